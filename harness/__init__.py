@@ -1,0 +1,1 @@
+"""Compare translation systems on one corpus. Programs and plugins import `harness.api`."""

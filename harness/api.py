@@ -1,0 +1,104 @@
+"""Everything that a plugin or a program may import from harness.
+
+Names that need NumPy or the rest of the host load on first use, so that importing this stays quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from harness.blocks import Cell, Column, Number, Section, Table
+from harness.errors import HarnessError, NotApplicableError, unknown_name
+from harness.kernels import kernel
+from harness.languages import base_language, is_unspaced, parse_languages, standard_tag
+from harness.plugins.base import option
+from harness.plugins.corpus import CorpusSource
+from harness.plugins.experiment import Experiment
+from harness.plugins.hooks import hookimpl
+from harness.plugins.metric import Metric
+from harness.plugins.system import Host, Outputs, System
+from harness.records import (
+    Alternative,
+    Corpus,
+    Example,
+    Hypothesis,
+    Languages,
+    Pair,
+    Segment,
+    Tables,
+    Training,
+    Translation,
+)
+from harness.text import NUMBER, PLACEHOLDER, UNSPACED, URL, WORD, nfc, one_line, pattern, split_words
+
+if TYPE_CHECKING:
+    from harness.corpus.files import read_lines as read_lines
+    from harness.corpus.fuzzy import FuzzyIndex as FuzzyIndex
+    from harness.corpus.fuzzy import Match as Match
+    from harness.corpus.loading import load_corpus as load_corpus
+    from harness.corpus.loading import read_pairs as read_pairs
+    from harness.corpus.sheets import read_sheets as read_sheets
+    from harness.runs.contract import check_plugin as check_plugin
+    from harness.runs.translator import Translator as Translator
+    from harness.runs.translator import train as train
+
+_ON_FIRST_USE = {
+    "FuzzyIndex": "harness.corpus.fuzzy",
+    "Match": "harness.corpus.fuzzy",
+    "Translator": "harness.runs.translator",
+    "check_plugin": "harness.runs.contract",
+    "load_corpus": "harness.corpus.loading",
+    "read_lines": "harness.corpus.files",
+    "read_pairs": "harness.corpus.loading",
+    "read_sheets": "harness.corpus.sheets",
+    "train": "harness.runs.translator",
+}
+
+__all__ = [
+    "NUMBER",
+    "PLACEHOLDER",
+    "UNSPACED",
+    "URL",
+    "WORD",
+    "Alternative",
+    "Cell",
+    "Column",
+    "Corpus",
+    "CorpusSource",
+    "Example",
+    "Experiment",
+    "HarnessError",
+    "Host",
+    "Hypothesis",
+    "Languages",
+    "Metric",
+    "NotApplicableError",
+    "Number",
+    "Outputs",
+    "Pair",
+    "Section",
+    "Segment",
+    "System",
+    "Table",
+    "Tables",
+    "Training",
+    "Translation",
+    "base_language",
+    "hookimpl",
+    "is_unspaced",
+    "kernel",
+    "nfc",
+    "one_line",
+    "option",
+    "parse_languages",
+    "pattern",
+    "split_words",
+    "standard_tag",
+    "unknown_name",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _ON_FIRST_USE:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_ON_FIRST_USE[name]), name)

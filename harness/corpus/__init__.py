@@ -1,0 +1,1 @@
+"""Readers, splitting, checks and fuzzy matching."""

@@ -1,0 +1,14 @@
+"""The only plugin names that the host knows."""
+
+CORPUS = "jupyterlab"
+PRIMARY_METRIC = "chrf"
+FILE_ADAPTER = "file"
+COMMAND_ADAPTER = "command"
+UNJUDGED_SYSTEMS = ("copy",)
+"""Left out of judging sheets unless named."""
+CALIBRATION_METRIC = "ts1"
+"""What a system's confidence is set against, as in Carl and Hansen's table of M against TS1."""
+HEADLINE_METRICS = ("chrf", "bleu", "ter")
+"""Shown first where there is no room for all."""
+SEED = 12345
+TIMEOUT = 900.0

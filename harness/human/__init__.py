@@ -1,0 +1,1 @@
+"""Judging sheets out, ratings in, and what the ratings say."""

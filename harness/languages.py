@@ -1,0 +1,44 @@
+"""Language tags, in any of the ways that people and tools spell them."""
+
+import re
+from functools import cache
+
+from harness.errors import HarnessError
+from harness.records import Languages
+
+_UNSPACED = frozenset({"zh", "yue", "lzh", "wuu", "ja", "th", "lo", "km", "my", "bo", "dz"})
+
+
+@cache
+def standard_tag(tag: str) -> str:
+    """`fr_ca.UTF-8` gives `fr-CA`, and `deu` gives `de`. Any well-formed tag will do, known or not."""
+    bare = re.split(r"[.@]", tag.strip())[0].replace("_", "-")
+    # Loading the tag tables takes longer than a small scoring job, and a plain `fr` needs none of them.
+    if re.fullmatch("[a-z]{2}", bare) and bare not in {"in", "iw", "ji", "jw", "mo", "sh", "tl"}:
+        return bare
+    import langcodes
+
+    try:
+        return langcodes.standardize_tag(bare, macro=True)
+    except ValueError:
+        raise HarnessError(f"'{tag}' is not a language tag; write one like en, fr_CA or zh_Hant") from None
+
+
+def base_language(tag: str) -> str:
+    """The language without its script or region: `pt` for `pt-BR`."""
+    return standard_tag(tag).partition("-")[0]
+
+
+def is_unspaced(tag: str) -> bool:
+    """Whether the language is written without spaces between words."""
+    return base_language(tag) in _UNSPACED and "-Latn" not in standard_tag(tag)
+
+
+def parse_languages(text: str) -> Languages:
+    """Read `en-fr` or `en_US-fr_CA`."""
+    sides = text.strip().split("-")
+    if len(sides) != 2 or not all(sides):
+        raise HarnessError(
+            f"--langs {text}: give source and target around one hyphen, as in en-fr or en_US-fr_CA"
+        )
+    return Languages(standard_tag(sides[0]), standard_tag(sides[1]))

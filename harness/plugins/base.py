@@ -1,0 +1,30 @@
+"""What every kind of plugin has: a name and typed options."""
+
+from dataclasses import MISSING, dataclass, field
+from typing import Any, ClassVar
+
+
+def option(default: Any = MISSING, *, help: str, low: float | None = None, high: float | None = None) -> Any:
+    """A field of an `Options` dataclass, with its line of help and any bounds. With no default it is required."""
+    metadata = {"help": help, "low": low, "high": high}
+    if isinstance(default, dict):
+        return field(default_factory=default.copy, kw_only=True, metadata=metadata)
+    return field(default=default, kw_only=True, metadata=metadata)
+
+
+@dataclass(frozen=True)
+class NoOptions:
+    pass
+
+
+class Plugin:
+    """The first line of a subclass's docstring is its summary in `harness list`."""
+
+    name: ClassVar[str]
+    Options: ClassVar[type[Any]] = NoOptions
+    """A frozen dataclass of `option` fields, each a str, int, float, bool, Path, Literal, tuple of one of
+    those or dict, or that or None."""
+    options: Any
+
+    def __init__(self, options: Any) -> None:
+        self.options = options

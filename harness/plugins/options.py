@@ -1,0 +1,118 @@
+"""Turning what users type, on the command line or in TOML, into a plugin's typed options."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import MISSING, Field, fields
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+
+from harness.errors import HarnessError, unknown_name
+
+_TRUTH = {
+    "true": True,
+    "yes": True,
+    "on": True,
+    "1": True,
+    "false": False,
+    "no": False,
+    "off": False,
+    "0": False,
+}
+_EXPECTED = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    str: "text",
+    Path: "a path",
+    dict: "a JSON object",
+}
+
+
+def is_required(field: Field[Any]) -> bool:
+    return field.default is MISSING and field.default_factory is MISSING
+
+
+def build_options(options_type: type[Any], owner: str, values: Mapping[str, object]) -> Any:
+    """An instance of the dataclass `options_type`. `owner` is the name that the user knows its plugin by."""
+    declared = {field.name: field for field in fields(options_type)}
+    hints = get_type_hints(options_type)
+    settings = {}
+    for key, value in values.items():
+        name = key.replace("-", "_")
+        if name not in declared:
+            raise unknown_name(f"{owner} option", key, declared)
+        try:
+            settings[name] = _within_bounds(_convert(value, hints[name]), declared[name])
+        except (ValueError, TypeError, KeyError):
+            expected = describe_option(hints[name], declared[name])
+            raise HarnessError(f"{owner}.{name} is {value!r}, but must be {expected}") from None
+    for name, field in declared.items():
+        if name not in settings and is_required(field):
+            purpose = field.metadata.get("help", "it has no default").rstrip(".")
+            raise HarnessError(f"{owner} needs the option {name} ({purpose}); add --set {owner}.{name}=...")
+    return options_type(**settings)
+
+
+def plain_options(options: Any) -> dict[str, Any]:
+    """The options as JSON holds them. `build_options` reads them back."""
+    plain: dict[str, Any] = json.loads(json.dumps(vars(options), default=str))
+    return plain
+
+
+def describe_option(hint: Any, field: Field[Any]) -> str:
+    low, high = field.metadata.get("low"), field.metadata.get("high")
+    bounds = "".join(
+        f", at {end} {limit:g}" for end, limit in (("least", low), ("most", high)) if limit is not None
+    )
+    return _describe(hint) + bounds
+
+
+def _describe(hint: Any) -> str:
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin in (Union, UnionType):
+        return " or ".join(map(_describe, arguments))
+    if origin is Literal:
+        return " or ".join(map(str, arguments))
+    if origin is tuple:
+        return f"a list, each {_describe(arguments[0])}"
+    return "none" if hint is NoneType else _EXPECTED.get(origin or hint, str(hint))
+
+
+def _within_bounds(value: Any, field: Field[Any]) -> Any:
+    low, high = field.metadata.get("low"), field.metadata.get("high")
+    if value is not None and ((low is not None and value < low) or (high is not None and value > high)):
+        raise ValueError(value)
+    return value
+
+
+def _convert(value: Any, hint: Any) -> Any:
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin in (Union, UnionType):
+        if NoneType in arguments and (value is None or str(value).lower() in ("", "none")):
+            return None
+        return _convert(value, next(argument for argument in arguments if argument is not NoneType))
+    if origin is Literal:
+        return {str(choice).lower(): choice for choice in arguments}[str(value).lower()]
+    if origin is tuple:
+        items = (
+            [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+        )
+        return tuple(_convert(item, arguments[0]) for item in items)
+    if (origin or hint) is dict:
+        return {**(json.loads(value) if isinstance(value, str) else value)}
+    return _convert_scalar(value, hint)
+
+
+def _convert_scalar(value: Any, hint: Any) -> Any:
+    if hint is bool:
+        return _TRUTH[str(value).lower()]
+    if isinstance(value, bool | list | dict | NoneType):
+        raise TypeError(value)
+    if hint is Path:
+        return Path(value).expanduser()
+    converted = hint(str(value))
+    if hint is float and not math.isfinite(converted):
+        raise ValueError(value)
+    return converted

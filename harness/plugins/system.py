@@ -1,0 +1,109 @@
+"""The contract between the host and a translation system."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Protocol
+
+from harness.plugins.base import Plugin
+from harness.records import Languages, Segment, Tables, Training, Translation
+
+Learner = Callable[[Training, "Host"], Tables]
+"""A module-level function whose result several systems need, such as word alignment."""
+
+
+class Host(Protocol):
+    """What a system can ask of the run that it is in.
+
+    When the answer to `shared` or `translate` has yet to be worked out, the host leaves the calling method
+    and calls it again once it has the answer. So ask first, and do slow work afterwards.
+    """
+
+    @property
+    def languages(self) -> Languages: ...
+
+    @property
+    def seed(self) -> int: ...
+
+    @property
+    def threads(self) -> int:
+        """How many threads are worth starting. Results must not depend on it."""
+
+    @property
+    def timeout(self) -> float:
+        """Seconds that one call of `train` or `translate_batch` may take."""
+
+    def shared(self, learner: Learner) -> Tables:
+        """The learner's result on this run's training data, worked out once for all who ask. Only in `train`."""
+
+    def translate(self, system: str, segments: Sequence[Segment]) -> Sequence[Translation]:
+        """Another system's translations. Raises NotApplicableError if it cannot translate such text."""
+
+    def note(self, text: str) -> None:
+        """Have the report say something about this system."""
+
+
+class System(Plugin):
+    """Subclass this, set `name`, and write `translate`. All else is optional."""
+
+    needs_train: ClassVar[bool] = False
+    """Skip the system when the corpus has no training pairs."""
+    is_memory: ClassVar[bool] = False
+    """It returns stored translations whole, so reports advise when it should hand over."""
+    is_external: ClassVar[bool] = False
+    """It stands for an engine outside this program."""
+    keeps_time: ClassVar[bool] = False
+    """It notices by itself when its engine hangs, so the host sets no limit on a call."""
+    batch_size: int | None = 100
+    """Most segments in one call of `translate_batch`; None is all at once. Each result is stored on arrival."""
+    concurrency: int = 1
+    """How many calls of `translate_batch` may be under way at once, each in a thread."""
+
+    def __init__(self, options: Any, host: Host) -> None:
+        """Keep this cheap: heavy imports and loading belong in `train` and `load`."""
+        super().__init__(options)
+        self.host = host
+
+    def check(self) -> None:
+        """Raise NotApplicableError, or HarnessError with the remedy, if it cannot run here. Uses no network."""
+
+    def destination(self) -> str | None:
+        """The other machine to which it sends text, if any. Such a system runs only when named."""
+        return None
+
+    def downloads(self) -> bool:
+        """Whether it may download something. Such a system runs only when named."""
+        return False
+
+    def train(self, training: Training) -> None:
+        """Learn and get ready. Called once, before any translation, even with no training pairs."""
+
+    def translate(self, segment: Segment) -> str | Translation:
+        raise NotImplementedError(f"{type(self).__name__} needs a translate or a translate_batch method")
+
+    def translate_batch(self, segments: Sequence[Segment]) -> Sequence[str | Translation]:
+        """One result per segment, in order. A result must not depend on what else is in the batch."""
+        return [self.translate(segment) for segment in segments]
+
+    def facts(self) -> dict[str, float]:
+        """Figures about what was learnt, such as the number of templates, to keep with the run."""
+        return {}
+
+    def save(self) -> Tables | None:
+        """What `train` learnt, if it can be kept. The host can then also translate on several cores."""
+        return None
+
+    def load(self, tables: Tables) -> None:
+        """Take the place of `train`, given what `save` returned."""
+
+
+class Outputs(System):
+    """A system whose translations of the test set exist already. The host checks them before any work."""
+
+    is_external = True
+
+    def origin(self) -> str:
+        """Where the translations come from, for messages."""
+        return self.name
+
+    def read(self) -> Sequence[str]:
+        """One translation per test segment."""
+        raise NotImplementedError(f"{type(self).__name__} needs a read method")

@@ -1,0 +1,121 @@
+"""The data that moves between stages. All text in these records is NFC, apart from what a system returns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+Tables = Mapping[str, Any]
+"""What is learnt, as plain data: each value is a NumPy array of numbers, or something JSON can hold."""
+
+
+@dataclass(frozen=True, slots=True)
+class Languages:
+    """A direction of translation, as standard BCP 47 tags such as `en` and `fr-CA`."""
+
+    source: str
+    target: str
+
+    def reversed(self) -> Self:
+        return type(self)(self.target, self.source)
+
+    def __str__(self) -> str:
+        return f"{self.source.replace('-', '_')}-{self.target.replace('-', '_')}"
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """A source segment and its human translation."""
+
+    source: str
+    target: str
+    other_targets: tuple[str, ...] = ()
+    document: str | None = None
+    id: str | None = None
+
+    @property
+    def references(self) -> tuple[str, ...]:
+        return (self.target, *self.other_targets)
+
+
+@dataclass(frozen=True, slots=True)
+class Training:
+    """All that a system may learn from, oldest pair first. Only `dev` is for tuning; it may be empty."""
+
+    languages: Languages
+    train: Sequence[Pair] = ()
+    dev: Sequence[Pair] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Corpus:
+    """Three parts, with `notes` on how they were read and split, and `warnings` on what looks wrong."""
+
+    name: str
+    languages: Languages
+    train: Sequence[Pair]
+    dev: Sequence[Pair]
+    test: Sequence[Pair]
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def training(self) -> Training:
+        return Training(self.languages, self.train, self.dev)
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """Text to translate. `index` is its place in the test set, from 0; other text has none."""
+
+    source: str
+    document: str | None = None
+    index: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """Something that a translation was built from. `kind` is the system's word for it: sentence, chunk..."""
+
+    kind: str
+    source: str
+    target: str
+    note: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Alternative:
+    """One candidate in a ranked list of translations."""
+
+    text: str
+    probability: float
+
+
+@dataclass(frozen=True, slots=True)
+class Translation:
+    """A system's answer for one segment."""
+
+    text: str
+    confidence: float | None = None
+    """The system's own estimate, from 0 to 1. For a memory, its match score."""
+    coverage: float | None = None
+    """The share of the source, from 0 to 1, that the system had a translation for."""
+    alternatives: tuple[Alternative, ...] = ()
+    """Ranked candidates, best first; the first is `text`."""
+    examples: tuple[Example, ...] = ()
+    error: str | None = None
+    """Why this segment has no translation."""
+
+    @classmethod
+    def failed(cls, reason: str) -> Self:
+        return cls("", error=reason)
+
+
+@dataclass(frozen=True, slots=True)
+class Hypothesis:
+    """One output to score. Two are equal when their texts are, whichever system and segment they are from."""
+
+    text: str
+    references: tuple[str, ...]
+    source: str | None = None
+    system: str = field(default="", compare=False)
+    index: int = field(default=0, compare=False)

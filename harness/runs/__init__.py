@@ -1,0 +1,1 @@
+"""Planning a run and carrying it out on workers."""

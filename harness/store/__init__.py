@@ -1,0 +1,1 @@
+"""The run folder and saved systems: plain data on disk."""

@@ -1,0 +1,63 @@
+"""Writing files so that no reader, and no crash, ever meets half of one."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+from urllib.parse import quote
+
+from harness.errors import HarnessError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A stream whose bytes become `path` only once all of them are on the disk."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.part")
+    try:
+        with draft.open("wb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as stream:
+        stream.write(text.encode(errors="replace"))
+
+
+def write_json(path: Path, data: Any) -> None:
+    write_text(path, json.dumps(data, ensure_ascii=False, allow_nan=False, indent=1) + "\n")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Report whatever goes wrong while making sense of a stored file as damage to that file."""
+    from zipfile import BadZipFile
+    from zlib import error as zlib_error
+
+    try:
+        yield
+    except FileNotFoundError:
+        raise HarnessError(f"{path} is missing; restore it from a copy, or make it again") from None
+    except (ValueError, LookupError, TypeError, AttributeError, EOFError, BadZipFile, zlib_error) as error:
+        raise HarnessError(
+            f"{path} is damaged ({type(error).__name__}: {error}); restore it from a copy, or make it again"
+        ) from None
+
+
+def file_name(name: str) -> str:
+    """A system's or metric's name as a file name that is safe everywhere, and unchanged if it was plain."""
+    escaped = "".join(
+        quote(char, safe="") if not char.isalnum() and char not in " +" else char for char in name
+    )
+    # Dots alone would name a parent folder, and Windows keeps these names for devices.
+    stem = escaped.partition(".")[0].lower().rstrip("0123456789")
+    if escaped.startswith(".") or stem in {"con", "prn", "aux", "nul", "com", "lpt"}:
+        return f"%{ord(escaped[0]):02X}{escaped[1:]}"
+    return escaped

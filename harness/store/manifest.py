@@ -1,0 +1,81 @@
+"""What `run.json` holds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from harness.records import Languages
+
+FORMAT = 1
+
+Status = Literal["pending", "ok", "partial", "failed", "skipped"]
+"""`pending` is seen only in a run that is under way or was stopped."""
+
+
+@dataclass(frozen=True)
+class CorpusEntry:
+    name: str
+    source_lang: str
+    target_lang: str
+    train: int
+    dev: int
+    test: int
+    fingerprint: str
+    """Of all three parts."""
+    test_fingerprint: str
+    """Of the test sources and references: runs that share it can be compared."""
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def languages(self) -> Languages:
+        return Languages(self.source_lang, self.target_lang)
+
+
+@dataclass(frozen=True)
+class PluginEntry:
+    kind: str
+    """The plugin's own name; the run may know it by another."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    fingerprint: str = ""
+    """Of the plugin's version, its options and the files that they name."""
+    status: Status = "pending"
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class SystemEntry(PluginEntry):
+    is_memory: bool = False
+    is_external: bool = False
+    failed_segments: int = 0
+    train_seconds: float | None = None
+    """With the shared work and the other systems that it needed, as if it had run alone."""
+    translate_seconds: float | None = None
+    notes: tuple[str, ...] = ()
+    facts: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class MetricEntry(PluginEntry):
+    higher_is_better: bool = True
+    signature: str = ""
+
+
+@dataclass(frozen=True)
+class Manifest:
+    id: str
+    """Random, so that judging sheets can tell which run they are from wherever its folder goes."""
+    created: str
+    corpus: CorpusEntry
+    systems: Mapping[str, SystemEntry]
+    metrics: Mapping[str, MetricEntry]
+    primary_metric: str
+    seed: int
+    versions: Mapping[str, str]
+    request: Mapping[str, Any] = field(default_factory=dict)
+    """How the corpus and plugins were asked for, so that the run can resume."""
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    finished: bool = False
+    seconds: float = 0.0
+    format: int = FORMAT

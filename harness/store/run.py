@@ -1,0 +1,162 @@
+"""The run folder: where each thing lies in it, and reading it."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.errors import HarnessError
+from harness.records import Alternative, Example, Translation
+from harness.store.files import file_name, reading
+from harness.store.manifest import FORMAT, Manifest
+from harness.store.plain import from_plain
+
+REPORTS = Path("reports")
+MISSING = Translation.failed("not translated")
+
+
+@dataclass(frozen=True, slots=True)
+class ScoredSegment:
+    """A segment of the test set, with what the training data knows of it."""
+
+    source: str | None
+    """None in a run that scored files with no source."""
+    references: tuple[str, ...]
+    document: str | None = None
+    id: str | None = None
+    match: int | None = None
+    """The best fuzzy match in train, as a percentage; None with no train."""
+    match_source: str | None = None
+    match_target: str | None = None
+    unknown: tuple[str, ...] = ()
+    """Source words that train lacks."""
+
+
+@dataclass(frozen=True)
+class Measures:
+    """One system under one metric."""
+
+    statistics: NDArray[np.float64]
+    """Shape (segments, statistics)."""
+    scores: NDArray[np.float64]
+    """Shape (segments,); NaN where the metric does not apply."""
+
+
+class Layout:
+    """The paths in a run folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.manifest = folder / "run.json"
+        self.segments = folder / "segments.jsonl"
+        self.analysis = folder / "analysis.json"
+        self.html = folder / "report.html"
+        self.human = folder / "human"
+
+    def records(self, system: str) -> Path:
+        return self.folder / "translations" / f"{file_name(system)}.jsonl"
+
+    def output(self, system: str) -> Path:
+        return self.folder / "outputs" / f"{file_name(system)}.txt"
+
+    def measures(self, metric: str, system: str) -> Path:
+        return self.folder / "statistics" / file_name(metric) / f"{file_name(system)}.npz"
+
+
+class Run:
+    """A stored run. Each part is read when first asked for."""
+
+    def __init__(self, folder: Path) -> None:
+        self.paths = Layout(folder)
+        if not self.paths.manifest.is_file():
+            raise HarnessError(f"{folder} is not a run folder (it has no run.json); name one, or 'latest'")
+        with reading(self.paths.manifest):
+            data = json.loads(self.paths.manifest.read_bytes())
+            if data["format"] > FORMAT:
+                raise HarnessError(
+                    f"{folder} has run format {data['format']}, and this harness reads up to {FORMAT}; "
+                    "upgrade harness to open it"
+                )
+            self.manifest = from_plain(Manifest, data)
+        self._translations: dict[str, tuple[Translation, ...]] = {}
+
+    @classmethod
+    def find(cls, name: str | Path) -> Self:
+        """The run in the folder `name`; `latest` is the newest under `reports/`."""
+        if str(name) != "latest" or Layout(Path(name)).manifest.is_file():
+            return cls(Path(name))
+        started = [
+            path for path in REPORTS.glob("*/segments.jsonl") if Layout(path.parent).manifest.is_file()
+        ]
+        if not started:
+            raise HarnessError(
+                f"there is no run under {REPORTS}/ here; name a run folder, or try 'harness run'"
+            )
+        return cls(max(started, key=lambda path: path.stat().st_mtime_ns).parent)
+
+    @property
+    def ranked_systems(self) -> list[str]:
+        """Those that translated every segment. Only they are scored."""
+        return [name for name, entry in self.manifest.systems.items() if entry.status == "ok"]
+
+    @cached_property
+    def segments(self) -> tuple[ScoredSegment, ...]:
+        with reading(self.paths.segments):
+            segments = tuple(
+                ScoredSegment(
+                    **row | {"references": tuple(row["references"]), "unknown": tuple(row.get("unknown", ()))}
+                )
+                for row in _rows(self.paths.segments)
+            )
+            self._expect_all(len(segments))
+        return segments
+
+    def translations(self, system: str) -> tuple[Translation, ...]:
+        """One per test segment, as the system gave it (so not always NFC). A missing one has an `error`."""
+        if system not in self._translations:
+            path = self.paths.records(system)
+            complete = system in self.ranked_systems
+            with reading(path):
+                found = dict(map(_translation, _rows(path))) if complete or path.exists() else {}
+                if complete:
+                    self._expect_all(len(found))
+            self._translations[system] = tuple(
+                found.get(i, MISSING) for i in range(self.manifest.corpus.test)
+            )
+        return self._translations[system]
+
+    def measures(self, metric: str, system: str) -> Measures:
+        path = self.paths.measures(metric, system)
+        with reading(path), np.load(path, allow_pickle=False) as arrays:
+            measures = Measures(arrays["statistics"].astype(np.float64), arrays["scores"])
+            self._expect_all(len(measures.statistics))
+        return measures
+
+    def _expect_all(self, count: int) -> None:
+        if count != self.manifest.corpus.test:
+            raise ValueError(f"it has {count} segments of {self.manifest.corpus.test}")
+
+
+def _rows(path: Path) -> Iterator[dict[str, Any]]:
+    with path.open("rb") as stream:
+        # A last line with no end is a record that is still being written, or whose writer was killed.
+        while lines := [line for line in stream.readlines(1 << 22) if line.endswith(b"\n")]:
+            yield from json.loads(b"[%s]" % b",".join(lines))
+
+
+def _translation(row: dict[str, Any]) -> tuple[int, Translation]:
+    if not isinstance(row["text"], str):
+        raise TypeError(f"segment {row['index']} has no text")
+    return row["index"], Translation(
+        row["text"],
+        row.get("confidence"),
+        row.get("coverage"),
+        tuple(Alternative(*item) for item in row.get("alternatives", ())),
+        tuple(Example(*item) for item in row.get("examples", ())),
+        row.get("error"),
+    )

@@ -1,0 +1,54 @@
+"""What counts as a word, a number and a placeholder, for the host and every plugin alike."""
+
+import re
+from functools import cache
+from typing import TYPE_CHECKING
+from unicodedata import normalize
+
+if TYPE_CHECKING:
+    import regex
+
+# Pattern fragments for the `regex` module. None has a capturing group, so they compose under `findall`.
+PLACEHOLDER = (
+    r"%(?:\d{1,3}\$|\(\w{1,60}\))?[-+#0]{0,3}(?:\d{1,4}|\*)?(?:\.(?:\d{1,4}|\*))?(?:hh|ll|[hlzjtL])?"
+    r"[diouxXeEfgGcspmr@]"
+    r"|%L?\d{1,2}(?!\d)"
+    r"|\{\{ ?[\w.]{1,60} ?\}\}"
+    r"|\$?\{/?[\w.]{0,60}(?:![rsa])?(?::[^{}\s]{0,20})?\}"
+)
+URL = r"(?:https?|ftp|file)://[^\s<>\"«»“”]*[^\s<>\"«»“”.,;:!?)\]'’]"
+NUMBER = r"\d+(?:[.,]\d+)*"
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー]"
+"""A character of a script that puts no spaces between words."""
+WORD = rf"(?:{UNSPACED}\p{{M}}*|[\w--{UNSPACED}]+)"
+
+_LINE_BREAKS = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+@cache
+def pattern(source: str) -> "regex.Pattern[str]":
+    """A pattern made of the fragments above, compiled on first use."""
+    import regex
+
+    return regex.compile(source, regex.VERSION1)
+
+
+def split_words(text: str) -> list[str]:
+    """Words, punctuation marks, and whole numbers, placeholders and URLs; characters in unspaced scripts."""
+    tokens: list[str] = pattern(rf"{URL}|{PLACEHOLDER}|{NUMBER}(?!\w)|{WORD}|\S").findall(text)
+    return tokens
+
+
+def nfc(text: str) -> str:
+    return normalize("NFC", text)
+
+
+def one_line(text: str) -> str:
+    """The text with a space for each run of anything that some program takes for a line end."""
+    return _LINE_BREAKS.sub(" ", text)
+
+
+def printable(text: str) -> str:
+    """The text with control characters spelled out, so that it cannot steer a terminal."""
+    return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)

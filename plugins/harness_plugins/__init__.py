@@ -1,0 +1,1 @@
+"""The built-in systems, adapters and metrics, registered like anyone else's."""
