@@ -1,0 +1,27 @@
+"""Translations that were made elsewhere."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import api
+from harness.api import Outputs, option
+
+
+class File(Outputs):
+    """Translations of the test set read from a file, one per segment."""
+
+    name = "file"
+
+    @dataclass(frozen=True)
+    class Options:
+        path: Path = option(help="The file of translations.")
+        encoding: str | None = option(None, help="The file's encoding, if not what it seems to be.")
+
+    options: Options
+
+    def origin(self) -> str:
+        return str(self.options.path)
+
+    def read(self) -> Sequence[str]:
+        return api.read_outputs(self.options.path, self.host.languages, self.options.encoding)

@@ -1,0 +1,157 @@
+"""Running another program as a filter, so that it can neither hang the run nor outlive it."""
+
+import os
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import psutil
+
+from harness.api import HarnessError
+from harness_plugins.adapters.keys import environment_keys, hide_keys
+
+_POLL_SECONDS = 0.05
+_DRAIN_SECONDS = 2.0
+_CHUNK_BYTES = 1 << 16
+_STDERR_BYTES = 1 << 14
+_STDERR_SHOWN_LINES = 10
+_STDERR_SHOWN_CHARACTERS = 1500
+# Output beyond this many times the input, plus the allowance, is a program stuck in a loop.
+_GROWTH_LIMIT = 100
+_GROWTH_ALLOWANCE = 1 << 24
+_FAMILY_VARIABLE = "HARNESS_PROGRAM_ID"
+
+
+@dataclass(frozen=True)
+class Finished:
+    """What a program that ended well wrote."""
+
+    program: str
+    stdout: bytes
+    stderr: bytes
+
+    def failure(self, problem: str) -> HarnessError:
+        """The error for something that the program did, with the end of its stderr."""
+        lines = hide_keys(self.stderr.decode(errors="replace"), environment_keys()).strip().splitlines()
+        end = "\n".join(lines[-_STDERR_SHOWN_LINES:])[-_STDERR_SHOWN_CHARACTERS:]
+        return HarnessError(f"{self.program} {problem}" + (f". Its stderr ends:\n{end}" if end else ""))
+
+    def text(self) -> str:
+        try:
+            return self.stdout.decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise self.failure(
+                f"wrote bytes that are not UTF-8 on line {line}; make it write UTF-8"
+            ) from None
+
+
+def run_filter(
+    arguments: Sequence[str], text: str, *, timeout: float, environment: Mapping[str, str] | None = None
+) -> Finished:
+    """Give `text` to a program and collect what it writes. `timeout` bounds each silence on its stdout."""
+    name, data = Path(arguments[0]).name, text.encode()
+    try:
+        program = _Program(arguments, data, environment or {})
+    except OSError as error:
+        raise HarnessError(f"{arguments[0]} cannot be started: {error.strerror}") from None
+    try:
+        problem = program.watch(timeout)
+    finally:
+        program.stop()
+    finished = Finished(name, bytes(program.stdout), bytes(program.stderr))
+    if problem:
+        raise finished.failure(problem)
+    return finished
+
+
+class _Program:
+    """A running program. Each pipe has a thread, so it does not matter how the program buffers."""
+
+    def __init__(self, arguments: Sequence[str], data: bytes, environment: Mapping[str, str]) -> None:
+        self.stdout, self.stderr = bytearray(), bytearray()
+        self._limit = _GROWTH_LIMIT * len(data) + _GROWTH_ALLOWANCE
+        self._last_output = time.monotonic()
+        self._family = os.urandom(8).hex()
+        self._process = psutil.Popen(
+            list(arguments),
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env={**os.environ, **environment, _FAMILY_VARIABLE: self._family},
+        )
+        self._threads = [
+            threading.Thread(target=_feed, args=(self._process.stdin, data), daemon=True),
+            threading.Thread(target=_drain, args=(self._process.stdout, self._keep_stdout), daemon=True),
+            threading.Thread(target=_drain, args=(self._process.stderr, self._keep_stderr), daemon=True),
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def watch(self, timeout: float) -> str | None:
+        """Wait for the program to end, and say what went wrong, if anything."""
+        while len(self.stdout) <= self._limit:
+            with suppress(psutil.TimeoutExpired):
+                return _describe_status(self._process.wait(_POLL_SECONDS))
+            if time.monotonic() - self._last_output > timeout:
+                return f"timed out: it wrote nothing for {timeout:g} seconds; if it is just slow, raise --timeout"
+        return f"wrote over {_GROWTH_LIMIT} times as much as it was given, and was stopped"
+
+    def stop(self) -> None:
+        """End the program and all that it started, then take in what is left in the pipes."""
+        family = self._orphans()
+        with suppress(psutil.NoSuchProcess):
+            family += [self._process, *self._process.children(recursive=True)]
+        for member in family:
+            with suppress(psutil.Error):
+                member.kill()
+        self._process.wait()
+        for thread in self._threads:
+            thread.join(_DRAIN_SECONDS)
+
+    def _orphans(self) -> list[psutil.Process]:
+        """Children whose parent has ended are in no tree, but still have the variable that they inherited.
+
+        A process group of their own would find them too, but would shield them from Ctrl-C and hang-ups.
+        """
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error, OSError):
+                is_near = not hasattr(os, "getpgid") or os.getpgid(process.pid) == os.getpgrp()
+                if is_near and process.environ().get(_FAMILY_VARIABLE) == self._family:
+                    found.append(process)
+        return found
+
+    def _keep_stdout(self, chunk: bytes) -> None:
+        self._last_output = time.monotonic()
+        if len(self.stdout) <= self._limit:
+            self.stdout += chunk
+
+    def _keep_stderr(self, chunk: bytes) -> None:
+        self.stderr = (self.stderr + chunk)[-_STDERR_BYTES:]
+
+
+def _describe_status(status: int) -> str | None:
+    if status < 0:
+        return f"was ended by signal {-status}"
+    return f"exited with status {status}" if status else None
+
+
+def _feed(pipe: IO[bytes], data: bytes) -> None:
+    # A program that stops reading is judged by its status and its output.
+    with suppress(OSError), pipe:
+        rest = memoryview(data)
+        while rest:
+            rest = rest[pipe.write(rest[:_CHUNK_BYTES]) :]
+
+
+def _drain(pipe: IO[bytes], keep: Callable[[bytes], None]) -> None:
+    with pipe:
+        while chunk := pipe.read(_CHUNK_BYTES):
+            keep(chunk)
