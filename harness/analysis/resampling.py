@@ -1,0 +1,187 @@
+"""The bootstrap, paired randomisation and Holm's correction, over statistics that add up by segment.
+
+A resample is a row of weights, so thousands of them are one matrix product, shared by all systems and metrics.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.blocks import Number
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Score = Callable[[Floats], Floats]
+"""From summed statistics of shape (samples, statistics) to scores of shape (samples,)."""
+
+ALPHA = 0.05
+SAMPLES = 1000
+MIN_TRIALS = 10_000
+TRIALS_PER_PAIR = 100
+
+_BLOCK_WEIGHTS = 1 << 21
+_BLOCK_TRIALS = 1000
+_OUT_OF_REACH = 7.0
+"""By Hoeffding's bound, a trial strays this many standard deviations less than once in 10^10."""
+_ENOUGH_HITS = 50
+"""With so many trials as extreme as the data, more trials would not change a decision."""
+_TIE = 1e-9
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Several systems under one metric, on the same segments."""
+
+    statistics: Floats
+    """Shape (systems, segments, statistics)."""
+    score: Score
+
+    @classmethod
+    def means(cls, values: Floats) -> Self:
+        """For the plain mean of `values`, of shape (systems, segments), in which NaN is left out."""
+        known = ~np.isnan(values)
+        return cls(
+            np.stack([np.where(known, values, 0), known], axis=-1), lambda sums: sums[:, 0] / sums[:, 1]
+        )
+
+    def scores_of(self, sums: NDArray[Any]) -> Floats:
+        """The score of each sum along the last axis; NaN where the metric has none."""
+        with np.errstate(invalid="ignore", divide="ignore"):
+            flat = np.asarray(self.score(sums.reshape(-1, sums.shape[-1]).astype(np.float64, copy=False)))
+        return np.where(np.isfinite(flat), flat, np.nan).reshape(sums.shape[:-1])
+
+    @cached_property
+    def values(self) -> Floats:
+        """Each system's score on all segments."""
+        return self.scores_of(self.statistics.sum(axis=1))
+
+    def on(self, segments: Indices) -> Self:
+        return type(self)(self.statistics[:, segments], self.score)
+
+    @cached_property
+    def _matrix(self) -> NDArray[np.floating[Any]]:
+        """Shape (systems * statistics, segments), such that no weighted sum is ever rounded.
+
+        Ties are then exact, and results do not depend on how many threads share a product.
+        """
+        matrix = self.statistics.transpose(0, 2, 1).reshape(-1, self.statistics.shape[1])
+        largest_sums = np.abs(matrix).max(axis=1, keepdims=True) * matrix.shape[1]
+        if largest_sums.max() < 2**24 and (matrix == np.rint(matrix)).all():
+            return matrix.astype(np.float32)
+        step = np.ldexp(1.0, np.frexp(largest_sums.max())[1] - 50)
+        return np.rint(matrix / step) * step
+
+    def weighted_sums(self, weights: NDArray[np.float32]) -> Floats:
+        """Shape (systems, statistics, resamples), from whole-number weights of shape (resamples, segments)."""
+        sums = (self._matrix @ weights.T).astype(np.float64, copy=False)
+        return sums.reshape(len(self.statistics), -1, len(weights))
+
+
+def draw_counts(segments: int, seed: int, samples: int = SAMPLES) -> Iterator[NDArray[np.float32]]:
+    """How often each segment is in each bootstrap sample, in blocks of shape (some samples, segments)."""
+    generator = np.random.default_rng([abs(seed), 0])
+    block = max(1, _BLOCK_WEIGHTS // 16 // segments)
+    for start in range(0, samples, block):
+        rows = min(block, samples - start)
+        draws = generator.integers(segments, size=(rows, segments)) + segments * np.arange(rows)[:, None]
+        yield np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(np.float32)
+
+
+def bootstrap(metrics: Sequence[Scored], seed: int, samples: int = SAMPLES) -> list[Floats]:
+    """For each metric, scores of shape (systems, samples). The draws are shared, so rows can be subtracted."""
+    blocks = [
+        [metric.weighted_sums(counts) for metric in metrics]
+        for counts in draw_counts(metrics[0].statistics.shape[1], seed, samples)
+    ]
+    return [
+        metric.scores_of(np.concatenate(sums, axis=2).transpose(0, 2, 1))
+        for metric, sums in zip(metrics, zip(*blocks, strict=True), strict=True)
+    ]
+
+
+def estimates(values: Floats, samples: Floats) -> list[Number | None]:
+    """Each value with the 95% percentile interval of its row of `samples`. NaN samples are left out."""
+    ordered = np.sort(samples, axis=1)
+    last = np.count_nonzero(~np.isnan(samples), axis=1) - 1
+    tail = np.floor(last * ALPHA / 2).astype(np.intp)
+    rows = np.arange(len(values))
+    lows, highs = np.fmin(ordered[rows, tail], values), np.fmax(ordered[rows, last - tail], values)
+    return [
+        None if math.isnan(value) else Number(value, low, high)
+        for value, low, high in zip(values.tolist(), lows.tolist(), highs.tolist(), strict=True)
+    ]
+
+
+def estimate(value: float, samples: Floats) -> Number | None:
+    return estimates(np.array([value]), samples[None])[0]
+
+
+def trial_count(pairs: int) -> int:
+    """Enough trials for the smallest p to survive the correction for so many pairs."""
+    return max(MIN_TRIALS, TRIALS_PER_PAIR * pairs)
+
+
+def randomise(metrics: Sequence[Scored], seed: int, trials: int) -> list[Floats]:
+    """For each metric, the two-sided p of each pair of systems, in the order of `itertools.combinations`.
+
+    Each trial swaps the two systems' outputs on a random half of the segments. Ties count against
+    significance, so identical systems give 1.
+    """
+    segments = metrics[0].statistics.shape[1]
+    generator = np.random.default_rng([abs(seed), 1])
+    tallies = [_Tally(metric, trials) for metric in metrics]
+    block = max(100, min(_BLOCK_TRIALS, _BLOCK_WEIGHTS // segments))
+    done = 0
+    while done < trials and (undecided := [tally for tally in tallies if tally.open_pairs]):
+        # Whole words, so that the trials do not depend on the size of a block.
+        words = generator.bit_generator.random_raw((min(block, trials - done), -(-segments // 64)))
+        swaps = np.unpackbits(words.astype("<u8").view(np.uint8), axis=1, count=segments).astype(np.float32)
+        done += len(swaps)
+        for tally in undecided:
+            tally.count(swaps, done)
+    return [(tally.hits + 1) / (tally.trials + 1) for tally in tallies]
+
+
+class _Tally:
+    """For each pair of systems under one metric, how many trials differed as much as the systems do."""
+
+    def __init__(self, metric: Scored, trials: int) -> None:
+        self.metric = metric
+        self.totals = metric.weighted_sums(np.ones((1, metric.statistics.shape[1]), np.float32))
+        values = metric.scores_of(self.totals[:, :, 0])
+        self.first, self.second = np.triu_indices(len(values), 1)
+        self.observed = np.abs(values[self.first] - values[self.second]) - _TIE
+        self.trials = np.full(len(self.observed), trials)
+        self.hits = np.where(self.observed > 0, 0, trials)
+        self.open_pairs: list[int] = np.flatnonzero(self.observed > 0).tolist()
+
+    def count(self, swaps: NDArray[np.float32], done: int) -> None:
+        swapped = self.metric.weighted_sums(swaps)
+        kept = self.totals - swapped
+        still_open = []
+        for pair in self.open_pairs:
+            a, b = self.first[pair], self.second[pair]
+            scores = self.metric.scores_of(np.hstack([kept[a] + swapped[b], kept[b] + swapped[a]]).T)
+            differences = np.abs(scores[: len(swaps)] - scores[len(swaps) :])
+            # A trial with no score is a hit too, which errs towards "not significant".
+            self.hits[pair] += np.count_nonzero(~(differences < self.observed[pair]))
+            spread = math.sqrt(np.mean(differences**2))
+            if done >= MIN_TRIALS and self.hits[pair] >= _ENOUGH_HITS:
+                self.trials[pair] = done  # Besag and Clifford's sequential p.
+            elif self.hits[pair] or self.observed[pair] < _OUT_OF_REACH * spread:
+                still_open.append(pair)
+        self.open_pairs = still_open
+
+
+def holm(p_values: Sequence[float] | Floats) -> Floats:
+    """Adjusted p: rejecting those at or below a level keeps the chance of any false alarm within it."""
+    raw = np.asarray(p_values, dtype=np.float64)
+    order = np.argsort(raw, kind="stable")
+    adjusted = np.empty_like(raw)
+    adjusted[order] = np.minimum(1, np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1)))
+    return adjusted
