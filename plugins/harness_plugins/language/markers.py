@@ -1,0 +1,187 @@
+"""Closed-class words by category: shipped lists, a user's file, or words induced from train."""
+
+import hashlib
+import tomllib
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, Self
+
+from harness.api import (
+    HarnessError,
+    Host,
+    base_language,
+    nfc,
+    option,
+    split_words,
+    standard_tag,
+    unknown_name,
+)
+
+_SHIPPED = Path(__file__).with_name("marker_words")
+
+# Inducing function words. The figures were chosen by how well they recover the shipped lists.
+_MOST_INDUCED = 40
+_LEAST_COUNT = 5
+_LEAST_SHARE = 0.002
+"""Of all the words in the text."""
+_LONGEST_SHARE = 0.55
+"""Of the mean length of a word in the vocabulary."""
+_MOST_CAPITALISED = 0.2
+_MOST_ALONE = 0.004
+_LEAST_VARIETY = 0.15
+"""Different next words for each use of a word, raised to the power below, as variety grows ever more slowly."""
+_VARIETY_GROWTH = 0.8
+
+
+class Category(StrEnum):
+    DET = "DET"
+    PREP = "PREP"
+    QUANT = "QUANT"
+    CONJ = "CONJ"
+    PRON = "PRON"
+    WH = "WH"
+    AUX = "AUX"
+    FUNC = "FUNC"
+    """An induced function word, whose class is not known."""
+
+
+_HEADINGS = {
+    "determiner": Category.DET,
+    "preposition": Category.PREP,
+    "quantifier": Category.QUANT,
+    "conjunction": Category.CONJ,
+    "pronoun": Category.PRON,
+    "wh-word": Category.WH,
+    "auxiliary": Category.AUX,
+}
+
+
+def fold(word: str) -> str:
+    """The form in which a word is looked up: lower case, with a straight apostrophe."""
+    return word.lower().replace("’", "'")
+
+
+class Markers:
+    """The function words of one language. An elision is listed with its apostrophe: `l'`, `'s`."""
+
+    def __init__(self, name: str, categories: Mapping[str, Category]) -> None:
+        self.name = name
+        self.categories = dict(categories)
+
+    def __contains__(self, word: str) -> bool:
+        return fold(word) in self.categories
+
+    def category(self, word: str) -> Category | None:
+        return self.categories.get(fold(word))
+
+    @property
+    def signature(self) -> str:
+        """The list's name and a digest of its words, so that scores made with different lists look different."""
+        listing = " ".join(f"{word}/{category}" for word, category in sorted(self.categories.items()))
+        return f"{self.name}.{hashlib.sha256(listing.encode()).hexdigest()[:8]}"
+
+    def tables(self) -> dict[str, Any]:
+        return {"name": self.name, "words": {word: str(kind) for word, kind in self.categories.items()}}
+
+    @classmethod
+    def from_tables(cls, tables: Mapping[str, Any]) -> Self:
+        return cls(tables["name"], {word: Category(kind) for word, kind in tables["words"].items()})
+
+
+def markers_option() -> Any:
+    """The `markers` option, the same for every system and metric that tells function words from content."""
+    return option(None, help="A TOML file of function words, to add a language or replace a built-in list.")
+
+
+def load_markers(language: str, file: Path | None = None) -> Markers | None:
+    """The list in the user's file, or else the shipped one, or None if the language has neither."""
+    if file is not None:
+        lists = _read_lists(file)
+        for tag in (standard_tag(language), base_language(language)):
+            if tag in lists:
+                return Markers(f"file-{tag}", lists[tag])
+    return _shipped(base_language(language))
+
+
+def function_words(language: str, texts: Sequence[str], host: Host, file: Path | None = None) -> Markers:
+    """The language's list. With none, words induced from `texts`, and the report says so."""
+    listed = load_markers(language, file)
+    if listed is not None:
+        return listed
+    host.note(
+        f"There is no list of function words for {language}, so they were induced from train. "
+        "The markers option can give one."
+    )
+    return induce_markers(texts)
+
+
+def induce_markers(texts: Sequence[str]) -> Markers:
+    """Words that are frequent, short, in lower case, never a whole segment, and followed by many others."""
+    counts: Counter[str] = Counter()
+    capitalised: Counter[str] = Counter()
+    alone: Counter[str] = Counter()
+    followers: defaultdict[str, set[str]] = defaultdict(set)
+    for text in dict.fromkeys(texts):
+        written = [word for word in split_words(text) if word[0].isalpha()]
+        words = [fold(word) for word in written]
+        counts.update(words)
+        capitalised.update(fold(word) for word in written[1:] if word[0].isupper())
+        alone.update(words if len(words) == 1 else ())
+        for word, follower in pairwise(words):
+            followers[word].add(follower)
+    least_count = max(_LEAST_COUNT, _LEAST_SHARE * counts.total())
+    longest = max(2.0, _LONGEST_SHARE * sum(map(len, counts)) / max(len(counts), 1))
+    candidates = [
+        word
+        for word, count in counts.items()
+        if count >= least_count
+        and len(word) <= longest
+        and capitalised[word] <= _MOST_CAPITALISED * count
+        and alone[word] <= _MOST_ALONE * count
+        and len(followers[word]) >= _LEAST_VARIETY * count**_VARIETY_GROWTH
+    ]
+    candidates.sort(key=lambda word: (-len(followers[word]), word))
+    return Markers("induced", dict.fromkeys(candidates[:_MOST_INDUCED], Category.FUNC))
+
+
+@cache
+def _shipped(language: str) -> Markers | None:
+    path = _SHIPPED / f"{language}.toml"
+    return Markers(language, _read_lists(path)[language]) if path.is_file() else None
+
+
+def _read_lists(path: Path) -> dict[str, dict[str, Category]]:
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise HarnessError(
+            f"{path}: cannot read the marker words ({error.strerror}); check the path"
+        ) from None
+    except UnicodeDecodeError:
+        raise HarnessError(f"{path}: a TOML file must be UTF-8; save it again in that encoding") from None
+    except tomllib.TOMLDecodeError as error:
+        raise HarnessError(f"{path}: not valid TOML ({error}); see docs/marker.md for the format") from None
+    if not document or not all(isinstance(table, dict) for table in document.values()):
+        raise HarnessError(f"{path}: put each language's words under its tag, on a line such as [sv]")
+    try:
+        return {standard_tag(tag): _read_categories(tag, table) for tag, table in document.items()}
+    except HarnessError as error:
+        raise HarnessError(f"{path}: {error}") from None
+
+
+def _read_categories(tag: str, table: Mapping[str, object]) -> dict[str, Category]:
+    categories: dict[str, Category] = {}
+    for heading, listing in table.items():
+        category = _HEADINGS.get(heading.lower().replace("_", "-"))
+        if category is None:
+            raise unknown_name("category", heading, _HEADINGS)
+        entries = listing if isinstance(listing, list) else [listing]
+        if not all(isinstance(entry, str) for entry in entries):
+            raise HarnessError(f'{tag}.{heading} must be words in quotes, as in {heading} = "one two"')
+        for word in nfc(" ".join(entries)).replace(",", " ").split():
+            categories.setdefault(fold(word), category)
+    return categories
