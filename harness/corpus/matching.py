@@ -1,0 +1,69 @@
+"""How much of a test set its training data already holds: best matches, match bands and unknown words."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from harness.records import Pair
+
+_BAND_FLOORS = {"100": 100, "95-99": 95, "85-94": 85, "75-84": 75, "50-74": 50, "below 50": 0}
+BANDS = tuple(_BAND_FLOORS)
+"""The names of the match bands, best first."""
+
+
+@dataclass(frozen=True, slots=True)
+class Overlap:
+    """A test source's best fuzzy match in train, and the words of it that train lacks."""
+
+    percent: int | None
+    """None with no training data; 0, with no source or target, when nothing in train is at all alike."""
+    source: str | None
+    target: str | None
+    unknown: tuple[str, ...]
+
+
+def band_of(percent: int) -> str:
+    return next(band for band, floor in _BAND_FLOORS.items() if percent >= floor)
+
+
+def preferred_translations(pairs: Sequence[Pair]) -> dict[str, str]:
+    """Each source with its most frequent translation, then its latest. The source last seen comes last."""
+    preferred: dict[str, str] = {}
+    counts: Counter[tuple[str, str]] = Counter()
+    repeated = {source for source, seen in Counter(pair.source for pair in pairs).items() if seen > 1}
+    for pair in pairs:
+        source, target = pair.source, pair.target
+        if source in repeated:
+            counts[source, target] += 1
+            leader = preferred.pop(source, target)
+            if counts[source, leader] > counts[source, target]:
+                target = leader
+        preferred[source] = target
+    return preferred
+
+
+def match_test_set(train: Sequence[Pair], sources: Sequence[str]) -> list[Overlap]:
+    """One overlap per source. The match is the one that the `fuzzy` system translates with."""
+    if not train:
+        return [Overlap(None, None, None, ())] * len(sources)
+    from harness.corpus.fuzzy import FuzzyIndex
+
+    memory = preferred_translations(train)
+    stored = list(memory)
+    index = FuzzyIndex(stored)
+    overlaps = []
+    for source, match in zip(sources, index.best(sources), strict=True):
+        unknown = index.unknown_words(source)
+        if match is None:
+            overlaps.append(Overlap(0, None, None, unknown))
+        else:
+            overlaps.append(Overlap(match.percent, stored[match.index], memory[stored[match.index]], unknown))
+    return overlaps
+
+
+def unknown_words(train: Sequence[Pair], sources: Sequence[str]) -> list[tuple[str, ...]]:
+    """For each source, its words that no training source has."""
+    from harness.corpus.fuzzy import FuzzyIndex
+
+    index = FuzzyIndex([pair.source for pair in train])
+    return [index.unknown_words(source) for source in sources]
