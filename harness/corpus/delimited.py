@@ -1,0 +1,93 @@
+"""CSV and TSV: which character parts the cells, and whether quotes are syntax or text."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from harness.corpus.files import split_lines
+from harness.corpus.limits import MAX_FILE_BYTES
+from harness.errors import HarnessError
+
+_SEPARATORS = "\t;,|"
+"""In order of preference: the later a character, the likelier it is to be part of the text."""
+_SAMPLE_ROWS = 200
+_SAMPLE_CHARACTERS = 200_000
+_DECLARED_SEPARATOR = re.compile(r'"?sep=([^"\n\r])"?[\t;,]*\n', re.IGNORECASE)
+_QUOTED_CELL = re.compile(r'"(?<![^\t\n]")((?:[^"]++|"")*+)"(?![^\t\n])')
+
+
+def split_cells(text: str, where: str, usual_separator: str) -> list[list[str]]:
+    """The rows of a table, empty ones included."""
+    csv.field_size_limit(MAX_FILE_BYTES - 1)
+    if declared := _DECLARED_SEPARATOR.match(text):
+        separator, text = declared[1], text[declared.end() :]
+    else:
+        separator = _find_separator(text[:_SAMPLE_CHARACTERS], usual_separator)
+    if separator == "\t" and not _is_quoted(text):
+        return _split_plain(text, separator)
+    rows: list[list[str]] = []
+    try:
+        rows.extend(_reader(text, separator, strict=True))
+    except csv.Error:
+        plain = _split_plain(text, separator)
+        if _is_rectangular(plain):
+            return plain
+        raise HarnessError(
+            f"{where}, row {len(rows) + 1}: a cell opens with a quotation mark but does not end with one; "
+            "put the whole cell in quotation marks and double those inside it"
+        ) from None
+    return rows
+
+
+def _reader(text: str, separator: str, *, strict: bool) -> Iterator[list[str]]:
+    lines = io.StringIO(text.replace("\r", " "))
+    return csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t", strict=strict)
+
+
+def _split_plain(text: str, separator: str) -> list[list[str]]:
+    return [line.split(separator) for line in split_lines(text)]
+
+
+def _is_rectangular(rows: list[list[str]]) -> bool:
+    widths = {len(row) for row in rows if any(row)}
+    return len(widths) == 1 and widths != {1}
+
+
+def _find_separator(sample: str, usual: str) -> str:
+    """The one that gives the most rows the same number of cells, if it does so for half of them."""
+    shares = {}
+    for separator in _SEPARATORS:
+        rows = _split_plain(sample, separator)[:_SAMPLE_ROWS]
+        with suppress(csv.Error):
+            quoted = list(islice(_reader(sample, separator, strict=False), _SAMPLE_ROWS))
+            shares[separator] = max(_even_share(rows), _even_share(quoted))
+    # Sentences do not hold tabs, so rows need not be even to show that tabs part the cells.
+    lines = [line for line in sample.split("\n") if line.strip()]
+    if sum("\t" in line for line in lines) * 2 >= len(lines) or (usual == "\t" and "\t" in sample):
+        return "\t"
+    best = max(shares, key=shares.__getitem__, default=usual)
+    return best if shares.get(best, 0) >= 0.5 else usual
+
+
+def _even_share(rows: list[list[str]]) -> float:
+    widths = Counter(len(row) for row in rows if any(row))
+    return max((count / widths.total() for width, count in widths.items() if width > 1), default=0.0)
+
+
+def _is_quoted(text: str) -> bool:
+    """Whether a spreadsheet quoted this tab-separated text, so that its quotation marks are syntax."""
+    if '"' not in text or '"' in (rest := _QUOTED_CELL.sub("", text)):
+        return False  # A spreadsheet leaves no quotation mark outside a quoted cell.
+    cells: list[str] = _QUOTED_CELL.findall(text)
+    if any("\t" in cell for cell in cells) and _is_rectangular(_split_plain(text, "\t")):
+        return False  # Speech that opens in one cell and closes in a later one.
+    if any(mark in cell for cell in cells for mark in '"\t\n'):
+        return True
+    # No cell needed its quotes. But some programs quote all text, and Excel quotes any that has a comma.
+    if not any(map(str.isalpha, rest.partition("\n")[2])):
+        return True
+    return "," not in rest and all("," in cell or ";" in cell for cell in cells)

@@ -1,0 +1,187 @@
+"""From a path to bytes, text and lines, whatever packing and encoding the file came in."""
+
+import io
+import logging
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO, cast
+
+from harness.corpus.limits import ALWAYS_UNPACKED_BYTES, MAX_FILE_BYTES, MAX_PACKING_RATIO
+from harness.errors import HarnessError
+
+Say = Callable[[str], None]
+"""Takes a remark that the user should see."""
+
+warn: Say = logging.getLogger("harness").warning
+
+PACKED_SUFFIXES = (".gz", ".xz")
+_GZIP, _XZ = b"\x1f\x8b", b"\xfd7zXZ\x00"
+_BLOCK_BYTES = 1 << 16
+# Plain words such as "+AND-" or "~{" look like these 7-bit encodings, which no translator's tool writes.
+_NEVER_DETECTED = ("utf-7", "hz")
+
+
+@dataclass(frozen=True, slots=True)
+class InputFile:
+    """A file on disk, or the `member` of a zip archive."""
+
+    path: Path
+    member: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.path}/{self.member}" if self.member else str(self.path)
+
+    @property
+    def name(self) -> PurePosixPath:
+        """The whole path, less any `.gz` or `.xz`."""
+        name = PurePosixPath(self.path.as_posix(), self.member or "")
+        return name.with_suffix("") if name.suffix.lower() in PACKED_SUFFIXES else name
+
+    @property
+    def suffix(self) -> str:
+        return self.name.suffix.lower()
+
+    def blocks(self) -> Iterator[bytes]:
+        """The unpacked bytes, a block at a time."""
+        with _reading(self), ExitStack() as stack:
+            size = self.path.stat().st_size
+            _check_size(self, size, size)
+            stream = self._open(stack)
+            unpacked = 0
+            while block := stream.read(_BLOCK_BYTES):
+                unpacked += len(block)
+                _check_size(self, unpacked, size or unpacked)  # A pipe has no size.
+                yield block
+
+    def read_bytes(self) -> bytes:
+        return b"".join(self.blocks())
+
+    def read_text(self, encoding: str | None = None, say: Say = warn) -> str:
+        return decode(self.read_bytes(), encoding, str(self), say)
+
+    def _open(self, stack: ExitStack) -> IO[bytes]:
+        stream = stack.enter_context(self.path.open("rb"))
+        if self.member:
+            from zipfile import ZipFile
+
+            member = stack.enter_context(ZipFile(stream)).open(self.member)
+            stream = cast(io.BufferedReader, stack.enter_context(member))
+        # By content, because browsers unpack a download and leave its name alone.
+        head = stream.peek(len(_XZ))
+        if head.startswith(_GZIP):
+            import gzip
+
+            return cast(IO[bytes], stack.enter_context(gzip.open(stream)))
+        if head.startswith(_XZ):
+            import lzma
+
+            return stack.enter_context(lzma.open(stream))
+        return stream
+
+
+def files_in(path: Path) -> list[InputFile]:
+    """The file itself, or all that a folder or zip archive holds, in order of name."""
+    if path.is_dir():
+        found = []
+        for folder, subfolders, names in os.walk(path):
+            subfolders[:] = sorted(name for name in subfolders if not _is_litter(name))
+            paths = (Path(folder, name) for name in sorted(names) if not _is_litter(name))
+            found += [file for inner in paths if inner.is_file() for file in files_in(inner)]
+        return found
+    if not path.exists():
+        raise HarnessError(f"{path}: no such file or folder; check the name")
+    if path.suffix.lower() != ".zip":
+        return [InputFile(path)]
+    members = zip_members(InputFile(path), path)
+    return [InputFile(path, name) for name in members if not any(map(_is_litter, name.split("/")))]
+
+
+def one_file(path: str | Path) -> InputFile:
+    """The file itself, or the only one in a zip archive."""
+    if Path(path).is_dir():
+        raise HarnessError(f"{path} is a folder; name a file in it")
+    files = files_in(Path(path))
+    if len(files) != 1:
+        raise HarnessError(f"{path} holds {len(files)} files where one is needed; unpack it and name one")
+    return files[0]
+
+
+def zip_members(file: InputFile, archive: Path | IO[bytes]) -> list[str]:
+    """The names of the files in a zip archive, which is refused if it unpacks to too much."""
+    from zipfile import ZipFile
+
+    with _reading(file), ZipFile(archive) as opened:
+        members = [member for member in opened.infolist() if not member.filename.endswith("/")]
+    _check_size(file, sum(member.file_size for member in members), file.path.stat().st_size)
+    return sorted(member.filename for member in members)
+
+
+def decode(data: bytes, encoding: str | None, where: str, say: Say = warn) -> str:
+    """The text with LF for each line end, and without byte order marks."""
+    if encoding is None:
+        import chardet
+
+        encoding = chardet.detect(
+            data,
+            max_bytes=len(data) + 1,
+            encoding_era=chardet.EncodingEra.ALL & ~chardet.EncodingEra.MAINFRAME,
+            exclude_encodings=_NEVER_DETECTED,
+            prefer_superset=True,
+        )["encoding"]
+        if encoding is None:
+            raise HarnessError(f"{where} is not a text file; if it is one, name its encoding with --encoding")
+        if not data.isascii() and not encoding.lower().startswith("utf"):
+            say(f"{where} is not Unicode and was read as {encoding}; if that is wrong, give --encoding")
+    try:
+        text = data.decode(encoding)
+    except LookupError:
+        raise HarnessError(f"{where}: unknown encoding '{encoding}'; try one like utf-8 or cp1252") from None
+    except ValueError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise HarnessError(
+            f"{where}, line {line}: not valid {encoding}; save it as UTF-8, or give the right --encoding"
+        ) from None
+    # Files joined end to end keep a mark at the start of each.
+    text = text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
+    # A lone CR ends a line only in a file that has no other line end.
+    return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
+
+
+def split_lines(text: str) -> list[str]:
+    """Unlike `str.splitlines`, does not end a line at U+2028, a form feed or their like."""
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def read_lines(path: str | Path, encoding: str | None = None) -> list[str]:
+    """The lines of a text file in any encoding, packed or not, as they stand."""
+    return split_lines(one_file(path).read_text(encoding))
+
+
+def _is_litter(name: str) -> bool:
+    """Hidden files, an open workbook's lock, and what macOS adds to an archive."""
+    return name.startswith((".", "~$")) or name == "__MACOSX"
+
+
+def _check_size(file: InputFile, unpacked: int, packed: int) -> None:
+    if unpacked > MAX_FILE_BYTES:
+        raise HarnessError(f"{file} holds more than {MAX_FILE_BYTES >> 30} GB, the limit; use a part of it")
+    if unpacked > max(ALWAYS_UNPACKED_BYTES, packed * MAX_PACKING_RATIO):
+        raise HarnessError(
+            f"{file} unpacks to more than {MAX_PACKING_RATIO} times its size, the limit; "
+            "if it is real text, unpack it first"
+        )
+
+
+@contextmanager
+def _reading(file: InputFile) -> Iterator[None]:
+    try:
+        yield
+    except HarnessError:
+        raise
+    except Exception as error:  # Each unpacker raises errors of its own, and several built-in ones.
+        if isinstance(error, OSError) and error.strerror:
+            raise HarnessError(f"{file} cannot be read: {error.strerror}") from None
+        raise HarnessError(f"{file} cannot be unpacked ({error}); copy or pack it again") from None
