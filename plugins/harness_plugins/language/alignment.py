@@ -1,0 +1,87 @@
+"""Which words of each training pair translate which, and the translation lexicon that follows."""
+
+import numpy as np
+
+from harness.api import Host, Tables, Training
+from harness_plugins.language.alignment_training import align
+from harness_plugins.language.arrays import Floats, Ints, owners, starts_of
+from harness_plugins.language.bitext import UNKNOWN, Bitext, Side, learn_bitext
+
+
+def learn_alignment(training: Training, host: Host) -> Tables:
+    bitext = Bitext(host.shared(learn_bitext))
+    starts, sources, targets = align(bitext.source, bitext.target, host.threads)
+    pairs = owners(starts)
+    source_places = bitext.source.starts[pairs] + sources
+    target_places = bitext.target.starts[pairs] + targets
+    return {
+        "link_starts": starts,
+        "link_sources": sources,
+        "link_targets": targets,
+        **_lexicon("forward", bitext.source, source_places, bitext.target, target_places, starts),
+        **_lexicon("backward", bitext.target, target_places, bitext.source, source_places, starts),
+    }
+
+
+def _lexicon(name: str, given: Side, places: Ints, other: Side, other_places: Ints, starts: Ints) -> Tables:
+    """Relative frequencies of links. A word with no link, in a pair that has some, is linked to UNKNOWN."""
+    lone, other_lone = _unlinked(given, places, starts), _unlinked(other, other_places, starts)
+    givens = np.concatenate([given.tokens[places], lone, np.full_like(other_lone, UNKNOWN)])
+    others = np.concatenate([other.tokens[other_places], np.full_like(lone, UNKNOWN), other_lone])
+    keys, counts = np.unique(givens.astype(np.int64) * len(other.words) + others, return_counts=True)
+    rows, words = np.divmod(keys, len(other.words))
+    return {
+        f"{name}_starts": starts_of(np.bincount(rows, minlength=len(given.words))),
+        f"{name}_words": words.astype(np.int32),
+        f"{name}_probabilities": (counts / np.bincount(givens)[rows]).astype(np.float32),
+    }
+
+
+def _unlinked(side: Side, places: Ints, link_starts: Ints) -> Ints:
+    unlinked = np.repeat(np.diff(link_starts) > 0, np.diff(side.starts))
+    unlinked[places] = False
+    return side.tokens[unlinked]
+
+
+class Lexicon:
+    """The probability of a word given one of the other language. UNKNOWN stands for no word at all.
+
+    The translations of word `i` are `words[starts[i]:starts[i + 1]]`, in the order of their ids.
+    """
+
+    def __init__(self, tables: Tables, name: str) -> None:
+        self.starts: Ints = tables[f"{name}_starts"]
+        self.words: Ints = tables[f"{name}_words"]
+        self.probabilities: Floats = tables[f"{name}_probabilities"]
+        self._rows: dict[int, dict[int, float]] = {}
+
+    def translations(self, given: int) -> list[tuple[int, float]]:
+        """Words and their probabilities, best first."""
+        return sorted(self._row(given).items(), key=lambda entry: -entry[1])
+
+    def probability(self, given: int, word: int) -> float:
+        return self._row(given).get(word, 0.0)
+
+    def _row(self, given: int) -> dict[int, float]:
+        if given not in self._rows:
+            row = slice(self.starts[given], self.starts[given + 1])
+            self._rows[given] = dict(
+                zip(self.words[row].tolist(), self.probabilities[row].tolist(), strict=True)
+            )
+        return self._rows[given]
+
+
+class Alignment:
+    """What `learn_alignment` found. `forward` translates source words, and `backward` target words."""
+
+    def __init__(self, tables: Tables) -> None:
+        self.link_starts: Ints = tables["link_starts"]
+        self.link_sources: Ints = tables["link_sources"]
+        self.link_targets: Ints = tables["link_targets"]
+        self.forward = Lexicon(tables, "forward")
+        self.backward = Lexicon(tables, "backward")
+
+    def links(self, pair: int) -> list[tuple[int, int]]:
+        """Source and target positions, sorted."""
+        links = slice(self.link_starts[pair], self.link_starts[pair + 1])
+        return list(zip(self.link_sources[links].tolist(), self.link_targets[links].tolist(), strict=True))

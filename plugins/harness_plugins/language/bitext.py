@@ -1,0 +1,75 @@
+"""The training pairs as arrays of integers, one for each token's key."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import count
+
+import numpy as np
+
+from harness.api import Host, Tables, Training
+from harness_plugins.language.arrays import Ints, Longs, starts_of
+from harness_plugins.language.tokens import normalise
+
+UNKNOWN, START, END = 0, 1, 2
+_RESERVED = ("<unknown word>", "<sentence start>", "<sentence end>")
+"""No key has a space in it."""
+
+
+def learn_bitext(training: Training, host: Host) -> Tables:
+    return {
+        **_code("source", (pair.source for pair in training.train)),
+        **_code("target", (pair.target for pair in training.train)),
+    }
+
+
+def _code(name: str, texts: Iterable[str]) -> Tables:
+    ids = defaultdict(count(len(_RESERVED)).__next__, zip(_RESERVED, count()))
+    tokens: list[int] = []
+    lengths = []
+    for text in texts:
+        keys = normalise(text)
+        tokens += map(ids.__getitem__, keys)
+        lengths.append(len(keys))
+    return {
+        f"{name}_words": list(ids),
+        f"{name}_tokens": np.array(tokens, np.int32),
+        f"{name}_starts": starts_of(lengths),
+    }
+
+
+class Side:
+    """One language's sentences. Sentence `i` is `tokens[starts[i]:starts[i + 1]]`; `words` spells the ids."""
+
+    def __init__(self, tables: Tables, name: str) -> None:
+        self.words: Sequence[str] = tables[f"{name}_words"]
+        self.tokens: Ints = tables[f"{name}_tokens"]
+        self.starts: Ints = tables[f"{name}_starts"]
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return dict(zip(self.words, count()))
+
+    @cached_property
+    def counts(self) -> Longs:
+        return np.bincount(self.tokens, minlength=len(self.words))
+
+    def sentence(self, index: int) -> Ints:
+        return self.tokens[self.starts[index] : self.starts[index + 1]]
+
+    def text(self, index: int) -> list[str]:
+        return [self.words[word] for word in self.sentence(index).tolist()]
+
+    def encode(self, keys: Iterable[str]) -> Ints:
+        return np.array([self.ids.get(key, UNKNOWN) for key in keys], np.int32)
+
+
+class Bitext:
+    """What `learn_bitext` made: every training pair, in its order."""
+
+    def __init__(self, tables: Tables) -> None:
+        self.source = Side(tables, "source")
+        self.target = Side(tables, "target")
+
+    def __len__(self) -> int:
+        return len(self.source.starts) - 1
