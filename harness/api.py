@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from harness.corpus.fuzzy import FuzzyIndex as FuzzyIndex
     from harness.corpus.fuzzy import Match as Match
     from harness.corpus.loading import load_corpus as load_corpus
+    from harness.corpus.loading import read_outputs as read_outputs
     from harness.corpus.loading import read_pairs as read_pairs
     from harness.corpus.sheets import read_sheets as read_sheets
     from harness.runs.contract import check_plugin as check_plugin
@@ -48,6 +49,7 @@ _ON_FIRST_USE = {
     "check_plugin": "harness.runs.contract",
     "load_corpus": "harness.corpus.loading",
     "read_lines": "harness.corpus.files",
+    "read_outputs": "harness.corpus.loading",
     "read_pairs": "harness.corpus.loading",
     "read_sheets": "harness.corpus.sheets",
     "train": "harness.runs.translator",

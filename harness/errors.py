@@ -1,6 +1,7 @@
 """Problems that a user can fix. Anything else is a bug and keeps its traceback."""
 
 from collections.abc import Iterable
+from pathlib import PurePath
 
 
 class HarnessError(Exception):
@@ -20,3 +21,14 @@ def unknown_name(what: str, name: str, known: Iterable[str]) -> HarnessError:
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
     listing = f"Choose from: {', '.join(choices)}." if choices else "There are none."
     return HarnessError(f"unknown {what} '{name}'.{hint} {listing}")
+
+
+def explain(error: BaseException) -> str:
+    """What to tell the user about an exception from a plugin: for a bug, also its type and where it arose."""
+    from traceback import extract_tb
+
+    if isinstance(error, HarnessError):
+        return str(error)
+    frames = [frame for frame in extract_tb(error.__traceback__) if not frame.filename.startswith("<")]
+    place = f" ({PurePath(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {error}{'' if isinstance(error, SyntaxError) else place}"

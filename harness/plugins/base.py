@@ -4,9 +4,16 @@ from dataclasses import MISSING, dataclass, field
 from typing import Any, ClassVar
 
 
-def option(default: Any = MISSING, *, help: str, low: float | None = None, high: float | None = None) -> Any:
+def option(
+    default: Any = MISSING,
+    *,
+    help: str,
+    low: float | None = None,
+    high: float | None = None,
+    metavar: str | None = None,
+) -> Any:
     """A field of an `Options` dataclass, with its line of help and any bounds. With no default it is required."""
-    metadata = {"help": help, "low": low, "high": high}
+    metadata = {"help": help, "low": low, "high": high, "metavar": metavar}
     if isinstance(default, dict):
         return field(default_factory=default.copy, kw_only=True, metadata=metadata)
     return field(default=default, kw_only=True, metadata=metadata)

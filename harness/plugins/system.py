@@ -35,7 +35,7 @@ class Host(Protocol):
         """The learner's result on this run's training data, worked out once for all who ask. Only in `train`."""
 
     def translate(self, system: str, segments: Sequence[Segment]) -> Sequence[Translation]:
-        """Another system's translations. Raises NotApplicableError if it cannot translate such text."""
+        """Translations by a system named in `uses`. Raises NotApplicableError if it cannot take such text."""
 
     def note(self, text: str) -> None:
         """Have the report say something about this system."""
@@ -64,6 +64,10 @@ class System(Plugin):
 
     def check(self) -> None:
         """Raise NotApplicableError, or HarnessError with the remedy, if it cannot run here. Uses no network."""
+
+    def uses(self) -> Sequence[str]:
+        """The names of the other systems that it asks for translations."""
+        return ()
 
     def destination(self) -> str | None:
         """The other machine to which it sends text, if any. Such a system runs only when named."""

@@ -38,7 +38,9 @@ class PluginEntry:
     """The plugin's own name; the run may know it by another."""
     options: Mapping[str, Any] = field(default_factory=dict)
     fingerprint: str = ""
-    """Of the plugin's version, its options and the files that they name."""
+    """Of its options and the files that they name."""
+    version: str = ""
+    """Of the package that offers it."""
     status: Status = "pending"
     reason: str | None = None
 

@@ -1,0 +1,101 @@
+"""What the commands share: flags, consoles and JSON output."""
+
+import inspect
+import json
+import sys
+from collections.abc import Callable
+from dataclasses import Field, fields, is_dataclass
+from functools import wraps
+from types import GenericAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin, get_type_hints
+
+import typer
+
+from harness.text import printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+Format = Annotated[Literal["terminal", "json"], typer.Option("--format", help="How to print the results.")]
+RunName = Annotated[str, typer.Argument(metavar="RUN", help="A run folder, or 'latest'.")]
+
+Command = Callable[..., None]
+
+
+def group(help: str) -> typer.Typer:
+    """A group of commands. Help is plain text, since drawing it with rich would double the start-up time."""
+    return typer.Typer(
+        help=help,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+
+def grouped(command: Command) -> Command:
+    """Give the command a flag for each `option` field of every parameter that is a dataclass."""
+    hints = get_type_hints(command, include_extras=True)
+    groups = {name: hint for name, hint in hints.items() if isinstance(hint, type) and is_dataclass(hint)}
+    parameters = []
+    for name, parameter in inspect.signature(command).parameters.items():
+        if name in groups:
+            types = get_type_hints(groups[name])
+            parameters += [_flag(field, types[field.name]) for field in fields(groups[name])]
+        else:
+            parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY, annotation=hints[name]))
+
+    @wraps(command)
+    def flattened(**values: Any) -> None:
+        for name, kind in groups.items():
+            given = {field.name: values.pop(field.name) for field in fields(kind)}
+            values[name] = kind(
+                **{
+                    key: tuple(value) if type(value) is list else value
+                    for key, value in given.items()
+                    if value is not None
+                }
+            )
+        command(**values)
+
+    vars(flattened)["__signature__"] = inspect.Signature(parameters)
+    flattened.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return flattened
+
+
+def _flag(field: Field[Any], hint: Any) -> inspect.Parameter:
+    default = field.default
+    if get_origin(hint) is tuple:
+        hint, default = GenericAlias(list, get_args(hint)[:1]) | None, None
+    flag = typer.Option(
+        f"--{field.name.replace('_', '-')}",
+        help=field.metadata["help"],
+        min=field.metadata["low"],
+        max=field.metadata["high"],
+        metavar=field.metadata["metavar"],
+    )
+    return inspect.Parameter(
+        field.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[hint, flag]
+    )
+
+
+def console(*, stderr: bool = False) -> "Console":
+    """A console that takes no string for markup."""
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def say(message: str) -> None:
+    """Tell the user something on stderr."""
+    print(printable(message), file=sys.stderr)
+
+
+def warn(message: str) -> None:
+    say(f"warning: {message}")
+
+
+def print_json(data: object) -> None:
+    # In ASCII, JSON survives any console encoding and carries no control characters.
+    print(json.dumps(data, indent=1, allow_nan=False))

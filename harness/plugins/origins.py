@@ -1,0 +1,108 @@
+"""Where a plugin comes from, and loading it from there."""
+
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from importlib.machinery import SourceFileLoader
+from importlib.util import module_from_spec, spec_from_loader
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Literal
+
+import pluggy
+
+from harness.digests import KnownFile
+from harness.errors import HarnessError
+from harness.plugins.base import Plugin
+from harness.plugins.corpus import CorpusSource
+from harness.plugins.experiment import Experiment
+from harness.plugins.hooks import PROJECT, Hooks
+from harness.plugins.metric import Metric
+from harness.plugins.system import System
+
+Category = Literal["system", "metric", "corpus", "experiment"]
+
+HOOKS: Mapping[Category, tuple[str, type[Plugin]]] = {
+    "system": ("harness_systems", System),
+    "metric": ("harness_metrics", Metric),
+    "corpus": ("harness_corpora", CorpusSource),
+    "experiment": ("harness_experiments", Experiment),
+}
+
+
+@dataclass(frozen=True)
+class Origin:
+    """All that a worker needs in order to load a plugin itself."""
+
+    name: str
+    """The entry point's name, or the file's stem."""
+    owner: str
+    """The distribution, or the file's path."""
+    version: str
+    target: str | KnownFile
+    """What the entry point refers to, or the file."""
+
+
+@dataclass(frozen=True)
+class Offer:
+    category: Category
+    plugin: type[Plugin]
+    origin: Origin
+
+    @property
+    def summary(self) -> str:
+        return (self.plugin.__doc__ or "").strip().partition("\n")[0]
+
+
+def _in_place(file: KnownFile) -> Path:
+    return Path(file.path)
+
+
+def load_offers(origin: Origin, locate: Callable[[KnownFile], Path] = _in_place) -> list[Offer]:
+    """Import the plugin and call its hooks. Raises whatever the plugin does."""
+    manager = pluggy.PluginManager(PROJECT)
+    manager.add_hookspecs(Hooks)
+    # Stdout is for results alone.
+    with redirect_stdout(sys.stderr):
+        target = origin.target
+        manager.register(resolve_name(target) if isinstance(target, str) else _import_file(target, locate))
+        manager.check_pending()
+        offers = [
+            Offer(category, _checked(plugin, hook, base), origin)
+            for category, (hook, base) in HOOKS.items()
+            for plugins in getattr(manager.hook, hook)()
+            for plugin in plugins
+        ]
+    if not offers and not isinstance(target, str):
+        raise HarnessError("it offers nothing; add a function harness_systems, marked @hookimpl")
+    return offers
+
+
+def _import_file(file: KnownFile, locate: Callable[[KnownFile], Path]) -> object:
+    # A real module with the same name in every process, so that what it defines can be found by name.
+    name = f"harness_file_{file.digest[:12]}"
+    if name not in sys.modules:
+        loader = SourceFileLoader(name, str(locate(file)))
+        spec = spec_from_loader(name, loader)
+        assert spec is not None
+        sys.modules[name] = module = module_from_spec(spec)
+        try:
+            # Cached bytecode goes by whole seconds, and would hide a quick edit.
+            exec(loader.source_to_code(loader.get_data(loader.path), loader.path), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def _checked(plugin: object, hook: str, base: type[Plugin]) -> type[Plugin]:
+    if not (isinstance(plugin, type) and issubclass(plugin, base)):
+        raise HarnessError(f"{hook} gave {plugin!r}; it must list subclasses of harness.api.{base.__name__}")
+    if not isinstance(getattr(plugin, "name", None), str):
+        raise HarnessError(f'{plugin.__name__} has no name; add a line such as name = "mine" to the class')
+    if not hasattr(plugin.Options, "__dataclass_fields__"):
+        raise HarnessError(
+            f"{plugin.__name__}.Options must be a dataclass; put @dataclass(frozen=True) above it"
+        )
+    return plugin

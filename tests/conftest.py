@@ -1,0 +1,73 @@
+import json
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from harness.cli.main import execute
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Third-party corpora and scores, in a folder beside the repository."""
+    if not SHARED.is_dir():
+        pytest.skip("the folder ../shared is absent")
+    return SHARED
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capfd):
+    """Runs the command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "80")
+
+    def run(*arguments):
+        capfd.readouterr()
+        code = execute([str(argument) for argument in arguments])
+        return Result(code, *capfd.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def small_corpus(tmp_path_factory):
+    """A folder with 600, 60 and 80 pairs of the default corpus."""
+    from harness.api import load_corpus
+
+    corpus = load_corpus()
+    folder = tmp_path_factory.mktemp("corpus") / "small-en-fr"
+    folder.mkdir()
+    for part, size in (("train", 600), ("dev", 60), ("test", 80)):
+        pairs = getattr(corpus, part)
+        spread = pairs[:: len(pairs) // size][:size]
+        lines = [json.dumps({"source": pair.source, "target": pair.target}) + "\n" for pair in spread]
+        (folder / f"{part}.jsonl").write_text("".join(lines), encoding="utf-8")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def _finished_run(small_corpus, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run") / "run"
+    arguments = ["--corpus", str(small_corpus), "--systems", "copy,fuzzy,stm,ltm", "--out", str(folder)]
+    assert execute(["run", *arguments, "--no-html"]) == 0
+    return folder
+
+
+@pytest.fixture
+def small_run(_finished_run, tmp_path):
+    """A copy of a finished run of copy, fuzzy, stm and ltm on the small corpus."""
+    return shutil.copytree(_finished_run, tmp_path / "small-run")
