@@ -14,6 +14,11 @@ from numpy.typing import NDArray
 _TOKEN_BYTES = np.dtype(np.int32).itemsize
 
 
+def word_pieces(text: str) -> list[str]:
+    """The text cut where no token of `split_words` crosses: only one like `{{ name }}` holds a space."""
+    return [text] if "{{" in text else text.split(" ")
+
+
 @dataclass(frozen=True)
 class CodedTexts:
     """The tokens of all texts end to end, and how many each text has."""
@@ -55,7 +60,7 @@ class CodedTexts:
 class TokenCoder(dict[str, bytes]):
     """Numbers tokens as it meets them, and remembers each piece of text so as to call `split` on it once.
 
-    Running text repeats its space-separated pieces, so this is several times as fast as splitting whole texts.
+    Running text repeats its space-separated pieces, so this is much faster than splitting whole texts.
     """
 
     def __init__(self, split: Callable[[str], Iterable[str]]) -> None:

@@ -1,7 +1,7 @@
-"""The stored texts nearest to a query by word-level edit distance, exactly as an exhaustive search finds them.
+"""The stored texts nearest to a query by word-level edit distance, as an exhaustive search finds them.
 
 Two texts that share `n` tokens, in any order, are at most `n / longer length` alike. An inverted index counts
-the shared tokens of every stored text at once, and only those whose bound reaches the best so far are measured.
+the shared tokens of every stored text at once, and only those that could equal the best are measured.
 """
 
 from collections import Counter
@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from harness.corpus.coding import CodedTexts, TokenCoder
+from harness.corpus.coding import CodedTexts, TokenCoder, word_pieces
 from harness.text import split_words
 
 _FIRST_ROUND = 32
-"""How many texts are measured before the bound is applied again. Each further round takes four times as many."""
+"""How many texts are measured before the bound is applied again. Each next round takes four times as many."""
 _DENSE_SHARE = 1 / 100
 """A token in more than this share of the texts is counted faster as a whole row than text by text."""
 
@@ -33,16 +33,11 @@ class Match:
     """The similarity rounded down. Only the identical string has 100."""
 
 
-def folded_words(text: str) -> list[str]:
+def _folded_words(text: str) -> list[str]:
     """The tokens that matching compares."""
     if text.isascii() and text.isalpha():
         return [text.lower()]
     return [word.casefold() for word in split_words(text)]
-
-
-def word_pieces(text: str) -> list[str]:
-    """The text cut where no token crosses. Only a placeholder such as `{{ name }}` holds a space."""
-    return [text] if "{{" in text else text.split(" ")
 
 
 class _Postings:
@@ -88,7 +83,7 @@ class FuzzyIndex:
     def __init__(self, sources: Sequence[str]) -> None:
         self._places = {source: place for place, source in enumerate(sources)}
         self._sources = list(self._places)
-        self._coder = TokenCoder(folded_words)
+        self._coder = TokenCoder(_folded_words)
         self._texts = self._coder.encode(map(word_pieces, self._sources))
         self._postings = _Postings(self._texts)
         self._known = len(self._coder.numbers)
@@ -101,7 +96,7 @@ class FuzzyIndex:
         return [self._search(query, count) if count > 0 else [] for query in queries]
 
     def unknown_words(self, query: str) -> tuple[str, ...]:
-        """The query's words that no source has in any letter case, in order. Numbers and marks are not words."""
+        """The query's words that no source has in any letter case, in order, but for numbers and marks."""
         numbers = self._coder.numbers
         return tuple(
             word
@@ -125,7 +120,7 @@ class FuzzyIndex:
         return [Match(int(places[rank]), float(similarity[rank]), int(percent[rank])) for rank in ranking]
 
     def _contenders(self, query: CodedTexts, count: int) -> NDArray[np.int64]:
-        """The best `count` texts and all that tie with them, as three rows: text, and similarity as a fraction."""
+        """The best `count` texts and their ties, as rows of text, similarity's numerator, denominator."""
         size, lengths = len(query.tokens), self._texts.lengths
         if size == 0:
             blank = np.flatnonzero(lengths == 0)

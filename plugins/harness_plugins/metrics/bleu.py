@@ -1,0 +1,66 @@
+"""BLEU (Papineni et al. 2002), equal to sacrebleu's."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from harness.api import Hypothesis
+from harness_plugins.metrics.tokenisers import sacrebleu_signature
+from harness_plugins.metrics.word_metric import WordMetric
+
+if TYPE_CHECKING:
+    from harness_plugins.metrics.arrays import Floats
+
+ORDER = 4
+
+
+class Bleu(WordMetric):
+    """BLEU: precision of word n-grams up to 4, with a penalty for brevity."""
+
+    name = "bleu"
+
+    def signature(self, references: int | None) -> str:
+        from sacrebleu.metrics.bleu import BLEU
+
+        name = "none" if self.tokeniser_name == "space" else self.tokeniser_name
+        metric = BLEU(tokenize=name, lowercase=self.options.lowercase)
+        return sacrebleu_signature(metric, references)
+
+    def statistics(self, hypotheses: Sequence[Hypothesis]) -> Floats:
+        """Hypothesis length, the closest reference's length, matches by order, n-grams by order."""
+        from harness_plugins.metrics.arrays import columns
+        from harness_plugins.metrics.ngrams import ngram_counts, pooled_matches
+        from harness_plugins.metrics.pairing import Pairing
+
+        pairing = Pairing(hypotheses)
+        outputs, references = pairing.encode(self.tokeniser)
+        lengths = references.lengths[pairing.pair_references]
+        closest = pairing.least(abs(lengths - outputs.lengths[pairing.pair_hypotheses]), lengths)
+        matches = pooled_matches(
+            outputs, pairing.hypothesis_groups, references, pairing.reference_groups, ORDER
+        )
+        return columns(outputs.lengths, lengths[closest], matches, ngram_counts(outputs.lengths, ORDER))
+
+    def score(self, sums: Floats) -> Floats:
+        return _bleu(sums, fewest_orders=ORDER)
+
+    def segment_scores(self, statistics: Floats) -> Floats:
+        """As sacrebleu's sentence BLEU: a short segment is scored on the orders that it has."""
+        return _bleu(statistics, fewest_orders=1)
+
+
+def _bleu(sums: Floats, *, fewest_orders: int) -> Floats:
+    import numpy as np
+
+    length, reference_length, *counts = np.ascontiguousarray(sums.T)
+    matches, totals = counts[:ORDER], counts[ORDER:]
+    logarithm, orders, smoothed = np.zeros(len(sums)), np.zeros(len(sums)), np.ones(len(sums))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        for matched, total in zip(matches, totals, strict=True):
+            # The first order with no match counts half of one, the next a quarter: mteval's smoothing.
+            smoothed[matched == 0] /= 2
+            logarithm += np.where(total > 0, np.log(np.where(matched > 0, matched, smoothed) / total), 0.0)
+            orders += total > 0
+        scores = 100 * np.exp(logarithm / orders + np.minimum(1 - reference_length / length, 0))
+    return np.where((matches[0] > 0) & (orders >= fewest_orders), scores, 0.0)

@@ -1,0 +1,50 @@
+"""Word and sentence error rates."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from harness.api import Hypothesis, Metric
+from harness_plugins.metrics.word_metric import WordMetric
+
+if TYPE_CHECKING:
+    from harness_plugins.metrics.arrays import Floats
+
+
+class Wer(WordMetric):
+    """WER: words inserted, deleted or replaced, per word of the nearest reference."""
+
+    name = "wer"
+    higher_is_better = False
+    spaced_tokeniser = "space"
+
+    def statistics(self, hypotheses: Sequence[Hypothesis]) -> Floats:
+        """Edits to the nearest reference, the longest of those that tie, and its length."""
+        import numpy as np
+        from rapidfuzz.distance import Levenshtein
+        from rapidfuzz.process import cpdist
+
+        from harness_plugins.metrics.arrays import columns
+        from harness_plugins.metrics.pairing import Pairing
+
+        pairing = Pairing(hypotheses)
+        outputs, references = pairing.encode(self.tokeniser)
+        sides = outputs.rows(pairing.pair_hypotheses), references.rows(pairing.pair_references)
+        edits = cpdist(*sides, scorer=Levenshtein.distance, dtype=np.int64)
+        lengths = references.lengths[pairing.pair_references]
+        return columns(edits, lengths)[pairing.least(edits, -lengths)]
+
+    def score(self, sums: Floats) -> Floats:
+        # As in jiwer, when there is no reference word at all, each inserted word counts in full.
+        return 100 * sums[:, 0] / sums[:, 1].clip(min=1)
+
+
+class Ser(Metric):
+    """SER: share of segments that equal no reference."""
+
+    name = "ser"
+    higher_is_better = False
+
+    def measure(self, hypothesis: Hypothesis) -> float:
+        return 0.0 if hypothesis.text.strip() in map(str.strip, hypothesis.references) else 100.0

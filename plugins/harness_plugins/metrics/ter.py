@@ -1,0 +1,71 @@
+"""Translation edit rate (Snover et al. 2006), equal to sacrebleu's."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from harness.api import Hypothesis, Metric, option
+from harness_plugins.metrics.tokenisers import needs_segmenting, sacrebleu_signature
+
+if TYPE_CHECKING:
+    from sacrebleu.metrics.ter import TER
+
+    from harness_plugins.metrics.arrays import Floats
+
+
+class Ter(Metric):
+    """TER: word edits and phrase shifts needed, per reference word."""
+
+    name = "ter"
+    higher_is_better = False
+
+    @dataclass(frozen=True)
+    class Options:
+        case_sensitive: bool = option(False, help="Count a difference in letter case as an edit.")
+        no_punct: bool = option(False, help="Remove punctuation.")
+        normalized: bool | None = option(None, help="Split off punctuation; by default the language decides.")
+        asian_support: bool | None = option(
+            None, help="Split Han characters; by default the language decides."
+        )
+
+    @cached_property
+    def _sacrebleu(self) -> TER:
+        from sacrebleu.metrics.ter import TER
+
+        default = needs_segmenting(self.languages.target)
+        return TER(
+            **{name: default if value is None else value for name, value in vars(self.options).items()}
+        )
+
+    def signature(self, references: int | None) -> str:
+        return sacrebleu_signature(self._sacrebleu, references)
+
+    def statistics(self, hypotheses: Sequence[Hypothesis]) -> Floats:
+        """The fewest edits to any reference, and the references' mean length."""
+        import numpy as np
+
+        from harness.api import TokenCoder
+        from harness_plugins.metrics.arrays import columns
+        from harness_plugins.metrics.pairing import Pairing
+        from harness_plugins.metrics.shifts import count_edits
+
+        pairing, coder, prepare = Pairing(hypotheses), TokenCoder(str.split), self._prepare
+        outputs = coder.encode(prepare(text).split() for text in pairing.hypotheses)
+        # sacrebleu prepares a reference twice, and normalising can change it both times: `&amp;amp;`.
+        references = coder.encode(prepare(prepare(text)).split() for text in pairing.references)
+        outputs, references = outputs.take(pairing.pair_hypotheses), references.take(pairing.pair_references)
+        ends = np.column_stack([outputs.lengths.cumsum(), references.lengths.cumsum()])
+        edits = count_edits(outputs.tokens, references.tokens, ends)
+        return columns(edits[pairing.least(edits)], pairing.mean(references.lengths))
+
+    def score(self, sums: Floats) -> Floats:
+        from harness_plugins.metrics.arrays import ratio
+
+        return 100 * ratio(sums[:, 0], sums[:, 1], empty=sums[:, 0].clip(max=1))
+
+    def _prepare(self, text: str) -> str:
+        prepared: str = self._sacrebleu.tokenizer(text.rstrip())
+        return prepared

@@ -1,0 +1,84 @@
+"""The tokens that word metrics count: sacrebleu's, chosen by the target language."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Literal
+
+from harness.api import HarnessError, base_language, is_unspaced, standard_tag
+
+if TYPE_CHECKING:
+    from sacrebleu.metrics.base import Metric as SacreMetric
+
+TokeniserName = Literal["13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "space"]
+"""Those of sacrebleu that download nothing. `space` is its `none`, a word that unsets an option here."""
+
+_CHINESE = ("zh", "yue", "lzh", "wuu")
+_MECAB: dict[str, TokeniserName] = {"ja": "ja-mecab", "ko": "ko-mecab"}
+
+
+@dataclass(frozen=True)
+class Tokeniser:
+    """Cuts a text into `pieces` that no token crosses, and `split`s each piece, which can be remembered."""
+
+    pieces: Callable[[str], Sequence[str]]
+    split: Callable[[str], Sequence[str]] = str.split
+    signature: str = "space"
+
+    def __call__(self, text: str) -> list[str]:
+        return [token for piece in self.pieces(text) for token in self.split(piece)]
+
+
+def needs_segmenting(language: str) -> bool:
+    """Whether white space fails to give the language's words. In Korean it leaves their particles on."""
+    return is_unspaced(language) or (
+        base_language(language) == "ko" and "-Latn" not in standard_tag(language)
+    )
+
+
+@cache
+def default_tokeniser(language: str, spaced: TokeniserName = "13a") -> TokeniserName:
+    """The tokeniser for a language: `spaced`, unless its text needs segmenting."""
+    base = base_language(language)
+    if not needs_segmenting(language):
+        return spaced
+    if base in _CHINESE:
+        return "zh"
+    if base not in _MECAB:
+        return "char"
+    try:
+        load_tokeniser(_MECAB[base], lowercase=False)
+    except HarnessError:
+        return "char"
+    return _MECAB[base]
+
+
+@cache
+def load_tokeniser(name: TokeniserName, *, lowercase: bool) -> Tokeniser:
+    def prepare(text: str) -> str:
+        return (text.lower() if lowercase else text).rstrip()
+
+    if name == "space":
+        return Tokeniser(lambda text: prepare(text).split())
+    from sacrebleu.metrics.bleu import BLEU
+
+    try:
+        spaced_out = BLEU(tokenize=name).tokenizer
+    except RuntimeError:
+        raise HarnessError(
+            f"the tokeniser {name} is missing; run: pip install 'sacrebleu[{name[:2]}]'"
+        ) from None
+    if name != "13a":
+        return Tokeniser(lambda text: spaced_out(prepare(text)).split(), signature=spaced_out.signature())
+    # No rule of 13a looks across a space, or touches a piece that is all letters and digits.
+    return Tokeniser(
+        lambda text: prepare(text).split(" "),
+        lambda piece: [piece] if piece.isalnum() else spaced_out(piece).split(),
+        spaced_out.signature(),
+    )
+
+
+def sacrebleu_signature(metric: "SacreMetric", references: int | None) -> str:
+    # sacrebleu learns the number by scoring, and has -1 for one that varies.
+    metric.num_refs = references or -1
+    return str(metric.get_signature())

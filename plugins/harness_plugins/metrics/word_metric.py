@@ -1,0 +1,38 @@
+"""What the metrics that count words share: the choice of tokeniser and of letter case."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from harness.api import Metric, option
+from harness_plugins.metrics.tokenisers import Tokeniser, TokeniserName, default_tokeniser, load_tokeniser
+
+
+@dataclass(frozen=True)
+class WordOptions:
+    tokenize: TokeniserName | None = option(
+        None, help="The tokeniser; by default the target language decides."
+    )
+    lowercase: bool = option(False, help="Ignore letter case.")
+
+
+class WordMetric(Metric):
+    Options: ClassVar[type[WordOptions]] = WordOptions
+    options: WordOptions
+    spaced_tokeniser: ClassVar[TokeniserName] = "13a"
+    """The default for a language that puts spaces between its words."""
+
+    @property
+    def tokeniser_name(self) -> TokeniserName:
+        return self.options.tokenize or default_tokeniser(self.languages.target, self.spaced_tokeniser)
+
+    @property
+    def tokeniser(self) -> Tokeniser:
+        return load_tokeniser(self.tokeniser_name, lowercase=self.options.lowercase)
+
+    def check(self) -> None:
+        if self.options.tokenize is not None:
+            load_tokeniser(self.options.tokenize, lowercase=self.options.lowercase)
+
+    def signature(self, references: int | None) -> str:
+        case = "lc" if self.options.lowercase else "mixed"
+        return f"nrefs:{references or 'var'}|case:{case}|tok:{self.tokeniser.signature}"
