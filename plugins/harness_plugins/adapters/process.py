@@ -52,19 +52,23 @@ class Finished:
 
 
 def run_filter(
-    arguments: Sequence[str], text: str, *, timeout: float, environment: Mapping[str, str] | None = None
+    arguments: Sequence[str],
+    text: str,
+    *,
+    timeout: float,
+    environment: Mapping[str, str] | None = None,
+    name: str | None = None,
 ) -> Finished:
     """Give `text` to a program and collect what it writes. `timeout` bounds each silence on its stdout."""
-    name, data = Path(arguments[0]).name, text.encode()
     try:
-        program = _Program(arguments, data, environment or {})
+        program = _Program(arguments, text.encode(errors="replace"), environment or {})
     except OSError as error:
         raise HarnessError(f"{arguments[0]} cannot be started: {error.strerror}") from None
     try:
         problem = program.watch(timeout)
     finally:
         program.stop()
-    finished = Finished(name, bytes(program.stdout), bytes(program.stderr))
+    finished = Finished(name or Path(arguments[0]).name, bytes(program.stdout), bytes(program.stderr))
     if problem:
         raise finished.failure(problem)
     return finished
@@ -100,7 +104,7 @@ class _Program:
             with suppress(psutil.TimeoutExpired):
                 return _describe_status(self._process.wait(_POLL_SECONDS))
             if time.monotonic() - self._last_output > timeout:
-                return f"timed out: it wrote nothing for {timeout:g} seconds; if it is just slow, raise --timeout"
+                return f"timed out after {timeout:g} seconds with no output; if it is slow, raise --timeout"
         return f"wrote over {_GROWTH_LIMIT} times as much as it was given, and was stopped"
 
     def stop(self) -> None:

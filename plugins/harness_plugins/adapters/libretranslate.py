@@ -1,0 +1,55 @@
+"""A LibreTranslate server."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from harness.api import Host, base_language, option
+from harness_plugins.adapters.language_codes import is_traditional_chinese
+from harness_plugins.adapters.service import Service
+from harness_plugins.adapters.service_options import ServiceOptions
+
+_SPELLINGS = {"no": "nb", "fil": "tl"}
+
+
+class LibreTranslate(Service):
+    """A LibreTranslate server, with any key in LIBRETRANSLATE_API_KEY."""
+
+    name = "libretranslate"
+    path = "/translate"
+    usual_key_variable = "LIBRETRANSLATE_API_KEY"
+
+    @dataclass(frozen=True)
+    class Options(ServiceOptions):
+        url: str = option(help="The server's address, such as http://localhost:5000.")
+        source_code: str | None = option(None, help="The server's code for the source language.")
+        target_code: str | None = option(None, help="The server's code for the target language.")
+        batch_size: int = option(20, help="Most segments in a request.", low=1)
+        concurrency: int = option(2, help="Most requests under way at once.", low=1, high=64)
+
+    options: Options
+
+    def __init__(self, options: Options, host: Host) -> None:
+        super().__init__(options, host)
+        self.batch_size = options.batch_size
+
+    def request(self, texts: Sequence[str]) -> Mapping[str, object]:
+        return {
+            "q": texts,
+            "source": self.options.source_code or _code(self.host.languages.source),
+            "target": self.options.target_code or _code(self.host.languages.target),
+            "format": "text",
+            **({"api_key": self.key} if self.key else {}),
+        }
+
+    def translations(self, reply: Any) -> Sequence[str]:
+        texts: Sequence[str] = reply["translatedText"]
+        return texts
+
+
+def _code(tag: str) -> str:
+    """The server refuses a region, and has short codes for the two variants that it knows."""
+    language = base_language(tag)
+    if language == "zh" and is_traditional_chinese(tag):
+        return "zt"
+    return "pb" if tag == "pt-BR" else _SPELLINGS.get(language, language)

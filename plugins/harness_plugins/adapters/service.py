@@ -1,0 +1,150 @@
+"""What the adapters for HTTP services share: a batch becomes a request, and every outcome a translation."""
+
+import json
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+from harness.api import HarnessError, Host, Segment, System, Training, Translation
+from harness_plugins.adapters.keys import TELLING_LENGTH, read_key
+from harness_plugins.adapters.service_options import ServiceOptions, host_of, is_loopback
+
+PROBE = "Hello"
+"""Sent when the server refuses a text before it has taken any, to learn whether it refuses everything."""
+
+
+class Service(System):
+    """A subclass says where to post, how to word a request and how to read a reply."""
+
+    is_external = True
+    keeps_time = True
+    path: ClassVar[str]
+    usual_key_variable: ClassVar[str]
+    largest_request: ClassVar[int | None] = None
+    """In bytes."""
+    options: ServiceOptions
+
+    def __init__(self, options: ServiceOptions, host: Host) -> None:
+        super().__init__(options, host)
+        self.concurrency = options.concurrency
+        self._has_translated = False
+        self._probing = threading.Lock()
+
+    def address(self) -> str:
+        """The server's URL, to which `path` is added."""
+        return self.options.url or ""
+
+    def headers(self) -> Mapping[str, str]:
+        return {}
+
+    def request(self, texts: Sequence[str]) -> Mapping[str, object]:
+        raise NotImplementedError
+
+    def translations(self, reply: Any) -> Sequence[str | Translation]:
+        """May raise LookupError, TypeError or AttributeError on a reply of another shape."""
+        raise NotImplementedError
+
+    def is_quota_spent(self, status: int, body: str) -> bool:
+        return False
+
+    @property
+    def key_variable(self) -> str:
+        return self.options.key_variable or self.usual_key_variable
+
+    @property
+    def key(self) -> str:
+        return read_key(self.key_variable)
+
+    def key_advice(self) -> str:
+        return f"{'check the' if self.key else 'put a'} key in the environment variable {self.key_variable}"
+
+    def check(self) -> None:
+        if not self.key and self.options.key_variable:
+            raise HarnessError(f"there is no key; {self.key_advice()}")
+
+    def destination(self) -> str:
+        proxy = f" through {host_of(self.options.proxy)}" if self.options.proxy else ""
+        return host_of(self.address()) + proxy
+
+    def leaves_machine(self) -> bool:
+        return self.options.proxy is not None or not is_loopback(self.address())
+
+    def train(self, training: Training) -> None:
+        from harness_plugins.adapters.client import Client, Endpoint
+
+        url = self.address().rstrip("/").removesuffix(self.path) + self.path
+        endpoint = Endpoint(url, self.key, self.key_advice(), self.headers(), self.is_quota_spent)
+        self.client = Client(endpoint, self.options)
+
+    def translate_batch(self, segments: Sequence[Segment]) -> list[str | Translation]:
+        texts = [segment.source for segment in segments if segment.source.strip()]
+        answers: list[str | Translation] = []
+        try:
+            self._send(texts, answers)
+        except HarnessError as stop:
+            if not answers:
+                raise
+            # What has been paid for must be returned. The client raises again on the next batch.
+            answers += [Translation.failed(str(stop))] * (len(texts) - len(answers))
+        remaining = iter(answers)
+        return [next(remaining) if segment.source.strip() else "" for segment in segments]
+
+    def _send(self, texts: Sequence[str], answers: list[str | Translation]) -> None:
+        """Add an answer for each text, halving a batch that is refused until the text at fault is alone."""
+        from harness_plugins.adapters.client import FailedError, RefusedError
+
+        try:
+            answers += self._ask(texts) if texts else []
+        except RefusedError as refusal:
+            self._stop_if_all_is_refused()
+            if len(texts) == 1:
+                answers.append(Translation.failed(str(refusal)))
+                return
+            middle = len(texts) // 2
+            self._send(texts[:middle], answers)
+            self._send(texts[middle:], answers)
+        except FailedError as failure:
+            answers += [Translation.failed(str(failure))] * len(texts)
+
+    def _ask(self, texts: Sequence[str]) -> list[str | Translation]:
+        from harness_plugins.adapters.client import FailedError, RefusedError
+
+        fields = {**self.request(texts), **self.options.parameters}
+        body = json.dumps(fields, ensure_ascii=False, default=str).encode(errors="replace")
+        if self.largest_request and len(body) > self.largest_request:
+            raise RefusedError(f"the segment is over the service's limit of {self.largest_request} bytes")
+        reply = self.client.post(body)
+        try:
+            answers = self.translations(reply)
+        except (LookupError, TypeError, AttributeError):
+            answers = []
+        if not isinstance(answers, list) or len(answers) != len(texts):
+            quoted = self.client.quote(str(reply))
+            raise FailedError(f"the reply does not hold one translation for each text: {quoted}")
+        self._has_translated = True
+        return [self._vet(text, answer) for text, answer in zip(texts, answers, strict=True)]
+
+    def _vet(self, text: str, answer: object) -> str | Translation:
+        if isinstance(answer, Translation):
+            return answer
+        if not isinstance(answer, str) or not answer.strip():
+            return Translation.failed("the server returned no text")
+        key = self.key
+        if len(key) >= TELLING_LENGTH and key in answer and key not in text:
+            return Translation.failed("the server returned the key in place of a translation")
+        return answer
+
+    def _stop_if_all_is_refused(self) -> None:
+        """One status means both "this text is too long" and "no such language", in words that vary."""
+        from harness_plugins.adapters.client import FailedError, RefusedError
+
+        with self._probing:
+            if self._has_translated:
+                return
+            try:
+                self._ask([PROBE])
+            except RefusedError as refusal:
+                advice = f"check the languages and options, and if the server wants one, {self.key_advice()}"
+                raise self.client.stop(f"{refusal}; {advice}") from None
+            except FailedError:
+                return
