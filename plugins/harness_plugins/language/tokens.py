@@ -19,10 +19,12 @@ APOSTROPHE = "'"
 
 _CACHED_CHUNKS = 1 << 17
 _ASCII_WORD = "[A-Za-z0-9_]"
+# One hyphen before a longer word is German shorthand, as in "Dateiname und -pfad".
+_OPTION = rf"(?:--[A-Za-z]{_ASCII_WORD}*+(?:-{_ASCII_WORD}++)*+|-[A-Za-z]{{1,2}}(?!\w))"  # --dry-run, -x
 _CODE = "|".join(
     (
         r"(?<![\w.+-])[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+",  # name@host.org
-        rf"(?<![^\[(|=,'\"«»“„‘`])--?[A-Za-z]{_ASCII_WORD}*+(?:-{_ASCII_WORD}++)*+(?!\p{{Latin}})",  # --all
+        rf"(?<![^\[(|=,'\"«»“„‘`]){_OPTION}(?!\p{{Latin}})",
         rf"\\[A-Za-z]{_ASCII_WORD}*+",  # \watch
         r"[$%][A-Z][A-Z0-9_]{2,}+(?![a-z])%?",  # $HOME
         r"&(?:[a-z]{2,8}|#\d{1,6}|#x[0-9A-Fa-f]{1,5});",  # &amp;
@@ -50,7 +52,7 @@ _TOKEN = "|".join(
     )
 )
 # No token but `{{ name }}` holds a space, so text is cut at spaces first and each chunk is analysed once.
-_CHUNK = re.compile(r"(?:\{\{ ?[\w.]{1,60} ?\}\}|\S)+")
+_CHUNK = re.compile(r"((?:[^\s{]++|\{\{ ?[\w.]{1,60} ?\}\}|\{)++)")
 _PLAIN_MARKS = str.maketrans(dict.fromkeys("«»“”„「」", QUOTE) | dict.fromkeys("‘’‚", APOSTROPHE))
 
 
@@ -80,18 +82,17 @@ class Tokens:
 
 
 def tokenise(text: str) -> Tokens:
+    pieces = _CHUNK.split(text)  # gap, chunk, gap, ..., gap
     words: list[str] = []
     keys: list[str] = []
-    gaps: list[str] = []
-    position = 0
-    for chunk in _CHUNK.finditer(text):
-        chunk_words, chunk_keys = _analyse(chunk[0])
+    gaps = pieces[:1]
+    for (chunk_words, chunk_keys), gap in zip(map(_analyse, pieces[1::2]), pieces[2::2], strict=True):
         words += chunk_words
         keys += chunk_keys
-        gaps.append(text[position : chunk.start()])
-        gaps += [""] * (len(chunk_words) - 1)
-        position = chunk.end()
-    return Tokens(tuple(words), tuple(keys), (*gaps, text[position:]))
+        if len(chunk_words) > 1:
+            gaps += [""] * (len(chunk_words) - 1)
+        gaps.append(gap)
+    return Tokens(tuple(words), tuple(keys), tuple(gaps))
 
 
 def normalise(text: str) -> list[str]:

@@ -1,8 +1,11 @@
 """The built-in systems."""
 
 from harness.api import System, hookimpl
+from harness_plugins.systems.copy import CopySource
+from harness_plugins.systems.fuzzy import FuzzyMemory
+from harness_plugins.systems.memories import LexemeMemory, StringMemory
 
 
 @hookimpl
 def harness_systems() -> list[type[System]]:
-    return []
+    return [CopySource, FuzzyMemory, StringMemory, LexemeMemory]

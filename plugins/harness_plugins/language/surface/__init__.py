@@ -1,18 +1,68 @@
 """From a translation's keys to its text: case, spacing and quotes as train shows them."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from harness.api import Host, Tables, Training
-from harness_plugins.language.tokens import spell
+from harness_plugins.language.alignment import Alignment, learn_alignment
+from harness_plugins.language.bitext import Bitext, learn_bitext
+from harness_plugins.language.surface.casing import Casing, learn_casing
+from harness_plugins.language.surface.drafts import Drafts
+from harness_plugins.language.surface.elision import Elision, learn_elision
+from harness_plugins.language.surface.links import learn_partners
+from harness_plugins.language.surface.marks import Marks, learn_marks
+from harness_plugins.language.surface.protected import restore_protected
+from harness_plugins.language.surface.spacing import Spacing, learn_spacing
+from harness_plugins.language.tokens import tokenise
+
+_MOST_CHARACTERS = 3_000_000
+"""Of target text to learn from. A larger train is sampled evenly."""
+_LONGEST_SEGMENT = 2000
 
 
 def learn_surface(training: Training, host: Host) -> Tables:
-    return {}
+    """A shared learner. The names of its tables all start with `surface_`."""
+    partners = learn_partners(Bitext(host.shared(learn_bitext)), Alignment(host.shared(learn_alignment)))
+    distinct = dict.fromkeys((pair.source, pair.target) for pair in training.train)
+    pairs = [pair for pair in distinct if max(map(len, pair)) <= _LONGEST_SEGMENT]
+    pairs = pairs[:: 1 + sum(len(target) for _, target in pairs) // _MOST_CHARACTERS]
+    targets = [tokenise(target) for _, target in pairs]
+    drafts = Drafts([tokenise(source) for source, _ in pairs], [target.keys for target in targets], partners)
+    written = list(chain.from_iterable(target.words for target in targets))
+    gaps = list(chain.from_iterable(target.gaps[:-1] for target in targets))
+    return {
+        "surface_partners": partners,
+        **learn_elision(training.languages.target, drafts.target.keys),
+        **learn_casing(drafts, written),
+        **learn_marks(drafts, written),
+        **learn_spacing(drafts, written, gaps),
+    }
 
 
 class Surface:
+    """Writes translations out. `tables` holds those of `learn_surface`, and may hold others."""
+
     def __init__(self, tables: Tables) -> None:
-        self._tables = tables
+        self._partners = tables["surface_partners"]
+        self._elision = Elision(tables)
+        self._casing = Casing(tables)
+        self._marks = Marks(tables)
+        self._spacing = Spacing(tables)
 
     def render(self, source: str, candidates: Sequence[Sequence[str]]) -> list[str]:
-        return [spell(keys) for keys in candidates]
+        """The text of each candidate, which is a list of target keys. An untranslated word is its source key."""
+        tokens = tokenise(source)
+        if not tokens.keys:
+            return [source] * len(candidates)
+        source_keys = set(tokens.keys)
+        mended = [
+            self._elision.apply(restore_protected(tokens.keys, keys, self._partners), source_keys)
+            for keys in candidates
+        ]
+        drafts = Drafts([tokens] * len(mended), mended, self._partners)
+        words = self._marks.apply(drafts, self._casing.apply(drafts))
+        pieces = list(map(str.__add__, self._spacing.apply(drafts, words), words))
+        return [
+            tokens.gaps[0] + "".join(pieces[start : start + len(keys)]) + tokens.gaps[-1]
+            for start, keys in zip(drafts.target.starts.tolist(), mended, strict=True)
+        ]

@@ -1,0 +1,84 @@
+"""Placeholders, numbers, URLs and code: a translation has the source's, and no others."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from harness_plugins.language.surface.links import UNLINKED, Partners, link
+from harness_plugins.language.tokens import Kind, is_protected, kind
+
+_DIGITS = re.compile(r"\d+")
+_POSITION = re.compile(r"(?<=^%)\d+\$")
+_TAKES_NEXT_ARGUMENT = re.compile(r"%[^($]*[A-Za-z@]|\{(?:[!:].*)?\}")
+_SURE_TRANSLATION = 0.15
+"""From this strength, a word may stand for a number or for code: `two` for `2`."""
+
+
+def is_positional(key: str) -> bool:
+    """Whether this placeholder takes the next argument, so that it must not pass another like it."""
+    return kind(key) is Kind.PLACEHOLDER and _TAKES_NEXT_ARGUMENT.fullmatch(key) is not None
+
+
+def restore_protected(source: Sequence[str], keys: Sequence[str], partners: Partners) -> list[str]:
+    """The keys with each invented token replaced by a lost one or dropped, and the other lost ones put back."""
+    target = list(keys)
+    wanted = [key for key in source if is_protected(key)]
+    if wanted == [key for key in target if is_protected(key)]:
+        return target
+    lost, invented = _unmatched(source, target), _unmatched(target, source)
+    dropped = set()
+    for place in invented:
+        key = target[place]
+        alike = [origin for origin in lost if kind(source[origin]) is kind(key)]
+        if alike:
+            origin = min(alike, key=lambda at: _POSITION.sub("", source[at]) != _POSITION.sub("", key))
+            target[place] = source[origin]
+            lost.remove(origin)
+        elif not any(_stands_for(key, word, partners) for word in source if not is_protected(word)):
+            dropped.add(place)
+    target = [key for place, key in enumerate(target) if place not in dropped]
+    words = [key for key in target if not is_protected(key)]
+    lost = [at for at in lost if not any(_stands_for(word, source[at], partners) for word in words)]
+    in_order = filter(is_positional, wanted)
+    return [next(in_order) if is_positional(key) else key for key in _insert(source, lost, target, partners)]
+
+
+def _unmatched(keys: Sequence[str], others: Sequence[str]) -> list[int]:
+    """Places of protected keys that `others` lacks. Numbers go by their digits, so `1,5` matches `1.5`."""
+    available = Counter(others)
+    unmatched = []
+    for place, key in enumerate(keys):
+        if available[key] > 0:
+            available[key] -= 1
+        elif is_protected(key):
+            unmatched.append(place)
+    spare = [key for key in available.elements() if kind(key) in (Kind.NUMBER, Kind.WORD)]
+    digits = Counter(_DIGITS.findall(" ".join(spare)))
+    missing = []
+    for place in unmatched:
+        needed = Counter(_DIGITS.findall(keys[place]))
+        if kind(keys[place]) is Kind.NUMBER and needed <= digits:
+            digits -= needed
+        else:
+            missing.append(place)
+    return missing
+
+
+def _stands_for(target_key: str, source_key: str, partners: Partners) -> bool:
+    if {kind(target_key), kind(source_key)} & {Kind.PLACEHOLDER, Kind.URL}:
+        return False
+    return partners.get(target_key, {}).get(source_key, 0.0) >= _SURE_TRANSLATION
+
+
+def _insert(source: Sequence[str], lost: Sequence[int], target: list[str], partners: Partners) -> list[str]:
+    """Put each lost token after the translation of the nearest token before it."""
+    if not lost:
+        return target
+    after = {
+        origin: place + 1 for place, origin in enumerate(link(source, target, partners)) if origin != UNLINKED
+    }
+    for origin in sorted(lost, reverse=True):
+        place = next((after[earlier] for earlier in range(origin - 1, -1, -1) if earlier in after), 0)
+        target.insert(place, source[origin])
+        after = {linked: end + (end > place) for linked, end in after.items()}
+    return target

@@ -1,0 +1,148 @@
+"""The linkage that Carl and Hansen propose: a memory that hands over to another system when it is unsure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from harness.api import (
+    Example,
+    Hypothesis,
+    NotApplicableError,
+    Pair,
+    Segment,
+    System,
+    Tables,
+    Training,
+    Translation,
+    option,
+)
+from harness_plugins.metrics.bleu import Bleu
+from harness_plugins.metrics.chrf import Chrf
+
+if TYPE_CHECKING:
+    from harness.api import FuzzyIndex
+
+UNTUNED_THRESHOLD = 80
+NEVER = 101
+"""A threshold that no score reaches."""
+
+
+class Linked(System):
+    """A memory's translation at or above a threshold, and another system's below it."""
+
+    name = "linked"
+    batch_size = 5000
+
+    @dataclass(frozen=True)
+    class Options:
+        memory: str = option("stm", help="The system whose confidence decides.")
+        fallback: str = option("edgar", help="The system that translates the rest.")
+        threshold: float | None = option(
+            None,
+            help="The least match score for the memory, in percent; by default tuned on dev.",
+            low=0,
+            high=NEVER,
+        )
+
+    def uses(self) -> Sequence[str]:
+        return list(dict.fromkeys((self.options.memory, self.options.fallback)))
+
+    def train(self, training: Training) -> None:
+        self._sources = list(dict.fromkeys(pair.source for pair in training.train))
+        self._threshold: float = self.options.threshold
+        if self.options.threshold is None:
+            try:
+                self._threshold = self._tune(training.dev)
+            except NotApplicableError as obstacle:
+                self._threshold = UNTUNED_THRESHOLD
+                self.host.note(f"The threshold is {UNTUNED_THRESHOLD}%, untuned: {obstacle}.")
+
+    def translate_batch(self, segments: Sequence[Segment]) -> list[Translation]:
+        recalled = self.host.translate(self.options.memory, segments)
+        scores = self._scores(segments, recalled)
+        unsure = [segment for segment, score in zip(segments, scores, strict=True) if score < self._threshold]
+        handed_over = iter(self.host.translate(self.options.fallback, unsure))
+        return [
+            self._explain(next(handed_over) if score < self._threshold else translation, segment, score)
+            for segment, translation, score in zip(segments, recalled, scores, strict=True)
+        ]
+
+    def facts(self) -> dict[str, float]:
+        return {"threshold": self._threshold}
+
+    def save(self) -> Tables:
+        return {"threshold": self._threshold, "sources": self._sources}
+
+    def load(self, tables: Tables) -> None:
+        self._threshold, self._sources = tables["threshold"], tables["sources"]
+
+    def _tune(self, dev: Sequence[Pair]) -> int:
+        if not dev:
+            raise NotApplicableError("the corpus has no dev set")
+        segments = [Segment(pair.source, pair.document) for pair in dev]
+        memory, fallback = self.options.memory, self.options.fallback
+        try:
+            recalled, generated = (self.host.translate(part, segments) for part in (memory, fallback))
+        except NotApplicableError:
+            raise NotApplicableError(f"{memory} or {fallback} cannot translate dev") from None
+        threshold = self._best_threshold(dev, self._scores(segments, recalled), recalled, generated)
+        if threshold == NEVER:
+            self.host.note(
+                f"On dev, {memory} did not improve on {fallback} at any threshold, so it is not used."
+            )
+        else:
+            self.host.note(f"Tuned on dev: {memory} at a match of {threshold}% or more, {fallback} below.")
+        return threshold
+
+    def _best_threshold(
+        self,
+        dev: Sequence[Pair],
+        scores: Sequence[float],
+        recalled: Sequence[Translation],
+        generated: Sequence[Translation],
+    ) -> int:
+        """The best for chrF among those that cost no BLEU, as chrF alone favours a memory's overlong matches."""
+        import numpy as np
+
+        thresholds = np.arange(NEVER + 1)
+        uses_memory = np.array(scores) >= thresholds[:, None]  # (thresholds, segments)
+        curves = []
+        for metric_type in (Chrf, Bleu):
+            metric = metric_type(metric_type.Options(), self.host.languages)
+            of_memory, of_fallback = (
+                metric.statistics(
+                    [Hypothesis(each.text, pair.references) for each, pair in zip(part, dev, strict=True)]
+                )
+                for part in (recalled, generated)
+            )
+            curves.append(metric.score(uses_memory @ of_memory + ~uses_memory @ of_fallback))
+        chrf, bleu = curves
+        eligible = thresholds[bleu >= max(bleu[0], bleu[NEVER])]
+        # Of equals, the nearest to the untuned threshold: dev has given no reason to go further.
+        return int(max(eligible, key=lambda each: (chrf[each], -abs(each - UNTUNED_THRESHOLD))))
+
+    def _scores(self, segments: Sequence[Segment], recalled: Sequence[Translation]) -> list[float]:
+        """The memory's confidence in percent; if it gives none, the best fuzzy match in train."""
+        scores = []
+        for segment, translation in zip(segments, recalled, strict=True):
+            if translation.error is not None:
+                scores.append(-1.0)
+            elif translation.confidence is not None:
+                scores.append(round(100 * translation.confidence, 6))
+            else:
+                [match] = self._index.best([segment.source])
+                scores.append(match.percent if match else 0)
+        return scores
+
+    @cached_property
+    def _index(self) -> "FuzzyIndex":
+        from harness.api import FuzzyIndex
+
+        return FuzzyIndex(self._sources)
+
+    def _explain(self, translation: Translation, segment: Segment, score: float) -> Translation:
+        chosen = self.options.fallback if score < self._threshold else self.options.memory
+        reason = f"by {chosen}: match {max(score, 0):.1f}%, threshold {self._threshold:g}%"
+        choice = Example("link", segment.source, translation.text, reason)
+        return replace(translation, examples=(choice, *translation.examples))

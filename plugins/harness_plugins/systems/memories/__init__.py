@@ -1,0 +1,117 @@
+"""Carl and Hansen's two translation memories, which differ only in what they see of a source."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.api import Alternative, Example, Pair, Segment, System, Tables, Training, Translation
+from harness_plugins.language.lexemes import content_lexemes, lexeme
+from harness_plugins.language.markers import Markers, function_words, markers_option
+from harness_plugins.language.sentences import ranked_translations
+from harness_plugins.language.tokens import Kind, kind, normalise
+
+
+class TrigramMemory(System):
+    """Returns the translation of the stored source that holds most of the query's character trigrams."""
+
+    needs_train = True
+    is_memory = True
+    batch_size = 500
+
+    def match_string(self, source: str) -> str:
+        """All that this memory sees of a source."""
+        raise NotImplementedError
+
+    def words(self, match_string: str) -> Sequence[str]:
+        """The words of a match string, inside which trigrams are taken."""
+        raise NotImplementedError
+
+    def train(self, training: Training) -> None:
+        from harness_plugins.systems.memories.trigrams import TrigramIndex
+
+        seen = {source: self.match_string(source) for source in {pair.source for pair in training.train}}
+        ranked = ranked_translations(Pair(seen[pair.source], pair.target) for pair in training.train)
+        origins = {(seen[pair.source], pair.target): pair.source for pair in training.train}
+        # The index gives a tie to the earlier entry: the most frequent, then the latest.
+        strings = sorted(reversed(ranked), key=lambda string: -ranked[string][0][1])
+        self._index = TrigramIndex.build(strings, map(self.words, strings))
+        self._translations = [ranked[string] for string in strings]
+        self._sources = [origins[string, ranked[string][0][0]] for string in strings]
+
+    def translate(self, segment: Segment) -> Translation:
+        query = self.match_string(segment.source)
+        match = self._index.best(query, self.words(query))
+        if match is None:
+            return Translation(segment.source, confidence=0.0)
+        entry, score = match
+        translations = self._translations[entry]
+        total = sum(count for _, count in translations)
+        text = translations[0][0]
+        return Translation(
+            text,
+            confidence=score,
+            alternatives=tuple(Alternative(target, count / total) for target, count in translations),
+            examples=(Example("sentence", self._sources[entry], text, f"M = {score:.1%}"),),
+        )
+
+    def facts(self) -> dict[str, float]:
+        return {"sentences": len(self._sources)}
+
+    def save(self) -> Tables:
+        return {**self._index.tables, "sources": self._sources, "translations": self._translations}
+
+    def load(self, tables: Tables) -> None:
+        from harness_plugins.systems.memories.trigrams import TrigramIndex
+
+        self._index = TrigramIndex(tables)
+        self._sources = tables["sources"]
+        self._translations = tables["translations"]
+
+
+class StringMemory(TrigramMemory):
+    """String-based memory: the stored sentence with most of the query's character trigrams."""
+
+    name = "stm"
+
+    def match_string(self, source: str) -> str:
+        return source
+
+    def words(self, match_string: str) -> Sequence[str]:
+        return _words(match_string)
+
+
+class LexemeMemory(TrigramMemory):
+    """Lexeme-based memory: stm over the lexemes of content words."""
+
+    name = "ltm"
+
+    @dataclass(frozen=True)
+    class Options:
+        markers: Path | None = markers_option()
+
+    def train(self, training: Training) -> None:
+        sources = [pair.source for pair in training.train]
+        self._markers = function_words(training.languages.source, sources, self.host, self.options.markers)
+        super().train(training)
+
+    def match_string(self, source: str) -> str:
+        language = self.host.languages.source
+        lexemes = content_lexemes(source, language, self._markers)
+        # A source such as "Off" has no content word, and could otherwise never be found.
+        return " ".join(lexemes or [lexeme(word, language) for word in _words(source)])
+
+    def words(self, match_string: str) -> Sequence[str]:
+        return match_string.split()
+
+    def save(self) -> Tables:
+        return {**super().save(), "markers": self._markers.tables()}
+
+    def load(self, tables: Tables) -> None:
+        super().load(tables)
+        self._markers = Markers.from_tables(tables["markers"])
+
+
+def _words(text: str) -> list[str]:
+    """The case-folded words; in a text that has none, its punctuation marks."""
+    keys = normalise(text)
+    return [key.casefold() for key in keys if kind(key) is not Kind.PUNCTUATION] or keys
