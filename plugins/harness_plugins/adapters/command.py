@@ -32,12 +32,7 @@ class Command(System):
     options: Options
 
     def check(self) -> None:
-        program = _split(self.options.command)[0]
-        if not shutil.which(program):
-            raise HarnessError(
-                f"the program '{program}' is not on PATH, or is not executable; install it, give its path, "
-                "or start with its interpreter, as in 'python engine.py'"
-            )
+        split_command(self.options.command)
 
     def destination(self) -> str | None:
         return self.options.sends_to
@@ -49,7 +44,7 @@ class Command(System):
         sources = [one_line(segment.source) for segment in segments]
         sent = [source for source in sources if source.strip()]
         finished = run_filter(
-            _split(self.options.command),
+            split_command(self.options.command),
             "".join(f"{source}\n" for source in sent),
             timeout=self.host.timeout,
             environment=_ENVIRONMENT,
@@ -65,7 +60,8 @@ class Command(System):
         return [next(answers).removesuffix("\r") if source.strip() else "" for source in sources]
 
 
-def _split(command: str) -> list[str]:
+def split_command(command: str) -> list[str]:
+    """The arguments of a command as a user typed it. Raises HarnessError if it cannot be run."""
     try:
         words = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
     except ValueError as error:
@@ -78,4 +74,10 @@ def _split(command: str) -> list[str]:
                 f"the command runs without a shell, so '{word}' would be an argument; "
                 f"write sh -c {shlex.quote(command)}"
             )
-    return [str(Path.home() / word[2:]) if word.startswith("~/") else word for word in words]
+    arguments = [str(Path.home() / word[2:]) if word.startswith("~/") else word for word in words]
+    if not shutil.which(arguments[0]):
+        raise HarnessError(
+            f"the program '{arguments[0]}' is not on PATH, or is not executable; install it, give its path, "
+            "or start with its interpreter, as in 'python engine.py'"
+        )
+    return arguments

@@ -58,6 +58,7 @@ def run_filter(
     timeout: float,
     environment: Mapping[str, str] | None = None,
     name: str | None = None,
+    remedy: str = "raise --timeout",
 ) -> Finished:
     """Give `text` to a program and collect what it writes. `timeout` bounds each silence on its stdout."""
     try:
@@ -65,7 +66,7 @@ def run_filter(
     except OSError as error:
         raise HarnessError(f"{arguments[0]} cannot be started: {error.strerror}") from None
     try:
-        problem = program.watch(timeout)
+        problem = program.watch(timeout, remedy)
     finally:
         program.stop()
     finished = Finished(name or Path(arguments[0]).name, bytes(program.stdout), bytes(program.stderr))
@@ -98,13 +99,13 @@ class _Program:
         for thread in self._threads:
             thread.start()
 
-    def watch(self, timeout: float) -> str | None:
+    def watch(self, timeout: float, remedy: str) -> str | None:
         """Wait for the program to end, and say what went wrong, if anything."""
         while len(self.stdout) <= self._limit:
             with suppress(psutil.TimeoutExpired):
                 return _describe_status(self._process.wait(_POLL_SECONDS))
             if time.monotonic() - self._last_output > timeout:
-                return f"timed out after {timeout:g} seconds with no output; if it is slow, raise --timeout"
+                return f"timed out after {timeout:g} seconds with no output; if it is slow, {remedy}"
         return f"wrote over {_GROWTH_LIMIT} times as much as it was given, and was stopped"
 
     def stop(self) -> None:
