@@ -1,17 +1,16 @@
-"""Array types, and the division that most scores end in."""
+"""Stacking statistics, and the division that most scores end in."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
+from harness_plugins.language.arrays import Doubles
 
 
-def ratio(part: NDArray[np.number], whole: NDArray[np.number], *, empty: float | Floats = 0.0) -> Floats:
+def ratio(part: NDArray[np.number], whole: NDArray[np.number], *, empty: float | Doubles = 0.0) -> Doubles:
     """`part / whole`, and `empty` where the whole is 0."""
     return np.divide(part, whole, out=np.full(whole.shape, empty, np.float64), where=whole > 0)
 
 
-def columns(*statistics: NDArray[np.number]) -> Floats:
+def columns(*statistics: NDArray[np.number]) -> Doubles:
     """Statistics side by side, a row for each hypothesis."""
     return np.column_stack(statistics).astype(np.float64)

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from harness.api import Hypothesis
-from harness_plugins.metrics.tokenisers import sacrebleu_signature
+from harness_plugins.metrics.signatures import sacrebleu_signature
 from harness_plugins.metrics.word_metric import WordMetric
 
 if TYPE_CHECKING:
-    from harness_plugins.metrics.arrays import Floats
+    from harness_plugins.language.arrays import Doubles
 
 ORDER = 4
 
@@ -27,7 +27,7 @@ class Bleu(WordMetric):
         metric = BLEU(tokenize=name, lowercase=self.options.lowercase)
         return sacrebleu_signature(metric, references)
 
-    def statistics(self, hypotheses: Sequence[Hypothesis]) -> Floats:
+    def statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
         """Hypothesis length, the closest reference's length, matches by order, n-grams by order."""
         from harness_plugins.metrics.arrays import columns
         from harness_plugins.metrics.ngrams import ngram_counts, pooled_matches
@@ -42,15 +42,15 @@ class Bleu(WordMetric):
         )
         return columns(outputs.lengths, lengths[closest], matches, ngram_counts(outputs.lengths, ORDER))
 
-    def score(self, sums: Floats) -> Floats:
+    def score(self, sums: Doubles) -> Doubles:
         return _bleu(sums, fewest_orders=ORDER)
 
-    def segment_scores(self, statistics: Floats) -> Floats:
+    def segment_scores(self, statistics: Doubles) -> Doubles:
         """As sacrebleu's sentence BLEU: a short segment is scored on the orders that it has."""
         return _bleu(statistics, fewest_orders=1)
 
 
-def _bleu(sums: Floats, *, fewest_orders: int) -> Floats:
+def _bleu(sums: Doubles, *, fewest_orders: int) -> Doubles:
     import numpy as np
 
     length, reference_length, *counts = np.ascontiguousarray(sums.T)

@@ -8,11 +8,12 @@ from string import punctuation
 from typing import TYPE_CHECKING
 
 from harness.api import Hypothesis, Metric, option
-from harness_plugins.metrics.tokenisers import Tokeniser, sacrebleu_signature
+from harness_plugins.metrics.signatures import sacrebleu_signature
+from harness_plugins.metrics.tokenisers import Tokeniser
 
 if TYPE_CHECKING:
     from harness.api import CodedTexts
-    from harness_plugins.metrics.arrays import Floats, Integers
+    from harness_plugins.language.arrays import Doubles, Longs
     from harness_plugins.metrics.pairing import Pairing
 
 _CHARACTERS_AT_ONCE = 50_000
@@ -38,7 +39,7 @@ class Chrf(Metric):
         # sacrebleu puts beta in the score's name, which here is always chrf.
         return signature if self.options.beta == CHRF.BETA else f"beta:{self.options.beta}|{signature}"
 
-    def statistics(self, hypotheses: Sequence[Hypothesis]) -> Floats:
+    def statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
         """For each order: n-grams of the hypothesis, of its best reference, and matches."""
         import numpy as np
 
@@ -47,7 +48,7 @@ class Chrf(Metric):
         spans = zip(starts, [*starts[1:], len(hypotheses)], strict=True)
         return np.vstack([self._best_statistics(hypotheses[start:end]) for start, end in spans])
 
-    def score(self, sums: Floats) -> Floats:
+    def score(self, sums: Doubles) -> Doubles:
         import numpy as np
 
         from harness_plugins.metrics.arrays import ratio
@@ -61,7 +62,7 @@ class Chrf(Metric):
         precision, recall, factor = ratio(precision, orders), ratio(recall, orders), self.options.beta**2
         return 100 * ratio((1 + factor) * precision * recall, factor * precision + recall)
 
-    def _best_statistics(self, hypotheses: Sequence[Hypothesis]) -> Floats:
+    def _best_statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
         from harness_plugins.metrics.arrays import columns
         from harness_plugins.metrics.ngrams import characters
         from harness_plugins.metrics.pairing import Pairing
@@ -79,7 +80,7 @@ class Chrf(Metric):
         return statistics[pairing.least(-self.score(statistics))]
 
 
-def _counts(pairing: Pairing, outputs: CodedTexts, references: CodedTexts, order: int) -> Integers:
+def _counts(pairing: Pairing, outputs: CodedTexts, references: CodedTexts, order: int) -> Longs:
     import numpy as np
 
     from harness_plugins.metrics.ngrams import ngram_counts, pair_matches

@@ -9,7 +9,7 @@ from harness.api import Hypothesis, Metric
 from harness_plugins.metrics.word_metric import WordMetric
 
 if TYPE_CHECKING:
-    from harness_plugins.metrics.arrays import Floats
+    from harness_plugins.language.arrays import Doubles
 
 
 class Wer(WordMetric):
@@ -19,7 +19,7 @@ class Wer(WordMetric):
     higher_is_better = False
     spaced_tokeniser = "space"
 
-    def statistics(self, hypotheses: Sequence[Hypothesis]) -> Floats:
+    def statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
         """Edits to the nearest reference, the longest of those that tie, and its length."""
         import numpy as np
         from rapidfuzz.distance import Levenshtein
@@ -35,7 +35,7 @@ class Wer(WordMetric):
         lengths = references.lengths[pairing.pair_references]
         return columns(edits, lengths)[pairing.least(edits, -lengths)]
 
-    def score(self, sums: Floats) -> Floats:
+    def score(self, sums: Doubles) -> Doubles:
         # As in jiwer, when there is no reference word at all, each inserted word counts in full.
         return 100 * sums[:, 0] / sums[:, 1].clip(min=1)
 

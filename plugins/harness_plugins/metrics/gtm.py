@@ -12,7 +12,7 @@ from harness_plugins.metrics.tokenisers import Tokeniser
 from harness_plugins.metrics.word_metric import WordMetric, WordOptions
 
 if TYPE_CHECKING:
-    from harness_plugins.metrics.arrays import Floats
+    from harness_plugins.language.arrays import Doubles
 
 _MATCHED, _HYPOTHESIS, _REFERENCE = range(3)
 
@@ -29,7 +29,7 @@ class MatchingMetric(WordMetric):
     def signature(self, references: int | None) -> str:
         return f"{super().signature(references)}|exp:{self.options.exponent:g}"
 
-    def statistics(self, hypotheses: Sequence[Hypothesis]) -> Floats:
+    def statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
         """The size of the matching, hypothesis length and reference length, for the reference of best F."""
         return _match(tuple(hypotheses), self.tokeniser, self.options.exponent).copy()
 
@@ -39,7 +39,7 @@ class Precision(MatchingMetric):
 
     name = "precision"
 
-    def score(self, sums: Floats) -> Floats:
+    def score(self, sums: Doubles) -> Doubles:
         return _share(sums, sums[:, _HYPOTHESIS])
 
 
@@ -48,7 +48,7 @@ class Recall(MatchingMetric):
 
     name = "recall"
 
-    def score(self, sums: Floats) -> Floats:
+    def score(self, sums: Doubles) -> Doubles:
         return _share(sums, sums[:, _REFERENCE])
 
 
@@ -57,15 +57,15 @@ class FMeasure(MatchingMetric):
 
     name = "f"
 
-    def score(self, sums: Floats) -> Floats:
+    def score(self, sums: Doubles) -> Doubles:
         return _f_measure(sums)
 
 
-def _f_measure(sums: Floats) -> Floats:
+def _f_measure(sums: Doubles) -> Doubles:
     return _share(sums, (sums[:, _HYPOTHESIS] + sums[:, _REFERENCE]) / 2)
 
 
-def _share(sums: Floats, length: Floats) -> Floats:
+def _share(sums: Doubles, length: Doubles) -> Doubles:
     from harness_plugins.metrics.arrays import ratio
 
     both_empty = sums[:, _HYPOTHESIS] + sums[:, _REFERENCE] == 0
@@ -74,7 +74,7 @@ def _share(sums: Floats, length: Floats) -> Floats:
 
 # The three measures are asked about the same batch in turn.
 @lru_cache(maxsize=1)
-def _match(hypotheses: tuple[Hypothesis, ...], tokeniser: Tokeniser, exponent: float) -> Floats:
+def _match(hypotheses: tuple[Hypothesis, ...], tokeniser: Tokeniser, exponent: float) -> Doubles:
     import numpy as np
 
     from harness_plugins.metrics.arrays import columns

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.api import CodedTexts
-from harness_plugins.metrics.arrays import Integers
+from harness_plugins.language.arrays import Longs
 from harness_plugins.metrics.pairing import Pairing
 
 
@@ -21,12 +21,12 @@ def characters(texts: Iterable[str]) -> CodedTexts:
     )
 
 
-def ngram_counts(lengths: Integers, order: int) -> Integers:
+def ngram_counts(lengths: Longs, order: int) -> Longs:
     """How many n-grams texts of these lengths have, with shape (texts, order)."""
     return np.maximum(lengths[:, None] - np.arange(order), 0)
 
 
-def pair_matches(pairing: Pairing, hypotheses: CodedTexts, references: CodedTexts, order: int) -> Integers:
+def pair_matches(pairing: Pairing, hypotheses: CodedTexts, references: CodedTexts, order: int) -> Longs:
     """Matches with each reference on its own, with shape (pairs, order)."""
     alone = np.arange(len(references.lengths))
     return pooled_matches(
@@ -35,8 +35,8 @@ def pair_matches(pairing: Pairing, hypotheses: CodedTexts, references: CodedText
 
 
 def pooled_matches(
-    hypotheses: CodedTexts, wanted: Integers, references: CodedTexts, pools: Integers, order: int
-) -> Integers:
+    hypotheses: CodedTexts, wanted: Longs, references: CodedTexts, pools: Longs, order: int
+) -> Longs:
     """Matches of each hypothesis in its `wanted` pool, with shape (hypotheses, order).
 
     `pools` gives each reference's pool, ascending from 0. An n-gram matches at most as often as some one
@@ -68,7 +68,7 @@ def pooled_matches(
 class _Walk:
     """The positions of some texts that are still in the trie, and the node that each has reached."""
 
-    def __init__(self, texts: CodedTexts, roots: Integers, end: int) -> None:
+    def __init__(self, texts: CodedTexts, roots: Longs, end: int) -> None:
         self._width = end + 1
         # The mark after each text is on no edge, so no n-gram runs into the next text.
         self.tokens = np.insert(texts.tokens, texts.starts + texts.lengths, end)
@@ -76,23 +76,23 @@ class _Walk:
         self.positions = np.arange(len(self.owners)) + self.owners
         self.nodes = roots[self.owners]
 
-    def edges(self, step: int) -> Integers:
+    def edges(self, step: int) -> Longs:
         """Each position's node and next token, as one number."""
-        edges: Integers = self.nodes * self._width + self.tokens[self.positions + step]
+        edges: Longs = self.nodes * self._width + self.tokens[self.positions + step]
         return edges
 
-    def advance(self, going: NDArray[np.bool], nodes: Integers) -> None:
+    def advance(self, going: NDArray[np.bool], nodes: Longs) -> None:
         self.positions, self.owners, self.nodes = self.positions[going], self.owners[going], nodes
 
 
-def _most_in_one_text(nodes: Integers, owners: Integers, size: int) -> Integers:
+def _most_in_one_text(nodes: Longs, owners: Longs, size: int) -> Longs:
     keys, counts = np.unique(owners * size + nodes, return_counts=True)
     most = np.zeros(size, np.int64)
     np.maximum.at(most, keys % size, counts)
     return most
 
 
-def _clip(walk: _Walk, limits: Integers, pool_sizes: Integers, wanted: Integers) -> Integers:
+def _clip(walk: _Walk, limits: Longs, pool_sizes: Longs, wanted: Longs) -> Longs:
     # A pool's nodes are consecutive, so each hypothesis gets a counter for every node of its pool.
     shifts = np.cumsum(pool_sizes[wanted]) - np.cumsum(pool_sizes)[wanted]
     counters = walk.nodes + shifts[walk.owners]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.api import CodedTexts, Hypothesis, TokenCoder
-from harness_plugins.metrics.arrays import Floats, Integers
+from harness_plugins.language.arrays import Doubles, Longs
 from harness_plugins.metrics.tokenisers import Tokeniser
 
 
@@ -38,11 +38,11 @@ class Pairing:
             coder.encode(map(tokeniser.pieces, self.references)),
         )
 
-    def least(self, *costs: NDArray[np.number]) -> Integers:
+    def least(self, *costs: NDArray[np.number]) -> Longs:
         """For each hypothesis, its pair of least cost. Ties go by further costs, then to the first."""
         return np.lexsort((*reversed(costs), self.pair_hypotheses))[self._firsts]
 
-    def mean(self, values: NDArray[np.number]) -> Floats:
+    def mean(self, values: NDArray[np.number]) -> Doubles:
         """For each hypothesis, the mean over its pairs."""
-        means: Floats = np.add.reduceat(values, self._firsts) / self._counts
+        means: Doubles = np.add.reduceat(values, self._firsts) / self._counts
         return means

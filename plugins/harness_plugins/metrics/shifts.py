@@ -8,12 +8,9 @@ hypothesis word and a column for each reference word, and the cells that border 
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness.api import kernel
-from harness_plugins.metrics.arrays import Integers
-
-Words = NDArray[np.int32]
+from harness_plugins.language.arrays import Ints, Longs
 
 _LONGEST_PHRASE = 10
 _FARTHEST_SHIFT = 50
@@ -24,7 +21,7 @@ _LOW, _HIGH, _ORIGIN = range(3)
 
 
 @kernel
-def _lay_out_beam(rows: int, columns: int) -> tuple[Integers, int]:
+def _lay_out_beam(rows: int, columns: int) -> tuple[Longs, int]:
     """For each row its first column, its end and its origin in the table; and the table's size."""
     slope = columns / rows
     width = math.ceil(slope / 2 + _BEAM) if slope / 2 > _BEAM else _BEAM
@@ -42,9 +39,7 @@ def _lay_out_beam(rows: int, columns: int) -> tuple[Integers, int]:
 
 
 @kernel
-def _fill(
-    words: Words, reference: Words, beam: Integers, settled: int, known: Integers, table: Integers
-) -> int:
+def _fill(words: Ints, reference: Ints, beam: Longs, settled: int, known: Longs, table: Longs) -> int:
     """The edit distance. The rows for the first `settled` words are in `known`; the rest go to `table`."""
     above = known
     for row in range(settled + 1, len(words) + 1):
@@ -61,9 +56,7 @@ def _fill(
 
 
 @kernel
-def _align(
-    words: Words, reference: Words, beam: Integers, table: Integers, aligned: Integers, errors: Integers
-) -> None:
+def _align(words: Ints, reference: Ints, beam: Longs, table: Longs, aligned: Longs, errors: Longs) -> None:
     """Trace the cheapest path back, preferring to pair words, then to drop a hypothesis word.
 
     `aligned[n]` becomes how many hypothesis words come up to the first n reference words, and `errors`
@@ -86,7 +79,7 @@ def _align(
 
 
 @kernel
-def _shift(words: Words, start: int, length: int, target: int, shifted: Words) -> int:
+def _shift(words: Ints, start: int, length: int, target: int, shifted: Ints) -> int:
     """Move a phrase to stand before word `target`, and return how many words at the front are untouched."""
     # A target inside the phrase, or just after it, is where sacrebleu makes the phrase begin.
     place = min(target - length if target > start + length else target, len(words) - length)
@@ -100,7 +93,7 @@ def _shift(words: Words, start: int, length: int, target: int, shifted: Words) -
 
 
 @kernel
-def _edits(words: Words, reference: Words) -> int:
+def _edits(words: Ints, reference: Ints) -> int:
     """Shifts plus the edit distance that is left. `words` is overwritten."""
     rows, columns = len(words), len(reference)
     if rows == 0 or columns == 0:
@@ -130,14 +123,14 @@ def _edits(words: Words, reference: Words) -> int:
 
 @kernel
 def _best_shift(
-    words: Words,
-    reference: Words,
-    beam: Integers,
-    table: Integers,
-    trial: Integers,
-    shifted: Words,
-    aligned: Integers,
-    errors: Integers,
+    words: Ints,
+    reference: Ints,
+    beam: Longs,
+    table: Longs,
+    trial: Longs,
+    shifted: Ints,
+    aligned: Longs,
+    errors: Longs,
     budget: int,
 ) -> tuple[int, int, int, int, int]:
     """The least distance after one shift, that shift's start, length and target, and the candidates left."""
@@ -171,7 +164,7 @@ def _best_shift(
 
 
 @kernel
-def count_edits(hypotheses: Words, references: Words, ends: Integers) -> Integers:
+def count_edits(hypotheses: Ints, references: Ints, ends: Longs) -> Longs:
     """TER's edits for texts laid end to end, where row n of `ends` has the ends of the nth on each side.
 
     `hypotheses` is overwritten.

@@ -8,12 +8,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from harness.api import Hypothesis, Metric, option
-from harness_plugins.metrics.tokenisers import needs_segmenting, sacrebleu_signature
+from harness_plugins.metrics.signatures import sacrebleu_signature
+from harness_plugins.metrics.tokenisers import needs_segmenting
 
 if TYPE_CHECKING:
     from sacrebleu.metrics.ter import TER
 
-    from harness_plugins.metrics.arrays import Floats
+    from harness_plugins.language.arrays import Doubles
 
 
 class Ter(Metric):
@@ -43,7 +44,7 @@ class Ter(Metric):
     def signature(self, references: int | None) -> str:
         return sacrebleu_signature(self._sacrebleu, references)
 
-    def statistics(self, hypotheses: Sequence[Hypothesis]) -> Floats:
+    def statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
         """The fewest edits to any reference, and the references' mean length."""
         import numpy as np
 
@@ -61,7 +62,7 @@ class Ter(Metric):
         edits = count_edits(outputs.tokens, references.tokens, ends)
         return columns(edits[pairing.least(edits)], pairing.mean(references.lengths))
 
-    def score(self, sums: Floats) -> Floats:
+    def score(self, sums: Doubles) -> Doubles:
         from harness_plugins.metrics.arrays import ratio
 
         return 100 * ratio(sums[:, 0], sums[:, 1], empty=sums[:, 0].clip(max=1))

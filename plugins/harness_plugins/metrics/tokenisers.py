@@ -3,12 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from harness.api import HarnessError, base_language, is_unspaced, standard_tag
-
-if TYPE_CHECKING:
-    from sacrebleu.metrics.base import Metric as SacreMetric
 
 TokeniserName = Literal["13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "space"]
 """Those of sacrebleu that download nothing. `space` is its `none`, a word that unsets an option here."""
@@ -76,9 +73,3 @@ def load_tokeniser(name: TokeniserName, *, lowercase: bool) -> Tokeniser:
         lambda piece: [piece] if piece.isalnum() else spaced_out(piece).split(),
         spaced_out.signature(),
     )
-
-
-def sacrebleu_signature(metric: "SacreMetric", references: int | None) -> str:
-    # sacrebleu learns the number by scoring, and has -1 for one that varies.
-    metric.num_refs = references or -1
-    return str(metric.get_signature())

@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING
 from harness.api import Hypothesis, Metric
 from harness_plugins.language.lexemes import content_lexemes, lexeme, words_of
 from harness_plugins.language.markers import Markers, load_markers, markers_option
+from harness_plugins.metrics.signatures import signature_of
 from harness_plugins.metrics.tokenisers import Tokeniser, default_tokeniser, load_tokeniser, needs_segmenting
 
 if TYPE_CHECKING:
-    from harness_plugins.metrics.arrays import Floats
+    from harness_plugins.language.arrays import Doubles
     from harness_plugins.metrics.pairing import Pairing
 
 
@@ -31,22 +32,20 @@ class TranslationScore(Metric):
         from importlib.metadata import version
 
         language, markers = self.languages.target, self._markers()
-        return "|".join(
-            [
-                f"nrefs:{references or 'var'}",
-                f"lang:{language}",
-                f"tok:{_all_tokens(language).signature if needs_segmenting(language) else 'words'}",
-                f"markers:{markers.signature if markers else 'none'}",
-                f"simplemma:{version('simplemma')}",
-                f"stemmer:{version('PyStemmer')}",
-            ]
+        return signature_of(
+            references,
+            lang=language,
+            tok=_all_tokens(language).signature if needs_segmenting(language) else "words",
+            markers=markers.signature if markers else "none",
+            simplemma=version("simplemma"),
+            stemmer=version("PyStemmer"),
         )
 
-    def compare(self, shared: Floats, produced: Floats, ideal: Floats) -> Floats:
+    def compare(self, shared: Doubles, produced: Doubles, ideal: Doubles) -> Doubles:
         """Scores from 0 to 1, given |T∩I|, |T| and |I|."""
         raise NotImplementedError
 
-    def statistics(self, hypotheses: Sequence[Hypothesis]) -> Floats:
+    def statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
         """The score against the best reference, and 1."""
         import numpy as np
 
@@ -66,7 +65,7 @@ class Ts1(TranslationScore):
 
     name = "ts1"
 
-    def compare(self, shared: Floats, produced: Floats, ideal: Floats) -> Floats:
+    def compare(self, shared: Doubles, produced: Doubles, ideal: Doubles) -> Doubles:
         import numpy as np
 
         from harness_plugins.metrics.arrays import ratio
@@ -81,7 +80,7 @@ class Ts2(TranslationScore):
     name = "ts2"
     higher_is_better = False
 
-    def compare(self, shared: Floats, produced: Floats, ideal: Floats) -> Floats:
+    def compare(self, shared: Doubles, produced: Doubles, ideal: Doubles) -> Doubles:
         from harness_plugins.metrics.arrays import ratio
 
         return ratio(produced + ideal - 2 * shared, produced + ideal)
@@ -91,7 +90,7 @@ class Ts2(TranslationScore):
 @lru_cache(maxsize=1)
 def _count(
     hypotheses: tuple[Hypothesis, ...], language: str, markers: Markers | None
-) -> tuple[Pairing, Floats]:
+) -> tuple[Pairing, Doubles]:
     """|T∩I|, |T| and |I| for each pair. Where neither side has a content word, all tokens count."""
     from harness_plugins.metrics.pairing import Pairing
 
@@ -105,7 +104,7 @@ def _count(
     return pairing, counts
 
 
-def _overlap(pairing: Pairing, tokeniser: Tokeniser) -> Floats:
+def _overlap(pairing: Pairing, tokeniser: Tokeniser) -> Doubles:
     from harness_plugins.metrics.arrays import columns
     from harness_plugins.metrics.ngrams import pair_matches
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from harness.api import Metric, option
+from harness_plugins.metrics.signatures import signature_of
 from harness_plugins.metrics.tokenisers import Tokeniser, TokeniserName, default_tokeniser, load_tokeniser
 
 
@@ -35,4 +36,4 @@ class WordMetric(Metric):
 
     def signature(self, references: int | None) -> str:
         case = "lc" if self.options.lowercase else "mixed"
-        return f"nrefs:{references or 'var'}|case:{case}|tok:{self.tokeniser.signature}"
+        return signature_of(references, case=case, tok=self.tokeniser.signature)

@@ -1,0 +1,25 @@
+"""Parts of the signatures that say how a score was made."""
+
+import json
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sacrebleu.metrics.base import Metric as SacreMetric
+
+
+def sacrebleu_signature(metric: "SacreMetric", references: int | None) -> str:
+    # sacrebleu learns the number by scoring, and has -1 for one that varies.
+    metric.num_refs = references or -1
+    return str(metric.get_signature())
+
+
+def signature_of(references: int | None, **settings: object) -> str:
+    """A signature in sacrebleu's manner, for a metric that it lacks."""
+    return "|".join(f"{key}:{value}" for key, value in {"nrefs": references or "var", **settings}.items())
+
+
+def fingerprint(content: object) -> str:
+    """Stands for what a user's file holds, however the file is named or saved."""
+    import hashlib
+
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:8]
