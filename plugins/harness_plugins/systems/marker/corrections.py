@@ -1,0 +1,76 @@
+"""Entries that a person has corrected. They override what was learnt."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from harness.api import Pair
+from harness_plugins.language.lexemes import lexeme
+from harness_plugins.language.tokens import is_word, normalise, tokenise
+from harness_plugins.systems.marker.fragments import Fragment, Fragments, Span
+
+Entries = Mapping[str, Sequence[Sequence[str]]]
+"""Source keys, joined by spaces, and the keys of each translation."""
+
+
+def correction_entries(pairs: Sequence[Pair], translations: Sequence[str]) -> Entries:
+    """The entries in which the file departs from the system, whose `translations` of them are given.
+
+    A row that comes back as it was exported corrects nothing, and must not cost its word its other translations.
+    """
+    entries: dict[str, list[list[str]]] = {}
+    changed = set()
+    for pair, current in zip(pairs, translations, strict=True):
+        source = " ".join(normalise(pair.source))
+        entries.setdefault(source, []).extend(_keys(pair.source, target) for target in pair.references)
+        if any(normalise(target) != normalise(current) for target in pair.references):
+            changed.add(source)
+    return {source: targets for source, targets in entries.items() if source and source in changed}
+
+
+def _keys(source: str, target: str) -> list[str]:
+    """Capitals stay as typed, unless they only follow those of the source."""
+    tokens = tokenise(target)
+    return [
+        word if is_word(key) and (source.islower() or not word.istitle()) else key
+        for word, key in zip(tokens.words, tokens.keys, strict=True)
+    ]
+
+
+class Corrections:
+    def __init__(self, entries: Entries, language: str) -> None:
+        self._entries = entries
+        self._language = language
+        self._longest = max((source.count(" ") + 1 for source in entries), default=0)
+        self.words = {word for source in entries for word in source.split(" ")}
+
+    def cover(self, keys: Sequence[str]) -> bool:
+        """Whether an entry is for just these keys."""
+        return " ".join(keys) in self._entries
+
+    def find(self, keys: Sequence[str]) -> dict[Span, Sequence[Sequence[str]]]:
+        """The corrected spans with their translations. Of two that overlap, the earlier wins, then the longer."""
+        found, start = {}, 0
+        while self._entries and start < len(keys):
+            ends = range(min(start + self._longest, len(keys)), start, -1)
+            end = next((end for end in ends if self.cover(keys[start:end])), None)
+            if end is not None:
+                found[start, end] = self._entries[" ".join(keys[start:end])]
+            start = end or start + 1
+        return found
+
+    def override(
+        self, fragments: Fragments, corrected: list[Fragment], spell: Callable[[Fragment], Sequence[str]]
+    ) -> None:
+        """Put `corrected` in its span's place. A longer fragment stays if it has a form of a correction in it."""
+        start, end = corrected[0].start, corrected[0].end
+        approved = [self._lexemes(fragment.keys) for fragment in corrected]
+        for other_start, other_end in [span for span in fragments if span[0] < end and start < span[1]]:
+            others = fragments.pop((other_start, other_end))
+            if other_start <= start and end <= other_end:
+                kept = [
+                    other for other in others if any(map(self._lexemes(spell(other)).issuperset, approved))
+                ]
+                fragments |= {(other_start, other_end): kept} if kept else {}
+        fragments[start, end] = corrected
+
+    def _lexemes(self, keys: Sequence[str]) -> set[str]:
+        return {lexeme(key, self._language) for key in keys}

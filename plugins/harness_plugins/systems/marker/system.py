@@ -1,0 +1,121 @@
+"""The plugin."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from harness.api import HarnessError, Pair, Segment, System, Tables, Training, Translation, option
+from harness_plugins.language.markers import function_words, markers_option
+
+
+class Marker(System):
+    """Marker-based EBMT (Gough and Way): chunks cut at function words, their templates, and words."""
+
+    name = "marker"
+    needs_train = True
+    batch_size = 250
+
+    @dataclass(frozen=True)
+    class Options:
+        alignment: Literal["scored", "sequential"] = option(
+            "scored", help="Pair chunks by words, cognates, category and position, or strictly in order."
+        )
+        word_translations: int = option(5, low=1, high=30, help="Most translations to try for a word.")
+        dictionary: str | None = option(
+            None, help="A system to supply the base dictionary and to translate unknown words."
+        )
+        corrections: Path | None = option(None, help="A file of words and their corrected translations.")
+        markers: Path | None = markers_option()
+
+    options: Options
+
+    def uses(self) -> Sequence[str]:
+        return [self.options.dictionary] if self.options.dictionary else []
+
+    def train(self, training: Training) -> None:
+        from harness_plugins.language.alignment import Alignment, learn_alignment
+        from harness_plugins.language.bitext import Bitext, learn_bitext
+        from harness_plugins.language.ngrams import learn_target_model
+        from harness_plugins.language.sentences import ranked_translations
+        from harness_plugins.language.surface import learn_surface
+        from harness_plugins.language.tokens import is_word, normalise
+        from harness_plugins.systems.marker.chunks import roles_of
+        from harness_plugins.systems.marker.learning import chunked, learn_examples
+
+        host, languages, file = self.host, training.languages, self.options.markers
+        corrections = self._read_corrections()
+        bitext = Bitext(host.shared(learn_bitext))
+        alignment = Alignment(host.shared(learn_alignment))
+        shared = {**host.shared(learn_surface), "target_model": host.shared(learn_target_model)["rows"]}
+        dictionary = None
+        if self.options.dictionary:
+            met = [word for word in bitext.source.words if " " not in word and is_word(word)]
+            dictionary = {bitext.source.ids[word]: normalise(text) for word, text in self._ask(met).items()}
+        markers = function_words(languages.source, [pair.source for pair in training.train], host, file)
+        target_markers = function_words(
+            languages.target, [pair.target for pair in training.train], host, file
+        )
+        examples = learn_examples(
+            chunked(bitext.source, markers),
+            chunked(bitext.target, target_markers),
+            alignment,
+            sequential=self.options.alignment == "sequential",
+            dictionary=dictionary,
+            language=languages.target,
+        )
+        self.load(
+            {
+                **shared,
+                **examples,
+                "sentences": ranked_translations(training.train),
+                "source_words": bitext.source.words,
+                "source_counts": bitext.source.counts,
+                "source_markers": markers.tables(),
+                "target_words": bitext.target.words,
+                "target_roles": roles_of(bitext.target.words, target_markers),
+                "corrections": {},
+            }
+        )
+        if corrections:
+            self._correct(corrections)
+
+    def translate_batch(self, segments: Sequence[Segment]) -> list[Translation]:
+        return self._translator.translate([segment.source for segment in segments])
+
+    def facts(self) -> dict[str, float]:
+        counted = {name: len(self._tables[name]) for name in ("sentences", "corrections")}
+        return {**self._tables["facts"], **counted}
+
+    def save(self) -> Tables:
+        return self._tables
+
+    def load(self, tables: Tables) -> None:
+        from harness_plugins.systems.marker.translator import Translator
+
+        self._tables = tables
+        engine = self._ask if self.options.dictionary else None
+        self._translator = Translator(tables, self.host.languages, self.options.word_translations, engine)
+
+    def _read_corrections(self) -> Sequence[Pair]:
+        if self.options.corrections is None:
+            return ()
+        from harness.api import read_pairs
+
+        return read_pairs(self.options.corrections, self.host.languages)
+
+    def _correct(self, corrections: Sequence[Pair]) -> None:
+        from harness_plugins.systems.marker.corrections import correction_entries
+
+        current = self._translator.translate([pair.source for pair in corrections])
+        entries = correction_entries(corrections, [translation.text for translation in current])
+        self.load({**self._tables, "corrections": entries})
+
+    def _ask(self, words: Sequence[str]) -> dict[str, str]:
+        """What the `dictionary` system makes of each word."""
+        name = str(self.options.dictionary)
+        answers = self.host.translate(name, [Segment(word) for word in words])
+        for word, answer in zip(words, answers, strict=True):
+            if answer.error is not None:
+                raise HarnessError(f"its dictionary, {name}, failed on the word '{word}': {answer.error}")
+        return {word: answer.text for word, answer in zip(words, answers, strict=True) if answer.text.strip()}
