@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from harness_plugins.language.lexemes import lemma
+from harness_plugins.language.lexemes import lemma, lexeme
 from harness_plugins.language.tokens import normalise
 from harness_plugins.metrics.tokenisers import needs_segmenting
 
@@ -44,5 +44,11 @@ class PhraseFinder:
                 yield from ((start, phrase) for phrase in begun if phrase in self._phrases)
 
     def _forms(self, word: str) -> set[str]:
-        # The lemma alone will not do: that of `settings` is `setting`, whose own is `set`.
-        return {word, lemma(word, self._language)} if self._inflected else {word}
+        """Two words match if they share one. A lexeme is too wide: `adjust` is not the term `adjustment`."""
+        if not self._inflected:
+            return {word}
+        forms, singular = {word, lemma(word, self._language)}, word.removesuffix("s")
+        # Dictionaries have gaps: the lemma of `latérales` is `latéral`, but that of `latérale` is itself.
+        if lexeme(singular, self._language) == lexeme(word, self._language):
+            forms.add(singular)
+        return forms

@@ -1,0 +1,149 @@
+"""terms, conformance and bertscore."""
+
+import math
+
+import pytest
+
+from harness.api import HarnessError, Hypothesis
+
+GLOSSARY = """en\tfr
+toolbar\tbarre d'outils
+sidebar\tbarre latérale
+sidebar\tvolet latéral
+style\tstyle
+page style\tmodèle de page
+setting\tréglage
+settings\toptions
+C++\tC++
+"""
+
+
+@pytest.fixture
+def terms(scoring, tmp_path):
+    def measure(source, output, langs="en-fr", glossary=GLOSSARY, **options):
+        path = tmp_path / "glossary.tsv"
+        path.write_text(glossary, encoding="utf-8")
+        metric = scoring("terms", langs, glossary=path, **options).metric
+        points, count = metric.statistics([Hypothesis(output, ("",), source)])[0]
+        return points / 100, count
+
+    return measure
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "expected"),
+    [
+        ("Show the Toolbar.", "Afficher la Barre d’outils.", (1, 1)),
+        ("Hide toolbars and sidebars", "Masquer les outils et les barres latérales", (1, 2)),
+        ("The sidebar, the sidebar", "Le volet latéral, celui-ci", (1, 1)),
+        ("A page style", "Un style de page", (0, 1)),
+        ("Stylesheet", "Feuille de style", (0, 0)),
+        ("Style", "Stylet", (0, 1)),
+        ("Settings", "Réglages", (0, 1)),
+        ("C++ code", "Code C", (0, 1)),
+        ("toolbar", "", (0, 1)),
+    ],
+)
+def test_terms(terms, source, output, expected):
+    assert terms(source, output) == expected
+
+
+def test_terms_in_their_listed_form_only(terms):
+    assert terms("The sidebar and toolbars", "Les barres latérales", inflected=False) == (0, 1)
+
+
+def test_terms_that_space_does_not_delimit(terms):
+    assert terms("Save the file", "请保存文件。", "en-zh", "en\tzh\nfile\t文件\n") == (1, 1)
+    assert terms("Save the file", "파일을 저장", "en-ko", "en\tko\nfile\t파일\n") == (1, 1)
+
+
+@pytest.fixture
+def conformance(scoring, tmp_path):
+    def make(rules, langs="fr-en", encoding="utf-8"):
+        path = tmp_path / "rules.toml"
+        path.write_text(rules, encoding=encoding)
+        return scoring("conformance", langs, rules=path)
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("rules", "obeys", "breaks"),
+    [
+        ("longest_sentence = 3", "Open the drop-down. Set 1.5 - now!", "Open it, e.g. this."),
+        ("longest_sentence = 4", "保存文件。关闭窗口。", "请保存文件。"),
+        ('banned = ["in order to", "utilize"]', "Put it in order.", "Utilizing it"),
+        ('banned = ["utilize"]\ninflected = false', "Utilizing it", "UTILIZE it"),
+        (r"banned_patterns = ['\b(is|are) \w+ed\b']", "This opened it", "It is opened"),
+        ('approved = ["open", "the", "dialog box"]', "Opens the 3 dialog boxes: %s", "Open the box"),
+        ("longest_sentence = 1\n[EN_gb]\nlongest_sentence = 2", "Two words", "Now three words"),
+    ],
+)
+def test_conformance(conformance, rules, obeys, breaks):
+    assert conformance(rules).segments([(obeys, ""), (breaks, "")]) == [100, 0]
+
+
+def test_the_same_rules_slice_sources_and_score_outputs(conformance):
+    rules, texts = '[en]\nbanned = ["café"]', ["A café", "A bar"]
+    from_english = conformance(rules, "en-fr", "utf-16")
+    slices = {"source conforms": [False, True], "source does not conform": [True, False]}
+    assert from_english.metric.source_slices(texts) == slices
+    assert math.isnan(from_english.one("Un café", ""))
+    assert conformance(rules).metric.source_slices(texts) == {}
+    assert conformance(rules).corpus([(text, "") for text in texts]) == 50
+
+
+@pytest.mark.parametrize(
+    ("rules", "message"),
+    [
+        ("", "no rules for fr or en"),
+        ("[de]\nlongest_sentence = 9", "no rules for fr or en"),
+        ("baned = []", "Did you mean 'banned'"),
+        ("banned = utilize", "not valid TOML"),
+        ('banned = "utilize"', "must be a list"),
+        ("longest_sentence = true", "number of words"),
+        ("banned_patterns = ['(']", "not a regular expression"),
+        (r'banned_patterns = ["\bis"]', "single quotes"),
+    ],
+)
+def test_faulty_rules_are_refused(conformance, rules, message):
+    with pytest.raises(HarnessError, match=f"rules.toml.*{message}"):
+        conformance(rules)
+
+
+@pytest.fixture
+def tiny_encoder(tmp_path):
+    """An untrained model that reads 8 tokens at once."""
+    torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
+    torch.manual_seed(0)
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *"abcdefgh"]
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2, "num_hidden_layers": 2}
+    config = transformers.BertConfig(vocab_size=len(words), max_position_embeddings=8, **sizes)
+    transformers.BertModel(config).save_pretrained(tmp_path)
+    vocabulary = {word: number for number, word in enumerate(words)}
+    transformers.BertTokenizer(vocab=vocabulary).save_pretrained(tmp_path)
+    return str(tmp_path)
+
+
+def test_bertscore_reads_a_long_segment_to_its_end(scoring, tiny_encoder):
+    metric, start = scoring("bertscore", model=tiny_encoder, layer=2), "a b c d " * 10
+    assert metric.one(start + "e f", "h", start + "e f") == pytest.approx(100)
+    assert metric.one(start + "g h", start + "e f") < 99.5
+    assert metric.one("", "a") == 0
+    with pytest.raises(HarnessError, match="has 2 layers"):
+        scoring("bertscore", model=tiny_encoder).one("a", "b")
+
+
+def test_bertscore_equals_its_reference_implementation(scoring):
+    hub = pytest.importorskip("huggingface_hub")
+    metric = scoring("bertscore")
+    if not hub.try_to_load_from_cache(metric.metric.options.model, "model.safetensors"):
+        pytest.skip("the default model has not been downloaded")
+    cases = [
+        ("Le chat dort sur le canapé.", "Un chat est endormi sur le sofa."),
+        ("The file could not be saved.", "Saving the file failed."),
+        ("Close the window.", "Bananas are yellow."),
+        ("请保存文件。", "请储存这个文件。"),
+    ]
+    # From bert-score 0.3.12 with the same model and layer.
+    assert metric.segments(cases) == pytest.approx([82.73879, 79.36361, 68.47467, 85.24580], abs=1e-3)
