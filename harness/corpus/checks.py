@@ -1,13 +1,113 @@
-"""Checks on references and outputs, made before any number is shown."""
+"""Checks on pairs, references and outputs, made before any number is shown. Each returns warnings."""
 
+import re
 from collections.abc import Sequence
 
-from harness.errors import HarnessError
-from harness.records import Pair
+from harness.corpus.cleaning import refuse_long_segments
+from harness.corpus.drift import find_shift, unequal_lengths
+from harness.languages import base_language
+from harness.records import Languages, Pair
+from harness.text import nfc
+
+_COPIED_SOURCE_SHARE = 0.5
+_COPIED_REFERENCE_SHARE = 0.8
+"""The best engines match a reference on a tenth of news sentences, and on half of short interface strings."""
+_FEWEST_LINES = 3
+
+_SAMPLED_LINES = 200
+_TOKENISED = re.compile(r"\w [.,](?: |$)|@@ |▁|&apos;| @-@ |[ぁ-ヿ一-鿿] [ぁ-ヿ一-鿿]+ [ぁ-ヿ一-鿿]")
+_TOKENISED_SHARE = 0.3
+_FEWEST_LETTERS = 60
+"""Of each side, for its language to be told."""
 
 
 def check_outputs(origin: str, outputs: Sequence[str], test: Sequence[Pair]) -> list[str]:
-    """Refuse outputs of the wrong length, and return warnings on what else looks wrong."""
+    """Refuse outputs of the wrong length, and warn of what else would make their scores mislead."""
+    references = [pair.target for pair in test]
     if len(outputs) != len(test):
-        raise HarnessError(f"{origin} has {len(outputs):,} lines, but the test set has {len(test):,}")
-    return []
+        raise unequal_lengths(origin, outputs, "the test set", references)
+    refuse_long_segments(outputs, origin)
+    outputs = [nfc(output).strip() for output in outputs]
+    warnings = _empty_lines(origin, outputs, "which score as untranslated")
+    warnings += _shifted_lines(origin, "the reference", references, outputs)
+    # A segment that reads the same in both languages shows nothing either way.
+    telling = [row for row in zip(outputs, test, strict=True) if row[0] and row[1].source != row[1].target]
+    if len(telling) >= _FEWEST_LINES:
+        as_source = sum(output == pair.source for output, pair in telling)
+        as_reference = sum(output in pair.references for output, pair in telling)
+        if as_source > _COPIED_SOURCE_SHARE * len(telling):
+            warnings.append(f"{origin} is the same as the source on {as_source:,} of {len(test):,} lines.")
+        if as_reference > _COPIED_REFERENCE_SHARE * len(telling):
+            warnings.append(
+                f"{origin} is identical to a reference on {as_reference:,} of {len(test):,} lines; "
+                "it may be the reference, or what the reference was edited from."
+            )
+    if _tokenised_share(outputs) - _tokenised_share(references) > _TOKENISED_SHARE:
+        warnings.append(
+            f"{origin} looks tokenised, and the references do not; detokenise it for fair scores."
+        )
+    return warnings
+
+
+def check_references(origin: str, references: Sequence[str]) -> list[str]:
+    return _empty_lines(origin, references, "so any translation of those counts as wrong", "reference")
+
+
+def check_pairs(
+    origin: str, sources: Sequence[str], targets: Sequence[str], languages: Languages, *, by_position: bool
+) -> list[str]:
+    """`by_position` says that only their place pairs the sides."""
+    warnings = _shifted_lines(origin, "its other side", sources, targets) if by_position else []
+    return warnings + check_sides(origin, sources, targets, languages)
+
+
+def check_sides(
+    origin: str, sources: Sequence[str], targets: Sequence[str], languages: Languages
+) -> list[str]:
+    """Whether a side is in the language of the other. The sources may all be empty."""
+    source, target = base_language(languages.source), base_language(languages.target)
+    seen_source, seen_target = _language_of(sources), _language_of(targets)
+    crossed = seen_source == target or seen_target == source
+    if source == target or not crossed or seen_source == source or seen_target == target:
+        return []
+    side, seen = ("source", target) if seen_source == target else ("reference", source)
+    return [
+        f"{origin}: the sides look swapped, as the {side} reads like '{seen}'; check --langs {languages}."
+    ]
+
+
+def _empty_lines(origin: str, lines: Sequence[str], effect: str, what: str = "line") -> list[str]:
+    empty = [number for number, line in enumerate(lines, 1) if not line.strip()]
+    if not empty:
+        return []
+    plural = "s" * (len(empty) > 1)
+    return [f"{origin} has {len(empty):,} empty {what}{plural} (first at line {empty[0]}), {effect}."]
+
+
+def _shifted_lines(origin: str, partner: str, first: Sequence[str], second: Sequence[str]) -> list[str]:
+    shift = find_shift(first, second)
+    if shift is None:
+        return []
+    return [
+        f"{origin} looks shifted by {abs(shift.offset)} against {partner} from near line {shift.line}; "
+        "look there for a line that is missing, split or joined."
+    ]
+
+
+def _sample(lines: Sequence[str]) -> Sequence[str]:
+    return lines[:: len(lines) // _SAMPLED_LINES + 1]
+
+
+def _tokenised_share(lines: Sequence[str]) -> float:
+    sample = _sample(lines)
+    return sum(_TOKENISED.search(line) is not None for line in sample) / max(len(sample), _FEWEST_LINES)
+
+
+def _language_of(lines: Sequence[str]) -> str | None:
+    import chardet
+
+    # chardet reads only the start, so the longest lines go first: they are the likeliest to be prose.
+    text = "\n".join(sorted(_sample(lines), key=len, reverse=True))[:4000]
+    if sum(map(str.isalpha, text)) < _FEWEST_LETTERS:
+        return None
+    return chardet.detect(text.encode("utf-8-sig", "replace"))["language"]

@@ -22,12 +22,11 @@ _QUOTED_CELL = re.compile(r'"(?<![^\t\n]")((?:[^"]++|"")*+)"(?![^\t\n])')
 
 def split_cells(text: str, where: str, usual_separator: str) -> list[list[str]]:
     """The rows of a table, empty ones included."""
-    csv.field_size_limit(MAX_FILE_BYTES - 1)
     if declared := _DECLARED_SEPARATOR.match(text):
         separator, text = declared[1], text[declared.end() :]
     else:
         separator = _find_separator(text[:_SAMPLE_CHARACTERS], usual_separator)
-    if separator == "\t" and not _is_quoted(text):
+    if separator == "\t" and not is_quoted(text):
         return _split_plain(text, separator)
     rows: list[list[str]] = []
     try:
@@ -43,7 +42,15 @@ def split_cells(text: str, where: str, usual_separator: str) -> list[list[str]]:
     return rows
 
 
+def unquoted_lines(text: str) -> list[str]:
+    """The lines of plain text, or the cells if it is one column that a spreadsheet saved with its quoting."""
+    if '""' in text and is_quoted(text):
+        return ["\t".join(row) for row in _reader(text, "\t", strict=False)]
+    return split_lines(text)
+
+
 def _reader(text: str, separator: str, *, strict: bool) -> Iterator[list[str]]:
+    csv.field_size_limit(MAX_FILE_BYTES - 1)
     lines = io.StringIO(text.replace("\r", " "))
     return csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t", strict=strict)
 
@@ -78,7 +85,7 @@ def _even_share(rows: list[list[str]]) -> float:
     return max((count / widths.total() for width, count in widths.items() if width > 1), default=0.0)
 
 
-def _is_quoted(text: str) -> bool:
+def is_quoted(text: str) -> bool:
     """Whether a spreadsheet quoted this tab-separated text, so that its quotation marks are syntax."""
     if '"' not in text or '"' in (rest := _QUOTED_CELL.sub("", text)):
         return False  # A spreadsheet leaves no quotation mark outside a quoted cell.

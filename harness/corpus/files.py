@@ -22,6 +22,7 @@ _GZIP, _XZ = b"\x1f\x8b", b"\xfd7zXZ\x00"
 _BLOCK_BYTES = 1 << 16
 # Plain words such as "+AND-" or "~{" look like these 7-bit encodings, which no translator's tool writes.
 _NEVER_DETECTED = ("utf-7", "hz")
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,8 +120,13 @@ def zip_members(file: InputFile, archive: Path | IO[bytes]) -> list[str]:
     return sorted(member.filename for member in members)
 
 
-def decode(data: bytes, encoding: str | None, where: str, say: Say = warn) -> str:
-    """The text with LF for each line end, and without byte order marks."""
+def decode(
+    data: bytes, encoding: str | None, where: str, say: Say = warn, declared: str | None = None
+) -> str:
+    """The text with LF for each line end, and without byte order marks.
+
+    An encoding `declared` in the file is believed unless an editor has since saved the file as Unicode.
+    """
     if encoding is None:
         import chardet
 
@@ -128,12 +134,14 @@ def decode(data: bytes, encoding: str | None, where: str, say: Say = warn) -> st
             data,
             max_bytes=len(data) + 1,
             encoding_era=chardet.EncodingEra.ALL & ~chardet.EncodingEra.MAINFRAME,
+            include_encodings=(declared, *_UNICODE) if declared else None,
+            no_match_encoding=declared or "cp1252",
             exclude_encodings=_NEVER_DETECTED,
             prefer_superset=True,
         )["encoding"]
         if encoding is None:
             raise HarnessError(f"{where} is not a text file; if it is one, name its encoding with --encoding")
-        if not data.isascii() and not encoding.lower().startswith("utf"):
+        if not declared and not data.isascii() and not encoding.lower().startswith("utf"):
             say(f"{where} is not Unicode and was read as {encoding}; if that is wrong, give --encoding")
     try:
         text = data.decode(encoding)

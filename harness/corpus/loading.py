@@ -1,67 +1,111 @@
 """From what the user asked for to a corpus."""
 
-import gettext
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
+from glob import escape
 from pathlib import Path
 from typing import Any
 
 from harness import defaults
-from harness.corpus.files import read_lines
+from harness.corpus.files import warn
+from harness.corpus.gathering import PARTS, WHOLE, Material, from_paths, from_plugin
 from harness.corpus.request import CorpusRequest
-from harness.corpus.sheets import read_sheets
-from harness.errors import HarnessError
+from harness.corpus.scoring_set import read_outputs as read_outputs
+from harness.corpus.scoring_set import read_scoring_set as read_scoring_set
+from harness.corpus.shaping import shape
+from harness.corpus.units import ReadOptions
+from harness.errors import HarnessError, unknown_name
 from harness.languages import parse_languages
+from harness.plugins.options import build_options
+from harness.plugins.setup import Setup
 from harness.records import Corpus, Languages, Pair
-from harness.text import nfc
-
-
-def read_pairs(path: str | Path, languages: Languages, encoding: str | None = None) -> list[Pair]:
-    if str(path).endswith(".mo"):
-        with Path(path).open("rb") as stream:
-            messages = vars(gettext.GNUTranslations(stream))["_catalog"]
-        rows = [[key.rpartition("\x04")[2], text] for key, text in messages.items() if isinstance(key, str)]
-        rows = [[" ".join(filter(None, cell.replace("\n", " ").split(" "))) for cell in row] for row in rows]
-    else:
-        rows = read_sheets(path, encoding)[0].rows
-    return [Pair(nfc(row[0]), nfc(row[1])) for row in rows if len(row) > 1 and row[0] and row[1]]
-
-
-def resolve_corpus(request: CorpusRequest, setup: Any) -> Corpus:
-    name = request.corpus or defaults.CORPUS
-    if Path(name).is_dir():
-        folder = Path(name)
-        languages = parse_languages(request.langs or folder.name[-5:])
-        parts = [
-            [pair for path in folder.glob(f"{part}.*") for pair in read_pairs(path, languages)]
-            for part in ("train", "dev", "test")
-        ]
-        corpus = Corpus(folder.name, languages, *parts)
-    else:
-        from importlib.metadata import entry_points
-
-        plugin = entry_points(group="harness")["corpora"].load().harness_corpora()[0]
-        corpus = plugin(None).load(parse_languages(request.langs or "en-fr"))
-    if request.reverse:
-        parts = [[Pair(p.target, p.source) for p in part] for part in (corpus.train, corpus.dev, corpus.test)]
-        corpus = Corpus(corpus.name, corpus.languages.reversed(), *parts)
-    return replace(corpus, test=corpus.train) if request.test_on == "train" else corpus
 
 
 def load_corpus(corpus: str | Path | None = None, **request_fields: Any) -> Corpus:
-    return resolve_corpus(CorpusRequest(corpus=str(corpus) if corpus else None, **request_fields), None)
+    """A corpus by name, folder or file. The keywords are the corpus flags: `langs="en-fr"`, `test_size=500`..."""
+    request = _build_request("load_corpus", {"corpus": corpus, **request_fields})
+    return resolve_corpus(request, Setup.load())
 
 
-def read_scoring_set(
-    references: Sequence[Path], source: Path | None, langs: str | None, encoding: str | None
-) -> tuple[Corpus, bool]:
-    if langs is None:
-        raise HarnessError("give the languages, as in --langs de-en")
-    sides = [list(map(nfc, read_lines(path, encoding))) for path in references]
-    sources = list(map(nfc, read_lines(source, encoding))) if source else [""] * len(sides[0])
-    test = [Pair(row[0], row[1], tuple(row[2:])) for row in zip(sources, *sides, strict=True)]
-    return Corpus(references[0].name, parse_languages(langs), (), (), test), source is not None
+def resolve_corpus(request: CorpusRequest, setup: Setup) -> Corpus:
+    return shape(*gather(request, setup))
 
 
-def read_outputs(path: Path, languages: Languages, encoding: str | None = None) -> list[str]:
-    return read_lines(path, encoding)
+def read_pairs(path: str | Path, languages: Languages, encoding: str | None = None) -> list[Pair]:
+    """Every usable pair of a file or folder in any format, in the order of the file."""
+    material = from_paths({"train": [Path(path)]}, ReadOptions(languages, encoding))
+    for remark in material.notes:
+        warn(remark)
+    return material.parts["train"].pairs
+
+
+def gather(request: CorpusRequest, setup: Setup) -> tuple[Material, CorpusRequest]:
+    """All that the request names, unsplit; and the request with what its manifest, if any, adds to it."""
+    name = request.corpus
+    is_manifest = name in setup.config.corpora and name not in setup.names("corpus")
+    if name and is_manifest:
+        request = _with_manifest(name, request, setup)
+    material = _gather(request, setup)
+    if name and is_manifest:
+        material.name = name
+    return material, request
+
+
+def _gather(request: CorpusRequest, setup: Setup) -> Material:
+    languages = parse_languages(request.langs) if request.langs else None
+    columns = tuple(request.columns.split(",")) if request.columns else ()
+    options = ReadOptions(languages, request.encoding, request.keep_tags, columns)
+    paths = {part: getattr(request, part) for part in PARTS if getattr(request, part)}
+    name = request.corpus or (None if paths else defaults.CORPUS)
+    if name is None:
+        return from_paths(paths, options)
+    path = Path(name).expanduser()
+    if name not in setup.names("corpus"):
+        if (
+            path.name == name
+            and not path.suffix
+            and not path.exists()
+            and not any(Path().glob(f"{escape(name)}.*"))
+        ):
+            unknown = unknown_name("corpus", name, {*setup.names("corpus"), *setup.config.corpora})
+            raise HarnessError(f"no file or folder is called '{name}': {unknown}")
+        material = from_paths({WHOLE: [path], **paths}, options)
+        if WHOLE in material.parts and "train" in material.parts:
+            raise HarnessError(f"--corpus {name} and --train both name what to train on; name it with --test")
+        return material
+    material = from_plugin(name, setup.corpus_source(name), languages)
+    if paths:
+        files = from_paths(paths, replace(options, languages=material.languages))
+        material.parts |= files.parts
+        material.notes += files.notes
+        material.warnings += files.warnings
+    return material
+
+
+def _with_manifest(name: str, request: CorpusRequest, setup: Setup) -> CorpusRequest:
+    """A `[corpora.NAME]` table holds the same options as the command line, which overrides it."""
+    table = dict(setup.config.corpora[name])
+    path = table.pop("path", None)
+    filed = _build_request(f"corpora.{name}", table if path is None else {**table, "corpus": path})
+    if not (filed.corpus or filed.train or filed.test):
+        raise HarnessError(
+            f"{setup.config.path}: [corpora.{name}] names no files; add path, or train and test"
+        )
+    folder = setup.config.folder
+    anchored: dict[str, Any] = {part: tuple(folder / path for path in getattr(filed, part)) for part in PARTS}
+    if filed.corpus and filed.corpus not in setup.names("corpus"):
+        anchored["corpus"] = str(folder / Path(filed.corpus).expanduser())
+    unset = vars(CorpusRequest())
+    typed = {key: value for key, value in vars(request).items() if key != "corpus" and value != unset[key]}
+    return replace(filed, **{**anchored, **typed})
+
+
+def _build_request(owner: str, values: Mapping[str, Any]) -> CorpusRequest:
+    """A part may be given as one path or as a list of them."""
+    listed = {
+        key: [value] if key in PARTS and isinstance(value, str | Path) else value
+        for key, value in values.items()
+        if value is not None
+    }
+    request: CorpusRequest = build_options(CorpusRequest, owner, listed)
+    return request

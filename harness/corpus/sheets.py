@@ -33,8 +33,11 @@ def sheets_in(file: InputFile, encoding: str | None, say: Say) -> list[Sheet]:
     data = file.read_bytes()
     if data.startswith((_ZIP, _OLE)):
         return _read_workbook(file, data)
-    text = decode(data, encoding, str(file), say)
-    return [Sheet("", split_cells(text, str(file), "," if file.suffix == ".csv" else "\t"))]
+    return [sheet_of_text(file, decode(data, encoding, str(file), say))]
+
+
+def sheet_of_text(file: InputFile, text: str) -> Sheet:
+    return Sheet("", split_cells(text, str(file), "," if file.suffix == ".csv" else "\t"))
 
 
 def _read_workbook(file: InputFile, data: bytes) -> list[Sheet]:
@@ -74,7 +77,7 @@ def _read_workbook(file: InputFile, data: bytes) -> list[Sheet]:
 
 
 def _fill_merged(rows: list[list[str]], ranges: list[tuple[tuple[int, int], tuple[int, int]]]) -> None:
-    """Repeat a cell that is merged downwards in each of its rows. One merged across is a title, and stays one."""
+    """Repeat a cell that is merged downwards in each of its rows. One merged across is left as a title."""
     for (top, left), (bottom, _) in ranges:
         for row in rows[top + 1 : bottom + 1]:
             row[left : left + 1] = rows[top][left : left + 1]

@@ -1,0 +1,96 @@
+"""From what a reader found to usable pairs, with a count of all that was left out."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import compress, repeat
+
+from harness.corpus.limits import MAX_SEGMENT_CHARACTERS
+from harness.corpus.units import Units
+from harness.errors import HarnessError
+from harness.records import Pair
+from harness.text import nfc
+
+_JOINER = "\0"
+_CLEANED_AT_ONCE = 1000
+
+
+@dataclass(slots=True)
+class Part:
+    """The pairs of one part of a corpus in file order, or of all of it before it is split."""
+
+    pairs: list[Pair] = field(default_factory=list)
+    dates: list[str] = field(default_factory=list)
+    """One for each pair; empty where unknown."""
+    machine_translated: set[Pair] = field(default_factory=set)
+    tagged: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+
+    def add(self, units: Units, document: str | None = None, *, keep_lines: bool = False) -> None:
+        """`document` is for units that name none. With `keep_lines`, a line stays if either side has text."""
+        sources, targets = clean(units.sources, units.file), clean(units.targets, units.file)
+        others = [clean(column, units.file) for column in units.other_targets]
+        has_source, has_target = (list(map(bool, map(str.strip, side))) for side in (sources, targets))
+        usable = list(map(any if keep_lines else all, zip(has_source, has_target, strict=True)))
+        pairs = list(
+            map(
+                Pair,
+                sources,
+                targets,
+                [tuple(filter(str.strip, row)) for row in zip(*others, strict=True)] or repeat(()),
+                _labels(units.documents, document, units.file),
+                _labels(units.ids, None, units.file),
+            )
+        )
+        self.pairs += compress(pairs, usable)
+        self.dates += compress(units.dates or repeat(""), usable)
+        self.machine_translated.update(pairs[place] for place in units.machine_translated if usable[place])
+        self.tagged += sum(usable[place] for place in units.tagged)
+        self.skipped += units.skipped
+        if not all(usable):
+            dropped = (source for source, kept in zip(has_source, usable, strict=True) if not kept)
+            self.skipped.update("untranslated" if source else "empty" for source in dropped)
+
+    def describe_skipped(self) -> str:
+        return ", ".join(f"{count:,} {reason}" for reason, count in self.skipped.most_common())
+
+
+def clean(texts: Sequence[str], where: object) -> list[str]:
+    """Each text in NFC, trimmed, with one space for each run of ASCII white space."""
+    refuse_long_segments(texts, where)
+    cleaned: list[str] = []
+    # Most text is clean already, and looking at many segments as one string is ten times quicker.
+    for start in range(0, len(texts), _CLEANED_AT_ONCE):
+        batch = texts[start : start + _CLEANED_AT_ONCE]
+        joined = _JOINER.join(batch)
+        if joined.count(_JOINER) >= len(batch):
+            raise HarnessError(f"{where} holds NUL characters; if it is UTF-16, give --encoding utf-16-le")
+        tidy = _tidy(joined)
+        cleaned += batch if tidy == joined else tidy.split(_JOINER)
+    return cleaned
+
+
+def refuse_long_segments(texts: Sequence[str], where: object) -> None:
+    if max(map(len, texts), default=0) > MAX_SEGMENT_CHARACTERS:
+        number, text = next(item for item in enumerate(texts, 1) if len(item[1]) > MAX_SEGMENT_CHARACTERS)
+        raise HarnessError(
+            f"{where}, segment {number} ({text[:30]!r}...) has {len(text):,} characters, and the limit is "
+            f"{MAX_SEGMENT_CHARACTERS:,}; divide it into sentences or remove it"
+        )
+
+
+def _tidy(text: str) -> str:
+    for space in "\t\n\r\f\v":
+        text = text.replace(space, " ")
+    while "  " in text:
+        text = text.replace("  ", " ")
+    return nfc(text.replace(f" {_JOINER}", _JOINER).replace(f"{_JOINER} ", _JOINER).strip(" "))
+
+
+def _labels(column: list[str], default: str | None, where: object) -> Iterable[str | None]:
+    """A string once for all the pairs that share it, as a document's pairs do."""
+    if not any(column):
+        return repeat(default)
+    distinct = list(set(column))
+    labels = {raw: label or default for raw, label in zip(distinct, clean(distinct, where), strict=True)}
+    return map(labels.__getitem__, column)

@@ -1,0 +1,151 @@
+"""Which row of a table is its header, and which columns hold the sources, the targets and the rest."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from harness.corpus.formats.headings import Heading, Role, parse_heading
+from harness.corpus.tags import OtherLanguagesError, choose_languages, matching_tags
+from harness.corpus.units import ReadOptions
+from harness.errors import HarnessError
+from harness.records import Languages
+
+Rows = Sequence[Sequence[str]]
+
+_ROWS_ABOVE_HEADER = 8
+"""How many rows of several cells, such as `Client: | Acme`, may come before the header."""
+_SAMPLE_ROWS = 1000
+_SERIAL = re.compile(r"[\d.,%-]+")
+_SIDE_ROLES = ("source", "target", "reference", "translation", "output")
+_NAME_THEM = "head the columns with their languages, or name the source and target as in --columns 2,3"
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """Places count from 0."""
+
+    source: int | None
+    targets: tuple[int, ...]
+    header: int | None = None
+    languages: tuple[str | None, str | None] = (None, None)
+    document: int | None = None
+    id: int | None = None
+    date: int | None = None
+
+
+def find_layout(rows: Rows, options: ReadOptions, where: str, *, outputs: bool = False) -> Layout | None:
+    """None if no two columns hold text. With `outputs`, a system's column is taken before a reference's."""
+    if options.columns:
+        return _named_layout(rows, options, where)
+    for tried, place in enumerate(_possible_headers(rows)):
+        headings = [parse_heading(cell, options.languages) for cell in rows[place]]
+        if len({heading for heading in headings if heading.language or heading.role in _SIDE_ROLES}) < 2:
+            continue
+        try:
+            if layout := _headed_layout(headings, place, options.languages, where, outputs):
+                return layout
+        except OtherLanguagesError:
+            if tried == 0:  # Further down it is more likely a glossary entry, such as `to | de`.
+                raise
+    return _bare_layout(rows, where)
+
+
+def text_columns(rows: Rows) -> list[int]:
+    """The columns that are mostly filled, less those that only number or score the rows."""
+    sample = list(islice((row for row in rows if any(map(str.strip, row))), _SAMPLE_ROWS))
+    cells: dict[int, list[str]] = {}
+    for row in sample:
+        for place, cell in enumerate(row):
+            if cell.strip():
+                cells.setdefault(place, []).append(cell)
+    filled = sorted(cells)
+    if len(filled) > 2:
+        filled = [place for place in filled if 2 * len(cells[place]) >= len(sample)]
+    worded = [place for place in filled if not all(map(_SERIAL.fullmatch, cells[place][1:] or cells[place]))]
+    return worded or filled
+
+
+def _possible_headers(rows: Rows) -> Iterator[int]:
+    wide = (place for place, row in enumerate(rows[:_SAMPLE_ROWS]) if sum(map(bool, map(str.strip, row))) > 1)
+    return islice(wide, _ROWS_ABOVE_HEADER + 1)
+
+
+def _headed_layout(
+    headings: list[Heading], header: int, wanted: Languages | None, where: str, outputs: bool
+) -> Layout | None:
+    def having(*roles: Role) -> list[int]:
+        return [place for place, heading in enumerate(headings) if heading.role in roles]
+
+    def speaking(tag: str) -> list[int]:
+        return [place for place in sides if headings[place].language == tag]
+
+    sides = [place for place, heading in enumerate(headings) if heading.role in (None, *_SIDE_ROLES)]
+    tags = list(dict.fromkeys(tag for place in sides if (tag := headings[place].language)))
+    sources = having("source")
+    # Beside a reference, a column headed `translation` is a machine's.
+    targets = having("target", "reference") or having("translation")
+    if outputs:
+        targets = having("output") or having("translation") or having("target") or targets
+    roles_tell = sources and targets and len({headings[place].language for place in targets}) == 1
+    if not roles_tell and len(tags) > 1:
+        languages = choose_languages(
+            tags, wanted, (sources and headings[sources[0]].language) or tags[0], where
+        )
+        sources = speaking(languages.source)
+        targets = [place for place in targets if place in speaking(languages.target)] or speaking(
+            languages.target
+        )
+    elif not roles_tell and tags and (sources or targets):
+        unnamed = [place for place in speaking(tags[0]) if headings[place].role is None]
+        sources, targets = sources or unnamed, targets or unnamed
+    if not sources or not targets:
+        return None
+    named = (headings[sources[0]].language, headings[targets[0]].language)
+    extras = (next(iter(having(role)), None) for role in ("document", "id", "date"))
+    return Layout(sources[0], tuple(targets), header, named, *extras)
+
+
+def _named_layout(rows: Rows, options: ReadOptions, where: str) -> Layout:
+    names = [name.strip().casefold() for name in options.columns]
+    if len(set(names)) < 2:
+        raise HarnessError("--columns needs the source and then the target, as in --columns 2,3")
+    width = max(map(len, rows))
+    by_number = all(name.isdecimal() and len(name) < 6 and 0 < int(name) <= width for name in names)
+    places = [int(name) - 1 for name in names] if by_number else []
+    for header in _possible_headers(rows):
+        cells = [cell.strip().casefold() for cell in rows[header]]
+        if not by_number and set(names) <= set(cells):
+            places = [cells.index(name) for name in names]
+            return Layout(places[0], tuple(places[1:]), header)
+        headings = {parse_heading(cell, options.languages) for cell in rows[header]} - {Heading()}
+        if by_number and len(headings) > 1:
+            return Layout(places[0], tuple(places[1:]), header)
+    if not by_number:
+        raise HarnessError(
+            f"{where} has no columns {', '.join(options.columns)}; "
+            f"give --columns their headings, or their numbers from 1 to {width}"
+        )
+    return Layout(places[0], tuple(places[1:]))
+
+
+def _bare_layout(rows: Rows, where: str) -> Layout | None:
+    columns = text_columns(rows)
+    if len(columns) > 2:
+        first = " | ".join(cell[:20] for cell in rows[next(_possible_headers(rows), 0)][:6])
+        raise HarnessError(
+            f"{where} has {len(columns)} columns of text, and '{first}' does not say which to use; {_NAME_THEM}"
+        )
+    return Layout(columns[0], (columns[1],)) if len(columns) == 2 else None
+
+
+def lone_column_layout(rows: Rows, wanted: Languages | None, language: str | None) -> Layout:
+    """For a table that has just one side, in `language`."""
+    column = next(iter(text_columns(rows)), 0)
+    for header, row in enumerate(rows[: _ROWS_ABOVE_HEADER + 1]):
+        for place, cell in enumerate(row):
+            heading = parse_heading(cell, wanted)
+            spoken = language and heading.language and matching_tags(language, [heading.language])
+            if heading.role in _SIDE_ROLES or spoken:
+                return Layout(None, (place,), header)
+    return Layout(None, (column,))

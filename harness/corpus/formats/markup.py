@@ -1,0 +1,142 @@
+"""Streaming XML safely, and the text of a segment with inline tags. TMX and XLIFF share both."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from lxml import etree
+
+from harness.corpus.files import InputFile, decode
+from harness.corpus.units import ReadOptions
+from harness.errors import HarnessError
+
+Element = etree._Element
+
+XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+
+_OPENING = frozenset({"bpt", "bx", "sc"})
+_CLOSING = frozenset({"ept", "ex", "ec"})
+_CODES = _OPENING | _CLOSING | {"ph", "it", "ut", "x"}
+"""What these hold is the original format's markup, not text."""
+_SPANS = frozenset({"g", "hi", "pc"})
+_MAX_NESTING = 100
+
+
+def stream(file: InputFile, options: ReadOptions, root: str, tags: Sequence[str]) -> Iterator[list[Element]]:
+    """The elements with these local names, in batches as they end. Each is then dropped from the tree."""
+    parser = etree.XMLPullParser(
+        events=("end",),
+        tag=[f"{{*}}{tag}" for tag in tags],
+        encoding="utf-8" if options.encoding else None,
+        base_url=ascii(str(file))[1:-1],
+        resolve_entities="internal",
+        load_dtd=False,
+        no_network=True,
+        remove_comments=True,
+        remove_pis=True,
+        collect_ids=False,
+        huge_tree=True,  # Trados embeds the whole original document in one text node.
+    )
+    blocks = file.blocks()
+    if options.encoding:
+        blocks = iter([decode(b"".join(blocks), options.encoding, str(file)).encode(errors="replace")])
+    try:
+        for block in chain([next(blocks, b"").lstrip()], blocks):
+            parser.feed(block)
+            batch = [element for _, element in parser.read_events()]
+            yield batch
+            if batch:
+                last = batch[-1]
+                batch.clear()  # lxml frees an element at once only if Python holds no reference to it.
+                _drop_all_before(last)
+        found = local_name(parser.close())
+    except etree.XMLSyntaxError as error:
+        raise HarnessError(_explain(file, error)) from None
+    if found != root:
+        raise HarnessError(f"{file} is not {root.upper()}: its outermost element is <{found}>")
+    yield [element for _, element in parser.read_events()]
+
+
+def _drop_all_before(element: Element) -> None:
+    for parent in element.iterancestors():
+        del parent[: parent.index(element)]
+        element = parent
+
+
+def _explain(file: InputFile, error: etree.XMLSyntaxError) -> str:
+    reason = " ".join(str(error.msg).split())
+    if "entity" in reason.lower():
+        advice = "entities from outside the file are never loaded, so write the text itself, and & as &amp;"
+    elif "encoding" in reason.lower():
+        advice = "it is not in the encoding that it declares, so give --encoding"
+    else:
+        advice = "mend that place or export it again"
+    return f"{file} is not well-formed XML ({reason}); {advice}"
+
+
+def local_name(element: Element) -> str:
+    return str(element.tag).rpartition("}")[2]
+
+
+def attribute(element: Element, name: str) -> str:
+    """An attribute's value, in whichever namespace a tool put it."""
+    return next((str(value) for key, value in element.items() if str(key).rpartition("}")[2] == name), "")
+
+
+def segment_texts(source: Element | None, target: Element | None, keep_tags: bool) -> tuple[str, str, bool]:
+    """Both sides as text, and whether either had inline tags."""
+    if source is not None and target is not None and not len(source) and not len(target):
+        return source.text or "", target.text or "", False
+    sides = [[] if side is None else list(_pieces(side)) for side in (source, target)]
+    plain = ["".join(piece for piece in side if isinstance(piece, str)) for side in sides]
+    tagged = not all(isinstance(piece, str) for side in sides for piece in side)
+    # A side with nothing but tags is skipped either way, so that the option does not move the split.
+    if tagged and keep_tags and plain[0].strip() and plain[1].strip():
+        numbers: dict[object, int] = {}
+        return _with_placeholders(sides[0], numbers), _with_placeholders(sides[1], numbers), tagged
+    return plain[0], plain[1], tagged
+
+
+def _pieces(element: Element, depth: int = 0) -> Iterator[str | Element]:
+    """Text and tags in reading order. A tag that spans text comes twice: as it opens and as it closes."""
+    if depth > _MAX_NESTING:
+        raise HarnessError(
+            f"{element.base}, line {element.sourceline}: inline tags nest more than {_MAX_NESTING} deep, "
+            "the limit; mend that segment"
+        )
+    yield element.text or ""
+    for child in element:
+        name = local_name(child)
+        if name in _CODES:
+            yield child
+        elif name in _SPANS:
+            yield from (child, *_pieces(child, depth + 1), child)
+        elif name == "cp":
+            yield " "  # XLIFF 2's stand-in for a control character.
+        elif child.get("mtype") != "x-sdl-deleted" and attribute(child, "tctype") != "del":
+            yield from _pieces(child, depth + 1)
+        yield child.tail or ""
+
+
+def _with_placeholders(pieces: Sequence[str | Element], numbers: dict[object, int]) -> str:
+    """Tags as {1}, and {/1} where a pair closes. Through `numbers` a tag has one number on both sides."""
+    seen: Counter[object] = Counter()
+    opened: dict[object, int] = {}
+    text = []
+    for piece in pieces:
+        if isinstance(piece, str):
+            text.append(piece)
+            continue
+        name = local_name(piece)
+        link = piece.get("i") or piece.get("rid") or piece.get("startRef") or piece.get("id")
+        pairing = piece if name in _SPANS else link
+        if pairing in opened and (name in _CLOSING or name in _SPANS):
+            text.append(f"{{/{opened.pop(pairing)}}}")
+            continue
+        identity = (name, piece.get("id") or piece.get("x") or (None if name in _SPANS else piece.text))
+        seen[identity] += 1
+        number = numbers.setdefault((identity, seen[identity]), len(numbers) + 1)
+        if name in _OPENING or name in _SPANS:
+            opened[pairing] = number
+        text.append(f"{{{number}}}")
+    return "".join(text)

@@ -1,0 +1,34 @@
+"""When a unit was translated, and whether by a machine, as tools record it."""
+
+import re
+from datetime import UTC, datetime
+
+MACHINE_AUTHOR = "MT!"
+"""The user name by which Trados, and the tools that followed it, mark machine translation."""
+
+_MACHINE_ORIGIN = re.compile(r"(?<![a-z])([an]?mt|machine[-_ ]?trans[a-z]*)(?![a-z])", re.IGNORECASE)
+_TMX_DATE = re.compile(r"\d{8}T\d{6}Z")
+_TRADOS_DATE = re.compile(r"(\d\d)/(\d\d)/(\d{4})")
+
+
+def is_machine_origin(label: str) -> bool:
+    """Whether a state or origin, such as `leveraged-mt`, `nmt` or `MachineTranslated`, names a machine."""
+    return _MACHINE_ORIGIN.search(label) is not None
+
+
+def sortable_trados_date(text: str) -> str:
+    """Trados puts the month first, whatever the user's locale."""
+    return sortable_date(_TRADOS_DATE.sub(r"\3-\1-\2", text))
+
+
+def sortable_date(text: str) -> str:
+    """An ISO 8601 date or time as 20240131T235959Z. Other text gives nothing: 01/02/2024 could be either day."""
+    if not text or _TMX_DATE.fullmatch(text):
+        return text
+    try:
+        moment = datetime.fromisoformat(text.strip().replace("/", "-"))
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment
+    except (ValueError, OverflowError):
+        return ""
+    # memoQ dates what nobody has touched to the year 1.
+    return f"{moment:%Y%m%dT%H%M%SZ}" if moment.year > 1900 else ""

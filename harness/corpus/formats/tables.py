@@ -1,0 +1,101 @@
+"""Pairs from tables: TSV, CSV and workbooks."""
+
+from collections import Counter
+from dataclasses import replace
+from itertools import islice
+
+from harness.corpus.files import InputFile
+from harness.corpus.formats.columns import Layout, Rows, find_layout
+from harness.corpus.formats.provenance import sortable_date
+from harness.corpus.sheets import Sheet, sheets_in
+from harness.corpus.tags import OtherLanguagesError
+from harness.corpus.units import ReadOptions, Units
+from harness.errors import HarnessError
+
+
+class NoTableError(HarnessError):
+    """A file has no two columns of text. In a folder it is passed over."""
+
+
+def read(file: InputFile, options: ReadOptions) -> list[Units]:
+    """In a workbook, the sheets that have a header, or all if none has."""
+    sheets = sheets_in(file, options.encoding, options.say)
+    filled = [sheet for sheet in sheets if not sheet.hidden and any(map(any, sheet.rows))]
+    if not filled:
+        return [Units(file)]
+    tables, refusals = [], []
+    for sheet in filled:
+        try:
+            if layout := find_layout(sheet.rows, options, where_in(file, sheet)):
+                tables.append((sheet, layout))
+        except HarnessError as refusal:
+            refusals.append(refusal)
+    headed = [(sheet, layout) for sheet, layout in tables if layout.header is not None]
+    if refusals and not headed:
+        raise next((error for error in refusals if isinstance(error, OtherLanguagesError)), refusals[0])
+    if not tables:
+        raise NoTableError(
+            f"{file} has no two columns of text; part source and target with a tab, "
+            "or name two line-aligned files alike, as in corpus.en and corpus.fr"
+        )
+    tables = headed or tables
+    used = [sheet.name for sheet, _ in tables]
+    if unused := [sheet.name for sheet in filled if sheet.name not in used]:
+        options.say(f"{file}: read {', '.join(used)}, and not the sheets {', '.join(unused)}.")
+    found = [table_units(file, sheet, layout, options) for sheet, layout in tables]
+    if len(found) == 1:
+        return found
+    return [
+        replace(units, documents=units.documents or [name] * len(units.sources))
+        for units, name in zip(found, used, strict=True)
+    ]
+
+
+def where_in(file: InputFile, sheet: Sheet) -> str:
+    return f"{file}, sheet {sheet.name}" if sheet.name else str(file)
+
+
+def table_units(file: InputFile, sheet: Sheet, layout: Layout, options: ReadOptions) -> Units:
+    rows: Rows = sheet.rows
+    if not sheet.name:
+        _refuse_extra_cells(file, rows, layout)
+    if layout.header is not None:
+        header = rows[layout.header]
+        rows = [row for row in rows[layout.header + 1 :] if row != header]  # Joined files repeat it.
+        if layout.source is not None and len(list(filter(None, header))) > 2:
+            source, *targets = (f"'{header[place]}'" for place in (layout.source, *layout.targets))
+            options.say(f"{where_in(file, sheet)}: source {source}, reference {' and '.join(targets)}.")
+    if layout.source is not None:  # In a lone column, an empty row may be an empty translation.
+        rows = [row for row in rows if (row and row[0].strip()) or any(map(str.strip, row))]
+
+    def column(place: int | None) -> list[str]:
+        return [] if place is None else [row[place] if place < len(row) else "" for row in rows]
+
+    return Units(
+        file,
+        layout.languages,
+        column(layout.source),
+        column(layout.targets[0]),
+        [column(place) for place in layout.targets[1:]],
+        documents=column(layout.document),
+        ids=column(layout.id),
+        dates=list(map(sortable_date, column(layout.date))),
+        by_position=True,
+    )
+
+
+def _refuse_extra_cells(file: InputFile, rows: Rows, layout: Layout) -> None:
+    """A separator inside a sentence would cut it short and put its end in the next column."""
+    start = layout.header or 0
+    if layout.header is None:
+        width = max(Counter(map(len, rows)).most_common(1)[0][0], layout.targets[-1] + 1)
+    else:
+        width = len(rows[layout.header])
+    if max(map(len, rows)) <= width:
+        return
+    for number, row in enumerate(islice(rows, start, None), start + 1):
+        if any(map(str.strip, row[width:])):
+            raise HarnessError(
+                f"{file}, row {number} has {len(row)} cells where others have {width}; "
+                "if its text holds the separator, put that cell in quotation marks"
+            )

@@ -1,0 +1,110 @@
+"""TMX 1.1 to 1.4."""
+
+import re
+from contextlib import suppress
+from functools import cache
+
+from harness.corpus.files import InputFile
+from harness.corpus.formats.markup import XML_LANG, Element, segment_texts, stream
+from harness.corpus.formats.provenance import MACHINE_AUTHOR, is_machine_origin, sortable_date
+from harness.corpus.tags import choose_languages, declared_tag
+from harness.corpus.units import ReadOptions, Units
+from harness.errors import HarnessError
+from harness.records import Languages
+
+_DOCUMENT_PROPERTY = re.compile(r"(x-|txt::|att::)?(doc(ument)?|file)[-_. ]*(id|name|no\.?)?", re.IGNORECASE)
+_ANY_LANGUAGE = "*all*"
+
+
+def read(file: InputFile, options: ReadOptions) -> list[Units]:
+    # Which languages are meant is certain only at the end of the file, but the first unit nearly always tells.
+    reader = _Reader(file, options, None)
+    reader.read()
+    if reader.present:
+        languages = reader.choose_languages()
+        if reader.units.languages != (languages.source, languages.target):
+            reader = _Reader(file, options, languages)
+            reader.read()
+    return [reader.units]
+
+
+class _Reader:
+    def __init__(self, file: InputFile, options: ReadOptions, languages: Languages | None) -> None:
+        self.options = options
+        self.units = Units(file, (languages.source, languages.target) if languages else (None, None))
+        self.present: dict[str, str] = {}
+        """Each language as the file spells it, and its standard tag."""
+        self.source_language: str | None = None
+        self.variant_tag = self.segment_tag = self.property_tag = ""
+
+    def choose_languages(self) -> Languages:
+        tags = set(self.present.values())
+        return choose_languages(tags, self.options.languages, self.source_language, self.units.file)
+
+    def read(self) -> None:
+        for batch in stream(self.units.file, self.options, "tmx", ("tu",)):
+            if batch and not self.variant_tag:
+                self._start(batch[0])
+            for unit in batch:
+                self._add(unit)
+
+    def _start(self, unit: Element) -> None:
+        namespace = str(unit.tag).removesuffix("tu")
+        self.variant_tag, self.segment_tag, self.property_tag = (
+            namespace + name for name in ("tuv", "seg", "prop")
+        )
+        header = unit.getroottree().find(namespace + "header")
+        named = [element.get("srclang") for element in (unit, header) if element is not None]
+        tags = [declared_tag(tag) for tag in named if tag and tag.lower() != _ANY_LANGUAGE]
+        tags += [self._language(variant) for variant in unit.iterchildren(self.variant_tag)]
+        self.source_language = next(iter(tags), None)
+        if self.units.languages == (None, None):
+            with suppress(HarnessError):
+                languages = self.choose_languages()
+                self.units.languages = (languages.source, languages.target)
+
+    def _language(self, variant: Element) -> str:
+        spelling = variant.get(XML_LANG) or variant.get("lang") or "und"
+        return self.present.get(spelling) or self.present.setdefault(spelling, declared_tag(spelling))
+
+    def _add(self, unit: Element) -> None:
+        variants: dict[str | None, Element] = {}
+        properties: dict[str, str] = {}
+        for child in unit[:]:
+            tag = child.tag
+            if tag == self.variant_tag:
+                variants.setdefault(self._language(child), child)
+            elif tag == self.property_tag:
+                properties[_property_role(child.get("type", ""))] = child.text or ""
+        units = self.units
+        source, target = variants.get(units.languages[0]), variants.get(units.languages[1])
+        if source is None or target is None:
+            units.skipped["in other languages" if source is None else "untranslated"] += 1
+            return
+        about = dict(unit.items() + target.items())
+        author = about.get("changeid") or about.get("creationid")
+        if author == MACHINE_AUTHOR or ("origin" in properties and is_machine_origin(properties["origin"])):
+            units.machine_translated.add(len(units.sources))
+        self._add_text(self._segment(source), self._segment(target))
+        units.documents.append(properties.get("document", ""))
+        units.ids.append(about.get("tuid", ""))
+        units.dates.append(sortable_date(about.get("changedate") or about.get("creationdate", "")))
+
+    def _segment(self, variant: Element) -> Element | None:
+        # It should be the last child, and taking that is several times quicker than a search.
+        if len(variant) and (last := variant[-1]).tag == self.segment_tag:
+            return last
+        return variant.find(self.segment_tag)
+
+    def _add_text(self, source: Element | None, target: Element | None) -> None:
+        source_text, target_text, tagged = segment_texts(source, target, self.options.keep_tags)
+        if tagged:
+            self.units.tagged.add(len(self.units.sources))
+        self.units.sources.append(source_text)
+        self.units.targets.append(target_text)
+
+
+@cache
+def _property_role(kind: str) -> str:
+    """TMX leaves property types to each tool, so a document id goes by many names."""
+    return "document" if _DOCUMENT_PROPERTY.fullmatch(kind) else kind.lower().removeprefix("x-")

@@ -1,0 +1,137 @@
+"""Choosing a reader for each file, and the units that are in the languages wanted."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+
+from harness.corpus.files import InputFile, files_in
+from harness.corpus.formats import lines
+from harness.corpus.formats.tables import NoTableError
+from harness.corpus.tags import OtherLanguagesError, find_tag, undecided_languages
+from harness.corpus.units import ReadOptions, Units
+from harness.errors import HarnessError
+from harness.records import Languages
+
+Reader = Callable[[InputFile, ReadOptions], list[Units]]
+
+_SUFFIXES = {
+    "tmx": ".tmx",
+    "xliff": ".xlf .xliff .sdlxliff .mqxliff .mxliff",
+    "po": ".po .pot",
+    "mo": ".mo",
+    "tables": ".tsv .tab .csv .xlsx .xlsm .xlsb .xls .ods",
+    "json_lines": ".jsonl .ndjson",
+}
+FORMATS = {suffix: module for module, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+"""The module of `harness.corpus.formats` that reads each kind of file."""
+_SIGNS = {b"<tmx": "tmx", b"<xliff": "xliff", b'\nmsgid "': "po"}
+_NAMED_FILES = 5
+
+
+def reader(module: str) -> Reader:
+    # On use, so that reading plain text loads no XML parser.
+    read: Reader = import_module(f"harness.corpus.formats.{module}").read
+    return read
+
+
+def files_for(path: Path, wanted: Languages | None) -> list[InputFile]:
+    """What a path stands for. `train.en`, or plain `train`, stands for `train.en` and `train.fr`."""
+    side = None if path.is_dir() or path.suffix in FORMATS else lines.side_named(InputFile(path), wanted)
+    if path.exists() and (side is None or not path.is_file()):
+        return files_in(path)
+    stem = side.stem if side and path.exists() else path.as_posix()
+    beside = sorted(path.parent.iterdir()) if path.parent.is_dir() else []
+    sides = [lines.side_named(InputFile(other), wanted) for other in beside if other.suffix not in FORMATS]
+    return [side.file for side in sides if side and side.stem == stem] or files_in(path)
+
+
+def read_files(files: Sequence[InputFile], options: ReadOptions) -> list[Units]:
+    """The units of every file that holds any. Where there are several, those that hold none are passed over."""
+    known, groups, doubtful = _sort_out(files, options.languages)
+    jobs: list[tuple[InputFile, Callable[[], list[Units]]]] = [
+        *((file, partial(reader(FORMATS[file.suffix]), file, options)) for file in known),
+        *((sides[0].file, partial(lines.read, sides, options)) for sides in groups),
+    ]
+    if not jobs:
+        jobs = [(file, partial(_read_by_content, file, options)) for file in doubtful]
+        doubtful = []
+    found: list[Units] = []
+    refusals: list[HarnessError] = []
+    for file, job in jobs:
+        try:
+            found += job()
+        except (OtherLanguagesError, NoTableError) as refusal:
+            refusals.append(refusal)
+            doubtful.append(file)
+    if refusals and not found:
+        raise refusals[0]
+    if doubtful:
+        options.say(f"Not read, as no pairs in these languages were found there: {name_some(doubtful)}.")
+    return found
+
+
+def name_some(files: Iterable[InputFile]) -> str:
+    names = list(dict.fromkeys("/".join(file.name.parts[-2:]) for file in files))
+    more = f" and {len(names) - _NAMED_FILES:,} more" if len(names) > _NAMED_FILES else ""
+    return ", ".join(names[:_NAMED_FILES]) + more
+
+
+def _sort_out(
+    files: Sequence[InputFile], wanted: Languages | None
+) -> tuple[list[InputFile], list[list[lines.Side]], list[InputFile]]:
+    """Files whose suffix tells their format, groups of line-aligned files, and the rest."""
+    sources = {file.name.with_suffix("") for file in files if file.suffix == ".po"}
+    known, doubtful = [], []
+    by_stem: dict[str, list[lines.Side]] = {}
+    for file in files:
+        if file.suffix in FORMATS:
+            if file.suffix != ".mo" or file.name.with_suffix("") not in sources:
+                known.append(file)
+        elif side := lines.side_named(file, wanted):
+            by_stem.setdefault(side.stem, []).append(side)
+        else:
+            doubtful.append(file)
+    doubtful += [sides[0].file for sides in by_stem.values() if len(sides) == 1]
+    return known, [sides for sides in by_stem.values() if len(sides) > 1], doubtful
+
+
+def _read_by_content(file: InputFile, options: ReadOptions) -> list[Units]:
+    head = next(file.blocks(), b"").replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \r\n")
+    signed = (module for sign, module in _SIGNS.items() if sign in b"\n" + head and head[:1] in b"<#m")
+    module = next(signed, "json_lines" if file.suffix == ".json" else None)
+    if module is None and (file.suffix == ".xml" or (file.suffix != ".txt" and b"\t" not in head)):
+        if lines.side_named(file, options.languages):
+            raise NoTableError(
+                f"{file} has no partner: a file of the same name for the other language is missing"
+            )
+        raise NoTableError(f"{file} is in no format that is known; use one of {' '.join(FORMATS)}")
+    return reader(module or "tables")(file, options)
+
+
+def declared_languages(found: Sequence[Units], where: object) -> Languages:
+    """The one direction that the files give."""
+    declared = dict.fromkeys(units.languages for units in found if all(units.languages))
+    directions = [Languages(source, target) for source, target in declared if source and target]
+    if not directions or not set(directions) <= {directions[0], directions[0].reversed()}:
+        raise undecided_languages(where, {tag for units in found for tag in units.languages if tag})
+    return directions[0]
+
+
+def orient(found: Sequence[Units], wanted: Languages, where: object) -> tuple[list[Units], list[Units]]:
+    """The units that are in the wanted languages, turned to that direction, and the others."""
+    present = {tag for units in found for tag in units.languages if tag}
+    source, target = (find_tag(tag, present, where) for tag in (wanted.source, wanted.target))
+    kept, others = [], []
+    for units in found:
+        first, second = units.languages
+        if first in (None, source) and second in (None, target):
+            kept.append(units)
+        elif first in (None, target) and second in (None, source):
+            kept.append(replace(units, sources=units.targets, targets=units.sources, other_targets=[]))
+        else:
+            others.append(units)
+    if others and not kept:
+        raise OtherLanguagesError(where, wanted, present)
+    return kept, others

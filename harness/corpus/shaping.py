@@ -1,0 +1,123 @@
+"""From what was read to the three parts: splitting, reversing, limiting and filtering."""
+
+from collections.abc import Sequence
+
+from harness.corpus.checks import check_references
+from harness.corpus.cleaning import Part
+from harness.corpus.gathering import WHOLE, Material
+from harness.corpus.request import CorpusRequest
+from harness.corpus.splitting import MAX_TEST_SIZE, default_test_size, hold_out, oldest_first
+from harness.errors import HarnessError
+from harness.records import Corpus, Pair
+
+
+def shape(material: Material, request: CorpusRequest) -> Corpus:
+    notes = [*material.notes, *describe_reading(material, request.keep_tags)]
+    train, dev, test = _split(material, request, notes)
+    warnings = [*material.warnings, *_machine_translation(material, test)]
+    languages = material.languages
+    if request.reverse:
+        languages = languages.reversed()
+        train, dev, test = reverse(train), reverse(dev), reverse(test)
+    if request.train_size is not None and request.train_size < len(train):
+        notes.append(f"Train is limited to the last {request.train_size:,} of {len(train):,} pairs.")
+        train = train[len(train) - request.train_size :]
+    if request.test_on == "train":
+        notes.append("Tested on train: the scores show what the systems retain, not how they translate.")
+        test = train
+    if not test:
+        raise HarnessError(f"{material.name}: the test set is empty; give it at least one translated segment")
+    test = _first("Test", _filter(test, train, request, notes), request.test_size, notes)
+    dev = _first("Dev", dev, request.dev_size, notes)
+    warnings += check_references("The test set", [pair.target for pair in test])
+    return Corpus(material.name, languages, train, dev, test, tuple(notes), tuple(warnings))
+
+
+def describe_reading(material: Material, keep_tags: bool) -> list[str]:
+    """What was skipped and what had tags. A part that was named but has no pairs is refused."""
+    notes = []
+    for name, part in material.parts.items():
+        within = "" if name == WHOLE else f" in {name}"
+        if not part.pairs and name in (WHOLE, "test"):
+            skipped = f" (skipped: {part.describe_skipped()})" if part.skipped else ""
+            subject = material.name if name == WHOLE else f"{material.name}: the test set is empty; it"
+            raise HarnessError(f"{subject} has no translated segments{skipped}. Use a file that has some")
+        if part.skipped:
+            notes.append(f"Skipped{within}: {part.describe_skipped()}.")
+        if part.tagged:
+            fate = "kept as numbered placeholders" if keep_tags else "removed; --keep-tags keeps them"
+            notes.append(f"Segments with inline tags{within}: {part.tagged:,}. The tags were {fate}.")
+    return notes
+
+
+def reverse(pairs: Sequence[Pair]) -> list[Pair]:
+    return [Pair(pair.target, pair.source, (), pair.document, pair.id) for pair in pairs]
+
+
+def _split(
+    material: Material, request: CorpusRequest, notes: list[str]
+) -> tuple[list[Pair], list[Pair], list[Pair]]:
+    parts = material.parts
+    rest = oldest_first(parts.get("train") or parts.get(WHOLE) or Part())
+    dev_size, methods = request.dev_size or 0, []
+    if "test" in parts:
+        test = parts["test"].pairs
+    else:
+        size = request.test_size or default_test_size(len(rest.pairs))
+        if request.test_size and size >= len(rest.pairs) > 0:
+            raise HarnessError(
+                f"--test-size {size} leaves none of the {len(rest.pairs):,} pairs to train on; "
+                "lower it, or name the file with --test to test on all of it"
+            )
+        held = hold_out(rest, size, largest=request.test_size or MAX_TEST_SIZE)
+        test, rest = held.pairs, held.rest
+        methods.append(f"test is {held.method}")
+        if request.dev_size is None:
+            dev_size = min(size // 2, len(rest.pairs) // 2)
+    if "dev" in parts:
+        dev = parts["dev"].pairs
+    else:
+        held = hold_out(rest, dev_size, largest=request.dev_size or min(2 * dev_size, MAX_TEST_SIZE // 2))
+        dev, rest = held.pairs, held.rest
+        methods += [f"dev is {held.method}"] if dev else []
+    if methods:
+        notes.append(f"Split: {'; '.join(methods)}.")
+    return rest.pairs, dev, test
+
+
+def _machine_translation(material: Material, test: Sequence[Pair]) -> list[str]:
+    marked = {pair for part in material.parts.values() for pair in part.machine_translated}
+    if not marked:
+        return []
+    count = sum(pair in marked for part in material.parts.values() for pair in part.pairs)
+    return [
+        f"Units marked as machine-translated: {count:,}, of which {sum(pair in marked for pair in test):,} "
+        "in test. As references they flatter the engine that made them."
+    ]
+
+
+def _filter(test: list[Pair], train: Sequence[Pair], request: CorpusRequest, notes: list[str]) -> list[Pair]:
+    if request.drop_seen:
+        seen = {pair.source for pair in train}
+        test = _keep(test, [pair.source not in seen for pair in test], "whose source is in train", notes)
+    if request.known_words:
+        from harness.corpus.matching import unknown_words
+
+        unknown = unknown_words(train, [pair.source for pair in test])
+        test = _keep(test, [not words for words in unknown], "with a word that train lacks", notes)
+    return test
+
+
+def _keep(test: list[Pair], wanted: Sequence[bool], which: str, notes: list[str]) -> list[Pair]:
+    kept = [pair for pair, keep in zip(test, wanted, strict=True) if keep]
+    if not kept:
+        raise HarnessError(f"the test set is empty once segments {which} are dropped; leave out that option")
+    notes.append(f"Dropped {len(test) - len(kept):,} of {len(test):,} test segments {which}.")
+    return kept
+
+
+def _first(part: str, pairs: list[Pair], size: int | None, notes: list[str]) -> list[Pair]:
+    if size is None or size >= len(pairs):
+        return pairs
+    notes.append(f"{part} is limited to the first {size:,} of {len(pairs):,} pairs.")
+    return pairs[:size]
