@@ -61,6 +61,7 @@ class Client:
     def __init__(self, endpoint: Endpoint, options: ServiceOptions) -> None:
         self._endpoint, self._options = endpoint, options
         self._host = httpx.URL(endpoint.url).netloc.decode()
+        self.has_succeeded = False
         self._has_answered = False
         self._failures = 0
         self._quiet_until = 0.0
@@ -161,7 +162,7 @@ class Client:
             raise self.stop(f"{self._host} redirects ({reply.status}); set url to the server's final address")
         if not httpx.codes.is_success(reply.status):
             raise self.stop(f"{problem}; check that {self._endpoint.url} is right")
-        self._failures = 0
+        self.has_succeeded, self._failures = True, 0
         try:
             return json.loads(reply.text)
         except ValueError:

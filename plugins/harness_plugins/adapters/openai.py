@@ -51,13 +51,16 @@ class OpenAI(Service):
         return host_of(self.options.url) == host_of(OPENAI)
 
     @property
-    def key(self) -> str:
+    def _may_send_key(self) -> bool:
         """OpenAI's key must not go to another company just because its server speaks the same protocol."""
-        is_meant = self.options.key_variable or self._is_openai or is_loopback(self.options.url)
-        return super().key if is_meant else ""
+        return bool(self.options.key_variable) or self._is_openai or is_loopback(self.options.url)
+
+    @property
+    def key(self) -> str:
+        return super().key if self._may_send_key else ""
 
     def key_advice(self) -> str:
-        if self.key or self.options.key_variable or self._is_openai:
+        if self._may_send_key:
             return super().key_advice()
         return "put the key in an environment variable, and name that in the key_variable option"
 

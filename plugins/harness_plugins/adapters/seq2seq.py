@@ -26,7 +26,7 @@ class Model:
         self._options, self._host = options, host
         logging.set_verbosity_error()
         logging.disable_progress_bar()
-        torch.set_num_threads(host.threads)
+        torch.set_num_threads(min(host.threads, torch.get_num_threads()))
         name = str(Path(options.model).expanduser()) if options.model.startswith("~") else options.model
         settings = {"revision": options.revision, "trust_remote_code": False}
         try:
@@ -105,7 +105,6 @@ class Model:
 
     def _describe(self) -> str:
         settings = {
-            "commit": getattr(self._model.config, "_commit_hash", None),
             "prefix": self._prefix and repr(self._prefix),
             "source": self._steering.source_code,
             "target": self._steering.target_code,

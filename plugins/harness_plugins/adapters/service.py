@@ -27,7 +27,6 @@ class Service(System):
     def __init__(self, options: ServiceOptions, host: Host) -> None:
         super().__init__(options, host)
         self.concurrency = options.concurrency
-        self._has_translated = False
         self._probing = threading.Lock()
 
     def address(self) -> str:
@@ -80,7 +79,8 @@ class Service(System):
         texts = [segment.source for segment in segments if segment.source.strip()]
         answers: list[str | Translation] = []
         try:
-            self._send(texts, answers)
+            if texts:
+                self._send(texts, answers)
         except HarnessError as stop:
             if not answers:
                 raise
@@ -90,38 +90,42 @@ class Service(System):
         return [next(remaining) if segment.source.strip() else "" for segment in segments]
 
     def _send(self, texts: Sequence[str], answers: list[str | Translation]) -> None:
-        """Add an answer for each text, halving a batch that is refused until the text at fault is alone."""
+        """Add an answer for each text, halving a batch that cannot pass until the text at fault is alone."""
         from harness_plugins.adapters.client import FailedError, RefusedError
 
-        try:
-            answers += self._ask(texts) if texts else []
-        except RefusedError as refusal:
-            self._stop_if_all_is_refused()
-            if len(texts) == 1:
-                answers.append(Translation.failed(str(refusal)))
-                return
-            middle = len(texts) // 2
-            self._send(texts[:middle], answers)
-            self._send(texts[middle:], answers)
-        except FailedError as failure:
-            answers += [Translation.failed(str(failure))] * len(texts)
-
-    def _ask(self, texts: Sequence[str]) -> list[str | Translation]:
-        from harness_plugins.adapters.client import FailedError, RefusedError
-
-        fields = {**self.request(texts), **self.options.parameters}
-        body = json.dumps(fields, ensure_ascii=False, default=str).encode(errors="replace")
+        body = self._body(texts)
         if self.largest_request and len(body) > self.largest_request:
-            raise RefusedError(f"the segment is over the service's limit of {self.largest_request} bytes")
-        reply = self.client.post(body)
+            refusal = f"the segment is over the service's limit of {self.largest_request} bytes"
+        else:
+            try:
+                answers += self._read(self.client.post(body), texts)
+                return
+            except RefusedError as error:
+                refusal = str(error)
+            except FailedError as error:
+                answers += [Translation.failed(str(error))] * len(texts)
+                return
+            self._stop_if_all_is_refused()
+        if len(texts) == 1:
+            answers.append(Translation.failed(refusal))
+        else:
+            self._send(texts[: len(texts) // 2], answers)
+            self._send(texts[len(texts) // 2 :], answers)
+
+    def _body(self, texts: Sequence[str]) -> bytes:
+        fields = {**self.request(texts), **self.options.parameters}
+        return json.dumps(fields, ensure_ascii=False, default=str).encode(errors="replace")
+
+    def _read(self, reply: Any, texts: Sequence[str]) -> list[str | Translation]:
         try:
             answers = self.translations(reply)
         except (LookupError, TypeError, AttributeError):
             answers = []
         if not isinstance(answers, list) or len(answers) != len(texts):
-            quoted = self.client.quote(str(reply))
-            raise FailedError(f"the reply does not hold one translation for each text: {quoted}")
-        self._has_translated = True
+            problem = (
+                f"the reply does not hold one translation for each text: {self.client.quote(str(reply))}"
+            )
+            return [Translation.failed(problem)] * len(texts)
         return [self._vet(text, answer) for text, answer in zip(texts, answers, strict=True)]
 
     def _vet(self, text: str, answer: object) -> str | Translation:
@@ -139,10 +143,10 @@ class Service(System):
         from harness_plugins.adapters.client import FailedError, RefusedError
 
         with self._probing:
-            if self._has_translated:
+            if self.client.has_succeeded:
                 return
             try:
-                self._ask([PROBE])
+                self.client.post(self._body([PROBE]))
             except RefusedError as refusal:
                 advice = f"check the languages and options, and if the server wants one, {self.key_advice()}"
                 raise self.client.stop(f"{refusal}; {advice}") from None

@@ -1,0 +1,115 @@
+"""What is particular to each service."""
+
+import pytest
+
+from harness.api import HarnessError, Pair
+from harness_plugins.adapters.deepl import DeepL
+from harness_plugins.adapters.openai import OpenAI
+
+
+@pytest.mark.parametrize(
+    ("languages", "deepl", "libretranslate"),
+    [
+        (("en-US", "fr-CA"), ("EN", "FR"), ("en", "fr")),
+        (("de", "en"), ("DE", "EN-US"), ("de", "en")),
+        (("pt-BR", "en-GB"), ("PT", "EN-GB"), ("pb", "en")),
+        (("no", "pt"), ("NB", "PT-PT"), ("nb", "pt")),
+        (("zh-CN", "es-MX"), ("ZH", "ES-419"), ("zh", "es")),
+        (("en", "zh-TW"), ("EN", "ZH-HANT"), ("en", "zt")),
+    ],
+)
+def test_languages_are_spelt_as_each_service_wants(service, languages, deepl, libretranslate):
+    for kind in ("deepl", "libretranslate"):
+        service.translator(kind, languages).translate(["a"])
+    first, second = (request.body for request in service.requests)
+    assert (first["source_lang"], first["target_lang"]) == deepl
+    assert (second["source"], second["target"]) == libretranslate
+
+
+@pytest.mark.parametrize(("key", "host"), [("abc:fx", "api-free.deepl.com"), ("abc", "api.deepl.com")])
+def test_deepl_s_host_follows_from_the_key(monkeypatch, key, host):
+    monkeypatch.setenv("DEEPL_AUTH_KEY", key)
+    assert DeepL(DeepL.Options(), host=None).destination() == host
+
+
+def test_deepl_s_limit_is_on_the_encoded_body(service):
+    sources = ["語" * 2000] * 60 + ["語" * 45_000]
+    *translations, too_long = service.translator("deepl").translate(sources)
+    assert [translation.text for translation in translations] == sources[:-1]
+    assert "131072 bytes" in too_long.error
+    assert max(request.size for request in service.requests) <= 128 * 1024
+
+
+def test_libretranslate_gets_its_key_in_the_body_and_batches_that_it_takes(service):
+    service.fault = lambda request: len(request.texts) > 3 and (400, {"error": "exceeds text limit"})
+    translations = service.translator("libretranslate").translate(list("abcdefghij"))
+    assert "".join(translation.text for translation in translations) == "ABCDEFGHIJ"
+    assert service.requests[0].body["api_key"] == service.key
+
+
+def test_fuzzy_matches_go_in_the_prompt_best_last(service):
+    pairs = [
+        Pair("Open the old file now", "Ouvrir l'ancien fichier"),
+        Pair("Nothing alike", "Rien"),
+        Pair("Open a new folder now", "Ouvrir un dossier"),
+    ]
+    translator = service.translator("openai", ("en", "fr-CA"), pairs, examples=3)
+    [translation] = translator.translate(["Open the new file now"])
+    instruction, *turns = service.requests[0].body["messages"]
+    assert "from English into French (Canada)" in instruction["content"]
+    assert [turn["content"] for turn in turns] == [
+        *(pairs[2].source, pairs[2].target, pairs[0].source, pairs[0].target),
+        "Open the new file now",
+    ]
+    assert [example.source for example in translation.examples] == [pairs[0].source, pairs[2].source]
+
+
+def test_no_training_pair_leaves_unasked(service):
+    service.translator("openai", pairs=[Pair("Open", "Ouvrir")]).translate(["Open"])
+    assert "Ouvrir" not in str(service.requests[0].body)
+
+
+def test_sampling_fields_can_be_renamed_dropped_and_added(service):
+    options = {
+        "temperature": "none",
+        "max_tokens_field": "max_completion_tokens",
+        "parameters": '{"top_p": 1}',
+    }
+    service.translator("openai", **options).translate(["a"])
+    assert set(service.requests[0].body) == {"model", "messages", "seed", "max_completion_tokens", "top_p"}
+
+
+@pytest.mark.parametrize(
+    ("finish", "message", "text", "error"),
+    [
+        ("stop", {"content": "<think>hm</think>\n\nOui"}, "Oui", None),
+        ("stop", {"content": "hm</think>Oui"}, "Oui", None),
+        ("stop", {"content": "Oui\n", "reasoning_content": "hm"}, "Oui", None),
+        ("stop", {"content": "<think>hm"}, "", "no text"),
+        ("stop", {"content": None}, "", "no text"),
+        ("stop", {"content": "", "refusal": "I will not"}, "", "I will not"),
+        ("length", {"content": "Ou"}, "", "raise max_tokens"),
+        ("content_filter", {"content": "Ou"}, "", "content filter"),
+    ],
+)
+def test_only_a_finished_answer_is_a_translation(service, finish, message, text, error):
+    service.first((200, {"choices": [{"finish_reason": finish, "message": message}]}))
+    [translation] = service.translator("openai").translate(["Yes"])
+    assert translation.text == text
+    assert error in translation.error if error else translation.error is None
+
+
+def test_openai_s_key_goes_to_another_company_only_when_named(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-abc")
+
+    def headers(**options):
+        return OpenAI(OpenAI.Options(model="m", **options), host=None).headers()
+
+    assert headers(url="https://api.openai.com/v1") == {"Authorization": "Bearer sk-abc"}
+    assert headers(url="https://llm.invalid/v1") == {}
+    assert headers(url="https://llm.invalid/v1", key_variable="OPENAI_API_KEY")
+
+
+def test_a_named_key_variable_must_be_set(service):
+    with pytest.raises(HarnessError, match="put a key in the environment variable NOT_SET_HERE"):
+        service.translator("openai", key_variable="NOT_SET_HERE")
