@@ -8,7 +8,9 @@ from harness_plugins.language.arrays import Doubles
 
 def ratio(part: NDArray[np.number], whole: NDArray[np.number], *, empty: float | Doubles = 0.0) -> Doubles:
     """`part / whole`, and `empty` where the whole is 0."""
-    return np.divide(part, whole, out=np.full(whole.shape, empty, np.float64), where=whole > 0)
+    quotients = np.full(whole.shape, empty, np.float64)
+    np.divide(part, whole, out=quotients, where=whole > 0)
+    return quotients
 
 
 def columns(*statistics: NDArray[np.number]) -> Doubles:

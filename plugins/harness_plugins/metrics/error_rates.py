@@ -36,8 +36,10 @@ class Wer(WordMetric):
         return columns(edits, lengths)[pairing.least(edits, -lengths)]
 
     def score(self, sums: Doubles) -> Doubles:
+        from harness_plugins.metrics.arrays import ratio
+
         # As in jiwer, when there is no reference word at all, each inserted word counts in full.
-        return 100 * sums[:, 0] / sums[:, 1].clip(min=1)
+        return 100 * ratio(sums[:, 0], sums[:, 1], empty=sums[:, 0])
 
 
 class Ser(Metric):

@@ -23,7 +23,8 @@ def characters(texts: Iterable[str]) -> CodedTexts:
 
 def ngram_counts(lengths: Longs, order: int) -> Longs:
     """How many n-grams texts of these lengths have, with shape (texts, order)."""
-    return np.maximum(lengths[:, None] - np.arange(order), 0)
+    counts: Longs = np.maximum(lengths[:, None] - np.arange(order), 0)
+    return counts
 
 
 def pair_matches(pairing: Pairing, hypotheses: CodedTexts, references: CodedTexts, order: int) -> Longs:

@@ -136,8 +136,8 @@ class Scorer(Metric):
             return self._run(hypotheses, [])
         pairing = Pairing(hypotheses)
         statistics = self._run(
-            [hypotheses[place] for place in pairing.pair_hypotheses],
-            [pairing.references[place] for place in pairing.pair_references],
+            [hypotheses[place] for place in pairing.pair_hypotheses.tolist()],
+            [pairing.references[place] for place in pairing.pair_references.tolist()],
         )
         return statistics[pairing.least(-statistics[:, 0])]
 

@@ -106,8 +106,8 @@ def _edits(words: Ints, reference: Ints) -> int:
         table[beam[0, _ORIGIN] + column] = column
     aligned, errors = np.empty(columns + 1, np.int64), np.empty((2, max(rows, columns) + 1), np.int64)
     shifted = np.empty(rows, np.int32)
-    shifts = settled = budget = np.int64(0)
-    budget += _MOST_CANDIDATES
+    # Given a bare constant, Numba would compile the functions below once more, for that very value.
+    shifts, settled, budget = 0, int(np.int64(0)), int(np.int64(_MOST_CANDIDATES))
     while True:
         distance = _fill(words, reference, beam, settled, table, table)
         _align(words, reference, beam, table, aligned, errors)
@@ -115,7 +115,7 @@ def _edits(words: Ints, reference: Ints) -> int:
             words, reference, beam, table, trial, shifted, aligned, errors, budget
         )
         if best >= distance or budget <= 0:
-            return int(shifts + distance)
+            return shifts + distance
         settled = _shift(words, start, length, target, shifted)
         words, shifted = shifted, words
         shifts += 1

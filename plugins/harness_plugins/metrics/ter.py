@@ -36,9 +36,12 @@ class Ter(Metric):
     def _sacrebleu(self) -> TER:
         from sacrebleu.metrics.ter import TER
 
-        default = needs_segmenting(self.languages.target)
+        options, default = self.options, needs_segmenting(self.languages.target)
         return TER(
-            **{name: default if value is None else value for name, value in vars(self.options).items()}
+            case_sensitive=options.case_sensitive,
+            no_punct=options.no_punct,
+            normalized=default if options.normalized is None else options.normalized,
+            asian_support=default if options.asian_support is None else options.asian_support,
         )
 
     def signature(self, references: int | None) -> str:

@@ -92,11 +92,13 @@ def _count(
     hypotheses: tuple[Hypothesis, ...], language: str, markers: Markers | None
 ) -> tuple[Pairing, Doubles]:
     """|T∩I|, |T| and |I| for each pair. Where neither side has a content word, all tokens count."""
+    import numpy as np
+
     from harness_plugins.metrics.pairing import Pairing
 
     pairing = Pairing(hypotheses)
     counts = _overlap(pairing, _content(language, markers))
-    bare = (~counts.any(axis=1)).nonzero()[0]
+    bare = np.flatnonzero(counts.sum(axis=1) == 0)
     if len(bare):
         texts = zip(pairing.pair_hypotheses[bare], pairing.pair_references[bare], strict=True)
         again = [Hypothesis(pairing.hypotheses[own], (pairing.references[ideal],)) for own, ideal in texts]
