@@ -9,8 +9,11 @@ from harness_plugins.language.bitext import UNKNOWN, Bitext, Side, learn_bitext
 
 
 def learn_alignment(training: Training, host: Host) -> Tables:
-    bitext = Bitext(host.shared(learn_bitext))
-    starts, sources, targets = align(bitext.source, bitext.target, host.threads)
+    return align_bitext(Bitext(host.shared(learn_bitext)), host.threads)
+
+
+def align_bitext(bitext: Bitext, threads: int) -> Tables:
+    starts, sources, targets = align(bitext.source, bitext.target, threads)
     pairs = owners(starts)
     source_places = bitext.source.starts[pairs] + sources
     target_places = bitext.target.starts[pairs] + targets

@@ -13,7 +13,7 @@ from harness_plugins.language.bitext import Side
 _LOOSE_ROUNDS = 3
 """Rounds in which position counts for little, as in IBM model 1."""
 _ROUNDS = 7
-_LOOSE_JUMPS = (1.0, 1.0, 1.0, 1.2, 1.5, 3.0, 1.5, 1.2, 1.0, 1.0)
+_LOOSE_JUMPS = (1.0,) * hmm.JUMPS
 _FAR_POSITIONS = 16
 """Over about how many positions the long jumps spread."""
 _STEM_LETTERS = 4
