@@ -1,6 +1,6 @@
 """The bootstrap, paired randomisation and Holm's correction, over statistics that add up by segment.
 
-A resample is a row of weights, so thousands of them are one matrix product, shared by all systems and metrics.
+A resample is a row of weights, so thousands are one matrix product, shared by all systems and metrics.
 """
 
 import math
@@ -24,6 +24,8 @@ SAMPLES = 1000
 MIN_TRIALS = 10_000
 TRIALS_PER_PAIR = 100
 
+_NORMAL_BOUND = 1.959964
+"""A normal variable strays this many standard deviations with the chance ALPHA."""
 _BLOCK_WEIGHTS = 1 << 21
 _BLOCK_TRIALS = 1000
 _OUT_OF_REACH = 7.0
@@ -77,7 +79,7 @@ class Scored:
         return np.rint(matrix / step) * step
 
     def weighted_sums(self, weights: NDArray[np.float32]) -> Floats:
-        """Shape (systems, statistics, resamples), from whole-number weights of shape (resamples, segments)."""
+        """Shape (systems, statistics, resamples), from integer weights of shape (resamples, segments)."""
         sums = (self._matrix @ weights.T).astype(np.float64, copy=False)
         return sums.reshape(len(self.statistics), -1, len(weights))
 
@@ -93,7 +95,7 @@ def draw_counts(segments: int, seed: int, samples: int = SAMPLES) -> Iterator[ND
 
 
 def bootstrap(metrics: Sequence[Scored], seed: int, samples: int = SAMPLES) -> list[Floats]:
-    """For each metric, scores of shape (systems, samples). The draws are shared, so rows can be subtracted."""
+    """For each metric, scores of shape (systems, samples). Draws are shared, so rows can be subtracted."""
     blocks = [
         [metric.weighted_sums(counts) for metric in metrics]
         for counts in draw_counts(metrics[0].statistics.shape[1], seed, samples)
@@ -104,21 +106,33 @@ def bootstrap(metrics: Sequence[Scored], seed: int, samples: int = SAMPLES) -> l
     ]
 
 
-def estimates(values: Floats, samples: Floats) -> list[Number | None]:
-    """Each value with the 95% percentile interval of its row of `samples`. NaN samples are left out."""
+def estimates(values: Floats, samples: Floats, segments: int | None = None) -> list[Number | None]:
+    """Each value with the 95% percentile interval of its row of `samples`. NaN samples are left out.
+
+    Given the number of segments, the interval is widened to make up for a small one.
+    """
     ordered = np.sort(samples, axis=1)
-    last = np.count_nonzero(~np.isnan(samples), axis=1) - 1
-    tail = np.floor(last * ALPHA / 2).astype(np.intp)
+    known = np.count_nonzero(~np.isnan(samples), axis=1)
+    tail = np.maximum(0, np.floor(known * _tail_share(segments)).astype(np.intp) - 1)
     rows = np.arange(len(values))
-    lows, highs = np.fmin(ordered[rows, tail], values), np.fmax(ordered[rows, last - tail], values)
+    lows, highs = np.fmin(ordered[rows, tail], values), np.fmax(ordered[rows, known - 1 - tail], values)
     return [
         None if math.isnan(value) else Number(value, low, high)
         for value, low, high in zip(values.tolist(), lows.tolist(), highs.tolist(), strict=True)
     ]
 
 
-def estimate(value: float, samples: Floats) -> Number | None:
-    return estimates(np.array([value]), samples[None])[0]
+def estimate(value: float, samples: Floats, segments: int | None = None) -> Number | None:
+    return estimates(np.array([value]), samples[None], segments)[0]
+
+
+def _tail_share(segments: int | None) -> float:
+    """The expanded percentile: the normal tail beyond Student's t, here to the first order in 1/freedom."""
+    if segments is None:
+        return ALPHA / 2
+    freedom = max(segments - 1, 1)
+    student = _NORMAL_BOUND + (_NORMAL_BOUND**3 + _NORMAL_BOUND) / (4 * freedom)
+    return math.erfc(student * math.sqrt((freedom + 1) / freedom / 2)) / 2
 
 
 def trial_count(pairs: int) -> int:

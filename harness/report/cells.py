@@ -1,6 +1,9 @@
 """How figures are written, in every format that shows them as text."""
 
-from harness.blocks import Cell, Number, Table
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+from harness.blocks import Cell, Column, Number, Section, Table
 
 MISSING = "-"
 BEST = "*"
@@ -43,8 +46,49 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(names: list[str], most: int = 6) -> str:
+def listed(names: Sequence[str], most: int = 6, last: str = "and") -> str:
     """Such as `a, b and c`, or `a, b and 7 others`."""
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1} others"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def with_best(numbers: Sequence[Number | None], sign: int) -> list[Number | None]:
+    """The numbers with the best marked, unless none is worse. `sign` is -1 where lower is better."""
+    merits = [sign * number.value for number in numbers if number]
+    if len(set(merits)) < 2:
+        return list(numbers)
+    top = max(merits)
+    return [number and replace(number, best=sign * number.value == top) for number in numbers]
+
+
+def without_intervals(table: Table, keep: Collection[str] = ()) -> Table:
+    """The table in less room. Columns whose heading is in `keep` stay whole."""
+    rows = tuple(
+        tuple(
+            Number(cell.value, best=cell.best)
+            if isinstance(cell, Number) and column.heading not in keep
+            else cell
+            for column, cell in zip(table.columns, row, strict=True)
+        )
+        for row in table.rows
+    )
+    return replace(table, rows=rows)
+
+
+def table_of(title: str, columns: Sequence[tuple[str | Column, Sequence[Cell]]], note: str = "") -> Table:
+    """A table from its columns, each a heading and its cells. Those with nothing in them are left out."""
+    filled = [(head, cells) for head, cells in columns if any(cell not in (None, "") for cell in cells)]
+    headings = tuple(Column(head) if isinstance(head, str) else head for head, _ in filled)
+    return Table(title, headings, tuple(zip(*(cells for _, cells in filled), strict=True)), note)
+
+
+def section_of(title: str, blocks: Iterable[str | Table]) -> Section:
+    """A section of those blocks that have something to show."""
+    return Section(
+        title, tuple(block for block in blocks if (block.rows if isinstance(block, Table) else block))
+    )
+
+
+def percent(part: int, whole: int) -> float | None:
+    return 100 * part / whole if whole else None

@@ -1,4 +1,4 @@
-"""Paragraphs and tables on a terminal or down a pipe. A table that is too wide continues below; nothing is cut."""
+"""Paragraphs and tables on a terminal or down a pipe. A wide table continues below, and is never cut."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -115,7 +115,7 @@ def _width(columns: Sequence[_Column]) -> int:
 
 
 def _narrow(columns: list[_Column], room: int) -> None:
-    """Wrap the headings of figures, and then the widest text, until the table fits or nothing more can give."""
+    """Wrap the headings of figures, and then the widest text, until the table fits or no more can give."""
     for column in sorted(columns, key=lambda column: -column.width):
         if column.numeric and _width(columns) > room:
             heading, *cells = column.cells

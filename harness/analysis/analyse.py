@@ -1,0 +1,140 @@
+"""The analysis that needs a metric's own code. It is stored with the run, so redrawing needs no plugin."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from harness import defaults
+from harness.analysis.carryover import Checker
+from harness.analysis.documents import Documents, score_documents
+from harness.analysis.handover import Handover, advise
+from harness.analysis.outputs import Outputs, Yardstick, inspect_outputs
+from harness.analysis.parts import Part, gather, slice_scores
+from harness.analysis.ranking import Evidence, Ranking, rank
+from harness.analysis.resampling import ALPHA, SAMPLES, Floats, Scored, bootstrap, randomise, trial_count
+from harness.analysis.slices import BAND, DOCUMENT, Slice, cut_test_set
+from harness.plugins.metric import Metric
+from harness.store.run import Run
+
+
+@dataclass(frozen=True)
+class Upset:
+    """A match band in which another system is significantly better than the overall leader."""
+
+    band: str
+    system: str
+    p_adjusted: float
+
+
+@dataclass(frozen=True)
+class Analysis:
+    primary: str
+    """The metric that orders the systems: the run's own choice, unless that one failed."""
+    calibrating: str
+    """The metric that confidence is set against."""
+    rankings: Mapping[str, Ranking] = field(default_factory=dict)
+    """By metric, the primary first. Empty when nothing could be scored."""
+    slices: Mapping[str, tuple[Slice, ...]] = field(default_factory=dict)
+    upsets: tuple[Upset, ...] = ()
+    documents: Documents | None = None
+    handovers: tuple[Handover, ...] = ()
+    outputs: Mapping[str, Outputs] = field(default_factory=dict)
+    without_source: bool = False
+    samples: int = SAMPLES
+    trials: int = 0
+
+
+def analyse(run: Run, metrics: Mapping[str, Metric]) -> Analysis:
+    """`metrics` are those that have stored statistics for every ranked system."""
+    systems, seed = run.ranked_systems, run.manifest.seed
+    if not systems or not metrics:
+        return Analysis(run.manifest.primary_metric, run.manifest.primary_metric)
+    preferred = [run.manifest.primary_metric, *defaults.HEADLINE_METRICS, *metrics]
+    yardsticks = {
+        name: Yardstick(name, metrics[name].score, 1 if metrics[name].higher_is_better else -1)
+        for name in preferred
+        if name in metrics
+    }
+    primary = next(iter(yardsticks.values()))
+    calibrating = yardsticks.get(defaults.CALIBRATION_METRIC, primary)
+
+    cuts = cut_test_set(run, metrics)
+    documents = None
+    if found := score_documents(run, primary.name, primary.score, primary.sign):
+        documents, cuts[DOCUMENT] = found
+    parts = {
+        (kind, label): Part.of(members, seed)
+        for kind, cut in cuts.items()
+        for label, members in cut.items()
+        if members.any()
+    }
+    wanted = [Part.whole(run.manifest.corpus.test, seed), *parts.values()]
+    loaded = [_load(run, yardstick, wanted) for yardstick in yardsticks.values()]
+    whole, *by_part = zip(*(scored for scored, _ in loaded), strict=True)
+
+    trials = trial_count(math.comb(len(systems), 2))
+    evidence = zip(
+        yardsticks.values(),
+        whole,
+        bootstrap(whole, seed),
+        randomise(whole, seed, trials),
+        loaded,
+        strict=True,
+    )
+    rankings = {
+        yardstick.name: rank(systems, Evidence(scored, samples, p_values, by_segment, yardstick.sign > 0))
+        for yardstick, scored, samples, p_values, (_, by_segment) in evidence
+    }
+    slices: dict[str, list[Slice]] = {}
+    for ((kind, label), part), scored in zip(parts.items(), by_part, strict=True):
+        rows = zip(yardsticks, slice_scores(scored, len(part), seed), strict=True)
+        scores = {metric: dict(zip(systems, row, strict=True)) for metric, row in rows}
+        slices.setdefault(kind, []).append(Slice(label, len(part), scores))
+    bands = {label: scored[0] for (kind, label), scored in zip(parts, by_part, strict=True) if kind == BAND}
+    checker = Checker(run.segments)
+    return Analysis(
+        primary.name,
+        calibrating.name,
+        rankings,
+        {kind: tuple(of_kind) for kind, of_kind in slices.items()},
+        _upsets(systems, rankings[primary.name], bands, seed),
+        documents,
+        advise(run, primary.name, primary.score, primary.sign),
+        {system: inspect_outputs(run, system, checker, primary, calibrating) for system in systems},
+        without_source=run.segments[0].source is None,
+        trials=trials,
+    )
+
+
+def _load(run: Run, metric: Yardstick, parts: Sequence[Part]) -> tuple[list[Scored], list[Floats]]:
+    """The systems on each part, and their segment scores."""
+    segment_scores = []
+
+    def statistics(system: str) -> Floats:
+        measures = run.measures(metric.name, system)
+        segment_scores.append(measures.scores)
+        return measures.statistics
+
+    return gather(map(statistics, run.ranked_systems), metric.score, parts), segment_scores
+
+
+def _upsets(
+    systems: list[str], ranking: Ranking, bands: Mapping[str, Scored], seed: int
+) -> tuple[Upset, ...]:
+    if not ranking.standings:
+        return ()
+    leader = systems.index(next(iter(ranking.standings)))
+    # The rival is picked for its score, so the correction counts every pair that it could have been.
+    family = math.comb(len(systems), 2) * len(bands)
+    upsets = []
+    for band, scored in bands.items():
+        merits = ranking.sign * scored.values
+        rival = int(np.nan_to_num(merits, nan=-np.inf).argmax())
+        if merits[rival] > merits[leader]:
+            pair = Scored(scored.statistics[[rival, leader]], scored.score)
+            p_adjusted = family * float(randomise([pair], seed, trial_count(family))[0][0])
+            if p_adjusted <= ALPHA:
+                upsets.append(Upset(band, systems[rival], p_adjusted))
+    return tuple(upsets)

@@ -1,0 +1,122 @@
+"""Whether numbers and placeholders reach the translation unharmed."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from harness.store.run import ScoredSegment
+from harness.text import PLACEHOLDER, URL, pattern
+
+PLACEHOLDERS, NUMBERS = "placeholders", "numbers"
+
+_MAY_HOLD_ONE = re.compile(r"[\d%{]")
+_GROUP_MARKS = r"[.,'’ \u00a0\u202f\u2009٬]"
+_GROUPED = rf"(?<![\d.,])\d{{1,3}}(?:{_GROUP_MARKS}\d{{3}})+(?!\d)"
+_TOKEN = rf"{URL}|({PLACEHOLDER})|({_GROUPED}|\d+)((?:[.,٫]\d+)*)"
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    kind: str
+    """PLACEHOLDERS or NUMBERS."""
+    missing: tuple[str, ...]
+    extra: tuple[str, ...]
+
+    @property
+    def verb(self) -> str:
+        return "added" if not self.missing else "altered" if self.extra else "lost"
+
+    def __str__(self) -> str:
+        sides = " to ".join(" ".join(side) for side in (self.missing, self.extra) if side)
+        return f"{self.verb} {sides}"
+
+
+@dataclass(frozen=True)
+class Carryover:
+    """Counts of segments, for one system and one kind of token."""
+
+    expected: int
+    """Those that have one to carry over."""
+    lost: int
+    altered: int
+    added: int
+
+    @property
+    def faults(self) -> int:
+        return self.lost + self.altered + self.added
+
+
+@lru_cache(maxsize=4096)
+def _tokens(text: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Placeholders, and numbers in one spelling: `1,000.5` and `1 000,5` are both `1000.5`. Each sorted."""
+    if not _MAY_HOLD_ONE.search(text):
+        return (), ()
+    placeholders, numbers = [], []
+    for placeholder, whole, fraction in pattern(_TOKEN).findall(text):
+        if placeholder:
+            placeholders.append(placeholder)
+        elif whole:
+            numbers.append(_digits(whole, "") + _digits(fraction, "."))
+    return tuple(sorted(placeholders)), tuple(sorted(numbers))
+
+
+def _digits(text: str, mark: str) -> str:
+    return "".join(str(unicodedata.decimal(char, mark)) for char in text)
+
+
+class Checker:
+    """Holds what each segment should carry over, to check any system's output against."""
+
+    def __init__(self, segments: Sequence[ScoredSegment]) -> None:
+        self._models: dict[int, list[tuple[tuple[str, ...], tuple[str, ...]]]] = {}
+        for index, segment in enumerate(segments):
+            texts = segment.references if segment.source is None else (segment.source, *segment.references)
+            if _MAY_HOLD_ONE.search("".join(texts)):
+                self._models[index] = [_tokens(text) for text in texts]
+        self._expected = {
+            PLACEHOLDERS: sum(bool(models[0][0]) for models in self._models.values()),
+            NUMBERS: sum(bool(_shared_numbers(models)) for models in self._models.values()),
+        }
+
+    def faults(self, index: int, output: str) -> list[Fault]:
+        """An output is right if it does as the source or any reference does."""
+        placeholders, numbers = _tokens(output)
+        if not placeholders and not numbers and index not in self._models:
+            return []
+        models = self._models.get(index, [((), ())])
+        faults = []
+        if all(placeholders != model[0] for model in models):
+            wanted, found = Counter(models[0][0]), Counter(placeholders)
+            faults.append(_fault(PLACEHOLDERS, wanted - found, found - wanted))
+        if all(numbers != model[1] for model in models):
+            found = Counter(numbers)
+            extra = found - Counter(number for model in models for number in model[1])
+            if (missing := _shared_numbers(models) - found) or extra:
+                faults.append(_fault(NUMBERS, missing, extra))
+        return faults
+
+    def count(self, outputs: Sequence[str]) -> dict[str, Carryover]:
+        tally = Counter(
+            (fault.kind, fault.verb)
+            for index, output in enumerate(outputs)
+            for fault in self.faults(index, output)
+        )
+        return {
+            kind: Carryover(expected, tally[kind, "lost"], tally[kind, "altered"], tally[kind, "added"])
+            for kind, expected in self._expected.items()
+        }
+
+
+def _shared_numbers(models: Sequence[tuple[tuple[str, ...], tuple[str, ...]]]) -> Counter[str]:
+    """Translators spell numbers out and convert them, so only those that all of them kept are required."""
+    shared = Counter(models[0][1])
+    for model in models[1:]:
+        shared &= Counter(model[1])
+    return shared
+
+
+def _fault(kind: str, missing: Counter[str], extra: Counter[str]) -> Fault:
+    return Fault(kind, tuple(missing.elements()), tuple(extra.elements()))

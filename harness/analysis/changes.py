@@ -1,0 +1,136 @@
+"""What changed between two runs on the same test set."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from harness.analysis.parts import Part, gather
+from harness.analysis.resampling import ALPHA, bootstrap, estimates, holm, randomise, trial_count
+from harness.blocks import Number
+from harness.errors import HarnessError, unknown_name
+from harness.plugins.metric import Metric
+from harness.store.run import Run
+
+Verdict = Literal["better", "worse", "not significant"]
+
+
+@dataclass(frozen=True)
+class Change:
+    metric: str
+    old_system: str
+    system: str
+    old: float
+    new: float
+    delta: Number
+    """New less old."""
+    p: float
+    p_adjusted: float
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Matching:
+    """Which systems and metrics of two runs can be set against each other."""
+
+    pairs: tuple[tuple[str, str], ...]
+    """A system's name in the old run and in the new."""
+    broken: tuple[str, ...]
+    """Systems that worked in the old run and do not in the new."""
+    metrics: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+def match_runs(old: Run, new: Run, renamed: Mapping[str, str]) -> Matching:
+    """Systems are paired by name, or as `renamed` says; two lone systems are paired whatever their names."""
+    _refuse_other_test_set(old, new)
+    before, after = old.manifest.systems, new.manifest.systems
+    for old_name, new_name in renamed.items():
+        for name, run in ((old_name, old), (new_name, new)):
+            if name not in run.manifest.systems:
+                raise HarnessError(
+                    f"{run.paths.folder}: {unknown_name('system', name, run.manifest.systems)}"
+                )
+    named = {name: name for name in before if name in after and name not in renamed.values()} | dict(renamed)
+    if len(before) == len(after) == 1:
+        named = dict(zip(before, after, strict=True))
+    worked = {name: partner for name, partner in named.items() if before[name].status == "ok"}
+    if not worked:
+        raise HarnessError(
+            f"no scored system of {old.paths.folder} is in {new.paths.folder}; match them with --pair OLD=NEW"
+        )
+    notes = [f"{name} is only in the old run." for name in before if name not in named]
+    notes += [f"{name} is only in the new run." for name in after if name not in named.values()]
+    notes += [f"{name} has no scores in the old run." for name in named if name not in worked]
+    metrics, unlike = _shared_metrics(old, new)
+    return Matching(
+        tuple(pair for pair in worked.items() if after[pair[1]].status == "ok"),
+        tuple(name for name in worked.values() if after[name].status != "ok"),
+        metrics,
+        (*notes, *unlike),
+    )
+
+
+def _refuse_other_test_set(old: Run, new: Run) -> None:
+    corpora = old.manifest.corpus, new.manifest.corpus
+    if corpora[0].test_fingerprint != corpora[1].test_fingerprint:
+        described = [f"{corpus.name}, {corpus.test:,} segments" for corpus in corpora]
+        raise HarnessError(
+            f"{old.paths.folder} ({described[0]}) and {new.paths.folder} ({described[1]}) have different "
+            "test sets; a paired test needs the same sources and references in the same order"
+        )
+
+
+def _shared_metrics(old: Run, new: Run) -> tuple[tuple[str, ...], list[str]]:
+    """Those that mean the same in both runs, the new run's primary first; and a note on each other one."""
+    signatures = [
+        {name: entry.signature for name, entry in run.manifest.metrics.items() if entry.status == "ok"}
+        for run in (old, new)
+    ]
+    shared, notes = [], []
+    for name in signatures[1] | signatures[0]:
+        before, after = (of_run.get(name) for of_run in signatures)
+        if before is None or after is None:
+            notes.append(f"{name} has scores only in the {'new' if before is None else 'old'} run.")
+        elif before != after:
+            notes.append(f"{name} is left out, as its signature changed from {before} to {after}.")
+        else:
+            shared.append(name)
+    return tuple(sorted(shared, key=lambda name: name != new.manifest.primary_metric)), notes
+
+
+def measure_changes(
+    old: Run, new: Run, pairs: Sequence[tuple[str, str]], name: str, metric: Metric
+) -> list[Change]:
+    """Each pair's change under one metric, Holm-corrected over the pairs."""
+    seed, size = new.manifest.seed, new.manifest.corpus.test
+    whole = [Part.whole(size, seed)]
+    both = {
+        pair: gather(
+            (run.measures(name, system).statistics for run, system in zip((old, new), pair, strict=True)),
+            metric.score,
+            whole,
+        )[0]
+        for pair in pairs
+    }
+    both = {pair: scored for pair, scored in both.items() if not np.isnan(scored.values).any()}
+    if not both:
+        return []
+    scored = list(both.values())
+    values = np.array([of_pair.values for of_pair in scored])
+    samples = np.array(bootstrap(scored, seed))
+    deltas = estimates(values[:, 1] - values[:, 0], samples[:, 1] - samples[:, 0], size)
+    p_values = np.concatenate(randomise(scored, seed, trial_count(len(both))))
+    rows = zip(both, values.tolist(), deltas, p_values.tolist(), holm(p_values).tolist(), strict=True)
+    return [
+        Change(name, *pair, before, after, delta, p, adjusted, _verdict(delta, adjusted, metric))
+        for pair, (before, after), delta, p, adjusted in rows
+        if delta
+    ]
+
+
+def _verdict(delta: Number, p_adjusted: float, metric: Metric) -> Verdict:
+    if p_adjusted > ALPHA:
+        return "not significant"
+    return "better" if (delta.value > 0) == metric.higher_is_better else "worse"

@@ -1,0 +1,139 @@
+"""What a system's outputs show besides their score: coverage, calibration, and what they failed to carry."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from unicodedata import is_normalized
+
+import numpy as np
+
+from harness.analysis.carryover import Carryover, Checker
+from harness.analysis.parts import Part, gather, slice_scores
+from harness.analysis.resampling import Floats, Score, Scored, bootstrap, estimate
+from harness.blocks import Number
+from harness.store.run import Measures, Run
+
+CONFIDENCE_FLOORS = {"100": 100, "80-99": 80, "60-79": 60, "40-59": 40, "20-39": 20, "0-19": 0}
+HIGH = 80
+"""Above this percentage Carl and Hansen call a match confident, and a translation good."""
+
+
+@dataclass(frozen=True)
+class Group:
+    """Some of one system's segments, and its score on them."""
+
+    segments: int
+    score: Number | None
+
+
+@dataclass(frozen=True)
+class Coverage:
+    mean: Number | None
+    """The percentage of a source that the system had a translation for."""
+    full: Group
+    """The segments that it covered wholly, under the primary metric."""
+    partial: Group
+
+
+@dataclass(frozen=True)
+class Calibration:
+    correlation: float | None
+    """Spearman's, of confidence with segment score; positive when more confidence means better."""
+    groups: Mapping[str, Group]
+    """By confidence in percent."""
+    confident: int
+    """Segments with a confidence above HIGH."""
+    good: int
+    """Those of them that score above HIGH, or as near to 0 where lower is better."""
+    perfect: int
+
+
+@dataclass(frozen=True)
+class Outputs:
+    exact: int
+    """Outputs that equal a reference."""
+    untranslated: int
+    """Outputs that equal their source when no reference does."""
+    empty: int
+    not_nfc: int
+    carryover: Mapping[str, Carryover]
+    coverage: Coverage | None
+    calibration: Calibration | None
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    """A metric, as far as it is needed to score any part of a run."""
+
+    name: str
+    score: Score
+    sign: int
+
+
+def inspect_outputs(
+    run: Run, system: str, checker: Checker, primary: Yardstick, calibrating: Yardstick
+) -> Outputs:
+    translations, seed = run.translations(system), run.manifest.seed
+    texts = [translation.text for translation in translations]
+    inexact = [
+        (text, segment.source)
+        for text, segment in zip(texts, run.segments, strict=True)
+        if text not in segment.references
+    ]
+    coverages = np.array([translation.coverage for translation in translations], dtype=np.float64)
+    confidences = np.array([translation.confidence for translation in translations], dtype=np.float64)
+    coverage = calibration = None
+    if not np.isnan(coverages).all():
+        coverage = _coverage(coverages, run.measures(primary.name, system), primary, seed)
+    if not np.isnan(confidences).all():
+        calibration = _calibration(confidences, run.measures(calibrating.name, system), calibrating, seed)
+    return Outputs(
+        exact=len(texts) - len(inexact),
+        untranslated=sum(text == source for text, source in inexact),
+        empty=sum(not text.strip() for text in texts),
+        not_nfc=sum(not is_normalized("NFC", text) for text in texts),
+        carryover=checker.count(texts),
+        coverage=coverage,
+        calibration=calibration,
+    )
+
+
+def _groups(members: Sequence[np.ndarray], measures: Measures, score: Score, seed: int) -> list[Group]:
+    parts = [Part.of(flags, seed) for flags in members]
+    return [
+        Group(len(part), slice_scores([scored], len(part), seed)[0][0] if len(part) else None)
+        for part, scored in zip(parts, gather([measures.statistics], score, parts), strict=True)
+    ]
+
+
+def _coverage(coverages: Floats, measures: Measures, metric: Yardstick, seed: int) -> Coverage:
+    means = Scored.means(100 * coverages[None])
+    (pooled,) = gather(means.statistics, means.score, [Part.whole(len(coverages), seed)])
+    mean = estimate(pooled.values[0], bootstrap([pooled], seed)[0][0], len(coverages))
+    return Coverage(mean, *_groups([coverages >= 1, coverages < 1], measures, metric.score, seed))
+
+
+def _calibration(confidences: Floats, measures: Measures, metric: Yardstick, seed: int) -> Calibration:
+    percents = np.round(100 * confidences, 6)
+    floors = list(CONFIDENCE_FLOORS.values())
+    members = [
+        (percents >= floor) & (percents < ceiling)
+        for floor, ceiling in zip(floors, [np.inf, *floors], strict=False)
+    ]
+    groups = _groups(members, measures, metric.score, seed)
+    correlation = _spearman(confidences, metric.sign * measures.scores)
+    qualities = np.round(measures.scores if metric.sign > 0 else 100 - measures.scores, 6)[percents > HIGH]
+    counts = len(qualities), int((qualities > HIGH).sum()), int((qualities >= 100).sum())
+    return Calibration(correlation, dict(zip(CONFIDENCE_FLOORS, groups, strict=True)), *counts)
+
+
+def _spearman(first: Floats, second: Floats) -> float | None:
+    known = ~np.isnan(first + second)
+    x, y = _centred_ranks(first[known]), _centred_ranks(second[known])
+    spread = float(np.sqrt((x * x).sum() * (y * y).sum()))
+    return float((x * y).sum()) / spread if spread else None
+
+
+def _centred_ranks(values: Floats) -> Floats:
+    """Equal values share the mean of their ranks."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((np.cumsum(counts) - counts / 2)[places] - len(values) / 2)

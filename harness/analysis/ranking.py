@@ -1,0 +1,142 @@
+"""Which system is better under one metric, and how surely."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from harness.analysis.resampling import ALPHA, Floats, Scored, estimates, holm
+from harness.blocks import Number
+
+POWER = 0.8
+
+
+@dataclass(frozen=True)
+class Standing:
+    score: Number
+    best_rank: int
+    worst_rank: int
+    cluster: int
+    """From 1. Each system of a cluster is significantly better than each of every later one."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    a: str
+    b: str
+    delta: Number
+    """The score of `a` less that of `b`."""
+    p: float
+    p_adjusted: float
+    wins: int
+    """Segments on which `a` has the better score."""
+    losses: int
+
+    @property
+    def significant(self) -> bool:
+        return self.p_adjusted <= ALPHA
+
+    def reversed(self) -> "Comparison":
+        low, high = (None if bound is None else -bound for bound in (self.delta.high, self.delta.low))
+        delta = Number(-self.delta.value, low, high)
+        return Comparison(self.b, self.a, delta, self.p, self.p_adjusted, self.losses, self.wins)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    higher_is_better: bool
+    standings: Mapping[str, Standing]
+    """Best first. A system to which the metric gives no score is absent."""
+    comparisons: tuple[Comparison, ...]
+    detectable: float | None
+    """The true difference between neighbours that the corrected test would find four times in five."""
+
+    @property
+    def sign(self) -> int:
+        """What to multiply scores by so that more is better."""
+        return 1 if self.higher_is_better else -1
+
+    def between(self, a: str, b: str) -> Comparison:
+        pairs = self._by_pair
+        return pairs[a, b] if (a, b) in pairs else pairs[b, a].reversed()
+
+    def beats(self, a: str, b: str) -> bool:
+        """Whether `a` is significantly better than `b`."""
+        if a == b or a not in self.standings or b not in self.standings:
+            return False
+        comparison = self.between(a, b)
+        return comparison.significant and self.sign * comparison.delta.value > 0
+
+    @cached_property
+    def _by_pair(self) -> dict[tuple[str, str], Comparison]:
+        return {(comparison.a, comparison.b): comparison for comparison in self.comparisons}
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that is known of the systems under one metric."""
+
+    scored: Scored
+    samples: Floats
+    """Shape (systems, bootstrap samples)."""
+    p_values: Floats
+    """Of each pair, in the order of `itertools.combinations`."""
+    segment_scores: Sequence[Floats]
+    higher_is_better: bool
+
+
+def rank(systems: Sequence[str], evidence: Evidence) -> Ranking:
+    sign = 1 if evidence.higher_is_better else -1
+    values, segments = evidence.scored.values, len(evidence.segment_scores[0])
+    scores = estimates(values, evidence.samples, segments)
+    order = sorted(np.flatnonzero(~np.isnan(values)).tolist(), key=lambda place: -sign * values[place])
+    comparisons = _compare(systems, evidence, sign)
+    beats = np.zeros((len(systems), len(systems)), bool)
+    for (a, b), comparison in comparisons.items():
+        beats[(a, b) if sign * comparison.delta.value > 0 else (b, a)] = comparison.significant
+    beats = beats[order][:, order]
+    standings, cluster = {}, 0
+    for position, place in enumerate(order):
+        cluster += bool(beats[:position, position:].all())
+        ranks = 1 + int(beats[:, position].sum()), len(order) - int(beats[position].sum())
+        if score := scores[place]:
+            standings[systems[place]] = Standing(score, *ranks, cluster)
+    detectable = _detectable(evidence.samples[order], segments)
+    return Ranking(evidence.higher_is_better, standings, tuple(comparisons.values()), detectable)
+
+
+def _compare(systems: Sequence[str], evidence: Evidence, sign: int) -> dict[tuple[int, int], Comparison]:
+    values, samples, by_segment = evidence.scored.values, evidence.samples, evidence.segment_scores
+    first, second = np.triu_indices(len(systems), 1)
+    tested = ~np.isnan(values[first] - values[second])
+    first, second, p_values = first[tested], second[tested], evidence.p_values[tested]
+    deltas = estimates(values[first] - values[second], samples[first] - samples[second], len(by_segment[0]))
+    comparisons = {}
+    pairs = zip(first.tolist(), second.tolist(), strict=True)
+    for (a, b), delta, p, adjusted in zip(pairs, deltas, p_values, holm(p_values), strict=True):
+        lead = sign * (by_segment[a] - by_segment[b])
+        wins, losses = int(np.count_nonzero(lead > 0)), int(np.count_nonzero(lead < 0))
+        if delta:
+            comparisons[a, b] = Comparison(
+                systems[a], systems[b], delta, float(p), float(adjusted), wins, losses
+            )
+    return comparisons
+
+
+def can_be_significant(segments: int, systems: int) -> bool:
+    """Whether the smallest p that so few segments allow would survive the correction."""
+    return math.comb(systems, 2) * math.ldexp(1, 1 - segments) <= ALPHA
+
+
+def _detectable(samples: Floats, segments: int) -> float | None:
+    """From bootstrap scores of shape (systems in rank order, samples)."""
+    differences = [row[~np.isnan(row)] for row in np.diff(samples, axis=0)]
+    errors = sorted(float(row.std()) for row in differences if row.any())
+    if not errors or not errors[-1] or not can_be_significant(segments, len(samples)):
+        return None
+    from statistics import NormalDist, median
+
+    quantile = NormalDist().inv_cdf
+    return median(errors) * (quantile(1 - ALPHA / 2 / math.comb(len(samples), 2)) + quantile(POWER))

@@ -1,0 +1,140 @@
+"""The JSON report."""
+
+from itertools import permutations
+from typing import Any
+
+from harness.analysis.disagreement import disagreements
+from harness.analysis.handover import Handover
+from harness.blocks import Number
+from harness.report.findings import findings
+from harness.report.results import Results
+from harness.report.tables import overview
+from harness.store.plain import to_plain
+
+FORMAT = 1
+
+
+def report_data(results: Results, *, full: bool) -> dict[str, Any]:
+    """`full` adds what takes a pass over all the text."""
+    manifest, analysis = results.run.manifest, results.analysis
+    corpus = to_plain(manifest.corpus)
+    data = {
+        "format": FORMAT,
+        "corpus": {key: value for key, value in corpus.items() if key not in ("notes", "warnings")},
+        "findings": findings(results),
+        "primary_metric": analysis.primary,
+        "metrics": {name: _metric(results, name) for name in manifest.metrics},
+        "systems": {name: _system(results, name) for name in manifest.systems},
+        "comparisons": [
+            {"metric": metric, "a": pair.a, "b": pair.b, **figure_data(pair.delta, "delta")}
+            | {"p": pair.p, "p_adjusted": pair.p_adjusted, "significant": pair.significant}
+            | {"wins": pair.wins, "losses": pair.losses}
+            for metric, ranking in analysis.rankings.items()
+            for pair in ranking.comparisons
+        ],
+        "disagreements": [
+            {**to_plain(pair), "significant": pair.significant}
+            for pair in disagreements(analysis.rankings, results.systems)
+        ],
+        "slices": _plain(analysis.slices),
+        "upsets": to_plain(analysis.upsets),
+        "documents": _documents(results),
+        "handover": [_handover(advice, analysis.primary) for advice in analysis.handovers],
+        "human": results.human.as_dict() if results.human else {"criteria": {}},
+        "resampling": {"samples": analysis.samples, "trials": analysis.trials, "seed": manifest.seed},
+        "notes": overview.notes(results),
+        "warnings": overview.warnings(results),
+    }
+    if full:
+        data["ngrams"] = [
+            {"a": a, "b": b, "leads": to_plain(results.ngrams.leads(a, b))}
+            for a, b in permutations(results.systems, 2)
+        ]
+    return data
+
+
+def figure_data(number: Number | None, key: str = "value") -> dict[str, float | None]:
+    if number is None:
+        return {key: None, "low": None, "high": None}
+    return {key: number.value, "low": number.low, "high": number.high}
+
+
+def _plain(value: Any) -> Any:
+    """As `to_plain`, but a Number has no mark."""
+    if isinstance(value, Number):
+        return figure_data(value)
+    if isinstance(value, tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return _plain(vars(value)) if hasattr(value, "__dict__") else value
+
+
+def _metric(results: Results, name: str) -> dict[str, Any]:
+    entry, ranking = results.run.manifest.metrics[name], results.analysis.rankings.get(name)
+    return {
+        "status": entry.status,
+        "reason": entry.reason,
+        "higher_is_better": entry.higher_is_better,
+        "signature": entry.signature,
+        "detectable": ranking and ranking.detectable,
+    }
+
+
+def _system(results: Results, name: str) -> dict[str, Any]:
+    manifest = results.run.manifest
+    entry = manifest.systems[name]
+    scores = {
+        metric: {
+            **figure_data(standing.score),
+            "signature": manifest.metrics[metric].signature,
+            "rank": [standing.best_rank, standing.worst_rank],
+            "cluster": standing.cluster,
+        }
+        for metric, ranking in results.analysis.rankings.items()
+        if (standing := ranking.standings.get(name))
+    }
+    outputs = _plain(results.analysis.outputs.get(name)) or {}
+    if outputs.get("calibration"):
+        outputs["calibration"]["metric"] = results.analysis.calibrating
+    return {
+        "status": entry.status,
+        **(
+            {} if entry.status == "ok" else {"reason": entry.reason, "failed_segments": entry.failed_segments}
+        ),
+        "scores": scores,
+        "seconds": {"train": entry.train_seconds, "translate": entry.translate_seconds},
+        "kind": entry.kind,
+        "options": dict(entry.options),
+        "facts": dict(entry.facts),
+        "notes": list(entry.notes),
+        **outputs,
+    }
+
+
+def _documents(results: Results) -> dict[str, Any] | None:
+    documents = results.analysis.documents
+    if documents is None:
+        return None
+    return {
+        "metric": results.analysis.primary,
+        "names": list(documents.names),
+        "segments": list(documents.sizes),
+        "scores": to_plain(documents.scores),
+        "best": {system: documents.names[best] for system, (best, _) in documents.extremes.items()},
+        "worst": {system: documents.names[worst] for system, (_, worst) in documents.extremes.items()},
+    }
+
+
+def _handover(advice: Handover, metric: str) -> dict[str, Any]:
+    return {
+        "memory": advice.memory,
+        "fallback": advice.fallback,
+        "metric": metric,
+        "threshold": advice.threshold,
+        **figure_data(advice.score),
+        "oracle": advice.oracle,
+        "memory_share": advice.memory_share,
+        "gain": {**figure_data(advice.gain), "over": advice.alone, "p_adjusted": advice.p_adjusted},
+        "hindsight": list(advice.curve),
+    }

@@ -1,0 +1,141 @@
+"""The report on two runs."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from harness.analysis.changes import Change, Matching, match_runs, measure_changes
+from harness.analysis.resampling import trial_count
+from harness.blocks import Section
+from harness.errors import HarnessError
+from harness.plugins.metric import Metric
+from harness.report.as_json import FORMAT, figure_data
+from harness.report.cells import counted, figure, listed, section_of, table_of
+from harness.report.tables.sureness import p_column
+from harness.store.run import Run
+from harness.text import nfc
+
+
+@dataclass(frozen=True)
+class RunComparison:
+    old: Run
+    new: Run
+    matching: Matching
+    changes: Sequence[Change]
+    deciding: Sequence[str]
+    """The metrics in which a significant loss is a regression."""
+    changed_segments: Mapping[str, int]
+    """By system, how many outputs differ."""
+
+    @property
+    def regressed(self) -> list[str]:
+        """The systems that are significantly worse by a deciding metric, or no longer work."""
+        worse = [
+            change.system
+            for change in self.changes
+            if change.metric in self.deciding and change.verdict == "worse"
+        ]
+        return list(dict.fromkeys([*worse, *self.matching.broken]))
+
+    def findings(self) -> list[str]:
+        entries = self.new.manifest.systems
+        sentences = [
+            f"{name} has no scores any more ({entries[name].status}): {entries[name].reason}"
+            for name in self.matching.broken
+        ]
+        moved = [
+            f"{change.system} is significantly {change.verdict} by {change.metric}: "
+            f"{figure(change.old)} to {figure(change.new)}."
+            for change in self.changes
+            if change.metric in self.deciding and change.verdict != "not significant"
+        ]
+        steady = [f"No significant change in {listed(self.deciding, last='or')}."] if self.changes else []
+        return [*sentences, *(moved or steady)]
+
+    def sections(self) -> list[Section]:
+        changes, entries = self.changes, self.new.manifest.metrics
+        trials = trial_count(len(self.matching.pairs))
+        scores = table_of(
+            "Changes",
+            [
+                (
+                    "Metric",
+                    [
+                        f"{row.metric} {'↑' if entries[row.metric].higher_is_better else '↓'}"
+                        for row in changes
+                    ],
+                ),
+                (
+                    "System",
+                    [
+                        row.system if row.system == row.old_system else f"{row.old_system} → {row.system}"
+                        for row in changes
+                    ],
+                ),
+                ("Old", [row.old for row in changes]),
+                ("New", [row.new for row in changes]),
+                ("Change", [row.delta for row in changes]),
+                (p_column("Corrected p", trials), [row.p_adjusted for row in changes]),
+                ("Verdict", [row.verdict for row in changes]),
+            ],
+            f"Paired randomisation with {trials:,} trials, Holm-corrected over the systems within a metric.",
+        )
+        size = self.new.manifest.corpus.test
+        counts = [
+            f"{name}: {count:,} of {counted(size, 'output')} changed."
+            for name, count in self.changed_segments.items()
+        ]
+        title = f"From {self.old.paths.folder} to {self.new.paths.folder}"
+        return [
+            section_of(title, [*self.findings(), scores]),
+            section_of("Notes", [*counts, *self.matching.notes]),
+        ]
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "old": str(self.old.paths.folder),
+            "new": str(self.new.paths.folder),
+            "findings": self.findings(),
+            "regressed": self.regressed,
+            "deciding_metrics": list(self.deciding),
+            "comparisons": [
+                {key: value for key, value in vars(change).items() if key != "delta"}
+                | figure_data(change.delta, "delta")
+                | {"signature": self.new.manifest.metrics[change.metric].signature}
+                for change in self.changes
+            ],
+            "changed_segments": dict(self.changed_segments),
+            "notes": list(self.matching.notes),
+        }
+
+
+def compare_runs(
+    old: Run,
+    new: Run,
+    make_metric: Callable[[str], Metric],
+    renamed: Mapping[str, str],
+    chosen: Sequence[str],
+) -> RunComparison:
+    """With no metrics chosen, all that the runs share are tested and the primary one decides."""
+    matching = match_runs(old, new, renamed)
+    absent = [name for name in chosen if name not in matching.metrics]
+    if matching.pairs and (absent or not matching.metrics):
+        raise HarnessError(
+            f"the runs have no {listed(absent, last='or') or 'metric'} in common with the same signature "
+            f"(in common: {', '.join(matching.metrics) or 'none'}); score them again with the same options"
+        )
+    names = list(chosen or matching.metrics) if matching.pairs else []
+    changes = [
+        change
+        for name in names
+        for change in measure_changes(old, new, matching.pairs, name, make_metric(name))
+    ]
+    changed = {
+        after: sum(
+            nfc(first.text) != nfc(second.text)
+            for first, second in zip(old.translations(before), new.translations(after), strict=True)
+        )
+        for before, after in matching.pairs
+    }
+    return RunComparison(old, new, matching, changes, chosen or names[:1], changed)

@@ -1,0 +1,111 @@
+"""From a request to the text, or the workbook, that answers it."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from rich.console import Console
+
+from harness.blocks import Section
+from harness.errors import HarnessError
+from harness.report import outline
+from harness.report.as_json import report_data
+from harness.report.cells import counted, section_of
+from harness.report.differences import print_segments
+from harness.report.latex import latex
+from harness.report.markdown import markdown
+from harness.report.request import ReportRequest
+from harness.report.results import Results
+from harness.report.segments import Selection, segment_records, segments_table, select, telling_segments
+from harness.report.sheets import csv_text, systems_table, workbook
+from harness.report.tables.where import documents_table
+from harness.report.terminal import print_blocks
+from harness.store.plain import to_plain
+
+TERMINAL_SEGMENTS = 20
+_LEGEND = "{+added+} and [-missing-] are against the nearest reference."
+
+
+def show(console: Console, results: Results, request: ReportRequest) -> None:
+    """The terminal report."""
+    metric = results.chosen_metric(request.metric)
+    if request.wants_segments:
+        everything = select(results, replace(request, format="terminal"))
+        selection = _limited(everything, TERMINAL_SEGMENTS if request.limit is None else request.limit)
+        shown, total = len(selection.indices), counted(len(everything.indices), "segment")
+        count = f"{shown} of {total} (--limit 0 shows all)" if shown < len(everything.indices) else total
+        print_blocks(
+            console,
+            [f"{count}, scored by {results.heading(metric)}. {_LEGEND}" if shown else "No segment matches."],
+        )
+        print_segments(console, results, selection)
+    elif request.wants_tables:
+        print_blocks(console, _sections(results, request, [metric]))
+    else:
+        examples = Section("Examples", (f"Scored by {results.heading(metric)}. {_LEGEND}",))
+        print_blocks(console, [*outline.brief(results, metric), *([examples] if results.systems else [])])
+        if results.systems:
+            print_segments(console, results, telling_segments(results, metric))
+
+
+def render(results: Results, request: ReportRequest) -> str | bytes:
+    """The report in any format but the terminal's."""
+    metric = results.chosen_metric(request.metric)
+    match request.format:
+        case "json":
+            # In ASCII, JSON survives any console encoding and carries no control characters.
+            return json.dumps(_data(results, request), indent=1, allow_nan=False) + "\n"
+        case "html":
+            if request.wants_segments or request.table or request.metric or request.systems:
+                raise HarnessError(
+                    "the page holds the whole report and has its own filters; give --format html alone"
+                )
+            from harness.report.html.page import page
+
+            return page(results)
+        case "markdown" | "latex":
+            return sections_text(_sections(results, request, [metric]), request.format)
+        case "csv" if not request.wants_segments and not request.wants_tables:
+            return csv_text([systems_table(results)])
+        case "csv":
+            return sections_text(_data_sections(results, request), "csv")
+    sections = _data_sections(results, request)
+    if results.systems and not request.wants_segments and request.table is None:
+        excerpt = Selection(results.excerpt, results.systems, metric)
+        sections.append(section_of("", [segments_table(results, excerpt, [metric], results.excerpt_note)]))
+    return workbook(sections)
+
+
+def sections_text(sections: Sequence[Section], format: Literal["markdown", "latex", "csv"]) -> str:
+    if format == "csv":
+        return csv_text(outline.tables_in(sections))
+    return markdown(sections) if format == "markdown" else latex(sections)
+
+
+def _limited(selection: Selection, limit: int | None) -> Selection:
+    return replace(selection, indices=selection.indices[: limit or None])
+
+
+def _sections(
+    results: Results, request: ReportRequest, metrics: Sequence[str], *more: Section
+) -> list[Section]:
+    if request.wants_segments:
+        selection = _limited(select(results, request), request.limit)
+        return [Section("", (segments_table(results, selection, metrics),))]
+    sections = [*outline.complete(results, metrics, results.chosen_systems(request.system_names)), *more]
+    return sections if request.table is None else outline.only_tables(sections, request.table)
+
+
+def _data_sections(results: Results, request: ReportRequest) -> list[Section]:
+    """For programs and spreadsheets, which have room for every metric and document."""
+    metrics = [request.metric] if request.metric else results.metrics
+    return _sections(results, request, metrics, section_of("", [documents_table(results)]))
+
+
+def _data(results: Results, request: ReportRequest) -> object:
+    if request.wants_segments:
+        return {"segments": segment_records(results, _limited(select(results, request), request.limit))}
+    if request.table is not None:
+        return {"tables": to_plain(outline.tables_in(_data_sections(results, request)))}
+    return report_data(results, full=request.full)

@@ -1,0 +1,65 @@
+"""Blocks as HTML. Users' text enters a page only through `text`."""
+
+from collections.abc import Iterable
+from html import escape
+
+from harness.blocks import Cell, Number, Section, Table
+from harness.report.cells import interval_text, numeric_columns, value_text
+from harness.text import printable
+
+
+def text(value: str) -> str:
+    """Safe between tags and within quoted attributes."""
+    return escape(printable(value))
+
+
+def sections_html(sections: Iterable[Section]) -> str:
+    return "".join(
+        (f"<h3>{text(section.title)}</h3>" if section.title else "") + blocks_html(section.blocks)
+        for section in sections
+    )
+
+
+def blocks_html(blocks: Iterable[str | Table]) -> str:
+    return "\n".join(
+        table_html(block) if isinstance(block, Table) else f"<p>{text(block)}</p>" for block in blocks
+    )
+
+
+def table_html(table: Table) -> str:
+    if not table.rows:
+        return ""
+    kinds = [' class="figure"' if numeric else "" for numeric in numeric_columns(table)]
+    headings = "".join(
+        f'<th scope="col"{kind}>{text(column.heading)}</th>'
+        for column, kind in zip(table.columns, kinds, strict=True)
+    )
+    rows = []
+    for row in table.rows:
+        first, *others = (_cell(cell, column.digits) for cell, column in zip(row, table.columns, strict=True))
+        cells = "".join(f"<td{kind}>{cell}</td>" for cell, kind in zip(others, kinds[1:], strict=True))
+        rows.append(f'<tr><th scope="row">{first}</th>{cells}</tr>')
+    grid = f"<table><thead><tr>{headings}</tr></thead><tbody>{''.join(rows)}</tbody></table>"
+    return figure_html(table.title, scrolling(grid, table.title), table.note)
+
+
+def scrolling(content: str, label: str) -> str:
+    """A box that scrolls what does not fit, by keyboard too."""
+    return f'<div class="scroll" tabindex="0" role="group" aria-label="{text(label)}">{content}</div>'
+
+
+def figure_html(title: str, content: str, note: str = "") -> str:
+    footer = f'<p class="note">{text(note)}</p>' if note else ""
+    return f"<figure><figcaption>{text(title)}</figcaption>{content}{footer}</figure>\n"
+
+
+def _cell(cell: Cell, digits: int) -> str:
+    if isinstance(cell, str):
+        return f"<bdi>{text(cell)}</bdi>"
+    value = value_text(cell, digits)
+    if not isinstance(cell, Number):
+        return value
+    interval = interval_text(cell, digits)
+    return (f"<strong>{value}</strong>" if cell.best else value) + (
+        f" <small>{interval}</small>" if interval else ""
+    )

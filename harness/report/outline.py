@@ -1,0 +1,118 @@
+"""Which tables make a report, and in what order: a brief form for one screen, and a complete one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from harness.analysis.slices import BAND
+from harness.blocks import Section, Table
+from harness.errors import HarnessError
+from harness.report.cells import BEST, section_of, without_intervals
+from harness.report.findings import findings
+from harness.report.results import Results
+from harness.report.tables import handover, overview, sureness, where
+
+_METRICS_WITH_ROOM = 2
+"""With no more metrics than this, the brief table has room for all their intervals."""
+
+
+def brief(results: Results, metric: str) -> list[Section]:
+    scores = overview.scores_table(results)
+    tables = [scores, overview.unscored_table(results)]
+    if results.metrics:
+        if len(results.metrics) > _METRICS_WITH_ROOM:
+            scores = without_intervals(scores, keep=[results.heading(metric)])
+        marked = replace(scores, note=f"{BEST} best; {scores.note}") if len(scores.rows) > 1 else scores
+        tables = [marked, *tables[1:], without_intervals(where.slice_table(results, BAND, metric))]
+    return _filled([opening(results), section_of("", tables), *human_sections(results), remarks(results)])
+
+
+def complete(results: Results, metrics: Sequence[str], systems: Sequence[str]) -> list[Section]:
+    """Pairs and slices are given for each of `metrics`, and n-grams for neighbours among `systems`."""
+    sections = [
+        opening(results),
+        section_of("", [overview.scores_table(results), overview.unscored_table(results)]),
+    ]
+    if results.metrics:
+        sections += [_sureness(results, metrics), _where(results, metrics, systems), _handover(results)]
+    return _filled([*sections, *human_sections(results), remarks(results), provenance(results)])
+
+
+def opening(results: Results) -> Section:
+    return Section(f"{overview.title(results)}: {overview.sizes(results)}", tuple(findings(results)))
+
+
+def human_sections(results: Results) -> tuple[Section, ...]:
+    return results.human.sections() if results.human else ()
+
+
+def remarks(results: Results) -> Section:
+    return section_of(
+        "Notes", [*(f"Warning: {text}" for text in overview.warnings(results)), *overview.notes(results)]
+    )
+
+
+def provenance(results: Results) -> Section:
+    blocks = [overview.signatures_table(results), overview.method(results)] if results.metrics else []
+    return section_of("Method", blocks)
+
+
+def _sureness(results: Results, metrics: Sequence[str]) -> Section:
+    return section_of(
+        "How sure",
+        [
+            *(sureness.differences_table(results, metric) for metric in metrics),
+            sureness.ranks_table(results),
+            sureness.disagreements_table(results),
+            sureness.detectable_table(results),
+        ],
+    )
+
+
+def _where(results: Results, metrics: Sequence[str], systems: Sequence[str]) -> Section:
+    return section_of(
+        "Where",
+        [
+            *(
+                where.slice_table(results, kind, metric)
+                for metric in metrics
+                for kind in results.analysis.slices
+            ),
+            where.extremes_table(results),
+            where.coverage_table(results),
+            where.carryover_table(results),
+            where.ngrams_table(results, systems),
+            *(handover.sorted_scores_table(results, metric) for metric in metrics),
+        ],
+    )
+
+
+def _handover(results: Results) -> Section:
+    return section_of(
+        "When to hand over",
+        [
+            handover.advice_table(results),
+            handover.thresholds_table(results),
+            handover.confidence_table(results),
+            handover.calibration_table(results),
+        ],
+    )
+
+
+def _filled(sections: Sequence[Section]) -> list[Section]:
+    return [section for section in sections if section.blocks]
+
+
+def tables_in(sections: Sequence[Section]) -> list[Table]:
+    return [block for section in sections for block in section.blocks if isinstance(block, Table)]
+
+
+def only_tables(sections: Sequence[Section], words: str) -> list[Section]:
+    """The table with that title, or else those whose title has all the words."""
+    tables, wanted = tables_in(sections), words.casefold()
+    chosen = [table for table in tables if table.title.casefold() == wanted] or [
+        table for table in tables if all(word in table.title.casefold() for word in wanted.split())
+    ]
+    if not chosen:
+        titles = "; ".join(table.title for table in tables)
+        raise HarnessError(f"--table {words}: no table has that in its title. The titles are: {titles}")
+    return [Section("", tuple(chosen))]

@@ -1,0 +1,54 @@
+"""From a finished run to its report, and back to that report later."""
+
+import json
+from collections.abc import Mapping
+
+from harness.analysis.analyse import Analysis, analyse
+from harness.errors import HarnessError
+from harness.human.results import human_results
+from harness.plugins.metric import Metric
+from harness.report.report import Report
+from harness.store.files import reading, write_text
+from harness.store.plain import from_plain, to_plain
+from harness.store.run import Run
+
+
+def publish(run: Run, metrics: Mapping[str, Metric], *, html: bool) -> Report:
+    """Analyse the run and store the result. A page that is there already is never left stale."""
+    analysis = analyse(run, metrics)
+    write_text(run.paths.analysis, json.dumps(to_plain(analysis), allow_nan=False) + "\n")
+    report = Report(run, analysis, human_results(run))
+    if html or run.paths.html.exists():
+        report.save(run.paths.html)
+    return report
+
+
+def load_report(run: Run) -> Report:
+    """From the stored analysis and the judgements as they now stand. Needs no plugin."""
+    if not run.manifest.finished:
+        folder = run.paths.folder
+        raise HarnessError(f"{folder} is not finished; wait for it, or use 'harness run --resume {folder}'")
+    with reading(run.paths.analysis):
+        analysis = from_plain(Analysis, json.loads(run.paths.analysis.read_bytes()))
+        _check_belongs(analysis, run)
+    return Report(run, analysis, human_results(run))
+
+
+def refresh_page(run: Run) -> None:
+    if run.paths.html.exists():
+        load_report(run).save(run.paths.html)
+
+
+def _check_belongs(analysis: Analysis, run: Run) -> None:
+    systems, metrics = set(run.ranked_systems), analysis.rankings.keys()
+    named = [
+        analysis.outputs,
+        *(row for cut in analysis.slices.values() for part in cut for row in part.scores.values()),
+    ]
+    fits = (
+        {analysis.primary, analysis.calibrating} <= metrics <= run.manifest.metrics.keys()
+        and all(row.keys() == systems for row in named)
+        and all(ranking.standings.keys() <= systems for ranking in analysis.rankings.values())
+    )
+    if metrics and not fits:
+        raise ValueError("its systems and metrics are not those of run.json")

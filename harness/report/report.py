@@ -1,0 +1,103 @@
+"""The report of a run, as programs and notebooks get it."""
+
+import io
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+
+from harness.blocks import Number, Table
+from harness.errors import HarnessError, unknown_name
+from harness.report import outline
+from harness.report.as_json import report_data
+from harness.report.findings import findings
+from harness.report.formats import render, show
+from harness.report.request import SUFFIXES, ReportRequest
+from harness.report.results import Results
+from harness.report.segments import segment_records, select
+from harness.report.tables import overview
+from harness.store.files import replacing
+
+_TEXT_WIDTH = 100
+
+
+class Report(Results):
+    """Prints as the terminal report, and shows as tables in a notebook.
+
+    Wherever a method takes `options`, they are the flags of `harness report`: `band="100"`, `full=True`.
+    """
+
+    @property
+    def folder(self) -> Path:
+        return self.run.paths.folder
+
+    @property
+    def findings(self) -> list[str]:
+        return findings(self)
+
+    @property
+    def scores(self) -> dict[str, dict[str, Number]]:
+        """By system, best first, and then by metric."""
+        rankings = self.analysis.rankings.items()
+        return {
+            system: {
+                metric: ranking.standings[system].score
+                for metric, ranking in rankings
+                if system in ranking.standings
+            }
+            for system in self.systems
+        }
+
+    def tables(self) -> dict[str, Table]:
+        """Every table, by its title."""
+        return {
+            table.title: table
+            for table in outline.tables_in(outline.complete(self, self.metrics, self.systems))
+        }
+
+    def segments(self, **options: Any) -> list[dict[str, Any]]:
+        """Each segment with each system's output and scores."""
+        request = ReportRequest(**options)
+        return segment_records(self, select(self, request))[: request.limit or None]
+
+    def as_dict(self, *, full: bool = False) -> dict[str, Any]:
+        """The JSON report."""
+        return report_data(self, full=full)
+
+    def render(self, format: str, **options: Any) -> str | bytes:
+        """The report as text; or, for xlsx, as bytes."""
+        if format not in SUFFIXES.values():
+            raise unknown_name("format", format, SUFFIXES.values())
+        request = replace(ReportRequest(**options), format=format)
+        if format != "terminal":
+            return render(self, request)
+        text = io.StringIO()
+        show(Console(file=text, width=_TEXT_WIDTH, force_jupyter=False, force_terminal=False), self, request)
+        return text.getvalue()
+
+    def save(self, path: str | Path, format: str | None = None, **options: Any) -> Path:
+        """Write the report, in the format that the file's extension names unless another is given."""
+        path = Path(path)
+        format = format or SUFFIXES.get(path.suffix.lower())
+        if format is None:
+            raise HarnessError(
+                f"{path}: give it one of the extensions {', '.join(SUFFIXES)}, or name a format"
+            )
+        content = self.render(format, **options)
+        # Excel takes a CSV file for UTF-8 only if it starts with a byte order mark.
+        encoding = "utf-8-sig" if format == "csv" else "utf-8"
+        with replacing(path) as stream:
+            stream.write(content.encode(encoding, "replace") if isinstance(content, str) else content)
+        return path
+
+    def __str__(self) -> str:
+        return str(self.render("terminal"))
+
+    def __repr__(self) -> str:
+        return f"<Report of {overview.title(self)}: {', '.join(self.systems)}, in {self.folder}>"
+
+    def _repr_html_(self) -> str:
+        from harness.report.html.markup import sections_html
+
+        return sections_html(outline.brief(self, self.analysis.primary))

@@ -1,0 +1,89 @@
+"""All that is known about a run: what every format draws from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from harness.analysis.analyse import Analysis
+from harness.analysis.ngrams import NgramMatches
+from harness.analysis.ranking import Ranking
+from harness.analysis.resampling import Floats
+from harness.errors import HarnessError, unknown_name
+from harness.human.results import HumanResults
+from harness.store.run import Run
+
+EXCERPT = 20_000
+"""The most segments that the page, the workbook and the n-gram counts take in."""
+
+
+@dataclass(frozen=True, repr=False)
+class Results:
+    run: Run
+    analysis: Analysis
+    human: HumanResults | None
+
+    @property
+    def metrics(self) -> list[str]:
+        """Those with scores, the primary first."""
+        return list(self.analysis.rankings)
+
+    @property
+    def primary(self) -> Ranking | None:
+        return self.analysis.rankings.get(self.analysis.primary)
+
+    @cached_property
+    def systems(self) -> list[str]:
+        """Those with scores, best first by the primary metric."""
+        return list(dict.fromkeys([*self.primary.standings, *self.analysis.outputs])) if self.primary else []
+
+    def heading(self, metric: str) -> str:
+        """The metric's name, with an arrow in the direction of better."""
+        return f"{metric} {'↑' if self.analysis.rankings[metric].higher_is_better else '↓'}"
+
+    def chosen_metric(self, name: str | None) -> str:
+        """The metric of that name, or the primary one."""
+        if name is not None and name not in self.metrics:
+            raise unknown_name("metric", name, self.metrics)
+        return name or self.analysis.primary
+
+    def chosen_systems(self, names: tuple[str, ...]) -> list[str]:
+        """The systems of those names, or all that have scores."""
+        for name in names:
+            if name not in self.run.manifest.systems:
+                raise unknown_name("system", name, self.systems)
+            if name not in self.systems:
+                raise HarnessError(f"{name} has no scores in this run; see its report for the reason")
+        return list(dict.fromkeys(names)) or self.systems
+
+    def segment_scores(self, metric: str, system: str) -> Floats:
+        """The system's score on each test segment; NaN where the metric does not apply."""
+        if (metric, system) not in self._segment_scores:
+            self._segment_scores[metric, system] = self.run.measures(metric, system).scores
+        return self._segment_scores[metric, system]
+
+    @cached_property
+    def _segment_scores(self) -> dict[tuple[str, str], Floats]:
+        return {}
+
+    @cached_property
+    def excerpt(self) -> list[int]:
+        """All segments, or EXCERPT of them spread evenly over the test set."""
+        size = self.run.manifest.corpus.test
+        taken = min(size, EXCERPT)
+        indices: list[int] = (np.arange(taken) * size // taken).tolist()
+        return indices
+
+    @property
+    def excerpt_note(self) -> str:
+        size = self.run.manifest.corpus.test
+        return f"From {EXCERPT:,} of the {size:,} segments, evenly spread." if size > EXCERPT else ""
+
+    @cached_property
+    def ngrams(self) -> NgramMatches:
+        def outputs(system: str) -> list[str]:
+            translations = self.run.translations(system)
+            return [translations[index].text for index in self.excerpt]
+
+        references = [self.run.segments[index].references for index in self.excerpt]
+        return NgramMatches(references, {system: outputs(system) for system in self.systems})

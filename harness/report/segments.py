@@ -1,0 +1,169 @@
+"""Choosing segments to look at, and laying them out as data."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from harness.analysis.carryover import Checker
+from harness.analysis.resampling import Floats
+from harness.blocks import Cell, Column, Table
+from harness.corpus.matching import BANDS, band_of
+from harness.errors import HarnessError, unknown_name
+from harness.report.cells import table_of
+from harness.report.request import ReportRequest
+from harness.report.results import Results
+from harness.store.plain import to_plain
+from harness.text import nfc
+
+_READABLE = range(25, 111)
+"""Characters in a reference that shows something and still fits on a line or two."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Segments in the order to show them, with the systems to show and the metric to score them by."""
+
+    indices: Sequence[int]
+    systems: Sequence[str]
+    metric: str
+    captions: Sequence[str] = ()
+
+
+def select(results: Results, request: ReportRequest) -> Selection:
+    """The segments that pass the request's filters, sorted as it says."""
+    if not results.systems:
+        raise HarnessError(f"{results.run.paths.folder} has no scored system, so no segments to show")
+    systems, metric = results.chosen_systems(request.system_names), results.chosen_metric(request.metric)
+    indices = _filtered(results, request, systems)
+    order = request.sort or ("difference" if request.format == "terminal" or request.systems else "number")
+    if order != "number":
+        merits = _merits(results, systems, metric)[:, indices]
+        if order == "worst" or len(systems) == 1:
+            keys = merits[0]
+        elif len(request.system_names) == 2:
+            keys = merits[1] - merits[0]
+        else:
+            keys = np.fmin.reduce(merits) - np.fmax.reduce(merits)
+        indices = [indices[place] for place in np.argsort(keys, kind="stable").tolist()]
+    return Selection(indices, systems, metric)
+
+
+def _filtered(results: Results, request: ReportRequest, systems: Sequence[str]) -> list[int]:
+    run, segments = results.run, results.run.segments
+    indices = list(range(len(segments)))
+    if request.band is not None:
+        band = _band_named(request.band)
+        if segments[0].match is None:
+            raise HarnessError("--band: this run has no training data, so its segments have no match band")
+        indices = [index for index in indices if band_of(segments[index].match or 0) == band]
+    if request.document is not None:
+        documents = {segment.document for segment in segments if segment.document is not None}
+        if request.document not in documents:
+            raise unknown_name("document", request.document, documents)
+        indices = [index for index in indices if segments[index].document == request.document]
+    if request.search is None and not request.faults:
+        return indices
+    outputs = [[translation.text for translation in run.translations(system)] for system in systems]
+    if request.search is not None:
+        wanted = _folded(request.search)
+        texts = [
+            (segment.source or "", *segment.references, *own)
+            for segment, *own in zip(segments, *outputs, strict=True)
+        ]
+        indices = [index for index in indices if wanted in _folded("\0".join(texts[index]))]
+    if request.faults:
+        checker = Checker(segments)
+        indices = [index for index in indices if any(checker.faults(index, own[index]) for own in outputs)]
+    return indices
+
+
+def _folded(text: str) -> str:
+    return nfc(text).casefold().replace("\u00a0", " ").replace("\u202f", " ").replace("’", "'")
+
+
+def _band_named(name: str) -> str:
+    """A band by its name, or by any percentage within it."""
+    bare = name.casefold().replace("%", "").replace("<", "below").replace("below-", "below").replace(" ", "")
+    if bare.isdecimal() and int(bare) <= 100:
+        return band_of(int(bare))
+    for band in BANDS:
+        if band.replace(" ", "") == bare:
+            return band
+    raise unknown_name("band", name, BANDS)
+
+
+def _merits(results: Results, systems: Sequence[str], metric: str) -> Floats:
+    """Segment scores of shape (systems, segments), signed so that more is better."""
+    sign = results.analysis.rankings[metric].sign
+    return sign * np.stack([results.segment_scores(metric, system) for system in systems])
+
+
+def telling_segments(results: Results, metric: str) -> Selection:
+    """A typical segment, and those on which the leader gains and loses the most."""
+    systems = results.systems
+    merits = np.nan_to_num(_merits(results, systems, metric))
+    readable = np.array([len(segment.references[0]) in _READABLE for segment in results.run.segments])
+    candidates = np.flatnonzero(readable) if readable.any() else np.arange(len(readable))
+    leader, others = merits[0, candidates], merits[1:, candidates]
+    atypical = np.abs(merits - np.median(merits, axis=1, keepdims=True))[:, candidates].sum(axis=0)
+    chosen = {int(candidates[atypical.argmin()]): "a typical one"}
+    if len(others):
+        lead = leader - others.max(axis=0)
+        if lead.max() > 0:
+            chosen.setdefault(int(candidates[lead.argmax()]), f"where {systems[0]} leads most")
+        if lead.min() < 0:
+            chosen.setdefault(int(candidates[lead.argmin()]), f"where {systems[0]} trails most")
+    else:
+        chosen.setdefault(int(candidates[leader.argmin()]), "a poor one")
+    return Selection(list(chosen), systems, metric, list(chosen.values()))
+
+
+def _scores(results: Results, metric: str, system: str, indices: Sequence[int]) -> list[float | None]:
+    scores = results.segment_scores(metric, system)[list(indices)].tolist()
+    return [None if math.isnan(score) else score for score in scores]
+
+
+def segments_table(results: Results, selection: Selection, metrics: Sequence[str], note: str = "") -> Table:
+    """A row per segment, with each system's output and scores side by side."""
+    indices = selection.indices
+    segments = [results.run.segments[index] for index in indices]
+    columns: list[tuple[str | Column, Sequence[Cell]]] = [
+        ("Segment", [index + 1 for index in indices]),
+        ("Id", [segment.id for segment in segments]),
+        ("Document", [segment.document for segment in segments]),
+        ("Match", [segment.match for segment in segments]),
+        ("Source", [segment.source for segment in segments]),
+    ]
+    for place in range(max((len(segment.references) for segment in segments), default=0)):
+        references = [
+            segment.references[place] if place < len(segment.references) else None for segment in segments
+        ]
+        columns.append((f"Reference {place + 1}" if place else "Reference", references))
+    for system in selection.systems:
+        translations = results.run.translations(system)
+        columns.append((system, [translations[index].text for index in indices]))
+        columns += [(f"{system} {metric}", _scores(results, metric, system, indices)) for metric in metrics]
+    return table_of("Segments", columns, note)
+
+
+def segment_records(results: Results, selection: Selection) -> list[dict[str, Any]]:
+    """As JSON holds them: each segment with each system's translation and scores."""
+    records = [
+        {"segment": index + 1, **to_plain(results.run.segments[index]), "systems": {}}
+        for index in selection.indices
+    ]
+    for system in selection.systems:
+        translations = results.run.translations(system)
+        by_metric = [_scores(results, metric, system, selection.indices) for metric in results.metrics]
+        for record, index, *scores in zip(records, selection.indices, *by_metric, strict=True):
+            translation = translations[index]
+            record["systems"][system] = {
+                "text": translation.text,
+                "confidence": translation.confidence,
+                "coverage": translation.coverage,
+                "scores": dict(zip(results.metrics, scores, strict=True)),
+            }
+    return records

@@ -1,0 +1,1 @@
+"""The tables of a report, as blocks that any format can draw."""

@@ -1,0 +1,122 @@
+"""Tables of when to hand over, and of how far a system's own confidence can be trusted."""
+
+import numpy as np
+
+from harness.analysis.handover import FOLDS, NEVER, Handover
+from harness.analysis.outputs import CONFIDENCE_FLOORS, HIGH, Calibration
+from harness.analysis.resampling import Floats
+from harness.blocks import Column, Table
+from harness.report.cells import percent, table_of
+from harness.report.results import Results
+
+_SHOWN_THRESHOLDS = (0, 50, 60, 70, 75, 80, 85, 90, 95, 100, NEVER)
+_SHOWN_SHARES = (10, 25, 50, 75, 90)
+
+
+def ordered_advice(results: Results) -> list[Handover]:
+    place = results.systems.index
+    return sorted(
+        results.analysis.handovers, key=lambda advice: (place(advice.memory), place(advice.fallback))
+    )
+
+
+def threshold_label(threshold: int) -> str:
+    return {0: "always", NEVER: "never"}.get(threshold, f"{threshold}%")
+
+
+def advice_table(results: Results) -> Table:
+    advice, metric = ordered_advice(results), results.analysis.primary
+    return table_of(
+        "Hand-over advice",
+        [
+            ("Memory", [pair.memory for pair in advice]),
+            ("Fallback", [pair.fallback for pair in advice]),
+            ("Use memory from", [threshold_label(pair.threshold) for pair in advice]),
+            (Column("To memory %", 0), [pair.memory_share for pair in advice]),
+            (Column("To fallback %", 0), [100 - pair.memory_share for pair in advice]),
+            (f"Linked {metric}", [pair.score for pair in advice]),
+            ("Gain", [pair.gain for pair in advice]),
+            ("Significant", ["yes" if pair.gains else "no" for pair in advice]),
+            ("Oracle", [pair.oracle for pair in advice]),
+        ],
+        f"The threshold is a fuzzy-match percentage. The linked score is cross-validated over {FOLDS} folds, "
+        "and the gain is over the better of the two alone. The oracle takes each segment's better output.",
+    )
+
+
+def thresholds_table(results: Results) -> Table:
+    advice = ordered_advice(results)
+    by_threshold = [
+        (threshold_label(threshold), [pair.curve[threshold] for pair in advice])
+        for threshold in _SHOWN_THRESHOLDS
+    ]
+    return table_of(
+        f"{results.analysis.primary} by threshold, in hindsight",
+        [("Memory, fallback", [f"{pair.memory}, {pair.fallback}" for pair in advice]), *by_threshold],
+        "The score when the memory is used from that match up. The best of these flatters, being chosen on "
+        "the test set itself.",
+    )
+
+
+def calibrations(results: Results) -> dict[str, Calibration]:
+    outputs = results.analysis.outputs
+    return {system: found for system in results.systems if (found := outputs[system].calibration)}
+
+
+def confidence_table(results: Results) -> Table:
+    """Carl and Hansen's table of the match score M against TS1."""
+    by_system, metric = calibrations(results), results.analysis.calibrating
+    found, size = by_system.values(), results.run.manifest.corpus.test
+    higher = not by_system or results.analysis.rankings[metric].higher_is_better
+    good, perfect = (f"> {HIGH}", "= 100") if higher else (f"< {100 - HIGH}", "= 0")
+    return table_of(
+        "Confidence against quality",
+        [
+            ("System", list(by_system)),
+            (f"Confidence > {HIGH}%", [system.confident for system in found]),
+            ("% of segments", [percent(system.confident, size) for system in found]),
+            (
+                f"% of those with {metric} {good}",
+                [percent(system.good, system.confident) for system in found],
+            ),
+            (
+                f"% of those with {metric} {perfect}",
+                [percent(system.perfect, system.confident) for system in found],
+            ),
+            (Column("Rank correlation", 2), [system.correlation for system in found]),
+        ],
+        f"Spearman's correlation of confidence with {metric} by segment: 1 is a perfect guide, 0 none.",
+    )
+
+
+def calibration_table(results: Results) -> Table:
+    by_system = calibrations(results)
+    by_level = [
+        (f"{level}%", [system.groups[level].score for system in by_system.values()])
+        for level in CONFIDENCE_FLOORS
+    ]
+    return table_of(f"{results.analysis.calibrating} by confidence", [("System", list(by_system)), *by_level])
+
+
+def sorted_curve(values: Floats, sign: int, shares: Floats) -> list[float | None]:
+    """With the values sorted best first, the one at each share (0-100) of the way along."""
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return [None] * len(shares)
+    ordered = sign * np.sort(sign * known)[::-1]
+    curve: list[float | None] = ordered[
+        np.maximum(0, np.ceil(shares * len(known) / 100).astype(int) - 1)
+    ].tolist()
+    return curve
+
+
+def sorted_scores_table(results: Results, metric: str) -> Table:
+    sign, shares = results.analysis.rankings[metric].sign, np.array(_SHOWN_SHARES, float)
+    curves = [
+        sorted_curve(results.segment_scores(metric, system), sign, shares) for system in results.systems
+    ]
+    by_share = [
+        (f"Best {share}%", [curve[place] for curve in curves]) for place, share in enumerate(_SHOWN_SHARES)
+    ]
+    note = "The score that a system reaches on its best so many segments."
+    return table_of(f"Sorted segment scores, {metric}", [("System", results.systems), *by_share], note)

@@ -1,0 +1,129 @@
+"""The main table, and what a reader must know about the run."""
+
+from collections.abc import Iterator
+
+from harness.analysis.ranking import Standing
+from harness.blocks import Cell, Column, Table
+from harness.report.cells import counted, table_of, with_best
+from harness.report.results import Results
+from harness.store.manifest import SystemEntry
+
+
+def title(results: Results) -> str:
+    corpus = results.run.manifest.corpus
+    return f"{corpus.name}, {corpus.source_lang} to {corpus.target_lang}"
+
+
+def sizes(results: Results) -> str:
+    corpus = results.run.manifest.corpus
+    learnt = f", {corpus.train:,} training and {corpus.dev:,} dev pairs" if corpus.train else ""
+    return counted(corpus.test, "test segment") + learnt
+
+
+def rank_range(standing: Standing | None) -> str | None:
+    if standing is None:
+        return None
+    best, worst = standing.best_rank, standing.worst_rank
+    return str(best) if best == worst else f"{best}-{worst}"
+
+
+def seconds(entry: SystemEntry) -> float | None:
+    """To train and to translate; None for outputs that were only read."""
+    return (entry.train_seconds or 0) + (entry.translate_seconds or 0) or None
+
+
+def scores_table(results: Results) -> Table:
+    """A row per system that has a score from a metric or from judges."""
+    entries, outputs = results.run.manifest.systems, results.analysis.outputs
+    means = results.human.means if results.human else {}
+    references = [name for of_criterion in means.values() for name in of_criterion if name not in entries]
+    names = list(dict.fromkeys([*results.systems, *references]))
+    standings = [results.primary.standings.get(name) if results.primary else None for name in names]
+    compared = len(results.systems) > 1
+
+    by_metric: list[tuple[str | Column, list[Cell]]] = []
+    for metric, ranking in results.analysis.rankings.items():
+        scores = [ranking.standings[name].score if name in ranking.standings else None for name in names]
+        by_metric.append((results.heading(metric), [*with_best(scores, ranking.sign)]))
+    by_judges = [
+        (Column(f"{criterion} ↑", 2), with_best([of_criterion.get(name) for name in names], 1))
+        for criterion, of_criterion in means.items()
+    ]
+    coverages = [outputs[name].coverage if name in outputs else None for name in names]
+    columns = [
+        ("System", names),
+        ("Rank", [rank_range(standing) for standing in standings if compared]),
+        ("Cluster", [standing and standing.cluster for standing in standings if compared]),
+        *by_metric[:1],
+        *by_judges,
+        *by_metric[1:],
+        (
+            "Coverage %",
+            [coverage.mean.value if coverage and coverage.mean else None for coverage in coverages],
+        ),
+        (Column("Seconds", 2), [seconds(entries[name]) if name in entries else None for name in names]),
+    ]
+    note = "↑ higher is better, ↓ lower is better; 95% intervals in brackets."
+    if compared:
+        note += (
+            f" Ranks are by {results.analysis.primary}; each cluster is significantly better than the next."
+        )
+    return table_of("Scores", columns, note)
+
+
+def unscored_table(results: Results) -> Table:
+    """The systems and metrics that stay out of ranks, tests and findings."""
+    manifest = results.run.manifest
+    rows: list[tuple[Cell, ...]] = [
+        (name, kind, entry.status, entry.reason or "")
+        for kind, entries in (("system", manifest.systems), ("metric", manifest.metrics))
+        for name, entry in entries.items()
+        if entry.status != "ok"
+    ]
+    return Table("Not scored", tuple(map(Column, ("Name", "Kind", "Status", "Reason"))), tuple(rows))
+
+
+def warnings(results: Results) -> list[str]:
+    manifest = results.run.manifest
+    return list(dict.fromkeys([*manifest.corpus.warnings, *manifest.warnings]))
+
+
+def notes(results: Results) -> list[str]:
+    manifest = results.run.manifest
+    return list(dict.fromkeys([*manifest.corpus.notes, *manifest.notes, *_system_notes(results)]))
+
+
+def _system_notes(results: Results) -> Iterator[str]:
+    """A note that several systems share is given once."""
+    owners: dict[str, list[str]] = {}
+    for name, entry in results.run.manifest.systems.items():
+        for note in entry.notes:
+            owners.setdefault(note, []).append(name)
+    for name, outputs in results.analysis.outputs.items():
+        if outputs.not_nfc:
+            count = counted(outputs.not_nfc, "output")
+            note = f"{count} not in NFC, and normalised for scoring; other tools may give other scores."
+            owners.setdefault(note, []).append(name)
+    for note, names in owners.items():
+        yield f"{', '.join(names)}: {note}"
+    if (wanted := results.run.manifest.primary_metric) != results.analysis.primary:
+        yield f"{wanted} has no scores, so {results.analysis.primary} orders the systems."
+
+
+def signatures_table(results: Results) -> Table:
+    entries = results.run.manifest.metrics
+    columns = [
+        ("Metric", [results.heading(metric) for metric in results.metrics]),
+        ("Signature", [entries[metric].signature for metric in results.metrics]),
+    ]
+    return table_of("Signatures", columns)
+
+
+def method(results: Results) -> str:
+    analysis, manifest = results.analysis, results.run.manifest
+    versions = ", ".join(f"{name} {version}" for name, version in manifest.versions.items())
+    return (
+        f"Intervals are from {analysis.samples:,} bootstrap samples. Tests are paired approximate "
+        f"randomisation with {analysis.trials:,} trials, two-sided, Holm-corrected over all pairs within a "
+        f"metric, at the 5% level. Seed {manifest.seed}. Made with {versions}."
+    )

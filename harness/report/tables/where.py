@@ -1,0 +1,129 @@
+"""Tables of where each system does well or badly."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from harness.analysis.carryover import NUMBERS, PLACEHOLDERS
+from harness.analysis.documents import FEWEST_SEGMENTS
+from harness.analysis.parts import FEWEST_FOR_INTERVAL
+from harness.analysis.slices import BAND, DOCUMENT, LENGTH, UNKNOWN
+from harness.blocks import Cell, Column, Table
+from harness.report.cells import percent, table_of, with_best
+from harness.report.results import Results
+
+_NO_TABLE = Table("", (), ())
+
+
+def slice_subject(results: Results, kind: str) -> str:
+    side = "reference" if results.analysis.without_source else "source"
+    subjects = {
+        BAND: "match band",
+        LENGTH: f"words in the {side}",
+        UNKNOWN: "unknown words",
+        DOCUMENT: "document",
+    }
+    return subjects.get(kind, kind)
+
+
+def slice_table(results: Results, kind: str, metric: str) -> Table:
+    slices, sign = results.analysis.slices.get(kind, ()), results.analysis.rankings[metric].sign
+    if not slices:
+        return _NO_TABLE
+    by_slice = [
+        (
+            f"{part.label} (n={part.segments:,})",
+            with_best([part.scores[metric][name] for name in results.systems], sign),
+        )
+        for part in slices
+    ]
+    notes = []
+    if kind == BAND:
+        notes.append("Bands are the best fuzzy match in the training data, in percent.")
+    if (
+        kind == DOCUMENT
+        and results.analysis.documents
+        and len(results.analysis.documents.names) > len(slices)
+    ):
+        notes.append(f"The {len(slices)} largest of {len(results.analysis.documents.names):,} documents.")
+    if any(part.segments < FEWEST_FOR_INTERVAL for part in slices):
+        notes.append(f"Under {FEWEST_FOR_INTERVAL} segments say little.")
+    title = f"{results.heading(metric)} by {slice_subject(results, kind)}"
+    return table_of(title, [("System", results.systems), *by_slice], " ".join(notes))
+
+
+def extremes_table(results: Results) -> Table:
+    documents = results.analysis.documents
+    if documents is None:
+        return _NO_TABLE
+    rows = []
+    for system in results.systems:
+        if places := documents.extremes.get(system):
+            cells = [(documents.names[place], documents.scores[system][place]) for place in places]
+            rows.append((system, *cells[0], *cells[1]))
+    metric = results.analysis.primary
+    columns = ("System", "Best document", f"Best {metric}", "Worst document", f"Worst {metric}")
+    note = f"Among documents of {FEWEST_SEGMENTS} segments or more, if there are two."
+    return Table("Best and worst documents", tuple(map(Column, columns)), tuple(rows), note)
+
+
+def documents_table(results: Results) -> Table:
+    documents = results.analysis.documents
+    if documents is None:
+        return _NO_TABLE
+    by_system = [(system, documents.scores[system]) for system in results.systems]
+    columns = [("Document", documents.names), ("Segments", documents.sizes), *by_system]
+    return table_of(f"{results.heading(results.analysis.primary)} of every document", columns)
+
+
+def coverage_table(results: Results) -> Table:
+    size, metric = results.run.manifest.corpus.test, results.analysis.primary
+    outputs = [results.analysis.outputs[system] for system in results.systems]
+    coverages = [output.coverage for output in outputs]
+    note = "Untranslated outputs equal their source when no reference does."
+    if any(coverages):
+        note = f"Coverage is the share of a source that the system says it had a translation for. {note}"
+    return table_of(
+        "Coverage",
+        [
+            ("System", results.systems),
+            ("Coverage %", [coverage and coverage.mean for coverage in coverages]),
+            (
+                "Fully covered %",
+                [coverage and percent(coverage.full.segments, size) for coverage in coverages],
+            ),
+            (f"{metric} if fully covered", [coverage and coverage.full.score for coverage in coverages]),
+            (f"{metric} if not", [coverage and coverage.partial.score for coverage in coverages]),
+            ("Equal to a reference", [output.exact for output in outputs]),
+            ("Untranslated", [output.untranslated for output in outputs]),
+            ("Empty", [output.empty for output in outputs]),
+        ],
+        note,
+    )
+
+
+def carryover_table(results: Results) -> Table:
+    columns: list[tuple[str, Sequence[Cell]]] = []
+    counts = []
+    for kind in (PLACEHOLDERS, NUMBERS):
+        carried = [results.analysis.outputs[system].carryover[kind] for system in results.systems]
+        if any(count.expected or count.faults for count in carried):
+            counts.append(f"{carried[0].expected:,} have {kind}")
+            for verb in ("lost", "altered", "added"):
+                columns.append((f"{kind.capitalize()} {verb}", [getattr(count, verb) for count in carried]))
+    if not columns:
+        return _NO_TABLE
+    note = f"Counts of segments; {' and '.join(counts)} to carry over."
+    return table_of("Numbers and placeholders", [("System", results.systems), *columns], note)
+
+
+def ngrams_table(results: Results, systems: Sequence[str]) -> Table:
+    """Each of the systems against the next, both ways."""
+    rows = [
+        (a, b, lead.ngram, lead.right, lead.other_right)
+        for pair in pairwise(systems)
+        for a, b in (pair, pair[::-1])
+        for lead in results.ngrams.leads(a, b)[:5]
+    ]
+    columns = tuple(map(Column, ("A", "B", "N-gram", "A right", "B right")))
+    note = f"How often each has the n-gram where a reference does. {results.excerpt_note}".strip()
+    return Table("N-grams that A gets right and B misses", columns, tuple(rows), note)
