@@ -9,12 +9,14 @@ import numpy as np
 
 from harness_plugins.language.arrays import Ints, starts_of
 from harness_plugins.systems.marker.chunks import CONTENT, PUNCTUATION, Flags, is_function
-from harness_plugins.systems.marker.links import Links, reach, short_pairs
+from harness_plugins.systems.marker.links import Equivalences, Links, reach
 from harness_plugins.systems.marker.text import Text
 
 _LONGEST_ENTRY = 3
 _LONGEST_ENTRY_TRANSLATION = 5
 _LONGEST_INSERTION = 2
+_LEAST_OMISSIONS = 5
+_LEAST_OMITTED = 0.25
 
 
 @dataclass(frozen=True)
@@ -48,12 +50,13 @@ def chunk_spans(source: Text, target: Text, pairs: Ints) -> Ints:
     )
 
 
-def templates(source: Text, target: Text, pairs: Ints, links: Links) -> Templates:
-    """Each chunk pair without its leading markers, unless a marker on one side is in the body on the other."""
+def templates(source: Text, target: Text, pairs: Ints, equivalences: Equivalences) -> Templates:
+    """Each chunk pair without its leading markers, unless one of them is linked into the other body."""
     start, end, target_start, target_end = chunk_spans(source, target, pairs).T
     body, target_body = source.chunks.bodies[pairs[:, 0]], target.chunks.bodies[pairs[:, 2]]
+    links = equivalences.links.where(equivalences.trust > 0)
     crossed = _linked(links, start, body, target_body, target_end, len(source))
-    crossed |= _linked(Links(links.targets, links.sources), target_start, target_body, body, end, len(target))
+    crossed |= _linked(links.reversed(), target_start, target_body, body, end, len(target))
     return Templates(
         np.column_stack([body, end, target_body, target_end])[~crossed],
         np.column_stack([start, body, target_start, target_body])[~crossed & (start < body)],
@@ -88,15 +91,20 @@ def lone_content_words(source: Text, target: Text, chunks: Ints) -> Ints:
     return np.column_stack([words, words + 1, target_words, target_words + 1])
 
 
-def dictionary_entries(source: Text, target: Text, links: Links) -> Ints:
+def dictionary_entries(source: Text, target: Text, equivalences: Equivalences) -> Ints:
     """The base dictionary: each word with what it is linked to, or with nothing.
 
     Words that share their translation ("check box") make one entry.
     """
+    links = equivalences.links
     forward = reach(links.sources, links.targets, len(source))
     backward = reach(links.targets, links.sources, len(target))
     is_linked = forward[1] > 0
-    unlinked = np.flatnonzero(~is_linked & short_pairs(source, target)[source.sentences])
+    unlinked = np.flatnonzero(~is_linked & equivalences.is_informed[source.sentences])
+    # A content word with no link is mostly a gap in the alignment; few are really left out.
+    words = source.tokens[unlinked]
+    least = np.maximum(_LEAST_OMISSIONS, _LEAST_OMITTED * np.bincount(source.tokens)[words])
+    unlinked = unlinked[(source.roles[unlinked] != CONTENT) | (np.bincount(words)[words] >= least)]
     entries = [np.column_stack([unlinked, unlinked + 1, np.zeros((len(unlinked), 2), np.int32)])]
     waiting = is_linked.copy()
     for length in range(1, _LONGEST_ENTRY + 1):
@@ -126,10 +134,13 @@ def _is_closed(spans: Ints, reach_starts: Ints, reach_ends: Ints) -> Flags:
     return closed
 
 
-def inserted_markers(source: Text, target: Text, links: Links) -> Ints:
+def inserted_markers(source: Text, target: Text, equivalences: Equivalences) -> Ints:
     """The markers, most often none, that the target puts before a content word's translation unprompted."""
+    links = equivalences.links
     partners, partner_ends = reach(links.sources, links.targets, len(source))
-    words = np.flatnonzero((source.roles == CONTENT) & (partner_ends > 0))
+    words = np.flatnonzero(
+        (source.roles == CONTENT) & (partner_ends > 0) & equivalences.is_informed[source.sentences]
+    )
     is_spare = is_function(target.roles)
     is_spare[links.targets] = False
     spare_before = starts_of(is_spare)

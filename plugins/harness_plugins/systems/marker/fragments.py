@@ -82,8 +82,7 @@ class Matches:
             [
                 np.log(forward) * is_plain,
                 np.log(count / target_count) * is_plain,
-                stores.fit[rows, 0],
-                stores.fit[rows, 1],
+                *stores.fit[rows].T,
                 left,
                 right,
                 (in_context[0] > 0) & is_plain,

@@ -10,11 +10,18 @@ from harness_plugins.language.arrays import Ints
 from harness_plugins.language.bitext import Side
 from harness_plugins.language.markers import Markers
 from harness_plugins.systems.marker import extraction
-from harness_plugins.systems.marker.alignment import align_by_score, align_in_sequence, smallest
+from harness_plugins.systems.marker.agreement import learn_agreement
+from harness_plugins.systems.marker.alignment import align_by_score, align_in_sequence
 from harness_plugins.systems.marker.chunks import roles_of
-from harness_plugins.systems.marker.links import Links, aligned_links, dictionary_links, without_stray_markers
+from harness_plugins.systems.marker.counting import Occurrences, fill_stores, word_fit
+from harness_plugins.systems.marker.links import (
+    Equivalences,
+    aligned_links,
+    dictionary_links,
+    weigh,
+)
 from harness_plugins.systems.marker.order import learn_order
-from harness_plugins.systems.marker.stores import Occurrences, Store, fill_stores, word_fit
+from harness_plugins.systems.marker.stores import Store
 from harness_plugins.systems.marker.text import Text
 
 
@@ -33,8 +40,9 @@ def learn_examples(
 ) -> Tables:
     """`dictionary` gives target keys for source words, in place of the word alignment's equivalences."""
     aligned = aligned_links(alignment, source, target)
-    links = without_stray_markers(aligned, source, target)
-    equivalences = links if dictionary is None else dictionary_links(dictionary, source, target, language)
+    learnt = equivalences = weigh(aligned, source, target)
+    if dictionary is not None:
+        equivalences = weigh(dictionary_links(dictionary, source, target, language), source, target)
     if sequential:
         pairs = align_in_sequence(source.chunks, target.chunks)
     else:
@@ -47,28 +55,34 @@ def learn_examples(
         Occurrences(Store.SENTENCE, extraction.sentence_spans(source, target)),
         *_from_chunks(source, target, pairs, equivalences),
         Occurrences(Store.WORD, entries),
-        Occurrences(Store.WORD, extraction.inserted_markers(source, target, links)),
+        Occurrences(Store.WORD, extraction.inserted_markers(source, target, learnt)),
     ]
     fits = (
-        word_fit(source, target, Links(aligned.targets, aligned.sources), alignment.backward),
+        word_fit(source, target, aligned.reversed(), alignment.backward),
         word_fit(target, source, aligned, alignment.forward),
     )
     stores = fill_stores(source, target, found, fits)
     sizes = np.count_nonzero(stores.counts, axis=0).tolist()
     yielding = np.unique(source.sentences[source.chunks.starts[pairs[:, 0]]])
     facts = {
-        "fragments": int(np.count_nonzero(smallest(pairs))),
+        "fragments": len(pairs),
         "pairs_with_fragments_percent": 100 * len(yielding) / (len(source.starts) - 1),
         "chunks": sizes[Store.CHUNK],
         "templates": sizes[Store.TEMPLATE],
         "words": sizes[Store.WORD],
     }
-    return {**stores.tables(), "order": learn_order(source, links), "facts": facts}
+    return {
+        **stores.tables(),
+        **learn_agreement(target),
+        "target_roles": target.word_roles,
+        "order": learn_order(source, learnt.links.where(learnt.trust > 0)),
+        "facts": facts,
+    }
 
 
-def _from_chunks(source: Text, target: Text, pairs: Ints, links: Links) -> list[Occurrences]:
+def _from_chunks(source: Text, target: Text, pairs: Ints, equivalences: Equivalences) -> list[Occurrences]:
     chunks = extraction.chunk_spans(source, target, pairs)
-    templates = extraction.templates(source, target, pairs, links)
+    templates = extraction.templates(source, target, pairs, equivalences)
     return [
         Occurrences(Store.CHUNK, chunks),
         Occurrences(Store.TEMPLATE, templates.bodies, templates.categories),

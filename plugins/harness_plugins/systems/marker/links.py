@@ -1,27 +1,39 @@
 """Word equivalences in the training pairs: which token of a pair translates which."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from zlib import crc32
 
 import numpy as np
 
 from harness_plugins.language.alignment import Alignment
-from harness_plugins.language.arrays import Ints, owners
+from harness_plugins.language.arrays import Doubles, Ints, Longs, owners
 from harness_plugins.language.lexemes import lexeme
 from harness_plugins.language.tokens import is_word
-from harness_plugins.systems.marker.chunks import CONTENT
-from harness_plugins.systems.marker.text import Text
+from harness_plugins.systems.marker.chunks import CONTENT, Flags
+from harness_plugins.systems.marker.text import Spans, Text, combine
 
 LONGEST_SENTENCE = 200
 """In tokens. A longer pair is stored whole, but not taken apart."""
+_COGNATE_LETTERS = 4
+_SEEN_ONCE = 0.5
+_LEAST_SURE = 0.3
 
 
 @dataclass(frozen=True)
 class Links:
-    """Places in the source and target texts, in the order of the source."""
+    """Places in the source and target texts."""
 
     sources: Ints
     targets: Ints
+
+    def reversed(self) -> "Links":
+        return Links(self.targets, self.sources)
+
+    def where(self, kept: Flags) -> "Links":
+        return Links(self.sources[kept], self.targets[kept])
 
 
 def aligned_links(alignment: Alignment, source: Text, target: Text) -> Links:
@@ -29,18 +41,76 @@ def aligned_links(alignment: Alignment, source: Text, target: Text) -> Links:
     return Links(source.starts[pairs] + alignment.link_sources, target.starts[pairs] + alignment.link_targets)
 
 
-def without_stray_markers(links: Links, source: Text, target: Text) -> Links:
+@dataclass(frozen=True)
+class Equivalences:
+    links: Links
+    trust: Doubles
+    """From 0 to 1, for each link."""
+    is_informed: Flags
+    """For each pair, whether enough of it has sure links for the other links, and the gaps, to mean something."""
+
+
+def weigh(links: Links, source: Text, target: Text) -> Equivalences:
+    """A link is sure if its words are cognates, or are linked in another sentence too.
+
+    Any other was found by elimination, which is worth nothing in a pair where little is sure, as in a corpus
+    of a few lines. There only the links between content words are kept, as a last resort for the dictionary.
+    """
+    links = _with_cognates(_without_stray_markers(links, source, target), source, target)
+    words, target_words = source.tokens[links.sources], target.tokens[links.targets]
+    pairs, size = source.sentences[links.sources], len(source.starts) - 1
+    sentences = Spans(source.tokens, source.starts).digests(source.starts[:-1], source.starts[1:])[pairs]
+    _, firsts, couples = np.unique(combine(words, target_words), return_index=True, return_inverse=True)
+    is_sure = np.bincount(couples, sentences != sentences[firsts[couples]])[couples] > 0
+    is_sure |= are_content(links, source, target) & (
+        _beginnings(source)[words] == _beginnings(target)[target_words]
+    )
+    is_informed = np.bincount(pairs, is_sure, size) > _LEAST_SURE * np.diff(source.starts)
+    trust = np.where(is_sure, 1.0, _SEEN_ONCE * is_informed[pairs])
+    kept = (trust > 0) | are_content(links, source, target)
+    return Equivalences(links.where(kept), trust[kept], is_informed)
+
+
+def are_content(links: Links, source: Text, target: Text) -> Flags:
+    both: Flags = (source.roles[links.sources] == CONTENT) & (target.roles[links.targets] == CONTENT)
+    return both
+
+
+def _without_stray_markers(links: Links, source: Text, target: Text) -> Links:
     """Drop the link between a function word and a content word that has a content word to stand for it.
 
     The "de" of "zone de texte" is then a marker that the source lacks, not part of the translation of "text".
     """
-    source_content = source.roles[links.sources] == CONTENT
-    target_content = target.roles[links.targets] == CONTENT
-    both = source_content & target_content
+    both = are_content(links, source, target)
     source_served = np.bincount(links.sources[both], minlength=len(source)) > 0
     target_served = np.bincount(links.targets[both], minlength=len(target)) > 0
-    kept = both | ~(source_served[links.sources] | target_served[links.targets])
-    return Links(links.sources[kept], links.targets[kept])
+    return links.where(both | ~(source_served[links.sources] | target_served[links.targets]))
+
+
+def _with_cognates(links: Links, source: Text, target: Text) -> Links:
+    """Also link content words that begin alike, where neither has a link and no other such word competes."""
+    found = []
+    for text, linked in ((source, links.sources), (target, links.targets)):
+        is_free = text.roles == CONTENT
+        is_free[linked] = False
+        places = np.flatnonzero(is_free).astype(np.int32)
+        digests = combine(text.sentences[places], _beginnings(text)[text.tokens[places]])
+        digests, firsts, counts = np.unique(digests, return_index=True, return_counts=True)
+        found.append((digests[counts == 1], places[firsts[counts == 1]]))
+    (source_digests, sources), (target_digests, targets) = found
+    _, in_source, in_target = np.intersect1d(source_digests, target_digests, True, return_indices=True)
+    return Links(np.append(links.sources, sources[in_source]), np.append(links.targets, targets[in_target]))
+
+
+def _beginnings(text: Text) -> Longs:
+    """A number for the first letters of each word, without their accents."""
+    return np.array([_beginning(word[:_COGNATE_LETTERS]) for word in text.words])
+
+
+@lru_cache(maxsize=1 << 16)
+def _beginning(letters: str) -> int:
+    plain = "".join(part for part in unicodedata.normalize("NFD", letters) if not unicodedata.combining(part))
+    return crc32(plain.encode(errors="replace"))
 
 
 def dictionary_links(
@@ -66,12 +136,12 @@ def dictionary_links(
     return Links(*np.array(sorted(links), np.int32).reshape(-1, 2).T.copy())
 
 
-def short_pairs(source: Text, target: Text) -> np.typing.NDArray[np.bool_]:
+def short_pairs(source: Text, target: Text) -> Flags:
     return np.maximum(np.diff(source.starts), np.diff(target.starts)) <= LONGEST_SENTENCE
 
 
 def reach(places: Ints, others: Ints, size: int) -> tuple[Ints, Ints]:
-    """For each token, the span of the tokens that it is linked to. With no link, its end is before its start."""
+    """For each token, the span of those that it is linked to. With no link, the end is 0."""
     starts, ends = np.full(size, np.iinfo(np.int32).max, np.int32), np.zeros(size, np.int32)
     np.minimum.at(starts, places, others)
     np.maximum.at(ends, places, others + 1)

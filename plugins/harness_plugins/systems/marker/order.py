@@ -28,7 +28,7 @@ _RARELY = -3.0
 def learn_order(source: Text, links: Links) -> Floats:
     """Weights of a logistic regression on whether a word, moving left, passes the next word or stops."""
     positions, ends = reach(links.sources, links.targets, len(source))
-    movers = np.flatnonzero((ends > 0) & (source.roles != PUNCTUATION))
+    movers = np.flatnonzero(ends > 0)
     # A word with no translation goes with the one before it.
     anchors = np.maximum.accumulate(np.where(ends > 0, np.arange(len(source)), 0))
     positions = np.where(ends[anchors] > 0, positions[anchors], -1)
@@ -76,10 +76,9 @@ def move_odds(weights: Floats, text: Text, ids: Ints) -> Doubles:
 def _can_pass(
     text: Text, movers: NDArray[np.integer], distances: NDArray[np.integer] | int
 ) -> NDArray[np.bool_]:
-    """No word leaves its clause."""
-    passed = movers - distances
-    inside: NDArray[np.bool_] = passed >= text.starts[text.sentences[movers]]
-    return inside & (text.roles[np.maximum(passed, 0)] != PUNCTUATION) & (text.roles[movers] != PUNCTUATION)
+    """Punctuation stays where it is, and no word leaves its sentence."""
+    inside: NDArray[np.bool_] = movers - distances >= text.starts[text.sentences[movers]]
+    return inside & (text.roles[movers] != PUNCTUATION)
 
 
 def _clues(text: Text, ids: Ints, movers: NDArray[np.integer], distances: NDArray[np.integer]) -> Ints:
@@ -87,8 +86,9 @@ def _clues(text: Text, ids: Ints, movers: NDArray[np.integer], distances: NDArra
     spans = Spans(ids, text.starts)
     endings = np.array([crc32(word[-_ENDING_LETTERS:].encode(errors="replace")) for word in text.words])
     roles = np.append(text.roles, PUNCTUATION)
-    roles_after = roles[1:].copy()
-    roles_after[text.starts[1:] - 1] = PUNCTUATION
+    roles_after = roles.copy()
+    roles_after[text.starts] = PUNCTUATION
+    roles_after = roles_after[1:]
     passed = movers - distances
     is_first = distances == 1
     shape = combine(roles[movers] * 16 + roles[passed], roles_after[movers] * 16 + roles[passed - 1])

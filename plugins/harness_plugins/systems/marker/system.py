@@ -40,7 +40,6 @@ class Marker(System):
         from harness_plugins.language.sentences import ranked_translations
         from harness_plugins.language.surface import learn_surface
         from harness_plugins.language.tokens import is_word, normalise
-        from harness_plugins.systems.marker.chunks import roles_of
         from harness_plugins.systems.marker.learning import chunked, learn_examples
 
         host, languages, file = self.host, training.languages, self.options.markers
@@ -73,7 +72,6 @@ class Marker(System):
                 "source_counts": bitext.source.counts,
                 "source_markers": markers.tables(),
                 "target_words": bitext.target.words,
-                "target_roles": roles_of(bitext.target.words, target_markers),
                 "corrections": {},
             }
         )

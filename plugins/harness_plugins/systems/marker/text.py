@@ -38,6 +38,7 @@ class Text:
         self.words = words
         self.tokens = tokens
         self.starts = starts
+        self.word_roles = roles
         self.roles = roles[tokens]
         # The "on" of "add-on" marks nothing.
         hyphens = np.flatnonzero(np.isin(tokens, [i for i, word in enumerate(words) if word == HYPHEN]))

@@ -10,7 +10,6 @@ from harness.api import Alternative, Example, Languages, Tables, Translation
 from harness_plugins.language.arrays import starts_of
 from harness_plugins.language.bitext import UNKNOWN
 from harness_plugins.language.markers import Markers
-from harness_plugins.language.ngrams import NgramModel
 from harness_plugins.language.surface import Surface
 from harness_plugins.language.tokens import is_word, normalise, tokenise
 from harness_plugins.systems.marker.chunks import CONTENT, roles_of
@@ -18,7 +17,7 @@ from harness_plugins.systems.marker.corrections import Corrections
 from harness_plugins.systems.marker.explanation import Account
 from harness_plugins.systems.marker.fragments import COPIED, CORRECTED, SUPPLIED, Fragment, Fragments, Matches
 from harness_plugins.systems.marker.order import move_odds
-from harness_plugins.systems.marker.recombination import Candidate, recombine
+from harness_plugins.systems.marker.recombination import Candidate, Recombiner
 from harness_plugins.systems.marker.stores import Stores
 from harness_plugins.systems.marker.text import Text
 from harness_plugins.systems.marker.unknown import StandIns
@@ -42,7 +41,7 @@ class Translator:
         self._stores = Stores.from_tables(tables)
         self._content_before = starts_of(tables["target_roles"][self._stores.tokens] == CONTENT)
         self._order = tables["order"]
-        self._model = NgramModel({"rows": tables["target_model"]})
+        self._recombiner = Recombiner(tables)
         self._surface = Surface(tables)
         self._corrections = Corrections(tables["corrections"], languages.target)
         counts = dict(zip(tables["source_words"], tables["source_counts"].tolist(), strict=True))
@@ -81,9 +80,8 @@ class Translator:
         odds = move_odds(self._order, text, ids)
         translations = []
         for number, (source, keys, fragments) in enumerate(zip(sources, inputs, matches, strict=True)):
-            candidates = recombine(
-                fragments, odds[text.starts[number] : text.starts[number + 1]], self._model
-            )
+            own_odds = odds[text.starts[number] : text.starts[number + 1]]
+            candidates = self._recombiner.candidates(keys, fragments, own_odds)
             account = Account(self._stores, text, number, self._spell)
             translations.append(self._rank(source, candidates[:_MOST_ALTERNATIVES], account))
         return translations

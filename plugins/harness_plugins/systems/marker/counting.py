@@ -1,0 +1,155 @@
+"""Counting what was found in train into the stores."""
+
+from dataclasses import dataclass
+from zlib import crc32
+
+import numpy as np
+
+from harness_plugins.language.alignment import Lexicon
+from harness_plugins.language.arrays import Doubles, Ints, Longs, owners, starts_of
+from harness_plugins.language.bitext import UNKNOWN
+from harness_plugins.language.tokens import QUOTE, Kind, kind
+from harness_plugins.systems.marker.chunks import CONTENT, Flags
+from harness_plugins.systems.marker.links import Links
+from harness_plugins.systems.marker.stores import LONGEST_FRAGMENT, Store, Stores, context_digests, ranges
+from harness_plugins.systems.marker.text import Digests, Spans, Text, combine
+
+_LONGEST_TRANSLATION = 24
+_MOST_TRANSLATIONS = 30
+_LEAST_PROBABILITY = 1e-6
+_BRACKETS = {"(": 1, ")": -1, "（": 1, "）": -1, "[": 1 << 8, "]": -(1 << 8)}
+
+
+@dataclass(frozen=True)
+class Occurrences:
+    """Where a store's fragments stand in train. Templates also have categories: source, target."""
+
+    store: Store
+    spans: Ints
+    categories: Ints | None = None
+
+
+@dataclass(frozen=True)
+class _Meetings:
+    """The fragments of train, each once, even where several stores took it from the same place."""
+
+    spans: Ints
+    translations: Digests
+    in_store: Flags
+    """Shape (meetings, stores)."""
+    categories: Ints
+
+
+def fill_stores(
+    source: Text, target: Text, found: list[Occurrences], fits: tuple[Doubles, Doubles]
+) -> Stores:
+    """`fits` holds `word_fit` of the source and of the target."""
+    met = _meetings(source, target, found)
+    source_spans = Spans(source.tokens, source.starts)
+    sources = source_spans.digests(met.spans[:, 0], met.spans[:, 1])
+    rows, examples, totals = _rank(sources, met.translations, met.spans[:, 0])
+    kept = rows >= 0
+    rows, size = rows[kept], len(examples)
+    (start, end, target_start, target_end), in_store = met.spans[kept].T, met.in_store[kept]
+
+    is_template = in_store[:, Store.TEMPLATE]
+    categories = met.categories[kept][is_template]
+    source_categories, target_categories = np.zeros((2, size), np.int32)
+    np.bitwise_or.at(source_categories, rows[is_template], 1 << categories[:, 0])
+    target_categories[rows[is_template]] = categories[:, 1]
+    fit = [np.bincount(rows, sums[end] - sums[start], size) for sums in fits[0]]
+    fit += [np.bincount(rows, sums[target_end] - sums[target_start], size) for sums in fits[1]]
+    neighbours = source_spans.before[start], source_spans.after(start, end)
+    contexts, context_counts = np.unique(context_digests(rows, *neighbours), return_counts=True)
+    translation_starts, translation_ends = met.spans[examples, 2:].T
+    return Stores(
+        sources=sources[examples],
+        starts=starts_of(translation_ends - translation_starts),
+        tokens=target.tokens[ranges(translation_starts, translation_ends)[0]],
+        counts=np.column_stack([np.bincount(rows[flags], minlength=size) for flags in in_store.T]).astype(
+            np.int32
+        ),
+        totals=totals,
+        fit=(np.column_stack(fit) / totals[:, :1]).astype(np.float32),
+        source_categories=source_categories,
+        target_categories=target_categories,
+        contexts=contexts,
+        context_counts=context_counts.astype(np.int32),
+    )
+
+
+def _meetings(source: Text, target: Text, found: list[Occurrences]) -> _Meetings:
+    spans = np.concatenate([part.spans for part in found], dtype=np.int32)
+    translations = Spans(target.tokens, target.starts).digests(spans[:, 2], spans[:, 3])
+    _, firsts, meetings = np.unique(combine(combine(spans[:, 0], spans[:, 1]), translations), True, True)
+    in_store = np.zeros((len(firsts), len(Store)), np.bool_)
+    categories = np.zeros((len(firsts), 2), np.int32)
+    for part, own in zip(
+        found, np.split(meetings, starts_of([len(part.spans) for part in found])[1:-1]), strict=True
+    ):
+        in_store[own, part.store] = True
+        if part.categories is not None:
+            categories[own] = part.categories
+    usable = _is_usable(source, target, spans[firsts])
+    return _Meetings(
+        spans[firsts[usable]], translations[firsts[usable]], in_store[usable], categories[usable]
+    )
+
+
+def _rank(sources: Digests, translations: Digests, places: Ints) -> tuple[Ints, Ints, Ints]:
+    """Each meeting's row, or -1 if it is too rare to keep; a meeting of each row; and the rows' totals."""
+    _, examples, pairs, counts = np.unique(combine(sources, translations), True, True, True)
+    latest = np.zeros(len(examples), np.int32)
+    np.maximum.at(latest, pairs, places)
+    totals = [counts]
+    for side in (sources, translations):
+        _, groups = np.unique(side[examples], return_inverse=True)
+        totals.append(np.bincount(groups, counts)[groups])
+    order = np.lexsort((-latest, -counts, sources[examples]))
+    ordered = sources[examples[order]]
+    order = order[np.arange(len(order)) - np.searchsorted(ordered, ordered) < _MOST_TRANSLATIONS]
+    rows = np.full(len(examples), -1, np.int32)
+    rows[order] = np.arange(len(order))
+    return rows[pairs], examples[order], np.column_stack(totals)[order].astype(np.int32)
+
+
+def _is_usable(source: Text, target: Text, spans: Ints) -> Flags:
+    """Whether each is short enough, has the same numbers and placeholders on both sides, and leaves the same
+    brackets and quotes open."""
+    start, end, target_start, target_end = spans.T
+    (kept, quotes), (target_kept, target_quotes) = _checksums(source), _checksums(target)
+    usable: Flags = (
+        (end - start <= LONGEST_FRAGMENT)
+        & (target_end - target_start <= _LONGEST_TRANSLATION)
+        & (kept[end] - kept[start] == target_kept[target_end] - target_kept[target_start])
+        & (quotes[end] ^ quotes[start] == target_quotes[target_end] ^ target_quotes[target_start])
+    )
+    return usable
+
+
+def _checksums(text: Text) -> tuple[Longs, Flags]:
+    """Before each place: a checksum of what must pass through, and whether the number of quotes is odd."""
+    checksums = np.array([_checksum(word) for word in text.words])
+    is_quote = np.array([word == QUOTE for word in text.words])
+    return np.append(0, np.cumsum(checksums[text.tokens])), starts_of(is_quote[text.tokens]) % 2 == 1
+
+
+def _checksum(word: str) -> int:
+    if kind(word) < Kind.NUMBER:
+        return _BRACKETS.get(word, 0)
+    # 1.5 and 1,5 are the same number.
+    return crc32((word.replace(",", ".") if kind(word) is Kind.NUMBER else word).encode(errors="replace"))
+
+
+def word_fit(text: Text, other: Text, links: Links, lexicon: Lexicon) -> Doubles:
+    """Two running sums over the tokens: of the log probability of each, given the tokens of `other` that it is
+    linked to; and of the content words with no link. `links.sources` are places in `other`."""
+    is_unlinked = np.bincount(links.targets, minlength=len(text)) == 0
+    places = np.concatenate([links.targets, np.flatnonzero(is_unlinked)])
+    givens = np.concatenate([other.tokens[links.sources], np.full(len(places) - len(links.targets), UNKNOWN)])
+    listed = owners(lexicon.starts).astype(np.int64) * len(text.words) + lexicon.words
+    wanted = givens.astype(np.int64) * len(text.words) + text.tokens[places]
+    probabilities = np.append(lexicon.probabilities, 0)[np.searchsorted(listed, wanted)]
+    means = np.bincount(places, probabilities, len(text)) / np.bincount(places, minlength=len(text))
+    fits = np.stack([np.log(np.maximum(means, _LEAST_PROBABILITY)), is_unlinked & (text.roles == CONTENT)])
+    return np.pad(np.cumsum(fits, axis=1), ((0, 0), (1, 0)))
