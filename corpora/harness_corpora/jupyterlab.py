@@ -1,16 +1,17 @@
 """The default corpus: JupyterLab's interface, as its volunteers translated it."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from zlib import crc32
 
 from harness import api
-from harness.api import Corpus, CorpusSource, HarnessError, Languages, Pair, base_language
+from harness.api import Corpus, CorpusSource, HarnessError, Languages, Pair
+from harness_corpora.locales import find_locale, translated_language
 
 _GROUP = "jupyterlab.languagepack"
 _SHARES = ("test",) * 2 + ("dev",) + ("train",) * 17
+_NOTE = "Split: a checksum of each message puts a tenth in test and a twentieth in dev."
 
 
 class JupyterLab(CorpusSource):
@@ -20,39 +21,31 @@ class JupyterLab(CorpusSource):
     default_languages = Languages("en", "fr")
 
     def load(self, languages: Languages) -> Corpus:
-        from_english = base_language(languages.source) == "en"
-        original = languages if from_english else languages.reversed()
-        if base_language(original.source) != "en":
-            raise HarnessError(f"the jupyterlab corpus has English on one side, so it has no {languages}")
+        language = translated_language(languages, self.name)
         parts: dict[str, list[Pair]] = {part: [] for part in _SHARES}
         held_out = set()
-        for pair in _messages(original):
-            # The part depends on the message alone, so it is the same in every language and direction.
-            part = _SHARES[crc32(f"{pair.document} {pair.source}".encode()) % len(_SHARES)]
-            if part != "train":
-                if pair.source in held_out:
-                    continue
-                held_out.add(pair.source)
-            parts[part].append(pair if from_english else Pair(pair.target, pair.source, (), pair.document))
-        note = "Fixed split: a checksum of each message puts a tenth in test and a twentieth in dev."
-        return Corpus(self.name, languages, parts["train"], parts["dev"], parts["test"], notes=(note,))
-
-
-def _messages(languages: Languages) -> Iterator[Pair]:
-    for path in sorted(_pack_folder(languages.target).rglob("*.mo")):
-        for pair in api.read_pairs(path, languages):
-            yield replace(pair, document=path.stem)
+        for path in sorted(_pack_folder(language).rglob("*.mo")):
+            for pair in api.read_pairs(path, languages):
+                english = pair.source if language == languages.target else pair.target
+                # The part depends on the message alone, so it is the same in every language and direction.
+                part = _SHARES[crc32(f"{path.stem} {english}".encode()) % len(_SHARES)]
+                if part != "train":
+                    if english in held_out:
+                        continue
+                    held_out.add(english)
+                parts[part].append(replace(pair, document=path.stem, id=None))
+        return Corpus(self.name, languages, parts["train"], parts["dev"], parts["test"], notes=(_NOTE,))
 
 
 def _pack_folder(language: str) -> Path:
     from importlib.metadata import entry_points
 
-    packs = {api.standard_tag(entry.name): entry.module for entry in entry_points(group=_GROUP)}
-    matching = [tag for tag in packs if language in (tag, base_language(tag))]
-    spec = find_spec(packs[matching[0]]) if len(matching) == 1 else None
+    packs = {entry.name: entry.module for entry in entry_points(group=_GROUP)}
+    name = find_locale(language, packs, "JupyterLab")
+    spec = find_spec(packs[name]) if name else None
     if spec is None or spec.origin is None:
         raise HarnessError(
-            f"no single JupyterLab language pack is for '{language}' (installed: {', '.join(sorted(packs))}); "
-            "name one of those, or add one, as in: pip install jupyterlab-language-pack-de-DE"
+            f"JupyterLab's language pack for '{language}' is not installed (there is {', '.join(sorted(packs))}); "
+            "add one, as in: pip install jupyterlab-language-pack-de-DE"
         )
     return Path(spec.origin).parent

@@ -8,7 +8,9 @@ from harness.corpus.gathering import WHOLE, Material
 from harness.corpus.request import CorpusRequest
 from harness.corpus.splitting import MAX_TEST_SIZE, default_test_size, hold_out, oldest_first
 from harness.errors import HarnessError
-from harness.records import Corpus, Pair
+from harness.records import Corpus, Languages, Pair
+
+_SPLIT_OPTIONS = ("test_on", "train_size", "dev_size", "test_size", "drop_seen", "known_words")
 
 
 def shape(material: Material, request: CorpusRequest) -> Corpus:
@@ -18,7 +20,7 @@ def shape(material: Material, request: CorpusRequest) -> Corpus:
     languages = material.languages
     if request.reverse:
         languages = languages.reversed()
-        train, dev, test = reverse(train), reverse(dev), reverse(test)
+        train, dev, test = _reverse(train), _reverse(dev), _reverse(test)
     if request.train_size is not None and request.train_size < len(train):
         notes.append(f"Train is limited to the last {request.train_size:,} of {len(train):,} pairs.")
         train = train[len(train) - request.train_size :]
@@ -50,7 +52,22 @@ def describe_reading(material: Material, keep_tags: bool) -> list[str]:
     return notes
 
 
-def reverse(pairs: Sequence[Pair]) -> list[Pair]:
+def unsplit(material: Material, request: CorpusRequest) -> tuple[Part, Languages]:
+    """Every pair that was read, in the order of the files."""
+    defaults = CorpusRequest()
+    if given := [name for name in _SPLIT_OPTIONS if getattr(request, name) != getattr(defaults, name)]:
+        raise HarnessError(f"--{given[0].replace('_', '-')} acts on a split corpus; use it with corpus split")
+    turn = _reverse if request.reverse else list
+    whole = Part()
+    for part in material.parts.values():
+        whole.pairs += turn(part.pairs)
+        whole.dates += part.dates
+        whole.machine_translated.update(turn(list(part.machine_translated)))
+        whole.skipped += part.skipped
+    return whole, material.languages.reversed() if request.reverse else material.languages
+
+
+def _reverse(pairs: Sequence[Pair]) -> list[Pair]:
     return [Pair(pair.target, pair.source, (), pair.document, pair.id) for pair in pairs]
 
 
