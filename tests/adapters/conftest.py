@@ -62,7 +62,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @dataclass
 class Service:
-    """A server on loopback. `fault` sees each request first, and returns a reply, or None for the usual one."""
+    """A server on loopback. `fault` sees each request first, and returns a reply or None."""
 
     url: str
     key: str = KEY

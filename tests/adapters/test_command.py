@@ -54,7 +54,8 @@ def has_ended(pid_file):
     [
         "for line in sys.stdin: print(line.upper(), end='', flush=True); print(line, file=sys.stderr)",
         "sys.stdout.write(sys.stdin.read().upper())",
-        "sys.stdout.buffer.write(sys.stdin.read().upper().strip().replace('\\n', '\\r\\n').encode('utf-8-sig'))",
+        "sys.stdout.buffer.write(sys.stdin.read().upper().strip().replace('\\n', '\\r\\n')"
+        ".encode('utf-8-sig'))",
     ],
     ids=["line by line", "buffered", "as on Windows"],
 )

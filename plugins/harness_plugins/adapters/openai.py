@@ -1,5 +1,6 @@
 """A language model behind any server that offers OpenAI's chat completions."""
 
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -82,6 +83,7 @@ class OpenAI(Service):
             "{source}", english_name(training.languages.source)
         ).replace("{target}", english_name(training.languages.target))
         self._memory: list[tuple[str, str]] = []
+        self._searching = threading.Lock()
         self._backends: set[str] = set()
         if self.options.examples and training.train:
             from harness_plugins.language.sentences import sentence_store
@@ -130,7 +132,9 @@ class OpenAI(Service):
     def _examples(self, text: str) -> tuple[Example, ...]:
         if not self._memory or not text.strip():
             return ()
-        [matches] = self._index.nearest([text], self.options.examples)
+        # A search adds the query's new words to the index's vocabulary.
+        with self._searching:
+            [matches] = self._index.nearest([text], self.options.examples)
         return tuple(
             Example("fuzzy match", *self._memory[match.index], note=f"{match.percent}%")
             for match in matches

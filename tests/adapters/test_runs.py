@@ -1,0 +1,64 @@
+"""Adapters in a whole run: what is announced, stored and resumed."""
+
+import json
+
+import pytest
+
+from harness.api import load_corpus
+
+
+@pytest.fixture
+def sources(small_corpus):
+    return [pair.source for pair in load_corpus(small_corpus).test]
+
+
+@pytest.fixture
+def run(cli, small_corpus):
+    return lambda *flags: cli("run", "--corpus", small_corpus, "--out", "run", "--format", "json", *flags)
+
+
+def configure(folder, **systems):
+    tables = [
+        f"[systems.{name}]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in options.items())
+        for name, options in systems.items()
+    ]
+    (folder / "harness.toml").write_text("".join(tables), encoding="utf-8")
+
+
+@pytest.mark.parametrize(("kind", "status"), [("deepl", 456), ("openai", 402)])
+def test_a_spent_quota_loses_nothing_and_resume_sends_the_rest(
+    cli, run, service, sources, tmp_path, kind, status
+):
+    configure(tmp_path, paid={"kind": kind, **service.options(kind)})
+    service.fault = lambda request: (
+        sources[60] in request.texts and (status, {"message": f"for {service.key}"})
+    )
+    first = run("--systems", "copy,paid")
+    assert (first.code, first.json["systems"]["paid"]["status"]) == (1, "partial")
+    assert not first.json["comparisons"]
+    assert f"{sum(map(len, sources)):,} characters" in first.err
+    assert service.url.removeprefix("http://") in first.err
+    stored = b"".join(path.read_bytes() for path in (tmp_path / "run").rglob("*") if path.is_file())
+    assert b"quota is spent" in stored
+    assert service.key not in stored.decode(errors="replace") + first.out + first.err
+
+    service.fault = lambda request: None
+    second = cli("run", "--resume", "run", "--format", "json")
+    assert (second.code, second.json["systems"]["paid"]["status"]) == (0, "ok")
+    assert sorted(service.translated) == sorted(sources)
+    outputs = (tmp_path / "run" / "outputs" / "paid.txt").read_text(encoding="utf-8")
+    assert outputs.split() == " ".join(sources).upper().split()
+
+
+def test_training_pairs_in_prompts_are_announced(run, service, tmp_path):
+    configure(tmp_path, llm={"kind": "openai", "examples": 2, **service.options("openai")})
+    result = run("--systems", "llm", "--metrics", "chrf", "--no-html")
+    assert result.code == 0
+    assert "up to 2 training pairs" in result.err
+
+
+def test_a_file_of_the_wrong_length_is_refused(run, tmp_path):
+    (tmp_path / "vendor.txt").write_text("un\ndeux\n", encoding="utf-8")
+    result = run("--systems", "copy", "--file", "vendor=vendor.txt")
+    assert result.code == 2
+    assert "vendor.txt" in result.err
