@@ -14,11 +14,6 @@ from numpy.typing import NDArray
 _TOKEN_BYTES = np.dtype(np.int32).itemsize
 
 
-def word_pieces(text: str) -> list[str]:
-    """The text cut where no token of `split_words` crosses: only one like `{{ name }}` holds a space."""
-    return [text] if "{{" in text else text.split(" ")
-
-
 @dataclass(frozen=True)
 class CodedTexts:
     """The tokens of all texts end to end, and how many each text has."""

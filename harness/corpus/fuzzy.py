@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from harness.corpus.coding import CodedTexts, TokenCoder, word_pieces
+from harness.corpus.coding import CodedTexts, TokenCoder
 from harness.text import split_words
 
 _FIRST_ROUND = 32
@@ -38,6 +38,11 @@ def _folded_words(text: str) -> list[str]:
     if text.isascii() and text.isalpha():
         return [text.lower()]
     return [word.casefold() for word in split_words(text)]
+
+
+def _pieces(text: str) -> list[str]:
+    """The text cut where no token crosses: only one like `{{ name }}` holds a space."""
+    return [text] if "{{" in text else text.split(" ")
 
 
 class _Postings:
@@ -84,7 +89,7 @@ class FuzzyIndex:
         self._places = {source: place for place, source in enumerate(sources)}
         self._sources = list(self._places)
         self._coder = TokenCoder(_folded_words)
-        self._texts = self._coder.encode(map(word_pieces, self._sources))
+        self._texts = self._coder.encode(map(_pieces, self._sources))
         self._postings = _Postings(self._texts)
         self._known = len(self._coder.numbers)
 
@@ -109,7 +114,7 @@ class FuzzyIndex:
     def _search(self, query: str, count: int) -> list[Match]:
         if count == 1 and query in self._places:
             return [Match(self._places[query], 1.0, 100)]
-        coded = self._coder.encode([word_pieces(query)])
+        coded = self._coder.encode([_pieces(query)])
         texts, kept, longer = self._contenders(coded, count)
         sources = [self._sources[text] for text in texts.tolist()]
         places = np.array([self._places[source] for source in sources], np.int64)

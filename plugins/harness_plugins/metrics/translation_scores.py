@@ -123,10 +123,8 @@ def _all_tokens(language: str) -> Tokeniser:
 
 
 def _content(language: str, markers: Markers | None) -> Tokeniser:
-    from harness.api import word_pieces
-
     if not needs_segmenting(language):
-        return Tokeniser(word_pieces, lambda piece: content_lexemes(piece, language, markers))
+        return Tokeniser(str.split, lambda piece: content_lexemes(piece, language, markers))
 
     def content(token: str) -> list[str]:
         is_content = words_of(token, None) and not (markers and token in markers)
