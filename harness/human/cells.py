@@ -1,0 +1,46 @@
+"""Text in a spreadsheet's cells: keeping it text on the way out, and knowing it again on the way in."""
+
+import re
+
+from harness.corpus.cell_text import FORMULA
+from harness.text import nfc
+
+EMPTY_OUTPUT = "(no output)"
+CELL_CHARACTERS = 32_000
+"""Excel holds at most 32,767."""
+
+_VALUE = re.compile(r"(?i:true|false)|(?=.*\d)[\W\d]*+[^\W\d]*+[\W\d]*+(?:[AaPp][Mm])?")
+"""What a spreadsheet may take for a number, date, time or truth value: digits, with at most one word."""
+_UNSEEN = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ufeff\ufffe\uffff]|_x00[01][0-9A-F]_")
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+
+
+def without_formula(text: str) -> str:
+    """With the apostrophe that stops a spreadsheet from evaluating it, where one would."""
+    return f"'{text}" if FORMULA.match(text) else text
+
+
+def as_csv_text(text: str) -> str:
+    """Safe as well from being turned into a number or a date."""
+    return f"'{text}" if _VALUE.fullmatch(text) else without_formula(text)
+
+
+def shown(text: str) -> str:
+    """An output as a judge sees it."""
+    return _UNSEEN.sub("", text)[:CELL_CHARACTERS].strip() or EMPTY_OUTPUT
+
+
+def comparable(text: str) -> str:
+    """The text without what saving a sheet may change: spacing, the kind of quote, a leading apostrophe."""
+    return " ".join(nfc(shown(text)).translate(_STRAIGHT_QUOTES).split()).lstrip("' ")
+
+
+def is_same_text(cell: str, text: str) -> bool:
+    """Whether a cell shows the text. Saving in a legacy encoding puts `?` for each character that it lacks."""
+    if cell == text:
+        return True
+    seen, expected = comparable(cell), comparable(text)
+    return seen == expected or (
+        len(seen) == len(expected)
+        and all(a == b or (a == "?" and not b.isascii()) for a, b in zip(seen, expected, strict=True))
+    )

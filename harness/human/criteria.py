@@ -1,0 +1,112 @@
+"""What judges are asked, and on which scale."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from harness.errors import HarnessError
+from harness.text import nfc
+
+_NUMBER = r"-?\d{1,9}(?:[.,]\d{1,9})?"
+SCALE = re.compile(rf"({_NUMBER})\s*(?:-|–|\.\.|to)\s*\+?({_NUMBER})")
+MOST_POINTS = 11
+"""A scale with more whole numbers than this is treated as continuous."""
+
+Scale = tuple[float, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Criterion:
+    name: str
+    low: float
+    high: float
+    acceptable: float | None = None
+    """The worst score that is still acceptable."""
+    lower_is_better: bool = False
+
+    @property
+    def scale(self) -> Scale:
+        return self.low, self.high
+
+    @property
+    def span(self) -> float:
+        return self.high - self.low
+
+    @property
+    def sign(self) -> int:
+        """What to multiply scores by, so that higher is better."""
+        return -1 if self.lower_is_better else 1
+
+    @property
+    def best(self) -> float:
+        return self.low if self.lower_is_better else self.high
+
+    @property
+    def worst(self) -> float:
+        return self.high if self.lower_is_better else self.low
+
+    @property
+    def points(self) -> range:
+        """The scores to choose from; none on a continuous scale."""
+        is_short = self.span < MOST_POINTS and self.low % 1 == self.high % 1 == 0
+        return range(int(self.low), int(self.high) + 1) if is_short else range(0)
+
+    @property
+    def title(self) -> str:
+        return self.name[:1].upper() + self.name[1:]
+
+
+INTELLIGIBILITY = Criterion("intelligibility", 0.0, 3.0, acceptable=2.0)
+ACCURACY = Criterion("accuracy", 0.0, 4.0, acceptable=3.0)
+STANDARD = {criterion.name: criterion for criterion in (INTELLIGIBILITY, ACCURACY)}
+
+LEVELS = {
+    INTELLIGIBILITY: (
+        ("unintelligible", "I cannot tell what it says."),
+        ("hardly intelligible", "I can only guess what it says."),
+        ("intelligible", "It has errors, but what it says is clear."),
+        ("very intelligible", "It is clear, with no errors of grammar."),
+    ),
+    ACCURACY: (
+        ("inaccurate", "The meaning is lost or reversed."),
+        ("hardly accurate", "Only fragments of the meaning remain."),
+        ("partly accurate", "The gist is there, but something important is wrong or missing."),
+        ("accurate", "The meaning is there, apart from a minor slip."),
+        ("very accurate", "All of the meaning is there, and nothing is added."),
+    ),
+}
+"""A label and a description for each score, from the lowest."""
+
+
+def folded_name(text: str) -> str:
+    """The name of a criterion or judge, whatever its case and spacing."""
+    return " ".join(nfc(text).lower().split())
+
+
+def on_scale(name: str, scale: Scale) -> Criterion:
+    """A standard criterion keeps its threshold only on its own scale."""
+    standard = STANDARD.get(name)
+    return standard if standard and standard.scale == scale else Criterion(name, *scale)
+
+
+def scale_text(scale: Scale) -> str:
+    return "{:g}-{:g}".format(*scale)
+
+
+def read_scale(found: re.Match[str]) -> Scale:
+    return float(found[1].replace(",", ".")), float(found[2].replace(",", "."))
+
+
+def parse_scales(flags: Iterable[str]) -> dict[str, Scale]:
+    """The values of `--scale` by criterion. A scale for all criteria has the name ""."""
+    scales: dict[str, Scale] = {}
+    for flag in flags:
+        name, _, text = flag.rpartition("=")
+        found = SCALE.fullmatch(text.strip())
+        if not found or (scale := read_scale(found))[0] >= scale[1]:
+            raise HarnessError(
+                f"--scale {flag}: give the lowest and highest score, as in 1-5 or fluency=0-100"
+            )
+        if scales.setdefault(folded_name(name), scale) != scale:
+            raise HarnessError(f"--scale {flag} contradicts an earlier --scale; give one")
+    return scales

@@ -1,0 +1,1 @@
+"""Blind sheets for judges."""

@@ -1,0 +1,194 @@
+"""From a run to a folder of sheets."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from harness.errors import HarnessError
+from harness.human.criteria import STANDARD, Criterion, folded_name, on_scale, parse_scales, scale_text
+from harness.human.exporting.csv_files import csv_bytes, instruction_bytes
+from harness.human.exporting.forms import WITHOUT_SOURCE, Form, make_form
+from harness.human.exporting.plan import assign, make_key
+from harness.human.exporting.sampling import choose_systems, distinct_items, sample_segments, split_names
+from harness.human.exporting.workbook import workbook_bytes
+from harness.human.judgements import Judgements
+from harness.human.key import Item, Key, save_key
+from harness.human.outputs import Outputs
+from harness.human.requests import ExportRequest
+from harness.human.store import Store
+from harness.store.files import file_name, replacing
+from harness.store.run import Run
+
+MOST_ROWS = 500_000
+
+
+@dataclass(frozen=True)
+class Workload:
+    judge: str
+    segments: int
+    rows: int
+    """On each criterion's sheet, with the controls."""
+    controls: int
+    ratings: int
+    words: int
+    files: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Export:
+    folder: str
+    systems: tuple[str, ...]
+    criteria: tuple[str, ...]
+    segments: int
+    outputs: int
+    exact: int
+    duplicates: int
+    already_rated: int
+    sent: int
+    judges: tuple[Workload, ...]
+
+
+def export_sheets(run: Run, request: ExportRequest, *, as_csv: bool) -> Export:
+    outputs, judgements = Outputs(run), Store(run).read()
+    judges, systems = _judges(request.judges, judgements), choose_systems(outputs, request.systems)
+    criteria = _criteria(request, judgements.study.criteria)
+    seed = run.manifest.seed if request.seed is None else request.seed
+    segments = (
+        _begun_segments(run, judgements) if request.unjudged else sample_segments(outputs, request, seed)
+    )
+    distinct = [distinct_items(outputs, systems, segment) for segment in segments]
+    wanted = [
+        items
+        for items in (_unrated(distinct, criteria, judgements) if request.unjudged else distinct)
+        if items
+    ]
+    if not wanted:
+        raise HarnessError(
+            "nothing needs a judge: every sampled output equals a reference, or is rated already"
+        )
+    work = assign(wanted, judges, request, seed, run.manifest.corpus.target_lang)
+    if len(criteria) * sum(map(len, work.values())) > MOST_ROWS:
+        raise HarnessError(f"the sheets would have more than {MOST_ROWS:,} rows, the limit; lower --size")
+    key = make_key(run.manifest, systems, segments, work, criteria, seed)
+    folder = request.out or run.paths.folder / "sheets"
+    workloads = _write(run, key, work, folder, as_csv=as_csv)
+    total, different, sent = len(segments) * len(systems), sum(map(len, distinct)), sum(map(len, wanted))
+    inexact = sum(len(item.systems) for items in distinct for item in items)
+    return Export(
+        folder=str(folder),
+        systems=tuple(systems),
+        criteria=tuple(criterion.name for criterion in criteria),
+        segments=len(segments),
+        outputs=total,
+        exact=total - inexact,
+        duplicates=inexact - different,
+        already_rated=different - sent,
+        sent=sent,
+        judges=workloads,
+    )
+
+
+def _judges(names: str, judgements: Judgements) -> list[str]:
+    judges = split_names(names)
+    if not judges:
+        raise HarnessError("name the judges, as in --judges anna,ben")
+    if len(set(map(folded_name, judges))) < len(judges):
+        raise HarnessError(f"--judges {names} names someone twice; give each judge a name of their own")
+    known = {folded_name(judge): judge for judge in judgements.judges}
+    return [known.get(folded_name(judge), judge) for judge in judges]
+
+
+def _criteria(request: ExportRequest, stored: Mapping[str, Criterion]) -> list[Criterion]:
+    """Those judged without the source come first, before the judge has seen it."""
+    scales = parse_scales(request.scale)
+    usual = stored if request.unjudged and stored else STANDARD
+    names = [
+        *(map(folded_name, split_names(request.criteria)) if request.criteria else usual),
+        *filter(None, scales),
+    ]
+    criteria = []
+    for name in sorted(dict.fromkeys(names), key=lambda name: name not in WITHOUT_SOURCE):
+        known = stored.get(name) or STANDARD.get(name)
+        scale = scales.get(name) or scales.get("") or (known and known.scale)
+        if not scale:
+            raise HarnessError(f"{name} has no scale; add one, as in --scale {name}=1-5")
+        if name in stored and stored[name].scale != scale:
+            raise HarnessError(
+                f"this run has {name} ratings on {scale_text(stored[name].scale)}; keep that scale"
+            )
+        criteria.append(stored.get(name) or on_scale(name, scale))
+    if not criteria:
+        raise HarnessError("name the criteria, as in --criteria intelligibility,accuracy")
+    return criteria
+
+
+def _begun_segments(run: Run, judgements: Judgements) -> list[int]:
+    if not judgements.ratings:
+        raise HarnessError(f"{run.paths.folder} has no ratings yet; leave out --unjudged")
+    sampled = (sample.segments for sample in judgements.study.samples)
+    whole = range(len(run.segments) if judgements.study.whole_test_set else 0)
+    return sorted({key.segment for key in judgements.ratings}.union(whole, *sampled))
+
+
+def _unrated(
+    segments: Sequence[list[Item]], criteria: Sequence[Criterion], judgements: Judgements
+) -> list[list[Item]]:
+    rated = {
+        (key.criterion, key.segment, key.system, rating.text)
+        for key, rating in judgements.ratings.items()
+        if not key.control
+    }
+
+    def is_rated(item: Item) -> bool:
+        return all(
+            (c.name, item.segment, system, item.digest) in rated for c in criteria for system in item.systems
+        )
+
+    return [[item for item in items if not is_rated(item)] for items in segments]
+
+
+def _write(
+    run: Run, key: Key, work: Mapping[str, list[Item]], folder: Path, *, as_csv: bool
+) -> tuple[Workload, ...]:
+    files: dict[Path, bytes] = {}
+    workloads = []
+    for judge, items in work.items():
+        forms = [make_form(run, key, task) for task in key.tasks if task.judge == judge]
+        own = {folder / name: data for name, data in _files(run, judge, forms, as_csv=as_csv)}
+        files |= own
+        workloads.append(_workload(judge, items, forms, tuple(map(str, own))))
+    for path, data in files.items():
+        if path.exists() and path.read_bytes() != data:
+            raise HarnessError(f"{path} exists and may hold ratings; name another folder with --out")
+    folder.mkdir(parents=True, exist_ok=True)
+    # The key comes first: a sheet without one could never be imported.
+    save_key(run, key)
+    for path, data in files.items():
+        with replacing(path) as stream:
+            stream.write(data)
+    return tuple(workloads)
+
+
+def _files(run: Run, judge: str, forms: Sequence[Form], *, as_csv: bool) -> Iterator[tuple[str, bytes]]:
+    if as_csv:
+        for number, form in enumerate(forms, 1):
+            yield file_name(f"{judge}-{number}-{form.criterion.name}.csv"), csv_bytes(form)
+        yield "instructions.txt", instruction_bytes(forms)
+    else:
+        yield (
+            file_name(f"{judge}.xlsx"),
+            workbook_bytes(judge, forms, datetime.fromisoformat(run.manifest.created)),
+        )
+
+
+def _workload(judge: str, items: Sequence[Item], forms: Sequence[Form], files: tuple[str, ...]) -> Workload:
+    return Workload(
+        judge,
+        segments=len({item.segment for item in items}),
+        rows=len(items),
+        controls=sum(bool(item.control) for item in items),
+        ratings=len(items) * len(forms),
+        words=sum(len(text.split()) for form in forms for row in form.rows for text in row[1:]),
+        files=files,
+    )

@@ -1,0 +1,60 @@
+"""What a judge's sheets say, in any file format."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from harness.human.cells import shown
+from harness.human.criteria import ACCURACY, INTELLIGIBILITY, LEVELS, Criterion, scale_text
+from harness.human.key import Key, Task
+from harness.store.run import Run
+
+ID, SOURCE, REFERENCE, TRANSLATION, COMMENT = "ID", "Source", "Reference", "Translation", "Comment"
+WITHOUT_SOURCE = frozenset({INTELLIGIBILITY.name, "fluency"})
+"""Criteria that are judged on the translation alone."""
+
+GUIDANCE = (
+    "Give each row one score. Judge every translation by itself, and work alone.",
+    "Finish each sheet before you open the next, and do not go back to change it.",
+    "The rows are shuffled, and some look alike. Leave a score empty if you cannot judge it.",
+    "Do not change the ID or the texts. You may add comments, save at any time, and rename the file.",
+)
+
+
+@dataclass(frozen=True)
+class Form:
+    """One criterion's sheet. The score and comment cells follow those in `rows`."""
+
+    criterion: Criterion
+    headings: tuple[str, ...]
+    rows: Sequence[tuple[str, ...]]
+
+    @property
+    def question(self) -> str:
+        name, original = self.criterion.name, self.headings[1].lower()
+        if name == INTELLIGIBILITY.name:
+            return "Reading only the translation, how easy is it to understand?"
+        if name == ACCURACY.name:
+            return f"How faithfully does the translation give the meaning of the {original}?"
+        return f"Rate the translation for {name}, on the scale {scale_text(self.criterion.scale)}."
+
+    @property
+    def levels(self) -> list[tuple[float, str, str]]:
+        """Scores with their label and description, best first."""
+        if described := LEVELS.get(self.criterion):
+            return [(score, *level) for score, level in enumerate(described)][::-1]
+        return [(self.criterion.best, "best", ""), (self.criterion.worst, "worst", "")]
+
+
+def make_form(run: Run, key: Key, task: Task) -> Form:
+    items = [(row_id, key.items[place]) for row_id, place in task.rows]
+    last = (TRANSLATION, task.criterion.title, COMMENT)
+    if task.criterion.name in WITHOUT_SOURCE:
+        return Form(task.criterion, (ID, *last), [(row_id, item.text) for row_id, item in items])
+    rows = [(row_id, original(run, item.segment), item.text) for row_id, item in items]
+    return Form(task.criterion, (ID, REFERENCE if run.segments[0].source is None else SOURCE, *last), rows)
+
+
+def original(run: Run, index: int) -> str:
+    """What a translation is held against: the source, or the reference in a run that has no source."""
+    segment = run.segments[index]
+    return shown(segment.references[0] if segment.source is None else segment.source)

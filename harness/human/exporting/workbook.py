@@ -1,0 +1,115 @@
+"""A judge's sheets as one Excel workbook."""
+
+import io
+import re
+from collections.abc import Sequence
+from datetime import datetime
+
+from xlsxwriter import Workbook
+
+from harness.corpus.cell_text import as_workbook_text
+from harness.human.criteria import scale_text
+from harness.human.exporting.forms import GUIDANCE, Form
+
+_INSTRUCTIONS = "Instructions"
+_TEXT_WIDTH = 100
+"""Shared by the columns of text, in characters."""
+# Excel's limits.
+_SHEET_NAME_CHARACTERS = 31
+_PROMPT_TITLE_CHARACTERS = 32
+
+_CELL = {"text_wrap": True, "valign": "top", "border": 1, "border_color": "#D0D0D0"}
+_HEADING = _CELL | {"bold": True, "font_color": "#FFFFFF", "bg_color": "#1F3864"}
+_ALLOWED = ("autofilter", "sort", "format_cells", "format_columns", "format_rows", "insert_columns")
+
+
+def workbook_bytes(judge: str, forms: Sequence[Form], created: datetime) -> bytes:
+    stream = io.BytesIO()
+    with Workbook(stream, {"in_memory": True}) as book:
+        book.set_properties({"created": created})
+        _add_instructions(book, judge, forms)
+        for number, form in enumerate(forms, 1):
+            _add_form(book, number, form)
+    return stream.getvalue()
+
+
+def _add_instructions(book: Workbook, judge: str, forms: Sequence[Form]) -> None:
+    sheet = book.add_worksheet(_INSTRUCTIONS)
+    sheet.hide_gridlines(2)
+    sheet.fit_to_pages(1, 0)
+    for column, width in enumerate((7, 22, 70)):
+        sheet.set_column(column, column, width)
+    bold = book.add_format({"bold": True})
+    score_style = book.add_format({"bold": True, "align": "center"})
+    title = book.add_format({"bold": True, "font_size": 14, "font_color": "#1F3864"})
+    sheet.write_string(0, 0, f"Translations for {judge} to judge", title)
+    row = 1
+    guidance = [*GUIDANCE, "To sort a sheet, unprotect it first; it has no password."]
+    for row, line in enumerate(guidance, 2):
+        sheet.write_string(row, 0, line)
+    for number, form in enumerate(forms, 1):
+        sheet.write_string(
+            row + 2, 0, f"Sheet {number}: {form.criterion.title} ({len(form.rows):,} rows)", title
+        )
+        sheet.write_string(row + 3, 0, form.question)
+        row += 3
+        for score, label, text in form.levels:
+            row += 1
+            sheet.write_number(row, 0, score, score_style)
+            sheet.write_string(row, 1, label, bold)
+            sheet.write_string(row, 2, text)
+
+
+def _add_form(book: Workbook, number: int, form: Form) -> None:
+    sheet = book.add_worksheet(_sheet_name(book, number, form))
+    score_column, last_row = len(form.headings) - 2, len(form.rows)
+    id_style = book.add_format(_CELL | {"font_color": "#808080", "font_size": 8})
+    text_style = book.add_format(_CELL | {"num_format": "@"})
+    score_style = book.add_format(_CELL | {"locked": False, "align": "center", "bg_color": "#FFF8DC"})
+    comment_style = book.add_format(_CELL | {"locked": False, "num_format": "@"})
+    sheet.set_column(0, 0, 14)
+    sheet.set_column(1, score_column - 1, _TEXT_WIDTH / (score_column - 1))
+    sheet.set_column(score_column, score_column, 17)
+    sheet.set_column(score_column + 1, score_column + 1, 28)
+    sheet.set_column(score_column + 2, score_column + 20, None, book.add_format({"locked": False}))
+    heading_style = book.add_format(_HEADING)
+    for column, heading in enumerate(form.headings):
+        sheet.write_string(0, column, as_workbook_text(heading), heading_style)
+    for row, cells in enumerate(form.rows, 1):
+        for column, text in enumerate(cells):
+            sheet.write_string(row, column, as_workbook_text(text), text_style if column else id_style)
+        sheet.write_blank(row, score_column, None, score_style)
+        sheet.write_blank(row, score_column + 1, None, comment_style)
+    sheet.data_validation(1, score_column, last_row, score_column, _validation(form))
+    sheet.autofilter(0, 0, last_row, score_column + 1)
+    sheet.freeze_panes(1, 0)
+    sheet.set_selection(1, score_column, 1, score_column)
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
+    sheet.repeat_rows(0)
+    sheet.protect("", dict.fromkeys(_ALLOWED, True))
+
+
+def _sheet_name(book: Workbook, number: int, form: Form) -> str:
+    name = re.sub(r"[\[\]:*?/\\']", " ", form.criterion.title)[:_SHEET_NAME_CHARACTERS]
+    is_taken = any(sheet.name.lower() == name.lower() for sheet in book.worksheets())
+    return f"Sheet {number}" if is_taken else name
+
+
+def _validation(form: Form) -> dict[str, object]:
+    criterion = form.criterion
+    allowed: dict[str, object] = (
+        {"validate": "list", "source": list(criterion.points)}
+        if criterion.points
+        else {
+            "validate": "decimal",
+            "criteria": "between",
+            "minimum": criterion.low,
+            "maximum": criterion.high,
+        }
+    )
+    return allowed | {
+        "input_title": criterion.title[:_PROMPT_TITLE_CHARACTERS],
+        "input_message": "\n".join(f"{score:g}  {label}" for score, label, _ in form.levels),
+        "error_message": f"Give a score on the scale {scale_text(criterion.scale)}, or leave the cell empty.",
+    }

@@ -1,0 +1,1 @@
+"""Ratings from spreadsheets: ours, or laid out by anyone."""

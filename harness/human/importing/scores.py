@@ -1,0 +1,73 @@
+"""A score, however it was typed."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from harness.errors import HarnessError
+from harness.human.criteria import LEVELS, Criterion, folded_name, scale_text
+
+_BLANKS = frozenset(
+    ["", "-", "--", "–", "—", "?", ".", "n/a", "na", "n.a.", "n.a", "#n/a", "<na>", "nan", "null", "skip", "skipped",
+     "not applicable", "not rated"]
+)  # fmt: skip
+_NUMBER = r"[-+]?(?:\d{1,9}(?:[.,]\d{0,20})?|[.,]\d{1,20})"
+_LABEL = r"[^\W\d_][^\d?]*"
+_SCORE = re.compile(
+    rf"(?P<score>{_NUMBER})(?: ?(?:/|out of|of) ?(?P<top>\d{{1,9}})| ?(?P<percent>%)|[ :=–—.)(\[-]+{_LABEL})?"
+)
+_LABEL_FIRST = re.compile(rf"{_LABEL}?(?:[(\[]|[:=] ?| [-–] )(?P<score>{_NUMBER})[)\]]?")
+
+
+class UnreadableError(Exception):
+    """One cell or row cannot be read. The message says why, and what to do."""
+
+
+def _tidy(cell: str) -> str:
+    return folded_name(unicodedata.normalize("NFKC", cell.replace("½", ".5"))).replace("−", "-").lstrip("'")
+
+
+def parse_number(text: str) -> float | None:
+    return float(text.replace(",", ".")) + 0.0 if re.fullmatch(_NUMBER, text) else None
+
+
+class ScoreReader:
+    def __init__(self, flags: Iterable[str]) -> None:
+        self._labels: dict[str, float] = {}
+        for flag in flags:
+            for pair in re.split(r"(?<=\d),(?!\d+(?:,|$))", flag):
+                word, _, text = pair.rpartition("=")
+                if not word.strip() or (score := parse_number(text.strip())) is None:
+                    raise HarnessError(f"--label {flag}: write WORD=SCORE, as in poor=1,fair=2,good=3")
+                self._labels[_tidy(word)] = score
+
+    def is_blank(self, cell: str) -> bool:
+        text = _tidy(cell)
+        return text in _BLANKS and text not in self._labels
+
+    def number(self, cell: str) -> float | None:
+        """The cell's score on whatever scale; None if it has none."""
+        text = _tidy(cell)
+        if text in self._labels:
+            return self._labels[text]
+        found = _SCORE.fullmatch(text) or _LABEL_FIRST.fullmatch(text)
+        return parse_number(found["score"]) if found else None
+
+    def score(self, cell: str, criterion: Criterion) -> float:
+        text, scale = _tidy(cell), scale_text(criterion.scale)
+        score = self.number(cell)
+        if score is None:
+            labels = [label for label, _ in LEVELS.get(criterion, ())]
+            if text in labels:
+                return float(labels.index(text))
+            remedy = (
+                "correct it" if re.search(r"\d", text) else "correct it, or map words with --label WORD=SCORE"
+            )
+            raise UnreadableError(f"'{cell}' is not a score; {remedy}")
+        found = None if text in self._labels else _SCORE.fullmatch(text)
+        top = found and (100 if found["percent"] else found["top"])
+        if (top and float(top) != criterion.high) or not criterion.low <= score <= criterion.high:
+            raise UnreadableError(
+                f"{cell} is outside {scale}; correct it, or change the scale with --scale {criterion.name}=LOW-HIGH"
+            )
+        return score

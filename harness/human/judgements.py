@@ -1,0 +1,91 @@
+"""The ratings of a run, and what must be known to interpret them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple, Self
+
+from harness.errors import HarnessError
+from harness.human.criteria import Criterion, scale_text
+
+Control = Literal["", "repeat", "degraded"]
+"""A control item is a second showing of an output, or a spoilt copy. It says something of the judge alone."""
+
+
+class RatingKey(NamedTuple):
+    judge: str
+    criterion: str
+    segment: int
+    """From 0."""
+    system: str
+    control: Control = ""
+
+
+class Rating(NamedTuple):
+    score: float
+    text: str
+    """The digest of the source and output that were judged."""
+    shared: bool = False
+    """Given once to a text, and credited to each system that produced it."""
+
+
+Ratings = Mapping[RatingKey, Rating]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The segments and systems of an export from which ratings have come back."""
+
+    export: str
+    systems: tuple[str, ...]
+    segments: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Study:
+    criteria: Mapping[str, Criterion] = field(default_factory=dict)
+    references: Mapping[str, int] = field(default_factory=dict)
+    """The name of each rated reference, and its place among a segment's references."""
+    samples: tuple[Sample, ...] = ()
+    whole_test_set: bool = False
+    """Every segment was in the sample."""
+
+    def joined(self, later: "Study") -> "Study":
+        return Study(
+            {**self.criteria, **later.criteria},
+            {**self.references, **later.references},
+            tuple(dict.fromkeys(self.samples + later.samples)),
+            self.whole_test_set or later.whole_test_set,
+        )
+
+
+@dataclass(frozen=True)
+class Judgements:
+    study: Study = field(default_factory=Study)
+    ratings: Ratings = field(default_factory=dict)
+
+    @property
+    def judges(self) -> list[str]:
+        return sorted({key.judge for key in self.ratings})
+
+    def joined(self, later: "Judgements") -> "Judgements":
+        """These and the later ones, which replace those that they give again."""
+        for name, criterion in later.study.criteria.items():
+            earlier = self.study.criteria.get(name, criterion)
+            if earlier.scale != criterion.scale and any(
+                key.criterion == name and key not in later.ratings for key in self.ratings
+            ):
+                raise HarnessError(
+                    f"{name} would be rated on both {scale_text(earlier.scale)} and "
+                    f"{scale_text(criterion.scale)}; use one scale, import all of its sheets at once to "
+                    f"change it, or start again with 'harness human remove RUN --criterion {name}'"
+                )
+        return Judgements(self.study.joined(later.study), {**self.ratings, **later.ratings})
+
+    def pruned(self) -> Self:
+        """Without the declarations that no rating needs any more."""
+        criteria = {key.criterion for key in self.ratings}
+        study = replace(
+            self.study,
+            criteria={name: item for name, item in self.study.criteria.items() if name in criteria},
+        )
+        return replace(self, study=study if criteria else Study())

@@ -1,0 +1,65 @@
+"""The blind key of an export: what each row of the judges' sheets stands for."""
+
+import re
+from dataclasses import dataclass
+
+from harness.human.criteria import Criterion
+from harness.human.judgements import Control, RatingKey, Sample
+from harness.human.store import FORMAT, read_versioned
+from harness.store.files import reading, write_json
+from harness.store.plain import from_plain, to_plain
+from harness.store.run import Run
+
+ID_DIGITS = 6
+ROW_ID = re.compile(rf"(hj[0-9a-f]{{{ID_DIGITS}}})-[0-9a-f]{{{ID_DIGITS}}}", re.IGNORECASE)
+"""The export, then the row. It starts with letters, so that no spreadsheet takes it for a number or date."""
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """A text to judge."""
+
+    segment: int
+    systems: tuple[str, ...]
+    text: str
+    digest: str
+    """Of the real output, also when `text` is a degraded copy."""
+    control: Control = ""
+
+    def key(self, judge: str, criterion: str) -> RatingKey:
+        """Of its rating, as credited to the first of its systems."""
+        return RatingKey(judge, criterion, self.segment, self.systems[0], self.control)
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """One judge's sheet for one criterion."""
+
+    judge: str
+    criterion: Criterion
+    rows: tuple[tuple[str, int], ...]
+    """Each row's id, and the place of its item among the key's items."""
+
+
+@dataclass(frozen=True)
+class Key:
+    sample: Sample
+    created: str
+    items: tuple[Item, ...]
+    tasks: tuple[Task, ...]
+    format: int = FORMAT
+
+
+def save_key(run: Run, key: Key) -> None:
+    path = run.paths.human / "keys" / f"{key.sample.export}.json"
+    if not path.exists():
+        write_json(path, to_plain(key))
+
+
+def read_keys(run: Run) -> list[Key]:
+    """Oldest first."""
+    keys = []
+    for path in sorted(run.paths.human.glob("keys/hj*.json")):
+        with reading(path):
+            keys.append(from_plain(Key, read_versioned(path)))
+    return sorted(keys, key=lambda key: key.created)

@@ -1,0 +1,62 @@
+"""The texts of a run that can be judged."""
+
+from collections.abc import Mapping, Sequence
+from hashlib import sha256
+
+from harness.errors import HarnessError, unknown_name
+from harness.store.run import Run
+from harness.text import nfc
+
+
+def digest(*texts: str) -> str:
+    return sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:16]
+
+
+class Outputs:
+    """Each system's text by segment. A rated reference is a system too."""
+
+    def __init__(self, run: Run, references: Mapping[str, int] | None = None) -> None:
+        self.run = run
+        self.systems = run.ranked_systems
+        self.references = dict(references or {})
+        """The name under which a reference is rated, and its place among each segment's references."""
+        self._texts: dict[str, Sequence[str]] = {}
+        self._digests: dict[tuple[str, int], str] = {}
+
+    def __contains__(self, system: str) -> bool:
+        return system in self.references or system in self.systems
+
+    def __len__(self) -> int:
+        return self.run.manifest.corpus.test
+
+    def texts(self, system: str) -> Sequence[str]:
+        if system not in self._texts:
+            if (place := self.references.get(system)) is None:
+                texts = [translation.text for translation in self.run.translations(system)]
+            else:
+                texts = ["".join(segment.references[place : place + 1]) for segment in self.run.segments]
+            self._texts[system] = [nfc(text).strip() for text in texts]
+        return self._texts[system]
+
+    def digest(self, system: str, segment: int) -> str:
+        """What ties a rating to the text that was judged; empty if the run has no such text."""
+        if (system, segment) not in self._digests:
+            if system not in self or not 0 <= segment < len(self):
+                return ""
+            source = self.run.segments[segment].source or ""
+            self._digests[system, segment] = digest(source, self.texts(system)[segment])
+        return self._digests[system, segment]
+
+    def is_exact(self, system: str, segment: int) -> bool:
+        """Whether a system's output equals a reference. A reference gets no credit for equalling itself."""
+        text = self.texts(system)[segment]
+        references = self.run.segments[segment].references
+        return bool(text) and system not in self.references and text in map(str.strip, references)
+
+    def require(self, system: str) -> str:
+        """The name, if that system can be judged."""
+        if entry := self.run.manifest.systems.get(system):
+            if entry.status == "ok":
+                return system
+            raise HarnessError(f"{system} cannot be judged, as its status is {entry.status}; resume the run")
+        raise unknown_name("system", system, self.systems)

@@ -1,0 +1,231 @@
+"""The report's sections on human judgement, as tables for any renderer."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from harness.analysis.resampling import ALPHA
+from harness.blocks import Cell, Column, Section, Table
+from harness.human.criteria import Criterion, scale_text
+from harness.human.exporting.forms import original
+from harness.human.outputs import Outputs
+from harness.human.phrases import counted
+from harness.human.progress import Progress
+from harness.human.statistics.summary import CriterionResult
+
+_BINS = 5
+_MOST_ROWS = 30
+_LONGEST_TEXT = 240
+
+Results = Sequence[CriterionResult]
+
+
+def report_sections(
+    results: Results, outputs: Outputs, progress: Sequence[Progress], stale: int
+) -> tuple[Section, ...]:
+    scores: list[str | Table] = [table for result in results for table in _system_tables(result, outputs)]
+    if stale:
+        scores.append(
+            f"Left out: {counted(stale, 'rating')} of outputs that have changed since they were judged."
+        )
+    sections = {
+        "Human judgement": [
+            *scores,
+            progress_table([sheet for sheet in progress if sheet.returned < sheet.sent]),
+        ],
+        "The judges": [_agreement(results), *map(_judges, results), *map(_kappas, results)],
+        "Metrics against the judges": [
+            *map(_metrics, results),
+            *(_differences(result, outputs) for result in results),
+        ],
+    }
+    filled = {
+        title: tuple(b for b in blocks if isinstance(b, str) or b.rows) for title, blocks in sections.items()
+    }
+    return tuple(Section(title, blocks) for title, blocks in filled.items() if blocks)
+
+
+def _table(
+    title: str, columns: Sequence[str | Column], rows: Iterable[Sequence[Cell]], note: str = ""
+) -> Table:
+    """Without the columns that hold nothing, and cut to a readable length."""
+    full = list(rows)
+    kept = [place for place in range(len(columns)) if any(row[place] not in (None, "") for row in full)]
+    headings = [Column(column, 2) if isinstance(column, str) else column for column in columns]
+    cut = (
+        f" The first {_MOST_ROWS} of {len(full):,} rows; the JSON report has all."
+        if len(full) > _MOST_ROWS
+        else ""
+    )
+    cells = tuple(tuple(row[place] for place in kept) for row in full[:_MOST_ROWS])
+    return Table(title, tuple(headings[place] for place in kept), cells, (note + cut).strip())
+
+
+def _system_tables(result: CriterionResult, outputs: Outputs) -> Iterator[Table]:
+    criterion, systems = result.criterion, result.systems
+    means = result.marked_means(outputs.systems)
+    direction = ", lower is better" if criterion.lower_is_better else ""
+    has_exact = any(system.count > system.judged for system in systems.values())
+    yield _table(
+        f"{criterion.title} ({scale_text(criterion.scale)}{direction})",
+        ["System", "Mean", "Judged only", "z", "Items", "Unjudged"],
+        (
+            (name, means.get(name), s.judged_mean if has_exact else None, s.z_mean, s.count, s.unjudged)
+            for name, s in systems.items()
+        ),
+        ("In the mean, an exact match that nobody judged has the best score. " if has_exact else "")
+        + "z is the mean after standardising each judge's scores.",
+    )
+    yield _counts(result)
+    yield _comparisons(result)
+
+
+def _counts(result: CriterionResult) -> Table:
+    criterion = result.criterion
+    bins = _bins(criterion)
+    rows = []
+    for name, system in result.systems.items():
+        counts: Counter[int] = Counter()
+        for score, count in system.counts.items():
+            counts[max(place for place, (low, _) in enumerate(bins) if low <= score)] += count
+        rows.append((name, *(counts[place] for place in range(len(bins))), system.exact, system.acceptable))
+    notes = ["Ratings given, by all judges."]
+    if criterion.points and any(score % 1 for system in result.systems.values() for score in system.counts):
+        notes.append("A decimal score is counted under the whole number below it.")
+    if criterion.acceptable is not None:
+        notes.append(f"Acceptable: an exact match, or a score of {criterion.acceptable:g} or better.")
+    columns = ["System", *(label for _, label in bins), "Exact match", Column("Acceptable %")]
+    return _table(f"{criterion.title}: count per score", columns, rows, " ".join(notes))
+
+
+def _bins(criterion: Criterion) -> list[tuple[float, str]]:
+    """The lowest score and the heading of each column of counts."""
+    if criterion.points:
+        return [(point, str(point)) for point in criterion.points]
+    lows = [criterion.low + criterion.span * step / _BINS for step in range(_BINS)]
+    return [(low, f"from {low:.4g}") for low in lows]
+
+
+def _comparisons(result: CriterionResult) -> Table:
+    order = {name: place for place, name in enumerate(result.systems)}
+    rows = []
+    for test in result.comparisons:
+        a, b, delta = test.a, test.b, test.delta
+        if order[a] > order[b]:
+            a, b, delta = (
+                b,
+                a,
+                replace(delta, value=-delta.value, low=-(delta.high or 0), high=-(delta.low or 0)),
+            )
+        rows.append((a, b, delta, test.count, test.p_adjusted, "yes" if test.p_adjusted <= ALPHA else "no"))
+    return _table(
+        f"{result.criterion.title}: paired tests",
+        ["System", "Against", "Difference", "Segments", Column("Adjusted p", 4), "Significant"],
+        sorted(
+            rows,
+            key=lambda row: (
+                order[row[1]] - order[row[0]] > 1 and len(rows) > _MOST_ROWS,
+                order[row[0]],
+                order[row[1]],
+            ),
+        ),
+        "On the segments that both systems have, with Holm's correction.",
+    )
+
+
+def progress_table(progress: Sequence[Progress]) -> Table:
+    return _table(
+        "Sheets sent out",
+        ["Judge", "Criterion", "Rows", "Returned", "Still unjudged"],
+        (
+            (sheet.judge, sheet.criterion, sheet.sent, sheet.returned, sheet.sent - sheet.returned)
+            for sheet in progress
+        ),
+    )
+
+
+def _agreement(results: Results) -> Table:
+    is_known = any(result.alpha.count for result in results)
+    return _table(
+        "Agreement",
+        ["Criterion", "Judges", "Ratings", "Items rated twice", "Ordinal alpha", "Interval alpha"],
+        (
+            (r.criterion.name, len(r.judges), r.ratings, r.alpha.count, r.alpha.ordinal, r.alpha.interval)
+            for r in results
+        ),
+        "Krippendorff's alpha: 1 is full agreement, 0 is chance."
+        if is_known
+        else "Agreement is unknown until two judges rate the same items.",
+    )
+
+
+def _judges(result: CriterionResult) -> Table:
+    judges = sorted(result.judges.items(), key=lambda item: not item[1].concerns)
+    notes = {
+        "Offset and r compare a judge with the others' mean on the items that they share.": any(
+            j.shared for _, j in judges
+        ),
+        "Repeat gap is the mean change of score on a second showing.": any(j.repeats for _, j in judges),
+        "Caught is the share of degraded copies that were scored worse.": any(j.degraded for _, j in judges),
+    }
+    return _table(
+        f"{result.criterion.title}: each judge",
+        ["Judge", "Ratings", "Mean", "Offset", "r", "Repeat gap", Column("Caught %", 0), "Concern"],
+        (
+            (name, j.ratings, j.mean, j.offset, j.correlation, j.repeat_gap, j.caught, "; ".join(j.concerns))
+            for name, j in judges
+        ),
+        " ".join(note for note, applies in notes.items() if applies),
+    )
+
+
+def _kappas(result: CriterionResult) -> Table:
+    return _table(
+        f"{result.criterion.title}: Cohen's kappa",
+        ["Judge", "With", "Items", "Unweighted", "Linear", "Quadratic"],
+        (
+            (k.a, k.b, k.count, k.unweighted, k.linear, k.quadratic)
+            for k in sorted(
+                result.kappas, key=lambda kappa: math.inf if kappa.quadratic is None else kappa.quadratic
+            )
+        ),
+        "The pairs that agree least come first." if len(result.kappas) > 1 else "",
+    )
+
+
+def _metrics(result: CriterionResult) -> Table:
+    return _table(
+        f"{result.criterion.title}: which metric to trust",
+        ["Metric", "Kendall's tau-b", Column("Pairwise accuracy %"), Column("Soft pairwise accuracy %")],
+        (
+            (name, replace(m.tau, best=m.as_good_as_best), m.pairwise_accuracy, m.soft_pairwise_accuracy)
+            for name, m in result.metrics.items()
+        ),
+        "Tau and tie-calibrated pairwise accuracy are by segment, soft pairwise accuracy by system. Higher is "
+        "better, for error rates too. Marked metrics cannot be told from the first.",
+    )
+
+
+def _differences(result: CriterionResult, outputs: Outputs) -> Table:
+    run, metric = outputs.run, outputs.run.manifest.primary_metric
+    rows = []
+    for item in result.differences:
+        index = item.segment - 1
+        texts = {
+            "Translation": outputs.texts(item.system)[index],
+            "Reference": run.segments[index].references[0],
+        }
+        if run.segments[index].source is not None:
+            texts = {"Source": original(run, index)} | texts
+        text = "\n".join(f"{label}: {_shortened(text)}" for label, text in texts.items())
+        rows.append((str(item.segment), item.system, item.judges, item.metric, text))
+    return _table(
+        f"{result.criterion.title}: where the judges and {metric} differ most",
+        ["Segment", "System", "Judges", Column(metric), "Text"],
+        rows,
+    )
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…"

@@ -1,0 +1,1 @@
+"""What the ratings of one criterion say about systems, judges and metrics."""

@@ -1,0 +1,169 @@
+"""Which metric agrees best with the judges, and where the two differ most."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from harness.analysis.resampling import ALPHA, Floats, Indices, Scored, bootstrap, estimates
+from harness.blocks import Number
+from harness.human.statistics.agreement import mid_ranks
+from harness.human.statistics.frame import TIE_DECIMALS, Frame, group_sums
+from harness.human.statistics.kendall import tau_b
+
+FEWEST_SEGMENTS = 5
+MOST_PAIRS = 200
+"""Of systems. Beyond this, the pairwise accuracies use a seeded sample of the pairs."""
+DIFFERENCES_EACH_WAY = 3
+_NORMAL_GRID = np.linspace(-6, 6, 2401)
+
+
+@dataclass(frozen=True)
+class MetricAgreement:
+    tau: Number
+    count: int
+    pairwise_accuracy: Number | None
+    soft_pairwise_accuracy: Number | None
+    as_good_as_best: bool
+    """Its tau cannot be told from the highest."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    segment: int
+    """From 1."""
+    system: str
+    judges: float
+    metric: float
+    favoured_by: str
+
+
+class JudgedItems:
+    """The rated outputs of the run's own systems. Unjudged exact matches would make every metric look good."""
+
+    def __init__(self, frame: Frame, systems: int) -> None:
+        """The frame's first `systems` rows are systems, and the rest references."""
+        self.frame = frame
+        self.human = (frame.criterion.sign * frame.judged[:systems]).round(TIE_DECIMALS)
+        own = np.flatnonzero(frame.system < systems)
+        distinct = own[np.unique(frame.unit[own], return_index=True)[1]]
+        self.items = frame.system[distinct], frame.segment[distinct]
+
+    def agreements(self, scores: Mapping[str, Floats], seed: int) -> dict[str, MetricAgreement]:
+        """Best first. `scores` have shape (systems, segments), and higher is better."""
+        taus = {name: found for name, values in scores.items() if (found := self._tau(values))}
+        names = sorted(taus, key=lambda name: -taus[name][0])
+        if not names:
+            return {}
+        accuracies = self._accuracies([scores[name].round(TIE_DECIMALS) for name in names], seed)
+        best, best_influence, _ = taus[names[0]]
+        reach = NormalDist().inv_cdf(1 - ALPHA / 2)
+        reach_of_best = NormalDist().inv_cdf(1 - ALPHA / 2 / max(len(names) - 1, 1))
+        agreements = {}
+        for name, (by_segment, by_system) in zip(names, accuracies, strict=True):
+            tau, influence, count = taus[name]
+            margin = reach * _standard_error(influence)
+            is_close = best - tau <= reach_of_best * _standard_error(best_influence - influence) + 1e-12
+            interval = Number(tau, max(tau - margin, -1.0), min(tau + margin, 1.0))
+            agreements[name] = MetricAgreement(interval, count, by_segment, by_system, is_close)
+        return agreements
+
+    def _tau(self, scores: Floats) -> tuple[float, Floats, int] | None:
+        """With each segment's influence on it, since the outputs of one segment are not independent."""
+        values = scores[self.items].round(TIE_DECIMALS)
+        known = ~np.isnan(values)
+        segments = self.items[1][known]
+        if len(np.unique(segments)) < FEWEST_SEGMENTS or not (
+            found := tau_b(self.human[self.items][known], values[known])
+        ):
+            return None
+        return found[0], group_sums(segments, found[1], self.human.shape[1]), len(segments)
+
+    def _accuracies(self, metrics: list[Floats], seed: int) -> list[tuple[Number | None, Number | None]]:
+        first, second = self._pairs(seed)
+        if not len(first):
+            return [(None, None)] * len(metrics)
+        human = (self.human[first] - self.human[second]).round(TIE_DECIMALS)
+        paired = ~np.isnan(human).all(axis=0)
+        human, count = human[:, paired], int(paired.sum())
+        gaps = [
+            (scores[first][:, paired] - scores[second][:, paired]).round(TIE_DECIMALS) for scores in metrics
+        ]
+        by_segment = Scored.means(np.stack([_calibrated_accuracy(human, metric) for metric in gaps]))
+        by_system = Scored(
+            np.stack([_moments(metric, human) for metric in [human, *gaps]]).reshape(-1, human.shape[1], 2),
+            _confidence,
+        )
+        samples, confidences = bootstrap([by_segment, by_system], seed)
+        soft = (
+            _soft_accuracy(by_system.values[:, None], len(first))[:, 0],
+            _soft_accuracy(confidences, len(first)),
+        )
+        return list(zip(estimates(by_segment.values, samples, count), estimates(*soft, count), strict=True))
+
+    def _pairs(self, seed: int) -> tuple[Indices, Indices]:
+        known = (~np.isnan(self.human)).astype(np.float64)
+        first, second = np.nonzero(np.triu(known @ known.T, 1))
+        chosen = np.sort(np.random.default_rng(abs(seed)).permutation(len(first))[:MOST_PAIRS])
+        return first[chosen], second[chosen]
+
+    def differences(self, scores: Floats, sign: int) -> list[Difference]:
+        """The outputs whose rank by the judges is furthest above, and furthest below, their rank by one metric."""
+        known = ~np.isnan(scores[self.items])
+        system, segment = self.items[0][known], self.items[1][known]
+        lead = mid_ranks(self.human[system, segment]) - mid_ranks(scores[system, segment])
+        found = []
+        for side, gaps in (("judges", lead), ("metric", -lead)):
+            order = np.argsort(-gaps, kind="stable")[: np.count_nonzero(gaps > 0)]
+            once_each = np.sort(np.unique(segment[order], return_index=True)[1])
+            for item in order[once_each[:DIFFERENCES_EACH_WAY]]:
+                place = system[item], segment[item]
+                number, name = int(self.frame.segments[place[1]]) + 1, self.frame.systems[place[0]]
+                found.append(
+                    Difference(
+                        number, name, float(self.frame.judged[place]), sign * float(scores[place]), side
+                    )
+                )
+        return found
+
+
+def _standard_error(influences: Floats) -> float:
+    return math.sqrt((influences**2).sum() * len(influences) / (len(influences) - 1))
+
+
+def _calibrated_accuracy(human: Floats, metric: Floats) -> Floats:
+    """Each segment's percentage of pairs that the metric orders, or ties, as the judges do.
+
+    The gaps have shape (pairs, segments). A metric's gap counts as a tie up to the threshold that gives the
+    best mean (Deutsch, Foster and Freitag, 2023).
+    """
+    known = ~np.isnan(human + metric)
+    segment = np.nonzero(known)[1]
+    pairs = known.sum(axis=0)
+    size, is_tie, is_alike = np.abs(metric[known]), human[known] == 0, human[known] * metric[known] > 0
+    sizes, size_of = np.unique(np.append(size, 0.0), return_inverse=True)
+    gains = np.bincount(size_of[:-1], (is_tie.astype(np.float64) - is_alike) / pairs[segment], len(sizes))
+    threshold = sizes[np.argmax(np.cumsum(gains).round(TIE_DECIMALS))]
+    with np.errstate(invalid="ignore"):
+        return 100 * group_sums(segment, np.where(size <= threshold, is_tie, is_alike), len(pairs)) / pairs
+
+
+def _moments(gaps: Floats, human: Floats) -> Floats:
+    """Shape (pairs, segments, 2): each gap and its square, where the judges have one."""
+    known = np.where(np.isnan(gaps + human), 0, gaps)
+    return np.stack([known, known**2], axis=-1)
+
+
+def _confidence(sums: Floats) -> Floats:
+    """That a pair's first system is the better: the normal limit of the paired permutation test."""
+    cumulative = [NormalDist().cdf(point) for point in _NORMAL_GRID]
+    return np.interp(np.nan_to_num(sums[:, 0] / np.sqrt(sums[:, 1])), _NORMAL_GRID, cumulative)
+
+
+def _soft_accuracy(confidences: Floats, pairs: int) -> Floats:
+    """Shape (metrics, samples), from the judges' confidences and then each metric's (Thompson and others, 2024)."""
+    by_rater = confidences.reshape(-1, pairs, confidences.shape[1])
+    accuracy: Floats = 100 * (1 - np.abs(by_rater[1:] - by_rater[0]).mean(axis=1))
+    return accuracy

@@ -1,0 +1,146 @@
+"""Each system's mean and distribution of scores, and whether systems differ."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from harness.analysis.resampling import (
+    Floats,
+    Indices,
+    Scored,
+    bootstrap,
+    estimate,
+    holm,
+    randomise,
+    trial_count,
+)
+from harness.blocks import Number
+from harness.human.statistics.frame import TIE_DECIMALS, Frame, group_means, group_sums
+
+_BLOCK_VALUES = 1 << 21
+_WHOLE = 60
+"""Turns the means of up to six whole scores into whole numbers, which are resampled faster."""
+
+
+@dataclass(frozen=True)
+class SystemResult:
+    mean: Number | None
+    """Judges of an item are averaged first. An exact match that nobody judged has the best score."""
+    judged_mean: Number | None
+    z_mean: float | None
+    count: int
+    """Items in the mean."""
+    judged: int
+    unjudged: int
+    exact: int
+    ratings: int
+    counts: dict[float, int]
+    acceptable: float | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    a: str
+    b: str
+    count: int
+    """Segments that both have."""
+    delta: Number
+    p: float
+    p_adjusted: float
+
+
+def system_results(frame: Frame, seed: int) -> dict[str, SystemResult]:
+    scored = Scored.means(np.vstack([frame.with_exact, frame.judged]))
+    means = _estimates(scored, seed)
+    z_means, acceptable = _known_means(_z_scores(frame)), _known_means(_acceptable(frame))
+    is_judged = ~np.isnan(frame.judged)
+    return {
+        name: SystemResult(
+            mean=means[place],
+            judged_mean=means[len(frame.systems) + place],
+            z_mean=z_means[place],
+            count=int((is_judged | frame.exact)[place].sum()),
+            judged=int(is_judged[place].sum()),
+            unjudged=int((frame.expected & ~is_judged)[place].sum()),
+            exact=int(frame.exact[place].sum()),
+            ratings=int((frame.system == place).sum()),
+            counts=_counts(frame, place),
+            acceptable=acceptable[place],
+        )
+        for place, name in enumerate(frame.systems)
+    }
+
+
+def _estimates(means: Scored, seed: int) -> list[Number | None]:
+    """Each mean with an interval that allows for how few segments it has."""
+    samples, counts = bootstrap([means], seed)[0], means.statistics[:, :, 1].sum(axis=1).astype(int).tolist()
+    return [estimate(*row) for row in zip(means.values.tolist(), samples, counts, strict=True)]
+
+
+def _known_means(values: Floats) -> list[float | None]:
+    return [None if np.isnan(mean) else mean for mean in Scored.means(values).values.tolist()]
+
+
+def _counts(frame: Frame, system: int) -> dict[float, int]:
+    scores, counts = np.unique(frame.score[frame.system == system], return_counts=True)
+    tally = dict.fromkeys(map(float, frame.criterion.points), 0) | dict(
+        zip(scores.tolist(), counts.tolist(), strict=True)
+    )
+    return dict(sorted(tally.items()))
+
+
+def _acceptable(frame: Frame) -> Floats:
+    """The percentage of each item's judges who accept it, so that it does not matter how many it had."""
+    criterion = frame.criterion
+    if criterion.acceptable is None:
+        return np.full(frame.exact.shape, np.nan)
+    accepted = criterion.sign * frame.score >= criterion.sign * criterion.acceptable
+    return np.where(frame.exact, 100.0, frame.item_means(100.0 * accepted))
+
+
+def _z_scores(frame: Frame) -> Floats:
+    """Item means of the ratings standardised per judge. A judge who gave one score throughout gives 0."""
+    votes, judges = frame.votes, len(frame.judges)
+    if len(np.unique(frame.judge * len(frame.systems) + frame.system)) == judges:
+        # With one system to each judge, standardising would erase every difference between systems.
+        return np.full(frame.exact.shape, np.nan)
+    means = group_means(votes.judge, votes.score, judges)
+    squares = group_sums(votes.judge, (votes.score - means[votes.judge]) ** 2, judges).round(TIE_DECIMALS)
+    deviations = np.sqrt(squares / np.maximum(np.bincount(votes.judge) - 1, 1))
+    return frame.item_means(
+        (frame.score - means[frame.judge]) / np.where(deviations, deviations, np.inf)[frame.judge]
+    )
+
+
+def compare_systems(frame: Frame, seed: int) -> list[Comparison]:
+    """Every pair with a segment in common, on the segments that both have."""
+    known = (~np.isnan(frame.with_exact)).astype(np.float64)
+    common = np.triu(known @ known.T, 1).astype(np.intp)
+    first, second = np.nonzero(common)
+    tests = list(_paired_tests(frame.with_exact, first, second, seed))
+    adjusted = holm([p for _, p in tests]).tolist()
+    return [
+        Comparison(frame.systems[a], frame.systems[b], int(common[a, b]), delta, p, p_adjusted)
+        for a, b, (delta, p), p_adjusted in zip(first, second, tests, adjusted, strict=True)
+        if delta
+    ]
+
+
+def _paired_tests(
+    values: Floats, first: Indices, second: Indices, seed: int
+) -> Iterator[tuple[Number | None, float]]:
+    block = max(1, _BLOCK_VALUES // values.shape[1])
+    for start in range(0, len(first), block):
+        differences = values[first[start : start + block]] - values[second[start : start + block]]
+        differences = differences[:, ~np.isnan(differences).all(axis=0)]
+        means = Scored.means(differences)
+        # Swapping two systems on a segment is swapping their difference with zero, so pairs that have
+        # different segments can share one set of trials.
+        rows = np.vstack(
+            [np.zeros(differences.shape[1]), np.nan_to_num(differences * _WHOLE).round(TIE_DECIMALS)]
+        )
+        pairs = np.zeros(len(differences), np.intp), np.arange(1, len(rows))
+        sums = Scored(rows[:, :, None], lambda sums: sums[:, 0])
+        p_values = randomise([sums], seed, trial_count(len(first)), pairs)[0]
+        yield from zip(_estimates(means, seed), p_values.tolist(), strict=True)
