@@ -16,6 +16,8 @@ from harness.blocks import Number
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
+Pairs = tuple[Indices, Indices]
+"""The places of each pair's first system, and of its second."""
 Score = Callable[[Floats], Floats]
 """From summed statistics of shape (samples, statistics) to scores of shape (samples,)."""
 
@@ -140,15 +142,15 @@ def trial_count(pairs: int) -> int:
     return max(MIN_TRIALS, TRIALS_PER_PAIR * pairs)
 
 
-def randomise(metrics: Sequence[Scored], seed: int, trials: int) -> list[Floats]:
-    """For each metric, the two-sided p of each pair of systems, in the order of `itertools.combinations`.
+def randomise(metrics: Sequence[Scored], seed: int, trials: int, pairs: Pairs | None = None) -> list[Floats]:
+    """For each metric, the two-sided p of each pair; by default all, ordered as by `itertools.combinations`.
 
     Each trial swaps the two systems' outputs on a random half of the segments. Ties count against
     significance, so identical systems give 1.
     """
     segments = metrics[0].statistics.shape[1]
     generator = np.random.default_rng([abs(seed), 1])
-    tallies = [_Tally(metric, trials) for metric in metrics]
+    tallies = [_Tally(metric, trials, pairs) for metric in metrics]
     block = max(100, min(_BLOCK_TRIALS, _BLOCK_WEIGHTS // segments))
     done = 0
     while done < trials and (undecided := [tally for tally in tallies if tally.open_pairs]):
@@ -164,11 +166,11 @@ def randomise(metrics: Sequence[Scored], seed: int, trials: int) -> list[Floats]
 class _Tally:
     """For each pair of systems under one metric, how many trials differed as much as the systems do."""
 
-    def __init__(self, metric: Scored, trials: int) -> None:
+    def __init__(self, metric: Scored, trials: int, pairs: Pairs | None) -> None:
         self.metric = metric
         self.totals = metric.weighted_sums(np.ones((1, metric.statistics.shape[1]), np.float32))
         values = metric.scores_of(self.totals[:, :, 0])
-        self.first, self.second = np.triu_indices(len(values), 1)
+        self.first, self.second = pairs or np.triu_indices(len(values), 1)
         self.observed = np.abs(values[self.first] - values[self.second]) - _TIE
         self.trials = np.full(len(self.observed), trials)
         self.hits = np.where(self.observed > 0, 0, trials)

@@ -42,17 +42,6 @@ def numeric_columns(table: Table) -> list[bool]:
     ]
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(names: Sequence[str], most: int = 6, last: str = "and") -> str:
-    """Such as `a, b and c`, or `a, b and 7 others`."""
-    if len(names) > most:
-        names = [*names[: most - 1], f"{len(names) - most + 1} others"]
-    return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-
-
 def with_best(numbers: Sequence[Number | None], sign: int) -> list[Number | None]:
     """The numbers with the best marked, unless none is worse. `sign` is -1 where lower is better."""
     merits = [sign * number.value for number in numbers if number]

@@ -8,9 +8,10 @@ from harness.analysis.changes import Change, Matching, match_runs, measure_chang
 from harness.analysis.resampling import trial_count
 from harness.blocks import Section
 from harness.errors import HarnessError
+from harness.human.phrases import counted, listed
 from harness.plugins.metric import Metric
 from harness.report.as_json import FORMAT, figure_data
-from harness.report.cells import counted, figure, listed, section_of, table_of
+from harness.report.cells import figure, section_of, table_of
 from harness.report.tables.sureness import p_column
 from harness.store.run import Run
 from harness.text import nfc

@@ -7,7 +7,8 @@ from harness.analysis.disagreement import disagreements
 from harness.analysis.handover import NEVER
 from harness.analysis.ranking import Ranking, can_be_significant
 from harness.blocks import Number
-from harness.report.cells import counted, figure, listed
+from harness.human.phrases import counted, listed
+from harness.report.cells import figure
 from harness.report.results import Results
 
 _FEW_SEGMENTS = 30

@@ -9,9 +9,10 @@ from rich.console import Console
 
 from harness.blocks import Section
 from harness.errors import HarnessError
+from harness.human.phrases import counted
 from harness.report import outline
 from harness.report.as_json import report_data
-from harness.report.cells import counted, section_of
+from harness.report.cells import section_of
 from harness.report.differences import print_segments
 from harness.report.latex import latex
 from harness.report.markdown import markdown

@@ -9,8 +9,8 @@ from datetime import datetime
 from typing import Any
 
 from harness.blocks import Cell, Column, Number, Section, Table
+from harness.corpus.cell_text import as_workbook_text
 from harness.errors import HarnessError
-from harness.human.cells import as_workbook_text
 from harness.report.as_json import figure_data
 from harness.report.cells import numeric_columns, table_of
 from harness.report.outline import tables_in
@@ -96,7 +96,7 @@ def csv_text(tables: Sequence[Table]) -> str:
 
 def _csv_value(cell: Cell) -> str | float | None:
     if isinstance(cell, str):
-        return re.sub(r"^(?=\s*[=+\-@]|\t)", "'", printable(cell))
+        return "'" * bool(FORMULA.match(cell)) + printable(cell)
     return cell.value if isinstance(cell, Number) else cell
 
 

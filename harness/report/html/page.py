@@ -1,10 +1,151 @@
-"""The page."""
+"""Putting the page together: one file, with its styles, scripts and data inside."""
 
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from importlib.resources import files
+from string import Template
+
+from harness.blocks import Table
 from harness.report import outline
-from harness.report.html.markup import sections_html
+from harness.report.findings import findings
+from harness.report.html import charts
+from harness.report.html.browser import data_scripts
+from harness.report.html.markup import blocks_html, sections_html, table_html, text
 from harness.report.results import Results
+from harness.report.tables import handover, overview, sureness, where
+
+_SCRIPTS = ("elements.js", "differences.js", "cards.js", "browser.js", "ngrams.js")
+_MOST_ROWS = 500
+"""A longer table is cut on the page; the workbook and the JSON report have all of it."""
 
 
 def page(results: Results) -> str:
-    body = sections_html(outline.complete(results, results.metrics, results.systems))
-    return f'<!doctype html><html lang="en"><meta charset="utf-8"><title>Report</title>{body}</html>'
+    parts = {title: content for title, content in _parts(results).items() if content}
+    scripts = ["switches.js", *(_SCRIPTS if results.systems else ())]
+    warnings = (
+        f'<p class="warning"><b>Warning:</b> {text(warning)}</p>' for warning in overview.warnings(results)
+    )
+    return Template(_asset("page.html")).substitute(
+        title=text(overview.title(results)),
+        sizes=text(f"{overview.sizes(results)} · {results.run.manifest.created[:10]}"),
+        links="".join(f'<a href="#{_anchor(title)}">{title}</a>' for title in parts),
+        switch=_switch("metric", "Metric", [results.heading(metric) for metric in results.metrics]),
+        findings="".join(f"<li>{text(sentence)}</li>" for sentence in findings(results)),
+        warnings="".join(warnings),
+        sections="".join(
+            f'<section id="{_anchor(title)}"><h2>{title}</h2>\n{content}</section>\n'
+            for title, content in parts.items()
+        ),
+        style=_asset("page.css"),
+        data=data_scripts(results) if results.systems else "",
+        script="\n".join(map(_asset, scripts)),
+    )
+
+
+def _asset(name: str) -> str:
+    return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
+
+
+def _anchor(title: str) -> str:
+    return title.lower().replace(" ", "-")
+
+
+def _parts(results: Results) -> dict[str, str]:
+    scored = bool(results.systems)
+    notes = blocks_html([*overview.notes(results), *outline.provenance(results).blocks])
+    return {
+        "Scores": _scores(results),
+        "How sure": _sureness(results) if len(results.systems) > 1 else "",
+        "Where": _where(results) if scored else "",
+        "Hand-over": _handover(results) if scored else "",
+        "Judges": sections_html(outline.human_sections(results)),
+        "Segments": Template(_asset("browser.html")).substitute(note=results.excerpt_note) if scored else "",
+        "Notes": notes,
+    }
+
+
+def _scores(results: Results) -> str:
+    scores = overview.scores_table(results)
+    drawn = _panels(
+        "metric",
+        results.metrics,
+        lambda metric: _side_by_side(
+            charts.scores_chart(results, metric), charts.time_chart(results, metric)
+        ),
+    )
+    main = f'<div class="main">{table_html(scores)}</div>' if scores.rows else ""
+    return main + table_html(overview.unscored_table(results)) + drawn
+
+
+def _sureness(results: Results) -> str:
+    def by_metric(metric: str) -> str:
+        return charts.wins_chart(results, metric) + _folded(sureness.differences_table(results, metric))
+
+    tables = [sureness.disagreements_table(results), sureness.detectable_table(results)]
+    ranks = table_html(sureness.ranks_table(results)) if len(results.metrics) > 1 else ""
+    return _panels("metric", results.metrics, by_metric) + ranks + "".join(map(_folded, tables))
+
+
+def _where(results: Results) -> str:
+    def by_metric(metric: str) -> str:
+        first, *others = (where.slice_table(results, kind, metric) for kind in results.analysis.slices)
+        drawn = _side_by_side(charts.slices_chart(results, metric), charts.sorted_chart(results, metric))
+        return drawn + table_html(first) + "".join(map(_folded, others))
+
+    tables = [where.extremes_table(results), where.coverage_table(results), where.carryover_table(results)]
+    return (
+        _panels("metric", results.metrics, by_metric)
+        + _folded(where.documents_table(results))
+        + blocks_html(tables)
+        + (_asset("ngrams.html") if len(results.systems) > 1 else "")
+    )
+
+
+def _handover(results: Results) -> str:
+    memories = list(dict.fromkeys(advice.memory for advice in handover.ordered_advice(results)))
+
+    def advice(memory: str) -> str:
+        table = handover.advice_table(results)
+        return table_html(replace(table, rows=tuple(row for row in table.rows if row[0] == memory)))
+
+    curves = _panels("memory", memories, partial(charts.threshold_chart, results))
+    return "".join(
+        [
+            _switch("memory", "Memory", memories),
+            _side_by_side(curves and f"<div>{curves}</div>", charts.calibration_chart(results)),
+            _panels("memory", memories, advice),
+            table_html(handover.confidence_table(results)),
+            _folded(handover.calibration_table(results)),
+        ]
+    )
+
+
+def _switch(name: str, label: str, choices: Sequence[str]) -> str:
+    """A list that shows one of the panels of that name."""
+    if not choices:
+        return ""
+    options = "".join(f"<option>{text(choice)}</option>" for choice in choices)
+    hidden = " hidden" if len(choices) == 1 else ""
+    select = f'<select id="{name}" data-switch autocomplete="off">{options}</select>'
+    return f'<label class="switch"{hidden}>{label} {select}</label>'
+
+
+def _panels(name: str, choices: Iterable[str], draw: Callable[[str], str]) -> str:
+    return "".join(
+        f'<div data-{name}="{place}"{" hidden" if place else ""}>{draw(choice)}</div>\n'
+        for place, choice in enumerate(choices)
+    )
+
+
+def _side_by_side(*figures: str) -> str:
+    return f'<div class="pair">{"".join(figures)}</div>' if any(figures) else ""
+
+
+def _folded(table: Table) -> str:
+    if not table.rows:
+        return ""
+    if len(table.rows) > _MOST_ROWS:
+        note = f"The first {_MOST_ROWS} of {len(table.rows):,} rows. {table.note}"
+        table = replace(table, rows=table.rows[:_MOST_ROWS], note=note)
+    return f'<details class="folded"><summary>{text(table.title)}</summary>{table_html(table)}</details>\n'

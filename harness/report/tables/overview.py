@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from harness.analysis.ranking import Standing
 from harness.blocks import Cell, Column, Table
-from harness.report.cells import counted, table_of, with_best
+from harness.human.phrases import counted
+from harness.report.cells import table_of, with_best
 from harness.report.results import Results
 from harness.store.manifest import SystemEntry
 

@@ -1,0 +1,135 @@
+// The segment browser: filtering, sorting and paging. Only one page of cards exists at a time.
+const PAGE_SIZE = 20;
+const TYPING_PAUSE_MS = 120;
+const documents = [...new Set(data.segments.map((segment) => segment.document).filter(Boolean))].sort();
+const browsing = { view: null, places: [], start: 0, folded: null, timer: 0 };
+
+const fold = (text) => text.normalize().toLowerCase().replace(/\s+/g, " ").replaceAll("’", "'");
+
+// What the controls ask for. With no B, A is set against the best of all the others.
+function readView() {
+  const [first, second] = ["first", "second"].map((id) => data.systems[byId(id).value]);
+  const others = second ? [second] : data.systems;
+  return {
+    systems: [first, ...others.filter((system) => system !== first)],
+    metric: byId("metric").selectedIndex,
+    search: fold(byId("search").value).trim(),
+    band: data.bands[byId("band").value],
+    document: documents[byId("document").value],
+    show: byId("show").value,
+    sort: byId("sort").value,
+    marks: byId("marks").value,
+  };
+}
+
+function merit(view, system, place) {
+  return data.metrics[view.metric].sign * (system.scores[view.metric][place] ?? NaN);
+}
+
+function lead(view, place) {
+  const [first, ...others] = view.systems.map((system) => merit(view, system, place));
+  return (others.length && first - Math.max(...others)) || 0;
+}
+
+const SHOWN = {
+  all: () => true,
+  differ: (view, place) => view.systems.some((system) => system.texts[place] !== view.systems[0].texts[place]),
+  ahead: (view, place) => lead(view, place) > 0,
+  behind: (view, place) => lead(view, place) < 0,
+  faults: (view, place) => view.systems.some((system) => system.faults[place]),
+  unknown: (view, place) => data.segments[place].unknown,
+};
+
+const SORT_KEYS = {
+  number: (view, place) => place,
+  ahead: (view, place) => -lead(view, place),
+  behind: lead,
+  worst: (view, place) => {
+    const value = merit(view, view.systems[0], place);
+    return Number.isNaN(value) ? Number.MAX_VALUE : value;
+  },
+};
+
+function hasText(view, place) {
+  const segment = data.segments[place];
+  if (view.search === `#${segment.number}`) return true;
+  browsing.folded ??= { texts: data.texts.map(fold), sources: data.segments.map(({ source }) => fold(source ?? "")) };
+  const found = (number) => browsing.folded.texts[number].includes(view.search);
+  return (
+    browsing.folded.sources[place].includes(view.search) ||
+    segment.references.some(found) ||
+    view.systems.some((system) => found(system.texts[place]))
+  );
+}
+
+function passes(view, place) {
+  const segment = data.segments[place];
+  return (
+    (!view.band || segment.band === view.band) &&
+    (!view.document || segment.document === view.document) &&
+    SHOWN[view.show](view, place) &&
+    (!view.search || hasText(view, place))
+  );
+}
+
+function applyFilters() {
+  const view = (browsing.view = readView());
+  const places = [...data.segments.keys()].filter((place) => passes(view, place));
+  const keys = new Map(places.map((place) => [place, SORT_KEYS[view.sort](view, place)]));
+  browsing.places = places.sort((a, b) => keys.get(a) - keys.get(b));
+  showPage(0);
+}
+
+function showPage(start) {
+  const { places, view } = browsing;
+  const end = Math.min(start + PAGE_SIZE, places.length);
+  const [from, to, total] = [start + 1, end, places.length].map((count) => count.toLocaleString("en"));
+  browsing.start = start;
+  byId("cards").replaceChildren(...places.slice(start, end).map((place) => card(place, view)));
+  byId("count").textContent = places.length
+    ? `Segments ${from}–${to} of ${total}, scored by ${data.metrics[view.metric].name}.`
+    : "No segment matches.";
+  byId("previous").disabled = start === 0;
+  byId("next").disabled = end === places.length;
+}
+
+function goToSegments() {
+  byId("count").focus({ preventScroll: true });
+  byId("segments").scrollIntoView();
+}
+
+// Show the segments that these values of the controls pick out, whatever was chosen before.
+function browse(values) {
+  byId("filters").reset();
+  for (const [id, value] of Object.entries(values)) byId(id).value = value;
+  applyFilters();
+  goToSegments();
+}
+
+function startBrowser() {
+  const names = data.systems.map((system) => system.name);
+  fillList(byId("first"), names);
+  fillList(byId("second"), names, "All others");
+  fillList(byId("band"), data.bands, "All");
+  fillList(byId("document"), documents, "All");
+  byId("second").parentNode.hidden = names.length < 2;
+  byId("band").parentNode.hidden = !data.segments[0].band;
+  byId("document").parentNode.hidden = documents.length < 2;
+
+  byId("metric").addEventListener("change", applyFilters);
+  byId("filters").addEventListener("submit", (event) => event.preventDefault());
+  for (const list of byId("filters").querySelectorAll("select")) list.addEventListener("change", applyFilters);
+  byId("search").addEventListener("input", () => {
+    clearTimeout(browsing.timer);
+    browsing.timer = setTimeout(applyFilters, TYPING_PAUSE_MS);
+  });
+  for (const [id, step] of [["previous", -PAGE_SIZE], ["next", PAGE_SIZE]]) {
+    byId(id).addEventListener("click", () => {
+      showPage(browsing.start + step);
+      goToSegments();
+    });
+  }
+  applyFilters();
+}
+
+startBrowser();

@@ -1,0 +1,109 @@
+"""The data behind the page's segment browser and n-gram lists."""
+
+import json
+from collections.abc import Hashable
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+
+from harness.analysis.carryover import Checker
+from harness.analysis.resampling import Floats
+from harness.corpus.matching import BANDS, band_of
+from harness.report.results import Results
+from harness.text import nfc
+
+_NGRAM_SYSTEMS = 20
+"""N-grams are listed for every pair among so many systems, the best."""
+
+
+class _Pool(dict[Hashable, int]):
+    """Numbers each distinct item in order of arrival, so that the page holds it once."""
+
+    def __missing__(self, item: Hashable) -> int:
+        self[item] = number = len(self)
+        return number
+
+
+def data_scripts(results: Results) -> str:
+    """Examples are in a script element of their own, which the page parses only when one is asked for."""
+    texts, examples = _Pool(), _Pool()
+    segments = [results.run.segments[index] for index in results.excerpt]
+    checker = Checker(segments)
+    systems, examples_used = [], []
+    for name in results.systems:
+        everything = results.run.translations(name)
+        translations = [everything[index] for index in results.excerpt]
+        faults = (checker.faults(place, translation.text) for place, translation in enumerate(translations))
+        used = [
+            [
+                examples[example.kind, example.source, example.target, example.note]
+                for example in translation.examples
+            ]
+            for translation in translations
+        ]
+        examples_used.append(used)
+        systems.append(
+            {
+                "name": name,
+                "texts": [texts[nfc(translation.text)] for translation in translations],
+                "scores": [
+                    _tenths(results.segment_scores(metric, name)[results.excerpt])
+                    for metric in results.metrics
+                ],
+                "confidences": _tenths(100 * np.array([one.confidence for one in translations], float)),
+                "coverages": _tenths(100 * np.array([one.coverage for one in translations], float)),
+                "faults": {place: "; ".join(map(str, found)) for place, found in enumerate(faults) if found},
+                "examples": list(map(len, used)),
+            }
+        )
+    corpus = results.run.manifest.corpus
+    data = {
+        "languages": [corpus.source_lang, corpus.target_lang],
+        "metrics": [
+            {"name": name, "sign": ranking.sign} for name, ranking in results.analysis.rankings.items()
+        ],
+        "bands": BANDS,
+        "systems": systems,
+        "segments": [
+            {
+                "number": index + 1,
+                "source": segment.source,
+                "references": [texts[reference] for reference in segment.references],
+                **({} if segment.document is None else {"document": segment.document}),
+                **({} if segment.match is None else {"match": segment.match, "band": band_of(segment.match)}),
+                **({"stored": [segment.match_source, segment.match_target]} if segment.match_source else {}),
+                **({"unknown": segment.unknown} if segment.unknown else {}),
+            }
+            for index, segment in zip(results.excerpt, segments, strict=True)
+        ],
+        "texts": list(texts),
+        "ngrams": _ngrams(results),
+    }
+    return _script("data", data) + _script("examples", {"pool": list(examples), "used": examples_used})
+
+
+def _ngrams(results: Results) -> dict[str, list[tuple[str, int, int]]]:
+    return {
+        f"{a},{b}": [
+            (lead.ngram, lead.right, lead.other_right) for lead in results.ngrams.leads(first, second)
+        ]
+        for (a, first), (b, second) in permutations(enumerate(results.systems[:_NGRAM_SYSTEMS]), 2)
+    }
+
+
+def _tenths(values: Floats) -> list[int | None]:
+    """Whole numbers are shorter, and far quicker to write. An empty list stands for no value at all."""
+    missing = ~np.isfinite(values)
+    if missing.all():
+        return []
+    tenths: list[int | None] = np.rint(10 * np.where(missing, 0, values)).astype(np.int64).tolist()
+    for place in np.flatnonzero(missing).tolist():
+        tenths[place] = None
+    return tenths
+
+
+def _script(name: str, data: dict[str, Any]) -> str:
+    # With no "<" in it, no text can end the element or open a comment.
+    content = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+    return f'<script type="application/json" id="{name}">{content}</script>\n'

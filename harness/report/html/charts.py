@@ -1,0 +1,163 @@
+"""The page's charts. Each is empty when the run has nothing to show in it."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from harness.analysis.handover import NEVER
+from harness.analysis.outputs import CONFIDENCE_FLOORS
+from harness.analysis.ranking import Ranking
+from harness.analysis.slices import BAND, LENGTH
+from harness.blocks import Number
+from harness.report.cells import figure, interval_text
+from harness.report.html.markup import figure_html, scrolling, text
+from harness.report.html.svg import STYLES, Axis, Mark, Row, Series, forest, plot
+from harness.report.results import Results
+from harness.report.tables import handover, overview, where
+
+_PERCENT_TICKS = [(share, f"{share}%") for share in range(0, 101, 25)]
+
+
+def _plot(title: str, series: Sequence[Series], x_axis: Axis, y_title: str, note: str) -> str:
+    drawn = [one for one in series if one.line or one.marks]
+    if not drawn:
+        return ""
+    if len(drawn) > STYLES:
+        note += f" Only the first {STYLES} systems are drawn."
+    return figure_html(title, plot(title, drawn[:STYLES], x_axis, y_title), note)
+
+
+def scores_chart(results: Results, metric: str) -> str:
+    standings = results.analysis.rankings[metric].standings
+    rows = [
+        Row(name, results.systems.index(name), standing.score, standing.cluster)
+        for name, standing in standings.items()
+    ]
+    if not rows:
+        return f"<p>{text(metric)} applies to none of these segments.</p>"
+    title = f"{metric} with 95% intervals"
+    note = (
+        "Each system above a dashed line is significantly better than each below it."
+        if rows[-1].group > 1
+        else ""
+    )
+    return figure_html(title, forest(title, rows, results.heading(metric)), note)
+
+
+def time_chart(results: Results, metric: str) -> str:
+    entries, standings = results.run.manifest.systems, results.analysis.rankings[metric].standings
+    timed = {name: time for name in standings if (time := overview.seconds(entries[name]))}
+    if len(timed) < 2:
+        return ""
+    series = []
+    for name, time in timed.items():
+        score = standings[name].score.value
+        mark = Mark(math.log10(time), score, f"{figure(score)} in {time:.3g} s")
+        series.append(Series(name, results.systems.index(name), (), [mark]))
+    low, high = math.floor(math.log10(min(timed.values()))), math.floor(math.log10(max(timed.values()))) + 1
+    ticks = [(power, f"{10**power:g}") for power in range(low, high + 1)]
+    axis = Axis("Seconds to train and translate (log scale)", low, high, ticks)
+    return _plot(
+        "Quality against time", series, axis, results.heading(metric), "Each as if it had run alone."
+    )
+
+
+def _by_category(
+    results: Results, scores: Mapping[str, Sequence[Number | None]], labels: Sequence[str], title: str
+) -> tuple[list[Series], Axis]:
+    series = []
+    for system, numbers in scores.items():
+        marks = [
+            Mark(place, number.value, f"{figure(number.value)} {interval_text(number)}")
+            for place, number in enumerate(numbers)
+            if number
+        ]
+        series.append(
+            Series(system, results.systems.index(system), [(mark.x, mark.y) for mark in marks], marks)
+        )
+    return series, Axis(title, -0.3, len(labels) - 0.7, list(enumerate(labels)))
+
+
+def slices_chart(results: Results, metric: str) -> str:
+    """By match band; or by length, in a run with no training data."""
+    kind = BAND if BAND in results.analysis.slices else LENGTH
+    slices, subject = results.analysis.slices[kind], where.slice_subject(results, kind)
+    scores = {system: [part.scores[metric][system] for part in slices] for system in results.systems}
+    series, axis = _by_category(results, scores, [part.label for part in slices], subject.capitalize())
+    note = f"Segments, from left to right: {'; '.join(f'{part.segments:,}' for part in slices)}."
+    return _plot(f"{metric} by {subject}", series, axis, results.heading(metric), note)
+
+
+def calibration_chart(results: Results) -> str:
+    levels, metric = list(reversed(CONFIDENCE_FLOORS)), results.analysis.calibrating
+    scores = {
+        system: [calibration.groups[level].score for level in levels]
+        for system, calibration in handover.calibrations(results).items()
+    }
+    series, axis = _by_category(results, scores, levels, "The system's own confidence, %")
+    note = "The steeper the line, the more a system's confidence can be trusted."
+    return _plot(f"{metric} by confidence", series, axis, results.heading(metric), note)
+
+
+def sorted_chart(results: Results, metric: str) -> str:
+    sign, shares = results.analysis.rankings[metric].sign, np.arange(101.0)
+    series = []
+    for style, system in enumerate(results.systems):
+        curve = handover.sorted_curve(results.segment_scores(metric, system), sign, shares)
+        line = [(share, score) for share, score in enumerate(curve) if score is not None]
+        # Curves meet at their ends, so each gets a few shapes along the way, staggered.
+        marks = [Mark(x, y, f"{figure(y)} at {x}%") for x, y in line[10 + 3 * style % 30 :: 30]]
+        series.append(Series(system, style, line, marks))
+    axis = Axis("Share of segments, each system's best first", 0, 100, _PERCENT_TICKS)
+    note = "The later a curve turns, the more segments the system translates well."
+    return _plot("Sorted segment scores", series, axis, results.heading(metric), note)
+
+
+def threshold_chart(results: Results, memory: str) -> str:
+    series = []
+    for advice in handover.ordered_advice(results):
+        if advice.memory == memory:
+            line = [(threshold, score) for threshold, score in enumerate(advice.curve) if score is not None]
+            marks = [
+                Mark(x, y, f"{figure(y)} with the memory used from {handover.threshold_label(x)}")
+                for x, y in line
+                if x == advice.threshold
+            ]
+            series.append(Series(advice.fallback, results.systems.index(advice.fallback), line, marks))
+    axis = Axis(f"Lowest fuzzy match that {memory} takes", 0, NEVER, _PERCENT_TICKS)
+    note = f"At the left {memory} takes all, at the right nothing. A shape marks each advised threshold."
+    heading = results.heading(results.analysis.primary)
+    return _plot(f"Handing over from {memory}, in hindsight", series, axis, heading, note)
+
+
+def wins_chart(results: Results, metric: str) -> str:
+    ranking = results.analysis.rankings[metric]
+    names = list(ranking.standings)
+    if len(names) < 2:
+        return ""
+    headings = "".join(f'<th scope="col"><bdi>{text(name)}</bdi></th>' for name in names)
+    rows = "".join(
+        f'<tr><th scope="row"><bdi>{text(a)}</bdi></th>{"".join(_duel(ranking, a, b) for b in names)}</tr>'
+        for a in names
+    )
+    grid = f'<table class="wins"><thead><tr><td></td>{headings}</tr></thead><tbody>{rows}</tbody></table>'
+    note = (
+        "The row's score less the column's, over the segments it wins and loses. "
+        "▲ significantly better, ▽ significantly worse, ≈ cannot be told apart."
+    )
+    title = f"Pairwise wins by {metric}"
+    return figure_html(title, scrolling(grid, title), note)
+
+
+def _duel(ranking: Ranking, a: str, b: str) -> str:
+    if a == b:
+        return "<td></td>"
+    pair = ranking.between(a, b)
+    kind, sign = (
+        ("won", "▲") if ranking.beats(a, b) else ("lost", "▽") if ranking.beats(b, a) else ("tied", "≈")
+    )
+    return (
+        f'<td class="{kind}" title="{interval_text(pair.delta)}, corrected p {pair.p_adjusted:.2g}">'
+        f"{sign} {pair.delta.value:+z.1f} <small>{pair.wins:,}–{pair.losses:,}</small></td>"
+    )
