@@ -6,14 +6,17 @@ from pathlib import Path
 
 from lxml import etree
 
+from harness import api
 from harness.api import Pair
 
 _BLOCKS = ("p", "h1", "h2", "h3", "h4", "h5", "h6")
 _CODE_CLASSES = frozenset({"code", "codeintable", "smathcode", "bascode", "pycode"})
+_SENTENCE_END = r"(?<=[^\s.]{2}\s?[.!?]) (?=[\p{Lu}¿¡])|(?<=[。！？]) ?(?=\w)"
+_SHORT_PHRASE = re.compile(r"(?=.*[a-z]{2})[A-Za-z]+(?: [A-Za-z]+){0,2}")
 _SPACES = re.compile(r"[ \t\n\r]+")
 
 
-def aligned_paragraphs(source_pages: Path, target_pages: Path) -> Iterator[Pair]:
+def aligned_segments(source_pages: Path, target_pages: Path) -> Iterator[Pair]:
     """In page order. A paragraph that pages include from another page comes once."""
     seen = set()
     for source_page in sorted(source_pages.rglob("*.html"), key=Path.as_posix):
@@ -23,14 +26,22 @@ def aligned_paragraphs(source_pages: Path, target_pages: Path) -> Iterator[Pair]
         targets = _paragraphs(target_pages / page)
         for key, source in _paragraphs(source_page).items():
             target = targets.get(key)
-            if target and (key, source) not in seen and not _is_untranslated(source, target):
+            if target and (key, source) not in seen:
                 seen.add((key, source))
-                yield Pair(source, target, document=page.with_suffix("").as_posix(), id=key)
+                for sides in _sentence_pairs(source, target):
+                    if not _is_untranslated(*sides):
+                        yield Pair(*sides, document=page.with_suffix("").as_posix())
+
+
+def _sentence_pairs(source: str, target: str) -> list[tuple[str, str]]:
+    """The paragraph stays whole unless both sides have as many sentences."""
+    sources, targets = (api.pattern(_SENTENCE_END).split(side) for side in (source, target))
+    return list(zip(sources, targets, strict=True)) if len(sources) == len(targets) else [(source, target)]
 
 
 def _is_untranslated(source: str, target: str) -> bool:
-    """A page shows the English where no translation exists. A name or a formula is rightly the same."""
-    return source == target and len(source.split()) > 3
+    """A page shows the English for code, and where no translation exists. `Menu` may rightly be the same."""
+    return source == target and not _SHORT_PHRASE.fullmatch(source)
 
 
 def _paragraphs(page: Path) -> dict[str, str]:

@@ -3,14 +3,13 @@
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
-from zlib import crc32
 
 from harness import api
 from harness.api import Corpus, CorpusSource, HarnessError, Languages, Pair
+from harness_corpora.fixed_split import fixed_split
 from harness_corpora.locales import find_locale, translated_language
 
 _GROUP = "jupyterlab.languagepack"
-_SHARES = ("test",) * 2 + ("dev",) + ("train",) * 17
 _NOTE = "Split: a checksum of each message puts a tenth in test and a twentieth in dev."
 
 
@@ -22,19 +21,16 @@ class JupyterLab(CorpusSource):
 
     def load(self, languages: Languages) -> Corpus:
         language = translated_language(languages, self.name)
-        parts: dict[str, list[Pair]] = {part: [] for part in _SHARES}
-        held_out = set()
-        for path in sorted(_pack_folder(language).rglob("*.mo")):
-            for pair in api.read_pairs(path, languages):
-                english = pair.source if language == languages.target else pair.target
-                # The part depends on the message alone, so it is the same in every language and direction.
-                part = _SHARES[crc32(f"{path.stem} {english}".encode()) % len(_SHARES)]
-                if part != "train":
-                    if english in held_out:
-                        continue
-                    held_out.add(english)
-                parts[part].append(replace(pair, document=path.stem, id=None))
-        return Corpus(self.name, languages, parts["train"], parts["dev"], parts["test"], notes=(_NOTE,))
+        pairs = (
+            replace(pair, document=path.stem, id=None)
+            for path in sorted(_pack_folder(language).rglob("*.mo"))
+            for pair in api.read_pairs(path, languages)
+        )
+
+        def message(pair: Pair) -> str:
+            return f"{pair.document} {pair.source if language == languages.target else pair.target}"
+
+        return Corpus(self.name, languages, *fixed_split(pairs, message, dev_one_in=20), notes=(_NOTE,))
 
 
 def _pack_folder(language: str) -> Path:

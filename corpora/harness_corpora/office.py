@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.api import CorpusSource, HarnessError, Languages, Pair, option
+from harness.api import Corpus, CorpusSource, HarnessError, Languages, option
+from harness_corpora.fixed_split import fixed_split
 from harness_corpora.locales import find_locale
 
 _INSTALLED = (
@@ -18,7 +19,7 @@ _WITHIN = ("", "help", *(place.lstrip("/") for place in _INSTALLED[:3]))
 
 
 class Office(CorpusSource):
-    """LibreOffice's help pages, paragraph by paragraph, split by page."""
+    """LibreOffice's help pages, sentence by sentence, split by page."""
 
     name = "office"
     default_languages = Languages("en", "fr")
@@ -28,19 +29,21 @@ class Office(CorpusSource):
         folder: Path | None = option(
             None, help="The help, with a folder for each language. Default: installed."
         )
-        max_words: int = option(60, help="Leave out paragraphs that are longer on either side.", low=1)
+        max_words: int = option(60, help="Leave out segments that are longer on either side.", low=1)
 
     options: Options
 
-    def load(self, languages: Languages) -> list[Pair]:
-        from harness_corpora.help_pages import aligned_paragraphs
+    def load(self, languages: Languages) -> Corpus:
+        from harness_corpora.help_pages import aligned_segments
 
         source, target = self._pages(languages.source), self._pages(languages.target)
-        return [
+        pairs = (
             pair
-            for pair in aligned_paragraphs(source, target)
+            for pair in aligned_segments(source, target)
             if max(len(pair.source.split()), len(pair.target.split())) <= self.options.max_words
-        ]
+        )
+        parts = fixed_split(pairs, lambda pair: str(pair.document), dev_one_in=45)
+        return Corpus(self.name, languages, *parts, notes=("Split: by a checksum of each page's name.",))
 
     def _pages(self, language: str) -> Path:
         folder = self.options.folder

@@ -1,6 +1,6 @@
 """`harness corpus`: look at, convert, split and build corpora."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -132,7 +132,7 @@ def _write_parts(corpus: "Corpus", folder: Path, format: str) -> None:
     from harness.corpus.summary import outline
     from harness.corpus.writing import plain_text_files
 
-    files = {folder / name: data for name, data in plain_text_files(corpus).items()}
+    files = {folder / name: [data] for name, data in plain_text_files(corpus).items()}
     if strays := sorted({path for part in PARTS for path in folder.glob(f"{part}.*")} - files.keys()):
         raise HarnessError(f"{strays[0]} would be read as a part of the corpus; name another folder")
     _write_new(files)
@@ -147,17 +147,18 @@ def _write_parts(corpus: "Corpus", folder: Path, format: str) -> None:
         )
 
 
-def _write_new(files: Mapping[Path, bytes]) -> None:
-    """Any file that is there may be someone's only copy, so none is ever changed."""
+def _write_new(files: Mapping[Path, Iterable[bytes]]) -> None:
+    """A file that is there may be someone's only copy, so it is left alone, and accepted only if it is the same."""
     from harness.store.files import replacing
 
-    for path, data in files.items():
-        if path.exists() and not (path.is_file() and path.read_bytes() == data):
+    existing = [path for path in files if path.exists()]
+    for path in existing:
+        if not path.is_file() or path.read_bytes() != b"".join(files[path]):
             raise HarnessError(f"{path} exists, and is never overwritten; remove it or choose another name")
-    for path, data in files.items():
-        if not path.exists():
+    for path, blocks in files.items():
+        if path not in existing:
             with replacing(path) as stream:
-                stream.write(data)
+                stream.writelines(blocks)
 
 
 def _print_lines(*lines: str) -> None:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import compress, repeat
+from operator import and_, or_
 
 from harness.corpus.limits import MAX_SEGMENT_CHARACTERS
 from harness.corpus.units import Units
@@ -30,8 +31,8 @@ class Part:
         """`document` is for units that name none. With `keep_lines`, a line stays if either side has text."""
         sources, targets = clean(units.sources, units.file), clean(units.targets, units.file)
         others = [clean(column, units.file) for column in units.other_targets]
-        has_source, has_target = (list(map(bool, map(str.strip, side))) for side in (sources, targets))
-        usable = list(map(any if keep_lines else all, zip(has_source, has_target, strict=True)))
+        has_source, has_target = (bytes(map(bool, map(str.strip, side))) for side in (sources, targets))
+        usable = bytes(map(or_ if keep_lines else and_, has_source, has_target))
         pairs = list(
             map(
                 Pair,
@@ -66,7 +67,12 @@ def clean(texts: Sequence[str], where: object) -> list[str]:
         if joined.count(_JOINER) >= len(batch):
             raise HarnessError(f"{where} holds NUL characters; if it is UTF-16, give --encoding utf-16-le")
         tidy = _tidy(joined)
-        cleaned += batch if tidy == joined else tidy.split(_JOINER)
+        if tidy == joined:
+            cleaned += batch
+        else:  # Keeping the strings that did not change saves holding the corpus twice.
+            cleaned += (
+                old if old == new else new for old, new in zip(batch, tidy.split(_JOINER), strict=True)
+            )
     return cleaned
 
 
@@ -88,9 +94,4 @@ def _tidy(text: str) -> str:
 
 
 def _labels(column: list[str], default: str | None, where: object) -> Iterable[str | None]:
-    """A string once for all the pairs that share it, as a document's pairs do."""
-    if not any(column):
-        return repeat(default)
-    distinct = list(set(column))
-    labels = {raw: label or default for raw, label in zip(distinct, clean(distinct, where), strict=True)}
-    return map(labels.__getitem__, column)
+    return [label or default for label in clean(column, where)] if any(column) else repeat(default)

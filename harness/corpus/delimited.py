@@ -18,6 +18,8 @@ _SAMPLE_ROWS = 200
 _SAMPLE_CHARACTERS = 200_000
 _DECLARED_SEPARATOR = re.compile(r'"?sep=([^"\n\r])"?[\t;,]*\n', re.IGNORECASE)
 _QUOTED_CELL = re.compile(r'"(?<![^\t\n]")((?:[^"]++|"")*+)"(?![^\t\n])')
+_NO_STRAY_QUOTE = re.compile(r'(?:[^"]++|(?<![^\t\n])"(?:[^"]++|"")*+"(?![^\t\n]))*+')
+"""A spreadsheet leaves no quotation mark outside a quoted cell."""
 
 
 def split_cells(text: str, where: str, usual_separator: str) -> list[list[str]]:
@@ -87,14 +89,15 @@ def _even_share(rows: list[list[str]]) -> float:
 
 def is_quoted(text: str) -> bool:
     """Whether a spreadsheet quoted this tab-separated text, so that its quotation marks are syntax."""
-    if '"' not in text or '"' in (rest := _QUOTED_CELL.sub("", text)):
-        return False  # A spreadsheet leaves no quotation mark outside a quoted cell.
+    if '"' not in text or not _NO_STRAY_QUOTE.fullmatch(text):
+        return False
     cells: list[str] = _QUOTED_CELL.findall(text)
     if any("\t" in cell for cell in cells) and _is_rectangular(_split_plain(text, "\t")):
         return False  # Speech that opens in one cell and closes in a later one.
     if any(mark in cell for cell in cells for mark in '"\t\n'):
         return True
     # No cell needed its quotes. But some programs quote all text, and Excel quotes any that has a comma.
+    rest = _QUOTED_CELL.sub("", text)
     if not any(map(str.isalpha, rest.partition("\n")[2])):
         return True
     return "," not in rest and all("," in cell or ";" in cell for cell in cells)

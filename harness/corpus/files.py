@@ -152,15 +152,20 @@ def decode(
         raise HarnessError(
             f"{where}, line {line}: not valid {encoding}; save it as UTF-8, or give the right --encoding"
         ) from None
-    # Files joined end to end keep a mark at the start of each.
-    text = text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
+    if "\ufeff" in text:  # Files joined end to end keep a mark at the start of each.
+        text = text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
+    if "\r" not in text:
+        return text
     # A lone CR ends a line only in a file that has no other line end.
     return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
 
 
 def split_lines(text: str) -> list[str]:
     """Unlike `str.splitlines`, does not end a line at U+2028, a form feed or their like."""
-    return text.removesuffix("\n").split("\n") if text else []
+    lines = text.split("\n")
+    if not lines[-1]:
+        lines.pop()
+    return lines
 
 
 def read_lines(path: str | Path, encoding: str | None = None) -> list[str]:

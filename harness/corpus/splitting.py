@@ -6,6 +6,7 @@ their twins in train, which new work never has.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from zlib import crc32
 
 from harness.corpus.cleaning import Part
@@ -35,7 +36,8 @@ def oldest_first(part: Part) -> Part:
     """Units with no date count as the oldest; those with the same date keep their order."""
     if not any(part.dates):
         return part
-    return _select(part, sorted(range(len(part.pairs)), key=part.dates.__getitem__))
+    order = sorted(range(len(part.pairs)), key=part.dates.__getitem__)
+    return Part([part.pairs[place] for place in order], [part.dates[place] for place in order])
 
 
 def hold_out(part: Part, size: int, largest: int) -> HeldOut:
@@ -53,8 +55,10 @@ def hold_out(part: Part, size: int, largest: int) -> HeldOut:
         method = f"{len(documents):,} whole document{'s' * (len(documents) > 1)}"
     else:
         places, method = _runs(total, size), "runs of neighbouring segments"
-    taken = set(places)
-    rest = _select(part, [place for place in range(total) if place not in taken])
+    kept = bytearray([True]) * total
+    for place in places:
+        kept[place] = False
+    rest = Part(list(compress(part.pairs, kept)), list(compress(part.dates, kept)))
     return HeldOut([part.pairs[place] for place in places], rest, method)
 
 
@@ -93,7 +97,3 @@ def _runs(total: int, size: int) -> list[int]:
         held, kept = size * run // count, (total - size) * run // count
         places += range(kept + len(places), kept + held)
     return places
-
-
-def _select(part: Part, places: Sequence[int]) -> Part:
-    return Part([part.pairs[place] for place in places], [part.dates[place] for place in places])

@@ -10,7 +10,7 @@ from harness.corpus.gathering import PARTS
 from harness.corpus.matching import BANDS, band_of, match_test_set
 from harness.languages import is_unspaced
 from harness.records import Corpus, Languages, Pair
-from harness.text import WORD, pattern
+from harness.text import WORD, pattern, split_words
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,11 +117,8 @@ def _overlap(corpus: Corpus) -> TrainOverlap:
     tested = set(sources)
     seen = {(pair.source, pair.target) for pair in corpus.train if pair.source in tested}
     seen_sources = {source for source, _ in seen}
-    running = unknown = 0
-    for source, overlap in zip(sources, overlaps, strict=True):
-        words = pattern(WORD).findall(source.lower())
-        running += len(words)
-        unknown += sum(map({word.lower() for word in overlap.unknown}.__contains__, words))
+    running = sum(word[0].isalpha() for source in sources for word in split_words(source))
+    unknown = sum(len(overlap.unknown) for overlap in overlaps)
     return TrainOverlap(
         seen_sources=sum(source in seen_sources for source in sources),
         seen_pairs=sum((pair.source, pair.target) in seen for pair in corpus.test),

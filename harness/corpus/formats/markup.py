@@ -87,35 +87,38 @@ def segment_texts(source: Element | None, target: Element | None, keep_tags: boo
     """Both sides as text, and whether either had inline tags."""
     if source is not None and target is not None and not len(source) and not len(target):
         return source.text or "", target.text or "", False
-    sides = [[] if side is None else list(_pieces(side)) for side in (source, target)]
-    plain = ["".join(piece for piece in side if isinstance(piece, str)) for side in sides]
-    tagged = not all(isinstance(piece, str) for side in sides for piece in side)
+    source_pieces, target_pieces = ([] if side is None else _pieces(side) for side in (source, target))
+    source_texts = [piece for piece in source_pieces if isinstance(piece, str)]
+    target_texts = [piece for piece in target_pieces if isinstance(piece, str)]
+    plain_source, plain_target = "".join(source_texts), "".join(target_texts)
+    tagged = len(source_texts) + len(target_texts) < len(source_pieces) + len(target_pieces)
     # A side with nothing but tags is skipped either way, so that the option does not move the split.
-    if tagged and keep_tags and plain[0].strip() and plain[1].strip():
+    if tagged and keep_tags and plain_source.strip() and plain_target.strip():
         numbers: dict[object, int] = {}
-        return _with_placeholders(sides[0], numbers), _with_placeholders(sides[1], numbers), tagged
-    return plain[0], plain[1], tagged
+        return _with_placeholders(source_pieces, numbers), _with_placeholders(target_pieces, numbers), tagged
+    return plain_source, plain_target, tagged
 
 
-def _pieces(element: Element, depth: int = 0) -> Iterator[str | Element]:
+def _pieces(element: Element, depth: int = 0) -> list[str | Element]:
     """Text and tags in reading order. A tag that spans text comes twice: as it opens and as it closes."""
     if depth > _MAX_NESTING:
         raise HarnessError(
             f"{element.base}, line {element.sourceline}: inline tags nest more than {_MAX_NESTING} deep, "
             "the limit; mend that segment"
         )
-    yield element.text or ""
-    for child in element:
+    pieces: list[str | Element] = [element.text or ""]
+    for child in element[:]:
         name = local_name(child)
         if name in _CODES:
-            yield child
+            pieces.append(child)
         elif name in _SPANS:
-            yield from (child, *_pieces(child, depth + 1), child)
+            pieces += (child, *_pieces(child, depth + 1), child)
         elif name == "cp":
-            yield " "  # XLIFF 2's stand-in for a control character.
+            pieces.append(" ")  # XLIFF 2's stand-in for a control character.
         elif child.get("mtype") != "x-sdl-deleted" and attribute(child, "tctype") != "del":
-            yield from _pieces(child, depth + 1)
-        yield child.tail or ""
+            pieces += _pieces(child, depth + 1)
+        pieces.append(child.tail or "")
+    return pieces
 
 
 def _with_placeholders(pieces: Sequence[str | Element], numbers: dict[object, int]) -> str:

@@ -21,10 +21,12 @@ def sortable_trados_date(text: str) -> str:
     return sortable_date(_TRADOS_DATE.sub(r"\3-\1-\2", text))
 
 
+def sortable_dates(texts: list[str]) -> list[str]:
+    return texts if all(map(_TMX_DATE.fullmatch, filter(None, texts))) else list(map(sortable_date, texts))
+
+
 def sortable_date(text: str) -> str:
     """An ISO 8601 date or time as 20240131T235959Z. Other text gives nothing: 01/02/2024 could be either day."""
-    if not text or _TMX_DATE.fullmatch(text):
-        return text
     try:
         moment = datetime.fromisoformat(text.strip().replace("/", "-"))
         moment = moment.astimezone(UTC) if moment.tzinfo else moment

@@ -3,10 +3,11 @@
 from collections import Counter
 from dataclasses import replace
 from itertools import islice
+from operator import itemgetter
 
 from harness.corpus.files import InputFile
 from harness.corpus.formats.columns import Layout, Rows, find_layout
-from harness.corpus.formats.provenance import sortable_date
+from harness.corpus.formats.provenance import sortable_dates
 from harness.corpus.sheets import Sheet, sheets_in
 from harness.corpus.tags import OtherLanguagesError
 from harness.corpus.units import ReadOptions, Units
@@ -65,11 +66,18 @@ def table_units(file: InputFile, sheet: Sheet, layout: Layout, options: ReadOpti
         if layout.source is not None and len(list(filter(None, header))) > 2:
             source, *targets = (f"'{header[place]}'" for place in (layout.source, *layout.targets))
             options.say(f"{where_in(file, sheet)}: source {source}, reference {' and '.join(targets)}.")
-    if layout.source is not None:  # In a lone column, an empty row may be an empty translation.
-        rows = [row for row in rows if (row and row[0].strip()) or any(map(str.strip, row))]
+    shortest = min(map(len, rows), default=0)
 
     def column(place: int | None) -> list[str]:
-        return [] if place is None else [row[place] if place < len(row) else "" for row in rows]
+        if place is None:
+            return []
+        if place < shortest:
+            return list(map(itemgetter(place), rows))
+        return [row[place] if place < len(row) else "" for row in rows]
+
+    # Empty rows go, but in a lone column one may be an empty translation.
+    if layout.source is not None and not all(map(str.strip, column(layout.source))):
+        rows = [row for row in rows if "".join(row).strip()]
 
     return Units(
         file,
@@ -79,7 +87,7 @@ def table_units(file: InputFile, sheet: Sheet, layout: Layout, options: ReadOpti
         [column(place) for place in layout.targets[1:]],
         documents=column(layout.document),
         ids=column(layout.id),
-        dates=list(map(sortable_date, column(layout.date))),
+        dates=sortable_dates(column(layout.date)),
         by_position=True,
     )
 

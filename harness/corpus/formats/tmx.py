@@ -3,10 +3,11 @@
 import re
 from contextlib import suppress
 from functools import cache
+from sys import intern
 
 from harness.corpus.files import InputFile
 from harness.corpus.formats.markup import XML_LANG, Element, segment_texts, stream
-from harness.corpus.formats.provenance import MACHINE_AUTHOR, is_machine_origin, sortable_date
+from harness.corpus.formats.provenance import MACHINE_AUTHOR, is_machine_origin, sortable_dates
 from harness.corpus.tags import choose_languages, declared_tag
 from harness.corpus.units import ReadOptions, Units
 from harness.errors import HarnessError
@@ -25,6 +26,7 @@ def read(file: InputFile, options: ReadOptions) -> list[Units]:
         if reader.units.languages != (languages.source, languages.target):
             reader = _Reader(file, options, languages)
             reader.read()
+    reader.units.dates = sortable_dates(reader.units.dates)
     return [reader.units]
 
 
@@ -32,7 +34,7 @@ class _Reader:
     def __init__(self, file: InputFile, options: ReadOptions, languages: Languages | None) -> None:
         self.options = options
         self.units = Units(file, (languages.source, languages.target) if languages else (None, None))
-        self.present: dict[str, str] = {}
+        self.present: dict[str | None, str] = {}
         """Each language as the file spells it, and its standard tag."""
         self.source_language: str | None = None
         self.variant_tag = self.segment_tag = self.property_tag = ""
@@ -68,27 +70,43 @@ class _Reader:
         return self.present.get(spelling) or self.present.setdefault(spelling, declared_tag(spelling))
 
     def _add(self, unit: Element) -> None:
-        variants: dict[str | None, Element] = {}
-        properties: dict[str, str] = {}
+        """Runs for each of a million units, and so asks lxml for as little as it can."""
+        units = self.units
+        source = target = None
+        document = origin = ""
         for child in unit[:]:
             tag = child.tag
             if tag == self.variant_tag:
-                variants.setdefault(self._language(child), child)
+                language = self.present.get(child.get(XML_LANG) or child.get(b"lang")) or self._language(
+                    child
+                )
+                if source is None and language == units.languages[0]:
+                    source = child
+                elif target is None and language == units.languages[1]:
+                    target = child
             elif tag == self.property_tag:
-                properties[_property_role(child.get("type", ""))] = child.text or ""
-        units = self.units
-        source, target = variants.get(units.languages[0]), variants.get(units.languages[1])
+                role = _property_role(child.get(b"type"))
+                if role == "document":
+                    document = intern(child.text or "")
+                elif role == "origin":
+                    origin = child.text or ""
         if source is None or target is None:
             units.skipped["in other languages" if source is None else "untranslated"] += 1
             return
         about = dict(unit.items() + target.items())
         author = about.get("changeid") or about.get("creationid")
-        if author == MACHINE_AUTHOR or ("origin" in properties and is_machine_origin(properties["origin"])):
+        if author == MACHINE_AUTHOR or (origin and is_machine_origin(origin)):
             units.machine_translated.add(len(units.sources))
-        self._add_text(self._segment(source), self._segment(target))
-        units.documents.append(properties.get("document", ""))
+        source_text, target_text, tagged = segment_texts(
+            self._segment(source), self._segment(target), self.options.keep_tags
+        )
+        if tagged:
+            units.tagged.add(len(units.sources))
+        units.sources.append(source_text)
+        units.targets.append(target_text)
+        units.documents.append(document)
         units.ids.append(about.get("tuid", ""))
-        units.dates.append(sortable_date(about.get("changedate") or about.get("creationdate", "")))
+        units.dates.append(about.get("changedate") or about.get("creationdate", ""))
 
     def _segment(self, variant: Element) -> Element | None:
         # It should be the last child, and taking that is several times quicker than a search.
@@ -96,15 +114,9 @@ class _Reader:
             return last
         return variant.find(self.segment_tag)
 
-    def _add_text(self, source: Element | None, target: Element | None) -> None:
-        source_text, target_text, tagged = segment_texts(source, target, self.options.keep_tags)
-        if tagged:
-            self.units.tagged.add(len(self.units.sources))
-        self.units.sources.append(source_text)
-        self.units.targets.append(target_text)
-
 
 @cache
-def _property_role(kind: str) -> str:
+def _property_role(kind: str | None) -> str:
     """TMX leaves property types to each tool, so a document id goes by many names."""
+    kind = kind or ""
     return "document" if _DOCUMENT_PROPERTY.fullmatch(kind) else kind.lower().removeprefix("x-")
