@@ -31,25 +31,43 @@ from harness.records import (
 from harness.text import NUMBER, PLACEHOLDER, UNSPACED, URL, WORD, nfc, one_line, pattern, split_words
 
 if TYPE_CHECKING:
+    from harness.corpus.coding import CodedTexts as CodedTexts
+    from harness.corpus.coding import TokenCoder as TokenCoder
     from harness.corpus.files import read_lines as read_lines
     from harness.corpus.fuzzy import FuzzyIndex as FuzzyIndex
     from harness.corpus.fuzzy import Match as Match
     from harness.corpus.loading import load_corpus as load_corpus
-    from harness.corpus.loading import read_outputs as read_outputs
     from harness.corpus.loading import read_pairs as read_pairs
+    from harness.corpus.matching import preferred_translations as preferred_translations
+    from harness.corpus.scoring_set import read_outputs as read_outputs
     from harness.corpus.sheets import read_sheets as read_sheets
+    from harness.corpus.tags import find_tag as find_tag
+    from harness.report.report import Report as Report
     from harness.runs.contract import check_plugin as check_plugin
+    from harness.runs.notebook import open_run as open_run
+    from harness.runs.notebook import run as run
+    from harness.runs.notebook import score as score
     from harness.runs.translator import Translator as Translator
     from harness.runs.translator import train as train
+    from harness.store.run import Run as Run
 
 _ON_FIRST_USE = {
+    "Report": "harness.report.report",
+    "Run": "harness.store.run",
+    "open_run": "harness.runs.notebook",
+    "score": "harness.runs.notebook",
+    "run": "harness.runs.notebook",
+    "TokenCoder": "harness.corpus.coding",
+    "CodedTexts": "harness.corpus.coding",
+    "preferred_translations": "harness.corpus.matching",
     "FuzzyIndex": "harness.corpus.fuzzy",
     "Match": "harness.corpus.fuzzy",
     "Translator": "harness.runs.translator",
     "check_plugin": "harness.runs.contract",
+    "find_tag": "harness.corpus.tags",
     "load_corpus": "harness.corpus.loading",
     "read_lines": "harness.corpus.files",
-    "read_outputs": "harness.corpus.loading",
+    "read_outputs": "harness.corpus.scoring_set",
     "read_pairs": "harness.corpus.loading",
     "read_sheets": "harness.corpus.sheets",
     "train": "harness.runs.translator",

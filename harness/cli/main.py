@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import typer
 
 from harness.cli.common import group, say
+from harness.cli.progress import showing_messages
 from harness.errors import HarnessError
 
 REFUSED = 2
@@ -24,6 +25,7 @@ def build_app() -> typer.Typer:
         "run": ("run", "score"),
         "report": ("report", "compare"),
         "translate": ("translate", "lexicon"),
+        "experiment": ("experiment",),
         "listing": ("list_plugins",),
         "authoring": ("new", "check"),
         "corpus": ("app",),
@@ -45,7 +47,8 @@ def build_app() -> typer.Typer:
 def execute(arguments: Sequence[str]) -> int:
     """Run one command and return its exit code."""
     try:
-        build_app()(list(arguments), prog_name="harness")
+        with showing_messages():
+            build_app()(list(arguments), prog_name="harness")
     except SystemExit as stop:
         return int(stop.code or 0)
     except HarnessError as error:

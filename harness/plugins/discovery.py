@@ -39,9 +39,9 @@ class Catalog:
             return claims[0]
         for origin in self.broken:
             if origin.name == name:
-                raise BrokenPluginError(self._failure(origin))
+                raise BrokenPluginError(self.failure(origin))
         unknown = unknown_name(category, name, self.names(category))
-        raise HarnessError(" Also, ".join([str(unknown), *map(self._failure, self.broken)]))
+        raise HarnessError(" Also, ".join([str(unknown), *map(self.failure, self.broken)]))
 
     def problems(self) -> list[str]:
         """A message for each plugin that did not load, and for each name claimed twice."""
@@ -49,11 +49,11 @@ class Catalog:
         for offer in self.offers:
             claims[offer.category, offer.plugin.name].append(offer)
         return [
-            *map(self._failure, self.broken),
+            *map(self.failure, self.broken),
             *(_clash(rivals) for rivals in claims.values() if rivals[1:]),
         ]
 
-    def _failure(self, origin: Origin) -> str:
+    def failure(self, origin: Origin) -> str:
         return f"the plugin '{origin.name}' of {origin.owner} did not load: {self.broken[origin]}"
 
 
@@ -78,6 +78,7 @@ def discover(files: Sequence[Path] = (), timeout: float = IMPORT_SECONDS) -> Cat
             failure = explain(error)
         if failure:
             broken[origin] = failure
+    offers.sort(key=lambda offer: getattr(offer.plugin, "is_external", False))
     return Catalog(offers, broken)
 
 

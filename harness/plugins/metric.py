@@ -22,11 +22,11 @@ class Metric(Plugin):
     higher_is_better: ClassVar[bool] = True
     by_default: ClassVar[bool] = True
     """Part of `all`. A metric that needs a file or a model runs only when named."""
-    needs_source: ClassVar[bool] = False
+    needs_source: bool = False
     reads_text: ClassVar[bool] = True
     """False if it looks results up by `Hypothesis.system` and `.index`, so equal texts may score differently."""
     batch_size: ClassVar[int | None] = 5000
-    """About how many hypotheses go to one call of `statistics`; None is all at once."""
+    """About how many hypotheses go to one call of `statistics`; None is all at once, with no time limit."""
 
     def __init__(self, options: Any, languages: Languages) -> None:
         """Keep this cheap: load models and heavy libraries on first use."""

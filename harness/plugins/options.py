@@ -39,10 +39,9 @@ def build_options(options_type: type[Any], owner: str, values: Mapping[str, obje
     declared = {field.name: field for field in fields(options_type)}
     hints = get_type_hints(options_type)
     settings = {}
-    for key, value in values.items():
-        name = key.replace("-", "_")
+    for name, value in values.items():
         if name not in declared:
-            raise unknown_name(f"{owner} option", key, declared)
+            raise unknown_name(f"{owner} option", name, declared)
         try:
             settings[name] = _within_bounds(_convert(value, hints[name]), declared[name])
         except (ValueError, TypeError, KeyError):
@@ -59,6 +58,22 @@ def plain_options(options: Any) -> dict[str, Any]:
     """The options as JSON holds them. `build_options` reads them back."""
     plain: dict[str, Any] = json.loads(json.dumps(vars(options), default=str))
     return plain
+
+
+def declared_options(options_type: type[Any]) -> dict[str, dict[str, Any]]:
+    """Each option's help, type and default, as JSON holds them."""
+    hints = get_type_hints(options_type)
+    return {
+        field.name: {
+            "help": field.metadata.get("help", ""),
+            "type": describe_option(hints[field.name], field),
+            "required": is_required(field),
+            "default": None
+            if field.default is MISSING
+            else json.loads(json.dumps(field.default, default=str)),
+        }
+        for field in fields(options_type)
+    }
 
 
 def describe_option(hint: Any, field: Field[Any]) -> str:
@@ -99,7 +114,7 @@ def _convert(value: Any, hint: Any) -> Any:
         items = (
             [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
         )
-        return tuple(_convert(item, arguments[0]) for item in items)
+        return tuple(_convert(item, arguments[0]) for item in ([items] if isinstance(items, Path) else items))
     if (origin or hint) is dict:
         return {**(json.loads(value) if isinstance(value, str) else value)}
     return _convert_scalar(value, hint)

@@ -31,6 +31,10 @@ HOOKS: Mapping[Category, tuple[str, type[Plugin]]] = {
 }
 
 
+def plural(category: Category) -> str:
+    return HOOKS[category][0].removeprefix("harness_")
+
+
 @dataclass(frozen=True)
 class Origin:
     """All that a worker needs in order to load a plugin itself."""

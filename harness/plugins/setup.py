@@ -1,7 +1,9 @@
 """The installed plugins, `harness.toml` and `--set`, brought together: what each name means."""
 
+import json
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, Self, cast
 
@@ -12,11 +14,13 @@ from harness.plugins.config import Config, NamedTables, read_config
 from harness.plugins.corpus import CorpusSource
 from harness.plugins.discovery import IMPORT_SECONDS, Catalog, discover
 from harness.plugins.options import build_options, plain_options
-from harness.plugins.origins import HOOKS, Category, Offer
+from harness.plugins.origins import HOOKS, Category, Offer, plural
 from harness.plugins.spec import Spec
 
 KIND = "kind"
 """The key that makes a new name an instance of a plugin: `kind = "openai"`."""
+ALL = "all"
+"""In `--set all.markers=FILE`, every plugin that has the option."""
 
 
 def split_assignment(flag: str, text: str, form: str) -> tuple[str, str]:
@@ -52,11 +56,13 @@ class Setup:
         plugins: Sequence[Path] = (),
         config: Path | None = None,
         timeout: float = IMPORT_SECONDS,
+        strict: Sequence[str] | None = None,
     ) -> Self:
-        """`settings` are `NAME.OPTION=VALUE` strings, or options by name. Unknown names are refused."""
+        """`settings` are `NAME.OPTION=VALUE` strings, or options by name. Unknown names are refused:
+        any, or only those in `strict`."""
         tables = settings if isinstance(settings, Mapping) else parse_settings(settings)
         setup = cls(discover(plugins, timeout), read_config(config), tables)
-        setup._refuse_unknown_names()
+        setup._refuse_unknown_names(list(tables) if strict is None else strict)
         return setup
 
     def names(self, category: Category) -> list[str]:
@@ -68,14 +74,15 @@ class Setup:
         return list(dict.fromkeys([*kinds, *configured, *typed]))
 
     def is_configured(self, category: Category, name: str) -> bool:
-        return name in self.settings or name in self._section(category)
+        return any(self._tables(category, name))
 
     def mentions(self, name: str) -> bool:
         """Whether the command line itself, not a file, has the name in a `--set`."""
         return name in self.settings or any(name in table.values() for table in self.settings.values())
 
     def offer(self, category: Category, name: str) -> Offer:
-        table = {**self._section(category).get(name, {}), **self.settings.get(name, {})}
+        filed, typed = self._tables(category, name)
+        table = filed | typed
         if name not in self.names(category) and KIND not in table and not self.catalog.broken:
             raise unknown_name(category, name, self.names(category))
         return self.catalog.find(category, str(table.get(KIND, name)))
@@ -83,26 +90,43 @@ class Setup:
     def options(self, category: Category, name: str) -> Any:
         """The typed options, with every path absolute. `--set` overrides the file."""
         plugin = self.offer(category, name).plugin
-        typed = {key.replace("-", "_"): value for key, value in self.settings.get(name, {}).items()}
-        filed = {key.replace("-", "_"): value for key, value in self._section(category).get(name, {}).items()}
+        filed, typed = self._tables(category, name)
+        declared = {field.name for field in fields(plugin.Options)}
+        typed = {key: value for key, value in self._for_all.items() if key in declared} | typed
         values = {key: value for key, value in {**filed, **typed}.items() if key != KIND}
         options = build_options(plugin.Options, name, values)
-        anchored = {
-            key: _anchored(value, Path() if key in typed else self.config.folder)
+        absolute = {
+            key: anchored(value, Path() if key in typed else self.config.folder)
             for key, value in vars(options).items()
             if key in values
         }
-        return replace(options, **anchored)
+        return replace(options, **absolute)
 
     def spec(self, category: Category, name: str) -> Spec:
         offer, options = self.offer(category, name), self.options(category, name)
-        values = [
-            item for value in vars(options).values() for item in (value if type(value) is tuple else [value])
-        ]
-        files = {
-            str(path): KnownFile.at(path) for path in values if isinstance(path, Path) and path.is_file()
-        }
-        return Spec(category, name, offer.plugin.name, offer.origin, plain_options(options), files)
+        values = [item for value in vars(options).values() for item in _items(value)]
+        paths = [value for value in values if isinstance(value, Path)]
+        files = {str(path): KnownFile.at(path) for path in paths if path.is_file()}
+        paths_exist = all(path.exists() for path in paths)
+        return Spec(
+            category, name, offer.plugin.name, offer.origin, plain_options(options), files, paths_exist
+        )
+
+    def portable_settings(self) -> dict[str, dict[str, Any]]:
+        """The settings with the paths in them made absolute, so that they mean the same in any folder."""
+        tables = {name: _spelled(table) for name, table in self.settings.items()}
+        for category in HOOKS:
+            for name in self.names(category):
+                _, typed = self._tables(category, name)
+                if not typed and not self._for_all:
+                    continue
+                with suppress(HarnessError):
+                    for key, value in vars(self.options(category, name)).items():
+                        table = tables[name] if key in typed else tables.get(ALL, {})
+                        if key in table and any(isinstance(item, Path) for item in _items(value)):
+                            table[key] = value
+        plain: dict[str, dict[str, Any]] = json.loads(json.dumps(tables, default=str))
+        return plain
 
     def make(self, category: Category, name: str) -> Plugin:
         """A corpus or an experiment, which take nothing but their options."""
@@ -111,17 +135,36 @@ class Setup:
     def corpus_source(self, name: str) -> CorpusSource:
         return cast(CorpusSource, self.make("corpus", name))
 
+    @property
+    def _for_all(self) -> dict[str, Any]:
+        table = self.settings.get(ALL, {})
+        return {} if KIND in table else _spelled(table)
+
+    def _tables(self, category: Category, name: str) -> tuple[dict[str, Any], dict[str, Any]]:
+        """What the file and what the command line say of a name."""
+        filed, typed = _spelled(self._section(category).get(name, {})), _spelled(self.settings.get(name, {}))
+        if KIND not in typed:
+            return filed, typed
+        # A system may be called `f` without the metric `f` taking its options.
+        if typed[KIND] not in self.catalog.names(category):
+            return filed, {}
+        return filed if filed.get(KIND, name) == typed[KIND] else {}, typed
+
     def _section(self, category: Category) -> NamedTables:
-        section: NamedTables = getattr(self.config, HOOKS[category][0].removeprefix("harness_"))
+        section: NamedTables = getattr(self.config, plural(category))
         return section
 
-    def _refuse_unknown_names(self) -> None:
+    def _refuse_unknown_names(self, names: Sequence[str]) -> None:
         # Nobody knows which names a plugin that did not load would have offered.
         if self.catalog.broken:
             return
         known = [name for category in HOOKS for name in self.names(category)]
-        for name, table in self.settings.items():
-            if name not in known:
+        options = {field.name for offer in self.catalog.offers for field in fields(offer.plugin.Options)}
+        for key in self._for_all.keys() - options:
+            raise unknown_name("option", key, options)
+        for name in names:
+            table = self.settings[name]
+            if name not in (*known, ALL):
                 unknown = unknown_name(KIND if KIND in table else "name", str(table.get(KIND, name)), known)
                 raise HarnessError(f"--set {name}.{next(iter(table), '')}: {unknown}")
         for category in ("system", "metric", "experiment"):
@@ -132,7 +175,16 @@ class Setup:
                 )
 
 
-def _anchored(value: Any, folder: Path) -> Any:
+def _spelled(table: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.replace("-", "_"): value for key, value in table.items()}
+
+
+def _items(value: Any) -> tuple[Any, ...]:
+    return value if type(value) is tuple else (value,)
+
+
+def anchored(value: Any, folder: Path) -> Any:
+    """An option's value with any paths in it made absolute, taking them to be relative to `folder`."""
     if type(value) is tuple:
-        return tuple(_anchored(item, folder) for item in value)
+        return tuple(anchored(item, folder) for item in value)
     return (folder / value).absolute() if isinstance(value, Path) else value

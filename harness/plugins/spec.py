@@ -21,6 +21,7 @@ class Spec:
     """As JSON holds them."""
     files: Mapping[str, KnownFile]
     """The files that the options name, by path."""
+    paths_exist: bool
 
     @property
     def fingerprint(self) -> str:

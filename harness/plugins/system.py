@@ -70,7 +70,15 @@ class System(Plugin):
         return ()
 
     def destination(self) -> str | None:
-        """The other machine to which it sends text, if any. Such a system runs only when named."""
+        """The server to which it sends text, if any. The host announces it before anything is sent."""
+        return None
+
+    def leaves_machine(self) -> bool:
+        """Whether that server is on another machine. Such a system runs only when named."""
+        return self.destination() is not None
+
+    def also_sends(self) -> str | None:
+        """What goes to the server besides the segments, for the announcement."""
         return None
 
     def downloads(self) -> bool:

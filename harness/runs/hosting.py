@@ -98,13 +98,13 @@ def translate_batch(system: System, segments: Sequence[Segment]) -> list[Transla
 def _plain(result: object) -> Translation:
     """The result in built-in types alone, since it is going to another process and into JSON."""
     if isinstance(result, str):
-        return Translation(str(result))
+        result = Translation(result)
     if not isinstance(result, Translation) or not isinstance(result.text, str):
         found = result.text if isinstance(result, Translation) else result
         raise HarnessError(f"it returned {type(found).__name__} where a str or a Translation belongs")
     return replace(
         result,
-        text=str(result.text),
+        text=result.text.encode(errors="replace").decode(),
         confidence=_share("confidence", result.confidence),
         coverage=_share("coverage", result.coverage),
         alternatives=tuple(

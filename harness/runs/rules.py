@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from harness.errors import HarnessError, NotApplicableError
-from harness.plugins.system import System
 
 Item = TypeVar("Item")
 
 ONLY_TEST_SET = "has translations of the test set only"
 
 
-def require_training(name: str, system: System, pairs: int) -> None:
-    if system.needs_train and not pairs:
+def require_training(name: str, needs_train: bool, pairs: int) -> None:
+    if needs_train and not pairs:
         raise NotApplicableError(f"{name} learns from training pairs, and this corpus has none")
 
 

@@ -14,6 +14,7 @@ from harness.plugins.system import Outputs, System
 from harness.records import Corpus, Segment, Tables, Training, Translation
 from harness.runs.hosting import Conditions, build_system, learn, translate_batch
 from harness.runs.needs import Learnt, Need, SharedWork, TranslationsBy
+from harness.runs.progress import announce
 from harness.runs.resources import available_cores
 from harness.runs.rules import ONLY_TEST_SET, batches, refuse_circle, require_training
 from harness.store.models import ModelHeader, SavedSystem, read_model, write_model
@@ -40,7 +41,7 @@ class Translator:
         self._build([name])
         for member, system in self._systems.items():
             if saved is None:
-                require_training(member, system, len(training.train))
+                require_training(member, system.needs_train, len(training.train))
                 system.train(training)
             else:
                 system.load(saved[member])
@@ -69,11 +70,6 @@ class Translator:
     @property
     def system(self) -> System:
         return self._systems[self.name]
-
-    @property
-    def destinations(self) -> list[str]:
-        """The other machines to which text goes."""
-        return sorted({host for system in self._systems.values() if (host := system.destination())})
 
     def translate(self, sources: Iterable[str | Segment]) -> list[Translation]:
         """One translation per source, in order."""
@@ -104,7 +100,7 @@ class Translator:
         if chain[-1] not in self._systems:
             system, _ = build_system(self._setup.spec("system", chain[-1]), self._conditions, self._supply)
             system.check()
-            if system.destination() and chain[1:] and not self._setup.mentions(chain[-1]):
+            if system.leaves_machine() and chain[1:] and not self._setup.mentions(chain[-1]):
                 raise HarnessError(
                     f"{chain[-2]} uses {chain[-1]}, which sends text to {system.destination()}; "
                     f"to allow that, name {chain[-1]} with --set"
@@ -117,6 +113,8 @@ class Translator:
         system = self._systems[name]
         if isinstance(system, Outputs):
             raise NotApplicableError(f"{name} {ONLY_TEST_SET}")
+        if destination := system.destination():
+            announce(name, destination, system.also_sends(), segments)
         parts = batches(segments, system.batch_size)
         with ThreadPoolExecutor(system.concurrency) as threads:
             for start in range(0, len(parts), system.concurrency):

@@ -49,6 +49,7 @@ class PluginEntry:
 class SystemEntry(PluginEntry):
     is_memory: bool = False
     is_external: bool = False
+    uses: tuple[str, ...] = ()
     failed_segments: int = 0
     train_seconds: float | None = None
     """With the shared work and the other systems that it needed, as if it had run alone."""
@@ -81,3 +82,8 @@ class Manifest:
     finished: bool = False
     seconds: float = 0.0
     format: int = FORMAT
+
+    @property
+    def has_failures(self) -> bool:
+        entries = [*self.systems.values(), *self.metrics.values()]
+        return any(entry.status in ("failed", "partial") for entry in entries)

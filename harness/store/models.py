@@ -50,8 +50,12 @@ def write_model(path: Path, header: ModelHeader, tables: Mapping[str, Tables]) -
                         content.write(json.dumps(value).encode())
 
 
+def is_model(path: Path) -> bool:
+    return zipfile.is_zipfile(path) and zipfile.Path(path, _HEADER).exists()
+
+
 def read_model(path: Path) -> tuple[ModelHeader, dict[str, Tables]]:
-    if not zipfile.is_zipfile(path):
+    if not is_model(path):
         raise HarnessError(f"{path} is not a saved system; make one with 'harness translate --save FILE'")
     with reading(path), zipfile.ZipFile(path) as archive:
         data = json.loads(archive.read(_HEADER))

@@ -1,20 +1,20 @@
 """The run folder: where each thing lies in it, and reading it."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harness.errors import HarnessError
-from harness.records import Alternative, Example, Translation
+from harness.records import Translation
 from harness.store.files import file_name, reading
 from harness.store.manifest import FORMAT, Manifest
 from harness.store.plain import from_plain
+from harness.store.rows import read_rows, translation_of
 
 REPORTS = Path("reports")
 MISSING = Translation.failed("not translated")
@@ -57,9 +57,17 @@ class Layout:
         self.analysis = folder / "analysis.json"
         self.html = folder / "report.html"
         self.human = folder / "human"
+        self.lock = folder / ".lock"
 
     def records(self, system: str) -> Path:
         return self.folder / "translations" / f"{file_name(system)}.jsonl"
+
+    def other_records(self, system: str) -> Path:
+        """An outside engine's translations of text other than the test set, which another system asked for."""
+        return self.folder / "translations" / "other" / f"{file_name(system)}.jsonl"
+
+    def traceback(self, name: str) -> Path:
+        return self.folder / "tracebacks" / f"{file_name(name)}.txt"
 
     def output(self, system: str) -> Path:
         return self.folder / "outputs" / f"{file_name(system)}.txt"
@@ -87,12 +95,10 @@ class Run:
 
     @classmethod
     def find(cls, name: str | Path) -> Self:
-        """The run in the folder `name`; `latest` is the newest under `reports/`."""
+        """The run in the folder `name`; `latest` is the one last worked on under `reports/`."""
         if str(name) != "latest" or Layout(Path(name)).manifest.is_file():
             return cls(Path(name))
-        started = [
-            path for path in REPORTS.glob("*/segments.jsonl") if Layout(path.parent).manifest.is_file()
-        ]
+        started = list(REPORTS.glob("*/run.json"))
         if not started:
             raise HarnessError(
                 f"there is no run under {REPORTS}/ here; name a run folder, or try 'harness run'"
@@ -111,7 +117,7 @@ class Run:
                 ScoredSegment(
                     **row | {"references": tuple(row["references"]), "unknown": tuple(row.get("unknown", ()))}
                 )
-                for row in _rows(self.paths.segments)
+                for row in read_rows(self.paths.segments)
             )
             self._expect_all(len(segments))
         return segments
@@ -122,7 +128,8 @@ class Run:
             path = self.paths.records(system)
             complete = system in self.ranked_systems
             with reading(path):
-                found = dict(map(_translation, _rows(path))) if complete or path.exists() else {}
+                rows = read_rows(path) if complete or path.exists() else ()
+                found = {row["index"]: translation_of(row) for row in rows}
                 if complete:
                     self._expect_all(len(found))
             self._translations[system] = tuple(
@@ -140,23 +147,3 @@ class Run:
     def _expect_all(self, count: int) -> None:
         if count != self.manifest.corpus.test:
             raise ValueError(f"it has {count} segments of {self.manifest.corpus.test}")
-
-
-def _rows(path: Path) -> Iterator[dict[str, Any]]:
-    with path.open("rb") as stream:
-        # A last line with no end is a record that is still being written, or whose writer was killed.
-        while lines := [line for line in stream.readlines(1 << 22) if line.endswith(b"\n")]:
-            yield from json.loads(b"[%s]" % b",".join(lines))
-
-
-def _translation(row: dict[str, Any]) -> tuple[int, Translation]:
-    if not isinstance(row["text"], str):
-        raise TypeError(f"segment {row['index']} has no text")
-    return row["index"], Translation(
-        row["text"],
-        row.get("confidence"),
-        row.get("coverage"),
-        tuple(Alternative(*item) for item in row.get("alternatives", ())),
-        tuple(Example(*item) for item in row.get("examples", ())),
-        row.get("error"),
-    )

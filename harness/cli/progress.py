@@ -1,0 +1,65 @@
+"""Showing on stderr what a run is doing."""
+
+import logging
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from harness.cli.common import console, say, warn
+from harness.runs.progress import Progress, log, no_progress
+from harness.text import printable
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        (warn if record.levelno == logging.WARNING else say)(record.getMessage())
+
+
+@contextmanager
+def showing_messages() -> Iterator[None]:
+    handler, level = _Messages(), log.level
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+        log.propagate = True
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """A bar for each system at work. A log file gets only the messages."""
+    if not sys.stderr.isatty():
+        yield no_progress
+        return
+    from rich import progress
+
+    bars = progress.Progress(
+        progress.SpinnerColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+        progress.TextColumn("{task.fields[stage]}", style="dim"),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        console=console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
+    tasks: dict[str, progress.TaskID] = {}
+    lock = threading.Lock()
+
+    def show(name: str, stage: str, done: int, total: int) -> None:
+        with lock:
+            if stage and name not in tasks:
+                tasks[name] = bars.add_task(printable(name), stage=stage)
+            if stage:
+                bars.update(tasks[name], stage=stage, completed=done, total=total)
+            elif name in tasks:
+                bars.remove_task(tasks.pop(name))
+
+    with bars:
+        yield show

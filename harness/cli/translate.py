@@ -1,0 +1,196 @@
+"""`harness translate` and `harness lexicon`."""
+
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from io import BufferedReader
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, cast
+
+import typer
+
+from harness import defaults
+from harness.cli.common import Format, grouped, say, warn
+from harness.corpus.request import CorpusRequest
+from harness.errors import HarnessError
+from harness.plugins.base import option
+from harness.plugins.request import PluginRequest
+from harness.records import Corpus, Segment, Translation
+from harness.text import nfc, one_line, printable
+
+if TYPE_CHECKING:
+    from harness.runs.translator import Translator
+
+BLOCK_BYTES = 1 << 22
+
+
+@dataclass(frozen=True)
+class TranslatorRequest:
+    system: str | None = option(None, help="The system to train.", metavar="NAME")
+    model: Path | None = option(None, help="Use a saved system, and train nothing.", metavar="FILE")
+    seed: int = option(defaults.SEED, help="For all that is random.", low=0, high=2**32 - 1, metavar="N")
+
+
+@grouped
+def translate(
+    request: TranslatorRequest,
+    corpus: CorpusRequest,
+    plugins: PluginRequest,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="One segment per line. Default: standard input.")
+    ] = None,
+    save: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Save the trained system. Reads no input unless FILE is given."),
+    ] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Show what each translation was built from.")
+    ] = False,
+    alternatives: Annotated[int, typer.Option(metavar="N", min=0, help="Show the N best candidates.")] = 0,
+    format: Format = "terminal",
+) -> None:
+    """Translate new text with one system."""
+    from harness.corpus.files import read_lines
+
+    if request.model and (request.system or plugins.set or replace(corpus, encoding=None) != CorpusRequest()):
+        raise HarnessError("--model holds the system, its options and what it learnt; leave out the others")
+    if save and save.exists() and not _is_model(save):
+        raise HarnessError(f"--save {save} exists and is not a saved system; choose another name")
+    from_file = [read_lines(file, corpus.encoding)] if file and str(file) != "-" else None
+    translator = _translator(request, plugins, None if request.model else _corpus(corpus, plugins))
+    if save:
+        translator.save(save)
+        say(f"Saved. Use it with: harness translate --model {save}")
+    if save and not file:
+        return
+    failed = 0
+    records = []
+    for lines in from_file or _arriving_lines(corpus.encoding):
+        for source, translation in zip(lines, _translations(translator, lines), strict=True):
+            failed += translation.error is not None
+            if format == "json":
+                records.append(_record(source, translation))
+            else:
+                _print(source, translation, explain, alternatives)
+        sys.stdout.flush()
+    if format == "json":
+        print(json.dumps(records, indent=1))
+    if failed:
+        raise typer.Exit(1)
+
+
+@grouped
+def lexicon(
+    out: Annotated[Path, typer.Argument(help="The table to write: .xlsx, .csv, .tsv...")],
+    request: TranslatorRequest,
+    corpus: CorpusRequest,
+    plugins: PluginRequest,
+    words: Annotated[int, typer.Option(metavar="N", min=1, help="How many words.")] = 200,
+) -> None:
+    """Export the most frequent test words with a system's translations, for someone to correct."""
+    from collections import Counter
+
+    from harness.corpus.cleaning import Part
+    from harness.corpus.writing import writer_for
+    from harness.records import Pair
+    from harness.store.files import replacing
+    from harness.text import split_words
+
+    write = writer_for(out)
+    if out.exists():
+        raise HarnessError(f"{out} exists, and may hold corrections; choose another name")
+    loaded = _corpus(corpus, plugins)
+    counts = Counter(
+        word.lower() for pair in loaded.test for word in split_words(pair.source) if word.isalpha()
+    )
+    frequent = [word for word, _ in counts.most_common(words)]
+    translations = _translations(_translator(request, plugins, loaded), frequent)
+    entries = [Pair(word, found.text or word) for word, found in zip(frequent, translations, strict=True)]
+    with replacing(out) as stream:
+        stream.write(write(Part(entries, [""] * len(entries)), loaded.languages))
+    say(f"Wrote {len(entries):,} words to {out}, the most frequent first.")
+
+
+def _corpus(request: CorpusRequest, plugins: PluginRequest) -> Corpus:
+    from harness.corpus.loading import resolve_corpus
+
+    corpus = resolve_corpus(request, plugins.setup())
+    for warning in corpus.warnings:
+        warn(warning)
+    return corpus
+
+
+def _translator(request: TranslatorRequest, plugins: PluginRequest, corpus: Corpus | None) -> "Translator":
+    from harness.runs.translator import Translator
+
+    if request.model:
+        return Translator.load(request.model, plugins.plugin)
+    if not request.system or not corpus:
+        raise HarnessError(
+            "name a system with --system NAME (see 'harness list'), or a saved one with --model"
+        )
+    return Translator(request.system, plugins.setup(), corpus.training, request.seed)
+
+
+def _is_model(path: Path) -> bool:
+    from harness.store.models import is_model
+
+    return is_model(path)
+
+
+def _arriving_lines(encoding: str | None) -> Iterator[list[str]]:
+    """Whole lines as soon as they come, so that another program can send one and wait for its answer."""
+    from harness.corpus.files import decode, split_lines
+
+    if sys.stdin.isatty():
+        say("Type a segment on each line. End with Ctrl-D (Ctrl-Z on Windows).")
+    stream = cast(BufferedReader, sys.stdin.buffer)
+    unfinished = b""
+    while block := stream.read1(BLOCK_BYTES):
+        # UTF-16, which has NULs, cannot be cut at a byte.
+        if b"\0" in block:
+            unfinished += block + stream.read()
+            break
+        whole, end, unfinished = (unfinished + block).rpartition(b"\n")
+        if end:
+            yield split_lines(decode(whole + end, encoding, "standard input"))
+    if unfinished:
+        yield split_lines(decode(unfinished, encoding, "standard input"))
+
+
+def _translations(translator: "Translator", lines: Sequence[str]) -> Iterator[Translation]:
+    """An empty line stays empty."""
+    from harness.corpus.cleaning import refuse_long_segments
+
+    refuse_long_segments(lines, "the input")
+    translations = translator.stream([Segment(nfc(line.strip())) for line in lines if line.strip()])
+    return (next(translations) if line.strip() else Translation("") for line in lines)
+
+
+def _record(source: str, translation: Translation) -> dict[str, object]:
+    from harness.store.plain import to_plain
+
+    return {"source": source, **to_plain(translation)}
+
+
+def _print(source: str, translation: Translation, explain: bool, alternatives: int) -> None:
+    if translation.error is not None:
+        warn(f"no translation of '{source}': {translation.error}")
+    if not explain and not alternatives:
+        text = one_line(translation.text)
+        print(printable(text) if sys.stdout.isatty() else text)
+        return
+    lines = [source, f"= {translation.text}"]
+    lines += [
+        f"  {rank}. {other.probability:.3f}  {other.text}"
+        for rank, other in enumerate(translation.alternatives[:alternatives], 1)
+    ]
+    if explain:
+        shares = {"confidence": translation.confidence, "coverage": translation.coverage}
+        lines += [f"  {name:<11} {share:.0%}" for name, share in shares.items() if share is not None]
+        lines += [
+            f"  {used.kind:<11} {used.source} → {used.target}{f'  ({used.note})' if used.note else ''}"
+            for used in translation.examples
+        ]
+    print("\n".join(printable(one_line(line)) for line in lines), end="\n\n")

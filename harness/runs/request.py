@@ -1,0 +1,95 @@
+"""How a run is asked for. Each field is a flag."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from harness import defaults
+from harness.plugins.base import option
+
+
+@dataclass(frozen=True)
+class SystemsRequest:
+    systems: str | None = option(None, help="The systems to compare. Default: all.", metavar="all|NAME,...")
+    file: tuple[str, ...] = option(
+        (), help="Add a system whose translations are in a file. Repeatable.", metavar="NAME=PATH"
+    )
+    command: tuple[str, ...] = option(
+        (), help="Add a program that reads lines and writes lines. Repeatable.", metavar="NAME=CMD"
+    )
+
+    @classmethod
+    def of_outputs(cls, outputs: Sequence[Path], named: Sequence[str]) -> Self:
+        """Files that are named after themselves, and `NAME=PATH` strings."""
+        names = [name.replace("=", "-") for name in _output_names(outputs)]
+        return cls(
+            systems="", file=(*(f"{name}={path}" for name, path in zip(names, outputs, strict=True)), *named)
+        )
+
+
+@dataclass(frozen=True)
+class ScoringFiles:
+    ref: tuple[Path, ...] = option((), help="A file of references. Repeatable.", metavar="FILE")
+    source: Path | None = option(None, help="The source text.", metavar="FILE")
+    langs: str | None = option(None, help="Source and target, as de-en or en_US-fr_CA.", metavar="PAIR")
+    encoding: str | None = option(
+        None, help="The files' encoding, if not what it seems to be.", metavar="NAME"
+    )
+
+
+@dataclass(frozen=True)
+class WorkRequest:
+    out: Path | None = option(
+        None, help="The folder to write. Default: a new one under reports/.", metavar="DIR"
+    )
+    jobs: int | None = option(
+        None, help="Cores to use. Default: as many as memory allows.", low=1, high=1024, metavar="N"
+    )
+    seed: int | None = option(
+        None, help=f"For all that is random. Default: {defaults.SEED}.", low=0, high=2**32 - 1, metavar="N"
+    )
+
+
+@dataclass(frozen=True)
+class RunRequest(WorkRequest):
+    metrics: str | None = option(
+        None, help="The metrics to score with. Default: all.", metavar="all|NAME,..."
+    )
+    primary_metric: str | None = option(
+        None, help=f"The metric that orders the table. Default: {defaults.PRIMARY_METRIC}.", metavar="NAME"
+    )
+    resume: str | None = option(None, help="Finish this run, or add systems or metrics to it.", metavar="RUN")
+    timeout: float = option(
+        defaults.TIMEOUT,
+        help="How long a plugin may take over training or one batch.",
+        low=0.1,
+        high=1e6,
+        metavar="SECONDS",
+    )
+    scheduler: str | None = option(None, help="Run the work on this Dask cluster.", metavar="ADDRESS")
+    no_html: bool = option(False, help="Do not write report.html.")
+
+
+@dataclass(frozen=True)
+class Supplied:
+    """What a program can give and a command line cannot."""
+
+    settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Options by plugin name, as Python values."""
+    outputs: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Translations by system name."""
+
+
+def _output_names(paths: Sequence[Path]) -> list[str]:
+    """File names, less the dot-separated parts that all share at either end: `x.hyp.A.en` is `A`."""
+    if len(paths) == 1:
+        return [paths[0].stem]
+    # Files of the same name are told apart by their folders.
+    whole = len({path.name for path in paths}) < len(paths)
+    parts = [[*(path.absolute().parts[1:-1] if whole else ()), *path.name.split(".")] for path in paths]
+    for end in (-1, 0):
+        while all(name[1:] and name[end] == parts[0][end] for name in parts) and parts:
+            for name in parts:
+                del name[end]
+    return [".".join(name) for name in parts]

@@ -1,0 +1,149 @@
+"""The run's side of a worker: giving it tasks, and meeting its needs."""
+
+import os
+import pickle
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from harness.digests import KnownFile
+from harness.errors import HarnessError
+from harness.plugins.spec import Spec
+from harness.records import Languages, Pair, Segment, Training, Translation
+from harness.runs import bench
+from harness.runs.bench import Bench, Lacking, WorkError
+from harness.runs.hosting import Conditions
+from harness.runs.needs import Learnt, Need, SharedWork, TranslationsBy
+from harness.runs.workers.pool import Pool
+from harness.runs.workers.process import Worker, WorkerLostError
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+Ask = Callable[[str, Sequence[Segment]], list[Translation] | HarnessError]
+
+
+class Session:
+    """What the workers of one run may ask for. The test references are not among it."""
+
+    def __init__(self, pool: Pool, training: Training, conditions: Conditions) -> None:
+        self.id = os.urandom(8).hex()
+        self.pool = pool
+        self.training = training
+        self.conditions = conditions
+        self._shared: dict[SharedWork, Future[Learnt]] = {}
+        self._lock = threading.Lock()
+
+    @cached_property
+    def packed_training(self) -> "_PackedTraining":
+        return _PackedTraining(self.training)
+
+    @contextmanager
+    def seat(self) -> Iterator["Seat"]:
+        seat = Seat(self)
+        try:
+            yield seat
+        finally:
+            seat.leave()
+
+    def shared(self, need: SharedWork, work: Callable[[], Learnt]) -> Learnt:
+        """The first to ask does the work. The others wait for it, and leave their cores to those who can go on."""
+        mine: Future[Learnt] = Future()
+        with self._lock:
+            learning = self._shared.setdefault(need, mine)
+        if learning is mine:
+            try:
+                mine.set_result(work())
+            except Exception as error:
+                mine.set_exception(error)
+        if not learning.done():
+            with self.pool.cores.lent():
+                learning.exception()
+        return learning.result()
+
+    def forget_shared(self) -> None:
+        self._shared.clear()
+
+
+class Seat:
+    """A worker, borrowed on first use, for one system or one share of the scoring."""
+
+    def __init__(self, session: Session, spec: Spec | None = None, ask: Ask | None = None) -> None:
+        self._session = session
+        self._spec = spec
+        self._ask = ask
+        self._worker: Worker | None = None
+        self.timeout: float | None = session.conditions.timeout
+
+    def perform(
+        self,
+        task: Callable[Concatenate[Bench, Arguments], Result],
+        *arguments: Arguments.args,
+        **_: Arguments.kwargs,
+    ) -> Result:
+        """The task's result. Raises WorkError if it, or its process, fails."""
+        session = self._session
+        supplies: dict[Need, Any] = {}
+        while True:
+            worker = self._worker = self._worker or session.pool.borrow()
+            try:
+                outcome: Result = session.pool.call(
+                    worker,
+                    self.timeout,
+                    bench.perform,
+                    session.id,
+                    session.conditions,
+                    supplies,
+                    task,
+                    arguments,
+                )
+            except WorkerLostError as error:
+                self._worker = None
+                raise WorkError(str(error)) from None
+            if isinstance(outcome, WorkError):
+                raise outcome
+            if not isinstance(outcome, Lacking):
+                return outcome
+            supplies = {outcome.need: self._obtain(outcome.need)}
+
+    def leave(self, *, reusable: bool = True) -> None:
+        if self._worker and reusable:
+            with suppress(WorkError):
+                self.perform(bench.clear)
+        if self._worker:
+            (self._session.pool.give_back if reusable else self._session.pool.retire)(self._worker)
+        self._worker = None
+
+    def _obtain(self, need: Need) -> object:
+        if isinstance(need, KnownFile):
+            return Path(need.path).read_bytes()
+        if isinstance(need, SharedWork):
+            spec = self._spec
+            assert spec is not None
+            return self._session.shared(need, lambda: self.perform(bench.learn, spec, need))
+        if isinstance(need, TranslationsBy):
+            assert self._ask is not None
+            return self._ask(need.system, need.segments)
+        return self._session.packed_training
+
+
+class _PackedTraining:
+    """Unpickles as the Training. Pickled once, as tuples, it is several times quicker to send than dataclasses."""
+
+    def __init__(self, training: Training) -> None:
+        row = attrgetter(*Pair.__slots__)
+        parts = [list(map(row, pairs)) for pairs in (training.train, training.dev)]
+        self._arguments = (training.languages, pickle.dumps(parts, pickle.HIGHEST_PROTOCOL))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpack, self._arguments
+
+
+def _unpack(languages: Languages, parts: bytes) -> Training:
+    train, dev = (tuple([Pair(*row) for row in rows]) for rows in pickle.loads(parts))
+    return Training(languages, train, dev)

@@ -1,0 +1,29 @@
+"""The way into a run, for the command line and for programs alike."""
+
+from typing import TYPE_CHECKING
+
+from harness.corpus.request import CorpusRequest
+from harness.plugins.request import PluginRequest
+from harness.records import Corpus
+from harness.runs.progress import Progress, no_progress
+from harness.runs.request import RunRequest, ScoringFiles, Supplied, SystemsRequest
+from harness.runs.workers.opening import open_pool
+
+if TYPE_CHECKING:
+    from harness.report.report import Report
+
+
+def start(
+    source: CorpusRequest | Corpus | ScoringFiles,
+    systems: SystemsRequest,
+    plugins: PluginRequest,
+    request: RunRequest,
+    supplied: Supplied,
+    progress: Progress = no_progress,
+) -> "Report":
+    with open_pool(request.jobs, request.scheduler) as pool:
+        # Imported only now, so that the workers start up in the meantime.
+        from harness.runs.order import place_order
+        from harness.runs.runner import conduct
+
+        return conduct(place_order(source, systems, plugins, request, supplied), request, pool, progress)
