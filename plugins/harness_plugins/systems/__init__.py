@@ -2,11 +2,13 @@
 
 from harness.api import System, hookimpl
 from harness_plugins.systems.copy import CopySource
+from harness_plugins.systems.edgar import Edgar
 from harness_plugins.systems.fuzzy import FuzzyMemory
+from harness_plugins.systems.linked import Linked
 from harness_plugins.systems.marker.system import Marker
 from harness_plugins.systems.memories import LexemeMemory, StringMemory
 
 
 @hookimpl
 def harness_systems() -> list[type[System]]:
-    return [CopySource, FuzzyMemory, StringMemory, LexemeMemory, Marker]
+    return [CopySource, FuzzyMemory, StringMemory, LexemeMemory, Marker, Edgar, Linked]

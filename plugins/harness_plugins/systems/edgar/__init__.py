@@ -1,0 +1,41 @@
+"""An example-based system after Carl and Hansen's EDGAR, of which their paper gives the outline."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.api import Segment, System, Tables, Training, Translation
+from harness_plugins.language.markers import markers_option
+
+
+class Edgar(System):
+    """Cases and induced templates over lexemes, matched bottom-up and then refined."""
+
+    name = "edgar"
+    needs_train = True
+    batch_size = 250
+
+    @dataclass(frozen=True)
+    class Options:
+        markers: Path | None = markers_option()
+
+    def train(self, training: Training) -> None:
+        from harness_plugins.systems.edgar.learning import learn
+
+        self.load(learn(training, self.host, self.options.markers))
+
+    def translate(self, segment: Segment) -> Translation:
+        return self._translator.translate(segment.source)
+
+    def facts(self) -> dict[str, float]:
+        from harness_plugins.systems.edgar.casebase import CaseBase
+
+        return {"sentences": len(self._tables["sentences"]), **CaseBase(self._tables).sizes()}
+
+    def save(self) -> Tables:
+        return self._tables
+
+    def load(self, tables: Tables) -> None:
+        from harness_plugins.systems.edgar.translator import Translator
+
+        self._tables = tables
+        self._translator = Translator(tables, self.host.languages)

@@ -1,0 +1,229 @@
+"""Compiling the examples into a case base, and looking patterns up in it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.api import Tables
+from harness_plugins.language.arrays import Doubles, Ints, Longs
+from harness_plugins.systems.edgar import induction
+from harness_plugins.systems.edgar.analysis import Codes, Role
+from harness_plugins.systems.edgar.examples import Examples, is_stray
+from harness_plugins.systems.edgar.induction import Occurrences
+from harness_plugins.systems.edgar.patterns import (
+    END,
+    FIRST_END,
+    FIRST_START,
+    LONGEST_CASE,
+    SECOND_END,
+    SECOND_START,
+    START,
+    Hasher,
+    over_words,
+    running_total,
+    variable_labels,
+)
+from harness_plugins.systems.edgar.weights import weigh
+
+_MOST_CASES = 12
+_MOST_TEMPLATES = 4
+_MOST_BY_LEXEME = 4
+"""These three limit the translations kept for one pattern."""
+_MOST_TOKENS_FOR_RARE_TEMPLATES = 200_000
+"""In a larger train, a template must occur twice: the others take most of the room and add little."""
+_TARGET_BITS = np.uint64(22)
+_DISCOUNT = 0.6
+"""Taken off each count, as one sighting in one overstates a translation's chances."""
+
+Columns = dict[str, np.ndarray]
+"""Arrays whose last axis has an entry per case or template."""
+
+
+def compile_case_base(examples: Examples) -> Tables:
+    compiler = _Compiler(examples)
+    parts = [compiler.tally(*batch) for batch in _batches(examples)]
+    columns = {name: np.concatenate([part.pop(name) for part in parts], axis=-1) for name in list(parts[0])}
+    _, targets = np.unique(columns.pop("target_hashes"), return_inverse=True)
+    backward = _log_share(columns["counts"], np.bincount(targets, columns["counts"])[targets])
+    columns["scores"] = (columns["scores"] + weigh({"backward": backward})).astype(np.float32)
+    columns = _take(columns, np.argsort(columns["forms"], kind="stable"))
+    # Among the forms of one lexeme pattern, the commoner are the safer guide.
+    by_lexeme = _best(columns["lexemes"], columns["scores"] + np.log(columns["counts"]), _MOST_BY_LEXEME)
+    columns |= {"lexemes": columns["lexemes"][by_lexeme], "by_lexeme": by_lexeme.astype(np.int32)}
+    return {f"base_{name}": column for name, column in columns.items()}
+
+
+def _batches(examples: Examples) -> Iterator[tuple[Occurrences, int, NDArray[np.bool_]]]:
+    """Occurrences, the translations to keep per pattern, and which to keep if seen only once. No pattern is in two batches."""
+    for length in range(1, LONGEST_CASE + 1):
+        found = induction.cases(examples, length)
+        yield found, _MOST_CASES, np.ones(len(found.shares), bool)
+    is_large = examples.is_inside[1].sum() > _MOST_TOKENS_FOR_RARE_TEMPLATES
+    for group in induction.template_layouts():
+        found = induction.templates(examples, group)
+        yield found, _MOST_TEMPLATES, np.zeros(len(found.shares), bool) if is_large else ~_is_plain(found)
+
+
+class _Compiler:
+    def __init__(self, examples: Examples) -> None:
+        source, target = examples.source, examples.target
+        self._pairs = source.pairs
+        self._roles = source.analysis.roles
+        self._forms, self._lexemes = Hasher(source.analysis.forms), Hasher(source.analysis.lexemes)
+        self._targets = Hasher(target.analysis.forms)
+        self._strays = [
+            running_total(is_stray(*sides).astype(np.int32)) for sides in ((source, target), (target, source))
+        ]
+        source_content, target_content = (text.analysis.roles == Role.CONTENT for text in (source, target))
+        self._source_scores = running_total(
+            weigh(
+                {
+                    "lexical_backward": source.lexical_scores,
+                    "dropped_content": source_content & (source.link_counts == 0),
+                }
+            )
+        )
+        self._target_scores = running_total(
+            weigh(
+                {
+                    "lexical_forward": target.lexical_scores,
+                    "added_content": target_content & (target.link_counts == 0),
+                    "content_words": target_content,
+                    "other_words": ~target_content,
+                }
+            )
+        )
+
+    def tally(self, found: Occurrences, most: int, may_be_rare: NDArray[np.bool_]) -> Columns:
+        """Count equal occurrences, score them, and keep the best few for each source pattern."""
+        strays = over_words(self._strays[0], found.source) + over_words(self._strays[1], found.target)
+        found, may_be_rare = found.take(np.flatnonzero(strays == 0)), may_be_rare[strays == 0]
+        labels = variable_labels(self._roles, found.source)
+        forms, targets = self._forms.hash(found.source, labels), self._target_hashes(found.target)
+        # One sort brings equal patterns together, and within them equal translations.
+        keys = forms >> _TARGET_BITS << _TARGET_BITS | targets >> (np.uint64(64) - _TARGET_BITS)
+        order = np.argsort(keys)
+        keys = keys[order]
+        starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1])[: len(keys)])
+        rows, latest = np.minimum.reduceat(order, starts), np.maximum.reduceat(order, starts)
+        shares = np.add.reduceat(found.shares[order], starts)
+        patterns = np.cumsum(np.diff(keys[starts] >> _TARGET_BITS, prepend=np.uint64(0)) > 0)
+        totals = np.bincount(patterns, shares)[patterns]
+        # One example can give the same template several times, with fillers of different lengths.
+        is_repeated = self._pairs[found.source[START, rows]] != self._pairs[found.source[START, latest]]
+        sightings = np.where(is_repeated, np.diff(starts, append=len(keys)), 1)
+        common = np.flatnonzero((sightings > 1) | may_be_rare[rows])
+        rows = rows[common]
+        scores = self._scores(found.take(rows), shares[common], totals[common], sightings[common])
+        best = _best(forms[rows], scores, most)
+        rows = rows[best]
+        kept = found.take(rows)
+        return {
+            "forms": forms[rows],
+            "lexemes": self._lexemes.hash(kept.source, labels[:, rows]),
+            "target_hashes": targets[rows],
+            "counts": sightings[common][best].astype(np.float32),
+            "scores": scores[best].astype(np.float32),
+            "starts": np.stack([kept.source[START], kept.target[START]]),
+            "offsets": np.stack([side - side[START] for side in (kept.source, kept.target)]).astype(np.uint8),
+        }
+
+    def _target_hashes(self, bounds: Ints) -> Codes:
+        swapped = is_swapped(bounds)
+        in_text_order = np.where(
+            swapped, bounds[[START, END, SECOND_START, SECOND_END, FIRST_START, FIRST_END]], bounds
+        )
+        return self._targets.hash(
+            in_text_order, np.stack([count_variables(bounds), swapped]).astype(np.uint64)
+        )
+
+    def _scores(self, found: Occurrences, counts: Doubles, totals: Doubles, sightings: Longs) -> Doubles:
+        variables = count_variables(found.source)
+        evidence = {
+            "forward": np.log(counts / totals * (1 - _DISCOUNT / sightings)),
+            "rarity": 1 / sightings,
+            "case": variables == 0,
+            "template": variables > 0,
+            "second_variable": variables > 1,
+            "bare": (variables > 1) & (found.source[FIRST_END] == found.source[SECOND_START]),
+            "swap": is_swapped(found.target),
+        }
+        words = over_words(self._source_scores, found.source) + over_words(self._target_scores, found.target)
+        return weigh(evidence) + words
+
+
+def count_variables(bounds: Ints) -> Longs:
+    counts: Longs = (bounds[[FIRST_START, SECOND_START]] < bounds[[FIRST_END, SECOND_END]]).sum(axis=0)
+    return counts
+
+
+def is_swapped(target_bounds: Ints) -> np.ndarray:
+    return target_bounds[SECOND_START] < target_bounds[FIRST_START]
+
+
+def _is_plain(found: Occurrences) -> np.ndarray:
+    """Templates that only set their words beside a variable, in the source's order, as a case could."""
+    source, target = found.source, found.target
+    leads = (source[FIRST_START] == source[START]) & (target[FIRST_START] == target[START])
+    last = np.where(count_variables(source) > 1, SECOND_END, FIRST_END), np.arange(source.shape[1])
+    trails = (source[last] == source[END]) & (target[last] == target[END])
+    is_bare = (count_variables(source) > 1) & (source[FIRST_END] == source[SECOND_START])
+    return (leads | trails) & ~is_bare
+
+
+def _log_share(counts: np.ndarray, totals: np.ndarray) -> Doubles:
+    return np.log((counts - _DISCOUNT) / totals)
+
+
+def _take(columns: Columns, rows: Longs) -> Columns:
+    return {name: column[..., rows] for name, column in columns.items()}
+
+
+def _best(groups: Codes, scores: np.ndarray, most: int) -> Longs:
+    """The rows of the `most` highest scores in each group, by group and then best first."""
+    order = np.lexsort((-scores, groups))
+    ordered = groups[order]
+    is_kept = np.ones(len(order), bool)
+    is_kept[most:] = ordered[most:] != ordered[:-most]
+    return order[is_kept]
+
+
+class CaseBase:
+    """Each entry is a layout over the examples' source and one over their target, with a score."""
+
+    def __init__(self, tables: Tables) -> None:
+        self.forms: Codes = tables["base_forms"]
+        self.scores: Doubles = tables["base_scores"]
+        self.counts: Doubles = tables["base_counts"]
+        self._lexemes, self._by_lexeme = tables["base_lexemes"], tables["base_by_lexeme"]
+        self._starts, self._offsets = tables["base_starts"], tables["base_offsets"]
+
+    def with_forms(self, hashes: Codes) -> tuple[Longs, Longs]:
+        """Which of the hashes match, and the entry that each matches; a hash may match several."""
+        return _matches(self.forms, hashes)
+
+    def with_lexemes(self, hashes: Codes) -> tuple[Longs, Longs]:
+        patterns, rows = _matches(self._lexemes, hashes)
+        return patterns, self._by_lexeme[rows]
+
+    def bounds(self, entries: Longs | slice) -> Ints:
+        """Shape (2, 6, entries): the source layouts, then the target ones."""
+        bounds: Ints = self._starts[:, None, entries] + self._offsets[:, :, entries]
+        return bounds
+
+    def sizes(self) -> dict[str, int]:
+        source, target = self._offsets
+        templates = int(np.count_nonzero(count_variables(source)))
+        swaps = int(is_swapped(target).sum())
+        return {"cases": len(self.scores) - templates, "templates": templates, "swapping_templates": swaps}
+
+
+def _matches(ordered: Codes, hashes: Codes) -> tuple[Longs, Longs]:
+    if not len(ordered):
+        return np.zeros(0, np.int64), np.zeros(0, np.int64)
+    firsts = ordered.searchsorted(hashes)
+    found = np.flatnonzero(ordered.take(firsts, mode="clip") == hashes)
+    sizes = ordered.searchsorted(hashes[found], side="right") - firsts[found]
+    shifts = firsts[found] - (np.cumsum(sizes) - sizes)
+    return np.repeat(found, sizes), np.repeat(shifts, sizes) + np.arange(sizes.sum())

@@ -1,0 +1,55 @@
+"""Reducing the input bottom-up: a matched span becomes a variable, which a template of the next level can take."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from harness_plugins.language import bitext
+from harness_plugins.language.arrays import Ints, Longs
+from harness_plugins.systems.edgar.matching import Matches
+from harness_plugins.systems.edgar.patterns import LONGEST_SPAN
+from harness_plugins.systems.edgar.search import NO_FILLER, Search, Tree, after_variable, chain
+from harness_plugins.systems.edgar.weights import weigh
+
+_WIDTH = 8
+"""How many reductions of each span are kept."""
+
+
+@dataclass(frozen=True)
+class Decomposition:
+    """The input as a row of reduced spans. Each rule in the trees is the number of a match."""
+
+    score: float
+    spans: list[Tree]
+
+
+def decompose(length: int, matches: Matches, search: Search) -> list[Decomposition]:
+    """The best few, best first."""
+    starts, ends = matches.source[::2], matches.source[1::2]
+    goals = np.where(starts < ends, _goal(starts, ends, length), NO_FILLER)
+    row_targets, row_goals = _row_rules(length, search.first_word)
+    scores = np.append(matches.scores, weigh({"joint": row_goals[2] != NO_FILLER}))
+    found = search.best(
+        np.hstack([matches.target, row_targets]), np.hstack([goals, row_goals]), scores, _WIDTH, _WIDTH
+    )
+    return [Decomposition(score, [step.fillers[1] for step in chain(tree)[1:-1]]) for score, tree in found]
+
+
+def _goal(starts: Ints, ends: Ints, length: int) -> Ints:
+    """Spans are numbered shortest first, so that a variable's filler is ready before its template."""
+    return (ends - starts - 1) * length + starts
+
+
+@cache
+def _row_rules(length: int, first_word: int) -> tuple[Ints, Longs]:
+    """Rules that set reduced spans side by side, between the sentence's start and end, in the source's order."""
+    start_mark, end_mark = first_word + bitext.START, first_word + bitext.END
+    row = min(length, LONGEST_SPAN) * length  # The goal of the first n tokens is row + n.
+    rules = [(start_mark, *[start_mark + 1] * 5, row, NO_FILLER, NO_FILLER)]
+    for end in range(1, length + 1):
+        for start in range(max(0, end - LONGEST_SPAN), end):
+            rules.append((0, 2, 0, 1, 1, 2, row + end, row + start, _goal(start, end, length)))
+    rules.append((*after_variable(end_mark), row + length + 1, row + length, NO_FILLER))
+    columns = np.array(rules, np.int32).T
+    return columns[:6], columns[6:]

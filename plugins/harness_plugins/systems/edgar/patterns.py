@@ -1,0 +1,117 @@
+"""The source sides of cases and templates: which layouts there are, and the hash that identifies each.
+
+A layout is a span with up to two variables, as six offsets: start, end, and the start and end of each
+variable. A variable that is not there is empty, and lies at the span's end.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import combinations_with_replacement
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness_plugins.language.arrays import Ints, Longs
+from harness_plugins.systems.edgar.analysis import Codes, Role
+
+START, END, FIRST_START, FIRST_END, SECOND_START, SECOND_END = range(6)
+
+LONGEST_SPAN = 10
+LONGEST_CASE = 7
+_MOST_WORDS = (LONGEST_CASE, 4, 2)
+"""In a pattern with no variable, with one, and with two."""
+_MOST_WORDS_ON_ONE_SIDE = 2
+"""In a template whose only variable is at one end. With more, the words do as well as a case of their own."""
+_LONGEST_BARE = 6
+"""The longest span of a template that is two variables and nothing else."""
+_LONG_FILLER = 3
+_BASE = np.uint64(0x9E3779B97F4A7C15)
+_INVERSE = np.uint64(pow(int(_BASE), -1, 1 << 64))
+_PIECE_FACTORS = np.array([0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0xD6E8FEB86659FD93], np.uint64)
+_LABEL_FACTORS = np.array([0xA0761D6478BD642F, 0xE7037ED1A0B428DB], np.uint64)
+
+
+@cache
+def layouts() -> Ints:
+    """Shape (layouts, 6), each starting at 0, the shortest first."""
+    found = []
+    for length in range(1, LONGEST_SPAN + 1):
+        for first, first_end, second, second_end in combinations_with_replacement(range(length + 1), 4):
+            sizes = (first_end - first, second_end - second)
+            variables = sum(size > 0 for size in sizes)
+            words = length - sum(sizes)
+            is_canonical = (sizes[0] > 0 or first == length) and (sizes[1] > 0 or second == length)
+            if variables == 2 and first_end == second:
+                is_useful = words == 0 and length <= _LONGEST_BARE
+            else:
+                is_useful = (
+                    0
+                    < words
+                    <= (
+                        _MOST_WORDS_ON_ONE_SIDE
+                        if variables == 1 and (first == 0 or first_end == length)
+                        else _MOST_WORDS[variables]
+                    )
+                )
+            if is_canonical and is_useful:
+                found.append((0, length, first, first_end, second, second_end))
+    return np.array(found, np.int32)
+
+
+def over_words(prefix_sums: np.ndarray, bounds: Ints) -> np.ndarray:
+    """The sum of a value over the words of each layout, given its running total from 0."""
+    total = prefix_sums[bounds[END]] - prefix_sums[bounds[START]]
+    total -= prefix_sums[bounds[FIRST_END]] - prefix_sums[bounds[FIRST_START]]
+    total -= prefix_sums[bounds[SECOND_END]] - prefix_sums[bounds[SECOND_START]]
+    return total
+
+
+def walk(layout: Sequence[int]) -> Iterator[tuple[int, int | None]]:
+    """The place of each word with None, and of each variable with its number, in text order."""
+    variables = {layout[FIRST_START]: (0, layout[FIRST_END]), layout[SECOND_START]: (1, layout[SECOND_END])}
+    place = layout[START]
+    while place < layout[END]:
+        variable, following = variables.get(place, (None, place + 1))
+        yield place, variable
+        place = following
+
+
+def word_places(bounds: Ints) -> tuple[Ints, NDArray[np.bool_]]:
+    """Shape (LONGEST_SPAN, layouts): the places of a source layout's words in turn, and which of them exist."""
+    places = bounds[START] + np.arange(LONGEST_SPAN, dtype=np.int32)[:, None]
+    places += (places >= bounds[FIRST_START]) * (bounds[FIRST_END] - bounds[FIRST_START])
+    places += (places >= bounds[SECOND_START]) * (bounds[SECOND_END] - bounds[SECOND_START])
+    return places, places < bounds[END]
+
+
+def running_total(values: np.ndarray) -> np.ndarray:
+    return np.concatenate([np.zeros(1, values.dtype), np.cumsum(values, dtype=values.dtype)])
+
+
+class Hasher:
+    """Polynomial hashes modulo 2**64, with which any layout over a text takes a few operations."""
+
+    def __init__(self, codes: Codes) -> None:
+        powers = np.cumprod(np.full(len(codes), _BASE))
+        self._sums = running_total(codes * powers)
+        self._inverses = np.cumprod(np.full(len(codes) + 1, _INVERSE))
+
+    def hash(self, bounds: Ints, labels: Codes) -> Codes:
+        """`bounds` has shape (6, patterns), with the variables in text order; `labels` (2, patterns)."""
+        total = labels[0] * _LABEL_FACTORS[0] + labels[1] * _LABEL_FACTORS[1]
+        pieces = ((START, FIRST_START), (FIRST_END, SECOND_START), (SECOND_END, END))
+        for (start, end), factor in zip(pieces, _PIECE_FACTORS, strict=True):
+            total += (
+                (self._sums[bounds[end]] - self._sums[bounds[start]]) * self._inverses[bounds[start]] * factor
+            )
+        return total
+
+
+def variable_labels(roles: Longs, bounds: Ints) -> Codes:
+    """What each variable asks of a span: how it starts and ends, and whether it is long. 0 for no variable."""
+    starts, ends = bounds[[FIRST_START, SECOND_START]], bounds[[FIRST_END, SECOND_END]]
+    edges = roles.take(starts, mode="clip") * len(Role) + roles[ends - 1]
+    labels: Codes = np.where(starts < ends, 1 + 2 * edges + (ends - starts >= _LONG_FILLER), 0).astype(
+        np.uint64
+    )
+    return labels

@@ -1,0 +1,138 @@
+"""Translating one segment: analysis, decomposition, specification and refinement."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from harness.api import Alternative, Example, Languages, Tables, Translation
+from harness_plugins.language.ngrams import NgramModel
+from harness_plugins.language.surface import Surface
+from harness_plugins.language.surface.protected import is_positional
+from harness_plugins.language.tokens import is_word, normalise
+from harness_plugins.systems.edgar.casebase import CaseBase
+from harness_plugins.systems.edgar.decomposition import decompose
+from harness_plugins.systems.edgar.explanation import explain, explain_refinement
+from harness_plugins.systems.edgar.matching import Matcher
+from harness_plugins.systems.edgar.refinement import Refiner
+from harness_plugins.systems.edgar.search import Search
+from harness_plugins.systems.edgar.specification import Specifier, Word
+from harness_plugins.systems.edgar.vocabulary import Vocabulary
+
+_MOST_ALTERNATIVES = 5
+_LONGEST_STRETCH = 120
+"""More tokens than this are translated a stretch at a time, so that time and memory grow only with length."""
+_STOPS = frozenset(".!?;:。！？；")
+_PAUSES = frozenset(",、，")
+_DISORDER = -10.0
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    score: float
+    keys: list[str]
+
+
+@dataclass(frozen=True)
+class _Stretch:
+    candidates: list[_Candidate]
+    """Best first. The other fields describe the best."""
+    examples: list[Example]
+    joints: int
+
+
+class Translator:
+    def __init__(self, tables: Tables, languages: Languages) -> None:
+        self._sentences = tables["sentences"]
+        self._partners = tables["partners"]
+        self._vocabulary = Vocabulary(tables, languages)
+        self._base = CaseBase(tables)
+        self._matcher = Matcher(self._base, self._vocabulary)
+        self._search = Search(self._vocabulary.target, NgramModel(tables))
+        self._refiner = Refiner(tables, self._vocabulary, self._search, languages.source)
+        self._surface = Surface(tables)
+
+    def translate(self, source: str) -> Translation:
+        if source in self._sentences:
+            target = self._sentences[source]
+            return Translation(
+                target, 1.0, 1.0, (Alternative(target, 1.0),), (Example("sentence", source, target),)
+            )
+        split = [(key, self._vocabulary.parts(key)) for key in normalise(source)]
+        keys = [part for _, parts in split for part in parts]
+        if not keys:
+            return Translation(source, 1.0, 1.0)
+        stretches = [self._translate_stretch(stretch) for stretch in _stretches(keys)]
+        examples = [Example("compound", key, " + ".join(parts)) for key, parts in split if len(parts) > 1]
+        examples += [example for stretch in stretches for example in stretch.examples]
+        alternatives = self._rank(source, _combine(stretches))
+        coverage = 1 - sum(example.kind == "unmatched" for example in examples) / max(
+            1, sum(map(is_word, keys))
+        )
+        confidence = coverage * (1 - sum(stretch.joints for stretch in stretches) / (len(keys) + 1))
+        return Translation(
+            alternatives[0].text, max(0.0, confidence), coverage, alternatives, tuple(examples)
+        )
+
+    def _translate_stretch(self, keys: Sequence[str]) -> _Stretch:
+        phrase = self._vocabulary.analyse(keys)
+        matches = self._matcher.match(phrase)
+        specifier = Specifier(phrase, matches, self._base, self._vocabulary, self._partners)
+        finished = []
+        for decomposition in decompose(len(keys), matches, self._search)[:_MOST_ALTERNATIVES]:
+            words = specifier.specify(decomposition)
+            gain, refined = self._refiner.refine(phrase, words)
+            score = decomposition.score + gain + _DISORDER * _is_disordered(words)
+            finished.append((score, decomposition, words, refined))
+        finished.sort(key=lambda each: -each[0])
+        _, decomposition, words, refined = finished[0]
+        examples = [
+            example
+            for span in decomposition.spans
+            for example in explain(span, keys, matches, self._base, specifier)
+        ]
+        candidates = [
+            _Candidate(score, [word.key for word in words] or list(keys)) for score, *_, words in finished
+        ]
+        return _Stretch(candidates, [*examples, *explain_refinement(words, refined)], len(examples))
+
+    def _rank(self, source: str, candidates: Sequence[_Candidate]) -> tuple[Alternative, ...]:
+        odds: dict[str, float] = {}
+        for text, candidate in zip(
+            self._surface.render(source, [each.keys for each in candidates]), candidates, strict=True
+        ):
+            odds.setdefault(text, math.exp(candidate.score - candidates[0].score))
+        return tuple(Alternative(text, share / sum(odds.values())) for text, share in odds.items())
+
+
+def _stretches(keys: Sequence[str]) -> Iterator[Sequence[str]]:
+    """Cut after the last full stop that is within reach, or else the last comma."""
+    start = 0
+    while len(keys) - start > _LONGEST_STRETCH:
+        ends = range(start + _LONGEST_STRETCH, start + _LONGEST_STRETCH // 4, -1)
+        end = max(ends, key=lambda end: (keys[end - 1] in _STOPS, keys[end - 1] in _PAUSES))
+        yield keys[start:end]
+        start = end
+    yield keys[start:]
+
+
+def _combine(stretches: Sequence[_Stretch]) -> list[_Candidate]:
+    """The best of every stretch, then the same with the changes to one stretch that cost least."""
+    changes = [
+        (candidate.score - stretch.candidates[0].score, stretch, candidate)
+        for stretch in stretches
+        for candidate in stretch.candidates[stretch is not stretches[0] :]
+    ]
+    changes.sort(key=lambda change: -change[0])
+    return [
+        _Candidate(
+            loss, [key for each in stretches for key in (new if each is changed else each.candidates[0]).keys]
+        )
+        for loss, changed, new in changes[:_MOST_ALTERNATIVES]
+    ]
+
+
+def _is_disordered(words: Sequence[Word]) -> bool:
+    """Whether placeholders that take their values in turn have changed places."""
+    origins = [word.origin for word in words if word.is_copy and is_positional(word.key)]
+    return any(first > second for first, second in pairwise(origins))
