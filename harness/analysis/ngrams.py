@@ -100,7 +100,7 @@ class NgramMatches:
         def slots_of(ngrams: _Ngrams) -> Indices:
             """A slot is one of the references' n-grams in one segment."""
             places, known = _look_up(codes, ngrams.codes)
-            return ngrams.segments[known] * len(codes) + places[known]
+            return np.asarray(ngrams.segments[known] * len(codes) + places[known])
 
         slots = _distinct(np.concatenate([slots_of(model) for model in models]))
 
@@ -118,7 +118,7 @@ class NgramMatches:
 
 def _distinct(values: Indices) -> Indices:
     ordered = np.sort(values)
-    return ordered[np.diff(ordered, prepend=-1) != 0]
+    return np.asarray(ordered[np.diff(ordered, prepend=-1) != 0])
 
 
 def _look_up(ordered: Indices, values: Indices) -> tuple[Indices, np.ndarray]:

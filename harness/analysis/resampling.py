@@ -78,7 +78,7 @@ class Scored:
         if largest_sums.max() < 2**24 and (matrix == np.rint(matrix)).all():
             return matrix.astype(np.float32)
         step = np.ldexp(1.0, np.frexp(largest_sums.max())[1] - 50)
-        return np.rint(matrix / step) * step
+        return np.asarray(np.rint(matrix / step) * step)
 
     def weighted_sums(self, weights: NDArray[np.float32]) -> Floats:
         """Shape (systems, statistics, resamples), from integer weights of shape (resamples, segments)."""

@@ -1,12 +1,15 @@
 """How figures are written, in every format that shows them as text."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from harness.blocks import Cell, Column, Number, Section, Table
 
 MISSING = "-"
 BEST = "*"
+
+Columns = list[tuple[str | Column, Sequence[Cell]]]
+"""A table by its columns, each a heading and its cells."""
 
 
 def figure(value: float, digits: int = 1) -> str:
@@ -51,22 +54,18 @@ def with_best(numbers: Sequence[Number | None], sign: int) -> list[Number | None
     return [number and replace(number, best=sign * number.value == top) for number in numbers]
 
 
-def without_intervals(table: Table, keep: Collection[str] = ()) -> Table:
-    """The table in less room. Columns whose heading is in `keep` stay whole."""
-    rows = tuple(
-        tuple(
-            Number(cell.value, best=cell.best)
-            if isinstance(cell, Number) and column.heading not in keep
-            else cell
-            for column, cell in zip(table.columns, row, strict=True)
-        )
-        for row in table.rows
-    )
+def without_intervals(table: Table) -> Table:
+    """The table in less room."""
+    rows = tuple(tuple(map(without_interval, row)) for row in table.rows)
     return replace(table, rows=rows)
 
 
+def without_interval(cell: Cell) -> Cell:
+    return Number(cell.value, best=cell.best) if isinstance(cell, Number) else cell
+
+
 def table_of(title: str, columns: Sequence[tuple[str | Column, Sequence[Cell]]], note: str = "") -> Table:
-    """A table from its columns, each a heading and its cells. Those with nothing in them are left out."""
+    """Columns with nothing in them are left out."""
     filled = [(head, cells) for head, cells in columns if any(cell not in (None, "") for cell in cells)]
     headings = tuple(Column(head) if isinstance(head, str) else head for head, _ in filled)
     return Table(title, headings, tuple(zip(*(cells for _, cells in filled), strict=True)), note)

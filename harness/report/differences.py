@@ -116,7 +116,7 @@ def _mark_differences(text: Text, references: Sequence[str]) -> str:
         extra = output[edit.start : edit.end]
         phrases.append(f"[-{edit.lacking}-]" * bool(edit.lacking) + f"{{+{extra}+}}" * bool(extra))
     if likeness < _LEAST_LIKENESS:
-        return "(little in common with the reference)" if output.strip() else "(empty)"
+        return "(far from the reference)" if output.strip() else "(empty)"
     return " ".join(phrases) or "(differs only in spacing)"
 
 

@@ -12,17 +12,19 @@ from harness.report.results import Results
 from harness.report.tables import handover, overview, sureness, where
 
 _METRICS_WITH_ROOM = 2
-"""With no more metrics than this, the brief table has room for all their intervals."""
+"""With more metrics than this, all but one go in a second table, without their intervals."""
 
 
 def brief(results: Results, metric: str) -> list[Section]:
-    scores = overview.scores_table(results)
-    tables = [scores, overview.unscored_table(results)]
-    if results.metrics:
-        if len(results.metrics) > _METRICS_WITH_ROOM:
-            scores = without_intervals(scores, keep=[results.heading(metric)])
-        marked = replace(scores, note=f"{BEST} best; {scores.note}") if len(scores.rows) > 1 else scores
-        tables = [marked, *tables[1:], without_intervals(where.slice_table(results, BAND, metric))]
+    metrics = sorted(results.metrics, key=lambda name: name != metric)
+    shown = len(metrics) if len(metrics) <= _METRICS_WITH_ROOM else 1
+    scores = overview.scores_table(results, metrics[:shown])
+    tables = [
+        replace(scores, note=f"{BEST} best; {scores.note}") if len(scores.rows) > 1 else scores,
+        overview.metrics_table(results, metrics[shown:]),
+        overview.unscored_table(results),
+        *([without_intervals(where.slice_table(results, BAND, metric))] if metrics else []),
+    ]
     return _filled([opening(results), section_of("", tables), *human_sections(results), remarks(results)])
 
 
@@ -30,7 +32,7 @@ def complete(results: Results, metrics: Sequence[str], systems: Sequence[str]) -
     """Pairs and slices are given for each of `metrics`, and n-grams for neighbours among `systems`."""
     sections = [
         opening(results),
-        section_of("", [overview.scores_table(results), overview.unscored_table(results)]),
+        section_of("", [overview.scores_table(results, results.metrics), overview.unscored_table(results)]),
     ]
     if results.metrics:
         sections += [_sureness(results, metrics), _where(results, metrics, systems), _handover(results)]
@@ -52,7 +54,9 @@ def remarks(results: Results) -> Section:
 
 
 def provenance(results: Results) -> Section:
-    blocks = [overview.signatures_table(results), overview.method(results)] if results.metrics else []
+    blocks: list[str | Table] = (
+        [overview.signatures_table(results), overview.method(results)] if results.metrics else []
+    )
     return section_of("Method", blocks)
 
 

@@ -1,7 +1,6 @@
 """The report of a run, as programs and notebooks get it."""
 
 import io
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +68,7 @@ class Report(Results):
         """The report as text; or, for xlsx, as bytes."""
         if format not in SUFFIXES.values():
             raise unknown_name("format", format, SUFFIXES.values())
-        request = replace(ReportRequest(**options), format=format)
+        request = ReportRequest(**options | {"format": format})
         if format != "terminal":
             return render(self, request)
         text = io.StringIO()

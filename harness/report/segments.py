@@ -9,10 +9,10 @@ import numpy as np
 
 from harness.analysis.carryover import Checker
 from harness.analysis.resampling import Floats
-from harness.blocks import Cell, Column, Table
+from harness.blocks import Table
 from harness.corpus.matching import BANDS, band_of
 from harness.errors import HarnessError, unknown_name
-from harness.report.cells import table_of
+from harness.report.cells import Columns, table_of
 from harness.report.request import ReportRequest
 from harness.report.results import Results
 from harness.store.plain import to_plain
@@ -130,7 +130,7 @@ def segments_table(results: Results, selection: Selection, metrics: Sequence[str
     """A row per segment, with each system's output and scores side by side."""
     indices = selection.indices
     segments = [results.run.segments[index] for index in indices]
-    columns: list[tuple[str | Column, Sequence[Cell]]] = [
+    columns: Columns = [
         ("Segment", [index + 1 for index in indices]),
         ("Id", [segment.id for segment in segments]),
         ("Document", [segment.document for segment in segments]),

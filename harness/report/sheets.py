@@ -9,13 +9,13 @@ from datetime import datetime
 from typing import Any
 
 from harness.blocks import Cell, Column, Number, Section, Table
-from harness.corpus.cell_text import as_workbook_text
+from harness.corpus.cell_text import FORMULA, as_workbook_text
 from harness.errors import HarnessError
 from harness.report.as_json import figure_data
-from harness.report.cells import numeric_columns, table_of
+from harness.report.cells import numeric_columns, table_of, without_interval
 from harness.report.outline import tables_in
 from harness.report.results import Results
-from harness.text import printable
+from harness.text import one_line, printable
 
 _MOST_ROWS = 1_048_576
 _MOST_COLUMNS = 16_384
@@ -50,7 +50,7 @@ def systems_table(results: Results) -> Table:
             rows[name] |= {f"{criterion}_rated_{score}": count for score, count in figures["counts"].items()}
             rows[name][f"{criterion}_alpha"] = result["alpha"]
     for name, outputs in results.analysis.outputs.items():
-        rows[name]["coverage"] = figure_data(outputs.coverage and outputs.coverage.mean)["value"]
+        rows[name]["coverage"] = outputs.coverage.mean if outputs.coverage else None
         rows[name] |= {
             "train_seconds": entries[name].train_seconds,
             "translate_seconds": entries[name].translate_seconds,
@@ -71,14 +71,13 @@ def _with_bounds(table: Table, joint: str = " ") -> Table:
     columns: list[Column] = []
     cells: list[Sequence[Cell]] = []
     for column, own in zip(table.columns, zip(*table.rows, strict=True), strict=False):
-        columns.append(column)
+        heading = one_line(column.heading)
+        columns.append(Column(heading, column.digits))
         cells.append(own)
         if any(isinstance(cell, Number) and cell.low is not None for cell in own):
-            cells[-1] = [
-                replace(cell, low=None, high=None) if isinstance(cell, Number) else cell for cell in own
-            ]
+            cells[-1] = list(map(without_interval, own))
             for bound in ("low", "high"):
-                columns.append(Column(f"{column.heading}{joint}{bound}", column.digits))
+                columns.append(Column(f"{heading}{joint}{bound}", column.digits))
                 cells.append([getattr(cell, bound, None) for cell in own])
     return replace(table, columns=tuple(columns), rows=tuple(zip(*cells, strict=True))) if cells else table
 
@@ -112,7 +111,7 @@ def _listed_cells(tables: Sequence[Table]) -> Table:
                 value, low, high = (
                     figure_data(cell).values() if isinstance(cell, Number) else (cell, None, None)
                 )
-                rows.append((table.title, name, column.heading, value, low, high))
+                rows.append((table.title, name, one_line(column.heading), value, low, high))
     return Table("", tuple(map(Column, ("table", "row", "column", "value", "low", "high"))), tuple(rows))
 
 

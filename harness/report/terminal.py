@@ -12,6 +12,8 @@ from harness.report.cells import BEST, interval_text, numeric_columns, value_tex
 from harness.text import printable
 
 _GAP = 2
+_SHORT_HEADING = 11
+"""A heading of no more characters than this is never wrapped."""
 _NARROWEST_TEXT = 16
 """Columns of text are wrapped to fit, but to no fewer characters than this."""
 
@@ -58,7 +60,12 @@ def _block_lines(console: Console, block: str | Table | Section) -> list[Text]:
     for place, part in enumerate(block.blocks):
         if place and not (isinstance(part, str) and isinstance(block.blocks[place - 1], str)):
             lines.append(Text())
-        lines += _block_lines(console, part)
+        if isinstance(part, Table):
+            lines += _table_lines(console, part)
+        else:
+            # With no empty line between paragraphs, it is the indent that shows where each starts.
+            first, *rest = wrapped(console, plain(part), console.width - _GAP)
+            lines += [first, *(Text(" " * _GAP) + line for line in rest)]
     return lines
 
 
@@ -119,8 +126,9 @@ def _narrow(columns: list[_Column], room: int) -> None:
     for column in sorted(columns, key=lambda column: -column.width):
         if column.numeric and _width(columns) > room:
             heading, *cells = column.cells
-            column.width = max([1, *map(cell_len, heading.plain.split()), *(cell.cell_len for cell in cells)])
-            column.width = min(column.width, max(room // 2, _NARROWEST_TEXT))
+            whole = [heading.plain] if column.width <= _SHORT_HEADING else heading.plain.split()
+            needed = max([_SHORT_HEADING // 2, *map(cell_len, whole), *(cell.cell_len for cell in cells)])
+            column.width = min(column.width, needed, max(room // 2, _NARROWEST_TEXT))
     texts = [column for column in columns if not column.numeric]
     fixed = _width(columns) - sum(max(0, column.width - _NARROWEST_TEXT) for column in texts)
     if fixed > room:

@@ -66,7 +66,7 @@ def _parts(results: Results) -> dict[str, str]:
 
 
 def _scores(results: Results) -> str:
-    scores = overview.scores_table(results)
+    scores = overview.scores_table(results, results.metrics)
     drawn = _panels(
         "metric",
         results.metrics,

@@ -1,11 +1,11 @@
 """The main table, and what a reader must know about the run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from harness.analysis.ranking import Standing
 from harness.blocks import Cell, Column, Table
 from harness.human.phrases import counted
-from harness.report.cells import table_of, with_best
+from harness.report.cells import Columns, table_of, with_best, without_interval, without_intervals
 from harness.report.results import Results
 from harness.store.manifest import SystemEntry
 
@@ -33,43 +33,48 @@ def seconds(entry: SystemEntry) -> float | None:
     return (entry.train_seconds or 0) + (entry.translate_seconds or 0) or None
 
 
-def scores_table(results: Results) -> Table:
-    """A row per system that has a score from a metric or from judges."""
+def scores_table(results: Results, metrics: Sequence[str]) -> Table:
+    """A row per system that has a score from a metric or from judges, whose means follow the first metric."""
     entries, outputs = results.run.manifest.systems, results.analysis.outputs
     means = results.human.means if results.human else {}
     references = [name for of_criterion in means.values() for name in of_criterion if name not in entries]
     names = list(dict.fromkeys([*results.systems, *references]))
-    standings = [results.primary.standings.get(name) if results.primary else None for name in names]
-    compared = len(results.systems) > 1
-
-    by_metric: list[tuple[str | Column, list[Cell]]] = []
-    for metric, ranking in results.analysis.rankings.items():
-        scores = [ranking.standings[name].score if name in ranking.standings else None for name in names]
-        by_metric.append((results.heading(metric), [*with_best(scores, ranking.sign)]))
-    by_judges = [
-        (Column(f"{criterion} ↑", 2), with_best([of_criterion.get(name) for name in names], 1))
-        for criterion, of_criterion in means.items()
-    ]
+    ranked = results.analysis.rankings[metrics[0]].standings if len(results.systems) > 1 else {}
+    standings = [ranked.get(name) for name in names]
     coverages = [outputs[name].coverage if name in outputs else None for name in names]
-    columns = [
+    by_metric = _metric_columns(results, metrics, names)
+    columns: Columns = [
         ("System", names),
-        ("Rank", [rank_range(standing) for standing in standings if compared]),
-        ("Cluster", [standing and standing.cluster for standing in standings if compared]),
+        ("Rank", [rank_range(standing) for standing in standings]),
+        ("Cluster", [standing.cluster if standing else None for standing in standings]),
         *by_metric[:1],
-        *by_judges,
-        *by_metric[1:],
-        (
-            "Coverage %",
-            [coverage.mean.value if coverage and coverage.mean else None for coverage in coverages],
+        *(
+            (Column(f"{criterion} ↑", 2), with_best([of_criterion.get(name) for name in names], 1))
+            for criterion, of_criterion in means.items()
         ),
+        *by_metric[1:],
+        ("Coverage %", [without_interval(coverage.mean) if coverage else None for coverage in coverages]),
         (Column("Seconds", 2), [seconds(entries[name]) if name in entries else None for name in names]),
     ]
-    note = "↑ higher is better, ↓ lower is better; 95% intervals in brackets."
-    if compared:
-        note += (
-            f" Ranks are by {results.analysis.primary}; each cluster is significantly better than the next."
-        )
+    note = "↑ higher is better, ↓ lower; 95% intervals in brackets."
+    if ranked:
+        note += f" Ranks are by {metrics[0]}; each cluster is significantly better than the next."
     return table_of("Scores", columns, note)
+
+
+def metrics_table(results: Results, metrics: Sequence[str]) -> Table:
+    """Scores alone, to go under a table that has no room for them."""
+    columns: Columns = [("System", results.systems), *_metric_columns(results, metrics, results.systems)]
+    return without_intervals(table_of("", columns if metrics else []))
+
+
+def _metric_columns(results: Results, metrics: Sequence[str], names: Sequence[str]) -> Columns:
+    columns: Columns = []
+    for metric in metrics:
+        ranking = results.analysis.rankings[metric]
+        scores = [ranking.standings[name].score if name in ranking.standings else None for name in names]
+        columns.append((results.heading(metric), with_best(scores, ranking.sign)))
+    return columns
 
 
 def unscored_table(results: Results) -> Table:

@@ -7,8 +7,8 @@ from harness.analysis.carryover import NUMBERS, PLACEHOLDERS
 from harness.analysis.documents import FEWEST_SEGMENTS
 from harness.analysis.parts import FEWEST_FOR_INTERVAL
 from harness.analysis.slices import BAND, DOCUMENT, LENGTH, UNKNOWN
-from harness.blocks import Cell, Column, Table
-from harness.report.cells import percent, table_of, with_best
+from harness.blocks import Column, Table
+from harness.report.cells import Columns, percent, table_of, with_best
 from harness.report.results import Results
 
 _NO_TABLE = Table("", (), ())
@@ -31,14 +31,14 @@ def slice_table(results: Results, kind: str, metric: str) -> Table:
         return _NO_TABLE
     by_slice = [
         (
-            f"{part.label} (n={part.segments:,})",
+            f"{part.label}\nn={part.segments:,}",
             with_best([part.scores[metric][name] for name in results.systems], sign),
         )
         for part in slices
     ]
     notes = []
     if kind == BAND:
-        notes.append("Bands are the best fuzzy match in the training data, in percent.")
+        notes.append("By best fuzzy match in train, in percent.")
     if (
         kind == DOCUMENT
         and results.analysis.documents
@@ -71,7 +71,7 @@ def documents_table(results: Results) -> Table:
     if documents is None:
         return _NO_TABLE
     by_system = [(system, documents.scores[system]) for system in results.systems]
-    columns = [("Document", documents.names), ("Segments", documents.sizes), *by_system]
+    columns: Columns = [("Document", documents.names), ("Segments", documents.sizes), *by_system]
     return table_of(f"{results.heading(results.analysis.primary)} of every document", columns)
 
 
@@ -86,13 +86,16 @@ def coverage_table(results: Results) -> Table:
         "Coverage",
         [
             ("System", results.systems),
-            ("Coverage %", [coverage and coverage.mean for coverage in coverages]),
+            ("Coverage %", [coverage.mean if coverage else None for coverage in coverages]),
             (
                 "Fully covered %",
-                [coverage and percent(coverage.full.segments, size) for coverage in coverages],
+                [percent(coverage.full.segments, size) if coverage else None for coverage in coverages],
             ),
-            (f"{metric} if fully covered", [coverage and coverage.full.score for coverage in coverages]),
-            (f"{metric} if not", [coverage and coverage.partial.score for coverage in coverages]),
+            (
+                f"{metric} if fully covered",
+                [coverage.full.score if coverage else None for coverage in coverages],
+            ),
+            (f"{metric} if not", [coverage.partial.score if coverage else None for coverage in coverages]),
             ("Equal to a reference", [output.exact for output in outputs]),
             ("Untranslated", [output.untranslated for output in outputs]),
             ("Empty", [output.empty for output in outputs]),
@@ -102,7 +105,7 @@ def coverage_table(results: Results) -> Table:
 
 
 def carryover_table(results: Results) -> Table:
-    columns: list[tuple[str, Sequence[Cell]]] = []
+    columns: Columns = []
     counts = []
     for kind in (PLACEHOLDERS, NUMBERS):
         carried = [results.analysis.outputs[system].carryover[kind] for system in results.systems]
