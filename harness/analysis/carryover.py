@@ -5,7 +5,6 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 from harness.store.run import ScoredSegment
 from harness.text import PLACEHOLDER, URL, pattern
@@ -15,7 +14,7 @@ PLACEHOLDERS, NUMBERS = "placeholders", "numbers"
 _MAY_HOLD_ONE = re.compile(r"[\d%{]")
 _GROUP_MARKS = r"[.,'’ \u00a0\u202f\u2009٬]"
 _GROUPED = rf"(?<![\d.,])\d{{1,3}}(?:{_GROUP_MARKS}\d{{3}})+(?!\d)"
-_TOKEN = rf"{URL}|({PLACEHOLDER})|({_GROUPED}|\d+)((?:[.,٫]\d+)*)"
+_TOKEN = rf"(?=[\d%{{$])(?:({PLACEHOLDER})|({_GROUPED}|\d+)((?:[.,٫]\d+)*))"
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,17 +48,17 @@ class Carryover:
         return self.lost + self.altered + self.added
 
 
-@lru_cache(maxsize=4096)
 def _tokens(text: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Placeholders, and numbers in one spelling: `1,000.5` and `1 000,5` are both `1000.5`. Each sorted."""
-    if not _MAY_HOLD_ONE.search(text):
-        return (), ()
+    if "://" in text:
+        text = pattern(URL).sub(" ", text)
     placeholders, numbers = [], []
     for placeholder, whole, fraction in pattern(_TOKEN).findall(text):
         if placeholder:
             placeholders.append(placeholder)
         elif whole:
-            numbers.append(_digits(whole, "") + _digits(fraction, "."))
+            is_plain = not fraction and whole.isascii() and whole.isdigit()
+            numbers.append(whole if is_plain else _digits(whole, "") + _digits(fraction, "."))
     return tuple(sorted(placeholders)), tuple(sorted(numbers))
 
 
@@ -83,9 +82,9 @@ class Checker:
 
     def faults(self, index: int, output: str) -> list[Fault]:
         """An output is right if it does as the source or any reference does."""
-        placeholders, numbers = _tokens(output)
-        if not placeholders and not numbers and index not in self._models:
+        if index not in self._models and not _MAY_HOLD_ONE.search(output):
             return []
+        placeholders, numbers = _tokens(output)
         models = self._models.get(index, [((), ())])
         faults = []
         if all(placeholders != model[0] for model in models):

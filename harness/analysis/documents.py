@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harness.analysis.resampling import Indices, Score, Scored
+from harness.analysis.resampling import Indices, Score, Scored, optional
 from harness.analysis.slices import Cut
 from harness.store.run import Run
 
@@ -41,7 +41,7 @@ def score_documents(run: Run, metric: str, score: Score, sign: int) -> tuple[Doc
     for system in run.ranked_systems:
         sums = np.add.reduceat(run.measures(metric, system).statistics[order], starts)
         values = Scored(sums[:, None], score).values
-        scores[system] = tuple(None if np.isnan(value) else value for value in values.tolist())
+        scores[system] = tuple(optional(values))
         if len(eligible := _eligible(sizes, ~np.isnan(values))):
             merits = sign * values[eligible]
             extremes[system] = int(eligible[merits.argmax()]), int(eligible[merits.argmin()])

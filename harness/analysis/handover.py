@@ -16,6 +16,7 @@ from harness.analysis.resampling import (
     bootstrap,
     estimates,
     holm,
+    optional,
     randomise,
     trial_count,
 )
@@ -133,7 +134,7 @@ def _try(
         memory if memory_is_better else fallback,
         Number(sign * (linked - single)),
         float(oracle),
-        tuple(None if np.isnan(value) else value for value in curve.tolist()),
+        tuple(optional(curve)),
     )
     return handover, scored
 

@@ -57,20 +57,23 @@ class NgramMatches:
         ]
         encoded = {system: self._encode(texts) for system, texts in outputs.items()}
         self._words = list(self._vocabulary)
+        # An n-gram that starts with a punctuation mark tells a reader little.
+        self._can_start = np.array([len(word) > 1 or word.isalnum() for word in self._words], bool)
         self._orders = [self._match(models, encoded, order) for order in range(1, LONGEST + 1)]
 
     def leads(self, system: str, other: str) -> list[Lead]:
-        """The n-grams that `system` gets right most often beyond `other`, a few of each length."""
-        leads = []
+        """The n-grams in which `system` is most clearly ahead of `other`, a few of each length."""
+        found = []
         for ngrams, matches in self._orders:
-            margins = matches[system] - matches[other]
-            ahead = np.flatnonzero(margins >= _LEAST_LEAD)
-            for place in ahead[np.argsort(-margins[ahead], kind="stable")[:_PER_ORDER]]:
-                text = "".join(
-                    " " * (word % 2) + self._words[word // 2] for word in ngrams[place].tolist()
-                ).lstrip()
-                leads.append(Lead(text, int(matches[system][place]), int(matches[other][place])))
-        return sorted(leads, key=lambda lead: lead.other_right - lead.right)
+            ahead = np.flatnonzero(matches[system] - matches[other] >= _LEAST_LEAD)
+            right, other_right = matches[system][ahead], matches[other][ahead]
+            # In standard deviations, or the commonest words would win: 9 to 0 says more than 409 to 390.
+            strengths = (right - other_right) / np.sqrt(right + other_right)
+            for place in np.argsort(-strengths, kind="stable")[:_PER_ORDER]:
+                words = ngrams[ahead[place]].tolist()
+                text = "".join(" " * (word % 2) + self._words[word // 2] for word in words).lstrip()
+                found.append((strengths[place], Lead(text, int(right[place]), int(other_right[place]))))
+        return [lead for _, lead in sorted(found, key=lambda pair: -pair[0])]
 
     def _number_words(self, piece: str) -> list[int]:
         places = [
@@ -85,7 +88,8 @@ class NgramMatches:
 
     def _ngrams(self, texts: _Texts, order: int) -> _Ngrams:
         count = max(0, len(texts.words) - order + 1)
-        starts = np.flatnonzero(texts.segments[:count] == texts.segments[order - 1 :])
+        within = texts.segments[:count] == texts.segments[order - 1 :]
+        starts = np.flatnonzero(within & self._can_start[texts.words[:count] // 2])
         words = texts.words[starts + np.arange(order)[:, None]]
         codes = np.ravel_multi_index(tuple(words // 2), (max(1, len(self._words)),) * order)
         return _Ngrams(words, np.asarray(codes), texts.segments[starts])

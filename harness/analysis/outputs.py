@@ -7,6 +7,7 @@ from unicodedata import is_normalized
 import numpy as np
 
 from harness.analysis.carryover import Carryover, Checker
+from harness.analysis.columns import read_translations
 from harness.analysis.parts import Part, gather, slice_scores
 from harness.analysis.resampling import Floats, Score, Scored, bootstrap, estimate
 from harness.blocks import Number
@@ -72,15 +73,13 @@ class Yardstick:
 def inspect_outputs(
     run: Run, system: str, checker: Checker, primary: Yardstick, calibrating: Yardstick
 ) -> Outputs:
-    translations, seed = run.translations(system), run.manifest.seed
-    texts = [translation.text for translation in translations]
+    translations, seed = read_translations(run, system), run.manifest.seed
+    texts, coverages, confidences = translations.texts, translations.coverages, translations.confidences
     inexact = [
         (text, segment.source)
         for text, segment in zip(texts, run.segments, strict=True)
         if text not in segment.references
     ]
-    coverages = np.array([translation.coverage for translation in translations], dtype=np.float64)
-    confidences = np.array([translation.confidence for translation in translations], dtype=np.float64)
     coverage = calibration = None
     if not np.isnan(coverages).all():
         coverage = _coverage(coverages, run.measures(primary.name, system), primary, seed)

@@ -28,10 +28,13 @@ TRIALS_PER_PAIR = 100
 
 _NORMAL_BOUND = 1.959964
 """A normal variable strays this many standard deviations with the chance ALPHA."""
-_BLOCK_WEIGHTS = 1 << 21
+_BLOCK_WEIGHTS = 1 << 23
 _BLOCK_TRIALS = 1000
-_OUT_OF_REACH = 7.0
-"""By Hoeffding's bound, a trial strays this many standard deviations less than once in 10^10."""
+_BLOCK_DRAWS = 1 << 17
+_BLOCK_STATISTICS = 1 << 17
+"""These blocks stay in the processor's cache."""
+_STRAY_CHANCE = 0.1
+"""A pair is settled when a bound on the chance of any hit in all the trials falls below this."""
 _ENOUGH_HITS = 50
 """With so many trials as extreme as the data, more trials would not change a decision."""
 _TIE = 1e-9
@@ -86,10 +89,15 @@ class Scored:
         return sums.reshape(len(self.statistics), -1, len(weights))
 
 
+def optional(values: Floats) -> list[float | None]:
+    """With None for NaN."""
+    return [None if math.isnan(value) else value for value in values.tolist()]
+
+
 def draw_counts(segments: int, seed: int, samples: int = SAMPLES) -> Iterator[NDArray[np.float32]]:
     """How often each segment is in each bootstrap sample, in blocks of shape (some samples, segments)."""
     generator = np.random.default_rng([abs(seed), 0])
-    block = max(1, _BLOCK_WEIGHTS // 16 // segments)
+    block = max(1, _BLOCK_DRAWS // segments)
     for start in range(0, samples, block):
         rows = min(block, samples - start)
         draws = generator.integers(segments, size=(rows, segments)) + segments * np.arange(rows)[:, None]
@@ -151,9 +159,9 @@ def randomise(metrics: Sequence[Scored], seed: int, trials: int, pairs: Pairs | 
     segments = metrics[0].statistics.shape[1]
     generator = np.random.default_rng([abs(seed), 1])
     tallies = [_Tally(metric, trials, pairs) for metric in metrics]
-    block = max(100, min(_BLOCK_TRIALS, _BLOCK_WEIGHTS // segments))
+    block = _BLOCK_TRIALS if segments * _BLOCK_TRIALS <= _BLOCK_WEIGHTS else _BLOCK_TRIALS // 10
     done = 0
-    while done < trials and (undecided := [tally for tally in tallies if tally.open_pairs]):
+    while done < trials and (undecided := [tally for tally in tallies if len(tally.open_pairs)]):
         # Whole words, so that the trials do not depend on the size of a block.
         words = generator.bit_generator.random_raw((min(block, trials - done), -(-segments // 64)))
         swaps = np.unpackbits(words.astype("<u8").view(np.uint8), axis=1, count=segments).astype(np.float32)
@@ -174,24 +182,40 @@ class _Tally:
         self.observed = np.abs(values[self.first] - values[self.second]) - _TIE
         self.trials = np.full(len(self.observed), trials)
         self.hits = np.where(self.observed > 0, 0, trials)
-        self.open_pairs: list[int] = np.flatnonzero(self.observed > 0).tolist()
+        self.squares = np.zeros(len(self.observed))
+        self.open_pairs = np.flatnonzero(self.observed > 0)
+        # Hoeffding: a sum of random signs strays z standard deviations with a chance below 2 exp(-z^2 / 2).
+        self.out_of_reach = math.sqrt(2 * math.log(2 * trials / _STRAY_CHANCE))
 
     def count(self, swaps: NDArray[np.float32], done: int) -> None:
         swapped = self.metric.weighted_sums(swaps)
-        kept = self.totals - swapped
-        still_open = []
-        for pair in self.open_pairs:
-            a, b = self.first[pair], self.second[pair]
-            scores = self.metric.scores_of(np.hstack([kept[a] + swapped[b], kept[b] + swapped[a]]).T)
-            differences = np.abs(scores[: len(swaps)] - scores[len(swaps) :])
+        batch = max(1, _BLOCK_STATISTICS // swapped[0].size // 2)
+        for start in range(0, len(self.open_pairs), batch):
+            pairs = self.open_pairs[start : start + batch]
+            differences = self._differences(swapped, self.first[pairs], self.second[pairs])
             # A trial with no score is a hit too, which errs towards "not significant".
-            self.hits[pair] += np.count_nonzero(~(differences < self.observed[pair]))
-            spread = math.sqrt(np.mean(differences**2))
-            if done >= MIN_TRIALS and self.hits[pair] >= _ENOUGH_HITS:
-                self.trials[pair] = done  # Besag and Clifford's sequential p.
-            elif self.hits[pair] or self.observed[pair] < _OUT_OF_REACH * spread:
-                still_open.append(pair)
-        self.open_pairs = still_open
+            self.hits[pairs] += np.count_nonzero(~(differences < self.observed[pairs, None]), axis=1)
+            self.squares[pairs] += (differences**2).sum(axis=1)
+        if done % _BLOCK_TRIALS == 0:
+            self._close_settled(done)
+
+    def _differences(self, swapped: Floats, a: Indices, b: Indices) -> Floats:
+        """Shape (pairs, trials)."""
+        moved = (swapped[b] - swapped[a]).transpose(1, 0, 2)
+        # Shape (statistics, side, pairs, trials): metrics read a statistic at a time.
+        sums = np.empty((len(moved), 2, *moved.shape[1:]))
+        np.add(self.totals[a].transpose(1, 0, 2), moved, out=sums[:, 0])
+        np.subtract(self.totals[b].transpose(1, 0, 2), moved, out=sums[:, 1])
+        first, second = self.metric.scores_of(sums.transpose(1, 2, 3, 0))
+        return np.asarray(np.abs(first - second))
+
+    def _close_settled(self, done: int) -> None:
+        pairs = self.open_pairs
+        hits, spreads = self.hits[pairs], np.sqrt(self.squares[pairs] / done)
+        precise = (hits >= _ENOUGH_HITS) & (done >= MIN_TRIALS)
+        self.trials[pairs[precise]] = done  # Besag and Clifford's sequential p.
+        unreachable = (hits == 0) & (self.observed[pairs] > self.out_of_reach * spreads)
+        self.open_pairs = pairs[~(precise | unreachable)]
 
 
 def holm(p_values: Sequence[float] | Floats) -> Floats:

@@ -7,6 +7,7 @@ from harness.blocks import Cell, Column, Number, Section, Table
 
 MISSING = "-"
 BEST = "*"
+_MOST_NAMING_COLUMNS = 3
 
 Columns = list[tuple[str | Column, Sequence[Cell]]]
 """A table by its columns, each a heading and its cells."""
@@ -43,6 +44,12 @@ def numeric_columns(table: Table) -> list[bool]:
         any(isinstance(row[place], int | float | Number) for row in table.rows)
         for place in range(len(table.columns))
     ]
+
+
+def naming_columns(table: Table) -> int:
+    """How many of the first columns it takes to tell the rows apart: one for a system, two for a pair."""
+    counts = range(1, min(_MOST_NAMING_COLUMNS + 1, len(table.columns)))
+    return next((count for count in counts if len({row[:count] for row in table.rows}) == len(table.rows)), 1)
 
 
 def with_best(numbers: Sequence[Number | None], sign: int) -> list[Number | None]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from harness.analysis.changes import Change, Matching, match_runs, measure_changes
+from harness.analysis.columns import read_translations
 from harness.analysis.resampling import trial_count
 from harness.blocks import Section
 from harness.errors import HarnessError
@@ -134,8 +135,10 @@ def compare_runs(
     ]
     changed = {
         after: sum(
-            nfc(first.text) != nfc(second.text)
-            for first, second in zip(old.translations(before), new.translations(after), strict=True)
+            nfc(first) != nfc(second)
+            for first, second in zip(
+                read_translations(old, before).texts, read_translations(new, after).texts, strict=True
+            )
         )
         for before, after in matching.pairs
     }

@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.text import Text
 
 from harness.analysis.carryover import Checker
+from harness.analysis.columns import read_translations
 from harness.report.cells import MISSING, figure
 from harness.report.results import Results
 from harness.report.segments import Selection
@@ -58,10 +59,9 @@ def edits(reference: str, output: str) -> tuple[list[Edit], float]:
 
 def print_segments(console: Console, results: Results, selection: Selection) -> None:
     width = min(_WIDEST_LABEL, max(map(cell_len, ["reference", *selection.systems])))
-    outputs = {}
-    for system in selection.systems:
-        translations = results.run.translations(system)
-        outputs[system] = [translations[index].text for index in selection.indices]
+    outputs = {
+        name: read_translations(results.run, name, selection.indices).texts for name in selection.systems
+    }
     lines = []
     for place, index in enumerate(selection.indices):
         segment = results.run.segments[index]

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from harness.analysis.carryover import PLACEHOLDERS
 from harness.analysis.disagreement import disagreements
-from harness.analysis.handover import NEVER
 from harness.analysis.ranking import Ranking, can_be_significant
 from harness.blocks import Number
 from harness.human.phrases import counted, listed
@@ -44,8 +43,8 @@ def _leader(ranking: Ranking, metric: str) -> str:
         lead = ranking.between(leader, others[0]).delta
         beaten = "every other system" if len(others) > 1 else others[0]
         return (
-            f"{leader} is significantly better than {beaten} by {metric}: it scores {figure(score.value)}, "
-            f"{figure(abs(lead.value))} ahead of {others[0]} ({_span(lead, ranking.sign)})."
+            f"{leader} is significantly better than {beaten} by {metric}. It scores {figure(score.value)}, "
+            f"which is {figure(abs(lead.value))} ahead of {others[0]} ({_span(lead, ranking.sign)})."
         )
     alike = listed(rivals, last="or")
     tie = f"This test set cannot tell {leader} ({figure(score.value)} {metric}) from {alike}."
@@ -60,8 +59,8 @@ def _sensitivity(results: Results, ranking: Ranking) -> Iterator[str]:
         yield f"With only {segments}, no difference can be significant, and the intervals are rough."
     elif ranking.detectable is not None:
         yield (
-            f"These {segments} can detect a difference of about {figure(ranking.detectable)} "
-            f"{results.analysis.primary}; a smaller one may be missed."
+            f"These {segments} reliably detect a difference of about {figure(ranking.detectable)} "
+            f"{results.analysis.primary}, or less between systems whose outputs are alike."
         )
     elif size < _FEW_SEGMENTS:
         yield f"With only {segments}, the intervals are rough."
@@ -83,17 +82,16 @@ def _handover(results: Results) -> Iterator[str]:
         return
     sign = results.analysis.rankings[metric].sign
     best = max(candidates, key=lambda advice: sign * advice.score.value)
-    if best.gains and 0 < best.threshold < NEVER:
-        yield (
-            f"Use {best.memory} for matches of {best.threshold}% and above ({figure(best.memory_share, 0)}% "
-            f"of segments) and {best.fallback} below: that gains {figure(best.gain.value)} {metric} on "
-            f"{best.alone} alone (cross-validated; {_span(best.gain)})."
-        )
+    matches = "exact matches" if best.threshold == 100 else f"matches of {best.threshold}% and above"
+    share = f"{figure(best.memory_share, 0)}% of segments"
+    rule = f"{best.memory} for {matches} ({share}) and {best.fallback} otherwise"
+    if best.memory_share in (0, 100):
+        yield f"No hand-over between {best.memory} and {best.fallback} scores above {best.alone} alone."
+    elif best.gains:
+        gain = f"{figure(best.gain.value)} {metric} on {best.alone} alone"
+        yield f"Use {rule}: that gains {gain} (cross-validated; {_span(best.gain)})."
     else:
-        yield (
-            f"Handing over between {best.memory} and {best.fallback} shows no significant gain on "
-            f"{best.alone} alone."
-        )
+        yield f"The best hand-over, {rule}, shows no significant gain on {best.alone} alone."
 
 
 def _disagreement(results: Results) -> Iterator[str]:

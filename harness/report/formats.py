@@ -44,9 +44,10 @@ def show(console: Console, results: Results, request: ReportRequest) -> None:
     elif request.wants_tables:
         print_blocks(console, _sections(results, request, [metric]))
     else:
-        examples = Section("Examples", (f"Scored by {results.heading(metric)}. {_LEGEND}",))
-        print_blocks(console, [*outline.brief(results, metric), *([examples] if results.systems else [])])
+        print_blocks(console, outline.brief(results, metric))
         if results.systems:
+            console.line()
+            print_blocks(console, [Section("Examples", (f"Scored by {results.heading(metric)}. {_LEGEND}",))])
             print_segments(console, results, telling_segments(results, metric))
 
 

@@ -2,16 +2,20 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from harness.analysis.analyse import Analysis
+from harness.analysis.columns import Translations, read_translations
 from harness.analysis.ngrams import NgramMatches
 from harness.analysis.ranking import Ranking
 from harness.analysis.resampling import Floats
 from harness.errors import HarnessError, unknown_name
-from harness.human.results import HumanResults
 from harness.store.run import Run
+
+if TYPE_CHECKING:
+    from harness.human.results import HumanResults
 
 EXCERPT = 20_000
 """The most segments that the page, the workbook and the n-gram counts take in."""
@@ -21,7 +25,7 @@ EXCERPT = 20_000
 class Results:
     run: Run
     analysis: Analysis
-    human: HumanResults | None
+    human: "HumanResults | None"
 
     @property
     def metrics(self) -> list[str]:
@@ -80,10 +84,10 @@ class Results:
         return f"From {EXCERPT:,} of the {size:,} segments, evenly spread." if size > EXCERPT else ""
 
     @cached_property
-    def ngrams(self) -> NgramMatches:
-        def outputs(system: str) -> list[str]:
-            translations = self.run.translations(system)
-            return [translations[index].text for index in self.excerpt]
+    def excerpt_translations(self) -> dict[str, Translations]:
+        return {name: read_translations(self.run, name, self.excerpt, examples=True) for name in self.systems}
 
+    @cached_property
+    def ngrams(self) -> NgramMatches:
         references = [self.run.segments[index].references for index in self.excerpt]
-        return NgramMatches(references, {system: outputs(system) for system in self.systems})
+        return NgramMatches(references, {name: own.texts for name, own in self.excerpt_translations.items()})

@@ -1,6 +1,5 @@
 """Choosing segments to look at, and laying them out as data."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from harness.analysis.carryover import Checker
-from harness.analysis.resampling import Floats
+from harness.analysis.columns import read_translations
+from harness.analysis.resampling import Floats, optional
 from harness.blocks import Table
 from harness.corpus.matching import BANDS, band_of
 from harness.errors import HarnessError, unknown_name
@@ -66,7 +66,7 @@ def _filtered(results: Results, request: ReportRequest, systems: Sequence[str]) 
         indices = [index for index in indices if segments[index].document == request.document]
     if request.search is None and not request.faults:
         return indices
-    outputs = [[translation.text for translation in run.translations(system)] for system in systems]
+    outputs = [read_translations(run, system).texts for system in systems]
     if request.search is not None:
         wanted = _folded(request.search)
         texts = [
@@ -108,7 +108,7 @@ def telling_segments(results: Results, metric: str) -> Selection:
     readable = np.array([len(segment.references[0]) in _READABLE for segment in results.run.segments])
     candidates = np.flatnonzero(readable) if readable.any() else np.arange(len(readable))
     leader, others = merits[0, candidates], merits[1:, candidates]
-    atypical = np.abs(merits - np.median(merits, axis=1, keepdims=True))[:, candidates].sum(axis=0)
+    atypical = np.abs(merits - merits.mean(axis=1, keepdims=True))[:, candidates].sum(axis=0)
     chosen = {int(candidates[atypical.argmin()]): "a typical one"}
     if len(others):
         lead = leader - others.max(axis=0)
@@ -122,8 +122,8 @@ def telling_segments(results: Results, metric: str) -> Selection:
 
 
 def _scores(results: Results, metric: str, system: str, indices: Sequence[int]) -> list[float | None]:
-    scores = results.segment_scores(metric, system)[list(indices)].tolist()
-    return [None if math.isnan(score) else score for score in scores]
+    scores = results.segment_scores(metric, system)[list(indices)]
+    return optional(scores)
 
 
 def segments_table(results: Results, selection: Selection, metrics: Sequence[str], note: str = "") -> Table:
@@ -143,8 +143,7 @@ def segments_table(results: Results, selection: Selection, metrics: Sequence[str
         ]
         columns.append((f"Reference {place + 1}" if place else "Reference", references))
     for system in selection.systems:
-        translations = results.run.translations(system)
-        columns.append((system, [translations[index].text for index in indices]))
+        columns.append((system, read_translations(results.run, system, indices).texts))
         columns += [(f"{system} {metric}", _scores(results, metric, system, indices)) for metric in metrics]
     return table_of("Segments", columns, note)
 
@@ -156,14 +155,14 @@ def segment_records(results: Results, selection: Selection) -> list[dict[str, An
         for index in selection.indices
     ]
     for system in selection.systems:
-        translations = results.run.translations(system)
+        own = read_translations(results.run, system, selection.indices)
         by_metric = [_scores(results, metric, system, selection.indices) for metric in results.metrics]
-        for record, index, *scores in zip(records, selection.indices, *by_metric, strict=True):
-            translation = translations[index]
+        columns = own.texts, optional(own.confidences), optional(own.coverages), *by_metric
+        for record, text, confidence, coverage, *scores in zip(records, *columns, strict=True):
             record["systems"][system] = {
-                "text": translation.text,
-                "confidence": translation.confidence,
-                "coverage": translation.coverage,
+                "text": text,
+                "confidence": confidence,
+                "coverage": coverage,
                 "scores": dict(zip(results.metrics, scores, strict=True)),
             }
     return records

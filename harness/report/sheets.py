@@ -12,7 +12,7 @@ from harness.blocks import Cell, Column, Number, Section, Table
 from harness.corpus.cell_text import FORMULA, as_workbook_text
 from harness.errors import HarnessError
 from harness.report.as_json import figure_data
-from harness.report.cells import numeric_columns, table_of, without_interval
+from harness.report.cells import naming_columns, table_of, without_interval
 from harness.report.outline import tables_in
 from harness.report.results import Results
 from harness.text import one_line, printable
@@ -102,9 +102,7 @@ def _csv_value(cell: Cell) -> str | float | None:
 def _listed_cells(tables: Sequence[Table]) -> Table:
     rows: list[tuple[Cell, ...]] = []
     for table in tables:
-        # The text columns before the first figure name the row: a system, or a pair of them.
-        numeric = numeric_columns(table)
-        naming = max(1, min(numeric.index(True) if any(numeric) else 1, 3))
+        naming = naming_columns(table)
         for row in table.rows:
             name = " / ".join(map(str, row[:naming]))
             for column, cell in zip(table.columns[naming:], row[naming:], strict=True):

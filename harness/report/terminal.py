@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from harness.blocks import Cell, Number, Section, Table
-from harness.report.cells import BEST, interval_text, numeric_columns, value_text
+from harness.report.cells import BEST, interval_text, naming_columns, numeric_columns, value_text
 from harness.text import printable
 
 _GAP = 2
@@ -82,7 +82,7 @@ def _table_lines(console: Console, table: Table) -> Iterator[Text]:
         yield from wrapped(console, plain(table.title, "bold"), console.width)
     columns = [_column(table, place, numeric) for place, numeric in enumerate(numeric_columns(table))]
     _narrow(columns, console.width)
-    for place, part in enumerate(_parts(columns, console.width)):
+    for place, part in enumerate(_parts(columns, naming_columns(table), console.width)):
         if place:
             yield Text()
         yield from _row_lines(console, part, 0)
@@ -127,7 +127,7 @@ def _narrow(columns: list[_Column], room: int) -> None:
         if column.numeric and _width(columns) > room:
             heading, *cells = column.cells
             whole = [heading.plain] if column.width <= _SHORT_HEADING else heading.plain.split()
-            needed = max([_SHORT_HEADING // 2, *map(cell_len, whole), *(cell.cell_len for cell in cells)])
+            needed = max([_SHORT_HEADING - 2, *map(cell_len, whole), *(cell.cell_len for cell in cells)])
             column.width = min(column.width, needed, max(room // 2, _NARROWEST_TEXT))
     texts = [column for column in columns if not column.numeric]
     fixed = _width(columns) - sum(max(0, column.width - _NARROWEST_TEXT) for column in texts)
@@ -139,12 +139,12 @@ def _narrow(columns: list[_Column], room: int) -> None:
         max(texts, key=lambda column: column.width).width -= 1
 
 
-def _parts(columns: list[_Column], room: int) -> list[list[_Column]]:
-    """The columns in groups that fit, each led by the first column."""
-    parts = [columns[:2]]
-    for column in columns[2:]:
+def _parts(columns: list[_Column], naming: int, room: int) -> list[list[_Column]]:
+    """The columns in groups that fit, each led by those that name the rows."""
+    parts = [columns[: naming + 1]]
+    for column in columns[naming + 1 :]:
         if _width([*parts[-1], column]) > room:
-            parts.append([columns[0]])
+            parts.append(columns[:naming])
         parts[-1].append(column)
     return parts
 

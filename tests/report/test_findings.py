@@ -78,9 +78,7 @@ def test_handover_advice(cli, linked_run):
     assert advice["value"] == pytest.approx(advice["oracle"])
     assert 0 < advice["gain"]["low"] < advice["gain"]["value"] == pytest.approx(advice["value"] - engine)
     assert advice["hindsight"][101] == pytest.approx(engine)
-    assert "Use archive for matches of 100% and above (33% of segments) and engine below" in str(
-        report["findings"]
-    )
+    assert "Use archive for exact matches (33% of segments) and engine otherwise" in str(report["findings"])
     assert "On matches of 100%, archive is significantly better than engine." in report["findings"]
 
 

@@ -28,7 +28,7 @@ AWKWARD_NAME = "<b>[red]a_b|&%"
 
 
 def sheets(path):
-    book = CalamineWorkbook.from_path(str(path))
+    book = CalamineWorkbook.from_path(str(path), load_merged_cells=False)
     return {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
 
 
@@ -40,7 +40,7 @@ def test_every_format_gives_the_same_scores_and_signatures(cli, linked_run, tmp_
         assert f"[{chrf['low']:.1f}, {chrf['high']:.1f}]" in out[format]
         assert chrf["signature"].split("|")[-1] in out[format]
         assert "Hand-over advice" in out[format]
-    assert f"Scores,engine / 1,chrf ↑,{chrf['value']},{chrf['low']}" in out["csv"]
+    assert f"Scores,engine,chrf ↑,{chrf['value']},{chrf['low']}" in out["csv"]
     row = next(csv.DictReader(io.StringIO(cli("report", linked_run, "--format=csv").out)))
     assert (row["system"], float(row["chrf_low"]), row["chrf_signature"]) == (
         "engine",

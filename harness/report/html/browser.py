@@ -31,28 +31,20 @@ def data_scripts(results: Results) -> str:
     segments = [results.run.segments[index] for index in results.excerpt]
     checker = Checker(segments)
     systems, examples_used = [], []
-    for name in results.systems:
-        everything = results.run.translations(name)
-        translations = [everything[index] for index in results.excerpt]
-        faults = (checker.faults(place, translation.text) for place, translation in enumerate(translations))
-        used = [
-            [
-                examples[example.kind, example.source, example.target, example.note]
-                for example in translation.examples
-            ]
-            for translation in translations
-        ]
+    for name, own in results.excerpt_translations.items():
+        faults = map(checker.faults, range(len(segments)), own.texts)
+        used = [[examples[example] for example in of_segment] for of_segment in own.examples]
         examples_used.append(used)
         systems.append(
             {
                 "name": name,
-                "texts": [texts[nfc(translation.text)] for translation in translations],
+                "texts": [texts[nfc(text)] for text in own.texts],
                 "scores": [
                     _tenths(results.segment_scores(metric, name)[results.excerpt])
                     for metric in results.metrics
                 ],
-                "confidences": _tenths(100 * np.array([one.confidence for one in translations], float)),
-                "coverages": _tenths(100 * np.array([one.coverage for one in translations], float)),
+                "confidences": _tenths(100 * own.confidences),
+                "coverages": _tenths(100 * own.coverages),
                 "faults": {place: "; ".join(map(str, found)) for place, found in enumerate(faults) if found},
                 "examples": list(map(len, used)),
             }

@@ -7,6 +7,7 @@ import numpy as np
 
 from harness.analysis.handover import NEVER
 from harness.analysis.outputs import CONFIDENCE_FLOORS
+from harness.analysis.parts import FEWEST_FOR_INTERVAL
 from harness.analysis.ranking import Ranking
 from harness.analysis.slices import BAND, LENGTH
 from harness.blocks import Number
@@ -16,6 +17,8 @@ from harness.report.html.svg import STYLES, Axis, Mark, Row, Series, forest, plo
 from harness.report.results import Results
 from harness.report.tables import handover, overview, where
 
+_INSTANT = 0.01
+"""Seconds. Anything quicker is drawn here, or it would stretch the log scale."""
 _PERCENT_TICKS = [(share, f"{share}%") for share in range(0, 101, 25)]
 
 
@@ -47,19 +50,23 @@ def scores_chart(results: Results, metric: str) -> str:
 
 def time_chart(results: Results, metric: str) -> str:
     entries, standings = results.run.manifest.systems, results.analysis.rankings[metric].standings
-    timed = {name: time for name in standings if (time := overview.seconds(entries[name]))}
+    timed = {name: max(time, _INSTANT) for name in standings if (time := overview.seconds(entries[name]))}
     if len(timed) < 2:
         return ""
     series = []
     for name, time in timed.items():
         score = standings[name].score.value
-        mark = Mark(math.log10(time), score, f"{figure(score)} in {time:.3g} s")
+        mark = Mark(math.log10(time), score, f"{figure(score)} in {time:.2f} s")
         series.append(Series(name, results.systems.index(name), (), [mark]))
     low, high = math.floor(math.log10(min(timed.values()))), math.floor(math.log10(max(timed.values()))) + 1
     ticks = [(power, f"{10**power:g}") for power in range(low, high + 1)]
     axis = Axis("Seconds to train and translate (log scale)", low, high, ticks)
     return _plot(
-        "Quality against time", series, axis, results.heading(metric), "Each as if it had run alone."
+        "Quality against time",
+        series,
+        axis,
+        results.heading(metric),
+        "Each system is timed as if it had run alone.",
     )
 
 
@@ -92,11 +99,14 @@ def slices_chart(results: Results, metric: str) -> str:
 def calibration_chart(results: Results) -> str:
     levels, metric = list(reversed(CONFIDENCE_FLOORS)), results.analysis.calibrating
     scores = {
-        system: [calibration.groups[level].score for level in levels]
+        system: [
+            group.score if group.segments >= FEWEST_FOR_INTERVAL else None
+            for group in reversed([*calibration.groups.values()])
+        ]
         for system, calibration in handover.calibrations(results).items()
     }
     series, axis = _by_category(results, scores, levels, "The system's own confidence, %")
-    note = "The steeper the line, the more a system's confidence can be trusted."
+    note = f"The steeper, the better a guide. Levels with under {FEWEST_FOR_INTERVAL} segments are left out."
     return _plot(f"{metric} by confidence", series, axis, results.heading(metric), note)
 
 
@@ -143,7 +153,7 @@ def wins_chart(results: Results, metric: str) -> str:
     )
     grid = f'<table class="wins"><thead><tr><td></td>{headings}</tr></thead><tbody>{rows}</tbody></table>'
     note = (
-        "The row's score less the column's, over the segments it wins and loses. "
+        "The row's score less the column's, and below it the segments won and lost. "
         "▲ significantly better, ▽ significantly worse, ≈ cannot be told apart."
     )
     title = f"Pairwise wins by {metric}"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from harness.analysis.handover import FOLDS, NEVER, Handover
-from harness.analysis.outputs import CONFIDENCE_FLOORS, HIGH, Calibration
+from harness.analysis.outputs import HIGH, Calibration
 from harness.analysis.resampling import Floats
 from harness.blocks import Column, Table
 from harness.report.cells import percent, table_of
@@ -90,12 +90,16 @@ def confidence_table(results: Results) -> Table:
 
 
 def calibration_table(results: Results) -> Table:
-    by_system = calibrations(results)
-    by_level = [
-        (f"{level}%", [system.groups[level].score for system in by_system.values()])
-        for level in CONFIDENCE_FLOORS
-    ]
-    return table_of(f"{results.analysis.calibrating} by confidence", [("System", list(by_system)), *by_level])
+    metric = results.analysis.calibrating
+    rows = tuple(
+        (system, f"{level}%", group.segments, group.score)
+        for system, calibration in calibrations(results).items()
+        for level, group in calibration.groups.items()
+        if group.segments
+    )
+    return Table(
+        f"{metric} by confidence", tuple(map(Column, ("System", "Confidence", "Segments", metric))), rows
+    )
 
 
 def sorted_curve(values: Floats, sign: int, shares: Floats) -> list[float | None]:

@@ -38,7 +38,7 @@ def slice_table(results: Results, kind: str, metric: str) -> Table:
     ]
     notes = []
     if kind == BAND:
-        notes.append("By best fuzzy match in train, in percent.")
+        notes.append("Bands: best fuzzy match in train, in %.")
     if (
         kind == DOCUMENT
         and results.analysis.documents
@@ -46,7 +46,7 @@ def slice_table(results: Results, kind: str, metric: str) -> Table:
     ):
         notes.append(f"The {len(slices)} largest of {len(results.analysis.documents.names):,} documents.")
     if any(part.segments < FEWEST_FOR_INTERVAL for part in slices):
-        notes.append(f"Under {FEWEST_FOR_INTERVAL} segments say little.")
+        notes.append(f"An n under {FEWEST_FOR_INTERVAL} says little.")
     title = f"{results.heading(metric)} by {slice_subject(results, kind)}"
     return table_of(title, [("System", results.systems), *by_slice], " ".join(notes))
 

@@ -2,6 +2,8 @@
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}`;
 const WORD = new RegExp(String.raw`\s*(?:[${UNSPACED}]\p{M}*|(?:(?![${UNSPACED}])[\p{L}\p{M}\p{N}_])+|\S)`, "gu");
 const MOST_WORD_PAIRS = 4e6;
+// With a smaller share of words in common, what is missing is only the reference again.
+const LEAST_LIKENESS = 0.4;
 
 // Runs of {kind, text}, where kind is "same", "ins" or "del"; and the share of words in common.
 function differences(reference, output) {
@@ -36,12 +38,12 @@ function differences(reference, output) {
 // The output as nodes, marked against the nearest reference. `marks` is "none", "added" or "both".
 function marked(output, references, marks) {
   if (marks === "none") return [output];
-  const { runs } = references
+  const { runs, likeness } = references
     .map((reference) => differences(reference, output))
     .reduce((nearest, other) => (other.likeness > nearest.likeness ? other : nearest));
   return runs.flatMap(({ kind, text }) => {
     if (kind === "same") return text;
-    if (kind === "del" && marks !== "both") return [];
+    if (kind === "del" && (marks !== "both" || likeness < LEAST_LIKENESS)) return [];
     const words = text.trimStart();
     return [text.slice(0, text.length - words.length), element(kind, {}, words)];
   });
