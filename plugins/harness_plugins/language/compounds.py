@@ -85,7 +85,7 @@ class CompoundSplitter:
         forms = [written.removesuffix(joint) for joint in self._joints if written.endswith(joint)]
         # Dropped endings need train's support, or most strings would pass for a part.
         forms += [written + ending for ending in self._endings if written + ending in self._counts]
-        best = max(forms, key=lambda form: (self._count(form), -len(form)))
+        best = max(forms, key=self._count)
         return best if self._count(best) else None
 
     def _count(self, part: str) -> float:

@@ -16,14 +16,15 @@ from harness.api import (
     base_language,
     nfc,
     option,
-    split_words,
     standard_tag,
     unknown_name,
 )
+from harness_plugins.language.tokens import tokenise
 
 _SHIPPED = Path(__file__).with_name("marker_words")
 
-# Inducing function words. The figures were chosen by how well they recover the shipped lists.
+# Inducing function words.
+_MOST_TEXTS = 20_000
 _MOST_INDUCED = 40
 _LEAST_COUNT = 5
 _LEAST_SHARE = 0.002
@@ -32,9 +33,9 @@ _LONGEST_SHARE = 0.55
 """Of the mean length of a word in the vocabulary."""
 _MOST_CAPITALISED = 0.2
 _MOST_ALONE = 0.004
-_LEAST_VARIETY = 0.15
-"""Different next words for each use of a word, raised to the power below, as variety grows ever more slowly."""
-_VARIETY_GROWTH = 0.8
+_USUAL_NEIGHBOURS = 3
+_MOST_USUAL = 0.5
+"""The share of a word's uses that may be beside its usual neighbours on one side."""
 
 
 class Category(StrEnum):
@@ -80,7 +81,7 @@ class Markers:
 
     @property
     def signature(self) -> str:
-        """The list's name and a digest of its words, so that scores made with different lists look different."""
+        """The list's name and a digest of its words, which tells scores made with other lists apart."""
         listing = " ".join(f"{word}/{category}" for word, category in sorted(self.categories.items()))
         return f"{self.name}.{hashlib.sha256(listing.encode()).hexdigest()[:8]}"
 
@@ -120,19 +121,22 @@ def function_words(language: str, texts: Sequence[str], host: Host, file: Path |
 
 
 def induce_markers(texts: Sequence[str]) -> Markers:
-    """Words that are frequent, short, in lower case, never a whole segment, and followed by many others."""
+    """Words that are frequent, short, in lower case, never a whole segment, and beside many others."""
     counts: Counter[str] = Counter()
     capitalised: Counter[str] = Counter()
     alone: Counter[str] = Counter()
-    followers: defaultdict[str, set[str]] = defaultdict(set)
-    for text in dict.fromkeys(texts):
-        written = [word for word in split_words(text) if word[0].isalpha()]
+    before: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    after: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    distinct = list(dict.fromkeys(texts))
+    for text in distinct[:: 1 + len(distinct) // _MOST_TEXTS]:
+        written = [word for word in tokenise(text).words if word[0].isalpha()]
         words = [fold(word) for word in written]
         counts.update(words)
         capitalised.update(fold(word) for word in written[1:] if word[0].isupper())
         alone.update(words if len(words) == 1 else ())
         for word, follower in pairwise(words):
-            followers[word].add(follower)
+            after[word][follower] += 1
+            before[follower][word] += 1
     least_count = max(_LEAST_COUNT, _LEAST_SHARE * counts.total())
     longest = max(2.0, _LONGEST_SHARE * sum(map(len, counts)) / max(len(counts), 1))
     candidates = [
@@ -142,10 +146,14 @@ def induce_markers(texts: Sequence[str]) -> Markers:
         and len(word) <= longest
         and capitalised[word] <= _MOST_CAPITALISED * count
         and alone[word] <= _MOST_ALONE * count
-        and len(followers[word]) >= _LEAST_VARIETY * count**_VARIETY_GROWTH
+        and max(_usual(before[word]), _usual(after[word])) <= _MOST_USUAL * count
     ]
-    candidates.sort(key=lambda word: (-len(followers[word]), word))
+    candidates.sort(key=lambda word: (-len(after[word]), word))
     return Markers("induced", dict.fromkeys(candidates[:_MOST_INDUCED], Category.FUNC))
+
+
+def _usual(neighbours: Counter[str]) -> int:
+    return sum(count for _, count in neighbours.most_common(_USUAL_NEIGHBOURS))
 
 
 @cache

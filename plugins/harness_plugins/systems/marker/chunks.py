@@ -58,7 +58,6 @@ def chunk(roles: Ints, sentence_starts: Ints) -> Chunks:
     places = np.arange(len(roles), dtype=np.int32)
     sentences = owners(sentence_starts)
     clause_starts = np.maximum(_last(roles == PUNCTUATION) + 1, sentence_starts[sentences])
-    clause_ends = np.minimum(_next(roles == PUNCTUATION), sentence_starts[sentences + 1])
     next_marker = _next(is_function(roles) & (roles != AUXILIARY))
 
     words = places[roles == CONTENT]
@@ -73,10 +72,17 @@ def chunk(roles: Ints, sentence_starts: Ints) -> Chunks:
     return Chunks(
         starts=starts,
         bodies=np.where(is_marked, _last(is_function(roles))[words] + 1, starts),
-        ends=np.minimum(np.append(starts[1:], len(roles)), clause_ends[words]).astype(np.int32),
+        ends=np.minimum(np.append(starts[1:], len(roles)), clause_ends(roles, sentence_starts)[words]).astype(
+            np.int32
+        ),
         categories=np.where(is_marked, roles[np.minimum(markers, words)], NO_CATEGORY),
         firsts=np.searchsorted(starts, sentence_starts).astype(np.int32),
     )
+
+
+def clause_ends(roles: Ints, sentence_starts: Ints) -> Ints:
+    """For each token, the place of the next punctuation mark or the end of its sentence."""
+    return np.minimum(_next(roles == PUNCTUATION), sentence_starts[owners(sentence_starts) + 1])
 
 
 def _last(flags: Flags) -> Ints:

@@ -11,17 +11,17 @@ Entries = Mapping[str, Sequence[Sequence[str]]]
 """Source keys, joined by spaces, and the keys of each translation."""
 
 
-def correction_entries(pairs: Sequence[Pair], translations: Sequence[str]) -> Entries:
-    """The entries in which the file departs from the system, whose `translations` of them are given.
+def correction_entries(pairs: Sequence[Pair], exports: Sequence[Sequence[str]]) -> Entries:
+    """The entries in which the file departs from the system. `exports` are its own answers for each pair.
 
-    A row that comes back as it was exported corrects nothing, and must not cost its word its other translations.
+    A row that comes back as it was exported corrects nothing, so its word keeps its other translations.
     """
     entries: dict[str, list[list[str]]] = {}
     changed = set()
-    for pair, current in zip(pairs, translations, strict=True):
+    for pair, exported in zip(pairs, exports, strict=True):
         source = " ".join(normalise(pair.source))
         entries.setdefault(source, []).extend(_keys(pair.source, target) for target in pair.references)
-        if any(normalise(target) != normalise(current) for target in pair.references):
+        if any(normalise(target) not in map(normalise, exported) for target in pair.references):
             changed.add(source)
     return {source: targets for source, targets in entries.items() if source and source in changed}
 
@@ -47,7 +47,7 @@ class Corrections:
         return " ".join(keys) in self._entries
 
     def find(self, keys: Sequence[str]) -> dict[Span, Sequence[Sequence[str]]]:
-        """The corrected spans with their translations. Of two that overlap, the earlier wins, then the longer."""
+        """The corrected spans and their translations. Of overlapping ones, the first wins, then the longest."""
         found, start = {}, 0
         while self._entries and start < len(keys):
             ends = range(min(start + self._longest, len(keys)), start, -1)
@@ -60,7 +60,7 @@ class Corrections:
     def override(
         self, fragments: Fragments, corrected: list[Fragment], spell: Callable[[Fragment], Sequence[str]]
     ) -> None:
-        """Put `corrected` in its span's place. A longer fragment stays if it has a form of a correction in it."""
+        """Give the span to `corrected`. A longer fragment stays only if it holds a form of a correction."""
         start, end = corrected[0].start, corrected[0].end
         approved = [self._lexemes(fragment.keys) for fragment in corrected]
         for other_start, other_end in [span for span in fragments if span[0] < end and start < span[1]]:

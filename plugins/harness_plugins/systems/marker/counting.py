@@ -11,8 +11,8 @@ from harness_plugins.language.bitext import UNKNOWN
 from harness_plugins.language.tokens import QUOTE, Kind, kind
 from harness_plugins.systems.marker.chunks import CONTENT, Flags
 from harness_plugins.systems.marker.links import Links
-from harness_plugins.systems.marker.stores import LONGEST_FRAGMENT, Store, Stores, context_digests, ranges
-from harness_plugins.systems.marker.text import Digests, Spans, Text, combine
+from harness_plugins.systems.marker.stores import LONGEST_FRAGMENT, Store, Stores, context_keys
+from harness_plugins.systems.marker.text import Digests, Spans, Text, combine, ranges
 
 _LONGEST_TRANSLATION = 24
 _MOST_TRANSLATIONS = 30
@@ -45,8 +45,7 @@ def fill_stores(
 ) -> Stores:
     """`fits` holds `word_fit` of the source and of the target."""
     met = _meetings(source, target, found)
-    source_spans = Spans(source.tokens, source.starts)
-    sources = source_spans.digests(met.spans[:, 0], met.spans[:, 1])
+    sources = Spans(source.tokens).digests(met.spans[:, 0], met.spans[:, 1])
     rows, examples, totals = _rank(sources, met.translations, met.spans[:, 0])
     kept = rows >= 0
     rows, size = rows[kept], len(examples)
@@ -59,8 +58,13 @@ def fill_stores(
     target_categories[rows[is_template]] = categories[:, 1]
     fit = [np.bincount(rows, sums[end] - sums[start], size) for sums in fits[0]]
     fit += [np.bincount(rows, sums[target_end] - sums[target_start], size) for sums in fits[1]]
-    neighbours = source_spans.before[start], source_spans.after(start, end)
-    contexts, context_counts = np.unique(context_digests(rows, *neighbours), return_counts=True)
+    contexts, context_counts = zip(
+        *(
+            np.unique(context_keys(rows, side, words), return_counts=True)
+            for side, words in enumerate(source.surroundings(source.tokens, start, end))
+        ),
+        strict=True,
+    )
     translation_starts, translation_ends = met.spans[examples, 2:].T
     return Stores(
         sources=sources[examples],
@@ -73,14 +77,14 @@ def fill_stores(
         fit=(np.column_stack(fit) / totals[:, :1]).astype(np.float32),
         source_categories=source_categories,
         target_categories=target_categories,
-        contexts=contexts,
-        context_counts=context_counts.astype(np.int32),
+        contexts=np.concatenate(contexts),
+        context_counts=np.concatenate(context_counts, dtype=np.int32),
     )
 
 
 def _meetings(source: Text, target: Text, found: list[Occurrences]) -> _Meetings:
     spans = np.concatenate([part.spans for part in found], dtype=np.int32)
-    translations = Spans(target.tokens, target.starts).digests(spans[:, 2], spans[:, 3])
+    translations = Spans(target.tokens).digests(spans[:, 2], spans[:, 3])
     _, firsts, meetings = np.unique(combine(combine(spans[:, 0], spans[:, 1]), translations), True, True)
     in_store = np.zeros((len(firsts), len(Store)), np.bool_)
     categories = np.zeros((len(firsts), 2), np.int32)
@@ -142,8 +146,8 @@ def _checksum(word: str) -> int:
 
 
 def word_fit(text: Text, other: Text, links: Links, lexicon: Lexicon) -> Doubles:
-    """Two running sums over the tokens: of the log probability of each, given the tokens of `other` that it is
-    linked to; and of the content words with no link. `links.sources` are places in `other`."""
+    """Two running sums over the tokens: of the log probability of each, given those it is linked to;
+    and of the content words with no link. `links.sources` are places in `other`."""
     is_unlinked = np.bincount(links.targets, minlength=len(text)) == 0
     places = np.concatenate([links.targets, np.flatnonzero(is_unlinked)])
     givens = np.concatenate([other.tokens[links.sources], np.full(len(places) - len(links.targets), UNKNOWN)])

@@ -5,18 +5,26 @@ from collections.abc import Callable, Sequence
 from harness.api import Example
 from harness_plugins.language.tokens import is_word, spell
 from harness_plugins.systems.marker.chunks import CATEGORIES, NO_CATEGORY, is_function
-from harness_plugins.systems.marker.fragments import COPIED, Fragment
+from harness_plugins.systems.marker.fragments import COPIED, Fragment, Fragments
 from harness_plugins.systems.marker.stores import Store, Stores
 from harness_plugins.systems.marker.text import Text
+
+_MOST_PARTS = 6
 
 
 class Account:
     """For one sentence of `text`. `translation` gives a fragment's target keys."""
 
     def __init__(
-        self, stores: Stores, text: Text, sentence: int, translation: Callable[[Fragment], Sequence[str]]
+        self,
+        stores: Stores,
+        text: Text,
+        sentence: int,
+        offered: Fragments,
+        translation: Callable[[Fragment], Sequence[str]],
     ) -> None:
         self._stores = stores
+        self._offered = offered
         self._translation = translation
         start, end = text.starts[sentence : sentence + 2]
         self._keys = [text.words[token] for token in text.tokens[start:end].tolist()]
@@ -42,6 +50,28 @@ class Account:
                 probability = not self._is_untranslated(fragment)
             total += probability * (fragment.end - fragment.start)
         return total / len(self._keys)
+
+    def longest(self, used: Sequence[Fragment]) -> list[Fragment]:
+        """The same words, credited to a stored chunk or sentence where one gives what several parts gave."""
+        merged: list[Fragment] = []
+        for fragment in used:
+            merged.append(fragment)
+            for first in range(max(len(merged) - _MOST_PARTS, 0), len(merged) - 1):
+                if whole := self._stored_whole(merged[first:]):
+                    merged[first:] = [whole]
+                    break
+        return merged
+
+    def _stored_whole(self, parts: Sequence[Fragment]) -> Fragment | None:
+        start, end = min(part.start for part in parts), max(part.end for part in parts)
+        if (start, end) not in self._offered or sum(part.end - part.start for part in parts) != end - start:
+            return None
+        tokens = [token for part in parts for token in part.tokens]
+        alike = (whole for whole in self._offered[start, end] if whole.tokens == tokens and whole.row >= 0)
+        return next(
+            (whole for whole in alike if self._stores.counts[whole.row, [Store.SENTENCE, Store.CHUNK]].any()),
+            None,
+        )
 
     def examples(self, fragments: Sequence[Fragment]) -> tuple[Example, ...]:
         """In the order of the translation. Marks and numbers that only pass through are left out."""

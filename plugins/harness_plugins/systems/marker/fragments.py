@@ -52,24 +52,27 @@ class Matches:
             (lengths > 0) | (text.roles[starts] == CONTENT)
         )
         starts, ends = starts[wanted], (starts + lengths)[wanted]
-        spans = Spans(ids, text.starts)
+        spans = Spans(ids)
         self.rows, self._spans = stores.find(spans.digests(starts, ends))
         self.starts, self.ends = starts[self._spans], ends[self._spans]
-        self._neighbours = spans.before[self.starts], spans.after(self.starts, self.ends)
+        self._ids = ids
 
     def evidence(self) -> Doubles:
         """Shape (kinds of evidence, matches), in the order of `Weights`."""
         stores, rows, text = self._stores, self.rows, self._text
         count, source_count, target_count = stores.totals[rows].T
         forward = count / source_count
-        in_context = stores.count_in_context(rows, *self._neighbours)
-        left, right = (
+        in_context = [
+            stores.count_in_context(rows, side, words)
+            for side, words in enumerate(text.surroundings(self._ids, self.starts, self.ends))
+        ]
+        context_gains = [
             np.log(
                 (met / forward + _CONTEXT_DOUBT)
                 / (np.bincount(self._spans, met)[self._spans] + _CONTEXT_DOUBT)
             )
             for met in in_context
-        )
+        ]
         length = stores.starts[rows + 1] - stores.starts[rows]
         content = text.content_before[self.ends] - text.content_before[self.starts]
         before = self._target_content_before
@@ -83,10 +86,8 @@ class Matches:
                 np.log(forward) * is_plain,
                 np.log(count / target_count) * is_plain,
                 *stores.fit[rows].T,
-                left,
-                right,
+                *context_gains,
                 (in_context[0] > 0) & is_plain,
-                (in_context[1] > 0) & is_plain,
                 1 / count,
                 length,
                 np.maximum(content - target_content, 0),

@@ -40,9 +40,11 @@ def learn_examples(
 ) -> Tables:
     """`dictionary` gives target keys for source words, in place of the word alignment's equivalences."""
     aligned = aligned_links(alignment, source, target)
-    learnt = equivalences = weigh(aligned, source, target)
+    learnt = equivalences = weigh(aligned, source, target, guess=True)
     if dictionary is not None:
-        equivalences = weigh(dictionary_links(dictionary, source, target, language), source, target)
+        equivalences = weigh(
+            dictionary_links(dictionary, source, target, language), source, target, guess=False
+        )
     if sequential:
         pairs = align_in_sequence(source.chunks, target.chunks)
     else:

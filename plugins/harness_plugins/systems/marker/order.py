@@ -1,6 +1,7 @@
 """Which words the target language puts earlier: a French noun before its adjective, an English verb before
 its object. The paper keeps the source's order; this lets recombination depart from it where train does."""
 
+from functools import reduce
 from zlib import crc32
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from harness_plugins.language.arrays import Doubles, Floats, Ints
 from harness_plugins.systems.marker.chunks import PUNCTUATION
 from harness_plugins.systems.marker.links import Links, reach
-from harness_plugins.systems.marker.text import Spans, Text, combine
+from harness_plugins.systems.marker.text import Text, combine
 
 FARTHEST = 10
 """Tokens that a word can pass."""
@@ -63,9 +64,9 @@ def move_odds(weights: Floats, text: Text, ids: Ints) -> Doubles:
     movers, distances = np.indices((len(text), FARTHEST)).reshape(2, -1)
     possible = _can_pass(text, movers, distances + 1)
     odds = np.full(len(movers), -np.inf)
-    odds[possible] = _RARELY + weights[_clues(text, ids, movers[possible], distances[possible] + 1)].sum(
-        axis=0
-    )
+    clues = _clues(text, ids, movers[possible], distances[possible] + 1)
+    # Unlike `sum`, this adds in the same order whatever the size of the batch.
+    odds[possible] = _RARELY + reduce(np.add, weights[clues])
     odds = odds.reshape(len(text), FARTHEST)
     passing, stopping = -np.logaddexp(0, -odds), -np.logaddexp(0, odds)
     moves: Doubles = np.cumsum(passing, axis=1) - stopping[:, :1]
@@ -83,24 +84,22 @@ def _can_pass(
 
 def _clues(text: Text, ids: Ints, movers: NDArray[np.integer], distances: NDArray[np.integer]) -> Ints:
     """Shape (clues, steps): the slots of the weights that bear on each step."""
-    spans = Spans(ids, text.starts)
     endings = np.array([crc32(word[-_ENDING_LETTERS:].encode(errors="replace")) for word in text.words])
-    roles = np.append(text.roles, PUNCTUATION)
-    roles_after = roles.copy()
-    roles_after[text.starts] = PUNCTUATION
-    roles_after = roles_after[1:]
+    roles = text.roles
     passed = movers - distances
     is_first = distances == 1
-    shape = combine(roles[movers] * 16 + roles[passed], roles_after[movers] * 16 + roles[passed - 1])
+    role_after = text.near(roles, movers, movers + 1, PUNCTUATION)
+    role_before = text.near(roles, passed, passed - 1, PUNCTUATION)
+    shape = combine(combine(roles[movers], roles[passed]), combine(role_after, role_before))
     clues = (
         combine(distances, shape),
         combine(is_first, ids[movers]),
         combine(is_first, ids[passed]),
-        combine(is_first, spans.before[passed]),
-        combine(is_first, spans.after(movers, movers + 1)),
+        combine(is_first, text.near(ids, passed, passed - 1)),
+        combine(is_first, text.near(ids, movers, movers + 1)),
         combine(ids[movers], ids[passed]),
-        combine(combine(is_first, roles_after[movers]), endings[text.tokens[movers]]),
+        combine(combine(is_first, role_after), endings[text.tokens[movers]]),
         combine(combine(is_first, roles[movers]), endings[text.tokens[passed]]),
-        combine(combine(is_first, roles_after[movers] * 16 + roles[passed]), ids[movers]),
+        combine(combine(is_first, role_after), combine(roles[passed], ids[movers])),
     )
     return np.array([(clue + np.uint64(number)) % _SLOTS for number, clue in enumerate(clues)], np.int32)

@@ -5,11 +5,10 @@ from enum import IntEnum
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness.api import Tables
-from harness_plugins.language.arrays import Floats, Ints, owners, starts_of
-from harness_plugins.systems.marker.text import Digests, combine
+from harness_plugins.language.arrays import Floats, Ints, Longs
+from harness_plugins.systems.marker.text import Digests, ranges
 
 LONGEST_FRAGMENT = 12
 """In source tokens. Whole sentences of any length are looked up by their text."""
@@ -38,8 +37,8 @@ class Stores:
     source_categories: Ints
     """A bit for each category that the template was met with."""
     target_categories: Ints
-    contexts: Digests
-    """Sorted digests of a row and a word that stood beside its source."""
+    contexts: Longs
+    """The `context_keys` that were met, sorted."""
     context_counts: Ints
 
     def tables(self) -> Tables:
@@ -58,19 +57,13 @@ class Stores:
         firsts = np.searchsorted(self.sources, sources)
         return ranges(firsts, np.searchsorted(self.sources, sources, "right"))
 
-    def count_in_context(self, rows: Ints, before: Ints, after: Ints) -> Ints:
-        """Shape (2, rows): how often each was met after the word `before`, and before the word `after`."""
-        wanted = context_digests(rows, before, after)
+    def count_in_context(self, rows: Ints, side: int, words: Ints) -> Ints:
+        """How often each row was met with this word at this one of `Text.surroundings`."""
+        wanted = context_keys(rows, side, words)
         places = np.minimum(np.searchsorted(self.contexts, wanted), len(self.contexts) - 1)
         return np.where(self.contexts[places] == wanted, self.context_counts[places], 0)
 
 
-def context_digests(rows: Ints, before: Ints, after: Ints) -> Digests:
-    return combine(rows, np.stack([2 * before, 2 * after + 1]))
-
-
-def ranges(starts: NDArray[np.integer], ends: NDArray[np.integer]) -> tuple[Ints, Ints]:
-    """All the numbers in these ranges, and the range that each is in."""
-    offsets = starts_of(ends - starts)
-    which = owners(offsets)
-    return (np.arange(len(which)) + (starts - offsets[:-1])[which]).astype(np.int32), which
+def context_keys(rows: Ints, side: int, words: Ints) -> Longs:
+    """Exact, and in the order of `side`, then `rows`: 4 bits, 31 bits, and 28 for the word."""
+    return (side << 59) | (rows.astype(np.int64) << 28) | words

@@ -3,10 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from harness.api import HarnessError, Pair, Segment, System, Tables, Training, Translation, option
 from harness_plugins.language.markers import function_words, markers_option
+
+if TYPE_CHECKING:
+    from harness_plugins.systems.marker.translator import Translator
+
+_WORD_TRANSLATIONS = 5
 
 
 class Marker(System):
@@ -21,7 +26,9 @@ class Marker(System):
         alignment: Literal["scored", "sequential"] = option(
             "scored", help="Pair chunks by words, cognates, category and position, or strictly in order."
         )
-        word_translations: int = option(5, low=1, high=30, help="Most translations to try for a word.")
+        word_translations: int = option(
+            _WORD_TRANSLATIONS, low=1, high=30, help="Most translations to try for a word."
+        )
         dictionary: str | None = option(
             None, help="A system to supply the base dictionary and to translate unknown words."
         )
@@ -89,11 +96,14 @@ class Marker(System):
         return self._tables
 
     def load(self, tables: Tables) -> None:
+        self._tables = tables
+        self._translator = self._build(self.options.word_translations)
+
+    def _build(self, word_translations: int) -> "Translator":
         from harness_plugins.systems.marker.translator import Translator
 
-        self._tables = tables
         engine = self._ask if self.options.dictionary else None
-        self._translator = Translator(tables, self.host.languages, self.options.word_translations, engine)
+        return Translator(self._tables, self.host.languages, word_translations, engine)
 
     def _read_corrections(self) -> Sequence[Pair]:
         if self.options.corrections is None:
@@ -105,8 +115,11 @@ class Marker(System):
     def _correct(self, corrections: Sequence[Pair]) -> None:
         from harness_plugins.systems.marker.corrections import correction_entries
 
-        current = self._translator.translate([pair.source for pair in corrections])
-        entries = correction_entries(corrections, [translation.text for translation in current])
+        # The file may have been exported with these options or with the default ones.
+        sources = [pair.source for pair in corrections]
+        limits = {self.options.word_translations, _WORD_TRANSLATIONS}
+        exports = [[found.text for found in self._build(limit).translate(sources)] for limit in limits]
+        entries = correction_entries(corrections, list(zip(*exports, strict=True)))
         self.load({**self._tables, "corrections": entries})
 
     def _ask(self, words: Sequence[str]) -> dict[str, str]:

@@ -1,17 +1,18 @@
 """Sentences as flat arrays of tokens, with their chunks, and a number to look any span up by."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harness_plugins.language.arrays import Ints, owners, starts_of
-from harness_plugins.language.bitext import END, START
+from harness_plugins.language.bitext import END
 from harness_plugins.language.tokens import HYPHEN
-from harness_plugins.systems.marker.chunks import CONTENT, chunk, is_function
+from harness_plugins.systems.marker.chunks import CONTENT, PUNCTUATION, chunk, clause_ends, is_function
 
 Digests = NDArray[np.uint64]
+Places = NDArray[np.integer]
 
 _BASE = 0x9E3779B97F4A7C15
 _INVERSE = pow(_BASE, -1, 2**64)
@@ -29,6 +30,13 @@ def scramble(numbers: NDArray[np.integer]) -> Digests:
 def combine(digests: NDArray[np.integer], numbers: NDArray[np.integer]) -> Digests:
     """One digest for each ordered pair."""
     return scramble(scramble(digests) + numbers.astype(np.uint64))
+
+
+def ranges(starts: Places, ends: Places) -> tuple[Ints, Ints]:
+    """All the numbers in these ranges, and the range that each is in."""
+    offsets = starts_of(ends - starts)
+    which = owners(offsets)
+    return (np.arange(len(which)) + (starts - offsets[:-1])[which]).astype(np.int32), which
 
 
 class Text:
@@ -59,29 +67,40 @@ class Text:
         """How many content words come before each place."""
         return starts_of(self.roles == CONTENT)
 
+    def near(self, values: Ints, origins: Places, places: Places, missing: int = END) -> Ints:
+        """The values at `places`, or `missing` where one is not in the sentence of its origin."""
+        sentences = self.sentences[origins]
+        inside = (self.starts[sentences] <= places) & (places < self.starts[sentences + 1])
+        return np.where(inside, values[np.where(inside, places, origins)], missing)
+
+    def surroundings(self, ids: Ints, starts: Places, ends: Places) -> Iterator[Ints]:
+        """The words around each span that bear on its translation, in the order of `Weights`."""
+        yield self.near(ids, starts, starts - 1)
+        yield self.near(ids, starts, ends)
+        # The end of its chunk: the noun of an English phrase. The end of its clause: a German verb or particle.
+        yield self.near(
+            ids,
+            starts,
+            np.append(0, self.chunks.ends)[np.searchsorted(self.chunks.starts, starts, "right")] - 1,
+        )
+        yield self.near(ids, starts, clause_ends(self.roles, self.starts)[starts] - 1)
+        # The closing mark, which tells an instruction from a heading.
+        last = self.starts[self.sentences[starts] + 1] - 1
+        yield np.where(self.roles[last] == PUNCTUATION, ids[last], END)
+
 
 class Spans:
-    """Digests and neighbours of spans. Equal runs of tokens have equal digests, wherever they stand.
+    """Digests of spans. Equal runs of tokens have equal digests, wherever they stand.
 
     A digest has 64 bits, so among ten million spans, two that differ share one less than once in 100,000.
     """
 
-    def __init__(self, tokens: Ints, starts: Ints) -> None:
+    def __init__(self, tokens: Ints) -> None:
         # The sum of each token times a power of the base. The base is odd, so the powers can be divided out.
         powers = np.cumprod(np.full(len(tokens), _BASE, np.uint64))
         self._sums = np.append(np.uint64(0), np.cumsum(scramble(tokens) * powers))
         self._inverses = np.cumprod(np.full(len(tokens) + 1, _INVERSE, np.uint64))
-        self.before: Ints = np.append(np.int32(START), tokens)
-        """The token before a span that starts at this place."""
-        self.before[starts] = START
-        self._tokens = np.append(tokens, np.int32(END))
-        self._closes = np.zeros(len(tokens) + 1, np.bool_)
-        self._closes[starts] = True
 
-    def digests(self, starts: NDArray[np.integer], ends: NDArray[np.integer]) -> Digests:
+    def digests(self, starts: Places, ends: Places) -> Digests:
         digests: Digests = (self._sums[ends] - self._sums[starts]) * self._inverses[starts]
         return digests
-
-    def after(self, starts: NDArray[np.integer], ends: NDArray[np.integer]) -> Ints:
-        """The token after each span."""
-        return np.where(self._closes[ends] & (ends > starts), END, self._tokens[ends])

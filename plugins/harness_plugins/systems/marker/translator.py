@@ -19,7 +19,7 @@ from harness_plugins.systems.marker.fragments import COPIED, CORRECTED, SUPPLIED
 from harness_plugins.systems.marker.order import move_odds
 from harness_plugins.systems.marker.recombination import Candidate, Recombiner
 from harness_plugins.systems.marker.stores import Stores
-from harness_plugins.systems.marker.text import Text
+from harness_plugins.systems.marker.text import Spans, Text
 from harness_plugins.systems.marker.unknown import StandIns
 from harness_plugins.systems.marker.weights import WEIGHTS
 
@@ -44,11 +44,17 @@ class Translator:
         self._recombiner = Recombiner(tables)
         self._surface = Surface(tables)
         self._corrections = Corrections(tables["corrections"], languages.target)
-        counts = dict(zip(tables["source_words"], tables["source_counts"].tolist(), strict=True))
-        known = dict.fromkeys(sorted(self._corrections.words), 1) | counts
+        known = dict.fromkeys(sorted(self._corrections.words), 1) | self._translatable(tables)
         self._stand_ins = StandIns(known, languages.source, self._markers)
         self._word_translations = word_translations
         self._engine = engine
+
+    def _translatable(self, tables: Tables) -> dict[str, int]:
+        """How often train has each word that the stores can translate on its own."""
+        words, counts = tables["source_words"], tables["source_counts"].tolist()
+        ids = np.arange(len(words), dtype=np.int32)
+        _, stored = self._stores.find(Spans(ids).digests(ids, ids + 1))
+        return {words[word]: counts[word] for word in np.unique(stored).tolist()}
 
     def translate(self, sources: Sequence[str]) -> list[Translation]:
         done = {source: self._recall(source) for source in sources}
@@ -82,8 +88,8 @@ class Translator:
         for number, (source, keys, fragments) in enumerate(zip(sources, inputs, matches, strict=True)):
             own_odds = odds[text.starts[number] : text.starts[number + 1]]
             candidates = self._recombiner.candidates(keys, fragments, own_odds)
-            account = Account(self._stores, text, number, self._spell)
-            translations.append(self._rank(source, candidates[:_MOST_ALTERNATIVES], account))
+            account = Account(self._stores, text, number, fragments, self._spell)
+            translations.append(self._rank(source, candidates, account))
         return translations
 
     def _keys(self, source: str) -> list[str]:
@@ -122,15 +128,19 @@ class Translator:
         return fragment.keys or [self._target_words[token] for token in fragment.tokens]
 
     def _rank(self, source: str, candidates: Sequence[Candidate], account: Account) -> Translation:
-        spelled = [
-            [key for part in candidate.fragments for key in self._spell(part)] for candidate in candidates
+        # Words that train sometimes leaves out must not add up to an empty translation.
+        candidates = [one for one in candidates if any(part.tokens for part in one.fragments)][
+            :_MOST_ALTERNATIVES
         ]
+        if not candidates:
+            return Translation(source, confidence=0.0, coverage=0.0)
+        spelled = [[key for part in one.fragments for key in self._spell(part)] for one in candidates]
         weights: dict[str, float] = {}
         for text, candidate in zip(self._surface.render(source, spelled), candidates, strict=True):
-            weights[text] = weights.get(text, 0.0) + math.exp(candidate.score - candidates[0].score)
+            weights.setdefault(text, math.exp(candidate.score - candidates[0].score))
         total = sum(weights.values())
         ranked = tuple(Alternative(text, weight / total) for text, weight in weights.items())
-        used = candidates[0].fragments
+        used = account.longest(candidates[0].fragments)
         return Translation(
             ranked[0].text, account.confidence(used), account.coverage(used), ranked, account.examples(used)
         )

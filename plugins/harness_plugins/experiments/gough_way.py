@@ -1,0 +1,152 @@
+"""The experiment of Gough and Way, "Example-Based Controlled Translation" (2004): their tables 2 and 5."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from harness.api import Cell, Column, Corpus, Experiment, Languages, Pair, Section, Table, option, split_words
+
+_METRICS = {"precision": "Precision", "recall": "Recall", "bleu": "BLEU", "wer": "WER", "ser": "SER"}
+_CORRECTION_STEPS = {
+    "corrected-frequent": ("Frequent words corrected", 10),
+    "corrected": ("Repeated words corrected", 1),
+}
+"""The paper corrects first the words that the test set has more than 10 times, then those it has twice."""
+_ALIGNMENTS = {"sequential": "Sequential alignment", "scored": "Scored alignment"}
+
+
+@dataclass(frozen=True)
+class _Row:
+    system: str
+    label: str
+    settings: Mapping[str, Any] | None = None
+
+
+class GoughWay(Experiment):
+    """Gough and Way: sequential and scored alignment, a corrected lexicon, more translations per word."""
+
+    name = "gough-way"
+
+    @dataclass(frozen=True)
+    class Options:
+        engine: str | None = option("apertium", help="The outside engine to compare with, or none.")
+        corrections: Path | None = option(None, help="Corrected words, for the corpus's own direction.")
+        reverse_corrections: Path | None = option(None, help="Corrected words, for the other direction.")
+
+    options: Options
+
+    def conduct(self, corpus: Corpus, run: Callable[..., Any]) -> list[Section]:
+        directions = [
+            (corpus, _read(self.options.corrections, corpus.languages)),
+            (_reversed(corpus), _read(self.options.reverse_corrections, corpus.languages.reversed())),
+        ]
+        return [self._direction(one, corrections, run) for one, corrections in directions]
+
+    def _direction(self, corpus: Corpus, corrections: Sequence[Pair], run: Callable[..., Any]) -> Section:
+        with TemporaryDirectory() as folder:
+            rows = _marker_rows(corpus, corrections, Path(folder))
+            rows += [_Row(self.options.engine, self.options.engine)] if self.options.engine else []
+            settings = {row.system: row.settings for row in rows if row.settings}
+            systems = [row.system for row in rows]
+            report = run(
+                str(corpus.languages), corpus, systems=systems, settings=settings, metrics=list(_METRICS)
+            )
+        entries = report.run.manifest.systems
+        scored = [row for row in rows if row.system in report.scores]
+        blocks: list[str | Table] = [
+            _scores(f"All {len(corpus.test):,} test segments", scored, report),
+            _known_vocabulary(corpus, scored, report, run),
+            _fragments({label: entries[name].facts for name, label in _ALIGNMENTS.items()}),
+        ]
+        blocks += [
+            f"No figures for {row.label}: {entries[row.system].reason}" for row in rows if row not in scored
+        ]
+        if not corrections:
+            blocks.append("No corrected lexicon was given, so its rows are left out.")
+        return Section(
+            f"{corpus.name}, {corpus.languages.source} to {corpus.languages.target}", tuple(blocks)
+        )
+
+
+def _reversed(corpus: Corpus) -> Corpus:
+    train, dev, test = (
+        [Pair(pair.target, pair.source, document=pair.document) for pair in part]
+        for part in (corpus.train, corpus.dev, corpus.test)
+    )
+    return Corpus(corpus.name, corpus.languages.reversed(), train, dev, test)
+
+
+def _read(file: Path | None, languages: Languages) -> Sequence[Pair]:
+    from harness.api import read_pairs
+
+    return read_pairs(file, languages) if file else ()
+
+
+def _marker_rows(corpus: Corpus, corrections: Sequence[Pair], folder: Path) -> list[_Row]:
+    """As in the paper, each row keeps what the one above it added."""
+    settings: dict[str, Any] = {"kind": "marker", "word_translations": 1}
+    rows = [_Row(name, label, settings | {"alignment": name}) for name, label in _ALIGNMENTS.items()]
+    counts = Counter(word for pair in corpus.test for word in split_words(pair.source.lower()))
+    for name, (label, least) in _CORRECTION_STEPS.items():
+        chosen = [
+            pair
+            for pair in corrections
+            if all(counts[word] > least for word in split_words(pair.source.lower()))
+        ]
+        if chosen:
+            settings |= {"corrections": _write(chosen, folder / f"{name}.jsonl")}
+            rows.append(_Row(name, label, dict(settings)))
+    return [
+        *rows,
+        _Row("five-translations", "Five translations per word", settings | {"word_translations": 5}),
+    ]
+
+
+def _write(pairs: Sequence[Pair], file: Path) -> str:
+    lines = [
+        json.dumps({"source": pair.source, "target": target}) + "\n"
+        for pair in pairs
+        for target in pair.references
+    ]
+    file.write_text("".join(lines), encoding="utf-8")
+    return str(file)
+
+
+def _scores(title: str, rows: Sequence[_Row], report: Any) -> Table:
+    columns = (Column("Experiment"), *(Column(heading) for heading in _METRICS.values()))
+    cells = [(row.label, *(report.scores[row.system].get(metric) for metric in _METRICS)) for row in rows]
+    return Table(title, columns, tuple(cells))
+
+
+def _known_vocabulary(
+    corpus: Corpus, rows: Sequence[_Row], report: Any, run: Callable[..., Any]
+) -> str | Table:
+    """The paper's test set had no word that train lacks. The same outputs are scored again on that part."""
+    known = [index for index, segment in enumerate(report.run.segments) if not segment.unknown]
+    if not known or not rows:
+        return "No test segment has only words that train has."
+    outputs = {}
+    for row in rows:
+        translations = report.run.translations(row.system)
+        outputs[row.system] = [translations[index].text for index in known]
+    part = replace(corpus, train=(), dev=(), test=[corpus.test[index] for index in known])
+    scores = run(f"{corpus.languages}-known", part, systems="", outputs=outputs, metrics=list(_METRICS))
+    return _scores(f"The {len(known):,} segments whose words are all in train", rows, scores)
+
+
+def _fragments(facts: Mapping[str, Mapping[str, float]]) -> Table:
+    columns = (
+        Column("Experiment"),
+        Column("Fragments", 0),
+        Column("Different", 0),
+        Column("Pairs with any, %"),
+    )
+    rows: list[tuple[Cell, ...]] = [
+        (label, *(figures.get(name) for name in ("fragments", "chunks", "pairs_with_fragments_percent")))
+        for label, figures in facts.items()
+    ]
+    return Table("Chunk pairs extracted from train", columns, tuple(rows))
