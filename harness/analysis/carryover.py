@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from harness.store.run import ScoredSegment
-from harness.text import PLACEHOLDER, URL, pattern
+from harness.text import PLACEHOLDER, URL
 
 PLACEHOLDERS, NUMBERS = "placeholders", "numbers"
 
@@ -51,9 +51,9 @@ class Carryover:
 def _tokens(text: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Placeholders, and numbers in one spelling: `1,000.5` and `1 000,5` are both `1000.5`. Each sorted."""
     if "://" in text:
-        text = pattern(URL).sub(" ", text)
+        text = re.sub(URL, " ", text)
     placeholders, numbers = [], []
-    for placeholder, whole, fraction in pattern(_TOKEN).findall(text):
+    for placeholder, whole, fraction in re.findall(_TOKEN, text):
         if placeholder:
             placeholders.append(placeholder)
         elif whole:

@@ -100,7 +100,8 @@ def draw_counts(segments: int, seed: int, samples: int = SAMPLES) -> Iterator[ND
     block = max(1, _BLOCK_DRAWS // segments)
     for start in range(0, samples, block):
         rows = min(block, samples - start)
-        draws = generator.integers(segments, size=(rows, segments)) + segments * np.arange(rows)[:, None]
+        drawn = generator.integers(segments, size=(rows, segments), dtype=np.min_scalar_type(segments))
+        draws = drawn + segments * np.arange(rows)[:, None]
         yield np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(np.float32)
 
 

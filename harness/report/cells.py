@@ -1,6 +1,6 @@
 """How figures are written, in every format that shows them as text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from harness.blocks import Cell, Column, Number, Section, Table
@@ -61,9 +61,13 @@ def with_best(numbers: Sequence[Number | None], sign: int) -> list[Number | None
     return [number and replace(number, best=sign * number.value == top) for number in numbers]
 
 
-def without_intervals(table: Table) -> Table:
-    """The table in less room."""
-    rows = tuple(tuple(map(without_interval, row)) for row in table.rows)
+def without_intervals(table: Table, keep: Collection[str] = ()) -> Table:
+    """The table in less room. Columns whose heading is in `keep` stay whole."""
+    whole = [column.heading in keep for column in table.columns]
+    rows = tuple(
+        tuple(cell if kept else without_interval(cell) for cell, kept in zip(row, whole, strict=True))
+        for row in table.rows
+    )
     return replace(table, rows=rows)
 
 

@@ -11,14 +11,19 @@ from harness.report.findings import findings
 from harness.report.results import Results
 from harness.report.tables import handover, overview, sureness, where
 
-_METRICS_WITH_ROOM = 2
-"""With more metrics than this, all but one go in a second table, without their intervals."""
+_SCORES_WITH_ROOM = 4
+"""With more metrics and criteria than this, all metrics but one go in a second table."""
+_INTERVALS_WITH_ROOM = 2
+"""With more than this, only one metric keeps its intervals."""
 
 
 def brief(results: Results, metric: str) -> list[Section]:
     metrics = sorted(results.metrics, key=lambda name: name != metric)
-    shown = len(metrics) if len(metrics) <= _METRICS_WITH_ROOM else 1
+    columns = len(metrics) + len(results.human.means if results.human else ())
+    shown = len(metrics) if columns <= _SCORES_WITH_ROOM else 1
     scores = overview.scores_table(results, metrics[:shown])
+    if metrics and columns > _INTERVALS_WITH_ROOM:
+        scores = without_intervals(scores, keep=[results.heading(metric)])
     tables = [
         replace(scores, note=f"{BEST} best; {scores.note}") if len(scores.rows) > 1 else scores,
         overview.metrics_table(results, metrics[shown:]),

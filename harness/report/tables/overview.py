@@ -49,7 +49,7 @@ def scores_table(results: Results, metrics: Sequence[str]) -> Table:
         ("Cluster", [standing.cluster if standing else None for standing in standings]),
         *by_metric[:1],
         *(
-            (Column(f"{criterion} ↑", 2), with_best([of_criterion.get(name) for name in names], 1))
+            (Column(f"{criterion} ↑", 2), [of_criterion.get(name) for name in names])
             for criterion, of_criterion in means.items()
         ),
         *by_metric[1:],
