@@ -52,7 +52,8 @@ _TOKEN = "|".join(
     )
 )
 # No token but `{{ name }}` holds a space, so text is cut at spaces first and each chunk is analysed once.
-_CHUNK = re.compile(r"((?:[^\s{]++|\{\{ ?[\w.]{1,60} ?\}\}|\{)++)")
+_SPACED_PLACEHOLDER = r"\{\{ ?[A-Za-z0-9_.]{1,60} ?\}\}"
+_CHUNK = re.compile(rf"({_SPACED_PLACEHOLDER}|(?:[^\s{{]++|(?!{_SPACED_PLACEHOLDER})\{{)++)")
 _PLAIN_MARKS = str.maketrans(dict.fromkeys("«»“”„「」", QUOTE) | dict.fromkeys("‘’‚", APOSTROPHE))
 
 

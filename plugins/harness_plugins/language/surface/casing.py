@@ -153,6 +153,9 @@ class Casing:
             | (first & is_lower & self._opens_in_lower)
         )
         shapes = np.where(is_settled, columns["guess"], scores.argmax(axis=1))
+        shapes[_opens_line(drafts) & (columns["linked_shape"] == Shape.TITLE) & (shapes == Shape.LOWER)] = (
+            Shape.TITLE
+        )
         originals = np.where(drafts.copied, drafts.links, -1).tolist()
         return [
             self._write(key, wanted, drafts.source_words[original] if original >= 0 else None, key_kind)
@@ -187,6 +190,13 @@ def _opening(row: Row) -> Integers:
     """Whether a token opens the segment, a later sentence, or (0) neither."""
     follows_stop = (row.shifted(row.codes, -1)[:, None] == _SENTENCE_ENDS).any(axis=1)
     return np.where(row.is_first(), _OPENS_SEGMENT, _OPENS_SENTENCE * follows_stop)
+
+
+def _opens_line(drafts: Drafts) -> NDArray[np.bool_]:
+    """Whether a token is the first to translate a word that follows a line break."""
+    follows_break = drafts.linked(column(lambda gap: "\n" in gap, drafts.source_gaps)) == 1
+    opens: NDArray[np.bool_] = follows_break & (drafts.target.shifted(drafts.links, -1) < drafts.links)
+    return opens
 
 
 def _habits(counts: Integers) -> Integers:

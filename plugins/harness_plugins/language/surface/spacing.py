@@ -111,7 +111,9 @@ def _columns(drafts: Drafts, written: Sequence[str]) -> dict[str, Integers]:
     follows_copy = (target.shifted(drafts.copied, -1) == 1) & (
         target.shifted(drafts.links, -1) + 1 == drafts.links
     )
-    original = np.where(follows_copy, gap_before, -2)
+    # A mark that ends a word is the sentence's, and is spaced as the target language has it.
+    is_prose = (edges == Edge.JOINS_LEFT) & (gap_beyond != 0)
+    original = np.where(follows_copy & ~is_prose, gap_before, -2)
     return {
         "left": target.shifted(tokens, -1),
         "right": tokens,

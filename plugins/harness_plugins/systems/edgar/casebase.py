@@ -9,7 +9,7 @@ from harness.api import Tables
 from harness_plugins.language.arrays import Doubles, Ints, Longs
 from harness_plugins.systems.edgar import induction
 from harness_plugins.systems.edgar.analysis import Codes, Role
-from harness_plugins.systems.edgar.examples import Examples, is_stray
+from harness_plugins.systems.edgar.examples import Examples, Text, is_stray
 from harness_plugins.systems.edgar.induction import Occurrences
 from harness_plugins.systems.edgar.patterns import (
     END,
@@ -20,11 +20,15 @@ from harness_plugins.systems.edgar.patterns import (
     SECOND_START,
     START,
     Hasher,
+    count_variables,
+    is_bare,
+    is_plain,
+    is_swapped,
     over_words,
     running_total,
     variable_labels,
 )
-from harness_plugins.systems.edgar.weights import weigh
+from harness_plugins.systems.edgar.weights import Evidence, weigh
 
 _MOST_CASES = 12
 _MOST_TEMPLATES = 4
@@ -62,7 +66,11 @@ def _batches(examples: Examples) -> Iterator[tuple[Occurrences, int, NDArray[np.
     is_large = examples.is_inside[1].sum() > _MOST_TOKENS_FOR_RARE_TEMPLATES
     for group in induction.template_layouts():
         found = induction.templates(examples, group)
-        yield found, _MOST_TEMPLATES, np.zeros(len(found.shares), bool) if is_large else ~_is_plain(found)
+        yield (
+            found,
+            _MOST_TEMPLATES,
+            np.zeros(len(found.shares), bool) if is_large else ~is_plain(found.source, found.target),
+        )
 
 
 class _Compiler:
@@ -75,25 +83,8 @@ class _Compiler:
         self._strays = [
             running_total(is_stray(*sides).astype(np.int32)) for sides in ((source, target), (target, source))
         ]
-        source_content, target_content = (text.analysis.roles == Role.CONTENT for text in (source, target))
-        self._source_scores = running_total(
-            weigh(
-                {
-                    "lexical_backward": source.lexical_scores,
-                    "dropped_content": source_content & (source.link_counts == 0),
-                }
-            )
-        )
-        self._target_scores = running_total(
-            weigh(
-                {
-                    "lexical_forward": target.lexical_scores,
-                    "added_content": target_content & (target.link_counts == 0),
-                    "content_words": target_content,
-                    "other_words": ~target_content,
-                }
-            )
-        )
+        self._source_scores = running_total(weigh(_source_evidence(source)))
+        self._target_scores = running_total(weigh(_target_evidence(target)))
 
     def tally(self, found: Occurrences, most: int, may_be_rare: NDArray[np.bool_]) -> Columns:
         """Count equal occurrences, score them, and keep the best few for each source pattern."""
@@ -139,37 +130,49 @@ class _Compiler:
         )
 
     def _scores(self, found: Occurrences, counts: Doubles, totals: Doubles, sightings: Longs) -> Doubles:
-        variables = count_variables(found.source)
         evidence = {
             "forward": np.log(counts / totals * (1 - _DISCOUNT / sightings)),
-            "rarity": 1 / sightings,
-            "case": variables == 0,
-            "template": variables > 0,
-            "second_variable": variables > 1,
-            "bare": (variables > 1) & (found.source[FIRST_END] == found.source[SECOND_START]),
-            "swap": is_swapped(found.target),
+            **_entry_evidence(found.source, found.target, sightings),
         }
         words = over_words(self._source_scores, found.source) + over_words(self._target_scores, found.target)
         return weigh(evidence) + words
 
 
-def count_variables(bounds: Ints) -> Longs:
-    counts: Longs = (bounds[[FIRST_START, SECOND_START]] < bounds[[FIRST_END, SECOND_END]]).sum(axis=0)
-    return counts
+def _source_evidence(text: Text) -> Evidence:
+    roles, is_unlinked = text.analysis.roles, text.link_counts == 0
+    return {
+        "lexical_backward": text.lexical_scores,
+        "dropped": is_unlinked,
+        "dropped_likelihood": text.loose_scores,
+        "dropped_content": is_unlinked & (roles == Role.CONTENT),
+        "dropped_punctuation": is_unlinked & (roles == Role.PUNCTUATION),
+    }
 
 
-def is_swapped(target_bounds: Ints) -> np.ndarray:
-    return target_bounds[SECOND_START] < target_bounds[FIRST_START]
+def _target_evidence(text: Text) -> Evidence:
+    roles, is_unlinked = text.analysis.roles, text.link_counts == 0
+    return {
+        "lexical_forward": text.lexical_scores,
+        "content_words": roles == Role.CONTENT,
+        "other_words": roles != Role.CONTENT,
+        "added": is_unlinked,
+        "added_likelihood": text.loose_scores,
+        "added_content": is_unlinked & (roles == Role.CONTENT),
+        "added_punctuation": is_unlinked & (roles == Role.PUNCTUATION),
+    }
 
 
-def _is_plain(found: Occurrences) -> np.ndarray:
-    """Templates that only set their words beside a variable, in the source's order, as a case could."""
-    source, target = found.source, found.target
-    leads = (source[FIRST_START] == source[START]) & (target[FIRST_START] == target[START])
-    last = np.where(count_variables(source) > 1, SECOND_END, FIRST_END), np.arange(source.shape[1])
-    trails = (source[last] == source[END]) & (target[last] == target[END])
-    is_bare = (count_variables(source) > 1) & (source[FIRST_END] == source[SECOND_START])
-    return (leads | trails) & ~is_bare
+def _entry_evidence(source: Ints, target: Ints, sightings: Longs) -> Evidence:
+    variables = count_variables(source)
+    return {
+        "rarity": 1 / sightings,
+        "case": variables == 0,
+        "template": variables > 0,
+        "second_variable": variables > 1,
+        "bare": is_bare(source),
+        "swap": is_swapped(target),
+        "plain": is_plain(source, target),
+    }
 
 
 def _log_share(counts: np.ndarray, totals: np.ndarray) -> Doubles:

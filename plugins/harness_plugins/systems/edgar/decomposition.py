@@ -9,7 +9,7 @@ from harness_plugins.language import bitext
 from harness_plugins.language.arrays import Ints, Longs
 from harness_plugins.systems.edgar.matching import Matches
 from harness_plugins.systems.edgar.patterns import LONGEST_SPAN
-from harness_plugins.systems.edgar.search import NO_FILLER, Search, Tree, after_variable, chain
+from harness_plugins.systems.edgar.search import NO_FILLER, Search, Tree, after_variable, alone, chain
 from harness_plugins.systems.edgar.weights import weigh
 
 _WIDTH = 8
@@ -31,7 +31,7 @@ def decompose(length: int, matches: Matches, search: Search) -> list[Decompositi
     row_targets, row_goals = _row_rules(length, search.first_word)
     scores = np.append(matches.scores, weigh({"joint": row_goals[2] != NO_FILLER}))
     found = search.best(
-        np.hstack([matches.target, row_targets]), np.hstack([goals, row_goals]), scores, _WIDTH, _WIDTH
+        np.hstack([matches.target, row_targets]), np.hstack([goals, row_goals]), scores, _WIDTH
     )
     return [Decomposition(score, [step.fillers[1] for step in chain(tree)[1:-1]]) for score, tree in found]
 
@@ -46,7 +46,7 @@ def _row_rules(length: int, first_word: int) -> tuple[Ints, Longs]:
     """Rules that set reduced spans side by side, between the sentence's start and end, in the source's order."""
     start_mark, end_mark = first_word + bitext.START, first_word + bitext.END
     row = min(length, LONGEST_SPAN) * length  # The goal of the first n tokens is row + n.
-    rules = [(start_mark, *[start_mark + 1] * 5, row, NO_FILLER, NO_FILLER)]
+    rules = [(*alone(start_mark), row, NO_FILLER, NO_FILLER)]
     for end in range(1, length + 1):
         for start in range(max(0, end - LONGEST_SPAN), end):
             rules.append((0, 2, 0, 1, 1, 2, row + end, row + start, _goal(start, end, length)))

@@ -29,6 +29,8 @@ class Text:
     lexical_scores: Doubles
     """The logarithm of that likelihood."""
     link_counts: Ints
+    loose_scores: Doubles
+    """For a token with no link, the logarithm of how often its word has none; else 0."""
 
 
 class Examples:
@@ -37,8 +39,12 @@ class Examples:
         pairs = owners(alignment.link_starts)
         sources = bitext.source.starts[pairs] + alignment.link_sources
         targets = bitext.target.starts[pairs] + alignment.link_targets
-        self.source = _text(bitext.source, source, sources, bitext.target, targets, alignment.backward)
-        self.target = _text(bitext.target, target, targets, bitext.source, sources, alignment.forward)
+        self.source = _text(
+            bitext.source, source, sources, bitext.target, targets, alignment.backward, alignment.forward
+        )
+        self.target = _text(
+            bitext.target, target, targets, bitext.source, sources, alignment.forward, alignment.backward
+        )
         self.is_distinct = _first_of_their_kind(bitext) & (np.diff(alignment.link_starts) > 0)
         self._align_spans(sources, targets)
 
@@ -76,9 +82,15 @@ class Examples:
 
 
 def _text(
-    side: Side, vocabulary: Analysis, places: Ints, other: Side, other_places: Ints, lexicon: Lexicon
+    side: Side,
+    vocabulary: Analysis,
+    places: Ints,
+    other: Side,
+    other_places: Ints,
+    lexicon: Lexicon,
+    reverse: Lexicon,
 ) -> Text:
-    """`lexicon` gives this side's words from the other's."""
+    """`lexicon` gives this side's words from the other's, and `reverse` the other's from these."""
     likelihoods = probabilities(lexicon, other.tokens[other_places], side.tokens[places])
     order = np.argsort(
         likelihoods, kind="stable"
@@ -88,8 +100,9 @@ def _text(
     best = probabilities(lexicon, np.full_like(side.tokens, UNKNOWN), side.tokens)
     best[places[order]] = likelihoods[order]
     counts = np.bincount(places, minlength=len(side.tokens)).astype(np.int32)
+    loose = (counts == 0) * np.log(probabilities(reverse, side.tokens, np.full_like(side.tokens, UNKNOWN)))
     return Text(
-        side.tokens, vocabulary.take(side.tokens), owners(side.starts), partners, np.log(best), counts
+        side.tokens, vocabulary.take(side.tokens), owners(side.starts), partners, np.log(best), counts, loose
     )
 
 

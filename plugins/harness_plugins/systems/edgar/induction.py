@@ -11,12 +11,10 @@ import numpy as np
 
 from harness_plugins.language.arrays import Ints, Longs
 from harness_plugins.systems.edgar.examples import Examples
-from harness_plugins.systems.edgar.patterns import END, LONGEST_SPAN, START, layouts
+from harness_plugins.systems.edgar.patterns import END, LONG_FILLER, LONGEST_SPAN, START, layouts
 
 _MOST_LOOSE_WORDS = 2
 """How many unlinked target words a case may take in at each end."""
-_LONGEST_FILLER = 3
-"""Longer fillers give much the same templates again. In the input a variable may stand for more."""
 _WHOLE = math.factorial(_MOST_LOOSE_WORDS + 1) ** 2
 """Shares are whole numbers, so that their sums do not depend on the order of adding."""
 
@@ -94,6 +92,6 @@ def template_layouts() -> list[Ints]:
     groups: dict[tuple[int, int, int, bool], list[Ints]] = {}
     for layout in layouts():
         _, end, first, first_end, second, second_end = layout.tolist()
-        if first < end and max(first_end - first, second_end - second) <= _LONGEST_FILLER:
+        if first < end and max(first_end - first, second_end - second) <= LONG_FILLER:
             groups.setdefault((first, second - first_end, end - second_end, second < end), []).append(layout)
     return [np.array(group) for group in groups.values()]

@@ -9,6 +9,7 @@ from harness_plugins.language.markers import function_words
 from harness_plugins.language.ngrams import learn_target_model
 from harness_plugins.language.split_bitext import learn_split_alignment, learn_split_bitext
 from harness_plugins.language.surface import learn_surface
+from harness_plugins.systems.edgar.agreement import learn_agreement
 from harness_plugins.systems.edgar.analysis import Analysis
 from harness_plugins.systems.edgar.casebase import compile_case_base
 from harness_plugins.systems.edgar.examples import Examples
@@ -29,13 +30,15 @@ def learn(training: Training, host: Host, marker_file: Path | None) -> Tables:
     source = Analysis.of(bitext.source.words, languages.source, source_markers)
     target = Analysis.of(bitext.target.words, languages.target, target_markers)
     examples = Examples(bitext, Alignment(links), source, target)
+    inflections = learn_inflections(bitext, examples, languages)
     return {
         **text,
         **model,
         **surface,
         **{name: table for name, table in links.items() if name.startswith("forward")},
         **compile_case_base(examples),
-        **learn_inflections(bitext, examples, languages),
+        **inflections,
+        **learn_agreement(bitext.target, target, inflections["target_inflections"]),
         "sentences": preferred_translations(training.train),
         "markers": source_markers.tables(),
         "source_forms": source.forms,

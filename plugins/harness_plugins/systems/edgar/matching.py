@@ -9,15 +9,17 @@ from harness_plugins.language.arrays import Doubles, Ints, Longs
 from harness_plugins.language.bitext import UNKNOWN
 from harness_plugins.language.surface.protected import is_positional
 from harness_plugins.systems.edgar.analysis import Role
-from harness_plugins.systems.edgar.casebase import CaseBase, is_swapped
+from harness_plugins.systems.edgar.casebase import CaseBase
 from harness_plugins.systems.edgar.patterns import (
     END,
     FIRST_END,
     FIRST_START,
+    LONG_FILLER,
     SECOND_END,
     SECOND_START,
     START,
     Hasher,
+    is_swapped,
     layouts,
     running_total,
     variable_labels,
@@ -46,6 +48,8 @@ class Matcher:
     def __init__(self, base: CaseBase, vocabulary: Vocabulary) -> None:
         self._base = base
         self._vocabulary = vocabulary
+        self._is_boundary = np.zeros(len(vocabulary.source.tokens) + 1, bool)
+        self._is_boundary[vocabulary.source.starts] = True
 
     def match(self, phrase: Phrase) -> Matches:
         stored, words = self._stored(phrase), self._words(phrase)
@@ -85,6 +89,12 @@ class Matcher:
             "other_content_forms": (differs & is_content).sum(axis=0),
             "other_function_forms": (differs & ~is_content).sum(axis=0),
             "same_context": (neighbours == padded[[source[START] - 1, source[END]]]).sum(axis=0),
+            "same_boundary": (
+                self._is_boundary[example[: END + 1]] & (source[: END + 1] == [[0], [len(phrase.keys)]])
+            ).sum(axis=0),
+            "long_filler": np.maximum(
+                source[[FIRST_END, SECOND_END]] - source[[FIRST_START, SECOND_START]] - LONG_FILLER, 0
+            ).sum(axis=0),
         }
 
     def _words(self, phrase: Phrase) -> Matches:
@@ -102,6 +112,10 @@ class Matcher:
         scores = weigh(
             {
                 "copy": (entries == COPY) & (roles != Role.PROTECTED),
+                "copy_of_unknown": (entries == COPY)
+                & (phrase.words[places] == UNKNOWN)
+                & (roles != Role.PROTECTED),
+                "omitted_punctuation": is_omitted & (roles == Role.PUNCTUATION),
                 "word": is_translated,
                 "word_likelihood": is_translated * np.log(shares),
                 "omission": is_omitted,

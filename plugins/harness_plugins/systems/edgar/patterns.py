@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from harness_plugins.language.arrays import Ints, Longs
 from harness_plugins.systems.edgar.analysis import Codes, Role
 
+Flags = NDArray[np.bool_]
+
 START, END, FIRST_START, FIRST_END, SECOND_START, SECOND_END = range(6)
 
 LONGEST_SPAN = 10
@@ -24,7 +26,8 @@ _MOST_WORDS_ON_ONE_SIDE = 2
 """In a template whose only variable is at one end. With more, the words do as well as a case of their own."""
 _LONGEST_BARE = 6
 """The longest span of a template that is two variables and nothing else."""
-_LONG_FILLER = 3
+LONG_FILLER = 3
+"""Variables do not tell longer spans apart, so templates are induced only from fillers up to this length."""
 _BASE = np.uint64(0x9E3779B97F4A7C15)
 _INVERSE = np.uint64(pow(int(_BASE), -1, 1 << 64))
 _PIECE_FACTORS = np.array([0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0xD6E8FEB86659FD93], np.uint64)
@@ -66,6 +69,31 @@ def over_words(prefix_sums: np.ndarray, bounds: Ints) -> np.ndarray:
     return total
 
 
+def count_variables(bounds: Ints) -> Longs:
+    counts: Longs = (bounds[[FIRST_START, SECOND_START]] < bounds[[FIRST_END, SECOND_END]]).sum(axis=0)
+    return counts
+
+
+def is_swapped(target: Ints) -> Flags:
+    swapped: Flags = target[SECOND_START] < target[FIRST_START]
+    return swapped
+
+
+def is_bare(source: Ints) -> Flags:
+    """Two variables and no word: all that such a template knows is what its variables ask for."""
+    bare: Flags = (source[FIRST_END] == source[SECOND_START]) & (source[SECOND_START] < source[SECOND_END])
+    return bare
+
+
+def is_plain(source: Ints, target: Ints) -> Flags:
+    """Templates with a variable at the same end of both sides, which could as well stand beside them."""
+    leads = (source[FIRST_START] == source[START]) & (target[FIRST_START] == target[START])
+    last = np.where(count_variables(source) > 1, SECOND_END, FIRST_END), np.arange(source.shape[1])
+    trails = (source[last] == source[END]) & (target[last] == target[END]) & (count_variables(source) > 0)
+    plain: Flags = (leads | trails) & ~is_bare(source)
+    return plain
+
+
 def walk(layout: Sequence[int]) -> Iterator[tuple[int, int | None]]:
     """The place of each word with None, and of each variable with its number, in text order."""
     variables = {layout[FIRST_START]: (0, layout[FIRST_END]), layout[SECOND_START]: (1, layout[SECOND_END])}
@@ -76,9 +104,9 @@ def walk(layout: Sequence[int]) -> Iterator[tuple[int, int | None]]:
         place = following
 
 
-def word_places(bounds: Ints) -> tuple[Ints, NDArray[np.bool_]]:
-    """Shape (LONGEST_SPAN, layouts): the places of a source layout's words in turn, and which of them exist."""
-    places = bounds[START] + np.arange(LONGEST_SPAN, dtype=np.int32)[:, None]
+def word_places(bounds: Ints) -> tuple[Ints, Flags]:
+    """Shape (LONGEST_CASE, layouts): the places of a source layout's words in turn, and which of them exist."""
+    places = bounds[START] + np.arange(LONGEST_CASE, dtype=np.int32)[:, None]
     places += (places >= bounds[FIRST_START]) * (bounds[FIRST_END] - bounds[FIRST_START])
     places += (places >= bounds[SECOND_START]) * (bounds[SECOND_END] - bounds[SECOND_START])
     return places, places < bounds[END]
@@ -111,7 +139,7 @@ def variable_labels(roles: Longs, bounds: Ints) -> Codes:
     """What each variable asks of a span: how it starts and ends, and whether it is long. 0 for no variable."""
     starts, ends = bounds[[FIRST_START, SECOND_START]], bounds[[FIRST_END, SECOND_END]]
     edges = roles.take(starts, mode="clip") * len(Role) + roles[ends - 1]
-    labels: Codes = np.where(starts < ends, 1 + 2 * edges + (ends - starts >= _LONG_FILLER), 0).astype(
+    labels: Codes = np.where(starts < ends, 1 + 2 * edges + (ends - starts >= LONG_FILLER), 0).astype(
         np.uint64
     )
     return labels

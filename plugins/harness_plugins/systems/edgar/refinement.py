@@ -5,16 +5,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
-from os.path import commonprefix
 
 import numpy as np
+from rapidfuzz.distance import Prefix
 
 from harness.api import Languages, Tables
-from harness_plugins.language import bitext
 from harness_plugins.language.bitext import UNKNOWN, Bitext
 from harness_plugins.language.lexemes import lemma
+from harness_plugins.systems.edgar.agreement import Agreement
 from harness_plugins.systems.edgar.examples import UNLINKED, Examples
-from harness_plugins.systems.edgar.search import NO_FILLER, Search, after_variable, chain
+from harness_plugins.systems.edgar.search import Search
 from harness_plugins.systems.edgar.specification import Word
 from harness_plugins.systems.edgar.vocabulary import Phrase, Vocabulary
 from harness_plugins.systems.edgar.weights import WEIGHTS
@@ -24,13 +24,14 @@ _MOST_FORMS = 4
 _ENDING = 3
 _ENDING_SIGHTINGS = 3.0
 """How many sightings of a source word its ending's translations are worth."""
+_LEAST_ODDS = 0.002
 _SMOOTHING = 0.1
 _CACHED_CHOICES = 1 << 16
 
 
 def inflection(key: str, language: str) -> str:
     """A word's surface feature: how it ends where it departs from its lemma. `s` for `cells`."""
-    return key[len(commonprefix([key, lemma(key, language)])) :][-_ENDING:]
+    return key[Prefix.similarity(key, lemma(key, language)) :][-_ENDING:]
 
 
 def learn_inflections(text: Bitext, examples: Examples, languages: Languages) -> Tables:
@@ -64,38 +65,40 @@ class Refiner:
         self._forms = defaultdict(list)
         for number, lexeme in enumerate(self._lexemes):
             self._forms[lexeme].append(number)
-        self._choices = lru_cache(_CACHED_CHOICES)(self._other_forms)
+        self._agreement = Agreement(tables)
+        self._forms_for = lru_cache(_CACHED_CHOICES)(self._other_forms)
 
     def refine(self, phrase: Phrase, words: Sequence[Word]) -> tuple[float, list[Word]]:
-        """The words in their best forms, and by how much that raises their score."""
-        options = [(0, bitext.START, 0.0)]
-        for place, word in enumerate(words, 1):
-            options.append((place, word.number, 0.0))
-            at_joint = any(other.match != word.match for other in words[max(0, place - 2) : place + 1])
-            if word.is_borrowed or (at_joint and not word.is_copy):
-                source = phrase.keys[word.origin] if word.origin != UNLINKED else None
-                change = WEIGHTS["change_of_borrowed_form" if word.is_borrowed else "change_of_form"]
-                options += [
-                    (place, number, change + WEIGHTS["inflection"] * odds)
-                    for number, odds in self._choices(word.number, source)
-                ]
-        options.append((len(words) + 1, bitext.END, 0.0))
-        if len(options) == len(words) + 2:
-            return 0.0, list(words)
-        places, numbers, scores = (np.array(values) for values in zip(*options, strict=True))
-        targets = np.array(after_variable(self._search.first_word + numbers))
-        targets[:, 0] = self._search.first_word + bitext.START + np.array([0, 1, 1, 1, 1, 1])
-        goals = np.stack([places, places - 1, np.full_like(places, NO_FILLER)])
-        score, tree = self._search.best(targets, goals, scores, _WIDTH, 1)[0]
-        chosen = [options[step.rule][1] for step in chain(tree)[1:-1]]
-        if chosen == [word.number for word in words]:
-            return 0.0, list(words)
+        """The words in their best forms, and what that adds to their score."""
+        numbers = [word.number for word in words]
+        choices = [self._choices_at(place, phrase, words) for place in range(len(words))]
+        rows = (
+            self._search.best_rows(choices, _WIDTH)
+            if any(len(each) > 1 for each in choices)
+            else [(0.0, numbers)]
+        )
+        gain, best = max(
+            (gain + WEIGHTS["agreement"] * self._agreement.score(row), row) for gain, row in rows
+        )
         keys = self._vocabulary.target.words
-        refined = [
+        return gain, [
             word if number == word.number else replace(word, key=keys[number], number=number)
-            for word, number in zip(words, chosen, strict=True)
+            for word, number in zip(words, best, strict=True)
         ]
-        return score - self._search.fluency([word.number for word in words]), refined
+
+    def _choices_at(self, place: int, phrase: Phrase, words: Sequence[Word]) -> list[tuple[int, float]]:
+        """A word may change its form if its example had another, or if it has a new neighbour."""
+        word = words[place]
+        at_joint = any(other.match != word.match for other in words[max(0, place - 1) : place + 2])
+        if word.is_copy or not (word.is_borrowed or at_joint):
+            return [(word.number, 0.0)]
+        source = phrase.keys[word.origin] if word.origin != UNLINKED else None
+        change = WEIGHTS["change_of_borrowed_form" if word.is_borrowed else "change_of_form"]
+        others = self._forms_for(word.number, source)
+        return [
+            (word.number, 0.0),
+            *((number, change + WEIGHTS["inflection"] * odds) for number, odds in others),
+        ]
 
     def _other_forms(self, number: int, source: str | None) -> list[tuple[int, float]]:
         """The likeliest other forms of a word's lexeme for this source word, with their log odds against it."""
@@ -117,4 +120,8 @@ class Refiner:
                 likelihoods[form] = sightings + prior * likelihoods[form]
         own = likelihoods.pop(number)
         best = sorted(likelihoods, key=likelihoods.__getitem__, reverse=True)[:_MOST_FORMS]
-        return [(form, math.log(likelihoods[form] / own)) for form in best]
+        return [
+            (form, math.log(likelihoods[form] / own))
+            for form in best
+            if likelihoods[form] > _LEAST_ODDS * own
+        ]

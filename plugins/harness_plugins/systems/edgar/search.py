@@ -30,10 +30,8 @@ class Search:
         self.first_word = len(target.tokens)
         self._model = model
 
-    def best(
-        self, targets: Ints, goals: Longs, scores: Doubles, width: int, count: int
-    ) -> list[tuple[float, Tree]]:
-        """The `count` best ways to fill the last goal, keeping `width` ways for each.
+    def best(self, targets: Ints, goals: Longs, scores: Doubles, width: int) -> list[tuple[float, Tree]]:
+        """The best ways to fill the last goal, keeping `width` of them for each goal.
 
         `targets` (6, rules) are layouts over `symbols`. `goals` (3, rules) are the goal that a rule fills and
         the earlier ones that fill its variables.
@@ -55,12 +53,24 @@ class Search:
                 )
             return trees[goal, rank]
 
-        totals = found[last, :count, chart.SCORE].tolist()
+        totals = found[last, :width, chart.SCORE].tolist()
         return [(total, tree(last, rank)) for rank, total in enumerate(totals) if total > -np.inf]
 
-    def fluency(self, words: Sequence[int]) -> float:
-        """What `best` would add to the scores of the rules of a sentence that is built word by word."""
-        return WEIGHTS["fluency"] * self._model.extend(0, [bitext.START, *words, bitext.END])[0]
+    def best_rows(
+        self, choices: Sequence[Sequence[tuple[int, float]]], width: int
+    ) -> list[tuple[float, list[int]]]:
+        """The best sentences with one (word, score) from each list, and their lead over that of the first words."""
+        marked = [[(bitext.START, 0.0)], *choices, [(bitext.END, 0.0)]]
+        options = [(place, word, score) for place, each in enumerate(marked) for word, score in each]
+        places, words, scores = (np.array(values) for values in zip(*options, strict=True))
+        targets = np.array(after_variable(self.first_word + words))
+        targets[:, 0] = alone(self.first_word + bitext.START)
+        goals = np.stack([places, places - 1, np.full_like(places, NO_FILLER)])
+        first = WEIGHTS["fluency"] * self._model.extend(0, [each[0][0] for each in marked])[0]
+        return [
+            (score - first, [options[step.rule][1] for step in chain(tree)[1:-1]])
+            for score, tree in self.best(targets, goals, scores, width)
+        ]
 
 
 def chain(tree: Tree) -> list[Tree]:
@@ -69,6 +79,11 @@ def chain(tree: Tree) -> list[Tree]:
     while steps[-1].fillers:
         steps.append(steps[-1].fillers[0])
     return steps[::-1]
+
+
+def alone(symbol: int) -> tuple[int, ...]:
+    """The layout of one symbol."""
+    return (symbol, *[symbol + 1] * 5)
 
 
 def after_variable(symbol: int) -> tuple[int, ...]:

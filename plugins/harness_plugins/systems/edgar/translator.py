@@ -9,7 +9,7 @@ from harness.api import Alternative, Example, Languages, Tables, Translation
 from harness_plugins.language.ngrams import NgramModel
 from harness_plugins.language.surface import Surface
 from harness_plugins.language.surface.protected import is_positional
-from harness_plugins.language.tokens import is_word, normalise
+from harness_plugins.language.tokens import QUOTE, is_word, normalise
 from harness_plugins.systems.edgar.casebase import CaseBase
 from harness_plugins.systems.edgar.decomposition import decompose
 from harness_plugins.systems.edgar.explanation import explain, explain_refinement
@@ -18,13 +18,14 @@ from harness_plugins.systems.edgar.refinement import Refiner
 from harness_plugins.systems.edgar.search import Search
 from harness_plugins.systems.edgar.specification import Specifier, Word
 from harness_plugins.systems.edgar.vocabulary import Vocabulary
+from harness_plugins.systems.edgar.weights import WEIGHTS
 
 _MOST_ALTERNATIVES = 5
 _LONGEST_STRETCH = 120
 """More tokens than this are translated a stretch at a time, so that time and memory grow only with length."""
 _STOPS = frozenset(".!?;:。！？；")
 _PAUSES = frozenset(",、，")
-_DISORDER = -10.0
+_BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"))
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,8 @@ class Translator:
         for decomposition in decompose(len(keys), matches, self._search)[:_MOST_ALTERNATIVES]:
             words = specifier.specify(decomposition)
             gain, refined = self._refiner.refine(phrase, words)
-            score = decomposition.score + gain + _DISORDER * _is_disordered(words)
+            score = decomposition.score + gain + WEIGHTS["disorder"] * _is_disordered(words)
+            score += WEIGHTS["unbalanced"] * _imbalance(keys, [word.key for word in words])
             finished.append((score, decomposition, words, refined))
         finished.sort(key=lambda each: -each[0])
         _, decomposition, words, refined = finished[0]
@@ -130,6 +132,15 @@ def _combine(stretches: Sequence[_Stretch]) -> list[_Candidate]:
         )
         for loss, changed, new in changes[:_MOST_ALTERNATIVES]
     ]
+
+
+def _imbalance(source: Sequence[str], target: Sequence[str]) -> int:
+    """How many brackets and quotes are left open in one and not in the other."""
+    brackets = sum(
+        abs(source.count(opening) - source.count(closing) - target.count(opening) + target.count(closing))
+        for opening, closing in _BRACKETS
+    )
+    return brackets + (source.count(QUOTE) + target.count(QUOTE)) % 2
 
 
 def _is_disordered(words: Sequence[Word]) -> bool:
