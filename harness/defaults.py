@@ -1,5 +1,6 @@
-"""The only plugin names that the host knows."""
+"""Defaults, among them the only plugin names that the host knows."""
 
+DISTRIBUTION = "mt-harness"
 CORPUS = "jupyterlab"
 PRIMARY_METRIC = "chrf"
 FILE_ADAPTER = "file"
@@ -12,3 +13,4 @@ HEADLINE_METRICS = ("chrf", "bleu", "ter")
 """Shown first where there is no room for all."""
 SEED = 12345
 TIMEOUT = 900.0
+CHECK_TIMEOUT = 120.0

@@ -52,3 +52,12 @@ def one_line(text: str) -> str:
 def printable(text: str) -> str:
     """The text with control characters spelled out, so that it cannot steer a terminal."""
     return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def shell_word(text: str) -> str:
+    """The text as one argument of a command that the user can paste into this system's shell."""
+    import os
+    import shlex
+    import subprocess
+
+    return subprocess.list2cmdline([text]) if os.name == "nt" else shlex.quote(text)

@@ -3,7 +3,7 @@
 import inspect
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import Field, fields, is_dataclass
 from functools import wraps
 from types import GenericAlias
@@ -16,8 +16,16 @@ from harness.text import printable
 if TYPE_CHECKING:
     from rich.console import Console
 
+    from harness.blocks import Section
+
 Format = Annotated[Literal["terminal", "json"], typer.Option("--format", help="How to print the results.")]
+TableFormat = Annotated[
+    Literal["terminal", "json", "markdown", "latex", "csv"], typer.Option(help="How to print the results.")
+]
 RunName = Annotated[str, typer.Argument(metavar="RUN", help="A run folder, or 'latest'.")]
+
+SOME_FAILED = 1
+"""The exit code when a command finished, but a system or metric failed."""
 
 Command = Callable[..., None]
 
@@ -35,32 +43,32 @@ def group(help: str) -> typer.Typer:
 
 
 def grouped(command: Command) -> Command:
-    """Give the command a flag for each `option` field of every parameter that is a dataclass."""
+    """Give the command a flag for each `option` field of every parameter that is a dataclass.
+
+    Where two have a field of the same name, the flag is the first one's.
+    """
     hints = get_type_hints(command, include_extras=True)
     groups = {name: hint for name, hint in hints.items() if isinstance(hint, type) and is_dataclass(hint)}
-    parameters = []
+    parameters: dict[str, inspect.Parameter] = {}
     for name, parameter in inspect.signature(command).parameters.items():
-        if name in groups:
-            types = get_type_hints(groups[name])
-            parameters += [_flag(field, types[field.name]) for field in fields(groups[name])]
-        else:
-            parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY, annotation=hints[name]))
+        if name not in groups:
+            parameters[name] = parameter.replace(kind=parameter.KEYWORD_ONLY, annotation=hints[name])
+            continue
+        types = get_type_hints(groups[name])
+        for field in fields(groups[name]):
+            parameters.setdefault(field.name, _flag(field, types[field.name]))
 
     @wraps(command)
     def flattened(**values: Any) -> None:
+        requests = {}
         for name, kind in groups.items():
-            given = {field.name: values.pop(field.name) for field in fields(kind)}
-            values[name] = kind(
-                **{
-                    key: tuple(value) if type(value) is list else value
-                    for key, value in given.items()
-                    if value is not None
-                }
-            )
-        command(**values)
+            given = {field.name: values.pop(field.name, None) for field in fields(kind)}
+            typed = {key: tuple(value) if type(value) is list else value for key, value in given.items()}
+            requests[name] = kind(**{key: value for key, value in typed.items() if value is not None})
+        command(**values, **requests)
 
-    vars(flattened)["__signature__"] = inspect.Signature(parameters)
-    flattened.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    vars(flattened)["__signature__"] = inspect.Signature(list(parameters.values()))
+    flattened.__annotations__ = {name: parameter.annotation for name, parameter in parameters.items()}
     return flattened
 
 
@@ -99,3 +107,15 @@ def warn(message: str) -> None:
 def print_json(data: object) -> None:
     # In ASCII, JSON survives any console encoding and carries no control characters.
     print(json.dumps(data, indent=1, allow_nan=False))
+
+
+def print_sections(
+    sections: "Sequence[Section]", format: Literal["terminal", "markdown", "latex", "csv"]
+) -> None:
+    from harness.report.formats import sections_text
+    from harness.report.terminal import print_blocks
+
+    if format == "terminal":
+        print_blocks(console(), sections)
+    else:
+        print(sections_text(sections, format), end="")

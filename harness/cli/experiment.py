@@ -1,17 +1,13 @@
 """`harness experiment`."""
 
-from typing import Annotated, Any, Literal, cast
+from typing import Annotated, Any, cast
 
 import typer
 
-from harness.cli.common import console, grouped, print_json, say
+from harness.cli.common import SOME_FAILED, TableFormat, grouped, print_json, print_sections, say
 from harness.corpus.request import CorpusRequest
 from harness.plugins.request import PluginRequest
 from harness.runs.request import WorkRequest
-
-TableFormat = Annotated[
-    Literal["terminal", "json", "markdown", "latex", "csv"], typer.Option(help="How to print the results.")
-]
 
 
 @grouped
@@ -25,8 +21,6 @@ def experiment(
     """Repeat a paper's experiment on any corpus."""
     from harness.corpus.loading import resolve_corpus
     from harness.plugins.experiment import Experiment
-    from harness.report.formats import sections_text
-    from harness.report.terminal import print_blocks
     from harness.runs.notebook import run
     from harness.store.files import file_name
     from harness.store.plain import to_plain
@@ -48,10 +42,8 @@ def experiment(
     sections = chosen.conduct(loaded, run_part)
     if format == "json":
         print_json({"experiment": name, "folder": str(folder), "sections": to_plain(list(sections))})
-    elif format == "terminal":
-        print_blocks(console(), sections)
     else:
-        print(sections_text(sections, format), end="")
+        print_sections(sections, format)
     say(f"The runs are in {folder}.")
     if any(failures):
-        raise typer.Exit(1)
+        raise typer.Exit(SOME_FAILED)

@@ -73,7 +73,7 @@ def _print(found: dict[str, dict[str, dict[str, Any]]], with_options: bool) -> N
     from shutil import get_terminal_size
     from textwrap import fill
 
-    from harness.plugins.discovery import DISTRIBUTION
+    from harness.defaults import DISTRIBUTION
     from harness.text import printable
 
     def row(label: str, text: str, indent: int) -> None:

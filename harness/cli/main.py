@@ -3,44 +3,65 @@
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
+from typing import Annotated
 
 import typer
 
+from harness.cli import authoring, corpus, experiment, human, listing, report, run, sweep, translate
 from harness.cli.common import group, say
 from harness.cli.progress import showing_messages
 from harness.errors import HarnessError
 
 REFUSED = 2
-INTERRUPTED = 130
+
+_COMMANDS = {
+    "run": run.run,
+    "score": run.score,
+    "report": report.report,
+    "compare": report.compare,
+    "translate": translate.translate,
+    "lexicon": translate.lexicon,
+    "sweep": sweep.sweep,
+    "experiment": experiment.experiment,
+    "list": listing.list_plugins,
+    "new": authoring.new,
+    "check": authoring.check,
+}
+_GROUPS = {"corpus": corpus.app, "human": human.app}
 
 
-def build_app() -> typer.Typer:
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        from harness.defaults import DISTRIBUTION
+
+        print(f"harness {version(DISTRIBUTION)}")
+        raise typer.Exit
+
+
+def _top_level(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version and exit.", callback=_print_version, is_eager=True),
+    ] = False,
+) -> None:
+    pass
+
+
+def _build_app(first_argument: str) -> typer.Typer:
+    """With the one command that is named, if any: working out the flags of all would slow every start."""
     app = group("Compare translation systems on one corpus: which is better, where, and how surely.")
-    app.callback()(lambda: None)
-    import importlib
-
-    for module, names in {
-        "run": ("run", "score"),
-        "report": ("report", "compare"),
-        "translate": ("translate", "lexicon"),
-        "experiment": ("experiment",),
-        "listing": ("list_plugins",),
-        "authoring": ("new", "check"),
-        "corpus": ("app",),
-        "human": ("app",),
-    }.items():
-        try:
-            loaded = importlib.import_module(f"harness.cli.{module}")
-        except ImportError:
-            continue
-        for name in names:
-            item = getattr(loaded, name, None)
-            if isinstance(item, typer.Typer):
-                app.add_typer(item, name=module if name == "app" else name)
-            elif item:
-                app.command(name.split("_")[0])(item)
+    app.callback()(_top_level)
+    wanted = [first_argument] if first_argument in (*_COMMANDS, *_GROUPS) else [*_COMMANDS, *_GROUPS]
+    for name in wanted:
+        if name in _GROUPS:
+            app.add_typer(_GROUPS[name], name=name)
+        else:
+            app.command(name)(_COMMANDS[name])
     return app
 
 
@@ -48,9 +69,10 @@ def execute(arguments: Sequence[str]) -> int:
     """Run one command and return its exit code."""
     try:
         with showing_messages():
-            build_app()(list(arguments), prog_name="harness")
+            _build_app(arguments[0] if arguments else "")(list(arguments), prog_name="harness")
     except SystemExit as stop:
-        return int(stop.code or 0)
+        # typer and rich both answer a closed pipe with exit 1, which here would mean a failed system.
+        return 0 if isinstance(stop.__context__, BrokenPipeError) else int(stop.code or 0)
     except HarnessError as error:
         say(f"error: {error}")
     except OSError as error:
@@ -61,6 +83,8 @@ def execute(arguments: Sequence[str]) -> int:
 def main() -> None:
     # Corpora are millions of small objects with no cycles; the default setting rescans them over and over.
     gc.set_threshold(200_000, 50, 100)
+    # A scheduler or a CI job that ends the run gets the same orderly stop as Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -70,4 +94,6 @@ def main() -> None:
     except BrokenPipeError:
         # The reader has all it wanted; keep Python's own last flush from complaining.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    # Spares the collector a last pass over everything, just before the process ends anyway.
+    gc.freeze()
     sys.exit(code)

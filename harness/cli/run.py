@@ -5,12 +5,10 @@ from typing import Annotated
 
 import typer
 
-from harness.cli.common import Format, grouped
+from harness.cli.common import SOME_FAILED, Format, grouped
 from harness.corpus.request import CorpusRequest
 from harness.plugins.request import PluginRequest
 from harness.runs.request import RunRequest, ScoringFiles, Supplied, SystemsRequest
-
-SOME_FAILED = 1
 
 
 @grouped

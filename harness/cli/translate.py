@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 import typer
 
 from harness import defaults
-from harness.cli.common import Format, grouped, say, warn
+from harness.cli.common import SOME_FAILED, Format, grouped, say, warn
 from harness.corpus.request import CorpusRequest
 from harness.errors import HarnessError
 from harness.plugins.base import option
@@ -77,7 +77,7 @@ def translate(
     if format == "json":
         print(json.dumps(records, indent=1))
     if failed:
-        raise typer.Exit(1)
+        raise typer.Exit(SOME_FAILED)
 
 
 @grouped
@@ -108,7 +108,7 @@ def lexicon(
     translations = _translations(_translator(request, plugins, loaded), frequent)
     entries = [Pair(word, found.text or word) for word, found in zip(frequent, translations, strict=True)]
     with replacing(out) as stream:
-        stream.write(write(Part(entries, [""] * len(entries)), loaded.languages))
+        stream.writelines(write(Part(entries, [""] * len(entries)), loaded.languages))
     say(f"Wrote {len(entries):,} words to {out}, the most frequent first.")
 
 

@@ -11,9 +11,13 @@ def option(
     low: float | None = None,
     high: float | None = None,
     metavar: str | None = None,
+    resumable: bool = False,
 ) -> Any:
-    """A field of an `Options` dataclass, with its line of help and any bounds. With no default it is required."""
-    metadata = {"help": help, "low": low, "high": high, "metavar": metavar}
+    """A field of an `Options` dataclass, with its line of help and any bounds. With no default it is required.
+
+    A `resumable` option, such as a number of retries, does not change results, and so may change on `--resume`.
+    """
+    metadata = {"help": help, "low": low, "high": high, "metavar": metavar, "resumable": resumable}
     if isinstance(default, dict):
         return field(default_factory=default.copy, kw_only=True, metadata=metadata)
     return field(default=default, kw_only=True, metadata=metadata)

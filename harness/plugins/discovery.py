@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
 
+from harness.defaults import DISTRIBUTION
 from harness.digests import KnownFile
 from harness.errors import HarnessError, explain, unknown_name
 from harness.plugins.hooks import PROJECT
 from harness.plugins.origins import Category, Offer, Origin, load_offers
 
-DISTRIBUTION = "mt-harness"
 IMPORT_SECONDS = 30
 
 

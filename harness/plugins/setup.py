@@ -12,7 +12,7 @@ from harness.errors import HarnessError, unknown_name
 from harness.plugins.base import Plugin
 from harness.plugins.config import Config, NamedTables, read_config
 from harness.plugins.corpus import CorpusSource
-from harness.plugins.discovery import IMPORT_SECONDS, Catalog, discover
+from harness.plugins.discovery import IMPORT_SECONDS, BrokenPluginError, Catalog, discover
 from harness.plugins.options import build_options, plain_options
 from harness.plugins.origins import HOOKS, Category, Offer, plural
 from harness.plugins.spec import Spec
@@ -31,14 +31,14 @@ def split_assignment(flag: str, text: str, form: str) -> tuple[str, str]:
     return name.strip(), value
 
 
-def parse_settings(settings: Sequence[str]) -> dict[str, dict[str, Any]]:
+def parse_settings(settings: Sequence[str], flag: str = "--set") -> dict[str, dict[str, Any]]:
     """`marker.alignment=scored` gives {"marker": {"alignment": "scored"}}."""
     tables: dict[str, dict[str, Any]] = {}
     for setting in settings:
-        key, value = split_assignment("--set", setting, "NAME.OPTION=VALUE")
+        key, value = split_assignment(flag, setting, "NAME.OPTION=VALUE")
         name, _, option = key.rpartition(".")
         if not name:
-            raise HarnessError(f"--set {setting}: say whose option it is, as in --set NAME.{key}={value}")
+            raise HarnessError(f"{flag} {setting}: say whose option it is, as in {flag} NAME.{key}={value}")
         tables.setdefault(name, {})[option] = value
     return tables
 
@@ -167,12 +167,21 @@ class Setup:
             if name not in (*known, ALL):
                 unknown = unknown_name(KIND if KIND in table else "name", str(table.get(KIND, name)), known)
                 raise HarnessError(f"--set {name}.{next(iter(table), '')}: {unknown}")
+            self._refuse_unknown_options(name)
         for category in ("system", "metric", "experiment"):
             for name in self._section(category).keys() - self.names(category):
                 unknown = unknown_name(category, name, self.names(category))
                 raise HarnessError(
                     f'{self.config.path}: {unknown} To name a new one, add {KIND} = "..." to it.'
                 )
+
+    def _refuse_unknown_options(self, name: str) -> None:
+        """Also for a plugin that is not going to run: a misspelt option is never passed over in silence."""
+        for category in (category for category in HOOKS if name in self.names(category)):
+            with suppress(BrokenPluginError):
+                declared = {field.name for field in fields(self.offer(category, name).plugin.Options)}
+                for key in self._tables(category, name)[1].keys() - declared - {KIND}:
+                    raise unknown_name(f"{name} option", key, declared)
 
 
 def _spelled(table: Mapping[str, Any]) -> dict[str, Any]:

@@ -22,12 +22,15 @@ class Spec:
     files: Mapping[str, KnownFile]
     """The files that the options name, by path."""
     paths_exist: bool
+    resumable: frozenset[str]
+    """The options that no result depends on."""
 
     @property
     def fingerprint(self) -> str:
         """Goes by what files hold, not where they lie."""
         code = self.origin.target.digest if isinstance(self.origin.target, KnownFile) else None
-        return digest([self.kind, code, self._options_with(lambda file: file.digest)])
+        options = self._options_with(lambda file: file.digest)
+        return digest([self.kind, code, {key: options[key] for key in options.keys() - self.resumable}])
 
     def build(
         self, context: object, locate: Callable[[KnownFile], Path] = lambda file: Path(file.path)

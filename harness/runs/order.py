@@ -124,15 +124,15 @@ def _stored_recipe(run: Run) -> Recipe:
 def _added_systems(systems: SystemsRequest, source: object) -> Settings:
     encoding = {"encoding": name} if (name := getattr(source, "encoding", None)) else {}
     added: Settings = {}
-    for flag, texts, table in (
-        ("--file", systems.file, lambda path: {KIND: defaults.FILE_ADAPTER, "path": path, **encoding}),
-        ("--command", systems.command, lambda command: {KIND: defaults.COMMAND_ADAPTER, "command": command}),
+    for flag, form, texts, kind, key, extra in (
+        ("--file", "NAME=PATH", systems.file, defaults.FILE_ADAPTER, "path", encoding),
+        ("--command", "NAME=CMD", systems.command, defaults.COMMAND_ADAPTER, "command", {}),
     ):
         for text in texts:
-            name, value = split_assignment(flag, text, "NAME=PATH" if flag == "--file" else "NAME=CMD")
+            name, value = split_assignment(flag, text, form)
             if name in (*added, ALL):
-                raise HarnessError(f"the name '{name}' is taken; give {value} another with {flag} NAME=...")
-            added[name] = table(value)
+                raise HarnessError(f"the name '{name}' is taken; give {value} another with {flag} {form}")
+            added[name] = {KIND: kind, key: value, **extra}
     return added
 
 

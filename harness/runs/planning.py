@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import TypeVar
 
+from harness.defaults import DISTRIBUTION
 from harness.errors import HarnessError
-from harness.plugins.discovery import DISTRIBUTION
 from harness.records import Corpus, Pair
 from harness.runs.lineup import Lineup
 from harness.runs.order import Order

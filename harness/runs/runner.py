@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from shlex import quote
 from time import perf_counter
 from unicodedata import is_normalized
 
@@ -21,7 +20,7 @@ from harness.runs.needs import TrainingData
 from harness.runs.order import Order
 from harness.runs.panel import Panel, choose_metrics
 from harness.runs.planning import plan
-from harness.runs.progress import NOTICE, Progress, log, no_progress
+from harness.runs.progress import NOTICE, Progress, log
 from harness.runs.request import RunRequest
 from harness.runs.resources import default_jobs
 from harness.runs.scoring import Scoring
@@ -31,6 +30,7 @@ from harness.runs.workers.pool import Pool
 from harness.runs.workers.threads import together
 from harness.store.run import Run, ScoredSegment
 from harness.store.writer import RunWriter, locked, new_folder, refuse_occupied
+from harness.text import shell_word
 
 NOT_NFC = (
     "has text that is not NFC. It was normalised before scoring, so other tools may score it differently."
@@ -40,8 +40,13 @@ ADD_AN_ENGINE = (
 )
 
 
-def conduct(order: Order, request: RunRequest, pool: Pool, progress: Progress = no_progress) -> Report:
-    """Everything that can be refused is refused before the folder is touched."""
+def conduct(
+    order: Order, request: RunRequest, pool: Pool, progress: Progress, advice: str | None = None
+) -> Report:
+    """Everything that can be refused is refused before the folder is touched.
+
+    `advice` says how to resume, for a run that is part of something larger.
+    """
     start = perf_counter()
     previous, corpus = order.previous, order.corpus
     if previous and request.out and request.out.resolve() != previous.paths.folder.resolve():
@@ -51,7 +56,7 @@ def conduct(order: Order, request: RunRequest, pool: Pool, progress: Progress = 
     if request.out and not previous:
         refuse_occupied(request.out)
     if not request.jobs and not request.scheduler and corpus.train:
-        pool.cores.resize(default_jobs(sum(len(pair.source) + len(pair.target) for pair in corpus.train)))
+        pool.cores.limit(default_jobs(sum(len(pair.source) + len(pair.target) for pair in corpus.train)))
     seed = request.seed if request.seed is not None else previous.manifest.seed if previous else defaults.SEED
     session = Session(
         pool, corpus.training, Conditions(corpus.languages, seed, pool.threads, request.timeout)
@@ -68,7 +73,7 @@ def conduct(order: Order, request: RunRequest, pool: Pool, progress: Progress = 
             holding.enter_context(locked(folder))
             refuse_occupied(folder)
         writer = RunWriter(folder, manifest)
-        with _advice_on_stop(folder):
+        with advice_on_stop(folder, advice or resume_advice("run", folder)):
             for warning in (*manifest.corpus.warnings, *manifest.warnings):
                 log.warning(warning)
             if ALL in order.systems and not any(entry.is_external for entry in manifest.systems.values()):
@@ -110,9 +115,12 @@ def _refuse_impossible(order: Order, lineup: Lineup) -> None:
             )
 
 
+def resume_advice(command: str, folder: Path) -> str:
+    return f"To carry on where it stopped: harness {command} --resume {shell_word(str(folder))}"
+
+
 @contextmanager
-def _advice_on_stop(folder: Path) -> Iterator[None]:
-    advice = f"To carry on where it stopped: harness run --resume {quote(str(folder))}"
+def advice_on_stop(folder: Path, advice: str) -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
@@ -161,7 +169,7 @@ def _write_segments(order: Order, session: Session, writer: RunWriter) -> None:
             except WorkError as error:
                 raise HarnessError(
                     f"matching the test set against train failed: {error.reason}. "
-                    f"To try again: harness run --resume {quote(str(writer.paths.folder))}"
+                    + resume_advice("run", writer.paths.folder)
                 ) from None
     writer.write_segments(
         ScoredSegment(

@@ -14,7 +14,7 @@ from harness.records import Translation
 from harness.store.files import file_name, reading
 from harness.store.manifest import FORMAT, Manifest
 from harness.store.plain import from_plain
-from harness.store.rows import read_rows, translation_of
+from harness.store.rows import Row, read_rows, translation_of
 
 REPORTS = Path("reports")
 MISSING = Translation.failed("not translated")
@@ -113,12 +113,7 @@ class Run:
     @cached_property
     def segments(self) -> tuple[ScoredSegment, ...]:
         with reading(self.paths.segments):
-            segments = tuple(
-                ScoredSegment(
-                    **row | {"references": tuple(row["references"]), "unknown": tuple(row.get("unknown", ()))}
-                )
-                for row in read_rows(self.paths.segments)
-            )
+            segments = tuple(map(_segment, read_rows(self.paths.segments)))
             self._expect_all(len(segments))
         return segments
 
@@ -147,3 +142,8 @@ class Run:
     def _expect_all(self, count: int) -> None:
         if count != self.manifest.corpus.test:
             raise ValueError(f"it has {count} segments of {self.manifest.corpus.test}")
+
+
+def _segment(row: Row) -> ScoredSegment:
+    row["references"], row["unknown"] = tuple(row["references"]), tuple(row.get("unknown", ()))
+    return ScoredSegment(**row)

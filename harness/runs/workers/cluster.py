@@ -13,8 +13,8 @@ from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from typing import Any
 
+from harness.defaults import DISTRIBUTION
 from harness.errors import HarnessError
-from harness.plugins.discovery import DISTRIBUTION
 from harness.runs.workers.pool import Pool
 from harness.runs.workers.process import ProcessWorker, WorkerLostError
 

@@ -31,10 +31,8 @@ class Cores:
     def idle(self) -> bool:
         return self._busy < self.number and not self._queue
 
-    def resize(self, number: int) -> None:
-        with self._changed:
-            self.number = number
-            self._changed.notify_all()
+    def limit(self, number: int) -> None:
+        self.number = min(self.number, number)
 
     @contextmanager
     def held(self, urgency: int = 0) -> Iterator[None]:

@@ -14,13 +14,6 @@ from itertools import count
 from pathlib import Path
 from typing import Protocol
 
-_SETTINGS = {
-    # Third-party systems that iterate over sets then repeat themselves too.
-    "PYTHONHASHSEED": "0",
-    # The run decides how many cores are in use.
-    "OPENBLAS_NUM_THREADS": "1",
-}
-
 
 class WorkerLostError(Exception):
     """The process ended during a call."""
@@ -39,13 +32,16 @@ class Worker(Protocol):
 class ProcessWorker:
     """Started with `subprocess`: that needs no `fork`, and no `__main__` guard in the user's script."""
 
-    def __init__(self) -> None:
+    def __init__(self, hash_seed: int = 0) -> None:
+        """With a fixed hash seed, even a third party's system that iterates over sets repeats itself."""
         self._scratch = tempfile.mkdtemp(prefix="harness-")
+        # The run decides how many cores are in use, not the linear algebra library.
+        settings = {"PYTHONHASHSEED": str(hash_seed), "OPENBLAS_NUM_THREADS": "1", "TMPDIR": self._scratch}
         self._process = subprocess.Popen(
             [sys.executable, "-P", str(Path(__file__).with_name("serve.py")), self._scratch],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, **_SETTINGS, "TMPDIR": self._scratch},
+            env={**os.environ, **settings},
             # Out of the terminal's reach: Ctrl-C goes to the run, which ends its workers in order.
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),

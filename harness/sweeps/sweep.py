@@ -1,0 +1,139 @@
+"""Carrying out a sweep: its runs share one pool of workers, and each is an ordinary run folder."""
+
+import json
+from collections.abc import Callable, Mapping
+from contextlib import chdir
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Self, get_type_hints
+
+from harness.corpus.request import CorpusRequest
+from harness.errors import HarnessError
+from harness.plugins.options import build_options, plain_options
+from harness.plugins.request import PluginRequest
+from harness.plugins.setup import ALL
+from harness.runs.order import place_order, split_names
+from harness.runs.panel import choose_metrics
+from harness.runs.progress import Progress, log
+from harness.runs.request import RunRequest, Supplied, SystemsRequest
+from harness.runs.runner import advice_on_stop, conduct, resume_advice
+from harness.runs.workers.opening import open_pool
+from harness.runs.workers.threads import together
+from harness.store.files import file_name, reading, write_json, write_text
+from harness.store.run import Layout
+from harness.store.writer import locked, new_folder, refuse_occupied
+from harness.sweeps.grid import Point, points, variants
+from harness.sweeps.request import SweepRequest
+from harness.sweeps.summary import Result, Summary, results_of
+
+PLAN, SUMMARY, PAGE = "sweep.json", "summary.json", "summary.html"
+_MAY_CHANGE = ("jobs", "scheduler", "timeout", "resume")
+"""What `--resume` takes from its own command line, as no result depends on it."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    grid: SweepRequest
+    systems: SystemsRequest
+    selection: CorpusRequest
+    request: RunRequest
+    plugins: PluginRequest
+
+    def write(self, folder: Path) -> None:
+        flags = {name: plain_options(request) for name, request in vars(self).items()}
+        write_json(folder / PLAN, {"started_in": str(Path.cwd()), **flags})
+
+    @classmethod
+    def read(cls, folder: Path) -> tuple[Self, Path]:
+        """The plan, and the folder to which its paths are relative."""
+        if not (folder / PLAN).is_file():
+            raise HarnessError(
+                f"{folder} is not a sweep (it has no {PLAN}); name the folder that the sweep printed"
+            )
+        with reading(folder / PLAN):
+            data = json.loads((folder / PLAN).read_bytes())
+            requests = {
+                name: build_options(kind, name, data[name]) for name, kind in get_type_hints(cls).items()
+            }
+            return cls(**requests), Path(data["started_in"])
+
+
+def sweep(plan: Plan, progress: Progress) -> tuple[Summary, Path]:
+    """The summary, and the folder that holds it and the runs."""
+    if not plan.request.resume:
+        if plan.request.out:
+            refuse_occupied(plan.request.out)
+        return _carry_out(plan, lambda: plan.request.out or new_folder("sweep"), progress)
+    folder = Path(plan.request.resume).absolute()
+    stored, started_in = Plan.read(folder)
+    for name, given in vars(plan).items():
+        for flag, value in vars(given).items():
+            allowed = (getattr(type(given)(), flag), getattr(getattr(stored, name), flag))
+            if flag not in _MAY_CHANGE and value not in allowed:
+                raise HarnessError(
+                    f"--{flag.replace('_', '-')} is not as it was in {folder}; leave it out, or start anew"
+                )
+    request = replace(stored.request, **{flag: getattr(plan.request, flag) for flag in _MAY_CHANGE})
+    with chdir(started_in if started_in.is_dir() else Path.cwd()):
+        return _carry_out(replace(stored, request=request), lambda: folder, progress)
+
+
+def _carry_out(plan: Plan, choose_folder: Callable[[], Path], progress: Progress) -> tuple[Summary, Path]:
+    setup = plan.plugins.setup()
+    systems, settings = _with_variants(plan.systems, variants(plan.grid.vary, setup))
+    grid = points(plan.grid, plan.selection, setup)
+    supplied = Supplied(settings)
+    # Whatever is wrong with the names or options is wrong for every run, so find it before making a folder.
+    first = place_order(grid[0].corpus, systems, plan.plugins, replace(plan.request, resume=None), supplied)
+    choose_metrics(first, plan.request)
+    for name in set(first.systems) - {ALL}:
+        first.setup.spec("system", name)
+    folder = choose_folder()
+    advice = resume_advice("sweep", folder)
+    results: dict[str, list[Result]] = {}
+    headings: dict[str, dict[str, str]] = {}
+
+    def run(point: Point) -> None:
+        place = folder / file_name(point.name)
+        request = replace(
+            plan.request, out=place, resume=str(place) if Layout(place).manifest.exists() else None
+        )
+        order = place_order(point.corpus, systems, plan.plugins, request, supplied)
+        report = conduct(
+            order, request, pool, lambda name, *state: progress(f"{point.name}: {name}", *state), advice
+        )
+        results[point.name] = results_of(point, report)
+        headings[point.name] = {
+            name: report.heading(name) for name in [report.analysis.primary, *report.metrics] if name
+        }
+        log.info(f"{point.name}: finished ({len(results)} of {len(grid)} runs)")
+
+    with (
+        locked(folder),
+        advice_on_stop(folder, advice),
+        open_pool(plan.request.jobs, plan.request.scheduler) as pool,
+    ):
+        if not plan.request.resume:
+            plan.write(folder)
+        # Two runs at a time already fill the gaps that one leaves; with more cores than systems, more are needed.
+        together([partial(run, point) for point in grid], pool.close, most=max(2, pool.cores.number // 2))
+        metrics = {name: heading for point in grid for name, heading in headings[point.name].items()}
+        summary = Summary(
+            [result for point in grid for result in results[point.name]], next(iter(metrics), ""), metrics
+        )
+        write_json(folder / SUMMARY, summary.as_dict())
+        write_text(folder / PAGE, summary.page())
+    return summary, folder
+
+
+def _with_variants(
+    systems: SystemsRequest, varied: Mapping[str, dict[str, dict[str, Any]]]
+) -> tuple[SystemsRequest, dict[str, dict[str, Any]]]:
+    """A varied system that was named gives way to its variants. Under `all` they join it."""
+    named = split_names(systems.systems, "--systems") or list(varied) or [ALL]
+    for system in varied.keys() - named if ALL not in named else ():
+        raise HarnessError(f"--vary names {system}, which is not in --systems; add it there")
+    names = [name for system in named for name in varied.get(system, [system])]
+    settings = {name: table for tables in varied.values() for name, table in tables.items()}
+    return replace(systems, systems=",".join(names)), settings

@@ -1,0 +1,93 @@
+"""`translate`, saved systems, `lexicon` and `list`."""
+
+import json
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from harness import api
+
+
+def test_a_saved_system_translates_as_it_did_when_trained(cli, small_corpus, tmp_path):
+    (tmp_path / "in.txt").write_text("Open the new file\n\nClose all tabs\n", encoding="utf-8")
+    trained = cli("translate", "--system", "linked", "--corpus", small_corpus, "--save", "my.model", "in.txt")
+    assert [bool(line) for line in trained.out.splitlines()] == [True, False, True]
+    assert cli("translate", "--model", "my.model", "in.txt").out == trained.out
+    loaded = api.Translator.load(tmp_path / "my.model")
+    assert loaded.translate(["Close all tabs"])[0].text == trained.out.splitlines()[2]
+    assert {name.rpartition(".")[2] for name in zipfile.ZipFile("my.model").namelist()} <= {"json", "npy"}
+
+
+def test_explain_alternatives_and_json(cli, small_corpus, tmp_path):
+    (tmp_path / "in.txt").write_text("Open the new file in a tab\n", encoding="utf-8")
+    command = ["translate", "--system", "marker", "--corpus", small_corpus, "in.txt"]
+    (record,) = cli(*command, "--format", "json").json
+    shown = cli(*command, "--explain", "--alternatives", "2").out
+    assert f"= {record['text']}" in shown
+    assert f"{record['examples'][0]['source']} → {record['examples'][0]['target']}" in shown
+    assert record["alternatives"][1]["text"] in shown
+
+
+def test_a_pipe_is_answered_line_by_line(launch, small_corpus):
+    process = launch("translate", "--system", "copy", "--corpus", small_corpus, stdin=subprocess.PIPE)
+    for line in ("première\n", "second\n"):
+        process.stdin.write(line)
+        process.stdin.flush()
+        assert process.stdout.readline() == line
+    assert process.communicate("no end")[0] == "no end\n"
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda header: header.update(format=99), "newer harness"),
+        (lambda header: header.pop("languages"), "damaged"),
+        (lambda header: header["systems"]["fuzzy"].update(version="0.0.1"), "save it again"),
+        (
+            lambda header: header["systems"]["fuzzy"].update(kind="command", options={"command": "x"}),
+            "outside engine",
+        ),
+    ],
+)
+def test_a_model_that_cannot_be_trusted_is_refused(cli, small_corpus, tmp_path, change, message):
+    cli("translate", "--system", "fuzzy", "--corpus", small_corpus, "--save", "good")
+    with zipfile.ZipFile("good") as good, zipfile.ZipFile("bad", "w") as bad:
+        header = json.loads(good.read("model.json"))
+        change(header)
+        for name in good.namelist():
+            bad.writestr(name, json.dumps(header) if name == "model.json" else good.read(name))
+    (tmp_path / "in.txt").write_text("Open\n")
+    result = cli("translate", "--model", "bad", "in.txt")
+    assert (result.code, message in result.err) == (2, True)
+
+
+def test_save_does_not_overwrite_another_kind_of_file(cli, small_corpus, tmp_path):
+    (tmp_path / "in.txt").write_text("mine")
+    assert cli("translate", "--system", "fuzzy", "--corpus", small_corpus, "--save", "in.txt").code == 2
+    assert (tmp_path / "in.txt").read_text() == "mine"
+
+
+def test_an_exported_lexicon_comes_back_as_corrections(cli, small_corpus, tmp_path):
+    assert (
+        cli("lexicon", "words.tsv", "--system", "marker", "--corpus", small_corpus, "--words", "30").code == 0
+    )
+    corpus = api.load_corpus(small_corpus)
+    entries = api.read_pairs(tmp_path / "words.tsv", corpus.languages)
+    assert len(entries) == 30
+    word = max(entries, key=lambda entry: len(entry.source))
+    text = (tmp_path / "words.tsv").read_text(encoding="utf-8")
+    (tmp_path / "words.tsv").write_text(text.replace(f"\t{word.target}\n", "\tcorrigé\n"), encoding="utf-8")
+    marker = api.train("marker", corpus, {"corrections": tmp_path / "words.tsv"})
+    assert marker.translate([word.source])[0].text.lower() == "corrigé"
+
+
+def test_list_shows_options_and_loads_no_heavy_library(cli):
+    assert "word_translations" in cli("list", "marker").out
+    assert "Did you mean 'marker'" in cli("list", "markr").err
+    probe = "from harness.cli.main import execute; execute(['list']); import sys; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", probe], capture_output=True, encoding="utf-8", check=True)
+    assert not {"numpy", "numba", "sacrebleu", "lxml", "httpx", "regex"} & set(
+        loaded.stdout.splitlines()[-1].split()
+    )
