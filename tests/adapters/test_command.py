@@ -75,10 +75,11 @@ def test_segments_stay_text_and_stay_in_line(tmp_path):
     ("code", "message"),
     [
         ("print('a')", "was given 2 lines and wrote 1"),
-        ("print('a\\nb\\nc')", "was given 2 lines and wrote 3"),
+        ("print('a\\nb\\nc')", "was given 2 lines and wrote (3|more)"),
+        ("import time\nwhile True: print(flush=True); time.sleep(0.01)", "was given 2 lines and wrote more"),
         ("print('a\\nb'); sys.exit(3)", "exited with status 3"),
         ("sys.stdout.buffer.write(b'a\\n\\xe9\\n')", "not UTF-8 on line 2"),
-        ("while True: print('y' * 9999)", "times as much as it was given"),
+        ("while True: print('y' * 9999, end='')", "times as much as it was given"),
     ],
 )
 def test_a_failure_comes_with_the_end_of_stderr(code, message):

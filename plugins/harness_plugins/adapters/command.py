@@ -48,6 +48,7 @@ class Command(System):
             "".join(f"{source}\n" for source in sent),
             timeout=self.host.timeout,
             environment=_ENVIRONMENT,
+            most_lines=len(sent),
         )
         output = finished.text()
         lines = output.removesuffix("\n").split("\n") if output else []

@@ -86,9 +86,7 @@ class OpenAI(Service):
         self._searching = threading.Lock()
         self._backends: set[str] = set()
         if self.options.examples and training.train:
-            from harness_plugins.language.sentences import sentence_store
-
-            self._memory = list(sentence_store(training.train).items())
+            self._memory = list(api.preferred_translations(training.train).items())
             self._index = api.FuzzyIndex([source for source, _ in self._memory])
         elif self.options.examples:
             self.host.note("The corpus has no training pairs, so the prompts hold no fuzzy matches.")

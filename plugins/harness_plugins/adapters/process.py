@@ -1,5 +1,6 @@
 """Running another program as a filter, so that it can neither hang the run nor outlive it."""
 
+import math
 import os
 import subprocess
 import threading
@@ -59,14 +60,15 @@ def run_filter(
     environment: Mapping[str, str] | None = None,
     name: str | None = None,
     remedy: str = "raise --timeout",
+    most_lines: float = math.inf,
 ) -> Finished:
-    """Give `text` to a program and collect what it writes. `timeout` bounds each silence on its stdout."""
+    """Give `text` to a program and collect what it writes. `timeout` bounds the wait for each line."""
     try:
         program = _Program(arguments, text.encode(errors="replace"), environment or {})
     except OSError as error:
         raise HarnessError(f"{arguments[0]} cannot be started: {error.strerror}") from None
     try:
-        problem = program.watch(timeout, remedy)
+        problem = program.watch(timeout, remedy, most_lines)
     finally:
         program.stop()
     finished = Finished(name or Path(arguments[0]).name, bytes(program.stdout), bytes(program.stderr))
@@ -81,7 +83,7 @@ class _Program:
     def __init__(self, arguments: Sequence[str], data: bytes, environment: Mapping[str, str]) -> None:
         self.stdout, self.stderr = bytearray(), bytearray()
         self._limit = _GROWTH_LIMIT * len(data) + _GROWTH_ALLOWANCE
-        self._last_output = time.monotonic()
+        self._lines, self._last_line = 0, time.monotonic()
         self._family = os.urandom(8).hex()
         self._process = psutil.Popen(
             list(arguments),
@@ -99,13 +101,15 @@ class _Program:
         for thread in self._threads:
             thread.start()
 
-    def watch(self, timeout: float, remedy: str) -> str | None:
+    def watch(self, timeout: float, remedy: str, most_lines: float) -> str | None:
         """Wait for the program to end, and say what went wrong, if anything."""
         while len(self.stdout) <= self._limit:
             with suppress(psutil.TimeoutExpired):
                 return _describe_status(self._process.wait(_POLL_SECONDS))
-            if time.monotonic() - self._last_output > timeout:
-                return f"timed out after {timeout:g} seconds with no output; if it is slow, {remedy}"
+            if self._lines > most_lines:
+                return f"was given {most_lines} lines and wrote more, so it was stopped"
+            if time.monotonic() - self._last_line > timeout:
+                return f"timed out after {timeout:g} seconds without writing a line; if it is slow, {remedy}"
         return f"wrote over {_GROWTH_LIMIT} times as much as it was given, and was stopped"
 
     def stop(self) -> None:
@@ -134,7 +138,8 @@ class _Program:
         return found
 
     def _keep_stdout(self, chunk: bytes) -> None:
-        self._last_output = time.monotonic()
+        if ends := chunk.count(b"\n"):
+            self._lines, self._last_line = self._lines + ends, time.monotonic()
         if len(self.stdout) <= self._limit:
             self.stdout += chunk
 
@@ -142,8 +147,8 @@ class _Program:
         self.stderr = (self.stderr + chunk)[-_STDERR_BYTES:]
 
 
-def _describe_status(status: int) -> str | None:
-    if status < 0:
+def _describe_status(status: int | None) -> str | None:
+    if status and status < 0:
         return f"was ended by signal {-status}"
     return f"exited with status {status}" if status else None
 

@@ -1,6 +1,7 @@
 """Translating with a transformers model. Importing this takes seconds, so the adapter does it on use."""
 
 import math
+import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -42,7 +43,7 @@ class Model:
         self._generation = {"num_beams": self._model.generation_config.num_beams or 1, "do_sample": False}
         self._generation |= self._steering.generation
         self._generation["num_beams"] = options.beams or self._generation["num_beams"]
-        self._positions = getattr(self._model.config, "max_position_embeddings", math.inf)
+        self._positions: int = getattr(self._model.config, "max_position_embeddings", sys.maxsize)
         host.note(self._describe())
 
     def translate(self, segments: Sequence[Segment]) -> list[str | Translation]:

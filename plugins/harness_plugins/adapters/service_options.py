@@ -20,7 +20,7 @@ class ServiceOptions:
         5, help="Further tries after a rate limit, server error or timeout.", low=0, high=20
     )
     timeout: float = option(120.0, help="Seconds to wait for one reply.", low=0.01, high=86400)
-    parameters: dict[str, object] = option({}, help="More fields for each request, as a JSON object.")
+    parameters: dict[str, object] = option({}, help="More fields for each request.")
 
     def __post_init__(self) -> None:
         """Options are stored with the run, so one that may hold a key is refused, and is not quoted."""
