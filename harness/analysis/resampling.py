@@ -12,6 +12,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from harness.analysis.tally import MIN_TRIALS, ROUND, Tally
 from harness.blocks import Number
 
 Floats = NDArray[np.float64]
@@ -23,21 +24,12 @@ Score = Callable[[Floats], Floats]
 
 ALPHA = 0.05
 SAMPLES = 1000
-MIN_TRIALS = 10_000
 TRIALS_PER_PAIR = 100
 
 _NORMAL_BOUND = 1.959964
 """A normal variable strays this many standard deviations with the chance ALPHA."""
-_BLOCK_WEIGHTS = 1 << 23
-_BLOCK_TRIALS = 1000
+_BLOCK_SWAPS = 1 << 23
 _BLOCK_DRAWS = 1 << 17
-_BLOCK_STATISTICS = 1 << 17
-"""These blocks stay in the processor's cache."""
-_STRAY_CHANCE = 0.1
-"""A pair is settled when a bound on the chance of any hit in all the trials falls below this."""
-_ENOUGH_HITS = 50
-"""With so many trials as extreme as the data, more trials would not change a decision."""
-_TIE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -71,22 +63,22 @@ class Scored:
         return type(self)(self.statistics[:, segments], self.score)
 
     @cached_property
-    def _matrix(self) -> NDArray[np.floating[Any]]:
-        """Shape (systems * statistics, segments), such that no weighted sum is ever rounded.
+    def exact_statistics(self) -> NDArray[np.floating[Any]]:
+        """Shape (systems, statistics, segments), such that no weighted sum is ever rounded.
 
         Ties are then exact, and results do not depend on how many threads share a product.
         """
-        matrix = self.statistics.transpose(0, 2, 1).reshape(-1, self.statistics.shape[1])
-        largest_sums = np.abs(matrix).max(axis=1, keepdims=True) * matrix.shape[1]
-        if largest_sums.max() < 2**24 and (matrix == np.rint(matrix)).all():
+        matrix = np.ascontiguousarray(self.statistics.transpose(0, 2, 1))
+        largest_sum = np.abs(matrix).max() * matrix.shape[2]
+        if largest_sum < 2**23 and (matrix == np.rint(matrix)).all():
             return matrix.astype(np.float32)
-        step = np.ldexp(1.0, np.frexp(largest_sums.max())[1] - 50)
+        step = np.ldexp(1.0, np.frexp(largest_sum)[1] - 50)
         return np.asarray(np.rint(matrix / step) * step)
 
     def weighted_sums(self, weights: NDArray[np.float32]) -> Floats:
         """Shape (systems, statistics, resamples), from integer weights of shape (resamples, segments)."""
-        sums = (self._matrix @ weights.T).astype(np.float64, copy=False)
-        return sums.reshape(len(self.statistics), -1, len(weights))
+        sums = self.exact_statistics.reshape(-1, weights.shape[1]) @ weights.T
+        return sums.astype(np.float64, copy=False).reshape(len(self.statistics), -1, len(weights))
 
 
 def optional(values: Floats) -> list[float | None]:
@@ -159,64 +151,17 @@ def randomise(metrics: Sequence[Scored], seed: int, trials: int, pairs: Pairs | 
     """
     segments = metrics[0].statistics.shape[1]
     generator = np.random.default_rng([abs(seed), 1])
-    tallies = [_Tally(metric, trials, pairs) for metric in metrics]
-    block = _BLOCK_TRIALS if segments * _BLOCK_TRIALS <= _BLOCK_WEIGHTS else _BLOCK_TRIALS // 10
+    tallies = [Tally(metric, trials, pairs) for metric in metrics]
+    block = ROUND if segments * ROUND <= _BLOCK_SWAPS else ROUND // 10
     done = 0
-    while done < trials and (undecided := [tally for tally in tallies if len(tally.open_pairs)]):
+    while done < trials and (undecided := [tally for tally in tallies if tally.is_open]):
         # Whole words, so that the trials do not depend on the size of a block.
         words = generator.bit_generator.random_raw((min(block, trials - done), -(-segments // 64)))
         swaps = np.unpackbits(words.astype("<u8").view(np.uint8), axis=1, count=segments).astype(np.float32)
         done += len(swaps)
         for tally in undecided:
             tally.count(swaps, done)
-    return [(tally.hits + 1) / (tally.trials + 1) for tally in tallies]
-
-
-class _Tally:
-    """For each pair of systems under one metric, how many trials differed as much as the systems do."""
-
-    def __init__(self, metric: Scored, trials: int, pairs: Pairs | None) -> None:
-        self.metric = metric
-        self.totals = metric.weighted_sums(np.ones((1, metric.statistics.shape[1]), np.float32))
-        values = metric.scores_of(self.totals[:, :, 0])
-        self.first, self.second = pairs or np.triu_indices(len(values), 1)
-        self.observed = np.abs(values[self.first] - values[self.second]) - _TIE
-        self.trials = np.full(len(self.observed), trials)
-        self.hits = np.where(self.observed > 0, 0, trials)
-        self.squares = np.zeros(len(self.observed))
-        self.open_pairs = np.flatnonzero(self.observed > 0)
-        # Hoeffding: a sum of random signs strays z standard deviations with a chance below 2 exp(-z^2 / 2).
-        self.out_of_reach = math.sqrt(2 * math.log(2 * trials / _STRAY_CHANCE))
-
-    def count(self, swaps: NDArray[np.float32], done: int) -> None:
-        swapped = self.metric.weighted_sums(swaps)
-        batch = max(1, _BLOCK_STATISTICS // swapped[0].size // 2)
-        for start in range(0, len(self.open_pairs), batch):
-            pairs = self.open_pairs[start : start + batch]
-            differences = self._differences(swapped, self.first[pairs], self.second[pairs])
-            # A trial with no score is a hit too, which errs towards "not significant".
-            self.hits[pairs] += np.count_nonzero(~(differences < self.observed[pairs, None]), axis=1)
-            self.squares[pairs] += (differences**2).sum(axis=1)
-        if done % _BLOCK_TRIALS == 0:
-            self._close_settled(done)
-
-    def _differences(self, swapped: Floats, a: Indices, b: Indices) -> Floats:
-        """Shape (pairs, trials)."""
-        moved = (swapped[b] - swapped[a]).transpose(1, 0, 2)
-        # Shape (statistics, side, pairs, trials): metrics read a statistic at a time.
-        sums = np.empty((len(moved), 2, *moved.shape[1:]))
-        np.add(self.totals[a].transpose(1, 0, 2), moved, out=sums[:, 0])
-        np.subtract(self.totals[b].transpose(1, 0, 2), moved, out=sums[:, 1])
-        first, second = self.metric.scores_of(sums.transpose(1, 2, 3, 0))
-        return np.asarray(np.abs(first - second))
-
-    def _close_settled(self, done: int) -> None:
-        pairs = self.open_pairs
-        hits, spreads = self.hits[pairs], np.sqrt(self.squares[pairs] / done)
-        precise = (hits >= _ENOUGH_HITS) & (done >= MIN_TRIALS)
-        self.trials[pairs[precise]] = done  # Besag and Clifford's sequential p.
-        unreachable = (hits == 0) & (self.observed[pairs] > self.out_of_reach * spreads)
-        self.open_pairs = pairs[~(precise | unreachable)]
+    return [tally.p_values for tally in tallies]
 
 
 def holm(p_values: Sequence[float] | Floats) -> Floats:

@@ -5,6 +5,7 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
+from harness.analysis import tally
 from harness.analysis.handover import NEVER, Router
 from harness.analysis.parts import MOST_UNITS, Part, gather
 from harness.analysis.ranking import Evidence, rank
@@ -97,6 +98,17 @@ def test_many_clearly_different_systems_survive_the_correction():
     scored = simulate(np.random.default_rng(7), np.linspace(0.26, 0.74, 40), 3000)
     (p_values,) = randomise([scored], 1, trial_count(780))
     assert np.mean(holm(p_values) <= 0.05) > 0.9
+
+
+@pytest.mark.parametrize(
+    "score", [ratio, lambda sums: np.round(ratio(sums) / 2) ** 3], ids=["smooth", "jumpy"]
+)
+def test_screening_later_trials_loses_no_hit(score, monkeypatch):
+    scored = Scored(simulate(np.random.default_rng(11), np.linspace(0.5, 0.7, 8), 150).statistics, score)
+    (screened,) = randomise([scored], 1, 40_000)
+    monkeypatch.setattr(tally, "_SCREEN_SAFETY", np.inf)
+    assert screened.tolist() == randomise([scored], 1, 40_000)[0].tolist()
+    assert ((screened > 2 / 40_000) & (screened < 0.004)).any()
 
 
 def test_holm_by_hand():

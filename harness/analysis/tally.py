@@ -1,0 +1,144 @@
+"""Counting the trials of a randomisation test, without the work that cannot change the count."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from harness.analysis.resampling import Floats, Indices, Pairs, Scored
+
+MIN_TRIALS = 10_000
+ROUND = 1000
+"""After so many trials, each pair is looked at again."""
+
+_BATCH_STATISTICS = 1 << 17
+"""So many stay in the processor's cache."""
+_STRAY_CHANCE = 0.1
+"""A pair is settled when a bound on the chance of any hit in all the trials falls below this."""
+_ENOUGH_HITS = 50
+"""With so many hits, p is known to within about 15%."""
+_SCREEN_SAFETY = 4
+_TIE = 1e-9
+
+
+@dataclass(frozen=True)
+class _Screen:
+    """Each pair's difference as a linear function of the swaps, to pick out the trials worth scoring."""
+
+    weights: NDArray[np.float32]
+    """Shape (pairs, segments)."""
+    offsets: Floats
+    margins: Floats
+    """Several times the worst error of the fit, so a metric far from linear has every trial picked."""
+
+    def of(self, kept: NDArray[np.bool_]) -> _Screen:
+        return _Screen(self.weights[kept], self.offsets[kept], self.margins[kept])
+
+
+class Tally:
+    """For each pair of systems under one metric, the hits: trials that differ as much as the systems do."""
+
+    def __init__(self, metric: Scored, trials: int, pairs: Pairs | None) -> None:
+        self._metric = metric
+        self._totals = metric.weighted_sums(np.ones((1, metric.statistics.shape[1]), np.float32))
+        values = metric.scores_of(self._totals[:, :, 0])
+        self._first, self._second = pairs or np.triu_indices(len(values), 1)
+        self._observed = np.abs(values[self._first] - values[self._second]) - _TIE
+        self._trials = np.full(len(self._observed), trials)
+        self._hits = np.where(self._observed > 0, 0, trials)
+        self._squares = np.zeros(len(self._observed))
+        self._open = np.flatnonzero(self._observed > 0)
+        self._screen: _Screen | None = None
+        # Hoeffding: a sum of random signs strays z standard deviations with a chance below 2 exp(-z^2 / 2).
+        self._out_of_reach = math.sqrt(2 * math.log(2 * trials / _STRAY_CHANCE))
+
+    @property
+    def is_open(self) -> bool:
+        return len(self._open) > 0
+
+    @property
+    def p_values(self) -> Floats:
+        return (self._hits + 1) / (self._trials + 1)
+
+    def count(self, swaps: NDArray[np.float32], done: int) -> None:
+        """Take in trials of shape (trials, segments), which bring their number to `done`."""
+        if done <= MIN_TRIALS:
+            self._score_all(swaps)
+        else:
+            self._score_screened(swaps)
+        if done % ROUND == 0:
+            self._close_settled(done)
+
+    def _score_all(self, swaps: NDArray[np.float32]) -> None:
+        swapped = self._metric.weighted_sums(swaps)
+        batch = max(1, _BATCH_STATISTICS // swapped[0].size // 2)
+        for start in range(0, len(self._open), batch):
+            pairs = self._open[start : start + batch]
+            moved = swapped[self._second[pairs]] - swapped[self._first[pairs]]
+            differences = self._differences(pairs, moved)
+            self._add_hits(pairs, differences)
+            self._squares[pairs] += (differences**2).sum(axis=1)
+
+    def _score_screened(self, swaps: NDArray[np.float32]) -> None:
+        """Only many systems need so many trials, and by now every open pair is one that seldom has a hit."""
+        screen = self._screen = self._screen or self._fit_screen(swaps)
+        guesses = np.abs(screen.weights @ swaps.T + screen.offsets[:, None])
+        places, trials = np.nonzero(~(guesses < (self._observed[self._open] - screen.margins)[:, None]))
+        if len(places):
+            pairs = self._open[places]
+            starts = np.flatnonzero(np.diff(places, prepend=-1))
+            moved = [
+                swaps[own] @ self._gaps(pair)
+                for pair, own in zip(pairs[starts], np.split(trials, starts[1:]), strict=True)
+            ]
+            self._add_hits(pairs, self._differences(pairs, np.concatenate(moved)[:, :, None]))
+
+    def _fit_screen(self, swaps: NDArray[np.float32]) -> _Screen:
+        swapped = self._metric.weighted_sums(swaps)
+        fits = []
+        for pair in self._open:
+            moved = swapped[self._second[pair]] - swapped[self._first[pair]]
+            differences = self._differences(np.array([pair]), moved[None])[0]
+            design = np.vstack([moved, np.ones(len(swaps))]).T
+            slopes = np.linalg.lstsq(design, np.nan_to_num(differences))[0]
+            # The last term allows for the screen's single precision.
+            error = np.abs(design @ slopes - differences).max() + self._observed[pair] / 1000
+            fits.append((self._gaps(pair) @ slopes[:-1], slopes[-1], _SCREEN_SAFETY * error))
+        weights, offsets, margins = map(np.array, zip(*fits, strict=True))
+        return _Screen(weights.astype(np.float32), offsets, margins)
+
+    def _gaps(self, pair: int) -> NDArray[np.floating]:
+        """Shape (segments, statistics): what swapping each segment moves to the pair's first system."""
+        exact = self._metric.exact_statistics
+        return np.asarray(exact[self._second[pair]] - exact[self._first[pair]]).T
+
+    def _differences(self, pairs: Indices, moved: NDArray[np.floating]) -> Floats:
+        """Shape (pairs, trials), when `moved`, of shape (pairs, statistics, trials), changes sides."""
+        by_statistic = moved.transpose(1, 0, 2)
+        # Shape (statistics, side, pairs, trials), as metrics read a statistic at a time.
+        sums = np.empty((len(by_statistic), 2, *by_statistic.shape[1:]))
+        np.add(self._totals[self._first[pairs]].transpose(1, 0, 2), by_statistic, out=sums[:, 0])
+        np.subtract(self._totals[self._second[pairs]].transpose(1, 0, 2), by_statistic, out=sums[:, 1])
+        first, second = self._metric.scores_of(sums.transpose(1, 2, 3, 0))
+        return np.asarray(first - second)
+
+    def _add_hits(self, pairs: Indices, differences: Floats) -> None:
+        # A trial with no score is a hit too, which errs towards "not significant".
+        hits = ~(np.abs(differences) < self._observed[pairs, None])
+        np.add.at(self._hits, pairs, hits.sum(axis=1))
+
+    def _close_settled(self, done: int) -> None:
+        pairs = self._open
+        hits, spreads = self._hits[pairs], np.sqrt(self._squares[pairs] / min(done, MIN_TRIALS))
+        precise = (hits >= _ENOUGH_HITS) & (done >= MIN_TRIALS)
+        self._trials[pairs[precise]] = done  # Besag and Clifford's sequential p.
+        unreachable = (hits == 0) & (self._observed[pairs] > self._out_of_reach * spreads)
+        kept = ~(precise | unreachable)
+        self._open = pairs[kept]
+        if self._screen and not kept.all():
+            self._screen = self._screen.of(kept)
