@@ -83,6 +83,8 @@ def execute(arguments: Sequence[str]) -> int:
 def main() -> None:
     # Corpora are millions of small objects with no cycles; the default setting rescans them over and over.
     gc.set_threshold(200_000, 50, 100)
+    # Our matrices are small, and the library's idle threads spin on cores that the workers need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A scheduler or a CI job that ends the run gets the same orderly stop as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):

@@ -107,9 +107,17 @@ class Setup:
         values = [item for value in vars(options).values() for item in _items(value)]
         paths = [value for value in values if isinstance(value, Path)]
         files = {str(path): KnownFile.at(path) for path in paths if path.is_file()}
+        resumable = frozenset(field.name for field in fields(options) if field.metadata.get("resumable"))
         paths_exist = all(path.exists() for path in paths)
         return Spec(
-            category, name, offer.plugin.name, offer.origin, plain_options(options), files, paths_exist
+            category,
+            name,
+            offer.plugin.name,
+            offer.origin,
+            plain_options(options),
+            files,
+            paths_exist,
+            resumable,
         )
 
     def portable_settings(self) -> dict[str, dict[str, Any]]:

@@ -121,7 +121,9 @@ def _carried_entry(previous: Run, name: str, stored: SystemEntry, planned: Syste
         raise HarnessError(
             f"{name} was half done by version {stored.version}, and this is {planned.version}; {_START_AGAIN}"
         )
-    return stored if has_work else planned
+    if stored.status == "ok":
+        return stored
+    return replace(stored, options=planned.options or stored.options) if has_work else planned
 
 
 def _refuse_change(previous: Run, name: str, stored: Entry, planned: Entry) -> None:
