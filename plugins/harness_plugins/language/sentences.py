@@ -8,7 +8,7 @@ from harness.api import Pair
 def ranked_translations(pairs: Iterable[Pair]) -> dict[str, list[tuple[str, int]]]:
     """Each source's translations with their counts, best first. The source last seen comes last."""
     return {
-        source: sorted(reversed(counts.items()), key=lambda counted: -counted[1])
+        source: sorted(counts.items(), key=lambda counted: counted[1])[::-1]
         for source, counts in _count(pairs).items()
     }
 

@@ -1,95 +1,42 @@
 """Capitals: each word's habit in train, set against the capitalisation of the source."""
 
 from collections.abc import Sequence
-from enum import IntEnum
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harness.api import Tables
-from harness_plugins.language.surface.classifier import Features, Integers, Weights, select
-from harness_plugins.language.surface.drafts import Drafts, Row, codes, column
-from harness_plugins.language.tokens import HYPHEN, Kind
-
-
-class Shape(IntEnum):
-    LOWER = 0
-    TITLE = 1
-    UPPER = 2
-    MIXED = 3
-    UNCASED = 4
-
+from harness_plugins.language.surface.case_evidence import (
+    FEATURES,
+    OPENS_SEGMENT,
+    Shape,
+    evidence,
+    opening,
+    shape,
+    shapes_of,
+)
+from harness_plugins.language.surface.classifier import Integers, Weights, select
+from harness_plugins.language.surface.drafts import Drafts, Row, column
+from harness_plugins.language.tokens import Kind
 
 _SHAPES = Shape.UNCASED
-_SENTENCE_ENDS = codes(".!?…。")
-_FREQUENCY_STEPS = (1, 2, 5, 20)
-_SHARE_STEPS = (0.02, 0.1, 0.3, 0.6, 0.9)
-_LENGTH_STEPS = (2, 3, 5, 8, 14)
-_SUFFIX = 3
-_OPENS_SEGMENT, _OPENS_SENTENCE = 1, 2
 _SLIP_SHARE = 0.1
-_LONGEST_HEADING = 10
 _HEADING_PULL = 2.0
-_FEATURES = Features(
-    "guess opening style",
-    "habit opening linked",
-    "habit linked linked_before linked_after",
-    "habit linked leads_name style",
-    "habit linked before",
-    "habit linked after",
-    "habit copied linked opening",
-    "habit style length",
-    "habit linked linked_before linked_earlier",
-    "habit linked linked_habit",
-    "key is_heading opening",
-    "before is_heading",
-    "key opening",
-    "key linked",
-    "key style opening",
-    "key before",
-    "key after",
-    "key before after",
-    "key before earlier",
-    "key after later",
-    "key linked_key linked",
-    "key linked_before linked_after",
-    "before earlier",
-    "before style",
-    "before linked leads_name",
-    "before linked_after linked",
-    "after later",
-    "linked linked_key",
-    "linked linked_previous_key",
-    "linked linked_next_key",
-    "suffix opening",
-    "source_opening opening style",
-    "source_first opening style",
-)
-
-
-@lru_cache(maxsize=1 << 17)
-def shape(word: str) -> Shape:
-    if word.islower():
-        return Shape.LOWER
-    if word.lower() == word:
-        return Shape.UNCASED
-    if word[0].isupper() and word[1:] == word[1:].lower():
-        return Shape.TITLE
-    return Shape.UPPER if word.isupper() else Shape.MIXED
+_LONGEST_MINOR_WORD = 3
+"""Title Case leaves such short words in lower case."""
 
 
 def learn_casing(drafts: Drafts, written: Sequence[str]) -> Tables:
     source, target = drafts.source, drafts.target
-    shapes = _shapes(target, written)
+    shapes = shapes_of(target, written)
     rows = np.flatnonzero(shapes != Shape.UNCASED)
     words, counts, others = _count_shapes(target, shapes)
-    source_words, source_counts, source_others = _count_shapes(source, _shapes(source, drafts.source_words))
-    columns = select(_columns(drafts, others, source_others), rows)
+    source_words, source_counts, source_others = _count_shapes(source, shapes_of(source, drafts.source_words))
+    columns = select(evidence(drafts, others, source_others), rows)
     openings = np.zeros(
         (Shape.UNCASED + 1, 2), np.int64
     )  # (shape that opens the source, target has a capital)
-    first = columns["opening"] == _OPENS_SEGMENT
+    first = columns["opening"] == OPENS_SEGMENT
     np.add.at(openings, (columns["source_opening"][first], np.minimum(shapes[rows][first], 1)), 1)
     return {
         "surface_words": words,
@@ -100,19 +47,15 @@ def learn_casing(drafts: Drafts, written: Sequence[str]) -> Tables:
         "surface_mixed": {
             target.keys[row]: written[row] for row in np.flatnonzero(shapes == Shape.MIXED).tolist()
         },
-        "surface_casing": _FEATURES.learn(columns, columns["guess"], shapes[rows], _SHAPES),
+        "surface_casing": FEATURES.learn(columns, columns["guess"], shapes[rows], _SHAPES),
     }
-
-
-def _shapes(row: Row, written: Sequence[str]) -> Integers:
-    return np.where(row.kinds == Kind.WORD, column(shape, written), Shape.UNCASED)
 
 
 def _count_shapes(row: Row, shapes: Integers) -> tuple[list[str], Integers, Integers]:
     """The keys; each key's shapes inside sentences, then zeros for any other key; the same for each token."""
     ids = {key: number for number, key in enumerate(dict.fromkeys(row.keys))}
     words = column(ids.__getitem__, row.keys)
-    inside = np.flatnonzero((shapes != Shape.UNCASED) & (_opening(row) == 0))
+    inside = np.flatnonzero((shapes != Shape.UNCASED) & (opening(row) == 0))
     counts = np.zeros((len(ids) + 1, _SHAPES), np.int64)
     np.add.at(counts, (words[inside], shapes[inside]), 1)
     # A token must not count towards its own habit, or the classifier would trust rare words' habits blindly.
@@ -140,10 +83,10 @@ class Casing:
         target = drafts.target
         words = column(lambda key: self._ids.get(key, -1), target.keys)
         source_words = column(lambda key: self._source_ids.get(key, -1), drafts.source.keys)
-        columns = _columns(drafts, self._counts[words], self._source_counts[source_words])
-        scores = _FEATURES.scores(self._weights, columns, columns["guess"])
+        columns = evidence(drafts, self._counts[words], self._source_counts[source_words])
+        scores = FEATURES.scores(self._weights, columns, columns["guess"])
         scores[:, Shape.TITLE] += _pull_of_heading(target, columns, scores)
-        first = columns["opening"] == _OPENS_SEGMENT
+        first = columns["opening"] == OPENS_SEGMENT
         is_lower = columns["guess"] == Shape.LOWER
         scores[first & ~is_lower & self._opens_in_capital[columns["source_opening"]], Shape.LOWER] = -np.inf
         # Train has nothing to say on a word that it lacks, nor against a source that is all in capitals.
@@ -178,7 +121,11 @@ class Casing:
 
 def _pull_of_heading(target: Row, columns: dict[str, Integers], scores: Weights) -> NDArray[np.float64]:
     """Log odds that draw the words of a heading the same way, so that it is in Title Case or is not."""
-    is_free = (columns["is_heading"] == 1) & (columns["opening"] == 0) & (column(len, target.keys) > _SUFFIX)
+    is_free = (
+        (columns["is_heading"] == 1)
+        & (columns["opening"] == 0)
+        & (column(len, target.keys) > _LONGEST_MINOR_WORD)
+    )
     is_free &= (target.kinds == Kind.WORD) & (columns["guess"] == Shape.LOWER)
     leaning = is_free * np.tanh((scores[:, Shape.TITLE] - scores[:, Shape.LOWER]) / 2)
     means = np.bincount(target.segment, leaning) / np.maximum(np.bincount(target.segment, is_free), 1)
@@ -186,106 +133,8 @@ def _pull_of_heading(target: Row, columns: dict[str, Integers], scores: Weights)
     return pull
 
 
-def _opening(row: Row) -> Integers:
-    """Whether a token opens the segment, a later sentence, or (0) neither."""
-    follows_stop = (row.shifted(row.codes, -1)[:, None] == _SENTENCE_ENDS).any(axis=1)
-    return np.where(row.is_first(), _OPENS_SEGMENT, _OPENS_SENTENCE * follows_stop)
-
-
 def _opens_line(drafts: Drafts) -> NDArray[np.bool_]:
     """Whether a token is the first to translate a word that follows a line break."""
     follows_break = drafts.linked(column(lambda gap: "\n" in gap, drafts.source_gaps)) == 1
     opens: NDArray[np.bool_] = follows_break & (drafts.target.shifted(drafts.links, -1) < drafts.links)
     return opens
-
-
-def _habits(counts: Integers) -> Integers:
-    """How often a word was seen, how often with a capital, and its usual shape, as the digits of a number."""
-    seen = counts.sum(axis=1)
-    capital_share = np.searchsorted(_SHARE_STEPS, 1 - counts[:, Shape.LOWER] / np.maximum(seen, 1))
-    habits: Integers = 100 * np.searchsorted(_FREQUENCY_STEPS, seen, side="right") + 10 * capital_share
-    return habits + counts.argmax(axis=1)
-
-
-def _columns(drafts: Drafts, counts: Integers, source_counts: Integers) -> dict[str, Integers]:
-    """The counts have shape (tokens, shapes): how train writes each token inside a sentence."""
-    source, target = drafts.source, drafts.target
-    source_shapes = _shapes(source, drafts.source_words)
-    source_first = np.minimum(_opening(source), 1)
-    # A capital says more on a word that seldom has one than on a German noun or an acronym.
-    is_marked = (source_counts.argmax(axis=1) != source_shapes) & source_counts.any(axis=1)
-    linked = drafts.linked(4 * source_shapes + 2 * is_marked + source_first)
-    columns = {
-        "key": target.codes,
-        "suffix": codes(key[-_SUFFIX:] for key in target.keys),
-        "before": target.shifted(target.codes, -1),
-        "earlier": target.shifted(target.codes, -2),
-        "after": target.shifted(target.codes, 1),
-        "later": target.shifted(target.codes, 2),
-        "opening": _opening(target),
-        "habit": _habits(counts),
-        "linked_shape": drafts.linked(source_shapes),
-        "linked_is_marked": drafts.linked(is_marked),
-        "linked_habit": drafts.linked(_habits(source_counts)),
-        "length": np.searchsorted(_LENGTH_STEPS, target.lengths)[target.segment],
-        "copied": drafts.copied,
-        "linked": linked,
-        "linked_before": target.shifted(linked, -1),
-        "linked_earlier": target.shifted(linked, -2),
-        "linked_after": target.shifted(linked, 1),
-        "linked_key": drafts.linked(source.codes),
-        "linked_previous_key": drafts.linked(source.shifted(source.codes, -1)),
-        "linked_next_key": drafts.linked(source.shifted(source.codes, 1)),
-        "leads_name": _leads_name(
-            drafts, source_shapes, source_first | ~is_marked & source_counts.any(axis=1)
-        ),
-        **_source_style(drafts, source_shapes, source_first),
-    }
-    return columns | {"guess": _guess(columns, counts)}
-
-
-def _source_style(drafts: Drafts, shapes: Integers, is_first: Integers) -> dict[str, Integers]:
-    """What the source as a whole looks like: how it opens, whether it is in Title Case, how it ends."""
-    source, segment = drafts.source, drafts.target.segment
-    is_cased = (shapes != Shape.UNCASED).astype(np.int64)
-    first_cased = is_cased * (source.count_before(is_cased) == 0)
-    cased = source.totals(is_cased)
-    opening = np.where(cased > 0, source.totals(first_cased * shapes), Shape.UNCASED)
-    lower = source.totals((shapes == Shape.LOWER).astype(np.int64))
-    capital_share = np.where(cased > 1, 1 + 3 * (cased - lower) // np.maximum(cased, 1), 0)
-    ends_in_stop = source.totals((source.remaining == 0) * (source.codes == _SENTENCE_ENDS[0]))
-    shouts = (lower == 0) & (
-        2 * source.totals((shapes == Shape.UPPER).astype(np.int64)) > np.maximum(cased, 4)
-    )
-    return {
-        "source_opening": opening[segment],
-        "source_first": source.totals(first_cased * is_first * source.codes)[segment],
-        "style": (100 * opening + 10 * capital_share + ends_in_stop)[segment],
-        "is_heading": ((ends_in_stop == 0) & (source.lengths <= _LONGEST_HEADING))[segment].astype(np.int64),
-        "shouts": shouts[segment].astype(np.int64),
-    }
-
-
-def _leads_name(drafts: Drafts, shapes: Integers, is_first: Integers) -> Integers:
-    """1 for the first token to translate a run of capitalised words, as `Style` in `Style de page`; 2 for others."""
-    source = drafts.source
-    in_name = ((shapes == Shape.TITLE) & (is_first == 0)).astype(np.int64)
-    in_name |= (source.codes == codes(HYPHEN)) & (source.shifted(in_name, -1) == 1)
-    names = drafts.linked(np.where(in_name, np.cumsum(in_name * (source.shifted(in_name, -1) != 1)), -1))
-    leads = np.where(names < 0, 0, 2)
-    leads[np.unique(names, return_index=True)[1]] //= 2
-    return leads
-
-
-def _guess(columns: dict[str, Integers], counts: Integers) -> Integers:
-    """A word's habit, or the source's way with it; then a capital to open a sentence if the source has one."""
-    linked, is_copied = columns["linked_shape"], columns["copied"] == 1
-    is_own_way = (
-        (linked == Shape.UPPER) | (linked == Shape.MIXED) | ((linked == Shape.TITLE) & ~counts.any(axis=1))
-    )
-    is_stressed = (linked == Shape.UPPER) & (columns["linked_is_marked"] == 1)
-    guess = np.where((is_copied & is_own_way) | is_stressed, linked, counts.argmax(axis=1))
-    opens = (columns["opening"] > 0) & (columns["source_opening"] != Shape.LOWER)
-    keeps_lower = is_copied & (columns["opening"] == _OPENS_SENTENCE) & (linked == Shape.LOWER)
-    guess = np.where(opens & (guess == Shape.LOWER) & ~keeps_lower, Shape.TITLE, guess)
-    return np.where(columns["shouts"], Shape.UPPER, guess)

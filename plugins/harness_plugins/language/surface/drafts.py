@@ -56,7 +56,7 @@ class Row:
 
     def is_first(self) -> Integers:
         """Whether only punctuation comes before the token."""
-        return (self.count_before((self.kinds != Kind.PUNCTUATION).astype(np.int64)) == 0).astype(np.int64)
+        return np.where(self.count_before(np.where(self.kinds == Kind.PUNCTUATION, 0, 1)), 0, 1)
 
 
 class Drafts:

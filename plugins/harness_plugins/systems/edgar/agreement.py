@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from harness.api import Tables
+from harness_plugins.language.arrays import Longs
 from harness_plugins.language.bitext import END, Side
 from harness_plugins.language.ngrams import NgramModel, estimate
 from harness_plugins.systems.edgar.analysis import Analysis, Role
@@ -37,7 +38,7 @@ def learn_agreement(target: Side, analysis: Analysis, inflections: Sequence[str]
     }
 
 
-def _companions(target: Side, analysis: Analysis) -> np.ndarray:
+def _companions(target: Side, analysis: Analysis) -> Longs:
     """For each word, the function word that most often comes before it, or -1. Determiners count double."""
     before, words = target.tokens[:-1], target.tokens[1:]
     is_function = np.isin(analysis.roles[before], (Role.DETERMINER, Role.FUNCTION))

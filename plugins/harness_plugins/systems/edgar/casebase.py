@@ -59,7 +59,7 @@ def compile_case_base(examples: Examples) -> Tables:
 
 
 def _batches(examples: Examples) -> Iterator[tuple[Occurrences, int, NDArray[np.bool_]]]:
-    """Occurrences, the translations to keep per pattern, and which to keep if seen only once. No pattern is in two batches."""
+    """Occurrences, how many to keep per pattern, and which may be seen only once. No pattern is in two."""
     for length in range(1, LONGEST_CASE + 1):
         found = induction.cases(examples, length)
         yield found, _MOST_CASES, np.ones(len(found.shares), bool)
@@ -135,7 +135,7 @@ class _Compiler:
             **_entry_evidence(found.source, found.target, sightings),
         }
         words = over_words(self._source_scores, found.source) + over_words(self._target_scores, found.target)
-        return weigh(evidence) + words
+        return np.add(weigh(evidence), words)
 
 
 def _source_evidence(text: Text) -> Evidence:
@@ -176,7 +176,8 @@ def _entry_evidence(source: Ints, target: Ints, sightings: Longs) -> Evidence:
 
 
 def _log_share(counts: np.ndarray, totals: np.ndarray) -> Doubles:
-    return np.log((counts - _DISCOUNT) / totals)
+    shares: Doubles = np.log((counts - _DISCOUNT) / totals)
+    return shares
 
 
 def _take(columns: Columns, rows: Longs) -> Columns:

@@ -71,7 +71,7 @@ def _join(rules: Ints, symbols: Ints, model: Ints, items: Longs, scores: Doubles
     """Complete the item on trial, and return the log probability that it adds to that of its fillers."""
     trial = items.shape[1] - 1
     rule = items[goal, trial, RULE]
-    place, state, length, digest = np.int64(rules[rule, START]), np.int64(0), np.int64(0), np.int64(0)
+    place, state, length, digest = rules[rule, START], 0, 0, 0
     fluency = leading_fluency = 0.0
     while place < rules[rule, END]:
         filler, rank, size, following = -1, 0, 1, place + 1

@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import TypeVar
 
 import numpy as np
 
 from harness_plugins.language import bitext
-from harness_plugins.language.arrays import Ints, Longs
+from harness_plugins.language.arrays import Ints
 from harness_plugins.systems.edgar.matching import Matches
 from harness_plugins.systems.edgar.patterns import LONGEST_SPAN
 from harness_plugins.systems.edgar.search import NO_FILLER, Search, Tree, after_variable, alone, chain
 from harness_plugins.systems.edgar.weights import weigh
 
+_Places = TypeVar("_Places", int, Ints)
 _WIDTH = 8
 """How many reductions of each span are kept."""
 
@@ -36,13 +38,14 @@ def decompose(length: int, matches: Matches, search: Search) -> list[Decompositi
     return [Decomposition(score, [step.fillers[1] for step in chain(tree)[1:-1]]) for score, tree in found]
 
 
-def _goal(starts: Ints, ends: Ints, length: int) -> Ints:
+def _goal(starts: _Places, ends: _Places, length: int) -> _Places:
     """Spans are numbered shortest first, so that a variable's filler is ready before its template."""
-    return (ends - starts - 1) * length + starts
+    goals: _Places = (ends - starts - 1) * length + starts
+    return goals
 
 
 @cache
-def _row_rules(length: int, first_word: int) -> tuple[Ints, Longs]:
+def _row_rules(length: int, first_word: int) -> tuple[Ints, Ints]:
     """Rules that set reduced spans side by side, between the sentence's start and end, in the source's order."""
     start_mark, end_mark = first_word + bitext.START, first_word + bitext.END
     row = min(length, LONGEST_SPAN) * length  # The goal of the first n tokens is row + n.

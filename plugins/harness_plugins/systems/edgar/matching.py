@@ -18,6 +18,7 @@ from harness_plugins.systems.edgar.patterns import (
     SECOND_END,
     SECOND_START,
     START,
+    Flags,
     Hasher,
     is_swapped,
     layouts,
@@ -140,10 +141,11 @@ def _spans(length: int) -> Ints:
     return np.ascontiguousarray(placed[placed[:, END] <= length].T)
 
 
-def _swaps_arguments(phrase: Phrase, source: Ints, target: Ints) -> np.ndarray:
+def _swaps_arguments(phrase: Phrase, source: Ints, target: Ints) -> Flags:
     """Whether a template would move one `%s` past another, which would change the value that each is given."""
     positional = running_total(np.array([is_positional(key) for key in phrase.keys], np.int64))
     first, second = (
         positional[source[[FIRST_END, SECOND_END]]] > positional[source[[FIRST_START, SECOND_START]]]
     )
-    return first & second & is_swapped(target)
+    swaps: Flags = first & second & is_swapped(target)
+    return swaps

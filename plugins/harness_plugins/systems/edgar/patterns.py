@@ -8,12 +8,15 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import combinations_with_replacement
 
+from typing import TypeVar
+
 import numpy as np
 from numpy.typing import NDArray
 
 from harness_plugins.language.arrays import Ints, Longs
 from harness_plugins.systems.edgar.analysis import Codes, Role
 
+Value = TypeVar("Value", np.int32, np.int64, np.uint64, np.float64)
 Flags = NDArray[np.bool_]
 
 START, END, FIRST_START, FIRST_END, SECOND_START, SECOND_END = range(6)
@@ -61,11 +64,10 @@ def layouts() -> Ints:
     return np.array(found, np.int32)
 
 
-def over_words(prefix_sums: np.ndarray, bounds: Ints) -> np.ndarray:
+def over_words(prefix_sums: NDArray[Value], bounds: Ints) -> NDArray[Value]:
     """The sum of a value over the words of each layout, given its running total from 0."""
-    total = prefix_sums[bounds[END]] - prefix_sums[bounds[START]]
-    total -= prefix_sums[bounds[FIRST_END]] - prefix_sums[bounds[FIRST_START]]
-    total -= prefix_sums[bounds[SECOND_END]] - prefix_sums[bounds[SECOND_START]]
+    spans = prefix_sums[bounds[END::2]] - prefix_sums[bounds[START::2]]
+    total: NDArray[Value] = spans[0] - spans[1] - spans[2]
     return total
 
 
@@ -75,13 +77,15 @@ def count_variables(bounds: Ints) -> Longs:
 
 
 def is_swapped(target: Ints) -> Flags:
-    swapped: Flags = target[SECOND_START] < target[FIRST_START]
+    swapped: Value = TypeVar("Value", np.int32, np.int64, np.uint64, np.float64)
+Flags = target[SECOND_START] < target[FIRST_START]
     return swapped
 
 
 def is_bare(source: Ints) -> Flags:
     """Two variables and no word: all that such a template knows is what its variables ask for."""
-    bare: Flags = (source[FIRST_END] == source[SECOND_START]) & (source[SECOND_START] < source[SECOND_END])
+    bare: Value = TypeVar("Value", np.int32, np.int64, np.uint64, np.float64)
+Flags = (source[FIRST_END] == source[SECOND_START]) & (source[SECOND_START] < source[SECOND_END])
     return bare
 
 
@@ -90,7 +94,8 @@ def is_plain(source: Ints, target: Ints) -> Flags:
     leads = (source[FIRST_START] == source[START]) & (target[FIRST_START] == target[START])
     last = np.where(count_variables(source) > 1, SECOND_END, FIRST_END), np.arange(source.shape[1])
     trails = (source[last] == source[END]) & (target[last] == target[END]) & (count_variables(source) > 0)
-    plain: Flags = (leads | trails) & ~is_bare(source)
+    plain: Value = TypeVar("Value", np.int32, np.int64, np.uint64, np.float64)
+Flags = (leads | trails) & ~is_bare(source)
     return plain
 
 
@@ -112,7 +117,7 @@ def word_places(bounds: Ints) -> tuple[Ints, Flags]:
     return places, places < bounds[END]
 
 
-def running_total(values: np.ndarray) -> np.ndarray:
+def running_total(values: NDArray[Value]) -> NDArray[Value]:
     return np.concatenate([np.zeros(1, values.dtype), np.cumsum(values, dtype=values.dtype)])
 
 
@@ -126,7 +131,7 @@ class Hasher:
 
     def hash(self, bounds: Ints, labels: Codes) -> Codes:
         """`bounds` has shape (6, patterns), with the variables in text order; `labels` (2, patterns)."""
-        total = labels[0] * _LABEL_FACTORS[0] + labels[1] * _LABEL_FACTORS[1]
+        total: Codes = labels[0] * _LABEL_FACTORS[0] + labels[1] * _LABEL_FACTORS[1]
         pieces = ((START, FIRST_START), (FIRST_END, SECOND_START), (SECOND_END, END))
         for (start, end), factor in zip(pieces, _PIECE_FACTORS, strict=True):
             total += (

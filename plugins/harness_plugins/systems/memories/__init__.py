@@ -33,7 +33,7 @@ class TrigramMemory(System):
         ranked = ranked_translations(Pair(seen[pair.source], pair.target) for pair in training.train)
         origins = {(seen[pair.source], pair.target): pair.source for pair in training.train}
         # The index gives a tie to the earlier entry: the most frequent, then the latest.
-        strings = sorted(reversed(ranked), key=lambda string: -ranked[string][0][1])
+        strings = sorted(ranked, key=lambda string: ranked[string][0][1])[::-1]
         self._index = TrigramIndex.build(strings, map(self.words, strings))
         self._translations = [ranked[string] for string in strings]
         self._sources = [origins[string, ranked[string][0][0]] for string in strings]
