@@ -4,6 +4,7 @@ from harness.api import System, hookimpl
 from harness_plugins.systems.copy import CopySource
 from harness_plugins.systems.edgar import Edgar
 from harness_plugins.systems.fuzzy import FuzzyMemory
+from harness_plugins.systems.hybrid import Hybrid
 from harness_plugins.systems.linked import Linked
 from harness_plugins.systems.marker.system import Marker
 from harness_plugins.systems.memories import LexemeMemory, StringMemory
@@ -11,4 +12,4 @@ from harness_plugins.systems.memories import LexemeMemory, StringMemory
 
 @hookimpl
 def harness_systems() -> list[type[System]]:
-    return [CopySource, FuzzyMemory, StringMemory, LexemeMemory, Marker, Edgar, Linked]
+    return [CopySource, FuzzyMemory, StringMemory, LexemeMemory, Marker, Edgar, Linked, Hybrid]

@@ -7,7 +7,6 @@ variable. A variable that is not there is empty, and lies at the span's end.
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import combinations_with_replacement
-
 from typing import TypeVar
 
 import numpy as np
@@ -77,15 +76,13 @@ def count_variables(bounds: Ints) -> Longs:
 
 
 def is_swapped(target: Ints) -> Flags:
-    swapped: Value = TypeVar("Value", np.int32, np.int64, np.uint64, np.float64)
-Flags = target[SECOND_START] < target[FIRST_START]
+    swapped: Flags = target[SECOND_START] < target[FIRST_START]
     return swapped
 
 
 def is_bare(source: Ints) -> Flags:
     """Two variables and no word: all that such a template knows is what its variables ask for."""
-    bare: Value = TypeVar("Value", np.int32, np.int64, np.uint64, np.float64)
-Flags = (source[FIRST_END] == source[SECOND_START]) & (source[SECOND_START] < source[SECOND_END])
+    bare: Flags = (source[FIRST_END] == source[SECOND_START]) & (source[SECOND_START] < source[SECOND_END])
     return bare
 
 
@@ -94,8 +91,7 @@ def is_plain(source: Ints, target: Ints) -> Flags:
     leads = (source[FIRST_START] == source[START]) & (target[FIRST_START] == target[START])
     last = np.where(count_variables(source) > 1, SECOND_END, FIRST_END), np.arange(source.shape[1])
     trails = (source[last] == source[END]) & (target[last] == target[END]) & (count_variables(source) > 0)
-    plain: Value = TypeVar("Value", np.int32, np.int64, np.uint64, np.float64)
-Flags = (leads | trails) & ~is_bare(source)
+    plain: Flags = (leads | trails) & ~is_bare(source)
     return plain
 
 
