@@ -53,7 +53,7 @@ def export_command(
     from harness.human.receipts import export_receipt
 
     run = _open(name)
-    _show(export_receipt(export_sheets(run, request, as_csv=kind == "csv"), run), format)
+    _show(export_receipt(export_sheets(run, request, as_csv=kind == "csv")), format)
 
 
 @app.command("import")
@@ -76,7 +76,7 @@ def import_command(
     done = import_sheets(run, files, request, dry_run=dry_run)
     for message in [*done.warnings, *(f"skipped {line}" for line in done.skipped)]:
         warn(message)
-    _show(import_receipt(done, run), format)
+    _show(import_receipt(done), format)
     _refresh(run, done.change)
 
 
@@ -103,7 +103,7 @@ def restore_command(
 
     run = _open(name)
     change = restore(run, revision, dry_run=dry_run)
-    _show(change_receipt(change, run), format)
+    _show(change_receipt(change), format)
     _refresh(run, change)
 
 
@@ -125,7 +125,7 @@ def remove_command(
 
     run = _open(name)
     change = remove(run, judge or (), criterion or (), dry_run=dry_run)
-    _show(change_receipt(change, run), format)
+    _show(change_receipt(change), format)
     _refresh(run, change)
 
 
@@ -145,5 +145,5 @@ def carry_command(
 
     run = _open(later)
     carried = carry(_open(earlier), run, system or (), dry_run=dry_run)
-    _show(carry_receipt(carried, run), format)
+    _show(carry_receipt(carried), format)
     _refresh(run, carried.change)

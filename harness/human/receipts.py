@@ -32,7 +32,7 @@ def _columns(*headings: str) -> tuple[Column, ...]:
     return tuple(map(Column, headings))
 
 
-def export_receipt(export: Export, run: Run) -> Receipt:
+def export_receipt(export: Export) -> Receipt:
     savings = {
         "exact matches": export.exact,
         "duplicates": export.duplicates,
@@ -51,7 +51,7 @@ def export_receipt(export: Export, run: Run) -> Receipt:
         Table(
             "Workload", _columns("Judge", "Segments", "Rows", "Controls", "Ratings", "Words", "File"), rows
         ),
-        f"The key stays in the run folder. When the sheets come back: harness human import {run.paths.folder} FILE...",
+        f"The sheets are in {export.folder}. Send each judge their own; the key stays with the run.",
     ]
     return Receipt(to_plain(export) | {"saved": saved}, blocks)
 
@@ -67,7 +67,7 @@ def _given_once(change: Change) -> Iterator[tuple[RatingKey, list[str], Rating |
     return ((key, systems, old, new) for (key, old, new), systems in groups.items())
 
 
-def change_receipt(change: Change, run: Run) -> Receipt:
+def change_receipt(change: Change) -> Receipt:
     changed = list(_given_once(change))
     replaced = [
         (key.judge, key.criterion, key.segment + 1, systems, key.control, old.score, new.score)
@@ -83,9 +83,7 @@ def change_receipt(change: Change, run: Run) -> Receipt:
     if change.is_empty:
         blocks.append("Nothing changes." if change.saved else "Dry run: nothing would change.")
     elif number:
-        blocks.append(
-            f"{summary} Stored as revision {number}; to undo it: harness human restore {run.paths.folder} {number}"
-        )
+        blocks.append(f"{summary} This is revision {number}; 'harness human restore' undoes it.")
     else:
         blocks.append(f"Dry run, so nothing was stored. {summary}")
     changes = [dict(zip(_CHANGE_FIELDS, row, strict=True)) for row in replaced]
@@ -114,9 +112,9 @@ def _changes_table(replaced: list[tuple[str, str, int, list[str], Any, float, fl
     )
 
 
-def import_receipt(done: Import, run: Run) -> Receipt:
+def import_receipt(done: Import) -> Receipt:
     sheets, blocks = [], list[str | Table]()
-    previous = None
+    shown = set()
     for reading in done.readings:
         judges = sorted({entry.judge for entry in reading.entries})
         scales = [
@@ -135,18 +133,22 @@ def import_receipt(done: Import, run: Run) -> Receipt:
             }
         )
         by = f" by {listed(judges)}" if judges else ""
-        blocks.append(f"{reading.origin}: {counted(len(reading.entries), 'score')}{by}")
-        if understood != previous:
-            blocks += [f"  {what}: {how}" for what, how in understood.items()]
-        blocks += [f"  left out, {what}: {count:,}" for what, count in reading.left_out.items()]
-        previous = understood
-    change = change_receipt(done.change, run)
+        title = f"{reading.origin}: {counted(len(reading.entries), 'score')}{by}"
+        rows = (
+            *understood.items(),
+            *(("left out", f"{what}: {n:,}") for what, n in reading.left_out.items()),
+        )
+        blocks.append(
+            Table(title, _columns("What", "Understood as"), rows) if rows and rows not in shown else title
+        )
+        shown.add(rows)
+    change = change_receipt(done.change)
     data = {"sheets": sheets, "ratings": done.ratings, "skipped": done.skipped, "warnings": done.warnings}
     return Receipt(data | change.data, blocks + change.blocks)
 
 
-def carry_receipt(carried: Carried, run: Run) -> Receipt:
-    change = change_receipt(carried.change, run)
+def carry_receipt(carried: Carried) -> Receipt:
+    change = change_receipt(carried.change)
     left = f"Left behind, as the segment, system or output is not the same: {counted(carried.left_behind, 'rating')}."
     return Receipt(
         change.data | {"left_behind": carried.left_behind},

@@ -15,7 +15,8 @@ from harness.human.progress import Progress
 from harness.human.statistics.summary import CriterionResult
 
 _BINS = 5
-_MOST_ROWS = 30
+_MOST_ROWS = 45
+_MOST_KAPPAS = 10
 _LONGEST_TEXT = 240
 
 Results = Sequence[CriterionResult]
@@ -47,18 +48,18 @@ def report_sections(
 
 
 def _table(
-    title: str, columns: Sequence[str | Column], rows: Iterable[Sequence[Cell]], note: str = ""
+    title: str,
+    columns: Sequence[str | Column],
+    rows: Iterable[Sequence[Cell]],
+    note: str = "",
+    most: int = _MOST_ROWS,
 ) -> Table:
     """Without the columns that hold nothing, and cut to a readable length."""
     full = list(rows)
     kept = [place for place in range(len(columns)) if any(row[place] not in (None, "") for row in full)]
     headings = [Column(column, 2) if isinstance(column, str) else column for column in columns]
-    cut = (
-        f" The first {_MOST_ROWS} of {len(full):,} rows; the JSON report has all."
-        if len(full) > _MOST_ROWS
-        else ""
-    )
-    cells = tuple(tuple(row[place] for place in kept) for row in full[:_MOST_ROWS])
+    cut = f" The first {most} of {len(full):,} rows; the JSON report has all." if len(full) > most else ""
+    cells = tuple(tuple(row[place] for place in kept) for row in full[:most])
     return Table(title, tuple(headings[place] for place in kept), cells, (note + cut).strip())
 
 
@@ -191,6 +192,7 @@ def _kappas(result: CriterionResult) -> Table:
             )
         ),
         "The pairs that agree least come first." if len(result.kappas) > 1 else "",
+        _MOST_KAPPAS,
     )
 
 

@@ -1,8 +1,10 @@
 """From a run to a folder of sheets."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import count
 from pathlib import Path
 
 from harness.errors import HarnessError
@@ -33,6 +35,7 @@ class Workload:
     ratings: int
     words: int
     files: tuple[str, ...]
+    """Their names, in the export's folder."""
 
 
 @dataclass(frozen=True)
@@ -71,8 +74,12 @@ def export_sheets(run: Run, request: ExportRequest, *, as_csv: bool) -> Export:
     if len(criteria) * sum(map(len, work.values())) > MOST_ROWS:
         raise HarnessError(f"the sheets would have more than {MOST_ROWS:,} rows, the limit; lower --size")
     key = make_key(run.manifest, systems, segments, work, criteria, seed)
-    folder = request.out or run.paths.folder / "sheets"
-    workloads = _write(run, key, work, folder, as_csv=as_csv)
+    forms = {
+        judge: [make_form(run, key, task) for task in key.tasks if task.judge == judge] for judge in work
+    }
+    files = {judge: _files(run, judge, forms[judge], as_csv=as_csv) for judge in work}
+    folder = _write(run, key, dict(ChainMap(*files.values())), request.out)
+    workloads = tuple(_workload(judge, work[judge], forms[judge], tuple(files[judge])) for judge in work)
     total, different, sent = len(segments) * len(systems), sum(map(len, distinct)), sum(map(len, wanted))
     inexact = sum(len(item.systems) for items in distinct for item in items)
     return Export(
@@ -148,38 +155,33 @@ def _unrated(
     return [[item for item in items if not is_rated(item)] for items in segments]
 
 
-def _write(
-    run: Run, key: Key, work: Mapping[str, list[Item]], folder: Path, *, as_csv: bool
-) -> tuple[Workload, ...]:
-    files: dict[Path, bytes] = {}
-    workloads = []
-    for judge, items in work.items():
-        forms = [make_form(run, key, task) for task in key.tasks if task.judge == judge]
-        own = {folder / name: data for name, data in _files(run, judge, forms, as_csv=as_csv)}
-        files |= own
-        workloads.append(_workload(judge, items, forms, tuple(map(str, own))))
-    for path, data in files.items():
-        if path.exists() and path.read_bytes() != data:
-            raise HarnessError(f"{path} exists and may hold ratings; name another folder with --out")
+def _write(run: Run, key: Key, files: Mapping[str, bytes], out: Path | None) -> Path:
+    """Returns the folder. A file that is there already may hold a judge's work, and is never replaced."""
+
+    def clashes(folder: Path) -> list[Path]:
+        paths = {folder / name: data for name, data in files.items()}
+        return [path for path, data in paths.items() if path.exists() and path.read_bytes() != data]
+
+    defaults = (run.paths.folder / ("sheets" if number == 1 else f"sheets-{number}") for number in count(1))
+    folder = out or next(folder for folder in defaults if not clashes(folder))
+    if taken := clashes(folder):
+        raise HarnessError(f"{taken[0]} exists and may hold ratings; name another folder with --out")
     folder.mkdir(parents=True, exist_ok=True)
     # The key comes first: a sheet without one could never be imported.
     save_key(run, key)
-    for path, data in files.items():
-        with replacing(path) as stream:
+    for name, data in files.items():
+        with replacing(folder / name) as stream:
             stream.write(data)
-    return tuple(workloads)
+    return folder
 
 
-def _files(run: Run, judge: str, forms: Sequence[Form], *, as_csv: bool) -> Iterator[tuple[str, bytes]]:
-    if as_csv:
-        for number, form in enumerate(forms, 1):
-            yield file_name(f"{judge}-{number}-{form.criterion.name}.csv"), csv_bytes(form)
-        yield "instructions.txt", instruction_bytes(forms)
-    else:
-        yield (
-            file_name(f"{judge}.xlsx"),
-            workbook_bytes(judge, forms, datetime.fromisoformat(run.manifest.created)),
-        )
+def _files(run: Run, judge: str, forms: Sequence[Form], *, as_csv: bool) -> dict[str, bytes]:
+    if not as_csv:
+        created = datetime.fromisoformat(run.manifest.created)
+        return {file_name(f"{judge}.xlsx"): workbook_bytes(judge, forms, created)}
+    sheets = {f"{number}-{form.criterion.name}.csv": csv_bytes(form) for number, form in enumerate(forms, 1)}
+    sheets["instructions.txt"] = instruction_bytes(forms)
+    return {file_name(f"{judge}-{name}"): data for name, data in sheets.items()}
 
 
 def _workload(judge: str, items: Sequence[Item], forms: Sequence[Form], files: tuple[str, ...]) -> Workload:

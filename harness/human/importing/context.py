@@ -14,7 +14,7 @@ from harness.human.outputs import Outputs
 from harness.human.requests import ImportRequest
 from harness.store.run import Run
 
-ROLES = ("segment", "id", "source", "translation", "system", "judge", "criterion", "score", "ignore")
+FLAG_ROLES = ("segment", "id", "source", "translation", "system", "judge", "criterion", "score", "ignore")
 _ROLE_ALIASES = {
     "line": "segment",
     "output": "translation",
@@ -39,7 +39,6 @@ class Context:
         """Pairs of a role, or a criterion's name, and a heading."""
         declared = [*self.scales, folded_name(request.criterion), *stored.study.criteria]
         self.headings = HeadingReader(self.systems, filter(None, declared))
-        self.found_columns: set[tuple[str, str]] = set()
 
     @property
     def has_source(self) -> bool:
@@ -100,6 +99,6 @@ def _parse_column(flag: str) -> tuple[str, str]:
     role, _, heading = flag.partition("=")
     if not role.strip() or not heading.strip():
         raise HarnessError(
-            f"--column {flag}: write ROLE=HEADER, where ROLE is {', '.join(ROLES)} or a criterion"
+            f"--column {flag}: write ROLE=HEADER, where ROLE is {', '.join(FLAG_ROLES)} or a criterion"
         )
     return _ROLE_ALIASES.get(folded_name(role), folded_name(role)), heading.strip()

@@ -1,20 +1,24 @@
 """From files to what each of their sheets holds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from harness.corpus.sheets import read_sheets
 from harness.errors import HarnessError
 from harness.human.criteria import folded_name
+from harness.human.exporting.forms import GUIDANCE
 from harness.human.importing.context import Context
 from harness.human.importing.foreign import ForeignSheet
+from harness.human.importing.header import find_table
 from harness.human.importing.judges import name_judges
 from harness.human.importing.numbering import Numbering, numbering_doubt
 from harness.human.importing.own import OwnSheet, Sent, id_column, sent_rows
 from harness.human.importing.reading import Origin, Reading
 from harness.human.importing.roles import find_roles
+from harness.human.importing.score_columns import ScoreFinder
 from harness.human.importing.scores import parse_number
-from harness.human.importing.table import Row, filled_rows, find_table
+from harness.human.importing.table import Row, filled_rows
+from harness.human.importing.vocabulary import squashed
 from harness.human.key import read_keys
 
 _SUFFIXES = frozenset({".xlsx", ".xlsm", ".xls", ".ods", ".csv", ".tsv"})
@@ -22,115 +26,122 @@ _LONGEST_LEGEND = 25
 """A sheet with more rows of numbers than this is not passed over as instructions or a summary."""
 
 Opened = OwnSheet | ForeignSheet | Reading
+"""A Reading here is a sheet that was passed over."""
+
+
+class NoRatingsError(HarnessError):
+    """A sheet seems to hold no ratings, which is a fault only if no other in its file does."""
 
 
 def read_files(paths: Sequence[Path], context: Context) -> list[Reading]:
     sent = sent_rows(read_keys(context.run))
-    files = [list(_open_file(path, sent, context)) for path in _expanded(paths)]
-    _check_flags_apply(files, context)
-    foreign = [sheet for sheets in files for sheet in sheets if isinstance(sheet, ForeignSheet)]
+    files = [_open_file(path, sent, context) for path in dict.fromkeys(_expanded(paths))]
+    opened = [sheet for sheets in files for sheet in sheets]
+    _check_column_flags(opened, context)
     readings = []
     for sheets in files:
-        found = [
-            sheet.read(_numbering(sheet, foreign))
-            if isinstance(sheet, ForeignSheet)
-            else sheet.read()
-            if isinstance(sheet, OwnSheet)
-            else sheet
-            for sheet in sheets
-        ]
+        found = [_read(sheet, opened) for sheet in sheets]
         name_judges(found, context)
         readings += found
     return readings
 
 
-def _expanded(paths: Sequence[Path]) -> list[Path]:
-    """A folder stands for its spreadsheets, without the lock files that an open one has."""
-    files = []
+def _expanded(paths: Sequence[Path]) -> Iterator[Path]:
+    """A folder stands for its spreadsheets. The lock file of an open workbook is none."""
     for path in paths:
-        found = [path]
         if path.is_dir():
-            found = sorted(
-                f for f in path.iterdir() if f.suffix.lower() in _SUFFIXES and f.name[0] not in ".~"
-            )
+            found = [file for file in path.iterdir() if file.suffix.lower() in _SUFFIXES]
             if not found:
                 raise HarnessError(f"{path} holds no spreadsheets; name the files")
-        files += found
-    return list(dict.fromkeys(files))
+            yield from sorted(file for file in found if not file.name.startswith((".", "~$")))
+        elif len(paths) == 1 or not path.name.startswith("~$"):
+            yield path
 
 
-def _open_file(path: Path, sent: dict[str, Sent], context: Context) -> Iterator[Opened]:
+def _open_file(path: Path, sent: Mapping[str, Sent], context: Context) -> list[Opened]:
     wanted = set(map(folded_name, context.request.sheet))
-    sheets = [
-        (origin := Origin(path, sheet.name), filled_rows(origin, sheet.rows), sheet.hidden)
-        for sheet in read_sheets(path, context.request.encoding)
-        if not wanted or not sheet.name or folded_name(sheet.name) in wanted
-    ]
-    ids = {origin: id_column(rows) for origin, rows, _ in sheets}
-    is_ours = any(column is not None for column in ids.values())
-    faults, found = [], False
-    for origin, rows, hidden in sheets:
-        if (column := ids[origin]) is not None:
-            found = True
-            yield OwnSheet(origin, rows, column, sent, context)
-        elif rows and hidden and not wanted:
-            yield Reading(
-                origin, warnings=[f"{origin} is hidden and was not read; name it with --sheet to read it"]
+    sheets = read_sheets(path, context.request.encoding)
+    if (
+        absent := wanted - {folded_name(sheet.name) for sheet in sheets}
+        if sheets and sheets[0].name
+        else None
+    ):
+        raise HarnessError(f"{path} has no sheet {min(absent)}; it has {', '.join(s.name for s in sheets)}")
+    sheets = [sheet for sheet in sheets if not (wanted and sheet.name) or folded_name(sheet.name) in wanted]
+    contents = [filled_rows(Origin(path, sheet.name), sheet.rows) for sheet in sheets]
+    ids = list(map(id_column, contents))
+    is_ours = any(column is not None for column in ids)
+    opened: list[Opened] = []
+    faults = []
+    for sheet, rows, column in zip(sheets, contents, ids, strict=True):
+        origin = Origin(path, sheet.name)
+        if column is not None:
+            opened.append(OwnSheet(origin, rows, column, sent, context))
+        elif not rows or _is_instructions(rows):
+            continue
+        elif (is_ours or sheet.hidden) and not wanted:
+            why = "has no ids" if is_ours else "is hidden"
+            opened.append(
+                Reading(origin, warnings=[f"{origin} {why} and was not read; --sheet NAME reads it"])
             )
-        elif rows and (not is_ours or _numbered_rows(rows) > _LONGEST_LEGEND):
-            sheet = _open_foreign(origin, rows, context)
-            if isinstance(sheet, ForeignSheet):
-                found = True
-                yield sheet
-            else:
-                faults.append(f"{origin}: {sheet}")
-                yield Reading(origin, understood={"not read": "no ratings"})
-    if not found:
-        raise HarnessError(
-            faults[0] if faults else f"{path} has no {'such sheet' if wanted else 'ratings: it is empty'}"
-        )
+        else:
+            try:
+                opened.append(_open_foreign(origin, rows, context))
+            except NoRatingsError as fault:
+                faults.append(fault)
+                opened.append(Reading(origin, understood={"not read": "no ratings found"}))
+    if faults and all(isinstance(sheet, Reading) for sheet in opened):
+        raise faults[0]
+    if not any(contents):
+        raise HarnessError(f"{path} is empty")
+    return opened
 
 
-def _open_foreign(origin: Origin, rows: list[Row], context: Context) -> ForeignSheet | str:
-    """The sheet, or why it seems to hold no ratings."""
+def _is_instructions(rows: Sequence[Row]) -> bool:
+    return any(squashed("".join(cells)) == squashed(GUIDANCE[0]) for _, cells in rows[:3])
+
+
+def _open_foreign(origin: Origin, rows: list[Row], context: Context) -> ForeignSheet:
     table = find_table(origin, rows, context)
-    roles = find_roles(table, context)
-    headings = ", ".join(filter(None, table.headings))[:300]
-    seen = (
-        f"its headings are {headings}"
-        if headings
-        else "it has no header row, so name columns by their letters"
-    )
     if not table.rows:
-        return "it has no rows under its header"
-    if roles.locates_rows:
-        sheet = ForeignSheet(table, roles, context)
-        return (
-            sheet
-            if sheet.columns
-            else f"no column holds scores ({seen}); name one with --column score=HEADER"
+        raise NoRatingsError(f"{origin} has no rows under its header")
+    roles = find_roles(table, context)
+    headings = ", ".join(filter(None, table.headings))
+    seen = f"its headings are {headings:.300}" if headings else "it has no header, so name columns by letter"
+    finder = ScoreFinder(table, roles, context)
+    if not roles.locates_rows:
+        fault = (
+            f"no column says which segment is rated ({seen}); name one with --column segment=HEADER, "
+            "--column source=HEADER or --column translation=HEADER"
         )
-    fault = (
-        f"no column says which segment is rated ({seen}); name one with --column segment=HEADER, "
-        "--column source=HEADER or --column translation=HEADER"
-    )
-    if origin.sheet and _numbered_rows(rows) > _LONGEST_LEGEND:
+    elif not (columns := finder.find()):
+        fault = f"no column holds scores ({seen}); name one with --column score=HEADER"
+    else:
+        sheet = ForeignSheet(table, roles, columns, context)
+        sheet.reading.warnings += [
+            f"{origin}: {table.name(column.index)} holds numbers but was not read; if they are scores, add "
+            f"--scale '{column.heading.text}=LOW-HIGH'"
+            for column in finder.passed_over
+        ]
+        return sheet
+    numbered = sum(any(parse_number(cell) is not None for cell in cells) for _, cells in rows)
+    if origin.sheet and not roles.locates_rows and numbered > _LONGEST_LEGEND:
         raise HarnessError(f"{origin}: {fault}, or choose the sheets to read with --sheet NAME")
-    return fault
+    raise NoRatingsError(f"{origin}: {fault}")
 
 
-def _numbered_rows(rows: Sequence[Row]) -> int:
-    return sum(any(parse_number(cell) is not None for cell in cells) for _, cells in rows)
-
-
-def _check_flags_apply(files: Sequence[Sequence[Opened]], context: Context) -> None:
-    tables = [sheet.table for sheets in files for sheet in sheets if not isinstance(sheet, Reading)]
+def _check_column_flags(opened: Sequence[Opened], context: Context) -> None:
+    tables = [sheet.table for sheet in opened if not isinstance(sheet, Reading)]
     for role, heading in context.columns:
-        if (role, heading) not in context.found_columns and not any(table.find(heading) for table in tables):
-            headings = ", ".join(dict.fromkeys(text for table in tables for text in table.headings if text))
-            raise HarnessError(
-                f"--column {role}={heading}: no sheet has that column; the headings are {headings}"
-            )
+        if not any(table.find(heading) for table in tables):
+            known = ", ".join(dict.fromkeys(text for table in tables for text in table.headings if text))
+            raise HarnessError(f"--column {role}={heading}: no sheet has that column; there are {known}")
+
+
+def _read(sheet: Opened, opened: Sequence[Opened]) -> Reading:
+    if isinstance(sheet, ForeignSheet):
+        return sheet.read(_numbering(sheet, [other for other in opened if isinstance(other, ForeignSheet)]))
+    return sheet.read() if isinstance(sheet, OwnSheet) else sheet
 
 
 def _numbering(sheet: ForeignSheet, all_sheets: Sequence[ForeignSheet]) -> Numbering | None:

@@ -50,7 +50,8 @@ class HeadingReader:
             return known
         if key in vocabulary.CRITERIA:
             return key
-        return next(iter(get_close_matches(key, STANDARD, 1, _MISSPELT)), None)
+        is_one_word = len(words_of(text)) == 1
+        return next(iter(get_close_matches(key, STANDARD, 1, _MISSPELT)), None) if is_one_word else None
 
     def read(self, text: str, *, with_systems: bool = True) -> Heading:
         scales = stated_scales(text)

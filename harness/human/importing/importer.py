@@ -1,6 +1,6 @@
 """An import: all of its ratings are stored, or none."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -95,9 +95,10 @@ def _keyed(scored: Sequence[Scored], context: Context) -> tuple[dict[RatingKey, 
     conflicts: dict[str, bool] = {}
     spellings: dict[str, str] = {}
     spelling = cache(lambda judge: spellings.setdefault(folded_name(judge), judge))
+    system_name = cache(_reference_namer(context))
     for item in scored:
         reading, entry, score = item
-        for system in entry.systems:
+        for system in map(system_name, entry.systems):
             key = RatingKey(spelling(entry.judge), entry.criterion, entry.segment, system, entry.control)
             if (earlier := givers.get(key)) and earlier[2] != score:
                 is_plain = reading.names_judges or (reading is earlier[0] and not reading.unused)
@@ -117,6 +118,13 @@ def _keyed(scored: Sequence[Scored], context: Context) -> tuple[dict[RatingKey, 
         )
         raise HarnessError("\n  ".join([opening, *conflicts]))
     return ratings, [f"{line}; the later one counts" for line in conflicts]
+
+
+def _reference_namer(context: Context) -> Callable[[str], str]:
+    """A reference keeps the name under which it was first rated, whatever later sheets call it."""
+    places = context.outputs.references
+    names = {place: name for name, place in context.stored.study.references.items()}
+    return lambda system: names.setdefault(places[system], system) if system in places else system
 
 
 def _conflict_line(earlier: Scored, later: Scored) -> str:

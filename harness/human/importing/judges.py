@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from harness.errors import HarnessError
 from harness.human.criteria import folded_name
 from harness.human.importing.context import Context
-from harness.human.importing.reading import Reading
+from harness.human.importing.reading import FILE_NAME, Reading
 from harness.human.importing.vocabulary import COPY_MARK, PARTS, words_of
 
 
@@ -19,7 +19,7 @@ def name_judges(readings: Sequence[Reading], context: Context) -> None:
         elif by_sheet:
             judge, where = _sheet_judge(reading, context), "the sheet's name"
         else:
-            judge, where = _file_judge(reading, context), "the file's name"
+            judge, where = _file_judge(reading, context), FILE_NAME
             if len(nameless) > 1 and _sheet_judge(reading, context):
                 where += "; if each sheet is a judge's, add --column judge=@sheet"
         reading.entries = [entry if entry.judge else entry._replace(judge=judge) for entry in reading.entries]
@@ -51,7 +51,7 @@ def _sheet_judge(reading: Reading, context: Context) -> str:
 def _file_judge(reading: Reading, context: Context) -> str:
     stem = reading.origin.path.stem
     name = context.headings.read(stem)
-    if any(how.endswith("(the file's name)") for how in reading.understood.values()):
+    if any(how.endswith(f"({FILE_NAME})") for how in reading.understood.values()):
         # `anna_stm.csv` and `anna_ltm.csv` are by one judge.
         return name.judge or name.rest or stem
     original = COPY_MARK.sub("", stem)

@@ -9,9 +9,9 @@ from harness.errors import HarnessError
 from harness.human.cells import is_same_text
 from harness.human.importing.context import Context
 from harness.human.importing.numbering import Numbering
-from harness.human.importing.roles import NEARLY_ALL, Roles
+from harness.human.importing.roles import Roles
 from harness.human.importing.scores import UnreadableError
-from harness.human.importing.table import Table
+from harness.human.importing.table import NEARLY_ALL, Table
 from harness.human.importing.vocabulary import squashed
 
 
@@ -27,32 +27,39 @@ class Matcher:
         self.outputs = context.outputs
         self.names = self._system_names()
         """What each name in the system column stands for."""
+        self.is_blind = bool(roles.translations) and "system" in roles.single and not self.names
+        """The names are labels that change from row to row, and only the text tells the system."""
 
     def _system_names(self) -> dict[str, tuple[str, ...]]:
         if (column := self.roles.single.get("system")) is None:
             return {}
-        names = {
-            name: self._systems_named(name, column) for name in sorted(set(self.table.cells(column)) - {""})
-        }
-        spellings = defaultdict(dict[str, str])
-        for name, systems in names.items():
-            if len(systems) == 1 and squashed(name) not in self.context.systems.declared:
-                spellings[systems[0]][squashed(name)] = name
-        for system, spelt in spellings.items():
-            if len(spelt) > 1:
-                raise HarnessError(
-                    f"{self.table.origin}: {' and '.join(spelt.values())} could each be {system}; say what each "
-                    "stands for with --system NAME=SYSTEM, or take the other's rows out"
-                )
+        rows = defaultdict(list)
+        for _, cells in self.table.rows:
+            rows[cells[column]].append(cells)
+        rows.pop("", None)
+        names = {name: self._systems_named(name) or self._system_by_text(rows[name]) for name in sorted(rows)}
+        self._refuse_rivals(names)
         return {name: systems for name, systems in names.items() if systems}
 
-    def _systems_named(self, name: str, column: int) -> tuple[str, ...]:
-        # Appraise joins the names of systems that gave the same output with a plus.
+    def _refuse_rivals(self, names: dict[str, tuple[str, ...]]) -> None:
+        claims: dict[str | int, str] = {}
+        for name, systems in names.items():
+            if len(systems) == 1 and squashed(name) not in self.context.systems.declared:
+                rival = claims.setdefault(self.outputs.references.get(systems[0], systems[0]), name)
+                if squashed(rival) != squashed(name):
+                    raise HarnessError(
+                        f"{self.table.origin}: {rival} and {name} could each be {systems[0]}; say what each "
+                        "stands for with --system NAME=SYSTEM, or take the other's rows out"
+                    )
+
+    def _systems_named(self, name: str) -> tuple[str, ...]:
+        """Appraise joins the names of systems that gave the same output with a plus."""
         systems = self.context.systems
-        for parts in ([name],) if "+" not in name or systems.exactly(name) else (name.split("+"),):
-            if all(found := [systems.find(part.strip()) or "" for part in parts]):
-                return tuple(found)
-        return self._system_by_text([cells for _, cells in self.table.rows if cells[column] == name])
+        found = tuple(
+            systems.find(part.strip()) or ""
+            for part in ([name] if systems.exactly(name) else name.split("+"))
+        )
+        return found if all(found) else ()
 
     def _system_by_text(self, rows: list[list[str]]) -> tuple[str, ...]:
         """An unknown name, such as a blind label, is the one system whose outputs its rows show."""
@@ -72,7 +79,7 @@ class Matcher:
 
     def match(self, number: str, source: str, name: str, system: str | None, text: str) -> list[Match]:
         """More than one only where the test set repeats a source, with the same output each time."""
-        systems = self._finished(name, system)
+        systems = self._finished("" if self.is_blind else name, system)
         if not systems and not text:
             raise UnreadableError("the row names no system, and shows no translation")
         segments = self._segments(number, source, text)
@@ -82,19 +89,15 @@ class Matcher:
             raise UnreadableError(
                 f"the translation is not {whose} for this segment; it was edited, or the sheet is for another run"
             )
-        identities = {
-            (
-                self.context.run.segments[found.segment].source,
-                self.outputs.texts(found.systems[0])[found.segment],
-            )
-            for found in matches
-        }
-        if len(identities) > 1:
+        if len(matches) > 1 and len(set(map(self._texts_of, matches))) > 1:
             listing = ", ".join(str(found.segment + 1) for found in matches[:5])
             raise UnreadableError(
                 f"the row fits several segments ({listing}); add a column with the segment's number"
             )
         return matches
+
+    def _texts_of(self, match: Match) -> str:
+        return self.outputs.digest(match.systems[0], match.segment)
 
     def _finished(self, name: str, system: str | None) -> tuple[str, ...]:
         if name and name not in self.names:
@@ -103,8 +106,8 @@ class Matcher:
                 "map it with --system NAME=SYSTEM or --system NAME=reference"
             )
         systems = self.names[name] if name else (system,) if system else ()
-        for unfinished in (system for system in systems if system not in self.outputs):
-            raise UnreadableError(f"{unfinished} did not finish in this run, so it cannot be judged")
+        if unfinished := [system for system in systems if system not in self.outputs]:
+            raise UnreadableError(f"{unfinished[0]} did not finish in this run, so it cannot be judged")
         return systems
 
     def _segments(self, number: str, source: str, text: str) -> Sequence[int]:

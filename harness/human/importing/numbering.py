@@ -6,9 +6,9 @@ from enum import Enum
 from harness.errors import HarnessError
 from harness.human.cells import is_same_text
 from harness.human.importing.context import Context
-from harness.human.importing.roles import MOST, Roles, segment_number
-from harness.human.importing.table import Table
-from harness.human.importing.vocabulary import words_of
+from harness.human.importing.roles import Roles
+from harness.human.importing.table import MOST, NEARLY_ALL, Table
+from harness.human.importing.vocabulary import segment_number, words_of
 
 _EVIDENCE_ROWS = 300
 
@@ -34,9 +34,8 @@ def possible_numberings(table: Table, roles: Roles, context: Context) -> list[Nu
         return []
     if table.headings[column] == "@row":
         return [Numbering.FROM_1]
-    has_text = bool(roles.translations) or "source" in roles.single
     if _restarts_in_each_document(table, roles):
-        if has_text:
+        if roles.has_text:
             return []
         raise HarnessError(
             f"{table.origin}: the numbers in {table.name(column)} start again in each document, so they do not say "
@@ -45,7 +44,7 @@ def possible_numberings(table: Table, roles: Roles, context: Context) -> list[Nu
     first = context.request.first_segment
     if first is not None and table.share(column, lambda cell: segment_number(cell) is not None) >= MOST:
         return [Numbering.FROM_1 if first else Numbering.FROM_0]
-    return _by_text(table, roles, context) if has_text else _by_range(table, column, context)
+    return _by_text(table, roles, context) if roles.has_text else _by_range(table, column, context)
 
 
 def _restarts_in_each_document(table: Table, roles: Roles) -> bool:
@@ -53,7 +52,7 @@ def _restarts_in_each_document(table: Table, roles: Roles) -> bool:
         return False
     pairs = {(cells[roles.single["segment"]], cells[roles.single["document"]]) for _, cells in table.rows}
     numbers = [number for number, document in pairs if number and document]
-    return len(set(numbers)) < len(numbers) * 0.9
+    return len(set(numbers)) < len(numbers) * NEARLY_ALL
 
 
 def _by_range(table: Table, column: int, context: Context) -> list[Numbering]:

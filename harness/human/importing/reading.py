@@ -11,6 +11,7 @@ from harness.human.importing.vocabulary import SUMMARIES, words_of
 from harness.human.judgements import Control, Sample
 
 _MOST_LINES_PER_CAUSE = 10
+FILE_NAME = "the file's name"
 SUMMARY_ROWS = "rows of totals or remarks"
 
 

@@ -1,25 +1,18 @@
 """Which columns say what was rated, and by whom: found by their headings, or by what they hold."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from harness.errors import HarnessError
 from harness.human.importing.appraise import ITEM_TYPES
-from harness.human.importing.context import ROLES as FLAG_ROLES
-from harness.human.importing.context import Context
-from harness.human.importing.table import Table
-from harness.human.importing.vocabulary import LOOSE_ROLES, ROLES, role_of, words_of
+from harness.human.importing.context import FLAG_ROLES, Context
+from harness.human.importing.headings import Heading
+from harness.human.importing.table import MOST, NEARLY_ALL, Table
+from harness.human.importing.vocabulary import LOOSE_ROLES, ROLES, role_of, segment_number, words_of
 
-MOST = 0.5
-NEARLY_ALL = 0.9
-_SEGMENT_NUMBER = re.compile(r"(?i:#|s|seg|segment|sent|sentence|line|item)?[ _.#-]?(\d{1,9})(?:[.,]0*)?")
-
-
-def segment_number(cell: str) -> int | None:
-    found = _SEGMENT_NUMBER.fullmatch(cell)
-    return int(found[1]) if found else None
+_LONGEST_NAME = 200
+_WORDS_IN_PROSE = 4
 
 
 @dataclass
@@ -31,20 +24,21 @@ class Roles:
     declared_scores: dict[int, str] = field(default_factory=dict)
     """Columns that `--column` says hold scores, with the role that it gave them."""
     ignored: set[int] = field(default_factory=set)
+    headings: list[Heading] = field(default_factory=list)
 
     @property
     def taken(self) -> set[int]:
-        return {
-            *self.single.values(),
-            *self.translations,
-            *self.references,
-            *self.declared_scores,
-            *self.ignored,
-        }
+        return self.ignored.union(
+            self.single.values(), self.translations, self.references, self.declared_scores
+        )
+
+    @property
+    def has_text(self) -> bool:
+        return bool(self.translations) or "source" in self.single
 
     @property
     def locates_rows(self) -> bool:
-        return bool(self.translations or self.single.keys() & {"segment", "id", "source"})
+        return self.has_text or "segment" in self.single or "id" in self.single
 
 
 def find_roles(table: Table, context: Context) -> Roles:
@@ -64,14 +58,13 @@ def _declared_roles(table: Table, context: Context) -> Roles:
         _add_virtual_column(table, heading.lower())
         if found := table.find(heading):
             columns[role] += found
-            context.found_columns.add((role, heading))
     roles = Roles(translations=columns.pop("translation", []), ignored=set(columns.pop("ignore", [])))
     for role, found in columns.items():
         if role == "score" or role not in FLAG_ROLES or (len(found) > 1 and role in ("judge", "criterion")):
             roles.declared_scores |= dict.fromkeys(found, role)
         elif len(found) > 1:
             raise HarnessError(
-                f"{table.origin}: more than one column is given as {role}; name one, by its letter"
+                f"{table.origin}: several columns are given as {role}; name one, by its letter"
             )
         else:
             roles.single[role] = found[0]
@@ -85,7 +78,7 @@ def _add_virtual_column(table: Table, heading: str) -> None:
         return
     if heading in names:
         table.add_column(heading, [names[heading]] * len(table.rows))
-    elif heading == "@row" and table.rows:
+    elif heading == "@row":
         above = table.header_row or table.rows[0][0] - 1
         table.add_column(heading, [str(number - above) for number, _ in table.rows])
 
@@ -93,59 +86,37 @@ def _add_virtual_column(table: Table, heading: str) -> None:
 class _Finder:
     def __init__(self, table: Table, context: Context, roles: Roles) -> None:
         self.table, self.context, self.roles = table, context, roles
+        roles.headings = list(map(context.headings.read, table.headings))
+        self.headed_systems = {heading.system for heading in roles.headings} & set(
+            context.run.manifest.systems
+        )
 
     def _free(self) -> list[int]:
         taken = self.roles.taken
-        return [
-            column
-            for column in range(len(self.table.headings))
-            if column not in taken and self.table.sample(column)
-        ]
+        return [column for column in self.table.columns if column not in taken and self.table.sample(column)]
+
+    def _score_share(self, column: int) -> float:
+        scores = self.context.scores
+        return self.table.share(column, lambda cell: scores.is_blank(cell) or scores.is_score(cell))
 
     def _wordy(self) -> list[int]:
         """Free columns that hold neither scores nor remarks."""
-        return [
-            column
-            for column in self._free()
-            if self.table.share(column, self._is_score_or_blank) < MOST
-            and not self.context.headings.read(self.table.headings[column]).is_aside
-        ]
+        free = (column for column in self._free() if not self.roles.headings[column].is_aside)
+        return [column for column in free if self._score_share(column) < MOST]
 
-    def _is_score_or_blank(self, cell: str) -> bool:
-        scores = self.context.scores
-        return scores.is_blank(cell) or (scores.number(cell) is not None and len(cell.split()) < 5)
-
-    def _is_segment(self, cell: str) -> bool:
-        return segment_number(cell) is not None or cell.casefold() in self.context.by_id
-
-    def _assign(self, role: str, columns: list[int]) -> None:
-        if role in self.roles.single or not columns:
-            return
-        if any(self.table.cells(column) != self.table.cells(columns[0]) for column in columns[1:]):
-            if role == "segment" and self.roles.locates_rows:
-                self.roles.ignored.update(columns)
-                return
-            names = " or ".join(map(self.table.name, columns))
-            raise HarnessError(
-                f"{self.table.origin}: the {role} could be in {names}; say which with --column {role}=HEADER"
-            )
-        self.roles.single[role] = columns[0]
-        self.roles.ignored.update(columns[1:])
-
-    def _best(self, role: str, test: Callable[[str], object], least: float) -> None:
+    def _by_content(self, role: str, test: Callable[[str], object], least: float = NEARLY_ALL) -> None:
         if role not in self.roles.single:
             shares = {column: self.table.share(column, test) for column in self._wordy()}
             if shares and max(shares.values()) >= least:
                 self.roles.single[role] = max(shares, key=shares.__getitem__)
 
+    def _is_system(self, cell: str) -> bool:
+        return len(cell) < _LONGEST_NAME and bool(self.context.systems.find(cell))
+
     def by_system_names(self) -> None:
-        """A column of the run's systems may have any heading. But `Preferred` beside them does not say what was rated."""
-        headings = (self.context.headings.read(heading) for heading in self.table.headings)
-        names_systems = len({heading.system for heading in headings} - {None}) > 1
-        if not names_systems and not any(
-            role_of(heading, ROLES) == "system" for heading in self.table.headings
-        ):
-            self._best("system", lambda cell: len(cell) < 200 and self.context.systems.find(cell), NEARLY_ALL)
+        """Under any heading; but beside a column for each system, such a column says which was preferred."""
+        if len(self.headed_systems) < 2:
+            self._by_content("system", self._is_system)
 
     def by_heading(self, vocabulary: dict[str, frozenset[str]]) -> None:
         candidates = defaultdict(list)
@@ -154,61 +125,91 @@ class _Finder:
             if role and self._suits(column, role, is_loose=vocabulary is LOOSE_ROLES):
                 candidates[role].append(column)
         self.roles.translations += candidates.pop("translation", [])
-        if "id" in self.roles.single:
-            candidates.pop("segment", None)
-        if len(candidates["system"]) > 1:
-            candidates["system"] = [
-                max(candidates["system"], key=lambda c: self.table.share(c, self.context.systems.find))
-            ]
+        # Segments come last, as a doubt about them does not matter where there is text.
         for role, columns in sorted(candidates.items(), key=lambda item: item[0] == "segment"):
             self._assign(role, columns)
             self.roles.ignored.update(column for column in columns if column != self.roles.single.get(role))
 
     def _suits(self, column: int, role: str, *, is_loose: bool) -> bool:
+        table, context = self.table, self.context
+        if context.systems.exactly(table.headings[column]) and self._score_share(column) >= MOST:
+            return False
         match role:
             case "segment":
-                return self.table.share(column, self._is_segment) >= MOST
+                return "id" not in self.roles.single and table.share(column, self._is_segment) >= MOST
             case "source":
-                return self.context.has_source
+                return context.has_source and self._score_share(column) < NEARLY_ALL
             case "translation" | "criterion":
-                return self.table.share(column, self._is_score_or_blank) < NEARLY_ALL
+                return self._score_share(column) < NEARLY_ALL
             case "item type":
-                return self.table.share(column, lambda cell: cell.lower() in ITEM_TYPES) >= NEARLY_ALL
+                return table.share(column, lambda cell: cell.lower() in ITEM_TYPES) >= NEARLY_ALL
             case "judge" if is_loose:
-                return len(set(self.table.cells(column))) <= max(len(self.table.rows) * MOST, 2)
+                return len(set(table.cells(column))) <= max(len(table.rows) * MOST, 2)
         return True
 
-    def by_text(self) -> None:
-        if self.context.has_source:
-            self._best("source", self.context.with_source, MOST)
-        is_headed = bool(self.roles.translations)
-        for column in self._wordy():
-            heading = self.context.headings.read(
-                self.table.headings[column], with_systems="system" not in self.roles.single
+    def _is_segment(self, cell: str) -> bool:
+        return segment_number(cell) is not None or cell.casefold() in self.context.by_id
+
+    def _assign(self, role: str, columns: list[int]) -> None:
+        if role in self.roles.single:
+            return
+        if all(self.table.cells(column) == self.table.cells(columns[0]) for column in columns[1:]):
+            self.roles.single[role] = columns[0]
+        elif not (role == "segment" and self.roles.has_text):
+            raise HarnessError(
+                f"{self.table.origin}: the {role} could be in {' or '.join(map(self.table.name, columns))}; "
+                f"say which with --column {role}=HEADER"
             )
+
+    def by_text(self) -> None:
+        context, roles = self.context, self.roles
+        if "system" in roles.single or not self.headed_systems:
+            # So `Human score` is not a score of the human reference.
+            roles.headings = [context.headings.read(text, with_systems=False) for text in self.table.headings]
+        if context.has_source:
+            self._by_content("source", context.with_source, MOST)
+        is_headed = bool(roles.translations)
+        for column in self._wordy():
+            heading = roles.headings[column]
             if heading.criterion or heading.says_score or role_of(heading.text, LOOSE_ROLES):
                 continue
-            outputs = self.table.share(column, self.context.with_output)
-            references = self.table.share(column, self.context.with_reference)
-            is_prose = self.table.share(column, lambda cell: len(cell.split()) > 3) >= MOST
-            says_translation = any(word.key in ROLES["translation"] for word in words_of(heading.text))
-            is_reference = self.context.systems.find(heading.text) in self.context.outputs.references
-            if is_reference or (references >= NEARLY_ALL and references > outputs and not heading.system):
-                self.roles.references.append(column)
-            elif (outputs >= MOST and not is_headed) or (
-                (heading.system or says_translation) and (outputs or is_prose)
-            ):
-                self.roles.translations.append(column)
-        self.roles.translations.sort()
+            if self._is_reference(column):
+                roles.references.append(column)
+            elif self._is_translation(column, beside_another=is_headed):
+                roles.translations.append(column)
+        roles.translations.sort()
+
+    def _is_reference(self, column: int) -> bool:
+        context, heading = self.context, self.roles.headings[column]
+        if context.systems.find(heading.text) in context.outputs.references:
+            return True
+        share = self.table.share(column, context.with_reference)
+        return (
+            not heading.system
+            and share >= NEARLY_ALL
+            and share > self.table.share(column, context.with_output)
+        )
+
+    def _is_translation(self, column: int, *, beside_another: bool) -> bool:
+        heading = self.roles.headings[column]
+        share = self.table.share(column, self.context.with_output)
+        if heading.system or any(word.key in ROLES["translation"] for word in words_of(heading.text)):
+            return (
+                share > 0
+                or self.table.share(column, lambda cell: len(cell.split()) >= _WORDS_IN_PROSE) >= MOST
+            )
+        return share >= MOST and not beside_another
 
     def by_other_content(self) -> None:
-        if not self.roles.single.keys() & {"segment", "id"}:
-            self._best("id", lambda cell: cell.casefold() in self.context.by_id, NEARLY_ALL)
-        if not any(map(self.context.headings.criterion, self.table.headings)):
-            self._best("criterion", self.context.headings.criterion, NEARLY_ALL)
-        self._best("judge", self._is_judge, NEARLY_ALL)
+        context = self.context
+        if "segment" not in self.roles.single:
+            self._by_content("id", lambda cell: cell.casefold() in context.by_id)
+        if not any(heading.criterion for heading in self.roles.headings):
+            self._by_content("criterion", context.headings.criterion)
+        self._by_content("judge", self._is_judge)
 
     def _is_judge(self, cell: str) -> bool:
-        return cell.lower() in self.context.known_judges or bool(
-            len(cell) < 20 and self.context.headings.read(cell).judge
+        is_short = len(cell.split()) < _WORDS_IN_PROSE
+        return is_short and bool(
+            cell.lower() in self.context.known_judges or self.context.headings.read(cell).judge
         )

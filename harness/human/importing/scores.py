@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from harness.errors import HarnessError
 from harness.human.criteria import LEVELS, Criterion, folded_name, scale_text
@@ -11,6 +12,7 @@ _BLANKS = frozenset(
     ["", "-", "--", "–", "—", "?", ".", "n/a", "na", "n.a.", "n.a", "#n/a", "<na>", "nan", "null", "skip", "skipped",
      "not applicable", "not rated"]
 )  # fmt: skip
+_WORDS_IN_SCORE = 5
 _NUMBER = r"[-+]?(?:\d{1,9}(?:[.,]\d{0,20})?|[.,]\d{1,20})"
 _LABEL = r"[^\W\d_][^\d?]*"
 _SCORE = re.compile(
@@ -23,6 +25,7 @@ class UnreadableError(Exception):
     """One cell or row cannot be read. The message says why, and what to do."""
 
 
+@lru_cache(maxsize=4096)
 def _tidy(cell: str) -> str:
     return folded_name(unicodedata.normalize("NFKC", cell.replace("½", ".5"))).replace("−", "-").lstrip("'")
 
@@ -44,6 +47,14 @@ class ScoreReader:
     def is_blank(self, cell: str) -> bool:
         text = _tidy(cell)
         return text in _BLANKS and text not in self._labels
+
+    def is_score(self, cell: str) -> bool:
+        """Whether it looks like one, rather than like a sentence that starts with a number."""
+        return len(cell.split()) <= _WORDS_IN_SCORE and self.number(cell) is not None
+
+    def is_whole(self, cell: str) -> bool:
+        number = self.number(cell)
+        return number is not None and number.is_integer()
 
     def number(self, cell: str) -> float | None:
         """The cell's score on whatever scale; None if it has none."""

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import PureWindowsPath
 
-from harness.errors import HarnessError
 from harness.human.importing.vocabulary import REFERENCES, squashed
 from harness.human.outputs import Outputs
 
@@ -21,7 +20,7 @@ class SystemNames:
         self._reference_files = [PureWindowsPath(path) for path in manifest.request.get("references", ())]
         self._reference_count = max(len(segment.references) for segment in outputs.run.segments)
         self._spellings: dict[str, set[str]] = defaultdict(set)
-        for name, entry in manifest.systems.items():
+        for name in manifest.systems:
             self._spellings[squashed(name)].add(name)
         for name, entry in manifest.systems.items():
             path = PureWindowsPath(str(entry.options.get("path", "")))
@@ -37,7 +36,7 @@ class SystemNames:
     def _target(self, system: str, name: str) -> str:
         found = self._system(system)
         if found is None and (place := self._reference_place(system)) is not None:
-            return self._as_reference(place, name or system)
+            return self._as_reference(place, name or system) or self.outputs.require(name)
         return self.outputs.require(found or system)
 
     def exactly(self, name: str) -> str | None:
@@ -90,12 +89,7 @@ class SystemNames:
         is_another = label and (any(labels) or label.lower() != "a")
         return 0 if self._reference_count == 1 and not is_another else None
 
-    def _as_reference(self, place: int, name: str) -> str:
-        """A reference keeps the name under which it was first rated."""
-        references = self.outputs.references
-        if known := next((rated for rated, rated_place in references.items() if rated_place == place), None):
-            return known
+    def _as_reference(self, place: int, name: str) -> str | None:
         if name in self.outputs.run.manifest.systems:
-            raise HarnessError(f"{name} is a system of this run, and cannot also name a reference")
-        references[name] = place
-        return name
+            return None
+        return name if self.outputs.references.setdefault(name, place) == place else None

@@ -52,14 +52,14 @@ CRITERION_ALIASES = {
 JUDGE_INITIALS = _set("r j a e")
 """As in r1 and J2."""
 SCORES = _set(
-    "score scores rating ratings grade mark points judgement judgment da bewertung punkte puntuacion "
+    "score scores rating ratings grade points judgement judgment da bewertung punkte puntuacion "
     "calificacion punteggio"
 )
 LOOSE_SCORES = _set("value label note nota result answer response evaluation assessment")
-FILLERS = _set("of the for by from scale translation output mt system engine")
+FILLERS = _set("of the for by from scale translation output mt system engine translate translator human raw")
 ASIDES = _set(
     "comment comments note notes remark remarks reason feedback kommentar commentaire comentario time timestamp "
-    "date duration seconds secs minutes start end mean average avg median sum total count sd std stdev min max "
+    "date duration seconds secs minutes start end mean average avg median sum total count sd std stdev "
     "diff difference delta agreement consensus z zscore normalized normalised words length chars characters "
     "batch page order position bleu chrf ter wer comet match confidence edit edited postedit correction "
     "suggestion unnamed"
@@ -78,6 +78,9 @@ COPY_MARK = re.compile(
 )
 """What is added to the name of a file or sheet when it is saved again."""
 
+_SEGMENT_NUMBER = re.compile(
+    r"(?i:#|s|seg|segment|sent|sentence|line|item)?[ _.#-]?(?:(\d{1,3}(?:[,. ]\d{3}){1,2})|(\d{1,9})(?:[.,]0{0,2})?)"
+)
 _RUN = re.compile(r"\d+|[^\W\d_]+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
@@ -103,6 +106,12 @@ def words_of(text: str) -> list[Word]:
 def squashed(text: str) -> str:
     """`System ID` and `system_id` are both `systemid`."""
     return "".join(word.key for word in words_of(text))
+
+
+def segment_number(cell: str) -> int | None:
+    """Such as `12`, `12.0`, `seg-12` or `1,200`."""
+    found = _SEGMENT_NUMBER.fullmatch(cell)
+    return int(re.sub(r"\D", "", found[1] or found[2])) if found else None
 
 
 def role_of(heading: str, roles: dict[str, frozenset[str]]) -> str | None:

@@ -11,12 +11,12 @@ import numpy as np
 from harness.analysis.resampling import Floats
 from harness.human.criteria import Criterion
 from harness.human.judgements import Rating, RatingKey, Ratings
-from harness.human.statistics.frame import Frame
+from harness.human.statistics.frame import Frame, Votes
 
 ENOUGH_ITEMS = 10
 ENOUGH_CONTROLS = 3
-LARGE_OFFSET = 0.15
-"""As a share of the scale."""
+LARGE_OFFSET = 0.2
+"""From the median judge's offset, as a share of the scale."""
 LARGE_REPEAT_GAP = 0.25
 """As a share of the scale."""
 LEAST_CAUGHT = 60.0
@@ -46,29 +46,47 @@ def judge_results(
     frame: Frame, controls: Sequence[tuple[RatingKey, Rating]], ratings: Ratings
 ) -> dict[str, JudgeResult]:
     votes, criterion = frame.votes, frame.criterion
-    with np.errstate(invalid="ignore", divide="ignore"):
-        others = (np.bincount(votes.unit, votes.score)[votes.unit] - votes.score) / (
-            np.bincount(votes.unit)[votes.unit] - 1
-        )
     changes = _control_changes(criterion, controls, ratings)
     bounds = np.flatnonzero(np.diff(votes.judge)) + 1
-    rows = list(zip(frame.judges, np.split(votes.score, bounds), np.split(others, bounds), strict=True))
+    own, others, partners = (
+        dict(zip(frame.judges, np.split(values, bounds), strict=True))
+        for values in (votes.score, _mean_of_others(votes, votes.score), _partners(votes))
+    )
     results = {
-        name: _result(own, theirs, changes[name, "repeat"], changes[name, "degraded"])
-        for name, own, theirs in rows
+        name: _result(own[name], others[name], changes[name, "repeat"], changes[name, "degraded"])
+        for name in frame.judges
     }
-    # Of two judges who differ, neither can be called the odd one.
-    peers = [result for result in results.values() if result.shared >= ENOUGH_ITEMS]
-    correlations = [result.correlation for result in peers if result.correlation is not None]
-    usual = median(correlations) if len(correlations) > 2 else None
-    for name, own, theirs in rows:
-        concerns = [*_control_concerns(results[name], criterion)]
-        if len(own) >= ENOUGH_ITEMS and own.min() == own.max():
+    # Of two judges who share items only with each other, neither can be called the odd one.
+    peers = {
+        name: result
+        for name, result in results.items()
+        if result.shared >= ENOUGH_ITEMS and np.nanmin(partners[name]) < max(np.nanmax(partners[name]), 0)
+    }
+    for name, result in results.items():
+        concerns = list(_control_concerns(result, criterion))
+        if result.ratings >= ENOUGH_ITEMS and np.ptp(own[name]) == 0:
             concerns.append("gave one score throughout")
-        if len(peers) > 2 and results[name].shared >= ENOUGH_ITEMS:
-            concerns += _peer_concerns(results[name], own - theirs, usual, criterion)
-        results[name] = replace(results[name], concerns=tuple(concerns))
+        results[name] = replace(result, concerns=tuple(concerns))
+    if len(peers) > 2:
+        offset = median(peer.offset or 0 for peer in peers.values())
+        correlation = median(peer.correlation or 0 for peer in peers.values())
+        for name, peer in peers.items():
+            gaps = own[name] - others[name] - offset
+            found = (*_severity(gaps[~np.isnan(gaps)], criterion), *_disagreement(peer, correlation))
+            results[name] = replace(peer, concerns=results[name].concerns + found)
     return results
+
+
+def _mean_of_others(votes: Votes, values: Floats) -> Floats:
+    """For each vote, the mean of `values` over the other votes on its unit; NaN if there are none."""
+    sums, counts = np.bincount(votes.unit, values)[votes.unit], np.bincount(votes.unit)[votes.unit]
+    return (sums - values) / np.where(counts > 1, counts - 1, np.nan)
+
+
+def _partners(votes: Votes) -> Floats:
+    """For each vote, the one other judge of its unit; -1 if there are several, and NaN if there is none."""
+    has_several = np.bincount(votes.unit)[votes.unit] > 2
+    return np.where(has_several, -1, _mean_of_others(votes, votes.judge.astype(np.float64)))
 
 
 def _control_changes(
@@ -107,14 +125,15 @@ def _control_concerns(result: JudgeResult, criterion: Criterion) -> Iterator[str
         yield "fails the degraded controls"
 
 
-def _peer_concerns(
-    result: JudgeResult, gaps: Floats, usual: float | None, criterion: Criterion
-) -> Iterator[str]:
-    gaps = criterion.sign * gaps[np.isfinite(gaps)]
+def _severity(gaps: Floats, criterion: Criterion) -> Iterator[str]:
     chance = _STANDARD_ERRORS * gaps.std(ddof=1) / math.sqrt(len(gaps))
     if abs(gaps.mean()) > max(LARGE_OFFSET * criterion.span, chance):
-        yield f"is {'milder' if gaps.mean() > 0 else 'harsher'} than the others"
-    if usual and usual > _LEAST_USUAL_CORRELATION and result.correlation is not None:
+        yield f"is {'milder' if criterion.sign * gaps.mean() > 0 else 'harsher'} than the others"
+
+
+def _disagreement(result: JudgeResult, usual: float) -> Iterator[str]:
+    """Less than half of the usual correlation, by more than chance."""
+    if usual > _LEAST_USUAL_CORRELATION and result.correlation is not None:
         shortfall = usual - result.correlation
         if shortfall > max(usual / 2, 2 / math.sqrt(result.shared)):
             yield "disagrees with the others"

@@ -1,0 +1,117 @@
+"""Finding the header of someone else's sheet: under any title, on one row or two, or not there at all."""
+
+import csv
+from collections.abc import Sequence
+from itertools import accumulate, zip_longest
+
+from harness.human.importing.appraise import appraise_headings, with_appraise_scale
+from harness.human.importing.context import Context
+from harness.human.importing.reading import Origin
+from harness.human.importing.scores import parse_number
+from harness.human.importing.table import Row, Table
+from harness.human.importing.vocabulary import LOOSE_ROLES, ROLES, role_of, squashed
+
+_HEADER_WITHIN = 40
+"""How many filled rows may stand above the header."""
+_LONGEST_HEADING = 120
+_ROLE_WEIGHT = 3
+"""What a heading that names a role counts for, beside one that names a system, judge or criterion."""
+
+
+def find_table(origin: Origin, rows: list[Row], context: Context) -> Table:
+    rows = _unwrapped(rows)
+    top = [cells for _, cells in rows[:_HEADER_WITHIN]]
+    place = _header_place(top, context)
+    for start, cells in enumerate(top):
+        if (headings := appraise_headings(cells)) and not (place is not None and place < start):
+            return Table(origin, headings, rows[start:])
+    if place is None:
+        return Table(origin, [""] * max(map(len, top)), rows)
+    if place + 1 < len(top) and _continues_header(top[place], top[place + 1], context):
+        first, last = place, place + 1
+    else:
+        first, last = place - (place > 0 and _groups_header(top[place - 1], top[place], context)), place
+    return Table(
+        origin,
+        with_appraise_scale(top[place]) if first == last else _joined(top[first], top[last]),
+        [(number, cells) for number, cells in rows[last + 1 :] if cells not in top[first : last + 1]],
+        title=" ".join(cell for cells in top[:first] for cell in cells),
+        header_row=rows[last][0],
+    )
+
+
+def _unwrapped(rows: list[Row]) -> list[Row]:
+    """A spreadsheet that misreads a CSV file puts whole rows into single cells, and then saves them so."""
+    width = next((len(cells) for _, cells in rows if len(cells) > 2), None)
+
+    def split(cell: str) -> list[str]:
+        line = " ".join(cell.splitlines())[: csv.field_size_limit()]
+        for separator in ",;\t":
+            cells = next(csv.reader([line], delimiter=separator))
+            if len(cells) == width or (width is None and len(cells) > 2):
+                return list(map(str.strip, cells))
+        return [cell]
+
+    return [(number, split(cells[0]) if len(cells) == 1 else cells) for number, cells in rows]
+
+
+def _header_place(top: Sequence[list[str]], context: Context) -> int | None:
+    """The row that is most like a header; if no heading is known, the first full row, if it is all words."""
+    width = sorted(map(len, top))[len(top) // 2]
+    wide = [place for place, cells in enumerate(top) if len(cells) * 2 > width and sum(map(bool, cells)) > 1]
+    likeness = {place: _likeness(top[place], context) for place in wide}
+    if likeness and max(likeness.values()) >= _ROLE_WEIGHT:
+        return max(likeness, key=likeness.__getitem__)
+    first = next((place for place in wide if len(top[place]) >= width), None)
+    return first if first is not None and _is_words(top[first]) else None
+
+
+def _likeness(cells: Sequence[str], context: Context) -> int:
+    flagged = {squashed(heading) for _, heading in context.columns if len(heading) > 2}
+    # `Judge:` is a label in a title, with its value beside it.
+    short = [cell for cell in cells if 0 < len(cell) <= _LONGEST_HEADING]
+    is_title = any(cell.endswith(":") for cell in short) and not all(cell.endswith(":") for cell in short)
+    roles = sum(bool(role_of(c, ROLES) or role_of(c, LOOSE_ROLES) or squashed(c) in flagged) for c in short)
+    numbers = sum(parse_number(cell) is not None for cell in short)
+    # A row of data may name a system, a judge and a criterion; but it has numbers, and names no role.
+    if is_title or (numbers and not roles):
+        return 0
+    return _ROLE_WEIGHT * roles + sum(context.headings.read(cell).is_telling for cell in short) - numbers
+
+
+def _is_words(cells: Sequence[str]) -> bool:
+    return all(parse_number(cell) is None and len(cell) <= _LONGEST_HEADING for cell in cells)
+
+
+def _spans(upper: list[str], lower: list[str]) -> bool:
+    """Whether some cell of the upper row stands over several of the lower."""
+    pairs = list(zip_longest(upper, lower, fillvalue=""))
+    start = next((place for place, (above, _) in enumerate(pairs) if above and place), len(pairs))
+    return any(below and (not above or upper.count(above) > 1) for above, below in pairs[start:])
+
+
+def _continues_header(header: list[str], below: list[str], context: Context) -> bool:
+    """A row is data unless it has no scores, and leaves the heading of the first column to stand alone."""
+    first = next(place for place, cell in enumerate(header) if cell)
+    has_scores = any(context.scores.number(cell) is not None for cell in below)
+    return (
+        _spans(header, below) and not has_scores and "".join(below[first : first + 1]) in ("", header[first])
+    )
+
+
+def _groups_header(above: list[str], header: list[str], context: Context) -> bool:
+    """A row is a title unless the headings need it to differ, or it names a system, judge or criterion."""
+    headings = list(filter(None, header))
+    groups = [context.headings.read(cell) for cell in above if cell]
+    is_known = not above[0] and all(group.is_telling and not group.rest for group in groups)
+    return _spans(above, header) and _is_words(above) and (is_known or len(set(headings)) < len(headings))
+
+
+def _joined(upper: list[str], lower: list[str]) -> list[str]:
+    pairs = list(zip_longest(upper, lower, fillvalue=""))
+    groups = accumulate((above for above, _ in pairs), lambda previous, above: above or previous)
+    headings = []
+    for group, (above, below) in zip(groups, pairs, strict=True):
+        stands_alone = below == group or role_of(below, ROLES) not in (None, "translation")
+        headings.append(above if not below else below if stands_alone else f"{group} {below}".strip())
+    return headings
