@@ -130,7 +130,7 @@ def decode(
     if encoding is None:
         import chardet
 
-        encoding = chardet.detect(
+        detected = chardet.detect(
             data,
             max_bytes=len(data) + 1,
             encoding_era=chardet.EncodingEra.ALL & ~chardet.EncodingEra.MAINFRAME,
@@ -138,9 +138,8 @@ def decode(
             no_match_encoding=declared or "cp1252",
             exclude_encodings=_NEVER_DETECTED,
             prefer_superset=True,
-        )["encoding"]
-        if encoding is None:
-            raise HarnessError(f"{where} is not a text file; if it is one, name its encoding with --encoding")
+        )
+        encoding = detected["encoding"] or "utf-8"  # None is its answer to text with many control characters.
         if not declared and not data.isascii() and not encoding.lower().startswith("utf"):
             say(f"{where} is not Unicode and was read as {encoding}; if that is wrong, give --encoding")
     try:

@@ -1,5 +1,6 @@
 """References and outputs: one side of a test set, from a file in any format, with no line left out."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +11,7 @@ from harness.corpus.delimited import unquoted_lines
 from harness.corpus.drift import align
 from harness.corpus.files import InputFile, one_file, split_lines
 from harness.corpus.formats import json_lines
-from harness.corpus.formats.columns import find_layout, lone_column_layout
+from harness.corpus.formats.columns import find_layout, headed_layout, lone_column_layout
 from harness.corpus.formats.tables import table_units, where_in
 from harness.corpus.reading import FORMATS, orient, reader
 from harness.corpus.sheets import Sheet, sheet_of_text, sheets_in
@@ -99,8 +100,10 @@ def _read_side(file: InputFile, options: ReadOptions, side: str) -> Units:
     elif module == "json_lines":
         found = [_side_of_table(file, json_lines.as_sheet(file, options), options, side)]
     elif module == "tables":
-        sheets = sheets_in(file, options.encoding, options.say)
-        found = [_side_of_table(file, _sheet_with_text(file, sheets), options, side)]
+        sheet = _sheet_with_text(sheets_in(file, options.encoding, options.say))
+        if _is_prose(file, sheet, options):
+            return Units(file, targets=unquoted_lines(file.read_text(options.encoding, say=[].append)))
+        found = [_side_of_table(file, sheet, options, side)]
     else:
         found = reader(module)(file, options)
     assert options.languages is not None
@@ -108,7 +111,14 @@ def _read_side(file: InputFile, options: ReadOptions, side: str) -> Units:
     return Units(file, targets=units.sources) if side == "source" and units.sources else units
 
 
-def _sheet_with_text(file: InputFile, sheets: Sequence[Sheet]) -> Sheet:
+def _is_prose(file: InputFile, sheet: Sheet, options: ReadOptions) -> bool:
+    """Plain lines under a table's name, whose commas or odd tab part no cells."""
+    widths = Counter(len(row) for row in sheet.rows if any(row))
+    narrow = widths[1] > (0 if file.suffix == ".csv" else widths.total() / 2)
+    return narrow and len(widths) > 1 and not headed_layout(sheet.rows, options, str(file))
+
+
+def _sheet_with_text(sheets: Sequence[Sheet]) -> Sheet:
     """The longest, as the others are covers and notes."""
     visible = (sheet for sheet in sheets if not sheet.hidden)
     return max(visible, key=lambda sheet: sum(map(any, sheet.rows)), default=Sheet("", []))

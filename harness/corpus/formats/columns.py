@@ -38,21 +38,25 @@ def find_layout(rows: Rows, options: ReadOptions, where: str, *, outputs: bool =
     """None if no two columns hold text. With `outputs`, a system's column is taken before a reference's."""
     if options.columns:
         return _named_layout(rows, options, where)
+    return headed_layout(rows, options, where, outputs=outputs) or _bare_layout(rows, where)
+
+
+def headed_layout(rows: Rows, options: ReadOptions, where: str, *, outputs: bool = False) -> Layout | None:
     for tried, place in enumerate(_possible_headers(rows)):
-        headings = [parse_heading(cell, options.languages) for cell in rows[place]]
+        headings = _headings(rows, place, options.languages)
         if len({heading for heading in headings if heading.language or heading.role in _SIDE_ROLES}) < 2:
             continue
         try:
-            if layout := _headed_layout(headings, place, options.languages, where, outputs):
+            if layout := _layout_under(headings, place, options.languages, where, outputs):
                 return layout
         except OtherLanguagesError:
             if tried == 0:  # Further down it is more likely a glossary entry, such as `to | de`.
                 raise
-    return _bare_layout(rows, where)
+    return None
 
 
 def text_columns(rows: Rows) -> list[int]:
-    """The columns that are mostly filled, less those that only number or score the rows."""
+    """The columns that are mostly filled, less those that only number, name or score the rows."""
     sample = list(islice((row for row in rows if any(map(str.strip, row))), _SAMPLE_ROWS))
     cells: dict[int, list[str]] = {}
     for row in sample:
@@ -63,7 +67,11 @@ def text_columns(rows: Rows) -> list[int]:
     if len(filled) > 2:
         filled = [place for place in filled if 2 * len(cells[place]) >= len(sample)]
     worded = [place for place in filled if not all(map(_SERIAL.fullmatch, cells[place][1:] or cells[place]))]
-    return worded or filled
+    # Beside two columns of sentences, one of single ASCII words holds keys such as `menu.open`.
+    prose = [
+        place for place in worded if any(" " in cell.strip() or not cell.isascii() for cell in cells[place])
+    ]
+    return prose if len(prose) > 1 else worded or filled
 
 
 def _possible_headers(rows: Rows) -> Iterator[int]:
@@ -71,7 +79,21 @@ def _possible_headers(rows: Rows) -> Iterator[int]:
     return islice(wide, _ROWS_ABOVE_HEADER + 1)
 
 
-def _headed_layout(
+def _headings(rows: Rows, header: int, wanted: Languages | None) -> list[Heading]:
+    headings = [parse_heading(cell, wanted) for cell in rows[header]]
+    for place, cell in enumerate(rows[header]):
+        if cell.lower() not in ("id", "no"):
+            continue
+        # Over numbers, `ID` and `No` are not Indonesian and Norwegian even when those are wanted.
+        below = [
+            row[place] for row in rows[header + 1 : header + _SAMPLE_ROWS] if any(row[place : place + 1])
+        ]
+        if below and all(map(_SERIAL.fullmatch, below)):
+            headings[place] = Heading("id")
+    return headings
+
+
+def _layout_under(
     headings: list[Heading], header: int, wanted: Languages | None, where: str, outputs: bool
 ) -> Layout | None:
     def having(*roles: Role) -> list[int]:

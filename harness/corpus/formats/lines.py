@@ -38,7 +38,7 @@ def side_named(file: InputFile, wanted: Languages | None) -> Side | None:
         splits = [splits[0][0].rpartition(".")]
     for stem, _, word in splits:
         bare = word.rstrip("0123456789")
-        if label := guessed_tag(word, wanted) or _ROLES.get(bare.lower()) or guessed_tag(bare, wanted):
+        if label := _ROLES.get(bare.lower()) or guessed_tag(word, wanted) or guessed_tag(bare, wanted):
             return Side(file, str(file.name.parent / _SIDE_MARK.sub("", stem)), label)
     return None
 

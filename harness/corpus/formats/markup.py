@@ -1,5 +1,6 @@
 """Streaming XML safely, and the text of a segment with inline tags. TMX and XLIFF share both."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -20,14 +21,20 @@ _CODES = _OPENING | _CLOSING | {"ph", "it", "ut", "x"}
 """What these hold is the original format's markup, not text."""
 _SPANS = frozenset({"g", "hi", "pc"})
 _MAX_NESTING = 100
+_FALSELY_UTF_16 = re.compile(rb"<\?xml[^>]*utf-16", re.IGNORECASE)
+"""An editor that saves an export as UTF-8 leaves its declaration alone. In real UTF-16 this cannot match."""
 
 
 def stream(file: InputFile, options: ReadOptions, root: str, tags: Sequence[str]) -> Iterator[list[Element]]:
     """The elements with these local names, in batches as they end. Each is then dropped from the tree."""
+    blocks = file.blocks()
+    if options.encoding:
+        blocks = iter([decode(b"".join(blocks), options.encoding, str(file)).encode(errors="replace")])
+    head = next(blocks, b"").lstrip()
     parser = etree.XMLPullParser(
         events=("end",),
         tag=[f"{{*}}{tag}" for tag in tags],
-        encoding="utf-8" if options.encoding else None,
+        encoding="utf-8" if options.encoding or _FALSELY_UTF_16.match(head) else None,
         base_url=ascii(str(file))[1:-1],
         resolve_entities="internal",
         load_dtd=False,
@@ -37,11 +44,8 @@ def stream(file: InputFile, options: ReadOptions, root: str, tags: Sequence[str]
         collect_ids=False,
         huge_tree=True,  # Trados embeds the whole original document in one text node.
     )
-    blocks = file.blocks()
-    if options.encoding:
-        blocks = iter([decode(b"".join(blocks), options.encoding, str(file)).encode(errors="replace")])
     try:
-        for block in chain([next(blocks, b"").lstrip()], blocks):
+        for block in chain([head], blocks):
             parser.feed(block)
             batch = [element for _, element in parser.read_events()]
             yield batch

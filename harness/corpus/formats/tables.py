@@ -94,6 +94,8 @@ def table_units(file: InputFile, sheet: Sheet, layout: Layout, options: ReadOpti
 
 def _refuse_extra_cells(file: InputFile, rows: Rows, layout: Layout) -> None:
     """A separator inside a sentence would cut it short and put its end in the next column."""
+    if not rows:
+        return
     start = layout.header or 0
     if layout.header is None:
         width = max(Counter(map(len, rows)).most_common(1)[0][0], layout.targets[-1] + 1)

@@ -1,0 +1,99 @@
+"""Refusals and warnings that come before any score."""
+
+import re
+
+import pytest
+
+
+@pytest.fixture
+def sides(sentences):
+    """Sources, references, and outputs that differ from the references by a word."""
+    sources, references = map(list, zip(*sentences, strict=True))
+    return sources, references, [reference.partition(" ")[2] for reference in references]
+
+
+@pytest.fixture
+def score(cli, write):
+    def run(sources, references, outputs):
+        for name, lines in (("source.txt", sources), ("reference.txt", references), ("mt.txt", outputs)):
+            write(name, "".join(f"{line}\n" for line in lines))
+        files = ("mt.txt", "--ref", "reference.txt", *(("--source", "source.txt") if sources else ()))
+        return cli("score", *files, "--langs", "en-fr", "--metrics", "chrf", "--no-html", "--format", "json")
+
+    return run
+
+
+def line_in(message):
+    return int(re.search(r"near line (\d+)", message)[1])
+
+
+def test_clean_files_raise_no_alarm(score, sides):
+    result = score(*sides)
+    assert result.code == 0 and "warning" not in result.err
+
+
+def test_the_wmt_outputs_raise_no_alarm(cli, shared):
+    wmt = shared / "wmt"
+    references = ("--ref", wmt / "ref.A.en", "--ref", wmt / "ref.B.en", "--source", wmt / "source.de")
+    result = cli(
+        "score", *wmt.glob("systems/*"), *references, "--langs", "de-en", "--metrics", "ser", "--no-html"
+    )
+    assert result.code == 0 and "warning" not in result.err
+
+
+@pytest.mark.parametrize("side", [0, 2])
+@pytest.mark.parametrize("lost", [(1,), (77,), (200,), (40, 150), range(120, 130)])
+def test_unequal_lengths_are_refused_with_the_line(side, lost, score, sides):
+    for number in reversed(lost):
+        del sides[side][number - 1]
+    result = score(*sides)
+    assert result.code == 2 and f"has {200 - len(lost)} lines" in result.err and "has 200" in result.err
+    assert abs(line_in(result.err) - lost[0]) <= 2
+
+
+def test_corpus_files_of_unequal_length_are_refused(cli, write, sides):
+    write("c/train.en", "\n".join(sides[0]))
+    write("c/train.fr", "\n".join([*sides[1][:50], "Une ligne en trop.", *sides[1][50:]]))
+    result = cli("corpus", "show", "c/train", "--langs", "en-fr")
+    assert result.code == 2 and "201 lines" in result.err and abs(line_in(result.err) - 51) <= 2
+
+
+def test_shifted_lines_of_equal_length_are_noticed(score, sides):
+    sources, references, outputs = sides
+    result = score(sources, references, [*outputs[:60], *outputs[61:90], "Autre chose.", *outputs[90:]])
+    assert result.code == 0 and "shifted by 1" in result.err and abs(line_in(result.err) - 61) <= 2
+
+
+@pytest.mark.parametrize(
+    ("spoil", "warning"),
+    [
+        (lambda s, r, o: (s, r, ["", *o[1:]]), "1 empty line (first at line 1)"),
+        (lambda s, r, o: (s, [*r[:-1], ""], o), "1 empty reference (first at line 200)"),
+        (lambda s, r, o: (s, r, s), "same as the source"),
+        (lambda s, r, o: (s, r, r), "identical to a reference"),
+        (lambda s, r, o: (s, r, [re.sub(r"([.,])", r" \1", line) for line in o]), "looks tokenised"),
+        (lambda s, r, o: (r, s, o), "look swapped"),
+        (lambda s, r, o: ([], s, o), "look swapped"),
+    ],
+)
+def test_warnings(spoil, warning, score, sides):
+    result = score(*spoil(*sides))
+    assert result.code == 0 and warning in result.err
+
+
+@pytest.mark.parametrize("side", [0, 1, 2])
+@pytest.mark.parametrize(
+    "blank_lines", [lambda lines: [*lines, "", ""], lambda lines: ["", *lines[:9], "", *lines[9:]]]
+)
+def test_blank_lines_that_an_editor_added_change_nothing(side, blank_lines, score, sides):
+    padded = [blank_lines(lines) if place == side else lines for place, lines in enumerate(sides)]
+    clean, other = (score(*files).json["systems"]["mt"]["scores"] for files in (sides, padded))
+    assert clean == other
+
+
+def test_a_corpus_with_swapped_or_slipped_columns_is_warned_of(cli, write, sides):
+    sources, references, _ = sides
+    write("a.tsv", "".join(f"{fr}\t{en}\n" for en, fr in zip(sources, references, strict=True)))
+    write("b.tsv", "".join(f"{en}\t{fr}\n" for en, fr in zip(sources, references[1:], strict=False)))
+    assert "look swapped" in cli("corpus", "show", "a.tsv", "--langs", "en-fr").err
+    assert "shifted by 1" in cli("corpus", "show", "b.tsv", "--langs", "en-fr").err
