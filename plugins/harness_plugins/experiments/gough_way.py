@@ -117,9 +117,20 @@ def _write(pairs: Sequence[Pair], file: Path) -> str:
 
 
 def _scores(title: str, rows: Sequence[_Row], report: Any) -> Table:
-    columns = (Column("Experiment"), *(Column(heading) for heading in _METRICS.values()))
-    cells = [(row.label, *(report.scores[row.system].get(metric) for metric in _METRICS)) for row in rows]
-    return Table(title, columns, tuple(cells))
+    p_values = {
+        frozenset((pair["a"], pair["b"])): pair["p_adjusted"]
+        for pair in report.as_dict()["comparisons"]
+        if pair["metric"] == "bleu"
+    }
+    cells: list[tuple[Cell, ...]] = []
+    for above, row in zip([None, *rows], rows, strict=False):
+        scores = report.scores[row.system]
+        p = p_values.get(frozenset((above.system, row.system))) if above else None
+        cells.append((row.label, *(scores[name].value if name in scores else None for name in _METRICS), p))
+    columns = (Column("Experiment"), *(Column(heading) for heading in _METRICS.values()), Column("p", 3))
+    return Table(
+        title, columns, tuple(cells), "p is for the difference in BLEU from the row above, Holm-corrected."
+    )
 
 
 def _known_vocabulary(

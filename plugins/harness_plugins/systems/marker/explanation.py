@@ -38,7 +38,7 @@ class Account:
         words = sum(map(is_word, self._keys))
         return 1 - sum(map(self._is_untranslated, fragments)) / words if words else 1.0
 
-    def confidence(self, fragments: Sequence[Fragment]) -> float:
+    def support(self, fragments: Sequence[Fragment]) -> float:
         """The mean, over the tokens, of the probability of the fragment that each is in."""
         total = 0.0
         for fragment in fragments:

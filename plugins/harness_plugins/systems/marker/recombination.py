@@ -9,6 +9,7 @@ from harness.api import Tables, kernel
 from harness_plugins.language.arrays import Doubles, Ints, Longs, starts_of
 from harness_plugins.language.bitext import END
 from harness_plugins.language.ngrams import NgramModel, advance
+from harness_plugins.systems.marker.chunks import CONTENT
 from harness_plugins.systems.marker.fragments import Fragment, Fragments
 from harness_plugins.systems.marker.lattice import Lattice
 from harness_plugins.systems.marker.weights import WEIGHTS
@@ -19,8 +20,8 @@ _MOST_ALIKE = 2
 _HASH_BASE = 1_000_003
 _HASH_MASK = (1 << 40) - 1
 
-# What is kept of each path to a node: the models' states, a hash of its text, and its last step.
-_PATH_FIELDS = _WORD_STATE, _CLASS_STATE, _TEXT, _PREVIOUS, _CHOICE = range(5)
+# What is kept of each path to a node: the models' states, a hash of its text, its last word and step.
+_PATH_FIELDS = _WORD_STATE, _CLASS_STATE, _TEXT, _LAST_WORD, _PREVIOUS, _CHOICE = range(6)
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Recombiner:
         self._words = NgramModel({"rows": tables["target_model"]})
         self._classes = NgramModel({"rows": tables["class_model"]})
         self._class_of: Ints = tables["classes"]
+        self._is_content: list[bool] = (tables["target_roles"] == CONTENT).tolist()
 
     def candidates(self, keys: Sequence[str], fragments: Fragments, odds: Doubles) -> list[Candidate]:
         """The best ways to cover the input, each with different words, best first."""
@@ -55,11 +57,19 @@ class Recombiner:
             (tokens, self._class_of[tokens]),
             (self._words.arrays, self._classes.arrays),
             (WEIGHTS.fluency, WEIGHTS.agreement),
+            WEIGHTS.stutter,
             scores,
             paths,
         )
-        slots = np.argsort(-scores[-1], kind="stable")[: np.isfinite(scores[-1]).sum()].tolist()
-        return [Candidate(float(scores[-1, slot]), _trace(paths, slot, choices)) for slot in slots]
+        slots = np.flatnonzero(np.isfinite(scores[-1])).tolist()
+        found = [(float(scores[-1, slot]), _trace(paths, slot, choices)) for slot in slots]
+        candidates = [Candidate(score + WEIGHTS.echo * self.echoes(used), used) for score, used in found]
+        return sorted(candidates, key=lambda candidate: -candidate.score)
+
+    def echoes(self, fragments: Sequence[Fragment]) -> int:
+        """How many content words come again from a different fragment, as when two each bring the verb."""
+        givers = {(token, part.row) for part in fragments for token in part.tokens if self._is_content[token]}
+        return len(givers) - len({token for token, _ in givers})
 
 
 def _trace(paths: Longs, slot: int, choices: Sequence[Fragment]) -> list[Fragment]:
@@ -81,6 +91,7 @@ def _search(
     tokens: tuple[Ints, Ints],
     models: tuple[Ints, Ints],
     weights: tuple[float, float],
+    stutter: float,
     scores: Doubles,
     paths: Longs,
 ) -> None:
@@ -97,15 +108,15 @@ def _search(
         if edge and node != edges[edge - 1, 0]:
             floor = -np.inf
         for choice in range(span_starts[span], span_starts[span + 1]):
-            end = choice_starts[choice + 1]
+            start, end = choice_starts[choice], choice_starts[choice + 1]
             for previous in range(_BEAM):
                 score = scores[origin, previous] + edge_scores[edge] + choice_scores[choice]
-                word_state, class_state = (
-                    paths[origin, previous, _WORD_STATE],
-                    paths[origin, previous, _CLASS_STATE],
-                )
-                text = paths[origin, previous, _TEXT]
-                for place in range(choice_starts[choice], end + is_last):
+                word_state = paths[origin, previous, _WORD_STATE]
+                class_state = paths[origin, previous, _CLASS_STATE]
+                text, word = paths[origin, previous, _TEXT], paths[origin, previous, _LAST_WORD]
+                if start < end and words[start] == word and word > END:
+                    score += stutter
+                for place in range(start, end + is_last):
                     # The models can only lower the score.
                     if score <= floor:
                         break
@@ -122,6 +133,7 @@ def _search(
                     paths[node, slot, _WORD_STATE] = word_state
                     paths[node, slot, _CLASS_STATE] = class_state
                     paths[node, slot, _TEXT] = text
+                    paths[node, slot, _LAST_WORD] = word
                     paths[node, slot, _PREVIOUS] = origin * _BEAM + previous
                     paths[node, slot, _CHOICE] = choice
 

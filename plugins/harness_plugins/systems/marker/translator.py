@@ -141,6 +141,6 @@ class Translator:
         total = sum(weights.values())
         ranked = tuple(Alternative(text, weight / total) for text, weight in weights.items())
         used = account.longest(candidates[0].fragments)
-        return Translation(
-            ranked[0].text, account.confidence(used), account.coverage(used), ranked, account.examples(used)
-        )
+        coverage = account.coverage(used)
+        confidence = (account.support(used) + coverage * ranked[0].probability) / 2
+        return Translation(ranked[0].text, confidence, coverage, ranked, account.examples(used))

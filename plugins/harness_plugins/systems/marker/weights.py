@@ -35,6 +35,8 @@ class Weights(NamedTuple):
     # Of the whole.
     fluency: float = 0.5
     agreement: float = 0.31
+    stutter: float = -2.0
+    echo: float = -0.5
     order: float = 1.19
     move: float = 0.11
 
