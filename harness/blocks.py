@@ -1,5 +1,6 @@
 """Tables and sections as plain text and numbers: what commands hand to a renderer of any format."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 
@@ -38,3 +39,21 @@ class Section:
 
     title: str
     blocks: tuple[str | Table, ...]
+
+
+Columns = list[tuple[str | Column, Sequence[Cell]]]
+"""A table by its columns, each a heading and its cells."""
+
+
+def table_of(title: str, columns: Sequence[tuple[str | Column, Sequence[Cell]]], note: str = "") -> Table:
+    """Columns with nothing in them are left out."""
+    filled = [(head, cells) for head, cells in columns if any(cell not in (None, "") for cell in cells)]
+    headings = tuple(Column(head) if isinstance(head, str) else head for head, _ in filled)
+    return Table(title, headings, tuple(zip(*(cells for _, cells in filled), strict=True)), note)
+
+
+def section_of(title: str, blocks: Iterable[str | Table]) -> Section:
+    """A section of those blocks that have something to show."""
+    return Section(
+        title, tuple(block for block in blocks if (block.rows if isinstance(block, Table) else block))
+    )
