@@ -1,15 +1,25 @@
 """`harness report` and `harness compare`, and printing the report of any command."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from harness.cli.common import RunName, console, grouped, print_json, say
+from harness.cli.common import (
+    SOME_FAILED,
+    RunName,
+    TableFormat,
+    console,
+    grouped,
+    print_json,
+    print_sections,
+    say,
+)
 from harness.plugins.request import PluginRequest
 from harness.report.request import ReportFormat, ReportRequest
-from harness.text import printable
+from harness.text import printable, shell_word
 
 if TYPE_CHECKING:
     from harness.plugins.metric import Metric
@@ -29,14 +39,29 @@ def report(
     from harness.store.run import Run
 
     loaded = load_report(Run.find(run))
-    if out is None and request.format in ("html", "xlsx"):
-        in_folder = loaded.folder / f"report.{request.format}"
-        # A workbook is no text, and a page is of no use on a screen; but a page can go down a pipe.
-        out = in_folder if request.format == "xlsx" or sys.stdout.isatty() else None
-    if out is None:
-        _print(loaded, request)
-    else:
+    if out is not None:
         print(printable(str(loaded.save(out, **vars(request)))))
+    elif request.format == "xlsx":
+        say("A workbook is saved in the run folder unless --out names a file.")
+        print(printable(str(loaded.save(loaded.folder / "report.xlsx", **vars(request)))))
+    elif request.format == "html":
+        _redraw_page(loaded, request)
+    else:
+        _print(loaded, request)
+
+
+def _redraw_page(report: "Report", request: ReportRequest) -> None:
+    """Save the page in the run folder; a pipe gets the page as well, even from a read-only run."""
+    from harness.store.files import write_text
+
+    path = report.run.paths.html
+    if sys.stdout.isatty():
+        print(printable(str(report.save(path, **vars(request)))))
+        return
+    page = str(report.render(**vars(request)))
+    with suppress(OSError):
+        write_text(path, page)
+    print(page, end="")
 
 
 def print_report(report: "Report", format: ReportFormat) -> None:
@@ -51,14 +76,10 @@ def _print(report: "Report", request: ReportRequest) -> None:
         return
     show(console(), report, request)
     if not request.wants_segments and not request.wants_tables:
-        lines = ["", f"More: harness report {_quoted(report.folder)} --full, or --segments"]
+        lines = ["", f"More: harness report {shell_word(str(report.folder))} --full, or --segments"]
         if report.run.paths.html.exists():
             lines.append(f"Page: {report.run.paths.html}")
         print(printable("\n".join(lines)))
-
-
-def _quoted(path: Path) -> str:
-    return f'"{path}"' if " " in str(path) else str(path)
 
 
 @grouped
@@ -82,18 +103,13 @@ def compare(
         list[str] | None,
         typer.Option(metavar="OLD=NEW", help="Match systems whose names differ. Repeatable."),
     ] = None,
-    format: Annotated[
-        Literal["terminal", "json", "markdown", "latex", "csv"],
-        typer.Option(help="How to print the results."),
-    ] = "terminal",
+    format: TableFormat = "terminal",
 ) -> None:
     """Test what changed between two runs on the same test set."""
     from harness.plugins.options import build_options
     from harness.plugins.setup import split_assignment
     from harness.report.comparison import compare_runs
-    from harness.report.formats import sections_text
     from harness.report.publish import load_report
-    from harness.report.terminal import print_blocks
     from harness.store.run import Run
 
     before, after = (load_report(Run.find(name)).run for name in (old, new))
@@ -112,10 +128,8 @@ def compare(
     comparison = compare_runs(before, after, make_metric, renamed, chosen)
     if format == "json":
         print_json(comparison.as_dict())
-    elif format == "terminal":
-        print_blocks(console(), comparison.sections())
     else:
-        print(sections_text(comparison.sections(), format), end="")
+        print_sections(comparison.sections(), format)
     if fail_on_regression and comparison.regressed:
         say(f"regression: {', '.join(comparison.regressed)}")
-        raise typer.Exit(1)
+        raise typer.Exit(SOME_FAILED)

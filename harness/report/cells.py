@@ -1,16 +1,13 @@
 """How figures are written, in every format that shows them as text."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from harness.blocks import Cell, Column, Number, Section, Table
+from harness.blocks import Cell, Number, Table
 
 MISSING = "-"
 BEST = "*"
 _MOST_NAMING_COLUMNS = 3
-
-Columns = list[tuple[str | Column, Sequence[Cell]]]
-"""A table by its columns, each a heading and its cells."""
 
 
 def figure(value: float, digits: int = 1) -> str:
@@ -73,20 +70,6 @@ def without_intervals(table: Table, keep: Collection[str] = ()) -> Table:
 
 def without_interval(cell: Cell) -> Cell:
     return Number(cell.value, best=cell.best) if isinstance(cell, Number) else cell
-
-
-def table_of(title: str, columns: Sequence[tuple[str | Column, Sequence[Cell]]], note: str = "") -> Table:
-    """Columns with nothing in them are left out."""
-    filled = [(head, cells) for head, cells in columns if any(cell not in (None, "") for cell in cells)]
-    headings = tuple(Column(head) if isinstance(head, str) else head for head, _ in filled)
-    return Table(title, headings, tuple(zip(*(cells for _, cells in filled), strict=True)), note)
-
-
-def section_of(title: str, blocks: Iterable[str | Table]) -> Section:
-    """A section of those blocks that have something to show."""
-    return Section(
-        title, tuple(block for block in blocks if (block.rows if isinstance(block, Table) else block))
-    )
 
 
 def percent(part: int, whole: int) -> float | None:

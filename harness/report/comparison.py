@@ -7,12 +7,12 @@ from typing import Any
 from harness.analysis.changes import Change, Matching, match_runs, measure_changes
 from harness.analysis.columns import read_translations
 from harness.analysis.resampling import trial_count
-from harness.blocks import Section
+from harness.blocks import Section, section_of, table_of
 from harness.errors import HarnessError
-from harness.human.phrases import counted, listed
+from harness.phrases import counted, listed
 from harness.plugins.metric import Metric
 from harness.report.as_json import FORMAT, figure_data
-from harness.report.cells import figure, section_of, table_of
+from harness.report.cells import figure
 from harness.report.tables.sureness import p_column
 from harness.store.run import Run
 from harness.text import nfc

@@ -6,7 +6,7 @@ from harness.analysis.carryover import PLACEHOLDERS
 from harness.analysis.disagreement import disagreements
 from harness.analysis.ranking import Ranking, can_be_significant
 from harness.blocks import Number
-from harness.human.phrases import counted, listed
+from harness.phrases import counted, listed
 from harness.report.cells import figure
 from harness.report.results import Results
 

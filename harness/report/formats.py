@@ -7,12 +7,11 @@ from typing import Literal
 
 from rich.console import Console
 
-from harness.blocks import Section
+from harness.blocks import Section, section_of
 from harness.errors import HarnessError
-from harness.human.phrases import counted
+from harness.phrases import counted
 from harness.report import outline
 from harness.report.as_json import report_data
-from harness.report.cells import section_of
 from harness.report.differences import print_segments
 from harness.report.latex import latex
 from harness.report.markdown import markdown

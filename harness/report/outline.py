@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from harness.analysis.slices import BAND
-from harness.blocks import Section, Table
+from harness.blocks import Section, Table, section_of
 from harness.errors import HarnessError
-from harness.report.cells import BEST, section_of, without_intervals
+from harness.report.cells import BEST, without_intervals
 from harness.report.findings import findings
 from harness.report.results import Results
 from harness.report.tables import handover, overview, sureness, where

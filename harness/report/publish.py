@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from harness.analysis.analyse import Analysis, analyse
 from harness.errors import HarnessError
+from harness.human.results import human_results
 from harness.plugins.metric import Metric
 from harness.report.report import Report
 from harness.store.files import reading, write_text
@@ -16,7 +17,7 @@ def publish(run: Run, metrics: Mapping[str, Metric], *, html: bool) -> Report:
     """Analyse the run and store the result. A page that is there already is never left stale."""
     analysis = analyse(run, metrics)
     write_text(run.paths.analysis, json.dumps(to_plain(analysis), allow_nan=False) + "\n")
-    report = _report(run, analysis)
+    report = Report(run, analysis, human_results(run))
     if html or run.paths.html.exists():
         report.save(run.paths.html)
     return report
@@ -30,21 +31,12 @@ def load_report(run: Run) -> Report:
     with reading(run.paths.analysis):
         analysis = from_plain(Analysis, json.loads(run.paths.analysis.read_bytes()))
         _check_belongs(analysis, run)
-    return _report(run, analysis)
+    return Report(run, analysis, human_results(run))
 
 
 def refresh_page(run: Run) -> None:
     if run.paths.html.exists():
         load_report(run).save(run.paths.html)
-
-
-def _report(run: Run, analysis: Analysis) -> Report:
-    if not run.paths.human.exists():
-        return Report(run, analysis, None)
-    # Loading the statistics of judgements takes as long as scoring a small test set.
-    from harness.human.results import human_results
-
-    return Report(run, analysis, human_results(run))
 
 
 def _check_belongs(analysis: Analysis, run: Run) -> None:

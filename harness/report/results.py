@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,10 +11,8 @@ from harness.analysis.ngrams import NgramMatches
 from harness.analysis.ranking import Ranking
 from harness.analysis.resampling import Floats
 from harness.errors import HarnessError, unknown_name
+from harness.human.results import HumanResults
 from harness.store.run import Run
-
-if TYPE_CHECKING:
-    from harness.human.results import HumanResults
 
 EXCERPT = 20_000
 """The most segments that the page, the workbook and the n-gram counts take in."""
@@ -25,7 +22,7 @@ EXCERPT = 20_000
 class Results:
     run: Run
     analysis: Analysis
-    human: "HumanResults | None"
+    human: HumanResults | None
 
     @property
     def metrics(self) -> list[str]:

@@ -9,10 +9,9 @@ import numpy as np
 from harness.analysis.carryover import Checker
 from harness.analysis.columns import read_translations
 from harness.analysis.resampling import Floats, optional
-from harness.blocks import Table
+from harness.blocks import Columns, Table, table_of
 from harness.corpus.matching import BANDS, band_of
 from harness.errors import HarnessError, unknown_name
-from harness.report.cells import Columns, table_of
 from harness.report.request import ReportRequest
 from harness.report.results import Results
 from harness.store.plain import to_plain

@@ -8,11 +8,11 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from harness.blocks import Cell, Column, Number, Section, Table
+from harness.blocks import Cell, Column, Number, Section, Table, table_of
 from harness.corpus.cell_text import FORMULA, as_workbook_text
 from harness.errors import HarnessError
 from harness.report.as_json import figure_data
-from harness.report.cells import naming_columns, table_of, without_interval
+from harness.report.cells import naming_columns, without_interval
 from harness.report.outline import tables_in
 from harness.report.results import Results
 from harness.text import one_line, printable

@@ -10,10 +10,9 @@ from itertools import chain
 import pytest
 from lxml import html
 from markdown_it import MarkdownIt
-from python_calamine import CalamineWorkbook
 from rich.cells import cell_len
 
-from harness.api import open_run
+from harness.api import open_run, read_sheets
 
 TEXT_FORMATS = ("terminal", "json", "html", "markdown", "latex", "csv")
 AWKWARD = [
@@ -28,8 +27,7 @@ AWKWARD_NAME = "<b>[red]a_b|&%"
 
 
 def sheets(path):
-    book = CalamineWorkbook.from_path(str(path), load_merged_cells=False)
-    return {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+    return {sheet.name: sheet.rows for sheet in read_sheets(path)}
 
 
 def test_every_format_gives_the_same_scores_and_signatures(cli, linked_run, tmp_path):
@@ -49,7 +47,7 @@ def test_every_format_gives_the_same_scores_and_signatures(cli, linked_run, tmp_
     )
     assert cli("report", linked_run, "-o", "report.xlsx").code == 0
     book = sheets(tmp_path / "report.xlsx")
-    assert dict(zip(*book["Scores"][:2], strict=True))["chrf ↑ high"] == pytest.approx(chrf["high"])
+    assert float(dict(zip(*book["Scores"][:2], strict=False))["chrf ↑ high"]) == pytest.approx(chrf["high"])
     assert len(book["Segments"]) > 90
 
 

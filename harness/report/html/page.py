@@ -26,7 +26,7 @@ def page(results: Results) -> str:
     warnings = (
         f'<p class="warning"><b>Warning:</b> {text(warning)}</p>' for warning in overview.warnings(results)
     )
-    return Template(_asset("page.html")).substitute(
+    body = Template(_asset("page.html")).substitute(
         title=text(overview.title(results)),
         sizes=text(f"{overview.sizes(results)} · {results.run.manifest.created[:10]}"),
         links="".join(f'<a href="#{_anchor(title)}">{title}</a>' for title in parts),
@@ -37,10 +37,19 @@ def page(results: Results) -> str:
             f'<section id="{_anchor(title)}"><h2>{title}</h2>\n{content}</section>\n'
             for title, content in parts.items()
         ),
-        style=_asset("page.css"),
         data=data_scripts(results) if results.systems else "",
         script="\n".join(map(_asset, scripts)),
     )
+    return _framed(f"{overview.title(results)}: translation report", body)
+
+
+def plain_page(title: str, body: str) -> str:
+    """A page in the report's style, around HTML that needs no script."""
+    return _framed(title, f"<main><header><h1>{text(title)}</h1></header>\n{body}</main>\n")
+
+
+def _framed(title: str, body: str) -> str:
+    return Template(_asset("frame.html")).substitute(title=text(title), style=_asset("page.css"), body=body)
 
 
 def _asset(name: str) -> str:

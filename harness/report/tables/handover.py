@@ -5,8 +5,8 @@ import numpy as np
 from harness.analysis.handover import FOLDS, NEVER, Handover
 from harness.analysis.outputs import HIGH, Calibration
 from harness.analysis.resampling import Floats
-from harness.blocks import Column, Table
-from harness.report.cells import percent, table_of
+from harness.blocks import Column, Table, table_of
+from harness.report.cells import percent
 from harness.report.results import Results
 
 _SHOWN_THRESHOLDS = (0, 50, 60, 70, 75, 80, 85, 90, 95, 100, NEVER)

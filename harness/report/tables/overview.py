@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from harness.analysis.ranking import Standing
-from harness.blocks import Cell, Column, Table
-from harness.human.phrases import counted
-from harness.report.cells import Columns, table_of, with_best, without_interval, without_intervals
+from harness.blocks import Cell, Column, Columns, Table, table_of
+from harness.phrases import counted
+from harness.report.cells import with_best, without_interval, without_intervals
 from harness.report.results import Results
 from harness.store.manifest import SystemEntry
 
@@ -49,7 +49,7 @@ def scores_table(results: Results, metrics: Sequence[str]) -> Table:
         ("Cluster", [standing.cluster if standing else None for standing in standings]),
         *by_metric[:1],
         *(
-            (Column(f"{criterion} ↑", 2), [of_criterion.get(name) for name in names])
+            (Column(criterion, 2), [of_criterion.get(name) for name in names])
             for criterion, of_criterion in means.items()
         ),
         *by_metric[1:],

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from harness.analysis.disagreement import disagreements
-from harness.blocks import Cell, Column, Table
-from harness.report.cells import table_of
+from harness.blocks import Cell, Column, Table, table_of
 from harness.report.results import Results
 from harness.report.tables.overview import rank_range
 

@@ -7,8 +7,8 @@ from harness.analysis.carryover import NUMBERS, PLACEHOLDERS
 from harness.analysis.documents import FEWEST_SEGMENTS
 from harness.analysis.parts import FEWEST_FOR_INTERVAL
 from harness.analysis.slices import BAND, DOCUMENT, LENGTH, UNKNOWN
-from harness.blocks import Column, Table
-from harness.report.cells import Columns, percent, table_of, with_best
+from harness.blocks import Column, Columns, Table, table_of
+from harness.report.cells import percent, with_best
 from harness.report.results import Results
 
 _NO_TABLE = Table("", (), ())
