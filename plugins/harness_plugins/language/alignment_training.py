@@ -11,9 +11,10 @@ from harness_plugins.language.arrays import Doubles, Floats, Ints, Longs, in_thr
 from harness_plugins.language.bitext import Side
 
 _LOOSE_ROUNDS = 3
-"""Rounds in which position counts for little, as in IBM model 1."""
+"""Rounds in which position does not count, as in IBM model 1. An early bias to it locks in wrong links."""
 _ROUNDS = 7
-_LOOSE_JUMPS = (1.0,) * hmm.JUMPS
+_JUMP_SMOOTHING = 0.01
+"""The share of all jumps that is added to the count of each."""
 _FAR_POSITIONS = 16
 """Over about how many positions the long jumps spread."""
 _STEM_LETTERS = 4
@@ -153,7 +154,7 @@ class _Estimator:
     def initial(self) -> _Parameters:
         size = self._grid.vocabulary
         probabilities = np.full((self._grid.couples.shape[1], 2), 1 / size, np.float32)
-        return _Parameters(probabilities, np.full((2, size), 1 / size), np.array([_LOOSE_JUMPS] * 2))
+        return _Parameters(probabilities, np.full((2, size), 1 / size), np.ones((2, hmm.JUMPS)))
 
     def maximise(self, couples: Doubles, unaligned: Doubles, jumps: Doubles, *, loose: bool) -> _Parameters:
         by_stem = np.bincount(self._stem_couple, couples) + self._cognates
@@ -166,8 +167,8 @@ class _Estimator:
             probabilities[:, given] = (couples + prior) / totals[words] + _FLOOR
         unaligned = unaligned / (unaligned.sum(axis=1, keepdims=True) + 1) + _FLOOR
         jumps[:, -1] /= _FAR_POSITIONS
-        jumps = np.array([_LOOSE_JUMPS] * 2) + (0 if loose else jumps)
-        return _Parameters(probabilities, unaligned, jumps)
+        jumps += 1 + _JUMP_SMOOTHING * jumps.sum(axis=1, keepdims=True)
+        return _Parameters(probabilities, unaligned, np.ones_like(jumps) if loose else jumps)
 
 
 def _share_of_stem(text: _Text) -> Floats:

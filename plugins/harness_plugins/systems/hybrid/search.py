@@ -1,0 +1,217 @@
+"""Beam search for the best ways to cover the input with fragments.
+
+Partial translations that cover equally many words compete. Of all the steps that could reach a given number,
+only the most hopeful are scored, in order of hope, as in cube pruning.
+"""
+
+import heapq
+from typing import NamedTuple
+
+import numpy as np
+
+from harness.api import kernel
+from harness_plugins.language.arrays import Doubles, Ints
+from harness_plugins.systems.hybrid.features import FEATURES, OWN_FEATURES, Feature
+from harness_plugins.systems.hybrid.fragments import Offer
+from harness_plugins.systems.hybrid.tallies import ENTRY, EXIT, MIX, Records, turn
+from harness_plugins.systems.hybrid.word_order import REACH
+from harness_plugins.systems.hybrid.writing import Judges, write
+
+_IMPOSSIBLE = -1e9
+
+Queue = list[tuple[float, int, int, float]]
+"""A heap of (minus the score, a step, another index, another number). One type compiles faster than three."""
+
+
+class Chart(NamedTuple):
+    """What is on offer for each span of the input, under the current weights."""
+
+    choices: Ints
+    """`choices[start, end]` bounds that span's fragments, which are sorted best first."""
+    scores: Doubles
+    """Per fragment, from its own features."""
+    estimates: Doubles
+    """The same, and its words written alone."""
+    futures: Doubles
+    """`futures[start, end]` is the best estimate for that span, whole or in parts."""
+    order_costs: Doubles
+    """`order_costs[end, j] - order_costs[start, j]` is the cost of putting a span before position j."""
+    marks_before: Ints
+    weights: Doubles
+
+
+@kernel
+def fill_futures(chart: Chart) -> None:
+    choices, estimates, futures = chart.choices, chart.estimates, chart.futures
+    for end in range(1, len(futures)):
+        for start in range(end - 1, -1, -1):
+            best = estimates[choices[start, end, 0]] if choices[start, end, 1] else _IMPOSSIBLE
+            for middle in range(start + 1, end):
+                best = max(best, futures[start, middle] + futures[middle, end])
+            futures[start, end] = best
+
+
+@kernel
+def search(offer: Offer, chart: Chart, judges: Judges, window: int, beams: Ints, steps: Records) -> None:
+    """Fill `steps`, of which the first is the empty translation, and `beams[words covered]` with the best.
+
+    `beams` comes filled with -1, apart from that first step. A fragment that leaves a gap behind it ends at most
+    `window` words after the gap's start.
+    """
+    size, made = len(beams) - 1, 1
+    estimates, choices, fragments = chart.estimates, chart.choices, offer.fragments
+    for count in range(1, size + 1):
+        hopes: Queue = [(0.0, 0, 0, 0.0) for _ in range(0)]
+        scored = hopes[:]
+        for done in range(count):
+            for index in beams[done]:
+                if index < 0:
+                    break
+                _offer_steps(
+                    hopes,
+                    steps[index],
+                    np.int64(index),
+                    count - done,
+                    window,
+                    choices,
+                    estimates,
+                    chart.futures,
+                    chart.order_costs,
+                    chart.weights,
+                )
+        heapq.heapify(hopes)
+        while len(hopes) and len(scored) < (len(steps) - 1) // size:
+            cost, index, choice, future = heapq.heappop(hopes)
+            if choice + 1 < choices[fragments[choice]["start"], fragments[choice]["end"], 1]:
+                heapq.heappush(
+                    hopes, (cost + estimates[choice] - estimates[choice + 1], index, choice + 1, future)
+                )
+            steps[made] = steps[index]
+            step = steps[made]
+            step["previous"], step["future"], step["rival"] = index, future, -1
+            _take(step, choice, count == size, offer, chart, judges)
+            way_back = chart.weights[Feature.DISTANCE] * abs(step["end"] - step["gap"])
+            heapq.heappush(scored, (-(step["score"] + future + way_back), made, 0, 0.0))
+            made += 1
+        _keep_best(scored, steps, beams[count])
+
+
+@kernel
+def _offer_steps(
+    hopes: Queue,
+    step: np.void,
+    index: int,
+    length: int,
+    window: int,
+    choices: Ints,
+    estimates: Doubles,
+    futures: Doubles,
+    order_costs: Doubles,
+    weights: Doubles,
+) -> None:
+    """Add the best fragment of each free span of this length that may follow the step."""
+    size, covered, gap = len(futures) - 1, step["covered"], np.int64(step["gap"])
+    for start in range(gap, min(size - length, gap + max(0, window - length)) + 1):
+        end = start + length
+        span = (1 << end) - (1 << start)
+        if choices[start, end, 1] == 0 or covered & span:
+            continue
+        left, right = start, end
+        while left > gap and not covered >> (left - 1) & 1:
+            left -= 1
+        while right < size and not covered >> right & 1:
+            right += 1
+        future = step["future"] - futures[left, right] + futures[left, start] + futures[end, right]
+        choice = np.int64(choices[start, end, 0])
+        hope = step["score"] + future + estimates[choice]
+        hope += weights[Feature.DISTANCE] * (abs(start - step["end"]) + (end - gap if start > gap else 0))
+        hope += weights[Feature.JUMPS] * (start != step["end"])
+        hope += weights[Feature.ORDER] * _order_cost(order_costs, covered | span, gap, start, end)
+        hopes.append((-hope, index, choice, future))
+
+
+@kernel
+def _order_cost(order_costs: Doubles, covered: int, gap: int, start: int, end: int) -> float:
+    total = 0.0
+    for later in range(gap, min(order_costs.shape[1], end + REACH)):
+        if not covered >> later & 1:
+            total += order_costs[end, later] - order_costs[start, later]
+    return total
+
+
+@kernel
+def _take(step: np.void, choice: int, closes: bool, offer: Offer, chart: Chart, judges: Judges) -> None:
+    """Turn a copy of the previous step into the one that adds this fragment."""
+    fragments, rows = offer
+    fragment, features, marks_before, weights = (
+        fragments[choice],
+        step["features"],
+        chart.marks_before,
+        chart.weights,
+    )
+    start, end, gap = np.int64(fragment["start"]), np.int64(fragment["end"]), np.int64(step["gap"])
+    covered, jump = step["covered"] | ((1 << end) - (1 << start)), start - step["end"]
+    for feature in range(FEATURES - OWN_FEATURES):
+        features[feature] = 0
+    write(step, rows, np.int64(fragment["first"]), fragment["first"] + fragment["length"], closes, judges)
+    features[Feature.ORDER - OWN_FEATURES] = _order_cost(chart.order_costs, covered, gap, start, end)
+    features[Feature.DISTANCE - OWN_FEATURES] = abs(jump)
+    features[Feature.JUMPS - OWN_FEATURES] = jump != 0
+    features[Feature.MARKS_JUMPED - OWN_FEATURES] = abs(marks_before[start] - marks_before[step["end"]])
+    turns, way = Feature.ENTRY_STRAIGHT - OWN_FEATURES, turn(jump)
+    features[turns + ENTRY + way] = fragment["turns"][ENTRY + way]
+    if step["previous"]:
+        features[turns + EXIT + way] = fragments[step["fragment"]]["turns"][EXIT + way]
+    while covered >> gap & 1:
+        gap += 1
+    if closes:
+        features[Feature.DISTANCE - OWN_FEATURES] += gap - end
+        features[turns + EXIT + turn(gap - end)] += fragment["turns"][EXIT + turn(gap - end)]
+    step["covered"], step["gap"], step["end"], step["fragment"] = covered, gap, end, choice
+    step["score"] += chart.scores[choice]
+    for feature in range(FEATURES - OWN_FEATURES):
+        step["score"] += weights[OWN_FEATURES + feature] * features[feature]
+    # The network looks further back than the n-gram states may, but steps are merged without regard to that.
+    key = (((covered * MIX + end) * MIX + step["history"][0]) * MIX + step["word_state"]) * MIX + step[
+        "class_state"
+    ]
+    step["key"] = 0 if closes else key
+
+
+@kernel
+def _keep_best(scored: Queue, steps: Records, beam: Ints) -> None:
+    """Fill the beam with the best steps that differ in their keys, and chain the others to them as rivals."""
+    tails = np.empty(len(beam), np.int32)
+    count = 0
+    while len(scored):
+        index = heapq.heappop(scored)[1]
+        rank = 0
+        while rank < count and steps[beam[rank]]["key"] != steps[index]["key"]:
+            rank += 1
+        if rank < count:
+            steps[tails[rank]]["rival"] = tails[rank] = index
+        elif count < len(beam):
+            beam[count] = tails[count] = index
+            count += 1
+
+
+@kernel
+def best_paths(steps: Records, last: int, paths: Ints) -> int:
+    """Fill each row of `paths`, which are zeros, with the steps of the next best translation, last step first."""
+    forks: Queue = [(-steps[last]["score"], last, 0, 0.0)]
+    count = 0
+    while len(forks) and count < len(paths):
+        cost, index, parent, fork = heapq.heappop(forks)
+        depth = int(fork)
+        for shared in range(depth):
+            paths[count, shared] = paths[parent, shared]
+        while index:
+            step, rival = steps[index], np.int64(steps[index]["rival"])
+            paths[count, depth] = index
+            if rival >= 0:
+                heapq.heappush(
+                    forks, (cost + step["score"] - steps[rival]["score"], rival, count, float(depth))
+                )
+            index, depth = step["previous"], depth + 1
+        count += 1
+    return count
