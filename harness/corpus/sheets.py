@@ -1,7 +1,8 @@
 """Tables as rows of text, from CSV, TSV or a workbook."""
 
 import io
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, time
 from pathlib import Path
@@ -41,39 +42,41 @@ def sheet_of_text(file: InputFile, text: str) -> Sheet:
 
 
 def _read_workbook(file: InputFile, data: bytes) -> list[Sheet]:
-    from python_calamine import (
-        CalamineError,
-        CalamineWorkbook,
-        MergedCellsNotSupported,
-        SheetTypeEnum,
-        SheetVisibleEnum,
-    )
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    if data.startswith(_ZIP):
-        zip_members(file, io.BytesIO(data))
+    is_open_document = data.startswith(_ZIP) and "content.xml" in zip_members(file, io.BytesIO(data))
     sheets = []
-    try:
+    with _reading_workbook(file):
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for about in workbook.sheets_metadata:
             if about.typ != SheetTypeEnum.WorkSheet:
                 continue
-            sheet = workbook.get_sheet_by_name(about.name)
+            sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=not is_open_document)
             last_row, last_column = sheet.end or (0, 0)
             if (last_row + 1) * (last_column + 1) > MAX_SHEET_CELLS:
-                raise HarnessError(
-                    f"{file}, sheet {about.name} spans more than {MAX_SHEET_CELLS:,} cells, the limit; "
-                    "delete the rows and columns beyond the table"
-                )
+                raise ValueError(f"cell limit exceeded in sheet {about.name}")
             cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
             rows = [[_as_text(cell) for cell in row] for row in cells]
-            with suppress(MergedCellsNotSupported):
-                _fill_merged(rows, sheet.merged_cell_ranges)
+            _fill_merged(rows, [] if is_open_document else sheet.merged_cell_ranges)
             sheets.append(Sheet(about.name, rows, hidden=about.visible != SheetVisibleEnum.Visible))
-    except (CalamineError, OSError, ValueError, OverflowError) as error:
+    return sheets
+
+
+@contextmanager
+def _reading_workbook(file: InputFile) -> Iterator[None]:
+    try:
+        yield
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A damaged file can make calamine panic, which is no Exception.
+        if "cell limit" in str(error).lower():
+            raise HarnessError(
+                f"{file} has a sheet that spans more than {MAX_SHEET_CELLS:,} cells, the limit; "
+                "delete the rows and columns beyond the table"
+            ) from None
         raise HarnessError(
             f"{file} cannot be read as a workbook ({error}); save it again as .xlsx, without a password"
         ) from None
-    return sheets
 
 
 def _fill_merged(rows: list[list[str]], ranges: list[tuple[tuple[int, int], tuple[int, int]]]) -> None:

@@ -37,11 +37,10 @@ def stream(file: InputFile, options: ReadOptions, root: str, tags: Sequence[str]
         encoding="utf-8" if options.encoding or _FALSELY_UTF_16.match(head) else None,
         base_url=ascii(str(file))[1:-1],
         resolve_entities="internal",
-        load_dtd=False,
+        load_dtd=False,  # Do not add collect_ids=False: with it, libxml2 loads the DTD after all.
         no_network=True,
         remove_comments=True,
         remove_pis=True,
-        collect_ids=False,
         huge_tree=True,  # Trados embeds the whole original document in one text node.
     )
     try:
