@@ -27,10 +27,15 @@ def read_rows(path: Path) -> Iterator[Row]:
 
 def append_rows(path: Path, rows: Iterable[Row]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("ab") as stream:
-        stream.writelines(map(row_bytes, rows))
-        stream.flush()
-        os.fsync(stream.fileno())
+    try:
+        with path.open("ab") as stream:
+            stream.writelines(map(row_bytes, rows))
+            stream.flush()
+            os.fsync(stream.fileno())
+    except OSError:
+        # The disk may have room again by the time that the next batch arrives.
+        drop_torn_row(path)
+        raise
 
 
 def drop_torn_row(path: Path) -> None:

@@ -7,8 +7,8 @@ from statistics import fmean, stdev
 from typing import Any
 
 from harness import defaults
-from harness.blocks import Cell, Column, Number, Section, Table
-from harness.report.cells import figure, table_of
+from harness.blocks import Cell, Column, Number, Section, Table, table_of
+from harness.report.cells import figure
 from harness.report.html.markup import figure_html, sections_html
 from harness.report.html.page import plain_page
 from harness.report.html.svg import STYLES, Axis, Mark, Series, plot

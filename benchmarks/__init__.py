@@ -1,0 +1,1 @@
+"""Times harness beside its peers, and finds the worst gap. Run it with `python -m benchmarks`."""
