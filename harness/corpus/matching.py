@@ -1,7 +1,7 @@
 """How much of a test set its training data already holds: best matches, match bands and unknown words."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from harness.records import Pair
@@ -26,20 +26,17 @@ def band_of(percent: int) -> str:
     return next(band for band, floor in _BAND_FLOORS.items() if percent >= floor)
 
 
-def preferred_translations(pairs: Sequence[Pair]) -> dict[str, str]:
-    """Each source with its most frequent translation, then its latest. The source last seen comes last."""
-    preferred: dict[str, str] = {}
-    counts: Counter[tuple[str, str]] = Counter()
-    repeated = {source for source, seen in Counter(pair.source for pair in pairs).items() if seen > 1}
-    for pair in pairs:
-        source, target = pair.source, pair.target
-        if source in repeated:
-            counts[source, target] += 1
-            leader = preferred.pop(source, target)
-            if counts[source, leader] > counts[source, target]:
-                target = leader
-        preferred[source] = target
-    return preferred
+def ranked_translations(pairs: Iterable[Pair]) -> dict[str, list[tuple[str, int]]]:
+    """Each source's translations with their counts: the most frequent first, then the latest.
+
+    The source last seen comes last.
+    """
+    return {source: _ranked(targets) for source, targets in _by_source(pairs).items()}
+
+
+def preferred_translations(pairs: Iterable[Pair]) -> dict[str, str]:
+    """The first of each source's `ranked_translations`, in the same order."""
+    return {source: _ranked(targets)[0][0] for source, targets in _by_source(pairs).items()}
 
 
 def match_test_set(train: Sequence[Pair], sources: Sequence[str]) -> list[Overlap]:
@@ -67,3 +64,16 @@ def unknown_words(train: Sequence[Pair], sources: Sequence[str]) -> list[tuple[s
 
     index = FuzzyIndex([pair.source for pair in train])
     return [index.unknown_words(source) for source in sources]
+
+
+def _by_source(pairs: Iterable[Pair]) -> dict[str, list[str]]:
+    targets: dict[str, list[str]] = {}
+    for pair in pairs:
+        # Taking an entry out and putting it back keeps the order of last appearance.
+        own = targets[pair.source] = targets.pop(pair.source, [])
+        own.append(pair.target)
+    return targets
+
+
+def _ranked(targets: Sequence[str]) -> list[tuple[str, int]]:
+    return Counter(reversed(targets)).most_common() if targets[1:] else [(targets[0], 1)]
