@@ -33,9 +33,9 @@ def imported(scoring, tmp_path):
         {"big.txt": "0.5\n0.25\n", "big.v2.txt": "1\n-1e-1", "other.txt": "1\n"},
         {"comet.BIG.csv": "0,5\r\n\r\n0,25\r\n", "big.v2.en.comet": "COMET\n1\n-0.1\n\n".encode("utf-16")},
         {"all.txt": f"Loading\n{COMET}out/x.big.en\tscore: 0.375\n"},
-        {"all.csv": "segment,big,big.v2\n2,0.25,-0.1\n1,0.5,1\n"},
+        {"all.csv": "Seg_ID,big,big.v2\n2,0.25,−0.1\n1,0.5,1\n"},
         {"all.csv": "Scores;;\n\nSource;Big;Big.v2\nOne;0,5;1\nTwo;0,25;-0,1\n"},
-        {"all.tsv": "System\tSegment\tScore\nbig\t0\t.5\nbig.v2\t1\t-.1\nbig\t1\t.25\nbig.v2\t0\t1\n"},
+        {"all.tsv": "System\tSegment\tScore\nbig\t0\t.5\nbig.v2\t1\t-.1\nBIG\t1\t.25\nbig.v2\t0\t1\n"},
         {"big.csv": "id,score\na,0.5\nb,0.25\n", "x.csv": "big.v2\n1\n-0.1\n"},
     ],
 )

@@ -68,7 +68,8 @@ class Imported(Metric):
 
     def check(self) -> None:
         if not self._series:
-            raise HarnessError("the option files names no scores; give a file with a number on each line")
+            files = ", ".join(map(str, self.options.files)) or "the folder"
+            raise HarnessError(f"there are no scores in {files}; give a number for each segment")
 
     def signature(self, references: int | None) -> str:
         scores = sorted([entry.score for entry in series.entries] for series in self._series)

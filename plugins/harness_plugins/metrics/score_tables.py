@@ -9,14 +9,15 @@ from dataclasses import dataclass
 from harness.api import HarnessError
 
 _COMET_LINE = re.compile(r"(.*?)\s+Segment (\d+)\s+score: (\S+).*")
-_NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+−]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?", re.IGNORECASE)
+_SEGMENT_HEADING = re.compile(r"(?:seg|segment|line)[ _-]?(?:id|no\.?|number|index|#)?")
 
 Row = tuple[int, list[str]]
 """Its number, from 1, and its cells."""
 
 
 @dataclass(frozen=True)
-class _Entry:
+class Entry:
     row: int
     score: str
     segment: str | None = None
@@ -28,7 +29,7 @@ class Series:
 
     label: str
     where: str
-    entries: Sequence[_Entry]
+    entries: Sequence[Entry]
 
     def scores(self, expected: int) -> list[float]:
         """In the order of the test set."""
@@ -45,7 +46,7 @@ class Series:
         return [score for _, score in sorted(zip(numbers, scores, strict=True))]
 
     def _number(self, text: str, row: int) -> float:
-        number = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else math.nan
+        number = float(text.replace(",", ".").replace("−", "-")) if _NUMBER.fullmatch(text) else math.nan
         if not math.isfinite(number):
             raise HarnessError(f"{self.where}, row {row}: '{text[:40]}' is not a number; correct it")
         return number
@@ -55,7 +56,7 @@ def find_series(table: Sequence[Sequence[str]], name: str, where: str) -> list[S
     """The series in the rows of a file called `name`."""
     rows = [(number, [cell.strip() for cell in row]) for number, row in enumerate(table, 1)]
     rows = [(number, cells) for number, cells in rows if any(cells)]
-    entries: defaultdict[str, list[_Entry]] = defaultdict(list)
+    entries: defaultdict[str, list[Entry]] = defaultdict(list)
     for label, entry in list(_comet_entries(rows)) or _table_entries(rows, where):
         entries[label].append(entry)
     if len(entries) == 1:
@@ -86,26 +87,27 @@ def assign(series: Sequence[Series], systems: Collection[str]) -> Mapping[str, S
     return assigned
 
 
-def _comet_entries(rows: Sequence[Row]) -> Iterator[tuple[str, _Entry]]:
+def _comet_entries(rows: Sequence[Row]) -> Iterator[tuple[str, Entry]]:
     for number, cells in rows:
         if found := _COMET_LINE.fullmatch("\t".join(cells)):
-            yield re.split(r"[/\\]", found[1])[-1], _Entry(number, found[3], found[2])
+            yield re.split(r"[/\\]", found[1])[-1], Entry(number, found[3], found[2])
 
 
-def _table_entries(rows: Sequence[Row], where: str) -> Iterator[tuple[str, _Entry]]:
+def _table_entries(rows: Sequence[Row], where: str) -> Iterator[tuple[str, Entry]]:
     """A bare list, a column for each system, or the columns `system` and `score`; titles may come first."""
     first = next((place for place, (_, cells) in enumerate(rows) if any(map(_NUMBER.fullmatch, cells))), 0)
     header = rows[first - 1][1] if first else []
     headings = [heading.casefold() for heading in header]
     if len({*headings} - {""}) < sum(map(bool, headings)):
         raise HarnessError(f"{where}, row {rows[first - 1][0]}: two columns have one heading; rename one")
+    numbering = next(filter(_SEGMENT_HEADING.fullmatch, headings), "segment")
     for row, cells in rows[first:]:
         named = dict(zip(headings, cells + [""] * len(header), strict=False))
         if sum(map(bool, header)) < 2:
             # A decimal comma may have been taken for a separator.
-            yield "".join(header), _Entry(row, ",".join(filter(None, cells)))
+            yield "".join(header), Entry(row, ",".join(filter(None, cells)))
         elif "score" in named:
-            yield named.get("system", ""), _Entry(row, named["score"], named.get("segment"))
+            yield named.get("system", "").casefold(), Entry(row, named["score"], named.get(numbering))
         else:
             for heading in filter(None, header):
-                yield heading, _Entry(row, named[heading.casefold()], named.get("segment"))
+                yield heading, Entry(row, named[heading.casefold()], named.get(numbering))
