@@ -8,7 +8,8 @@ import numpy as np
 from harness.api import kernel
 from harness_plugins.language.arrays import Doubles, Ints, Longs, owners, starts_of
 from harness_plugins.systems.marker.chunks import Chunks, Flags
-from harness_plugins.systems.marker.links import Equivalences, are_content, short_pairs
+from harness_plugins.systems.marker.equivalences import Equivalences, are_content
+from harness_plugins.systems.marker.links import short_pairs
 from harness_plugins.systems.marker.text import Text
 
 _MOST_SOURCE_CHUNKS = 3

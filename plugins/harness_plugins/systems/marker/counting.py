@@ -61,7 +61,7 @@ def fill_stores(
     contexts, context_counts = zip(
         *(
             np.unique(context_keys(rows, side, words), return_counts=True)
-            for side, words in enumerate(source.surroundings(source.tokens, start, end))
+            for side, (_, words) in enumerate(source.surroundings(source.tokens, start, end))
         ),
         strict=True,
     )
@@ -75,6 +75,7 @@ def fill_stores(
         ),
         totals=totals,
         fit=(np.column_stack(fit) / totals[:, :1]).astype(np.float32),
+        content=target.content_before[translation_ends] - target.content_before[translation_starts],
         source_categories=source_categories,
         target_categories=target_categories,
         contexts=np.concatenate(contexts),

@@ -9,7 +9,8 @@ import numpy as np
 
 from harness_plugins.language.arrays import Ints, starts_of
 from harness_plugins.systems.marker.chunks import CONTENT, PUNCTUATION, Flags, is_function
-from harness_plugins.systems.marker.links import Equivalences, Links, reach
+from harness_plugins.systems.marker.equivalences import Equivalences
+from harness_plugins.systems.marker.links import Links, reach
 from harness_plugins.systems.marker.text import Text
 
 _LONGEST_ENTRY = 3

@@ -1,26 +1,19 @@
-"""Word equivalences in the training pairs: which token of a pair translates which."""
+"""Which token of a training pair translates which, by the word alignment or by a dictionary."""
 
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from zlib import crc32
 
 import numpy as np
 
 from harness_plugins.language.alignment import Alignment
-from harness_plugins.language.arrays import Doubles, Ints, Longs, owners
+from harness_plugins.language.arrays import Ints, owners
 from harness_plugins.language.lexemes import lexeme
 from harness_plugins.language.tokens import is_word
-from harness_plugins.systems.marker.chunks import CONTENT, Flags
-from harness_plugins.systems.marker.text import Spans, Text, combine, ranges
+from harness_plugins.systems.marker.chunks import Flags
+from harness_plugins.systems.marker.text import Text
 
 LONGEST_SENTENCE = 200
 """In tokens. A longer pair is stored whole, but not taken apart."""
-_COGNATE_LETTERS = 4
-_SEEN_ONCE = 0.5
-_LEAST_DICE = 0.25
-_LEAST_SURE = 0.3
 
 
 @dataclass(frozen=True)
@@ -40,96 +33,6 @@ class Links:
 def aligned_links(alignment: Alignment, source: Text, target: Text) -> Links:
     pairs = owners(alignment.link_starts)
     return Links(source.starts[pairs] + alignment.link_sources, target.starts[pairs] + alignment.link_targets)
-
-
-@dataclass(frozen=True)
-class Equivalences:
-    links: Links
-    trust: Doubles
-    """From 0 to 1, for each link."""
-    is_informed: Flags
-    """For each pair, whether enough of it has sure links for the other links, and the gaps, to mean something."""
-
-
-def weigh(links: Links, source: Text, target: Text, *, guess: bool) -> Equivalences:
-    """A link is sure if its words are cognates, or are linked in another sentence too.
-
-    Any other was found by elimination, which is worth nothing in a pair where little is sure, as in a corpus
-    of a few lines. There only the links between content words are kept, as a last resort for the dictionary.
-    """
-    links = _completed(_without_stray_markers(links, source, target), source, target, guess)
-    words, target_words = source.tokens[links.sources], target.tokens[links.targets]
-    pairs, size = source.sentences[links.sources], len(source.starts) - 1
-    sentences = Spans(source.tokens).digests(source.starts[:-1], source.starts[1:])[pairs]
-    _, firsts, couples = np.unique(combine(words, target_words), return_index=True, return_inverse=True)
-    is_sure = np.bincount(couples, sentences != sentences[firsts[couples]])[couples] > 0
-    is_sure |= _are_cognates(links, source, target)
-    is_informed = np.bincount(pairs, is_sure, size) > _LEAST_SURE * np.diff(source.starts)
-    trust = np.where(is_sure, 1.0, _SEEN_ONCE * is_informed[pairs])
-    kept = (trust > 0) | are_content(links, source, target)
-    return Equivalences(links.where(kept), trust[kept], is_informed)
-
-
-def are_content(links: Links, source: Text, target: Text) -> Flags:
-    both: Flags = (source.roles[links.sources] == CONTENT) & (target.roles[links.targets] == CONTENT)
-    return both
-
-
-def _without_stray_markers(links: Links, source: Text, target: Text) -> Links:
-    """Drop the link between a function word and a content word that has a content word to stand for it.
-
-    The "de" of "zone de texte" is then a marker that the source lacks, not part of the translation of "text".
-    """
-    both = are_content(links, source, target)
-    source_served = np.bincount(links.sources[both], minlength=len(source)) > 0
-    target_served = np.bincount(links.targets[both], minlength=len(target)) > 0
-    return links.where(both | ~(source_served[links.sources] | target_served[links.targets]))
-
-
-def _completed(links: Links, source: Text, target: Text, guess: bool) -> Links:
-    """Also link content words that have no link: cognates and, with `guess`, those often left over together."""
-    free = []
-    for text, linked in ((source, links.sources), (target, links.targets)):
-        is_free = (text.roles == CONTENT) & short_pairs(source, target)[text.sentences]
-        is_free[linked] = False
-        free.append(np.flatnonzero(is_free).astype(np.int32))
-    bounds = np.searchsorted(free[1], target.starts)
-    pairs = source.sentences[free[0]]
-    others, owns = ranges(bounds[pairs], bounds[pairs + 1])
-    possible = Links(free[0][owns], free[1][others])
-    words, target_words = source.tokens[possible.sources], target.tokens[possible.targets]
-    _, couples, together = np.unique(combine(words, target_words), return_inverse=True, return_counts=True)
-    apart = np.bincount(source.tokens[free[0]])[words] + np.bincount(target.tokens[free[1]])[target_words]
-    scores = guess * 2 * together[couples] / apart + _are_cognates(possible, source, target)
-    best = _is_sole_best(owns, scores) & _is_sole_best(others, scores) & (scores >= _LEAST_DICE)
-    return Links(
-        np.append(links.sources, possible.sources[best]), np.append(links.targets, possible.targets[best])
-    )
-
-
-def _is_sole_best(groups: Ints, scores: Doubles) -> Flags:
-    highest = np.zeros(groups.max(initial=0) + 1)
-    np.maximum.at(highest, groups, scores)
-    is_best = scores == highest[groups]
-    sole: Flags = is_best & (np.bincount(groups, is_best)[groups] == 1)
-    return sole
-
-
-def _are_cognates(links: Links, source: Text, target: Text) -> Flags:
-    beginnings = _beginnings(source)[source.tokens[links.sources]]
-    alike: Flags = beginnings == _beginnings(target)[target.tokens[links.targets]]
-    return alike & are_content(links, source, target)
-
-
-def _beginnings(text: Text) -> Longs:
-    """A number for the first letters of each word, without their accents."""
-    return np.array([_beginning(word[:_COGNATE_LETTERS]) for word in text.words])
-
-
-@lru_cache(maxsize=1 << 16)
-def _beginning(letters: str) -> int:
-    plain = "".join(part for part in unicodedata.normalize("NFD", letters) if not unicodedata.combining(part))
-    return crc32(plain.encode(errors="replace"))
 
 
 def dictionary_links(

@@ -12,6 +12,8 @@ from harness_plugins.systems.marker.text import Digests, ranges
 
 LONGEST_FRAGMENT = 12
 """In source tokens. Whole sentences of any length are looked up by their text."""
+FIT = ("source_words", "source_unlinked", "target_words", "target_unlinked")
+"""The means of `counting.word_fit` over a row's source, then over its translation."""
 
 
 class Store(IntEnum):
@@ -33,7 +35,9 @@ class Stores:
     totals: Ints
     """Shape (rows, 3): how often this pair, its source and its translation were met, in any store."""
     fit: Floats
-    """Shape (rows, 4): the means of `counting.word_fit` over the source, then over the translation."""
+    """Shape (rows, FIT)."""
+    content: Ints
+    """How many content words the translation has."""
     source_categories: Ints
     """A bit for each category that the template was met with."""
     target_categories: Ints

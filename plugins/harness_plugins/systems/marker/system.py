@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from harness.api import HarnessError, Pair, Segment, System, Tables, Training, Translation, option
-from harness_plugins.language.markers import function_words, markers_option
+from harness_plugins.language.markers import markers_option
 
 if TYPE_CHECKING:
-    from harness_plugins.systems.marker.translator import Translator
+    from harness_plugins.systems.marker.translator import Engine, Translator
 
 _WORD_TRANSLATIONS = 5
 
@@ -41,46 +41,14 @@ class Marker(System):
         return [self.options.dictionary] if self.options.dictionary else []
 
     def train(self, training: Training) -> None:
-        from harness_plugins.language.alignment import Alignment, learn_alignment
-        from harness_plugins.language.bitext import Bitext, learn_bitext
-        from harness_plugins.language.ngrams import learn_target_model
-        from harness_plugins.language.sentences import ranked_translations
-        from harness_plugins.language.surface import learn_surface
-        from harness_plugins.language.tokens import is_word, normalise
-        from harness_plugins.systems.marker.learning import chunked, learn_examples
+        from harness_plugins.systems.marker.learning import learn
 
-        host, languages, file = self.host, training.languages, self.options.markers
         corrections = self._read_corrections()
-        bitext = Bitext(host.shared(learn_bitext))
-        alignment = Alignment(host.shared(learn_alignment))
-        shared = {**host.shared(learn_surface), "target_model": host.shared(learn_target_model)["rows"]}
-        dictionary = None
-        if self.options.dictionary:
-            met = [word for word in bitext.source.words if " " not in word and is_word(word)]
-            dictionary = {bitext.source.ids[word]: normalise(text) for word, text in self._ask(met).items()}
-        markers = function_words(languages.source, [pair.source for pair in training.train], host, file)
-        target_markers = function_words(
-            languages.target, [pair.target for pair in training.train], host, file
-        )
-        examples = learn_examples(
-            chunked(bitext.source, markers),
-            chunked(bitext.target, target_markers),
-            alignment,
-            sequential=self.options.alignment == "sequential",
-            dictionary=dictionary,
-            language=languages.target,
-        )
+        sequential = self.options.alignment == "sequential"
         self.load(
-            {
-                **shared,
-                **examples,
-                "sentences": ranked_translations(training.train),
-                "source_words": bitext.source.words,
-                "source_counts": bitext.source.counts,
-                "source_markers": markers.tables(),
-                "target_words": bitext.target.words,
-                "corrections": {},
-            }
+            learn(
+                training, self.host, sequential=sequential, engine=self._engine, markers=self.options.markers
+            )
         )
         if corrections:
             self._correct(corrections)
@@ -102,8 +70,7 @@ class Marker(System):
     def _build(self, word_translations: int) -> "Translator":
         from harness_plugins.systems.marker.translator import Translator
 
-        engine = self._ask if self.options.dictionary else None
-        return Translator(self._tables, self.host.languages, word_translations, engine)
+        return Translator(self._tables, self.host.languages, word_translations, self._engine)
 
     def _read_corrections(self) -> Sequence[Pair]:
         if self.options.corrections is None:
@@ -121,6 +88,10 @@ class Marker(System):
         exports = [[found.text for found in self._build(limit).translate(sources)] for limit in limits]
         entries = correction_entries(corrections, list(zip(*exports, strict=True)))
         self.load({**self._tables, "corrections": entries})
+
+    @property
+    def _engine(self) -> "Engine | None":
+        return self._ask if self.options.dictionary else None
 
     def _ask(self, words: Sequence[str]) -> dict[str, str]:
         """What the `dictionary` system makes of each word."""

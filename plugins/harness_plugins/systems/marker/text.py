@@ -73,20 +73,15 @@ class Text:
         inside = (self.starts[sentences] <= places) & (places < self.starts[sentences + 1])
         return np.where(inside, values[np.where(inside, places, origins)], missing)
 
-    def surroundings(self, ids: Ints, starts: Places, ends: Places) -> Iterator[Ints]:
-        """The words around each span that bear on its translation, in the order of `Weights`."""
-        yield self.near(ids, starts, starts - 1)
-        yield self.near(ids, starts, ends)
-        # The end of its chunk: the noun of an English phrase. The end of its clause: a German verb or particle.
-        yield self.near(
-            ids,
-            starts,
-            np.append(0, self.chunks.ends)[np.searchsorted(self.chunks.starts, starts, "right")] - 1,
-        )
-        yield self.near(ids, starts, clause_ends(self.roles, self.starts)[starts] - 1)
-        # The closing mark, which tells an instruction from a heading.
+    def surroundings(self, ids: Ints, starts: Places, ends: Places) -> Iterator[tuple[str, Ints]]:
+        """The words around each span that bear on its translation, each under the name of its weight."""
+        yield "word_before", self.near(ids, starts, starts - 1)
+        yield "word_after", self.near(ids, starts, ends)
+        chunk_ends = np.append(0, self.chunks.ends)[np.searchsorted(self.chunks.starts, starts, "right")]
+        yield "chunk_end", self.near(ids, starts, chunk_ends - 1)
+        yield "clause_end", self.near(ids, starts, clause_ends(self.roles, self.starts)[starts] - 1)
         last = self.starts[self.sentences[starts] + 1] - 1
-        yield np.where(self.roles[last] == PUNCTUATION, ids[last], END)
+        yield "closing_mark", np.where(self.roles[last] == PUNCTUATION, ids[last], END)
 
 
 class Spans:

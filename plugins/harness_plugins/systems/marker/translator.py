@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from itertools import chain
+from itertools import accumulate, chain, groupby
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from harness_plugins.language.bitext import UNKNOWN
 from harness_plugins.language.markers import Markers
 from harness_plugins.language.surface import Surface
 from harness_plugins.language.tokens import is_word, normalise, tokenise
-from harness_plugins.systems.marker.chunks import CONTENT, roles_of
+from harness_plugins.systems.marker.chunks import roles_of
 from harness_plugins.systems.marker.corrections import Corrections
 from harness_plugins.systems.marker.explanation import Account
 from harness_plugins.systems.marker.fragments import COPIED, CORRECTED, SUPPLIED, Fragment, Fragments, Matches
@@ -24,6 +24,7 @@ from harness_plugins.systems.marker.unknown import StandIns
 from harness_plugins.systems.marker.weights import WEIGHTS
 
 _MOST_ALTERNATIVES = 5
+_GROUP_CHARACTERS = 10_000
 
 Engine = Callable[[Sequence[str]], Mapping[str, str]]
 """Another system's translations of some words; it may have none for a word."""
@@ -39,7 +40,6 @@ class Translator:
         self._target_ids = {word: number for number, word in enumerate(self._target_words)}
         self._markers = Markers.from_tables(tables["source_markers"])
         self._stores = Stores.from_tables(tables)
-        self._content_before = starts_of(tables["target_roles"][self._stores.tokens] == CONTENT)
         self._order = tables["order"]
         self._recombiner = Recombiner(tables)
         self._surface = Surface(tables)
@@ -59,7 +59,8 @@ class Translator:
     def translate(self, sources: Sequence[str]) -> list[Translation]:
         done = {source: self._recall(source) for source in sources}
         new = [source for source, translation in done.items() if translation is None]
-        done |= zip(new, self._compose(new), strict=True)
+        for group in _groups(new):
+            done |= zip(group, self._compose(group), strict=True)
         return [translation for source in sources if (translation := done[source])]
 
     def _recall(self, source: str) -> Translation | None:
@@ -81,7 +82,7 @@ class Translator:
         tokens = np.array([numbers[key] for keys in inputs for key in keys], np.int32)
         text = Text(words, roles_of(words, self._markers), tokens, starts_of([len(keys) for keys in inputs]))
         ids = np.array([self._source_ids.get(word, UNKNOWN) for word in words], np.int32)[tokens]
-        matches = Matches(self._stores, self._content_before, text, ids).best(self._word_translations)
+        matches = Matches(self._stores, text, ids).best(self._word_translations)
         self._complete(inputs, matches)
         odds = move_odds(self._order, text, ids)
         translations = []
@@ -144,3 +145,9 @@ class Translator:
         coverage = account.coverage(used)
         confidence = (account.support(used) + coverage * ranked[0].probability) / 2
         return Translation(ranked[0].text, confidence, coverage, ranked, account.examples(used))
+
+
+def _groups(sources: Sequence[str]) -> list[list[str]]:
+    """Runs of sources that are looked up together, short enough to bound the memory that this takes."""
+    numbers = (total // _GROUP_CHARACTERS for total in accumulate(map(len, sources)))
+    return [list(group) for _, group in groupby(sources, lambda _: next(numbers))]
