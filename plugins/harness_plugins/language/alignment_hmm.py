@@ -4,6 +4,8 @@ A *cell* is one source position and one target position of a pair. A *couple* is
 word that share a pair. Counts are integers, so their sums do not depend on how threads share the work.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,6 +22,8 @@ ONE = 2.0**24
 _EMPTY = 0.1
 """The prior probability that a word translates nothing."""
 _WIDTH = LONGEST + 2 * REACH + 2
+_LINES = 6
+_NEAR, _EXITS, _HERE, _ONWARD, _LANDING, _USED = range(_LINES)
 
 
 @kernel
@@ -54,22 +58,39 @@ def index_couples(
     return count
 
 
-@kernel
-def _posteriors(
-    emissions: Doubles, empty: Doubles, states: int, steps: int, jumps: Doubles, work: Doubles, taken: Longs
-) -> None:
-    """Forward-backward. Turns `emissions[step, state]` and `empty[step]` into posteriors; counts jumps.
+class Lattice(NamedTuple):
+    """Room to align one pair in one direction. Each *step* explains a word, by a *state*: a word of the other side.
 
-    A word that translates nothing leaves the position as it was. In `work`, state 0 is at column
-    REACH + 1, the start of the sentence just before it and the end just after the last state.
+    In `leaving` and `lines`, state 0 is at column REACH + 1, with the start of the sentence just before it, the
+    end just after the last state, and zeros beyond.
     """
-    leaving, arrived = work[: LONGEST + 1], work[LONGEST + 1 :]
-    near, exits, here, onward, landing, used = work[-1], work[-2], work[-3], work[-4], work[-5], work[-6]
-    far = jumps[-1]
-    for jump in range(JUMPS - 1):
-        near[jump], used[jump] = jumps[jump] - far, 0.0
+
+    emissions: Doubles
+    """Per step and state, the word's probability; at last, the posterior of that link."""
+    empty: Doubles
+    """The same, per step, for translating nothing. That leaves the position as it was."""
+    arrived: Doubles
+    leaving: Doubles
+    lines: Doubles
+
+
+def lattice() -> Lattice:
+    shapes = (LONGEST, LONGEST), LONGEST, (LONGEST, LONGEST), (LONGEST + 1, _WIDTH), (_LINES, _WIDTH)
+    return Lattice(*map(np.zeros, shapes))
+
+
+@kernel
+def _forward(lattice: Lattice, states: int, steps: int, jumps: Doubles) -> float:
+    """Scales each step to a total of 1, and returns the probability of then jumping to the end.
+
+    Every jump has the weight of a far one, plus `near` if it is short, so a step takes time linear in the states.
+    """
+    emissions, empty, arrived, leaving, lines = lattice
+    near, exits, here, far = lines[_NEAR], lines[_EXITS], lines[_HERE], jumps[-1]
     for column in range(states + 2 * REACH + 2):
-        here[column] = onward[column] = landing[column] = 0.0
+        here[column] = lines[_ONWARD, column] = lines[_LANDING, column] = 0.0
+    for jump in range(JUMPS - 1):
+        near[jump], lines[_USED, jump] = jumps[jump] - far, 0.0
     for origin in range(states + 1):
         total = far * (states + 1)
         for jump in range(max(0, REACH + 1 - origin), min(JUMPS - 1, REACH + states + 2 - origin)):
@@ -79,12 +100,11 @@ def _posteriors(
     for step in range(steps + 1):
         mass = 0.0
         for column in range(states + 2 * REACH + 2):
-            leaving[step, column] = here[column] * exits[column] if here[column] > 0 else 0.0
+            leaving[step, column] = here[column] * exits[column]
             mass += leaving[step, column]
         if step == steps:
             break
-        stay = _EMPTY * empty[step]
-        total = stay
+        total = stay = _EMPTY * empty[step]
         for state in range(states):
             inflow = far * mass
             for jump in range(JUMPS - 1):
@@ -92,17 +112,31 @@ def _posteriors(
             arrived[step, state] = inflow * emissions[step, state]
             total += arrived[step, state]
         scale = 1 / total
-        here[REACH] *= stay * scale
+        empty[step] = stay = stay * scale
+        here[REACH] *= stay
         for state in range(states):
             arrived[step, state] *= scale
             emissions[step, state] *= scale
-            here[REACH + 1 + state] = here[REACH + 1 + state] * stay * scale + arrived[step, state]
-        empty[step] = stay * scale
-    ending = far * mass
+            here[REACH + 1 + state] = here[REACH + 1 + state] * stay + arrived[step, state]
+    ending: float = far * mass
     for jump in range(JUMPS - 1):
         ending += near[jump] * leaving[steps, states + 2 * REACH + 1 - jump]
+    return ending
+
+
+@kernel
+def _backward(lattice: Lattice, states: int, steps: int, jumps: Doubles, ending: float, taken: Longs) -> None:
+    """Finishes the posteriors, and adds the expected jumps to `taken`."""
+    emissions, empty, arrived, leaving, lines = lattice
+    near, exits, onward, landing, used = (
+        lines[_NEAR],
+        lines[_EXITS],
+        lines[_ONWARD],
+        lines[_LANDING],
+        lines[_USED],
+    )
     mass = landing[REACH + 1 + states] = 1 / ending
-    stay = all_jumps = 0.0
+    far, stay, all_jumps = jumps[-1], 0.0, 0.0
     for step in range(steps, -1, -1):
         if step < steps:
             landing[REACH + 1 + states] = mass = explained = 0.0
@@ -141,15 +175,15 @@ def expect(
     unaligned_counts: Longs,
     jump_counts: Longs,
     beliefs: NDArray[np.uint8],
-    work: Doubles,
+    lattices: tuple[Lattice, Lattice],
 ) -> None:
     """Add these pairs' expected counts, and give each cell the mean of its two posteriors, out of 255.
 
     A couple is counted by the product of the two directions' posteriors (Liang, Taskar and Klein).
     Index 0 of a direction is target given source: `probabilities[couple, 0]`, `unaligned[0, target]`.
     """
-    forward, backward, lattice = work[:LONGEST], work[LONGEST : 2 * LONGEST], work[2 * LONGEST + 2 :]
-    empty_target, empty_source = work[2 * LONGEST], work[2 * LONGEST + 1]
+    forward, backward = lattices[0].emissions, lattices[1].emissions
+    empty_target, empty_source = lattices[0].empty, lattices[1].empty
     for pair in pairs:
         source = sources[source_starts[pair] : source_starts[pair + 1]]
         target = targets[target_starts[pair] : target_starts[pair + 1]]
@@ -162,8 +196,9 @@ def expect(
                 backward[row, column] = probabilities[couple, 1]
         for column in range(width):
             empty_target[column] = unaligned[0, target[column]]
-        _posteriors(forward, empty_target, height, width, jumps[0], lattice, jump_counts[0])
-        _posteriors(backward, empty_source, width, height, jumps[1], lattice, jump_counts[1])
+        for direction, (states, steps) in enumerate(((height, width), (width, height))):
+            ending = _forward(lattices[direction], states, steps, jumps[direction])
+            _backward(lattices[direction], states, steps, jumps[direction], ending, jump_counts[direction])
         for row in range(height):
             unaligned_counts[1, source[row]] += int(empty_source[row] * ONE)
             for column in range(width):
@@ -174,8 +209,3 @@ def expect(
                 beliefs[cell] = int((forward[column, row] + backward[row, column]) * 127.5)
         for column in range(width):
             unaligned_counts[0, target[column]] += int(empty_target[column] * ONE)
-
-
-def workspace() -> Doubles:
-    """For one thread's calls of `expect`."""
-    return np.zeros((4 * LONGEST + 10, _WIDTH))

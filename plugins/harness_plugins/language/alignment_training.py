@@ -122,7 +122,7 @@ class _Grid:
                 unaligned,
                 jumps,
                 self._beliefs,
-                hmm.workspace(),
+                (hmm.lattice(), hmm.lattice()),
             )
             return [couples, unaligned, jumps]
 
