@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from harness import defaults
-from harness.cli.common import Format, console, grouped, print_json, say
+from harness.cli.common import Format, console, grouped, print_json
 from harness.errors import HarnessError
 from harness.plugins.request import PluginRequest
 
@@ -45,7 +45,7 @@ def check(
     langs: Annotated[str | None, typer.Option(help="Its source and target, as en-fr.")] = None,
     timeout: Annotated[
         float, typer.Option(min=0.1, help="Seconds allowed for each check.")
-    ] = defaults.TIMEOUT,
+    ] = defaults.CHECK_TIMEOUT,
     format: Format = "terminal",
 ) -> None:
     """Run the contract suite on a plugin, and explain each failure."""
@@ -54,7 +54,7 @@ def check(
     from harness.report.terminal import print_blocks
     from harness.runs.contract.driver import Examination
 
-    outcomes = Examination(plugins.set, plugins.plugin, plugins.config, corpus, langs, timeout, say).run(name)
+    outcomes = Examination(plugins.set, plugins.plugin, plugins.config, corpus, langs, timeout).run(name)
     failures = sum(outcome.failure is not None for outcome in outcomes)
     if format == "json":
         print_json({"plugin": name, "passed": not failures, "checks": [asdict(item) for item in outcomes]})

@@ -1,7 +1,10 @@
 import json
+import shutil
+import subprocess
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.util import find_spec
 
 import pytest
 
@@ -114,3 +117,77 @@ def make_service(monkeypatch):
 @pytest.fixture
 def service(make_service):
     return make_service()
+
+
+@pytest.fixture(scope="session")
+def download():
+    """Gives the folder of a model from the hub, or skips."""
+
+    def folder(model):
+        if not find_spec("transformers"):
+            pytest.skip("the huggingface extra is absent")
+        from huggingface_hub import snapshot_download
+
+        try:
+            return snapshot_download(
+                model, allow_patterns=["*.json", "*.model", "*.txt", "model.safetensors"]
+            )
+        except OSError:
+            pytest.skip(f"{model} cannot be downloaded")
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def eng_spa():
+    if not shutil.which("apertium") or b"eng-spa" not in subprocess.check_output(["apertium", "-l"]):
+        pytest.skip("apertium-eng-spa is not installed")
+
+
+@pytest.fixture(scope="session")
+def untrained(tmp_path_factory):
+    """Folders with each family's real tokenizer, and a tiny random model. All but `brief` never end."""
+    sentencepiece = pytest.importorskip("sentencepiece")
+    hub = pytest.importorskip("transformers")
+    hub.set_seed(1)
+
+    root = tmp_path_factory.mktemp("models")
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(["open the file"]),
+        model_prefix=root / "pieces",
+        model_type="char",
+        minloglevel=2,
+    )
+    pieces = str(root / "pieces.model")
+    tokens = ["<s>", "<pad>", "</s>", "<unk>", *"▁openthfil"]
+
+    def vocabulary(name, *more):
+        (root / name).write_text(json.dumps({token: n for n, token in enumerate([*tokens, *more])}), "utf-8")
+        return str(root / name)
+
+    tokenizers = {
+        "nllb": hub.NllbTokenizer(vocab={token: n for n, token in enumerate(tokens)}, merges=[]),
+        "m2m100": hub.M2M100Tokenizer(vocabulary("a.json"), pieces),
+        "mbart": hub.MBart50Tokenizer(),
+        "marian": hub.MarianTokenizer(
+            pieces, pieces, vocabulary("b.json"), source_lang="en", target_lang="de"
+        ),
+        "marian-many": hub.MarianTokenizer(pieces, pieces, vocabulary("c.json", ">>fra<<", ">>spa<<")),
+    }
+    sizes = {
+        "d_model": 16,
+        "encoder_layers": 1,
+        "decoder_layers": 1,
+        "encoder_ffn_dim": 8,
+        "decoder_ffn_dim": 8,
+    }
+    for name, tokenizer in tokenizers.items():
+        model = hub.M2M100ForConditionalGeneration(hub.M2M100Config(vocab_size=300, **sizes))
+        # As Marian models do, it forces the end token into the last place.
+        model.generation_config.update(min_new_tokens=1000, forced_eos_token_id=2)
+        model.save_pretrained(root / name)
+        tokenizer.save_pretrained(root / name)
+    model.generation_config.update(min_new_tokens=None, exponential_decay_length_penalty=(4, 10.0))
+    model.save_pretrained(root / "brief")
+    tokenizers["nllb"].save_pretrained(root / "brief")
+    return root

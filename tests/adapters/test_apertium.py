@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 
 import pytest
@@ -6,10 +5,7 @@ import sacrebleu
 
 from harness.api import HarnessError, Languages, NotApplicableError, Training, load_corpus, train
 
-has_pair = (
-    shutil.which("apertium") and b"eng-spa" in subprocess.run(["apertium", "-l"], capture_output=True).stdout
-)
-needs_pair = pytest.mark.skipif(not has_pair, reason="apertium-eng-spa is not installed")
+needs_pair = pytest.mark.usefixtures("eng_spa")
 
 
 def translate(sources, languages=("en", "es"), **options):

@@ -1,4 +1,3 @@
-import json
 import sys
 from importlib.util import find_spec
 
@@ -23,13 +22,8 @@ def _one_thread():
 
 
 @pytest.fixture(scope="module")
-def t5():
-    from huggingface_hub import snapshot_download
-
-    try:
-        snapshot_download(T5, allow_patterns=["*.json", "*.model", "*.safetensors"])
-    except OSError:
-        pytest.skip(f"{T5} cannot be downloaded")
+def t5(download):
+    download(T5)
     return T5
 
 
@@ -55,51 +49,6 @@ def test_an_output_that_the_cap_cuts_short_fails(t5):
 def test_a_pair_that_t5_lacks_is_refused(t5):
     with pytest.raises(NotApplicableError, match="knows en-de, en-fr, en-ro, not en-es"):
         translator(t5, ("en", "es"))
-
-
-@pytest.fixture(scope="module")
-def untrained(tmp_path_factory):
-    """Folders with each family's real tokenizer, and a tiny model of random weights that never ends."""
-    import sentencepiece
-    import transformers as hub
-
-    root = tmp_path_factory.mktemp("models")
-    sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(["open the file"]),
-        model_prefix=root / "pieces",
-        model_type="char",
-        minloglevel=2,
-    )
-    pieces = str(root / "pieces.model")
-    tokens = ["<s>", "<pad>", "</s>", "<unk>", *"▁openthfil"]
-
-    def vocabulary(name, *more):
-        (root / name).write_text(json.dumps({token: n for n, token in enumerate([*tokens, *more])}), "utf-8")
-        return str(root / name)
-
-    tokenizers = {
-        "nllb": hub.NllbTokenizer(vocab={token: n for n, token in enumerate(tokens)}, merges=[]),
-        "m2m100": hub.M2M100Tokenizer(vocabulary("a.json"), pieces),
-        "mbart": hub.MBart50Tokenizer(),
-        "marian": hub.MarianTokenizer(
-            pieces, pieces, vocabulary("b.json"), source_lang="en", target_lang="de"
-        ),
-        "marian-many": hub.MarianTokenizer(pieces, pieces, vocabulary("c.json", ">>fra<<", ">>spa<<")),
-    }
-    sizes = {
-        "d_model": 16,
-        "encoder_layers": 1,
-        "decoder_layers": 1,
-        "encoder_ffn_dim": 8,
-        "decoder_ffn_dim": 8,
-    }
-    for name, tokenizer in tokenizers.items():
-        model = hub.M2M100ForConditionalGeneration(hub.M2M100Config(vocab_size=300, **sizes))
-        # As Marian models do, it forces the end token into the last place.
-        model.generation_config.update(min_new_tokens=1000, forced_eos_token_id=2)
-        model.save_pretrained(root / name)
-        tokenizer.save_pretrained(root / name)
-    return root
 
 
 def notes(translator):

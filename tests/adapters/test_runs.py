@@ -43,7 +43,7 @@ def test_a_spent_quota_loses_nothing_and_resume_sends_the_rest(
     assert service.key not in stored.decode(errors="replace") + first.out + first.err
 
     service.fault = lambda request: None
-    second = cli("run", "--resume", "run", "--format", "json")
+    second = cli("run", "--resume", "run", "--set", "paid.concurrency=1", "--format", "json")
     assert (second.code, second.json["systems"]["paid"]["status"]) == (0, "ok")
     assert sorted(service.translated) == sorted(sources)
     outputs = (tmp_path / "run" / "outputs" / "paid.txt").read_text(encoding="utf-8")

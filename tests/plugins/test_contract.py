@@ -65,7 +65,7 @@ def test_faults_of_a_system_are_each_explained(cli, write):
     )
     found = failures(cli, path)
     assert "size has no help" in found.pop("declares its options")
-    assert "out of order" in found.pop("keeps order, whatever the batch")
+    assert "keep the order" in found.pop("keeps order, whatever the batch")
     assert "on '': IndexError: list index out of range (subject.py, line" in found.pop("takes empty text")
     assert "UnicodeEncodeError" in found.pop("takes odd text")
     assert "must start with" in found.pop("ranks its own text first")
@@ -80,12 +80,12 @@ def test_faults_of_a_system_are_each_explained(cli, write):
         (
             "def translate_batch(self, segments): return segments[1:]",
             "one output per",
-            "13 translations for 14",
+            "9 translations for 10",
         ),
         ("def translate(self, segment): pass", "one output per", "returned NoneType"),
         ("def translate(self, segment): return os.urandom(4).hex()", "twice", "the second time"),
         ("def translate(self, segment): return str(hash(segment.source))", "new process", "avoid hash()"),
-        ("def translate(self, segment): return segment.source or sys.exit(0)", "empty text", "status 0"),
+        ("def translate(self, segment): return segment.source or sys.exit(0)", "empty text", "SystemExit: 0"),
         ("def translate(self, segment): os._exit(7)", "one output per", "status 7"),
         ("def translate(self, segment): return segment.source or time.sleep(999)", "empty", "no answer in 3"),
         ("not Python", "loads", "did not load: NameError"),

@@ -1,5 +1,7 @@
 """The contract of a named corpus."""
 
+from collections.abc import Sequence
+
 from harness.corpus.loading import resolve_corpus
 from harness.corpus.request import CorpusRequest
 from harness.plugins.setup import Setup
@@ -11,7 +13,7 @@ class CorpusSuite(Suite):
         super().__init__("corpus", name, setup)
         self._request = CorpusRequest(corpus=name, langs=langs)
 
-    def start(self) -> object:
+    def start(self) -> Sequence[object]:
         corpus = resolve_corpus(self._request, self.setup)
         require(corpus.test, "it has no test pairs")
         return [*corpus.train, *corpus.dev, *corpus.test]

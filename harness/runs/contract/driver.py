@@ -1,20 +1,10 @@
-"""Running the contract suite in another process, so that a plugin that hangs or exits is only a failure."""
+"""Running the contract suite in a worker, so that a plugin that hangs or exits is only a failure."""
 
-import json
-import os
-import pickle
-import subprocess
-import sys
-import threading
-from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import closing, suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
-from queue import Empty, SimpleQueue
-from typing import IO, Any
-
-import psutil
+from typing import Any
 
 from harness import defaults
 from harness.errors import HarnessError, unknown_name
@@ -22,24 +12,15 @@ from harness.plugins.config import NamedTables
 from harness.plugins.discovery import BrokenPluginError
 from harness.plugins.origins import HOOKS, Category
 from harness.plugins.setup import Setup
-from harness.runs.contract.trial import Trial
+from harness.runs.contract.trial import FirstResult, Outcome, Refusal, Starting, Trial, advance
+from harness.runs.workers.pool import Pool
+from harness.runs.workers.process import ProcessWorker, WorkerLostError
 
-_PROGRAM = (
-    "import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); "
-    "from harness.runs.contract.trial import main; main()"
-)
 _START_SECONDS = 300.0
 """For loading the plugins and the corpus, which a short limit on each check is not meant to cover."""
 _LOADS = "loads"
 _REPEATS = "gives the same answers in a new process"
 _SHOWN_CHARACTERS = 160
-
-
-@dataclass(frozen=True)
-class Outcome:
-    check: str
-    failure: str | None = None
-    """What went wrong and what to do about it."""
 
 
 def check_plugin(
@@ -49,13 +30,13 @@ def check_plugin(
     plugins: Sequence[str | Path] = (),
     corpus: str | Path | None = None,
     langs: str | None = None,
-    timeout: float = defaults.TIMEOUT,
+    timeout: float = defaults.CHECK_TIMEOUT,
 ) -> None:
     """Run the contract suite on a plugin. Raises AssertionError, explaining each failure."""
     __tracebackhide__ = True
     settings, files = {name: options} if options else {}, [Path(path) for path in plugins]
     sample = None if corpus is None else str(corpus)
-    outcomes = Examination(settings, files, None, sample, langs, timeout, announce=print).run(name)
+    outcomes = Examination(settings, files, None, sample, langs, timeout).run(name)
     failures = [f"- {outcome.check}: {outcome.failure}" for outcome in outcomes if outcome.failure]
     if failures:
         raise AssertionError("\n".join([f"{name} breaks the plugin contract:", *failures]))
@@ -71,7 +52,6 @@ class Examination:
     corpus: str | None
     langs: str | None
     timeout: float
-    announce: Callable[[str], None]
 
     def run(self, name: str) -> list[Outcome]:
         """Check all that goes by `name`, or is in the file `name`. Raises HarnessError if it cannot."""
@@ -101,29 +81,28 @@ class Examination:
                 start = max(alike - _SHOWN_CHARACTERS // 2, 0)
                 shown = slice(start, start + _SHOWN_CHARACTERS)
                 advice = "sort a set before relying on its order, avoid hash(), and seed all chance"
-                return Outcome(_REPEATS, f"«{first[shown]}» became «{second[shown]}»; {advice}")
+                return Outcome(_REPEATS, f"{first[shown]} became {second[shown]}; {advice}")
         return Outcome(_REPEATS)
 
-    def _conduct(self, trial: Trial) -> tuple[list[Outcome], list[str] | None]:
+    def _conduct(self, trial: Trial) -> tuple[list[Outcome], Sequence[str] | None]:
         """The outcomes, and the result of the first task if it had one."""
-        outcomes, result, title = [], None, _LOADS
-        with closing(_events(trial, self.timeout)) as events:
-            for kind, value in events:
-                match kind:
-                    case "started":
-                        title = value
-                    case "ended":
-                        outcomes.append(Outcome(title, value))
-                    case "lost":
-                        return [*outcomes, Outcome(title, f"{value}; no later check was made")], None
-                    case "result":
-                        result = value
-                    case "notice" if not trial.is_repeat:
-                        self.announce(value)
-                    case "refused":
-                        raise HarnessError(
-                            f"{trial.name} cannot be checked here, or with this --corpus: {value}"
-                        )
+        outcomes: list[Outcome] = []
+        result, title, limit = None, _LOADS, max(self.timeout, _START_SECONDS)
+        with Pool(lambda: ProcessWorker(hash_seed=int(trial.is_repeat)), cores=1) as pool:
+            worker = pool.borrow()
+            try:
+                while step := pool.call(worker, limit, advance, trial):
+                    match step:
+                        case Starting():
+                            title, limit = step.check, self.timeout
+                        case Outcome():
+                            outcomes.append(step)
+                        case FirstResult():
+                            result = step.items
+                        case Refusal():
+                            raise HarnessError(f"{trial.name} cannot be checked as asked: {step.reason}")
+            except WorkerLostError as loss:
+                return [*outcomes, Outcome(title, f"{loss}. No later check was made")], None
         return outcomes, result
 
 
@@ -142,41 +121,3 @@ def _subjects(name: str, setup: Setup) -> list[tuple[Category, str]]:
     if setup.catalog.broken:
         raise BrokenPluginError("; ".join(setup.catalog.problems()))
     raise unknown_name("plugin", name, {known for category in HOOKS for known in setup.names(category)})
-
-
-def _events(trial: Trial, timeout: float) -> Generator[tuple[str, Any], None, None]:
-    process = psutil.Popen(
-        [sys.executable, "-P", "-c", _PROGRAM],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env={**os.environ, "PYTHONHASHSEED": "2" if trial.is_repeat else "1"},
-    )
-    lines: SimpleQueue[bytes] = SimpleQueue()
-    threading.Thread(target=_read_lines, args=(process.stdout, lines), daemon=True).start()
-    limit = max(timeout, _START_SECONDS)
-    try:
-        process.stdin.write(pickle.dumps(sys.path) + pickle.dumps(trial))
-        process.stdin.flush()
-        while line := lines.get(timeout=limit):
-            kind, value = json.loads(line)
-            if kind == "finished":
-                return
-            limit = timeout
-            yield kind, value
-        yield "lost", f"it ended Python with status {int(process.wait())} instead of raising an exception"
-    except Empty:
-        yield "lost", f"it gave no answer in {limit:g} seconds (raise the timeout if it is only slow)"
-    finally:
-        with suppress(psutil.NoSuchProcess):
-            for member in [process, *process.children(recursive=True)]:
-                with suppress(psutil.NoSuchProcess):
-                    member.kill()
-        process.wait()
-        process.stdin.close()
-
-
-def _read_lines(pipe: IO[bytes], lines: "SimpleQueue[bytes]") -> None:
-    with pipe:
-        for line in pipe:
-            lines.put(line)
-    lines.put(b"")

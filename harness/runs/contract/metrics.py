@@ -5,11 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.errors import HarnessError, explain
 from harness.plugins.metric import Metric
 from harness.plugins.setup import Setup
 from harness.records import Corpus, Hypothesis
-from harness.runs.contract.suite import EMPTY_TEXTS, ODD_TEXTS, Checks, Suite, quote, require
+from harness.runs.contract.suite import (
+    EMPTY_TEXTS,
+    ODD_TEXTS,
+    Checks,
+    Suite,
+    quote,
+    regroupings,
+    require,
+    survives,
+)
 
 TOLERANCE = 1e-4
 """Relative. A neural metric's last digits move with the shape of its batch."""
@@ -23,13 +31,13 @@ class MetricSuite(Suite):
         self._targets = [pair.target for pair in corpus.test]
         self._halves = self._hypotheses([target[: len(target) * 2 // 3] for target in self._targets])
 
-    def start(self) -> object:
+    def start(self) -> Sequence[object]:
         self._metric: Metric = self.setup.spec("metric", self.name).build(self._languages)
         self._metric.check()
         signature = self._metric.signature(1)
         require(isinstance(signature, str) and signature, "signature must return some text")
         if not self._metric.reads_text:
-            return signature
+            return [signature]
         self._expected = self._statistics(self._halves)
         return [signature, *self._expected.tolist()]
 
@@ -51,13 +59,14 @@ class MetricSuite(Suite):
         require(_equal(self._statistics(self._halves), self._expected), "keep no state between calls")
 
     def _check_order(self) -> None:
-        for hypothesis, expected in zip(self._halves[::-1], self._expected[::-1], strict=True):
-            [alone] = self._statistics([hypothesis])
-            require(
-                _equal(alone, expected),
-                f"{quote(hypothesis.text)} has the statistics {quote(expected.tolist())} in a batch, but "
-                f"{quote(alone.tolist())} alone; each row must depend on its own hypothesis only",
-            )
+        for places in regroupings(len(self._halves)):
+            found = self._statistics([self._halves[place] for place in places])
+            for place, row in zip(places, found, strict=True):
+                require(
+                    _equal(row, self._expected[place]),
+                    f"{quote(self._halves[place].text)} has the statistics {quote(row.tolist())} in one batch "
+                    f"and {quote(self._expected[place].tolist())} in another; a row must depend on its own text",
+                )
 
     def _check_sums(self) -> None:
         sums = self._expected.cumsum(axis=0)
@@ -89,18 +98,18 @@ class MetricSuite(Suite):
 
     def _check_texts(self, texts: Sequence[str]) -> None:
         source, target = self._pairs[0].source, self._pairs[0].target
-        for text in texts:
-            for output, reference, origin in (
-                (text, target, source),
-                (target, text, source),
-                (text, text, text),
-            ):
-                try:
-                    self._corpus_score([Hypothesis(output, (reference,), origin)])
-                except Exception as error:
-                    raise HarnessError(
-                        f"on {quote(output)} against {quote(reference)}: {explain(error)}"
-                    ) from None
+
+        def score(some: Sequence[str]) -> None:
+            """Each text as the output, as the reference, and as all three."""
+            as_output = [Hypothesis(text, (target,), source) for text in some]
+            as_reference = [
+                hypothesis
+                for text in some
+                for hypothesis in (Hypothesis(target, (text,), source), Hypothesis(text, (text,), text))
+            ]
+            self._score(self._statistics([*as_output, *as_reference]))
+
+        survives(score, texts, "give such text a score too")
 
     def _check_references(self) -> None:
         self._corpus_score([Hypothesis(self._targets[0], tuple(self._targets[:3]), self._pairs[0].source)])

@@ -1,13 +1,13 @@
 """What the suites of all kinds of plugin share."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from harness.errors import HarnessError
+from harness.errors import HarnessError, explain
 from harness.plugins.options import build_options, plain_options
 from harness.plugins.origins import Category
 from harness.plugins.setup import KIND, Setup
@@ -24,8 +24,8 @@ ODD_TEXTS = (
     " two  spaces,\ta tab and a\u00a0hard space ",
     "one line\nand another\u2028and a third",
     "a control \x1b character and a zero\u200bwidth space",
-    "ha" * 60,
-    " ".join(["open the file and"] * 30),
+    "ha" * 30,
+    " ".join(["open the file and"] * 15),
 )
 EMPTY_TEXTS = ("", "   ")
 _QUOTED_CHARACTERS = 70
@@ -41,6 +41,24 @@ def quote(value: object) -> str:
     return text if len(text) <= _QUOTED_CHARACTERS else f"{text[:_QUOTED_CHARACTERS]}…"
 
 
+def regroupings(count: int) -> list[list[int]]:
+    """Batches of places that show up a result that goes by position or by its neighbours."""
+    return [[count - 1], [0], list(range(count))[:0:-1] or [0]]
+
+
+def survives(work: Callable[[Sequence[str]], object], texts: Sequence[str], advice: str) -> None:
+    """Do the work on all the texts at once. If that raises, find the text to blame."""
+    try:
+        work(texts)
+    except Exception:
+        for text in texts:
+            try:
+                work([text])
+            except Exception as error:
+                raise HarnessError(f"on {quote(text)}: {explain(error)}; {advice}") from None
+        raise
+
+
 class Suite:
     """Checks what a plugin declares. Subclasses also put it to work."""
 
@@ -50,9 +68,9 @@ class Suite:
     def declarations(self) -> Checks:
         return {"has a name and a summary": self._check_name, "declares its options": self._check_options}
 
-    def start(self) -> object:
+    def start(self) -> Sequence[object]:
         """Do the plainest piece of work, on which the other checks build. Returns its result, to compare."""
-        return None
+        return ()
 
     def behaviour(self) -> Checks:
         return {}

@@ -1,6 +1,6 @@
 """The contract of a translation system."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,37 +10,38 @@ from harness.errors import HarnessError, NotApplicableError, explain
 from harness.plugins.setup import Setup
 from harness.plugins.system import Outputs
 from harness.records import Corpus, Segment, Training, Translation
-from harness.runs.contract.suite import EMPTY_TEXTS, ODD_TEXTS, Checks, Suite, quote, require
+from harness.runs.contract.suite import (
+    EMPTY_TEXTS,
+    ODD_TEXTS,
+    Checks,
+    Suite,
+    quote,
+    regroupings,
+    require,
+    survives,
+)
 from harness.runs.translator import Translator
 
 
 class SystemSuite(Suite):
-    def __init__(
-        self,
-        name: str,
-        setup: Setup,
-        corpus: Corpus,
-        plugins: Sequence[Path],
-        announce: Callable[[str], None],
-    ) -> None:
+    def __init__(self, name: str, setup: Setup, corpus: Corpus, plugins: Sequence[Path]) -> None:
         super().__init__("system", name, setup)
-        self._training, self._plugins, self._announce = corpus.training, plugins, announce
+        self._training, self._plugins = corpus.training, plugins
         self._segments = [
             Segment(pair.source, pair.document, index) for index, pair in enumerate(corpus.test)
         ]
 
-    def start(self) -> object:
+    def start(self) -> Sequence[object]:
         self._translator = Translator(self.name, self.setup, self._training, defaults.SEED)
         if isinstance(self._translator.system, Outputs):
             lines = list(self._translator.system.read())
             require(all(isinstance(line, str) for line in lines), "read must return a list of strings")
             return lines
-        for host in self._translator.destinations:
-            self._announce(f"{self.name} is about to send about a hundred short texts to {host}")
         self._expected = self._translator.translate(self._segments)
         for segment, translation in zip(self._segments, self._expected, strict=True):
             require(translation.error is None, f"it failed on {quote(segment.source)}: {translation.error}")
-        return self._expected
+        # Texts come first, since a difference in one is the easiest to read.
+        return [*(translation.text for translation in self._expected), *self._expected]
 
     def behaviour(self) -> Checks:
         if isinstance(self._translator.system, Outputs):
@@ -60,25 +61,16 @@ class SystemSuite(Suite):
         self._compare(again, "the second time", "keep no state between calls, and draw chance from the text")
 
     def _check_order(self) -> None:
-        alone = [self._translator.translate([segment])[0] for segment in self._segments[::-1]][::-1]
-        is_shuffled = alone != self._expected and sorted(map(repr, alone)) == sorted(
-            map(repr, self._expected)
-        )
-        require(
-            not is_shuffled, "translate_batch returns its results out of order; keep that of the segments"
-        )
-        self._compare(alone, "alone", "a result must not depend on the other segments")
+        for places in regroupings(len(self._segments)):
+            found = self._translator.translate([self._segments[place] for place in places])
+            self._compare(
+                found, "in another batch", "keep the order, and let no segment sway another", places
+            )
 
     def _check_texts(self, texts: Sequence[str]) -> None:
-        for text in texts:
-            try:
-                self._translator.translate([text])
-            except Exception as error:
-                raise HarnessError(
-                    f"on {quote(text)}: {explain(error)}; return some text, or Translation.failed(reason)"
-                ) from None
-        mixed = self._translator.translate([*texts, *self._segments])
-        self._compare(mixed[len(texts) :], "after such text", "keep one result per segment, in order")
+        survives(self._translator.translate, texts, "return some text, or Translation.failed(reason)")
+        *_, last = self._translator.translate([*texts[:2], self._segments[0]])
+        self._compare([last], "after such text", "keep one result per segment, in order", [0])
 
     def _check_alternatives(self) -> None:
         for translation in self._expected:
@@ -109,8 +101,11 @@ class SystemSuite(Suite):
             loaded = Translator.load(path, self._plugins).translate(self._segments)
         self._compare(loaded, "after load", "load must restore all that train sets")
 
-    def _compare(self, found: Sequence[Translation], when: str, advice: str) -> None:
-        for segment, before, after in zip(self._segments, self._expected, found, strict=True):
+    def _compare(
+        self, found: Sequence[Translation], when: str, advice: str, places: Sequence[int] = ()
+    ) -> None:
+        for place, after in zip(places or range(len(self._segments)), found, strict=True):
+            segment, before = self._segments[place], self._expected[place]
             for field in fields(Translation):
                 old, new = getattr(before, field.name), getattr(after, field.name)
                 require(

@@ -1,10 +1,6 @@
-"""The process in which a plugin is tried. It reads a `Trial` and writes an event on each line."""
+"""The worker's side: trying a plugin one step at a time, so that the driver can time each step."""
 
-import json
-import os
-import pickle
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,9 +11,9 @@ from harness.plugins.config import NamedTables
 from harness.plugins.origins import Category
 from harness.plugins.setup import Setup
 from harness.records import Pair
-from harness.runs.contract.suite import Suite
+from harness.runs.contract.suite import Checks, Suite
 
-TRAINING_PAIRS, DEV_PAIRS, TEST_PAIRS = 400, 30, 12
+TRAINING_PAIRS, DEV_PAIRS, TEST_PAIRS = 400, 30, 8
 FIRST_TASK = {
     "system": "trains, and gives one output per input",
     "metric": "gives one row of statistics per input",
@@ -38,49 +34,73 @@ class Trial:
     """Do the first task only, for its result."""
 
 
-def main() -> None:
-    # The plugin's own printing must not be taken for an event.
-    events = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="utf-8")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+@dataclass(frozen=True)
+class Outcome:
+    check: str
+    failure: str | None = None
+    """What went wrong and what to do about it."""
 
-    def emit(kind: str, value: object) -> None:
-        print(json.dumps([kind, value]), file=events, flush=True)
 
+@dataclass(frozen=True)
+class Starting:
+    check: str
+
+
+@dataclass(frozen=True)
+class FirstResult:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """The plugin cannot be tried as asked, which is no fault of its own."""
+
+    reason: str
+
+
+Step = Starting | Outcome | FirstResult | Refusal
+
+_under_way: list[Iterator[Step]] = []
+"""A worker serves one trial."""
+
+
+def advance(trial: Trial) -> Step | None:
+    """The trial's next step, or None when it is over."""
+    if not _under_way:
+        _under_way.append(_steps(trial))
     try:
-        _conduct(pickle.load(sys.stdin.buffer), emit)
+        return next(_under_way[0], None)
     except Exception as error:
-        emit("refused", explain(error))
-    emit("finished", None)
-    # Stay until the driver has stopped whatever the plugin started, which it finds through this process.
-    sys.stdin.buffer.read()
+        return Refusal(explain(error))
 
 
-def _conduct(trial: Trial, emit: Callable[[str, object], None]) -> None:
-    def attempt(title: str, check: Callable[[], None]) -> bool:
-        emit("started", title)
+def _steps(trial: Trial) -> Iterator[Step]:
+    suite = _make_suite(trial)
+    results: list[Sequence[object]] = []
+    if not trial.is_repeat:
+        yield from _attempts(suite.declarations())
+    if trial.category in FIRST_TASK:
+        yield from _attempts({FIRST_TASK[trial.category]: lambda: results.append(suite.start())})
+    for result in results:
+        yield FirstResult([repr(item) for item in result])
+        if not trial.is_repeat:
+            yield from _attempts(suite.behaviour())
+
+
+def _attempts(checks: Checks) -> Iterator[Step]:
+    for title, check in checks.items():
+        yield Starting(title)
+        failure = None
         try:
             check()
         except NotApplicableError:
             raise
-        except Exception as error:
-            emit("ended", explain(error))
-            return False
-        emit("ended", None)
-        return True
-
-    def start() -> None:
-        result = suite.start()
-        emit("result", [repr(item) for item in (result if isinstance(result, list) else [result])])
-
-    suite = _make_suite(trial, lambda message: emit("notice", message))
-    for title, check in {} if trial.is_repeat else suite.declarations().items():
-        attempt(title, check)
-    if trial.category in FIRST_TASK and attempt(FIRST_TASK[trial.category], start) and not trial.is_repeat:
-        for title, check in suite.behaviour().items():
-            attempt(title, check)
+        except (Exception, SystemExit) as error:
+            failure = explain(error)
+        yield Outcome(title, failure)
 
 
-def _make_suite(trial: Trial, announce: Callable[[str], None]) -> Suite:
+def _make_suite(trial: Trial) -> Suite:
     from harness.runs.contract.corpora import CorpusSuite
     from harness.runs.contract.metrics import MetricSuite
     from harness.runs.contract.systems import SystemSuite
@@ -101,7 +121,7 @@ def _make_suite(trial: Trial, announce: Callable[[str], None]) -> Suite:
         return MetricSuite(trial.name, setup, sample)
     # A memory has something to say only about what it has seen.
     sample = replace(sample, test=[*sample.test, *_spread(sample.train, 2)])
-    return SystemSuite(trial.name, setup, sample, trial.plugins, announce)
+    return SystemSuite(trial.name, setup, sample, trial.plugins)
 
 
 def _spread(pairs: Sequence[Pair], count: int) -> Sequence[Pair]:

@@ -13,6 +13,8 @@ class HuggingFaceOptions:
     source_code: str | None = option(None, help="The model's code for the source, such as eng_Latn.")
     target_code: str | None = option(None, help="The model's code for the target, such as fra_Latn.")
     beams: int | None = option(None, help="The beam width. Default: the model's own.", low=1)
-    max_tokens: int | None = option(None, help="The cap on an output. Default: by the source.", low=1)
-    batch_size: int = option(16, help="Most segments given to the model at once.", low=1)
+    max_tokens: int | None = option(
+        None, help="The cap on an output. Default: by the source.", low=1, resumable=True
+    )
+    batch_size: int = option(16, help="Most segments given to the model at once.", low=1, resumable=True)
     device: str = option("cpu", help="A PyTorch device, such as cuda or mps.")

@@ -24,8 +24,8 @@ class LibreTranslate(Service):
         url: str = option(help="The server's address, such as http://localhost:5000.")
         source_code: str | None = option(None, help="The server's code for the source language.")
         target_code: str | None = option(None, help="The server's code for the target language.")
-        batch_size: int = option(20, help="Most segments in a request.", low=1)
-        concurrency: int = option(2, help="Most requests under way at once.", low=1, high=64)
+        batch_size: int = option(20, help="Most segments in a request.", low=1, resumable=True)
+        concurrency: int = option(2, help="Most requests under way at once.", low=1, high=64, resumable=True)
 
     options: Options
 

@@ -40,9 +40,13 @@ class OpenAI(Service):
         examples: int = option(0, help="Most fuzzy matches from train to show the model.", low=0, high=50)
         least_match: int = option(30, help="The lowest match to show, in percent.", low=0, high=100)
         temperature: float | None = option(0.0, help="none leaves it to the server.", low=0)
-        max_tokens: int | None = option(2048, help="The cap on a reply; none leaves it to the server.", low=1)
+        max_tokens: int | None = option(
+            2048, help="The cap on a reply; none leaves it to the server.", low=1, resumable=True
+        )
         max_tokens_field: str | None = option(
-            None, help="The cap's name. Default: max_completion_tokens at OpenAI, max_tokens elsewhere."
+            None,
+            help="The cap's name. Default: max_completion_tokens at OpenAI, max_tokens elsewhere.",
+            resumable=True,
         )
 
     options: Options

@@ -12,14 +12,18 @@ from harness.api import HarnessError, option
 class ServiceOptions:
     url: str | None = option(None, help="The server's address, if not the usual one.")
     key_variable: str | None = option(
-        None, help="The environment variable with the key, if not the usual one."
+        None, help="The environment variable with the key, if not the usual one.", resumable=True
     )
-    proxy: str | None = option(None, help="An HTTP proxy to go through. Proxy variables are ignored.")
-    concurrency: int = option(4, help="Most requests under way at once.", low=1, high=64)
+    proxy: str | None = option(
+        None, help="An HTTP proxy to go through. Proxy variables are ignored.", resumable=True
+    )
+    concurrency: int = option(4, help="Most requests under way at once.", low=1, high=64, resumable=True)
     retries: int = option(
-        5, help="Further tries after a rate limit, server error or timeout.", low=0, high=20
+        5, help="Further tries after a rate limit, server error or timeout.", low=0, high=20, resumable=True
     )
-    timeout: float = option(120.0, help="Seconds to wait for one reply.", low=0.01, high=86400)
+    timeout: float = option(
+        120.0, help="Seconds to wait for one reply.", low=0.01, high=86400, resumable=True
+    )
     parameters: dict[str, object] = option({}, help="More fields for each request.")
 
     def __post_init__(self) -> None:

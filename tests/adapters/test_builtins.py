@@ -1,0 +1,49 @@
+"""Every built-in plugin keeps the contract. This stands beside the adapters' tests to use their servers."""
+
+import shlex
+import sys
+
+import pytest
+
+from harness.api import check_plugin
+from harness.plugins.discovery import DISTRIBUTION, discover
+
+BUILT_IN = [
+    offer.plugin.name
+    for offer in discover().offers
+    if offer.origin.owner == DISTRIBUTION and offer.category in ("system", "metric")
+]
+PYTHON = shlex.quote(sys.executable)
+COUNT_WORDS = "import sys; [print(len(line.split()) % 9) for line in open(sys.argv[1], 'rb')]"
+OPTIONS = {
+    "file": {"path": "outputs.txt"},
+    "command": {"command": f"{PYTHON} -S -c 'import sys; sys.stdout.write(sys.stdin.read())'"},
+    "apertium": {"mode": "eng-spa"},
+    "terms": {"glossary": "glossary.tsv"},
+    "conformance": {"rules": "rules.toml"},
+    "bertscore": {"model": "sentence-transformers/all-MiniLM-L6-v2", "layer": 1},
+    "imported": {"files": "scores.txt"},
+    "scorer": {"command": f'{PYTHON} -S -c "{COUNT_WORDS}" {{output}}', "best": 9},
+}
+FILES = {
+    "outputs.txt": "un\ndeux\n",
+    "glossary.tsv": "en\tfr\nfile\tfichier\nkernel\tnoyau\n",
+    "rules.toml": "[fr]\nlongest_sentence = 5\n",
+    "scores.txt": "0.5\n0.7\n",
+}
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_it_keeps_the_contract(name, service, download, tmp_path, monkeypatch, request):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    for file, content in FILES.items():
+        (tmp_path / file).write_text(content, encoding="utf-8")
+    options = service.options(name) if name in ("deepl", "libretranslate", "openai") else OPTIONS.get(name)
+    if name == "bertscore":
+        options = {**options, "model": download(options["model"])}
+    if name == "huggingface":
+        options = {"model": request.getfixturevalue("untrained") / "brief"}
+    if name == "apertium":
+        request.getfixturevalue("eng_spa")
+    check_plugin(name, options)
