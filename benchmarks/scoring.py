@@ -9,7 +9,11 @@ from benchmarks.timing import Clock, Row, Timing, faster, tenfold, within
 
 MOST_OVERHEAD = 0.4
 _SACREBLEU_NAMES = {"bleu": "BLEU", "chrf": "chrF2", "ter": "TER"}
-_API = "import sys; from harness import api; api.score(sys.argv[3:], [sys.argv[1]], langs='de-en', metrics=sys.argv[2], no_html=True)"
+_API = """
+import sys
+from harness import api
+api.score(sys.argv[3:], [sys.argv[1]], langs="de-en", metrics=sys.argv[2], no_html=True)
+"""
 
 
 def _files(clock: Clock) -> tuple[Path, list[Path]]:

@@ -22,10 +22,9 @@ else:
     from rapidfuzz.distance.Levenshtein import normalized_similarity
     from rapidfuzz.process import cdist
     codes = {}
-    stored, queries = (
-        ["".join(codes.setdefault(word, chr(len(codes) + 1)) for word in api.split_words(text.casefold())) for text in side]
-        for side in (stored, queries)
-    )
+    def coded(text):
+        return "".join([codes.setdefault(word.casefold(), chr(len(codes) + 1)) for word in api.split_words(text)])
+    stored, queries = list(map(coded, stored)), list(map(coded, queries))
     blocks = (queries[start : start + 256] for start in range(0, len(queries), 256))
     best = np.concatenate([cdist(block, stored, scorer=normalized_similarity).max(axis=1) for block in blocks])
 print([time.process_time() - start, [round(float(score), 4) for score in best]])

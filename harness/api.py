@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from harness.corpus.loading import load_corpus as load_corpus
     from harness.corpus.loading import read_pairs as read_pairs
     from harness.corpus.matching import preferred_translations as preferred_translations
+    from harness.corpus.matching import ranked_translations as ranked_translations
     from harness.corpus.scoring_set import read_outputs as read_outputs
     from harness.corpus.sheets import read_sheets as read_sheets
     from harness.corpus.tags import find_tag as find_tag
@@ -52,6 +53,7 @@ if TYPE_CHECKING:
     from harness.store.run import Run as Run
 
 _ON_FIRST_USE = {
+    "ranked_translations": "harness.corpus.matching",
     "Report": "harness.report.report",
     "Run": "harness.store.run",
     "open_run": "harness.runs.notebook",

@@ -36,6 +36,9 @@ class Pair:
     def references(self) -> tuple[str, ...]:
         return (self.target, *self.other_targets)
 
+    def reversed(self) -> Self:
+        return type(self)(self.target, self.source, (), self.document, self.id)
+
 
 @dataclass(frozen=True, slots=True)
 class Training:

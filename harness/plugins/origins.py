@@ -1,6 +1,7 @@
 """Where a plugin comes from, and loading it from there."""
 
 import sys
+import threading
 from collections.abc import Callable, Mapping
 from contextlib import redirect_stdout
 from dataclasses import dataclass
@@ -29,6 +30,9 @@ HOOKS: Mapping[Category, tuple[str, type[Plugin]]] = {
     "corpus": ("harness_corpora", CorpusSource),
     "experiment": ("harness_experiments", Experiment),
 }
+
+_redirecting = threading.RLock()
+"""Two threads that redirected stdout at once could each put back the other's."""
 
 
 def plural(category: Category) -> str:
@@ -68,7 +72,7 @@ def load_offers(origin: Origin, locate: Callable[[KnownFile], Path] = _in_place)
     manager = pluggy.PluginManager(PROJECT)
     manager.add_hookspecs(Hooks)
     # Stdout is for results alone.
-    with redirect_stdout(sys.stderr):
+    with _redirecting, redirect_stdout(sys.stderr):
         target = origin.target
         manager.register(resolve_name(target) if isinstance(target, str) else _import_file(target, locate))
         manager.check_pending()

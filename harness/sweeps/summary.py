@@ -13,6 +13,7 @@ from harness.report.html.markup import figure_html, sections_html
 from harness.report.html.page import plain_page
 from harness.report.html.svg import STYLES, Axis, Mark, Series, plot
 from harness.report.report import Report
+from harness.runs.panel import Panel
 from harness.store.plain import to_plain
 from harness.sweeps.grid import Point
 
@@ -57,10 +58,12 @@ Folds = Sequence[Result]
 
 
 class Summary:
-    def __init__(self, results: Sequence[Result], primary: str, headings: dict[str, str]) -> None:
-        """`headings` has each metric's name with its direction."""
+    def __init__(self, results: Sequence[Result], panel: Panel) -> None:
         self.results = results
-        self._primary, self._headings = primary, headings
+        self._primary = panel.primary
+        self._headings = {
+            name: f"{name} {'↑' if entry.higher_is_better else '↓'}" for name, entry in panel.entries.items()
+        }
         self._groups: dict[tuple[str, int | None, str], list[Result]] = {}
         for result in results:
             self._groups.setdefault((result.corpus, result.size, result.system), []).append(result)
@@ -94,9 +97,7 @@ class Summary:
         for metric in metrics:
             is_primary = metric == self._primary
             scores = [_score(folds, metric) for folds in groups]
-            columns.append(
-                (self._headings.get(metric, metric), [s if is_primary else s and s.value for s in scores])
-            )
+            columns.append((self._headings[metric], [s if is_primary else s and s.value for s in scores]))
             if several and is_primary:
                 columns.append(("SD", [_spread(folds, metric) for folds in groups]))
         columns.append(("Seconds", [_mean(result.seconds for result in folds) for folds in groups]))
@@ -124,7 +125,7 @@ class Summary:
         return curves
 
     def _curve_title(self, corpus: str) -> str:
-        return f"{corpus}: {self._headings.get(self._primary, self._primary)} by training size"
+        return f"{corpus}: {self._headings[self._primary]} by training size"
 
     def _curve_table(self, corpus: str) -> Table:
         curves = self._curves(corpus)

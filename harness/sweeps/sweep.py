@@ -86,13 +86,12 @@ def _carry_out(plan: Plan, choose_folder: Callable[[], Path], progress: Progress
     supplied = Supplied(settings)
     # Whatever is wrong with the names or options is wrong for every run, so find it before making a folder.
     first = place_order(grid[0].corpus, systems, plan.plugins, replace(plan.request, resume=None), supplied)
-    choose_metrics(first, plan.request)
+    panel = choose_metrics(first, plan.request)
     for name in set(first.systems) - {ALL}:
         first.setup.spec("system", name)
     folder = choose_folder()
     advice = resume_advice("sweep", folder)
     results: dict[str, list[Result]] = {}
-    headings: dict[str, dict[str, str]] = {}
 
     def run(point: Point) -> None:
         place = folder / file_name(point.name)
@@ -104,9 +103,6 @@ def _carry_out(plan: Plan, choose_folder: Callable[[], Path], progress: Progress
             order, request, pool, lambda name, *state: progress(f"{point.name}: {name}", *state), advice
         )
         results[point.name] = results_of(point, report)
-        headings[point.name] = {
-            name: report.heading(name) for name in [report.analysis.primary, *report.metrics] if name
-        }
         log.info(f"{point.name}: finished ({len(results)} of {len(grid)} runs)")
 
     with (
@@ -118,10 +114,7 @@ def _carry_out(plan: Plan, choose_folder: Callable[[], Path], progress: Progress
             plan.write(folder)
         # Two runs at a time already fill the gaps that one leaves; with more cores than systems, more are needed.
         together([partial(run, point) for point in grid], pool.close, most=max(2, pool.cores.number // 2))
-        metrics = {name: heading for point in grid for name, heading in headings[point.name].items()}
-        summary = Summary(
-            [result for point in grid for result in results[point.name]], next(iter(metrics), ""), metrics
-        )
+        summary = Summary([result for point in grid for result in results[point.name]], panel)
         write_json(folder / SUMMARY, summary.as_dict())
         write_text(folder / PAGE, summary.page())
     return summary, folder
