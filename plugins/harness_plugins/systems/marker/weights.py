@@ -9,48 +9,48 @@ from typing import NamedTuple
 
 class Weights(NamedTuple):
     # How well train supports a fragment.
-    forward: float = 0.6
+    forward: float = 0.63
     """Log share of the source's examples that have this translation: the paper's probability."""
-    backward: float = 0.67
-    rarity: float = -0.41
-    source_words: float = 0.29
-    source_unlinked: float = -0.37
-    target_words: float = 0.12
-    target_unlinked: float = 0.15
+    backward: float = 0.47
+    rarity: float = -0.51
+    source_words: float = 0.19
+    source_unlinked: float = -0.21
+    target_words: float = 0.17
+    target_unlinked: float = 0.21
 
     # The log of how much likelier its translation is in train where this word is the same as in the input.
-    word_before: float = 0.53
-    word_after: float = 0.54
-    chunk_end: float = 0.23
+    word_before: float = 0.66
+    word_after: float = 0.57
+    chunk_end: float = 0.29
     """The noun of an English phrase, which decides a French article."""
-    clause_end: float = 0.3
+    clause_end: float = 0.36
     """A German verb or particle."""
-    closing_mark: float = 0.3
+    closing_mark: float = 0.37
     """It tells an instruction from a heading."""
-    met_after_word: float = 0.53
+    met_after_word: float = 0.68
 
     # What it adds or leaves out.
-    length: float = 1.13
+    length: float = 1.37
     content_lost: float = -0.78
-    content_gained: float = 0.41
-    insertion: float = -0.14
-    insertion_forward: float = 0.69
-    deletion: float = -0.08
+    content_gained: float = 0.48
+    insertion: float = -0.11
+    insertion_forward: float = 0.64
+    deletion: float = -0.03
 
     # Where it is from. A template counts only under the category that the input has.
-    fragment: float = -0.77
-    sentence: float = 0.4
-    chunk: float = -0.15
-    template: float = 0.4
+    fragment: float = -0.67
+    sentence: float = 0.48
+    chunk: float = -0.14
+    template: float = 0.43
 
     # How the fragments fit together.
     fluency: float = 0.5
-    agreement: float = 0.31
+    agreement: float = 0.32
     stutter: float = -2.0
     """A fragment begins with the word that the one before it ends with."""
-    echo: float = -0.5
-    order: float = 1.19
-    move: float = 0.11
+    echo: float = -0.52
+    order: float = 1.22
+    move: float = 0.12
 
 
 WEIGHTS = Weights()
