@@ -89,6 +89,7 @@ class Setup:
 
     def options(self, category: Category, name: str) -> Any:
         """The typed options, with every path absolute. `--set` overrides the file."""
+        self._refuse_unknown_tables(category)
         plugin = self.offer(category, name).plugin
         filed, typed = self._tables(category, name)
         declared = {field.name for field in fields(plugin.Options)}
@@ -176,11 +177,14 @@ class Setup:
                 unknown = unknown_name(KIND if KIND in table else "name", str(table.get(KIND, name)), known)
                 raise HarnessError(f"--set {name}.{next(iter(table), '')}: {unknown}")
             self._refuse_unknown_options(name)
-        for category in ("system", "metric", "experiment"):
+
+    def _refuse_unknown_tables(self, category: Category) -> None:
+        """A table under [corpora] that names no plugin is a manifest."""
+        if category != "corpus" and not self.catalog.broken:
             for name in self._section(category).keys() - self.names(category):
                 unknown = unknown_name(category, name, self.names(category))
                 raise HarnessError(
-                    f'{self.config.path}: {unknown} To name a new one, add {KIND} = "..." to it.'
+                    f'{self.config.path}: {unknown} For a new one, add {KIND} = "..." to it, or give its --plugin.'
                 )
 
     def _refuse_unknown_options(self, name: str) -> None:
