@@ -20,7 +20,14 @@ def test_the_experiment_gives_the_papers_tables_in_both_directions(cli, small_co
     repeated = next(word for word, count in words.items() if count == 2 and word.isalpha())
     corrections = [{"source": word, "target": "zorble"} for word in (frequent, repeated, "absentword")]
     (tmp_path / "words.jsonl").write_text("\n".join(map(json.dumps, corrections)), encoding="utf-8")
-    settings = ["--set", "gough-way.engine=copy", "--set", "gough-way.corrections=words.jsonl"]
+    settings = [
+        "--set",
+        "gough-way.engine=copy",
+        "--set",
+        "gough-way.reverse_engine=none",
+        "--set",
+        "gough-way.corrections=words.jsonl",
+    ]
 
     result = cli(
         "experiment", "gough-way", "--corpus", small_corpus, *settings, "--out", "out", "--format", "json"
@@ -36,7 +43,7 @@ def test_the_experiment_gives_the_papers_tables_in_both_directions(cli, small_co
         == list(known)
         == [*alignments, "Frequent words corrected", "Repeated words corrected", *last]
     )
-    assert list(tables(backward)[0]) == [*alignments, *last]
+    assert list(tables(backward)[0]) == [*alignments, "Five translations per word"]
 
     report = open_run(tmp_path / "out" / "en-fr")
     systems = report.as_dict()["systems"]

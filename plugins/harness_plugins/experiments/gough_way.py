@@ -8,14 +8,26 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from harness.api import Cell, Column, Corpus, Experiment, Languages, Pair, Section, Table, option, split_words
+from harness.api import (
+    Cell,
+    Column,
+    Corpus,
+    Experiment,
+    Languages,
+    NotApplicableError,
+    Pair,
+    Section,
+    Table,
+    option,
+    split_words,
+)
 
 _METRICS = {"precision": "Precision", "recall": "Recall", "bleu": "BLEU", "wer": "WER", "ser": "SER"}
 _CORRECTION_STEPS = {
     "corrected-frequent": ("Frequent words corrected", 10),
     "corrected": ("Repeated words corrected", 1),
 }
-"""The paper corrects first the words that the test set has more than 10 times, then those it has twice."""
+"""The paper corrects first the words that the test set has more than 10 times, then more than once."""
 _ALIGNMENTS = {"sequential": "Sequential alignment", "scored": "Scored alignment"}
 
 
@@ -34,22 +46,28 @@ class GoughWay(Experiment):
     @dataclass(frozen=True)
     class Options:
         engine: str | None = option("apertium", help="The outside engine to compare with, or none.")
+        reverse_engine: str | None = option("apertium", help="The same, for the other direction.")
         corrections: Path | None = option(None, help="Corrected words, for the corpus's own direction.")
         reverse_corrections: Path | None = option(None, help="Corrected words, for the other direction.")
 
     options: Options
 
     def conduct(self, corpus: Corpus, run: Callable[..., Any]) -> list[Section]:
+        if not corpus.train:
+            raise NotApplicableError(f"{corpus.name} has no training pairs; give a corpus that has some")
+        options, backward = self.options, _reversed(corpus)
         directions = [
-            (corpus, _read(self.options.corrections, corpus.languages)),
-            (_reversed(corpus), _read(self.options.reverse_corrections, corpus.languages.reversed())),
+            (corpus, options.engine, _read(options.corrections, corpus.languages)),
+            (backward, options.reverse_engine, _read(options.reverse_corrections, backward.languages)),
         ]
-        return [self._direction(one, corrections, run) for one, corrections in directions]
+        return [self._direction(run, *direction) for direction in directions]
 
-    def _direction(self, corpus: Corpus, corrections: Sequence[Pair], run: Callable[..., Any]) -> Section:
+    def _direction(
+        self, run: Callable[..., Any], corpus: Corpus, engine: str | None, corrections: Sequence[Pair]
+    ) -> Section:
         with TemporaryDirectory() as folder:
             rows = _marker_rows(corpus, corrections, Path(folder))
-            rows += [_Row(self.options.engine, self.options.engine)] if self.options.engine else []
+            rows += [_Row(engine, engine)] if engine else []
             settings = {row.system: row.settings for row in rows if row.settings}
             systems = [row.system for row in rows]
             report = run(
@@ -73,10 +91,8 @@ class GoughWay(Experiment):
 
 
 def _reversed(corpus: Corpus) -> Corpus:
-    train, dev, test = (
-        [Pair(pair.target, pair.source, document=pair.document) for pair in part]
-        for part in (corpus.train, corpus.dev, corpus.test)
-    )
+    parts = (corpus.train, corpus.dev, corpus.test)
+    train, dev, test = ([pair.reversed() for pair in part] for part in parts)
     return Corpus(corpus.name, corpus.languages.reversed(), train, dev, test)
 
 

@@ -4,13 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-from harness.api import Host, Tables, Training
+from harness.api import Host, Tables, Training, ranked_translations
 from harness_plugins.language.alignment import Alignment, learn_alignment
 from harness_plugins.language.arrays import Ints
 from harness_plugins.language.bitext import END, Bitext, Side, learn_bitext
 from harness_plugins.language.markers import Markers, function_words
 from harness_plugins.language.ngrams import learn_target_model
-from harness_plugins.language.sentences import ranked_translations
 from harness_plugins.language.surface import learn_surface
 from harness_plugins.language.tokens import is_word, normalise
 from harness_plugins.systems.marker import extraction
