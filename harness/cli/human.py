@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from harness.cli.common import Format, RunName, console, group, grouped, print_json, warn
+from harness.errors import HarnessError
 from harness.human.requests import ExportRequest, ImportRequest
 
 if TYPE_CHECKING:
@@ -21,7 +22,10 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change,
 def _open(name: str) -> "Run":
     from harness.store.run import Run
 
-    return Run.find(name)
+    run = Run.find(name)
+    if not run.manifest.finished:
+        raise HarnessError(f"{name} is not finished; wait for it, or use 'harness run --resume {name}'")
+    return run
 
 
 def _show(receipt: "Receipt", format: str) -> None:
@@ -34,10 +38,15 @@ def _show(receipt: "Receipt", format: str) -> None:
 
 
 def _refresh(run: "Run", change: "Change") -> None:
+    from harness.human.store import Store
+    from harness.human.summaries import keep_summary
     from harness.report.publish import refresh_page
 
     if change.saved and not change.is_empty:
-        refresh_page(run)
+        # Of two commands at once, the one that draws the page last must see the ratings of both.
+        with Store(run).locked():
+            keep_summary(run)
+            refresh_page(run)
 
 
 @app.command("export")

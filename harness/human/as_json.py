@@ -5,15 +5,13 @@ from typing import Any
 
 from harness.blocks import Number
 from harness.human.progress import Progress
-from harness.human.statistics.summary import CriterionResult
+from harness.human.statistics.summary import CriterionResult, Summary
 from harness.store.plain import to_plain
 
 
-def human_dict(
-    results: Sequence[CriterionResult], progress: Sequence[Progress], stale: int
-) -> dict[str, Any]:
-    criteria = {result.criterion.name: _criterion_dict(result) for result in results}
-    return {"criteria": criteria, "sheets": to_plain(progress), "stale": stale}
+def human_dict(summary: Summary, progress: Sequence[Progress]) -> dict[str, Any]:
+    criteria = {result.criterion.name: _criterion_dict(result) for result in summary.criteria}
+    return {"criteria": criteria, "sheets": to_plain(progress), "stale": summary.stale}
 
 
 def _flat(record: object, **numbers: Number | None) -> dict[str, Any]:
@@ -39,7 +37,7 @@ def _criterion_dict(result: CriterionResult) -> dict[str, Any]:
         **_flat({"alpha_count": alpha.count}, alpha=alpha.ordinal, alpha_interval=alpha.interval),
         "systems": {
             name: _flat(system, mean=system.mean, judged_mean=system.judged_mean)
-            | {"counts": {f"{score:.15g}": count for score, count in system.counts.items()}}
+            | {"counts": {f"{score:.15g}": count for score, count in system.counts}}
             for name, system in result.systems.items()
         },
         "comparisons": [_flat(comparison, delta=comparison.delta) for comparison in result.comparisons],

@@ -71,9 +71,7 @@ def _heirs(
 
 
 def _later_names(judgements: Judgements, new: Outputs, renamed: Sequence[str]) -> dict[str, str]:
-    judged = sorted(
-        {key.system for key in judgements.ratings}.union(*(s.systems for s in judgements.study.samples))
-    )
+    judged = sorted(judgements.systems)
     names = {system: system for system in judged if system in new}
     for flag in renamed:
         before, _, after = flag.partition("=")

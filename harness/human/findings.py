@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 
 from harness.analysis.resampling import ALPHA
 from harness.human.criteria import scale_text
-from harness.human.phrases import counted, listed
 from harness.human.statistics.summary import CriterionResult
+from harness.phrases import counted, listed
 
 TENTATIVE_ALPHA = 0.667
 """Below this, Krippendorff advises against conclusions from single ratings."""

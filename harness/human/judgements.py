@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
 from harness.errors import HarnessError
@@ -66,6 +67,11 @@ class Judgements:
     @property
     def judges(self) -> list[str]:
         return sorted({key.judge for key in self.ratings})
+
+    @cached_property
+    def systems(self) -> set[str]:
+        """Those that are rated, or were in a sample."""
+        return {key.system for key in self.ratings}.union(*(sample.systems for sample in self.study.samples))
 
     def joined(self, later: "Judgements") -> "Judgements":
         """These and the later ones, which replace those that they give again."""

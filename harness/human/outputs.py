@@ -21,7 +21,7 @@ class Outputs:
         self.references = dict(references or {})
         """The name under which a reference is rated, and its place among each segment's references."""
         self._texts: dict[str, Sequence[str]] = {}
-        self._digests: dict[tuple[str, int], str] = {}
+        self._digests: dict[str, list[str]] = {}
 
     def __contains__(self, system: str) -> bool:
         return system in self.references or system in self.systems
@@ -40,12 +40,11 @@ class Outputs:
 
     def digest(self, system: str, segment: int) -> str:
         """What ties a rating to the text that was judged; empty if the run has no such text."""
-        if (system, segment) not in self._digests:
-            if system not in self or not 0 <= segment < len(self):
-                return ""
-            source = self.run.segments[segment].source or ""
-            self._digests[system, segment] = digest(source, self.texts(system)[segment])
-        return self._digests[system, segment]
+        if system not in self._digests:
+            pairs = zip(self.run.segments, self.texts(system), strict=True) if system in self else ()
+            self._digests[system] = [digest(known.source or "", text) for known, text in pairs]
+        digests = self._digests[system]
+        return digests[segment] if 0 <= segment < len(digests) else ""
 
     def is_exact(self, system: str, segment: int) -> bool:
         """Whether a system's output equals a reference. A reference gets no credit for equalling itself."""

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from harness.human.judgements import Judgements
 from harness.human.key import read_keys
+from harness.human.store import Store
 from harness.store.run import Run
 
 
@@ -16,9 +16,11 @@ class Progress:
     returned: int
 
 
-def sheet_progress(run: Run, judgements: Judgements) -> list[Progress]:
+def sheet_progress(run: Run) -> list[Progress]:
     """For the last export, and any other that ratings have come from. The rest were probably never sent."""
-    keys = read_keys(run)
+    if not (keys := read_keys(run)):
+        return []
+    judgements = Store(run).read()
     begun = {sample.export for sample in judgements.study.samples}
     return [
         Progress(

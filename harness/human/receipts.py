@@ -11,10 +11,10 @@ from harness.human.criteria import scale_text
 from harness.human.exporting.export import Export
 from harness.human.importing.importer import Import
 from harness.human.judgements import Rating, RatingKey
-from harness.human.phrases import counted, listed
 from harness.human.progress import sheet_progress
 from harness.human.sections import progress_table
 from harness.human.store import Change, Store
+from harness.phrases import counted, listed
 from harness.store.plain import to_plain
 from harness.store.run import Run
 
@@ -159,7 +159,7 @@ def carry_receipt(carried: Carried) -> Receipt:
 def status_receipt(run: Run) -> Receipt:
     store = Store(run)
     judgements = store.read()
-    progress = sheet_progress(run, judgements)
+    progress = sheet_progress(run)
     given = {
         (key._replace(system="") if rating.shared else key, rating.text)
         for key, rating in judgements.ratings.items()

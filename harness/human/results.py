@@ -13,6 +13,8 @@ from harness.store.run import Run
 class HumanResults:
     means: Mapping[str, Mapping[str, Number]]
     """By criterion, then system. A rated reference is among the systems, but is never marked best."""
+    lower_is_better: frozenset[str]
+    """Names of criteria."""
     findings: tuple[str, ...]
     sections: Callable[[], tuple[Section, ...]]
     as_dict: Callable[[], dict[str, Any]]
@@ -24,21 +26,18 @@ def human_results(run: Run) -> HumanResults | None:
         return None
     from harness.human.as_json import human_dict
     from harness.human.findings import criterion_findings, judge_findings
-    from harness.human.outputs import Outputs
     from harness.human.progress import sheet_progress
     from harness.human.sections import report_sections
-    from harness.human.statistics.summary import summarise
-    from harness.human.store import Store
+    from harness.human.summaries import load_summary
 
-    judgements = Store(run).read()
-    if not judgements.ratings:
+    summary, systems = load_summary(run), run.ranked_systems
+    if not (results := summary.criteria) and not summary.stale:
         return None
-    outputs = Outputs(run, judgements.study.references)
-    results, stale = summarise(outputs, judgements)
-    progress = sheet_progress(run, judgements)
+    progress = sheet_progress(run)
     return HumanResults(
-        means={result.criterion.name: result.marked_means(outputs.systems) for result in results},
-        findings=(*criterion_findings(results, outputs.systems), *judge_findings(results)),
-        sections=partial(report_sections, results, outputs, progress, stale),
-        as_dict=partial(human_dict, results, progress, stale),
+        means={result.criterion.name: result.marked_means(systems) for result in results},
+        lower_is_better=frozenset(r.criterion.name for r in results if r.criterion.lower_is_better),
+        findings=(*criterion_findings(results, systems), *judge_findings(results)),
+        sections=partial(report_sections, summary, run, progress),
+        as_dict=partial(human_dict, summary, progress),
     )

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from harness.analysis.resampling import ALPHA
-from harness.blocks import Cell, Column, Section, Table
+from harness.blocks import Cell, Column, Section, Table, section_of, table_of
 from harness.human.criteria import Criterion, scale_text
 from harness.human.exporting.forms import original
 from harness.human.outputs import Outputs
-from harness.human.phrases import counted
 from harness.human.progress import Progress
-from harness.human.statistics.summary import CriterionResult
+from harness.human.statistics.summary import CriterionResult, Summary
+from harness.phrases import counted
+from harness.store.run import Run
 
 _BINS = 5
 _MOST_ROWS = 45
@@ -22,45 +23,35 @@ _LONGEST_TEXT = 240
 Results = Sequence[CriterionResult]
 
 
-def report_sections(
-    results: Results, outputs: Outputs, progress: Sequence[Progress], stale: int
-) -> tuple[Section, ...]:
-    scores: list[str | Table] = [table for result in results for table in _system_tables(result, outputs)]
-    if stale:
-        scores.append(
-            f"Left out: {counted(stale, 'rating')} of outputs that have changed since they were judged."
-        )
-    sections = {
-        "Human judgement": [
-            *scores,
-            progress_table([sheet for sheet in progress if sheet.returned < sheet.sent]),
-        ],
-        "The judges": [_agreement(results), *map(_judges, results), *map(_kappas, results)],
-        "Metrics against the judges": [
-            *map(_metrics, results),
-            *(_differences(result, outputs) for result in results),
-        ],
-    }
-    filled = {
-        title: tuple(b for b in blocks if isinstance(b, str) or b.rows) for title, blocks in sections.items()
-    }
-    return tuple(Section(title, blocks) for title, blocks in filled.items() if blocks)
+def report_sections(summary: Summary, run: Run, progress: Sequence[Progress]) -> tuple[Section, ...]:
+    results, outputs = summary.criteria, Outputs(run)
+    scores = [table for result in results for table in _system_tables(result, outputs)]
+    unfinished = progress_table([sheet for sheet in progress if sheet.returned < sheet.sent])
+    stale = (
+        f"Left out: {counted(summary.stale, 'rating')} of outputs that have changed since they were judged."
+    )
+    differences = [_differences(result, outputs) for result in results]
+    sections = (
+        section_of("Human judgement", [*scores, unfinished, stale if summary.stale else ""]),
+        section_of("The judges", [_agreement(results), *map(_judges, results), *map(_kappas, results)]),
+        section_of("Metrics against the judges", [*map(_metrics, results), *differences]),
+    )
+    return tuple(section for section in sections if section.blocks)
 
 
 def _table(
     title: str,
-    columns: Sequence[str | Column],
+    headings: Sequence[str | Column],
     rows: Iterable[Sequence[Cell]],
     note: str = "",
     most: int = _MOST_ROWS,
 ) -> Table:
-    """Without the columns that hold nothing, and cut to a readable length."""
+    """Cut to a readable length, with two decimal places unless a column says otherwise."""
     full = list(rows)
-    kept = [place for place in range(len(columns)) if any(row[place] not in (None, "") for row in full)]
-    headings = [Column(column, 2) if isinstance(column, str) else column for column in columns]
     cut = f" The first {most} of {len(full):,} rows; the JSON report has all." if len(full) > most else ""
-    cells = tuple(tuple(row[place] for place in kept) for row in full[:most])
-    return Table(title, tuple(headings[place] for place in kept), cells, (note + cut).strip())
+    columns = [Column(heading, 2) if isinstance(heading, str) else heading for heading in headings]
+    cells = [[row[place] for row in full[:most]] for place in range(len(columns))]
+    return table_of(title, list(zip(columns, cells, strict=True)), (note + cut).strip())
 
 
 def _system_tables(result: CriterionResult, outputs: Outputs) -> Iterator[Table]:
@@ -88,11 +79,13 @@ def _counts(result: CriterionResult) -> Table:
     rows = []
     for name, system in result.systems.items():
         counts: Counter[int] = Counter()
-        for score, count in system.counts.items():
+        for score, count in system.counts:
             counts[max(place for place, (low, _) in enumerate(bins) if low <= score)] += count
         rows.append((name, *(counts[place] for place in range(len(bins))), system.exact, system.acceptable))
     notes = ["Ratings given, by all judges."]
-    if criterion.points and any(score % 1 for system in result.systems.values() for score in system.counts):
+    if criterion.points and any(
+        score % 1 for system in result.systems.values() for score, _ in system.counts
+    ):
         notes.append("A decimal score is counted under the whole number below it.")
     if criterion.acceptable is not None:
         notes.append(f"Acceptable: an exact match, or a score of {criterion.acceptable:g} or better.")

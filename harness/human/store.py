@@ -6,6 +6,7 @@ needs no lock, and a writer that is killed leaves nothing or all of its change.
 
 import json
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -101,15 +102,21 @@ class Store:
         """Store what `edit` makes of the judgements. Nobody else can write between its reading and this."""
         if dry_run:
             return Change(*self._draft(description, edit), saved=False)
+        with self.locked():
+            change = Change(*self._draft(description, edit), saved=True)
+            if not change.is_empty:
+                self._write(change.revision)
+            return change
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The lock is the operating system's, so it ends with the process that holds it."""
         from filelock import FileLock, Timeout
 
         self.folder.mkdir(parents=True, exist_ok=True)
         try:
             with FileLock(self.folder.parent / ".lock", timeout=_LOCK_SECONDS):
-                change = Change(*self._draft(description, edit), saved=True)
-                if not change.is_empty:
-                    self._write(change.revision)
-                return change
+                yield
         except Timeout:
             raise HarnessError(
                 f"another command has been changing {self.folder.parent} for {_LOCK_SECONDS} s; "

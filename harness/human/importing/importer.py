@@ -13,9 +13,9 @@ from harness.human.importing.reading import Entry, Reading, problem_lines
 from harness.human.importing.scales import scale_doubts, settle_criteria
 from harness.human.importing.scores import UnreadableError
 from harness.human.judgements import Judgements, Rating, RatingKey, Study
-from harness.human.phrases import counted
 from harness.human.requests import ImportRequest
 from harness.human.store import Change, Store
+from harness.phrases import counted
 from harness.store.run import Run
 
 _MANY_CONFLICTS = 0.1

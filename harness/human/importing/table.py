@@ -1,5 +1,6 @@
 """The headings and rows of a sheet."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -54,7 +55,7 @@ class Table:
 
     def share(self, column: int, test: Callable[[str], object]) -> float:
         sample = self.sample(column)
-        return sum(bool(test(cell)) for cell in sample) / max(len(sample), 1)
+        return sum(count for cell, count in Counter(sample).items() if test(cell)) / max(len(sample), 1)
 
     def find(self, heading: str) -> list[int]:
         """The columns that `--column` means: by heading, or else by letter or number."""

@@ -25,12 +25,12 @@ class CriterionResult:
     ratings: int
     systems: dict[str, SystemResult]
     """Best first."""
-    comparisons: list[Comparison]
+    comparisons: tuple[Comparison, ...]
     alpha: Alpha
-    kappas: list[Kappa]
+    kappas: tuple[Kappa, ...]
     judges: dict[str, JudgeResult]
     metrics: dict[str, MetricAgreement]
-    differences: list[Difference]
+    differences: tuple[Difference, ...]
     """From the run's primary metric."""
 
     def marked_means(self, contenders: Collection[str]) -> dict[str, Number]:
@@ -43,42 +43,43 @@ class CriterionResult:
         }
 
 
-def summarise(outputs: Outputs, judgements: Judgements) -> tuple[list[CriterionResult], int]:
-    """The result for each criterion, and how many ratings are of text that the run no longer has."""
-    groups: dict[tuple[str, bool], list[tuple[RatingKey, Rating]]] = defaultdict(list)
+@dataclass(frozen=True)
+class Summary:
+    criteria: tuple[CriterionResult, ...]
+    stale: int
+    """Ratings of outputs that have changed since. They are kept, and count nowhere."""
+
+
+def summarise(run: Run, judgements: Judgements) -> Summary:
+    outputs, seed = Outputs(run, judgements.study.references), run.manifest.seed
+    current: dict[str, list[tuple[RatingKey, Rating]]] = defaultdict(list)
+    controls: dict[str, list[tuple[RatingKey, Rating]]] = defaultdict(list)
+    stale = 0
     for key, rating in judgements.ratings.items():
         if rating.text == outputs.digest(key.system, key.segment):
-            groups[key.criterion, bool(key.control)].append((key, rating))
-    run, seed = outputs.run, outputs.run.manifest.seed
-    judged = {key.system for key in judgements.ratings}.union(
-        *(sample.systems for sample in judgements.study.samples)
-    )
-    scores = _segment_scores(run, [system for system in outputs.systems if system in judged])
-    results = []
-    for name, criterion in judgements.study.criteria.items():
-        if not groups[name, False]:
-            continue
-        frame = make_frame(criterion, groups[name, False], judgements.study, outputs)
-        systems = system_results(frame, seed)
-        means = {
-            system: criterion.sign * result.mean.value for system, result in systems.items() if result.mean
-        }
-        results.append(
-            CriterionResult(
-                criterion,
-                len(frame.votes.score),
-                {
-                    system: systems[system]
-                    for system in sorted(systems, key=lambda system: -means.get(system, -np.inf))
-                },
-                compare_systems(frame, seed),
-                krippendorff_alpha(frame, seed),
-                pairwise_kappas(frame),
-                judge_results(frame, groups[name, True], judgements.ratings),
-                *_against_metrics(frame, run, scores),
-            )
+            (controls if key.control else current)[key.criterion].append((key, rating))
+        else:
+            stale += 1
+    scores = _segment_scores(run, [system for system in outputs.systems if system in judgements.systems])
+    frames = [
+        make_frame(criterion, current[name], judgements.study, outputs)
+        for name, criterion in judgements.study.criteria.items()
+        if name in current
+    ]
+    results = (
+        CriterionResult(
+            frame.criterion,
+            len(frame.votes.score),
+            system_results(frame, seed),
+            tuple(compare_systems(frame, seed)),
+            krippendorff_alpha(frame, seed),
+            tuple(pairwise_kappas(frame)),
+            judge_results(frame, controls[frame.criterion.name], judgements.ratings),
+            *_against_metrics(frame, run, scores),
         )
-    return results, len(judgements.ratings) - sum(map(len, groups.values()))
+        for frame in frames
+    )
+    return Summary(tuple(results), stale)
 
 
 def _sign(run: Run, metric: str) -> int:
@@ -96,10 +97,10 @@ def _segment_scores(run: Run, systems: list[str]) -> dict[str, dict[str, Floats]
 
 def _against_metrics(
     frame: Frame, run: Run, scores: dict[str, dict[str, Floats]]
-) -> tuple[dict[str, MetricAgreement], list[Difference]]:
+) -> tuple[dict[str, MetricAgreement], tuple[Difference, ...]]:
     systems = [system for system in frame.systems if system in run.manifest.systems]
     if not systems:
-        return {}, []
+        return {}, ()
     items = JudgedItems(frame, len(systems))
     matrices = {
         metric: np.stack([rows[system][frame.segments] for system in systems])
@@ -107,4 +108,4 @@ def _against_metrics(
     }
     primary = run.manifest.primary_metric
     differences = items.differences(matrices[primary], _sign(run, primary)) if primary in matrices else []
-    return items.agreements(matrices, run.manifest.seed), differences
+    return items.agreements(matrices, run.manifest.seed), tuple(differences)

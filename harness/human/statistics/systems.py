@@ -12,6 +12,7 @@ from harness.analysis.resampling import (
     bootstrap,
     estimate,
     holm,
+    optional,
     randomise,
     trial_count,
 )
@@ -35,7 +36,8 @@ class SystemResult:
     unjudged: int
     exact: int
     ratings: int
-    counts: dict[float, int]
+    counts: tuple[tuple[float, int], ...]
+    """Each score, with how often it was given."""
     acceptable: float | None
 
 
@@ -51,12 +53,16 @@ class Comparison:
 
 
 def system_results(frame: Frame, seed: int) -> dict[str, SystemResult]:
+    """Best first."""
     scored = Scored.means(np.vstack([frame.with_exact, frame.judged]))
     means = _estimates(scored, seed)
-    z_means, acceptable = _known_means(_z_scores(frame)), _known_means(_acceptable(frame))
+    z_means, acceptable = (
+        optional(Scored.means(rows).values) for rows in (_z_scores(frame), _acceptable(frame))
+    )
     is_judged = ~np.isnan(frame.judged)
+    order = np.argsort(-frame.criterion.sign * scored.values[: len(frame.systems)], kind="stable").tolist()
     return {
-        name: SystemResult(
+        frame.systems[place]: SystemResult(
             mean=means[place],
             judged_mean=means[len(frame.systems) + place],
             z_mean=z_means[place],
@@ -68,7 +74,7 @@ def system_results(frame: Frame, seed: int) -> dict[str, SystemResult]:
             counts=_counts(frame, place),
             acceptable=acceptable[place],
         )
-        for place, name in enumerate(frame.systems)
+        for place in order
     }
 
 
@@ -78,16 +84,12 @@ def _estimates(means: Scored, seed: int) -> list[Number | None]:
     return [estimate(*row) for row in zip(means.values.tolist(), samples, counts, strict=True)]
 
 
-def _known_means(values: Floats) -> list[float | None]:
-    return [None if np.isnan(mean) else mean for mean in Scored.means(values).values.tolist()]
-
-
-def _counts(frame: Frame, system: int) -> dict[float, int]:
+def _counts(frame: Frame, system: int) -> tuple[tuple[float, int], ...]:
     scores, counts = np.unique(frame.score[frame.system == system], return_counts=True)
     tally = dict.fromkeys(map(float, frame.criterion.points), 0) | dict(
         zip(scores.tolist(), counts.tolist(), strict=True)
     )
-    return dict(sorted(tally.items()))
+    return tuple(sorted(tally.items()))
 
 
 def _acceptable(frame: Frame) -> Floats:
