@@ -14,7 +14,7 @@ PLACEHOLDERS, NUMBERS = "placeholders", "numbers"
 _MAY_HOLD_ONE = re.compile(r"[\d%{]")
 _GROUP_MARKS = r"[.,'’ \u00a0\u202f\u2009٬]"
 _GROUPED = rf"(?<![\d.,])\d{{1,3}}(?:{_GROUP_MARKS}\d{{3}})+(?!\d)"
-_TOKEN = rf"(?=[\d%{{$])(?:({PLACEHOLDER})|({_GROUPED}|\d+)((?:[.,٫]\d+)*))"
+_TOKEN = rf"(?=[\d%{{$])(?:({PLACEHOLDER})|({_GROUPED}|\d+)((?:[.,:٫]\d+)*))"
 
 
 @dataclass(frozen=True, slots=True)

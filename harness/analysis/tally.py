@@ -63,7 +63,7 @@ class Tally:
 
     @property
     def p_values(self) -> Floats:
-        return (self._hits + 1) / (self._trials + 1)
+        return np.asarray((self._hits + 1) / (self._trials + 1))
 
     def count(self, swaps: NDArray[np.float32], done: int) -> None:
         """Take in trials of shape (trials, segments), which bring their number to `done`."""
@@ -101,7 +101,7 @@ class Tally:
     def _fit_screen(self, swaps: NDArray[np.float32]) -> _Screen:
         swapped = self._metric.weighted_sums(swaps)
         fits = []
-        for pair in self._open:
+        for pair in self._open.tolist():
             moved = swapped[self._second[pair]] - swapped[self._first[pair]]
             differences = self._differences(np.array([pair]), moved[None])[0]
             design = np.vstack([moved, np.ones(len(swaps))]).T

@@ -14,6 +14,11 @@ def figure(value: float, digits: int = 1) -> str:
     return f"{value:z.{digits}f}"
 
 
+def directed(name: str, higher_is_better: bool) -> str:
+    """A metric's or criterion's name, with an arrow in the direction of better."""
+    return f"{name} {'↑' if higher_is_better else '↓'}"
+
+
 def interval_text(number: Number, digits: int = 1) -> str:
     """Such as `[41.2, 44.0]`; empty for a number with no interval."""
     if number.low is None or number.high is None:

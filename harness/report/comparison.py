@@ -12,7 +12,7 @@ from harness.errors import HarnessError
 from harness.phrases import counted, listed
 from harness.plugins.metric import Metric
 from harness.report.as_json import FORMAT, figure_data
-from harness.report.cells import figure
+from harness.report.cells import directed, figure
 from harness.report.tables.sureness import p_column
 from harness.store.run import Run
 from harness.text import nfc
@@ -55,17 +55,17 @@ class RunComparison:
         return [*sentences, *(moved or steady)]
 
     def sections(self) -> list[Section]:
-        changes, entries = self.changes, self.new.manifest.metrics
+        entries = self.new.manifest.metrics
+        changes = [
+            row for row in self.changes if row.metric in self.deciding or self.changed_segments[row.system]
+        ]
         trials = trial_count(len(self.matching.pairs))
         scores = table_of(
             "Changes",
             [
                 (
                     "Metric",
-                    [
-                        f"{row.metric} {'↑' if entries[row.metric].higher_is_better else '↓'}"
-                        for row in changes
-                    ],
+                    [directed(row.metric, entries[row.metric].higher_is_better) for row in changes],
                 ),
                 (
                     "System",

@@ -9,6 +9,7 @@ from harness.blocks import Number
 from harness.phrases import counted, listed
 from harness.report.cells import figure
 from harness.report.results import Results
+from harness.report.tables.handover import best_advice
 
 _FEW_SEGMENTS = 30
 
@@ -75,13 +76,9 @@ def _upsets(results: Results) -> Iterator[str]:
 
 
 def _handover(results: Results) -> Iterator[str]:
-    """About the pair of a memory and another kind of system that scores best together."""
-    entries, metric = results.run.manifest.systems, results.analysis.primary
-    candidates = [advice for advice in results.analysis.handovers if not entries[advice.fallback].is_memory]
-    if not candidates:
+    best, metric = best_advice(results), results.analysis.primary
+    if best is None:
         return
-    sign = results.analysis.rankings[metric].sign
-    best = max(candidates, key=lambda advice: sign * advice.score.value)
     matches = "exact matches" if best.threshold == 100 else f"matches of {best.threshold}% and above"
     share = f"{figure(best.memory_share, 0)}% of segments"
     rule = f"{best.memory} for {matches} ({share}) and {best.fallback} otherwise"

@@ -6,10 +6,12 @@ from harness.blocks import Cell, Number, Section, Table
 from harness.report.cells import interval_text, numeric_columns, value_text
 from harness.text import one_line, printable
 
-_PREAMBLE = (
-    r"% Needs \usepackage{booktabs,adjustbox}, and XeLaTeX or LuaLaTeX for text outside the Latin script."
-)
-_ROWS_PER_PAGE = 40
+_PREAMBLE = r"""% Needs \usepackage{booktabs,graphicx} and \usepackage[T1]{fontenc}.
+% Text outside the Latin script needs XeLaTeX or LuaLaTeX, and a font that has it."""
+_SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+_ROWS_PER_PAGE = 36
+_INTERVALS_IN_LINE = 3
+"""In a row with more, the intervals get a line of their own."""
 _WIDEST_TEXT = 45
 """A column with more characters than this is set as a paragraph."""
 
@@ -22,7 +24,7 @@ _ESCAPES = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
-        '"': r"\textquotedbl{}",
+        '"': r'\texttt{"}',
         "`": r"\textasciigrave{}",
         # At the start of a row, these would be read as arguments of the line break before it.
         "[": "{[}",
@@ -30,6 +32,7 @@ _ESCAPES = str.maketrans(
         "*": "{*}",
         "↑": r"$\uparrow$",
         "↓": r"$\downarrow$",
+        "→": r"$\rightarrow$",
         "≥": r"$\geq$",
         "≤": r"$\leq$",
         "\u00a0": "~",
@@ -41,7 +44,8 @@ _ESCAPES = str.maketrans(
 def latex(sections: Iterable[Section]) -> str:
     paragraphs = [_PREAMBLE]
     for section in sections:
-        if section.title:
+        # Tables float away, and would leave a heading over nothing.
+        if section.title and any(isinstance(block, str) for block in section.blocks):
             paragraphs.append(rf"\subsection*{{{_escaped(section.title)}}}")
         for block in section.blocks:
             paragraphs += _floats(block) if isinstance(block, Table) else [_escaped(block)]
@@ -49,7 +53,7 @@ def latex(sections: Iterable[Section]) -> str:
 
 
 def _escaped(text: str) -> str:
-    return printable(one_line(text)).translate(_ESCAPES)
+    return printable(one_line(text)).translate(_ESCAPES).replace("--", "-{}-")
 
 
 def _floats(table: Table) -> Iterator[str]:
@@ -64,15 +68,14 @@ def _floats(table: Table) -> Iterator[str]:
             [
                 r"\begin{table}[!htbp]\centering",
                 rf"\caption{{{_escaped(caption)}}}",
-                r"\begin{adjustbox}{max width=\linewidth}",
+                _SHRINK_TO_FIT,
                 rf"\begin{{tabular}}{{{alignments}}}",
                 r"\toprule",
                 _row(table, [column.heading for column in table.columns]),
                 r"\midrule",
                 *(_row(table, row) for row in table.rows[start : start + _ROWS_PER_PAGE]),
                 r"\bottomrule",
-                r"\end{tabular}",
-                r"\end{adjustbox}",
+                r"\end{tabular}}",
                 r"\end{table}",
             ]
         )
@@ -83,19 +86,20 @@ def _longest(table: Table, place: int) -> int:
 
 
 def _row(table: Table, row: Sequence[Cell]) -> str:
-    return (
-        " & ".join(_cell(cell, column.digits) for column, cell in zip(table.columns, row, strict=True))
-        + r" \\"
-    )
+    digits = [column.digits for column in table.columns]
+    values, intervals = list(map(_value, row, digits)), list(map(_interval, row, digits))
+    if sum(map(bool, intervals)) > _INTERVALS_IN_LINE:
+        return f"{' & '.join(values)} \\\\[-0.6ex]\n{' & '.join(intervals)} \\\\"
+    return " & ".join(map(str.rstrip, map("{} {}".format, values, intervals))) + r" \\"
 
 
-def _cell(cell: Cell, digits: int) -> str:
+def _value(cell: Cell, digits: int) -> str:
     if isinstance(cell, str):
         return _escaped(cell)
     value = "--" if cell is None else value_text(cell, digits).replace("-", "$-$")
-    if not isinstance(cell, Number):
-        return value
-    interval = interval_text(cell, digits).replace("-", "$-$")
-    return (rf"\textbf{{{value}}}" if cell.best else value) + (
-        rf" {{\scriptsize {interval}}}" if interval else ""
-    )
+    return rf"\textbf{{{value}}}" if isinstance(cell, Number) and cell.best else value
+
+
+def _interval(cell: Cell, digits: int) -> str:
+    interval = interval_text(cell, digits).replace("-", "$-$") if isinstance(cell, Number) else ""
+    return interval and rf"{{\scriptsize {interval}}}"

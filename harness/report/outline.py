@@ -115,13 +115,15 @@ def tables_in(sections: Sequence[Section]) -> list[Table]:
     return [block for section in sections for block in section.blocks if isinstance(block, Table)]
 
 
-def only_tables(sections: Sequence[Section], words: str) -> list[Section]:
-    """The table with that title, or else those whose title has all the words."""
-    tables, wanted = tables_in(sections), words.casefold()
-    chosen = [table for table in tables if table.title.casefold() == wanted] or [
-        table for table in tables if all(word in table.title.casefold() for word in wanted.split())
-    ]
-    if not chosen:
-        titles = "; ".join(table.title for table in tables)
-        raise HarnessError(f"--table {words}: no table has that in its title. The titles are: {titles}")
-    return [Section("", tuple(chosen))]
+def only_tables(sections: Sequence[Section], wishes: str) -> list[Section]:
+    """For each wish between commas, the table with that title, or else those with its words in theirs."""
+    tables, chosen = tables_in(sections), []
+    for wish in wishes.casefold().split(","):
+        found = [table for table in tables if table.title.casefold() == wish.strip()] or [
+            table for table in tables if all(word in table.title.casefold() for word in wish.split())
+        ]
+        if not found:
+            titles = "; ".join(table.title for table in tables)
+            raise HarnessError(f"--table {wish}: no table has that in its title. The titles are: {titles}")
+        chosen += found
+    return [Section("", tuple(dict.fromkeys(chosen)))]

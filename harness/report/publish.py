@@ -35,8 +35,12 @@ def load_report(run: Run) -> Report:
 
 
 def refresh_page(run: Run) -> None:
+    """Bring the page, if there is one, up to date with the judgements."""
     if run.paths.html.exists():
-        load_report(run).save(run.paths.html)
+        from harness.report.html.page import page
+
+        previous = run.paths.html.read_text(encoding="utf-8", errors="replace")
+        write_text(run.paths.html, page(load_report(run), previous))
 
 
 def _check_belongs(analysis: Analysis, run: Run) -> None:

@@ -21,7 +21,9 @@ SUFFIXES: dict[str, ReportFormat] = {
 class ReportRequest:
     format: ReportFormat | None = option(None, help="Default: by the extension of --out, or terminal.")
     full: bool = option(False, help="Every table, in the formats that are brief: terminal, json and csv.")
-    table: str | None = option(None, help="Only the tables with these words in their title.", metavar="WORDS")
+    table: str | None = option(
+        None, help="Only the tables with these words in their title.", metavar="WORDS,..."
+    )
     metric: str | None = option(None, help="The metric for pairs, slices and segments.", metavar="NAME")
     segments: bool = option(False, help="List segments and their scores. The flags below imply this.")
     systems: str | None = option(

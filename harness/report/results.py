@@ -12,6 +12,7 @@ from harness.analysis.ranking import Ranking
 from harness.analysis.resampling import Floats
 from harness.errors import HarnessError, unknown_name
 from harness.human.results import HumanResults
+from harness.report.cells import directed
 from harness.store.run import Run
 
 EXCERPT = 20_000
@@ -39,8 +40,7 @@ class Results:
         return list(dict.fromkeys([*self.primary.standings, *self.analysis.outputs])) if self.primary else []
 
     def heading(self, metric: str) -> str:
-        """The metric's name, with an arrow in the direction of better."""
-        return f"{metric} {'↑' if self.analysis.rankings[metric].higher_is_better else '↓'}"
+        return directed(metric, self.analysis.rankings[metric].higher_is_better)
 
     def chosen_metric(self, name: str | None) -> str:
         """The metric of that name, or the primary one."""

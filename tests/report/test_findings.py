@@ -114,6 +114,7 @@ def test_ngrams_are_clipped_and_keep_their_spacing(cli, score):
 CARRIED = [
     ("Pay 1,000.50 now", "Payez 1 000,50", "Payez 1000,50", None),
     ("%s of %s", "%2$s de %1$s", "%2$s de %1$s", None),
+    ("Um 14.30", "À 14 h 30", "À 14:30", None),
     ("3 files", "trois fichiers", "des fichiers", None),
     ("Page 12", "صفحة ١٢", "صفحة 12", None),
     ("50% done", "50 % fait", "50% fait", None),

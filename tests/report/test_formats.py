@@ -110,6 +110,7 @@ def test_segment_filters_and_order(cli, linked_run):
     assert numbers("--band=100%") == numbers("--document=old") == list(range(1, 31))
     assert numbers("--search=ZZZ") == list(range(31, 91))
     assert numbers("--band=100", "--search=zzz") == []
+    assert open_run(linked_run).segments(search="none") == []
     rows = cli("report", linked_run, "--format=json", "--systems=archive,engine").json["segments"]
     leads = [
         row["systems"]["archive"]["scores"]["chrf"] - row["systems"]["engine"]["scores"]["chrf"]
@@ -176,12 +177,39 @@ def test_the_page_is_self_contained_and_redraws_to_the_same_bytes(cli, linked_ru
     assert not re.search(r"https?://|@import|url\(", page)
 
 
+def test_judgements_reach_every_format_and_the_page(cli, score, sentences, tmp_path):
+    score(sentences, {"a": [f"{line} x" for line in sentences], "b": [f"y {line}" for line in sentences]})
+    rows = [
+        f"{number},{system},{rating}"
+        for number in range(1, 21)
+        for system, rating in (("a", 4), ("b", number % 2))
+    ]
+    (tmp_path / "ana.csv").write_text("\n".join(["segment,system,accuracy", *rows]), encoding="utf-8")
+    assert cli("human", "import", "run", "ana.csv", "--first-segment=1").code == 0
+    refreshed = (tmp_path / "run/report.html").read_text(encoding="utf-8")
+    assert refreshed == cli("report", "run", "--format=html").out
+    for format in ("terminal", "html", "markdown", "latex"):
+        assert (
+            "0.50"
+            in cli(
+                "report", "run", "--table=Scores" if format != "html" else "--full", "--format", format
+            ).out
+        )
+        assert "count per score" in cli("report", "run", "--format", format).out
+    by_system = {
+        row["system"]: row for row in csv.DictReader(io.StringIO(cli("report", "run", "--format=csv").out))
+    }
+    assert (by_system["b"]["accuracy"], by_system["b"]["accuracy_rated_1"]) == ("0.5", "10")
+    cli("report", "run", "--format=xlsx")
+    assert "accuracy ↑ low" in sheets(tmp_path / "run/report.xlsx")["Scores"][0]
+
+
 def test_the_report_in_a_notebook(cli, linked_run, tmp_path):
     report = open_run(linked_run)
     assert report.as_dict() == cli("report", linked_run, "--format=json").json
     assert list(report.scores) == ["engine", "archive"]
     assert report.scores["engine"]["chrf"].low < report.scores["engine"]["chrf"].value
-    assert len(report.segments(band="100")) == 30
+    assert len(report.segments(band=100, systems=["archive", "engine"])) == 30
     assert report.tables()["Hand-over advice"].rows[0][:3] == ("archive", "engine", "100%")
     assert "<table>" in report._repr_html_() and "Scores" in str(report)
     assert report.save(tmp_path / "a.md").read_text("utf-8") == report.render("markdown")

@@ -13,6 +13,7 @@ from harness.corpus.matching import BANDS, band_of
 from harness.report.results import Results
 from harness.text import nfc
 
+_DATA_TAG = '<script type="application/json"'
 _NGRAM_SYSTEMS = 20
 """N-grams are listed for every pair among so many systems, the best."""
 
@@ -75,6 +76,12 @@ def data_scripts(results: Results) -> str:
     return _script("data", data) + _script("examples", {"pool": list(examples), "used": examples_used})
 
 
+def data_within(page: str, script: str) -> str:
+    """What `data_scripts` put in a page; empty unless it was made for this very script to read."""
+    start, end = page.find(_DATA_TAG), page.rfind("<script>")
+    return page[start:end] if 0 < start < end and script in page[end:] else ""
+
+
 def _ngrams(results: Results) -> dict[str, list[tuple[str, int, int]]]:
     return {
         f"{a},{b}": [
@@ -98,4 +105,4 @@ def _tenths(values: Floats) -> list[int | None]:
 def _script(name: str, data: dict[str, Any]) -> str:
     # With no "<" in it, no text can end the element or open a comment.
     content = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
-    return f'<script type="application/json" id="{name}">{content}</script>\n'
+    return f'{_DATA_TAG} id="{name}">{content}</script>\n'

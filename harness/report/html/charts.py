@@ -19,6 +19,8 @@ from harness.report.tables import handover, overview, where
 
 _INSTANT = 0.01
 """Seconds. Anything quicker is drawn here, or it would stretch the log scale."""
+_TOP_SCORE = 100
+"""An error rate can go far beyond this on one segment, which would flatten every curve."""
 _PERCENT_TICKS = [(share, f"{share}%") for share in range(0, 101, 25)]
 
 
@@ -46,6 +48,13 @@ def scores_chart(results: Results, metric: str) -> str:
         else ""
     )
     return figure_html(title, forest(title, rows, results.heading(metric)), note)
+
+
+def means_chart(results: Results, criterion: str, means: Mapping[str, Number]) -> str:
+    known = list(dict.fromkeys([*results.systems, *means]))
+    rows = [Row(name, known.index(name), mean) for name, mean in means.items()]
+    title = f"Mean {criterion} with 95% intervals"
+    return figure_html(title, forest(title, rows, criterion, digits=2)) if rows else ""
 
 
 def time_chart(results: Results, metric: str) -> str:
@@ -115,12 +124,14 @@ def sorted_chart(results: Results, metric: str) -> str:
     series = []
     for style, system in enumerate(results.systems):
         curve = handover.sorted_curve(results.segment_scores(metric, system), sign, shares)
-        line = [(share, score) for share, score in enumerate(curve) if score is not None]
+        line = [(share, min(score, _TOP_SCORE)) for share, score in enumerate(curve) if score is not None]
         # Curves meet at their ends, so each gets a few shapes along the way, staggered.
         marks = [Mark(x, y, f"{figure(y)} at {x}%") for x, y in line[10 + 3 * style % 30 :: 30]]
         series.append(Series(system, style, line, marks))
     axis = Axis("Share of segments, each system's best first", 0, 100, _PERCENT_TICKS)
     note = "The later a curve turns, the more segments the system translates well."
+    if sign < 0:
+        note += f" Scores above {_TOP_SCORE} are drawn at {_TOP_SCORE}."
     return _plot("Sorted segment scores", series, axis, results.heading(metric), note)
 
 

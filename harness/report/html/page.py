@@ -6,12 +6,12 @@ from functools import partial
 from importlib.resources import files
 from string import Template
 
-from harness.blocks import Table
+from harness.blocks import Number, Table
 from harness.report import outline
 from harness.report.findings import findings
 from harness.report.html import charts
-from harness.report.html.browser import data_scripts
-from harness.report.html.markup import blocks_html, sections_html, table_html, text
+from harness.report.html.browser import data_scripts, data_within
+from harness.report.html.markup import blocks_html, table_html, text
 from harness.report.results import Results
 from harness.report.tables import handover, overview, sureness, where
 
@@ -20,9 +20,10 @@ _MOST_ROWS = 500
 """A longer table is cut on the page; the workbook and the JSON report have all of it."""
 
 
-def page(results: Results) -> str:
+def page(results: Results, previous: str = "") -> str:
+    """`previous` is a page of the same run and scores, whose segment data need not be made again."""
     parts = {title: content for title, content in _parts(results).items() if content}
-    scripts = ["switches.js", *(_SCRIPTS if results.systems else ())]
+    script = "\n".join(map(_asset, ["switches.js", *(_SCRIPTS if results.systems else ())]))
     warnings = (
         f'<p class="warning"><b>Warning:</b> {text(warning)}</p>' for warning in overview.warnings(results)
     )
@@ -37,8 +38,8 @@ def page(results: Results) -> str:
             f'<section id="{_anchor(title)}"><h2>{title}</h2>\n{content}</section>\n'
             for title, content in parts.items()
         ),
-        data=data_scripts(results) if results.systems else "",
-        script="\n".join(map(_asset, scripts)),
+        data=(data_within(previous, script) or data_scripts(results)) if results.systems else "",
+        script=script,
     )
     return _framed(f"{overview.title(results)}: translation report", body)
 
@@ -68,7 +69,7 @@ def _parts(results: Results) -> dict[str, str]:
         "How sure": _sureness(results) if len(results.systems) > 1 else "",
         "Where": _where(results) if scored else "",
         "Hand-over": _handover(results) if scored else "",
-        "Judges": sections_html(outline.human_sections(results)),
+        "Human judgement": _judgement(results),
         "Segments": Template(_asset("browser.html")).substitute(note=results.excerpt_note) if scored else "",
         "Notes": notes,
     }
@@ -112,7 +113,8 @@ def _where(results: Results) -> str:
 
 
 def _handover(results: Results) -> str:
-    memories = list(dict.fromkeys(advice.memory for advice in handover.ordered_advice(results)))
+    best_first = [handover.best_advice(results), *handover.ordered_advice(results)]
+    memories = list(dict.fromkeys(advice.memory for advice in best_first if advice))
 
     def advice(memory: str) -> str:
         table = handover.advice_table(results)
@@ -128,6 +130,24 @@ def _handover(results: Results) -> str:
             _folded(handover.calibration_table(results)),
         ]
     )
+
+
+def _judgement(results: Results) -> str:
+    """Of the many tables, only each section's first and those that name a best are open."""
+    criteria = results.human.means if results.human else {}
+    parts = [_side_by_side(*(charts.means_chart(results, *criterion) for criterion in criteria.items()))]
+    for number, section in enumerate(outline.human_sections(results)):
+        parts.append(f"<h3>{text(section.title)}</h3>" if number else "")
+        for place, block in enumerate(section.blocks):
+            if place and isinstance(block, Table) and not _names_a_best(block):
+                parts.append(_folded(block))
+            else:
+                parts.append(blocks_html([block]))
+    return "".join(parts)
+
+
+def _names_a_best(table: Table) -> bool:
+    return any(isinstance(cell, Number) and cell.best for row in table.rows for cell in row)
 
 
 def _switch(name: str, label: str, choices: Sequence[str]) -> str:

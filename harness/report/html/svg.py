@@ -102,10 +102,10 @@ class Row:
     name: str
     style: int
     number: Number
-    group: int
+    group: int = 1
 
 
-def forest(label: str, rows: Sequence[Row], title: str) -> str:
+def forest(label: str, rows: Sequence[Row], title: str, digits: int = 1) -> str:
     """A row for each score with its interval, and a rule between groups."""
     spans = [
         [bound for bound in (row.number.low, row.number.value, row.number.high) if bound is not None]
@@ -116,20 +116,16 @@ def forest(label: str, rows: Sequence[Row], title: str) -> str:
     left, right, bottom = _label_room(row.name for row in rows) + 16, _WIDTH - 50, _TOP + pitch * len(rows)
     parts = [_x_axis(axis, left, right, bottom)]
     for place, (row, span) in enumerate(zip(rows, spans, strict=True)):
-        y = _TOP + pitch * (place + 0.5)
-        low, middle, high = (
-            axis.place(value, left, right) for value in (span[0], row.number.value, span[-1])
-        )
+        y, value = _TOP + pitch * (place + 0.5), figure(row.number.value, digits)
+        low, middle, high = (axis.place(x, left, right) for x in (span[0], row.number.value, span[-1]))
         if place and row.group != rows[place - 1].group:
             parts.append(f'<path class="divide" d="M0 {y - pitch / 2}H{_WIDTH}"/>')
         parts += [
             f'<g class="series s{row.style % STYLES}">',
             _label(row.name, left - 12, y, "end"),
             f'<path class="whisker" d="M{low} {y - 4}v8m0-4H{high}m0-4v8"/>',
-            _shape(
-                row.style, middle, y, f"{row.name}: {figure(row.number.value)} {interval_text(row.number)}"
-            ),
-            _label(figure(row.number.value), _WIDTH - 4, y, "end"),
+            _shape(row.style, middle, y, f"{row.name}: {value} {interval_text(row.number, digits)}"),
+            _label(value, _WIDTH - 4, y, "end"),
             "</g>",
         ]
     return _svg(label, bottom + _BOTTOM, parts)

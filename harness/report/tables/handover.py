@@ -20,6 +20,13 @@ def ordered_advice(results: Results) -> list[Handover]:
     )
 
 
+def best_advice(results: Results) -> Handover | None:
+    """Of the pairs of a memory and another kind of system, the one that scores best together."""
+    entries, sign = results.run.manifest.systems, results.primary.sign if results.primary else 1
+    candidates = [advice for advice in results.analysis.handovers if not entries[advice.fallback].is_memory]
+    return max(candidates, key=lambda advice: sign * advice.score.value, default=None)
+
+
 def threshold_label(threshold: int) -> str:
     return {0: "always", NEVER: "never"}.get(threshold, f"{threshold}%")
 
@@ -51,7 +58,7 @@ def thresholds_table(results: Results) -> Table:
         for threshold in _SHOWN_THRESHOLDS
     ]
     return table_of(
-        f"{results.analysis.primary} by threshold, in hindsight",
+        f"{results.analysis.primary} by threshold (hindsight)",
         [("Memory, fallback", [f"{pair.memory}, {pair.fallback}" for pair in advice]), *by_threshold],
         "The score when the memory is used from that match up. The best of these flatters, being chosen on "
         "the test set itself.",
@@ -123,4 +130,4 @@ def sorted_scores_table(results: Results, metric: str) -> Table:
         (f"Best {share}%", [curve[place] for curve in curves]) for place, share in enumerate(_SHOWN_SHARES)
     ]
     note = "The score that a system reaches on its best so many segments."
-    return table_of(f"Sorted segment scores, {metric}", [("System", results.systems), *by_share], note)
+    return table_of(f"Sorted segment scores in {metric}", [("System", results.systems), *by_share], note)

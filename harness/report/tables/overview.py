@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from harness.analysis.ranking import Standing
 from harness.blocks import Cell, Column, Columns, Table, table_of
 from harness.phrases import counted
-from harness.report.cells import with_best, without_interval, without_intervals
+from harness.report.cells import directed, with_best, without_interval, without_intervals
 from harness.report.results import Results
 from harness.store.manifest import SystemEntry
 
@@ -37,6 +37,7 @@ def scores_table(results: Results, metrics: Sequence[str]) -> Table:
     """A row per system that has a score from a metric or from judges, whose means follow the first metric."""
     entries, outputs = results.run.manifest.systems, results.analysis.outputs
     means = results.human.means if results.human else {}
+    lower_is_better = results.human.lower_is_better if results.human else frozenset()
     references = [name for of_criterion in means.values() for name in of_criterion if name not in entries]
     names = list(dict.fromkeys([*results.systems, *references]))
     ranked = results.analysis.rankings[metrics[0]].standings if len(results.systems) > 1 else {}
@@ -49,7 +50,10 @@ def scores_table(results: Results, metrics: Sequence[str]) -> Table:
         ("Cluster", [standing.cluster if standing else None for standing in standings]),
         *by_metric[:1],
         *(
-            (Column(criterion, 2), [of_criterion.get(name) for name in names])
+            (
+                Column(directed(criterion, criterion not in lower_is_better), 2),
+                [of_criterion.get(name) for name in names],
+            )
             for criterion, of_criterion in means.items()
         ),
         *by_metric[1:],

@@ -114,6 +114,7 @@ function startBrowser() {
   fillList(byId("document"), documents, "All");
   byId("second").parentNode.hidden = names.length < 2;
   byId("band").parentNode.hidden = !data.segments[0].band;
+  byId("show").querySelector("[value=unknown]").hidden = !data.segments[0].band;
   byId("document").parentNode.hidden = documents.length < 2;
 
   byId("metric").addEventListener("change", applyFilters);
