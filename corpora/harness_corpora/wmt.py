@@ -1,6 +1,7 @@
 """The test sets of the WMT general translation tasks, which sacrebleu fetches and keeps."""
 
 from pathlib import Path
+from typing import Any
 
 from harness import api
 from harness.api import Corpus, CorpusSource, HarnessError, Languages, Pair, base_language
@@ -11,7 +12,7 @@ class _SacrebleuTestSet(CorpusSource):
         from sacrebleu.dataset import DATASETS
         from sacrebleu.utils import SACREBLEU_DIR
 
-        dataset = DATASETS[self.name]
+        dataset: Any = DATASETS[self.name]
         direction = f"{base_language(languages.source)}-{base_language(languages.target)}"
         if direction not in dataset.langpairs:
             known = ", ".join(sorted(dataset.langpairs))

@@ -87,7 +87,7 @@ def split(
     _write_parts(corpus, folder, format)
     if format != "json":
         _print_lines(
-            f"Translate {folder / f'test.{corpus.languages.source}'} elsewhere, then add --file NAME=PATH to that."
+            f"To add an engine, translate {folder / f'test.{corpus.languages.source}'} and give --file NAME=PATH."
         )
 
 
@@ -128,7 +128,7 @@ def _load(name: str | None, request: CorpusRequest, plugins: PluginRequest) -> "
 def _write_parts(corpus: "Corpus", folder: Path, format: str) -> None:
     from shlex import quote
 
-    from harness.corpus.gathering import PARTS
+    from harness.corpus.folders import PARTS
     from harness.corpus.summary import outline
     from harness.corpus.writing import plain_text_files
 

@@ -8,7 +8,8 @@ from typing import Any
 
 from harness import defaults
 from harness.corpus.files import warn
-from harness.corpus.gathering import PARTS, WHOLE, Material, from_paths, from_plugin
+from harness.corpus.folders import PARTS, WHOLE
+from harness.corpus.gathering import Material, from_paths, from_plugin
 from harness.corpus.request import CorpusRequest
 from harness.corpus.scoring_set import read_outputs as read_outputs
 from harness.corpus.scoring_set import read_scoring_set as read_scoring_set

@@ -4,22 +4,25 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 from harness.corpus.checks import check_pairs, check_references
 from harness.corpus.cleaning import clean
 from harness.corpus.delimited import unquoted_lines
 from harness.corpus.drift import align
 from harness.corpus.files import InputFile, one_file, split_lines
+from harness.corpus.folders import languages_of
 from harness.corpus.formats import json_lines
 from harness.corpus.formats.columns import find_layout, headed_layout, lone_column_layout
 from harness.corpus.formats.tables import table_units, where_in
 from harness.corpus.reading import FORMATS, orient, reader
 from harness.corpus.sheets import Sheet, sheet_of_text, sheets_in
-from harness.corpus.tags import languages_in_name
 from harness.corpus.units import ReadOptions, Units
 from harness.errors import HarnessError
 from harness.languages import parse_languages
 from harness.records import Corpus, Languages, Pair
+
+_Side = Literal["source", "reference", "output"]
 
 
 def read_outputs(path: str | Path, languages: Languages, encoding: str | None = None) -> list[str]:
@@ -71,23 +74,26 @@ def _align_all(
     sides: list[tuple[str, list[str]]], outputs: Sequence[Path], options: ReadOptions
 ) -> list[list[str]]:
     if outputs and not all(all(map(str.strip, lines)) for _, lines in sides):
-        quietly = ReadOptions(options.languages, options.encoding, say=[].append)
+        quietly = ReadOptions(options.languages, options.encoding, say=_unsaid)
         with suppress(HarnessError):  # An output that does not fit is refused later, under its own name.
             lines = _read_side(one_file(outputs[0]), quietly, "output").targets
             return align([*sides, (str(outputs[0]), lines)])[:-1]
     return align(sides)
 
 
+def _unsaid(remark: str) -> None:
+    """For a file that is read a second time."""
+
+
 def _languages(langs: str | None, paths: Sequence[Path]) -> Languages:
     if langs:
         return parse_languages(langs)
-    names = [name for path in paths for name in (path.name, path.absolute().parent.name)]
-    if named := next(filter(None, map(languages_in_name, names)), None):
+    if named := next(filter(None, map(languages_of, paths)), None):
         return named
     raise HarnessError("the file names do not say the languages; give them as in --langs de-en")
 
 
-def _read_side(file: InputFile, options: ReadOptions, side: str) -> Units:
+def _read_side(file: InputFile, options: ReadOptions, side: _Side) -> Units:
     """The side asked for is in `targets`. If that is a translation, `sources` are there if the file has them."""
     module = FORMATS.get(file.suffix, "json_lines" if file.suffix == ".json" else None)
     if module is None:
@@ -102,7 +108,7 @@ def _read_side(file: InputFile, options: ReadOptions, side: str) -> Units:
     elif module == "tables":
         sheet = _sheet_with_text(sheets_in(file, options.encoding, options.say))
         if _is_prose(file, sheet, options):
-            return Units(file, targets=unquoted_lines(file.read_text(options.encoding, say=[].append)))
+            return Units(file, targets=unquoted_lines(file.read_text(options.encoding, say=_unsaid)))
         found = [_side_of_table(file, sheet, options, side)]
     else:
         found = reader(module)(file, options)
@@ -124,11 +130,8 @@ def _sheet_with_text(sheets: Sequence[Sheet]) -> Sheet:
     return max(visible, key=lambda sheet: sum(map(any, sheet.rows)), default=Sheet("", []))
 
 
-def _side_of_table(file: InputFile, sheet: Sheet, options: ReadOptions, side: str) -> Units:
+def _side_of_table(file: InputFile, sheet: Sheet, options: ReadOptions, side: _Side) -> Units:
     layout = find_layout(sheet.rows, options, where_in(file, sheet), outputs=side == "output")
     if layout is None:
-        language = options.languages and getattr(
-            options.languages, "source" if side == "source" else "target"
-        )
-        layout = lone_column_layout(sheet.rows, options.languages, language)
+        layout = lone_column_layout(sheet.rows, options.languages, is_source=side == "source")
     return table_units(file, sheet, layout, options)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from harness.corpus.checks import check_references
 from harness.corpus.cleaning import Part
-from harness.corpus.gathering import WHOLE, Material
+from harness.corpus.folders import WHOLE
+from harness.corpus.gathering import Material
 from harness.corpus.request import CorpusRequest
 from harness.corpus.splitting import MAX_TEST_SIZE, default_test_size, hold_out, oldest_first
 from harness.errors import HarnessError
@@ -68,7 +69,7 @@ def unsplit(material: Material, request: CorpusRequest) -> tuple[Part, Languages
 
 
 def _reverse(pairs: Sequence[Pair]) -> list[Pair]:
-    return [Pair(pair.target, pair.source, (), pair.document, pair.id) for pair in pairs]
+    return [pair.reversed() for pair in pairs]
 
 
 def _split(

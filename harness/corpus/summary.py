@@ -6,7 +6,7 @@ from dataclasses import asdict, astuple, dataclass
 from statistics import fmean
 
 from harness.blocks import Column, Table
-from harness.corpus.gathering import PARTS
+from harness.corpus.folders import PARTS
 from harness.corpus.matching import BANDS, band_of, match_test_set
 from harness.languages import is_unspaced
 from harness.records import Corpus, Languages, Pair

@@ -161,8 +161,9 @@ def _bare_layout(rows: Rows, where: str) -> Layout | None:
     return Layout(columns[0], (columns[1],)) if len(columns) == 2 else None
 
 
-def lone_column_layout(rows: Rows, wanted: Languages | None, language: str | None) -> Layout:
-    """For a table that has just one side, in `language`."""
+def lone_column_layout(rows: Rows, wanted: Languages | None, *, is_source: bool) -> Layout:
+    """For a table that has just one side."""
+    language = None if wanted is None else wanted.source if is_source else wanted.target
     column = next(iter(text_columns(rows)), 0)
     for header, row in enumerate(rows[: _ROWS_ABOVE_HEADER + 1]):
         for place, cell in enumerate(row):

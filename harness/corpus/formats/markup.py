@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
+from typing import cast
 
 from lxml import etree
 
@@ -36,7 +37,7 @@ def stream(file: InputFile, options: ReadOptions, root: str, tags: Sequence[str]
         tag=[f"{{*}}{tag}" for tag in tags],
         encoding="utf-8" if options.encoding or _FALSELY_UTF_16.match(head) else None,
         base_url=ascii(str(file))[1:-1],
-        resolve_entities="internal",
+        resolve_entities="internal",  # type: ignore[arg-type]  # The stubs predate this value.
         load_dtd=False,  # Do not add collect_ids=False: with it, libxml2 loads the DTD after all.
         no_network=True,
         remove_comments=True,
@@ -46,7 +47,7 @@ def stream(file: InputFile, options: ReadOptions, root: str, tags: Sequence[str]
     try:
         for block in chain([head], blocks):
             parser.feed(block)
-            batch = [element for _, element in parser.read_events()]
+            batch = _ended(parser)
             yield batch
             if batch:
                 last = batch[-1]
@@ -57,7 +58,11 @@ def stream(file: InputFile, options: ReadOptions, root: str, tags: Sequence[str]
         raise HarnessError(_explain(file, error)) from None
     if found != root:
         raise HarnessError(f"{file} is not {root.upper()}: its outermost element is <{found}>")
-    yield [element for _, element in parser.read_events()]
+    yield _ended(parser)
+
+
+def _ended(parser: etree.XMLPullParser) -> list[Element]:
+    return cast(list[Element], [element for _, element in parser.read_events()])
 
 
 def _drop_all_before(element: Element) -> None:
@@ -110,7 +115,7 @@ def _pieces(element: Element, depth: int = 0) -> list[str | Element]:
             "the limit; mend that segment"
         )
     pieces: list[str | Element] = [element.text or ""]
-    for child in element[:]:
+    for child in element:
         name = local_name(child)
         if name in _CODES:
             pieces.append(child)

@@ -88,6 +88,7 @@ def table_units(file: InputFile, sheet: Sheet, layout: Layout, options: ReadOpti
         documents=column(layout.document),
         ids=column(layout.id),
         dates=sortable_dates(column(layout.date)),
+        skipped=Counter("title rows" for row in sheet.rows[: layout.header or 0] if any(row)),
         by_position=True,
     )
 

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from functools import cache
 from sys import intern
+from typing import cast
 
 from harness.corpus.files import InputFile
 from harness.corpus.formats.markup import XML_LANG, Element, segment_texts, stream
@@ -74,7 +75,7 @@ class _Reader:
         units = self.units
         source = target = None
         document = origin = ""
-        for child in unit[:]:
+        for child in unit[:]:  # type: ignore[index]  # A slice is quicker than lxml's iterator.
             tag = child.tag
             if tag == self.variant_tag:
                 language = self.present.get(child.get(XML_LANG) or child.get(b"lang")) or self._language(
@@ -93,7 +94,7 @@ class _Reader:
         if source is None or target is None:
             units.skipped["in other languages" if source is None else "untranslated"] += 1
             return
-        about = dict(unit.items() + target.items())
+        about = cast("dict[str, str]", dict([*unit.items(), *target.items()]))
         author = about.get("changeid") or about.get("creationid")
         if author == MACHINE_AUTHOR or (origin and is_machine_origin(origin)):
             units.machine_translated.add(len(units.sources))

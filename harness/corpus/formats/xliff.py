@@ -28,10 +28,7 @@ def read(file: InputFile, options: ReadOptions) -> list[Units]:
     directions: dict[tuple[str | None, str | None], Units] = {}
     for batch in stream(file, options, "xliff", ("trans-unit", "unit")):
         for unit in batch:
-            # Of an attribute that several of the enclosing elements have, the nearest counts.
-            context = dict(
-                item for outer in reversed([unit, *unit.iterancestors()]) for item in outer.items()
-            )
+            context = _inherited_attributes(unit)
             languages = _languages(unit, context)
             if languages not in directions:
                 directions[languages] = Units(file, languages)
@@ -40,8 +37,14 @@ def read(file: InputFile, options: ReadOptions) -> list[Units]:
                 if context.get("translate") == "no":
                     units.skipped["not to be translated"] += 1
                 else:
-                    _add(units, segment, _document(unit), options.keep_tags)
+                    _add(units, segment, _document(unit, file), options.keep_tags)
     return list(directions.values()) or [Units(file)]
+
+
+def _inherited_attributes(unit: Element) -> dict[str, str]:
+    """Of an attribute that several of the enclosing elements have, the nearest counts."""
+    nesting = reversed([unit, *unit.iterancestors()])
+    return {str(name): str(value) for element in nesting for name, value in element.items()}
 
 
 def _languages(unit: Element, context: dict[str, str]) -> tuple[str | None, str | None]:
@@ -52,9 +55,10 @@ def _languages(unit: Element, context: dict[str, str]) -> tuple[str | None, str 
     return (declared_tag(source) if source else None, declared_tag(target) if target else None)
 
 
-def _document(unit: Element) -> str:
-    file = next(unit.iterancestors("{*}file"), unit)
-    return file.get("original") or file.get("id", "")
+def _document(unit: Element, file: InputFile) -> str:
+    about = next(unit.iterancestors("{*}file"), unit)
+    # An id tells documents apart only within one file.
+    return about.get("original") or (f"{file.name.name}#{about.get('id')}" if about.get("id") else "")
 
 
 def _segments_1(unit: Element) -> Iterator[_Segment]:
