@@ -45,7 +45,8 @@ def pooled_matches(
     """
     end = int(max(hypotheses.tokens.max(initial=0), references.tokens.max(initial=0))) + 1
     walk, trie = _Walk(hypotheses, wanted, end), _Walk(references, pools, end)
-    roots = node_pools = np.arange(pools[-1] + 1)
+    pool_count = int(pools[-1]) + 1
+    node_pools = np.arange(pool_count)
     matches = np.zeros((len(wanted), order), np.int64)
     for step in range(order):
         edges = trie.edges(step)
@@ -54,15 +55,16 @@ def pooled_matches(
         if not len(known):
             break
         trie.advance(going, nodes)
-        if len(roots) < len(pools):
+        if pool_count < len(pools):
             limits = _most_in_one_text(nodes, trie.owners, len(known))
-        node_pools = node_pools[known // (end + 1)]
+        node_pools = node_pools[known // trie.width]
 
         edges = walk.edges(step)
+        # Leaving out the last keeps an edge beyond all known ones inside the array.
         nodes = np.searchsorted(known[:-1], edges)
         going = known[nodes] == edges
         walk.advance(going, nodes[going])
-        matches[:, step] = _clip(walk, limits, np.bincount(node_pools, minlength=len(roots)), wanted)
+        matches[:, step] = _clip(walk, limits, np.bincount(node_pools, minlength=pool_count), wanted)
     return matches
 
 
@@ -70,7 +72,7 @@ class _Walk:
     """The positions of some texts that are still in the trie, and the node that each has reached."""
 
     def __init__(self, texts: CodedTexts, roots: Longs, end: int) -> None:
-        self._width = end + 1
+        self.width = end + 1
         # The mark after each text is on no edge, so no n-gram runs into the next text.
         self.tokens = np.insert(texts.tokens, texts.starts + texts.lengths, end)
         self.owners = texts.owners()
@@ -79,7 +81,7 @@ class _Walk:
 
     def edges(self, step: int) -> Longs:
         """Each position's node and next token, as one number."""
-        edges: Longs = self.nodes * self._width + self.tokens[self.positions + step]
+        edges: Longs = self.nodes * self.width + self.tokens[self.positions + step]
         return edges
 
     def advance(self, going: NDArray[np.bool], nodes: Longs) -> None:

@@ -125,7 +125,7 @@ class Scorer(Metric):
             )
 
     def signature(self, references: int | None) -> str:
-        # A command may hold a key, and signatures are made to be published.
+        # A digest, since a command may hold a key or a private path, and signatures get published.
         command, scale = fingerprint(self.options.command), self.options
         return signature_of(references, command=command, worst=f"{scale.worst:g}", best=f"{scale.best:g}")
 

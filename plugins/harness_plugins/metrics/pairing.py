@@ -40,8 +40,8 @@ class Pairing:
 
     def least(self, *costs: NDArray[np.number]) -> Longs:
         """For each hypothesis, its pair of least cost. Ties go by further costs, then to the first."""
-        ranking: Longs = np.lexsort((*reversed(costs), self.pair_hypotheses))
-        return ranking[self._firsts]
+        least: Longs = np.lexsort((*reversed(costs), self.pair_hypotheses))[self._firsts]
+        return least
 
     def mean(self, values: NDArray[np.number]) -> Doubles:
         """For each hypothesis, the mean over its pairs."""
