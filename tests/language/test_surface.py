@@ -69,10 +69,12 @@ def test_protected_tokens_are_neither_lost_nor_invented(french, source, keys, te
 def test_most_real_references_are_restored_from_their_keys_whatever_else_is_rendered():
     corpus = load_corpus()
     surface = surface_of(corpus.training)
-    restored = 0
-    for pair in corpus.dev:
-        keys = normalise(pair.target)
-        [text] = surface.render(pair.source, [keys])
-        assert surface.render(pair.source, [keys[::-1], [], keys])[-1] == text
-        restored += text.split() == pair.target.replace("’", "'").split()
+    sources, keys = [pair.source for pair in corpus.dev], [normalise(pair.target) for pair in corpus.dev]
+    texts = [surface.render(source, [each])[0] for source, each in zip(sources, keys, strict=True)]
+    together = surface.render_all(sources, [[each[::-1], [], each] for each in keys])
+    assert [candidates[-1] for candidates in together] == texts
+    restored = sum(
+        text.split() == pair.target.replace("’", "'").split()
+        for text, pair in zip(texts, corpus.dev, strict=True)
+    )
     assert restored > 0.8 * len(corpus.dev)

@@ -13,11 +13,12 @@ from harness_plugins.language.surface.links import learn_partners
 from harness_plugins.language.surface.marks import Marks, learn_marks
 from harness_plugins.language.surface.protected import restore_protected
 from harness_plugins.language.surface.spacing import Spacing, learn_spacing
-from harness_plugins.language.tokens import tokenise
+from harness_plugins.language.tokens import Tokens, tokenise
 
 _MOST_CHARACTERS = 3_000_000
 """Of target text to learn from. A larger train is sampled evenly."""
 _LONGEST_SEGMENT = 2000
+_TOKENS_AT_ONCE = 20_000
 
 
 def learn_surface(training: Training, host: Host) -> Tables:
@@ -51,18 +52,34 @@ class Surface:
 
     def render(self, source: str, candidates: Sequence[Sequence[str]]) -> list[str]:
         """The text of each candidate, which is a list of target keys. An untranslated word is its source key."""
-        tokens = tokenise(source)
-        if not tokens.keys:
-            return [source] * len(candidates)
-        source_keys = set(tokens.keys)
-        mended = [
-            self._elision.apply(restore_protected(tokens.keys, keys, self._partners), source_keys)
-            for keys in candidates
-        ]
-        drafts = Drafts([tokens] * len(mended), mended, self._partners)
+        return self.render_all([source], [candidates])[0]
+
+    def render_all(
+        self, sources: Sequence[str], candidates: Sequence[Sequence[Sequence[str]]]
+    ) -> list[list[str]]:
+        """What `render` gives for each source and its candidates, several times faster."""
+        texts: list[str] = []
+        waiting: list[tuple[Tokens, list[str]]] = []
+        size = 0
+        for tokens, its_candidates in zip(map(tokenise, sources), candidates, strict=True):
+            source_keys = set(tokens.keys)
+            for keys in its_candidates:
+                restored = restore_protected(tokens.keys, keys, self._partners) if source_keys else []
+                waiting.append((tokens, self._elision.apply(restored, source_keys)))
+                size += len(tokens.keys) + len(keys)
+                if size > _TOKENS_AT_ONCE:
+                    texts += self._write(waiting)
+                    waiting, size = [], 0
+        written = iter(texts + self._write(waiting))
+        return [[next(written) for _ in its_candidates] for its_candidates in candidates]
+
+    def _write(self, translations: Sequence[tuple[Tokens, list[str]]]) -> list[str]:
+        drafts = Drafts(
+            [source for source, _ in translations], [keys for _, keys in translations], self._partners
+        )
         words = self._marks.apply(drafts, self._casing.apply(drafts))
         pieces = list(map(str.__add__, self._spacing.apply(drafts, words), words))
         return [
-            tokens.gaps[0] + "".join(pieces[start : start + len(keys)]) + tokens.gaps[-1]
-            for start, keys in zip(drafts.target.starts.tolist(), mended, strict=True)
+            "".join([source.gaps[0], *pieces[start : start + len(keys)], *source.gaps[1:][-1:]])
+            for start, (source, keys) in zip(drafts.target.starts.tolist(), translations, strict=True)
         ]

@@ -1,5 +1,6 @@
 """An example-based system after Carl and Hansen's EDGAR, of which their paper gives the outline."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,8 +24,8 @@ class Edgar(System):
 
         self.load(learn(training, self.host, self.options.markers))
 
-    def translate(self, segment: Segment) -> Translation:
-        return self._translator.translate(segment.source)
+    def translate_batch(self, segments: Sequence[Segment]) -> list[Translation]:
+        return self._translator.translate([segment.source for segment in segments])
 
     def facts(self) -> dict[str, float]:
         from harness_plugins.systems.edgar.casebase import CaseBase

@@ -36,6 +36,9 @@ _MOST_BY_LEXEME = 4
 """These three limit the translations kept for one pattern."""
 _MOST_TOKENS_FOR_RARE_TEMPLATES = 200_000
 """In a larger train, a template must occur twice: the others take most of the room and add little."""
+_MOST_TOKENS_FOR_RARE_CASES = 1_000_000
+_SHORT_CASE = 3
+"""In a train larger still, so must any case of more tokens than this."""
 _TARGET_BITS = np.uint64(22)
 _DISCOUNT = 0.6
 """Taken off each count, as one sighting in one overstates a translation's chances."""
@@ -51,7 +54,9 @@ def compile_case_base(examples: Examples) -> Tables:
     _, targets = np.unique(columns.pop("target_hashes"), return_inverse=True)
     backward = _log_share(columns["counts"], np.bincount(targets, columns["counts"])[targets])
     columns["scores"] = (columns["scores"] + weigh({"backward": backward})).astype(np.float32)
-    columns = _take(columns, np.argsort(columns["forms"], kind="stable"))
+    order = np.argsort(columns["forms"], kind="stable")
+    for name in columns:
+        columns[name] = columns[name][..., order]
     # Among the forms of one lexeme pattern, the commoner are the safer guide.
     by_lexeme = _best(columns["lexemes"], columns["scores"] + np.log(columns["counts"]), _MOST_BY_LEXEME)
     columns |= {"lexemes": columns["lexemes"][by_lexeme], "by_lexeme": by_lexeme.astype(np.int32)}
@@ -60,16 +65,18 @@ def compile_case_base(examples: Examples) -> Tables:
 
 def _batches(examples: Examples) -> Iterator[tuple[Occurrences, int, NDArray[np.bool_]]]:
     """Occurrences, how many to keep per pattern, and which may be seen only once. No pattern is in two."""
+    tokens = examples.is_inside[1].sum()
     for length in range(1, LONGEST_CASE + 1):
         found = induction.cases(examples, length)
-        yield found, _MOST_CASES, np.ones(len(found.shares), bool)
-    is_large = examples.is_inside[1].sum() > _MOST_TOKENS_FOR_RARE_TEMPLATES
+        may_be_rare = length <= _SHORT_CASE or tokens <= _MOST_TOKENS_FOR_RARE_CASES
+        yield found, _MOST_CASES, np.full(len(found.shares), may_be_rare)
     for group in induction.template_layouts():
         found = induction.templates(examples, group)
+        may_be_rare = tokens <= _MOST_TOKENS_FOR_RARE_TEMPLATES
         yield (
             found,
             _MOST_TEMPLATES,
-            np.zeros(len(found.shares), bool) if is_large else ~is_plain(found.source, found.target),
+            ~is_plain(found.source, found.target) if may_be_rare else np.full(len(found.shares), False),
         )
 
 
@@ -178,10 +185,6 @@ def _entry_evidence(source: Ints, target: Ints, sightings: Longs) -> Evidence:
 def _log_share(counts: np.ndarray, totals: np.ndarray) -> Doubles:
     shares: Doubles = np.log((counts - _DISCOUNT) / totals)
     return shares
-
-
-def _take(columns: Columns, rows: Longs) -> Columns:
-    return {name: column[..., rows] for name, column in columns.items()}
 
 
 def _best(groups: Codes, scores: np.ndarray, most: int) -> Longs:

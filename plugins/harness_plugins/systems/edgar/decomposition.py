@@ -10,7 +10,7 @@ from harness_plugins.language import bitext
 from harness_plugins.language.arrays import Ints
 from harness_plugins.systems.edgar.matching import Matches
 from harness_plugins.systems.edgar.patterns import LONGEST_SPAN
-from harness_plugins.systems.edgar.search import NO_FILLER, Search, Tree, after_variable, alone, chain
+from harness_plugins.systems.edgar.search import NO_FILLER, Search, Tree, after_variable, alone
 from harness_plugins.systems.edgar.weights import weigh
 
 _Places = TypeVar("_Places", int, Ints)
@@ -26,16 +26,19 @@ class Decomposition:
     spans: list[Tree]
 
 
-def decompose(length: int, matches: Matches, search: Search) -> list[Decomposition]:
-    """The best few, best first."""
+def decompose(length: int, matches: Matches, search: Search, count: int) -> list[Decomposition]:
+    """At most `count`, best first."""
     starts, ends = matches.source[::2], matches.source[1::2]
     goals = np.where(starts < ends, _goal(starts, ends, length), NO_FILLER)
     row_targets, row_goals = _row_rules(length, search.first_word)
     scores = np.append(matches.scores, weigh({"joint": row_goals[2] != NO_FILLER}))
-    found = search.best(
+    filled = search.fill(
         np.hstack([matches.target, row_targets]), np.hstack([goals, row_goals]), scores, _WIDTH
     )
-    return [Decomposition(score, [step.fillers[1] for step in chain(tree)[1:-1]]) for score, tree in found]
+    return [
+        Decomposition(total, [filled.tree(*filled.filler(*step, 1)) for step in filled.chain(rank)])
+        for rank, total in enumerate(filled.totals[:count])
+    ]
 
 
 def _goal(starts: _Places, ends: _Places, length: int) -> _Places:

@@ -23,6 +23,40 @@ class Tree:
     fillers: "tuple[Tree, ...]"
 
 
+@dataclass(frozen=True)
+class Chart:
+    """The result of a search. An item is a goal and a rank."""
+
+    totals: list[float]
+    """The scores of the last goal's items, best first."""
+    _items: Longs
+    _rules: Ints
+    _numbers: Longs
+
+    def rule(self, goal: int, rank: int) -> int:
+        return self._numbers.item(self._items.item(goal, rank, chart.RULE))
+
+    def filler(self, goal: int, rank: int, variable: int) -> tuple[int, int]:
+        """The item that fills a variable, 0 or 1, of this one."""
+        rule = self._items.item(goal, rank, chart.RULE)
+        return self._rules.item(rule, chart.FIRST_FILLER + variable), self._items.item(
+            goal, rank, chart.FIRST_RANK + variable
+        )
+
+    def tree(self, goal: int, rank: int) -> Tree:
+        fillers = (self.filler(goal, rank, variable) for variable in range(2))
+        return Tree(
+            self.rule(goal, rank), tuple(self.tree(*item) for item in fillers if item[0] != NO_FILLER)
+        )
+
+    def chain(self, rank: int) -> list[tuple[int, int]]:
+        """The items between a sentence's start and end, where each one's first filler is all before it."""
+        items = [(len(self._items) - 1, rank)]
+        while (before := self.filler(*items[-1], 0))[0] != NO_FILLER:
+            items.append(before)
+        return items[-2:0:-1]
+
+
 class Search:
     def __init__(self, target: Side, model: NgramModel) -> None:
         self.symbols = np.append(target.tokens, np.arange(len(target.words), dtype=np.int32))
@@ -30,31 +64,19 @@ class Search:
         self.first_word = len(target.tokens)
         self._model = model
 
-    def best(self, targets: Ints, goals: Longs, scores: Doubles, width: int) -> list[tuple[float, Tree]]:
-        """The best ways to fill the last goal, keeping `width` of them for each goal.
+    def fill(self, targets: Ints, goals: Longs, scores: Doubles, width: int) -> Chart:
+        """Find the `width` best ways to fill each goal.
 
         `targets` (6, rules) are layouts over `symbols`. `goals` (3, rules) are the goal that a rule fills and
         the earlier ones that fill its variables.
         """
         order = np.lexsort((-scores, goals[0]))
         rules = np.ascontiguousarray(np.vstack([targets, goals]).T[order], np.int32)
-        last = int(rules[-1, chart.GOAL])
-        items = np.zeros((last + 1, width + 1, chart.ITEM_COLUMNS), np.int64)
-        found = np.full((last + 1, width + 1, 2), -np.inf)
+        items = np.zeros((rules[-1, chart.GOAL] + 1, width + 1, chart.ITEM_COLUMNS), np.int64)
+        found = np.full((len(items), width + 1, 2), -np.inf)
         chart.fill(rules, scores[order], self.symbols, self._model.arrays, WEIGHTS["fluency"], items, found)
-        trees: dict[tuple[int, int], Tree] = {}
-
-        def tree(goal: int, rank: int) -> Tree:
-            if (goal, rank) not in trees:
-                rule, *ranks = items[goal, rank, : chart.SECOND_RANK + 1].tolist()
-                fillers = zip(rules[rule, chart.FIRST_FILLER :].tolist(), ranks, strict=True)
-                trees[goal, rank] = Tree(
-                    int(order[rule]), tuple(tree(*each) for each in fillers if each[0] >= 0)
-                )
-            return trees[goal, rank]
-
-        totals = found[last, :width, chart.SCORE].tolist()
-        return [(total, tree(last, rank)) for rank, total in enumerate(totals) if total > -np.inf]
+        totals = [total for total in found[-1, :width, chart.SCORE].tolist() if total > -np.inf]
+        return Chart(totals, items, rules, order)
 
     def best_rows(
         self, choices: Sequence[Sequence[tuple[int, float]]], width: int
@@ -67,18 +89,11 @@ class Search:
         targets[:, 0] = alone(self.first_word + bitext.START)
         goals = np.stack([places, places - 1, np.full_like(places, NO_FILLER)])
         first = WEIGHTS["fluency"] * self._model.extend(0, [each[0][0] for each in marked])[0]
+        filled = self.fill(targets, goals, scores, width)
         return [
-            (score - first, [options[step.rule][1] for step in chain(tree)[1:-1]])
-            for score, tree in self.best(targets, goals, scores, width)
+            (total - first, [options[filled.rule(*step)][1] for step in filled.chain(rank)])
+            for rank, total in enumerate(filled.totals)
         ]
-
-
-def chain(tree: Tree) -> list[Tree]:
-    """The steps of a tree in which each rule's first filler is all that came before it, in order."""
-    steps = [tree]
-    while steps[-1].fillers:
-        steps.append(steps[-1].fillers[0])
-    return steps[::-1]
 
 
 def alone(symbol: int) -> tuple[int, ...]:

@@ -39,7 +39,24 @@ class _Stretch:
     candidates: list[_Candidate]
     """Best first. The other fields describe the best."""
     examples: list[Example]
-    joints: int
+    pieces: int
+
+
+@dataclass(frozen=True)
+class _Draft:
+    """A segment's translation, still in keys."""
+
+    candidates: list[_Candidate]
+    examples: list[Example]
+    coverage: float
+    confidence: float
+
+    def finish(self, texts: Sequence[str]) -> Translation:
+        odds: dict[str, float] = {}
+        for text, candidate in zip(texts, self.candidates, strict=True):
+            odds.setdefault(text, math.exp(candidate.score))
+        alternatives = tuple(Alternative(text, share / sum(odds.values())) for text, share in odds.items())
+        return Translation(texts[0], self.confidence, self.coverage, alternatives, tuple(self.examples))
 
 
 class Translator:
@@ -53,34 +70,45 @@ class Translator:
         self._refiner = Refiner(tables, self._vocabulary, self._search, languages.source)
         self._surface = Surface(tables)
 
-    def translate(self, source: str) -> Translation:
-        if source in self._sentences:
-            target = self._sentences[source]
-            return Translation(
-                target, 1.0, 1.0, (Alternative(target, 1.0),), (Example("sentence", source, target),)
-            )
+    def translate(self, sources: Sequence[str]) -> list[Translation]:
+        drafts = {
+            source: self._draft(source) for source in dict.fromkeys(sources) if source not in self._sentences
+        }
+        texts = self._surface.render_all(
+            list(drafts), [[each.keys for each in draft.candidates] for draft in drafts.values()]
+        )
+        made = {
+            source: draft.finish(written)
+            for (source, draft), written in zip(drafts.items(), texts, strict=True)
+        }
+        return [made[source] if source in made else self._recall(source) for source in sources]
+
+    def _recall(self, source: str) -> Translation:
+        target = self._sentences[source]
+        return Translation(
+            target, 1.0, 1.0, (Alternative(target, 1.0),), (Example("sentence", source, target),)
+        )
+
+    def _draft(self, source: str) -> _Draft:
         split = [(key, self._vocabulary.parts(key)) for key in normalise(source)]
         keys = [part for _, parts in split for part in parts]
         if not keys:
-            return Translation(source, 1.0, 1.0)
+            return _Draft([_Candidate(0.0, [])], [], 1.0, 1.0)
         stretches = [self._translate_stretch(stretch) for stretch in _stretches(keys)]
         examples = [Example("compound", key, " + ".join(parts)) for key, parts in split if len(parts) > 1]
         examples += [example for stretch in stretches for example in stretch.examples]
-        alternatives = self._rank(source, _combine(stretches))
         coverage = 1 - sum(example.kind == "unmatched" for example in examples) / max(
             1, sum(map(is_word, keys))
         )
-        confidence = coverage * (1 - sum(stretch.joints for stretch in stretches) / (len(keys) + 1))
-        return Translation(
-            alternatives[0].text, max(0.0, confidence), coverage, alternatives, tuple(examples)
-        )
+        cohesion = max(0.0, 1 - sum(stretch.pieces for stretch in stretches) / (len(keys) + 1))
+        return _Draft(_combine(stretches), examples, coverage, coverage * cohesion)
 
     def _translate_stretch(self, keys: Sequence[str]) -> _Stretch:
         phrase = self._vocabulary.analyse(keys)
         matches = self._matcher.match(phrase)
         specifier = Specifier(phrase, matches, self._base, self._vocabulary, self._partners)
         finished = []
-        for decomposition in decompose(len(keys), matches, self._search)[:_MOST_ALTERNATIVES]:
+        for decomposition in decompose(len(keys), matches, self._search, _MOST_ALTERNATIVES):
             words = specifier.specify(decomposition)
             gain, refined = self._refiner.refine(phrase, words)
             score = decomposition.score + gain + WEIGHTS["disorder"] * _is_disordered(words)
@@ -98,14 +126,6 @@ class Translator:
         ]
         return _Stretch(candidates, [*examples, *explain_refinement(words, refined)], len(examples))
 
-    def _rank(self, source: str, candidates: Sequence[_Candidate]) -> tuple[Alternative, ...]:
-        odds: dict[str, float] = {}
-        for text, candidate in zip(
-            self._surface.render(source, [each.keys for each in candidates]), candidates, strict=True
-        ):
-            odds.setdefault(text, math.exp(candidate.score - candidates[0].score))
-        return tuple(Alternative(text, share / sum(odds.values())) for text, share in odds.items())
-
 
 def _stretches(keys: Sequence[str]) -> Iterator[Sequence[str]]:
     """Cut after the last full stop that is within reach, or else the last comma."""
@@ -119,7 +139,7 @@ def _stretches(keys: Sequence[str]) -> Iterator[Sequence[str]]:
 
 
 def _combine(stretches: Sequence[_Stretch]) -> list[_Candidate]:
-    """The best of every stretch, then the same with the changes to one stretch that cost least."""
+    """The best of every stretch, at a score of 0, then the changes to one stretch that cost least."""
     changes = [
         (candidate.score - stretch.candidates[0].score, stretch, candidate)
         for stretch in stretches

@@ -7,7 +7,6 @@ from pathlib import Path
 from harness.api import Alternative, Example, Pair, Segment, System, Tables, Training, Translation
 from harness_plugins.language.lexemes import content_lexemes, lexeme
 from harness_plugins.language.markers import Markers, function_words, markers_option
-from harness_plugins.language.sentences import ranked_translations
 from harness_plugins.language.tokens import Kind, kind, normalise
 
 
@@ -27,10 +26,11 @@ class TrigramMemory(System):
         raise NotImplementedError
 
     def train(self, training: Training) -> None:
+        from harness.api import ranked_translations
         from harness_plugins.systems.memories.trigrams import TrigramIndex
 
         seen = {source: self.match_string(source) for source in {pair.source for pair in training.train}}
-        ranked = ranked_translations(Pair(seen[pair.source], pair.target) for pair in training.train)
+        ranked = ranked_translations([Pair(seen[pair.source], pair.target) for pair in training.train])
         origins = {(seen[pair.source], pair.target): pair.source for pair in training.train}
         # The index gives a tie to the earlier entry: the most frequent, then the latest.
         strings = sorted(ranked, key=lambda string: ranked[string][0][1])[::-1]
