@@ -69,11 +69,13 @@ def print_report(report: "Report", format: ReportFormat) -> None:
 
 
 def _print(report: "Report", request: ReportRequest) -> None:
-    from harness.report.formats import render, show
+    from harness.report.formats import render
 
     if request.format not in (None, "terminal"):
         print(render(report, request), end="")
         return
+    from harness.report.screen import show
+
     show(console(), report, request)
     if not request.wants_segments and not request.wants_tables:
         lines = ["", f"More: harness report {shell_word(str(report.folder))} --full, or --segments"]

@@ -2,52 +2,21 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Literal
-
-from rich.console import Console
 
 from harness.blocks import Section, section_of
 from harness.errors import HarnessError
-from harness.phrases import counted
 from harness.report import outline
 from harness.report.as_json import report_data
-from harness.report.differences import print_segments
 from harness.report.latex import latex
 from harness.report.markdown import markdown
 from harness.report.request import ReportRequest
 from harness.report.results import Results
-from harness.report.segments import Selection, segment_records, segments_table, select, telling_segments
-from harness.report.sheets import csv_text, systems_table, workbook
+from harness.report.segments import Selection, segment_records, segments_table, select
+from harness.report.sheets import csv_text, workbook
+from harness.report.tables.systems import systems_table
 from harness.report.tables.where import documents_table
-from harness.report.terminal import print_blocks
 from harness.store.plain import to_plain
-
-TERMINAL_SEGMENTS = 20
-_LEGEND = "{+added+} and [-missing-] are against the nearest reference."
-
-
-def show(console: Console, results: Results, request: ReportRequest) -> None:
-    """The terminal report."""
-    metric = results.chosen_metric(request.metric)
-    if request.wants_segments:
-        everything = select(results, replace(request, format="terminal"))
-        selection = _limited(everything, TERMINAL_SEGMENTS if request.limit is None else request.limit)
-        shown, total = len(selection.indices), counted(len(everything.indices), "segment")
-        count = f"{shown} of {total} (--limit 0 shows all)" if shown < len(everything.indices) else total
-        print_blocks(
-            console,
-            [f"{count}, scored by {results.heading(metric)}. {_LEGEND}" if shown else "No segment matches."],
-        )
-        print_segments(console, results, selection)
-    elif request.wants_tables:
-        print_blocks(console, _sections(results, request, [metric]))
-    else:
-        print_blocks(console, outline.brief(results, metric))
-        if results.systems:
-            console.line()
-            print_blocks(console, [Section("Examples", (f"Scored by {results.heading(metric)}. {_LEGEND}",))])
-            print_segments(console, results, telling_segments(results, metric))
 
 
 def render(results: Results, request: ReportRequest) -> str | bytes:
@@ -66,7 +35,7 @@ def render(results: Results, request: ReportRequest) -> str | bytes:
 
             return page(results)
         case "markdown" | "latex":
-            return sections_text(_sections(results, request, [metric]), request.format)
+            return sections_text(requested_sections(results, request, [metric]), request.format)
         case "csv" if not request.wants_segments and not request.wants_tables:
             return csv_text([systems_table(results)])
         case "csv":
@@ -84,15 +53,11 @@ def sections_text(sections: Sequence[Section], format: Literal["markdown", "late
     return markdown(sections) if format == "markdown" else latex(sections)
 
 
-def _limited(selection: Selection, limit: int | None) -> Selection:
-    return replace(selection, indices=selection.indices[: limit or None])
-
-
-def _sections(
+def requested_sections(
     results: Results, request: ReportRequest, metrics: Sequence[str], *more: Section
 ) -> list[Section]:
     if request.wants_segments:
-        selection = _limited(select(results, request), request.limit)
+        selection = select(results, request)
         return [Section("", (segments_table(results, selection, metrics),))]
     sections = [*outline.complete(results, metrics, results.chosen_systems(request.system_names)), *more]
     return sections if request.table is None else outline.only_tables(sections, request.table)
@@ -101,12 +66,12 @@ def _sections(
 def _data_sections(results: Results, request: ReportRequest) -> list[Section]:
     """For programs and spreadsheets, which have room for every metric and document."""
     metrics = [request.metric] if request.metric else results.metrics
-    return _sections(results, request, metrics, section_of("", [documents_table(results)]))
+    return requested_sections(results, request, metrics, section_of("", [documents_table(results)]))
 
 
 def _data(results: Results, request: ReportRequest) -> object:
     if request.wants_segments:
-        return {"segments": segment_records(results, _limited(select(results, request), request.limit))}
+        return {"segments": segment_records(results, select(results, request))}
     if request.table is not None:
         return {"tables": to_plain(outline.tables_in(_data_sections(results, request)))}
     return report_data(results, full=request.full)

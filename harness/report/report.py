@@ -5,15 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-
 from harness.blocks import Number, Table
 from harness.errors import HarnessError
 from harness.plugins.options import build_options
 from harness.report import outline
 from harness.report.as_json import report_data
 from harness.report.findings import findings
-from harness.report.formats import render, show
+from harness.report.formats import render
 from harness.report.request import SUFFIXES, ReportRequest
 from harness.report.results import Results
 from harness.report.segments import segment_records, select
@@ -73,8 +71,7 @@ class Report(Results):
 
     def segments(self, **options: Any) -> list[dict[str, Any]]:
         """Each segment with each system's output and scores."""
-        request = _request(**options)
-        return segment_records(self, select(self, request))[: request.limit or None]
+        return segment_records(self, select(self, _request(**options)))
 
     def as_dict(self, *, full: bool = False) -> dict[str, Any]:
         """The JSON report."""
@@ -85,6 +82,10 @@ class Report(Results):
         request = _request(format=format, **options)
         if request.format != "terminal":
             return render(self, request)
+        from rich.console import Console
+
+        from harness.report.screen import show
+
         text = io.StringIO()
         show(Console(file=text, width=_TEXT_WIDTH, force_jupyter=False, force_terminal=False), self, request)
         return text.getvalue()

@@ -29,6 +29,8 @@ class Selection:
     systems: Sequence[str]
     metric: str
     captions: Sequence[str] = ()
+    left_out: int = 0
+    """How many more passed the filters than the limit allows."""
 
 
 def select(results: Results, request: ReportRequest) -> Selection:
@@ -47,7 +49,8 @@ def select(results: Results, request: ReportRequest) -> Selection:
         else:
             keys = np.fmin.reduce(merits) - np.fmax.reduce(merits)
         indices = [indices[place] for place in np.argsort(keys, kind="stable").tolist()]
-    return Selection(indices, systems, metric)
+    kept = indices[: request.limit or None]
+    return Selection(kept, systems, metric, left_out=len(indices) - len(kept))
 
 
 def _filtered(results: Results, request: ReportRequest, systems: Sequence[str]) -> list[int]:

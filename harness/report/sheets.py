@@ -8,13 +8,12 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from harness.blocks import Cell, Column, Number, Section, Table, table_of
+from harness.blocks import Cell, Column, Number, Section, Table
 from harness.corpus.cell_text import FORMULA, as_workbook_text
 from harness.errors import HarnessError
 from harness.report.as_json import figure_data
 from harness.report.cells import naming_columns, without_interval
 from harness.report.outline import tables_in
-from harness.report.results import Results
 from harness.text import one_line, printable
 
 _MOST_ROWS = 1_048_576
@@ -26,47 +25,7 @@ _EPOCH = datetime(2000, 1, 1)
 """In place of the time of writing, so that the same run always gives the same bytes."""
 
 
-def systems_table(results: Results) -> Table:
-    """A row for every system, scored or not, under headings that suit a script."""
-    entries = results.run.manifest.systems
-    judged = results.human.as_dict()["criteria"] if results.human else {}
-    references = [name for criterion in judged.values() for name in criterion["systems"]]
-    rows: dict[str, dict[str, Cell]] = {
-        name: {"system": name} for name in [*results.systems, *entries, *references]
-    }
-    for name, entry in entries.items():
-        rows[name] |= {"status": entry.status, "reason": entry.reason}
-    for metric, ranking in results.analysis.rankings.items():
-        for name, standing in ranking.standings.items():
-            if metric == results.analysis.primary:
-                rows[name] |= {"best_rank": standing.best_rank, "worst_rank": standing.worst_rank}
-                rows[name]["cluster"] = standing.cluster
-            rows[name][metric] = standing.score
-    for criterion, result in judged.items():
-        means = results.human.means.get(criterion, {}) if results.human else {}
-        for name, figures in result["systems"].items():
-            rows[name][criterion] = means.get(name)
-            rows[name] |= {f"{criterion}_{key}": figures[key] for key in ("count", "exact", "acceptable")}
-            rows[name] |= {f"{criterion}_rated_{score}": count for score, count in figures["counts"].items()}
-            rows[name][f"{criterion}_alpha"] = result["alpha"]
-    for name, outputs in results.analysis.outputs.items():
-        rows[name]["coverage"] = outputs.coverage.mean if outputs.coverage else None
-        rows[name] |= {
-            "train_seconds": entries[name].train_seconds,
-            "translate_seconds": entries[name].translate_seconds,
-        }
-        rows[name] |= {
-            f"{metric}_signature": results.run.manifest.metrics[metric].signature
-            for metric in results.metrics
-        }
-    headings = dict.fromkeys(heading for row in rows.values() for heading in row)
-    table = table_of(
-        "Scores", [(heading, [row.get(heading) for row in rows.values()]) for heading in headings]
-    )
-    return _with_bounds(table, "_")
-
-
-def _with_bounds(table: Table, joint: str = " ") -> Table:
+def _with_bounds(table: Table, joint: str) -> Table:
     """The table with two more columns after each that has intervals, and plain floats in them."""
     columns: list[Column] = []
     cells: list[Sequence[Cell]] = []
@@ -84,7 +43,7 @@ def _with_bounds(table: Table, joint: str = " ") -> Table:
 
 def csv_text(tables: Sequence[Table]) -> str:
     """One table as it stands; several as one list, with a row for each cell."""
-    table = _with_bounds(tables[0] if len(tables) == 1 else _listed_cells(tables))
+    table = _with_bounds(tables[0] if len(tables) == 1 else _listed_cells(tables), "_")
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
         [_csv_value(cell) for cell in row]
@@ -117,7 +76,7 @@ def workbook(sections: Sequence[Section]) -> bytes:
     """A sheet for each table, after one with the sections' paragraphs."""
     from xlsxwriter import Workbook
 
-    tables = [_with_bounds(table) for table in tables_in(sections)]
+    tables = [_with_bounds(table, " ") for table in tables_in(sections)]
     paragraphs = tuple(
         (section.title if place else "Findings", block)
         for place, section in enumerate(sections)

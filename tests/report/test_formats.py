@@ -199,7 +199,7 @@ def test_judgements_reach_every_format_and_the_page(cli, score, sentences, tmp_p
     by_system = {
         row["system"]: row for row in csv.DictReader(io.StringIO(cli("report", "run", "--format=csv").out))
     }
-    assert (by_system["b"]["accuracy"], by_system["b"]["accuracy_rated_1"]) == ("0.5", "10")
+    assert (by_system["b"]["human_accuracy"], by_system["b"]["human_accuracy_rated_1"]) == ("0.5", "10")
     cli("report", "run", "--format=xlsx")
     assert "accuracy ↑ low" in sheets(tmp_path / "run/report.xlsx")["Scores"][0]
 
