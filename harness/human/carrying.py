@@ -85,7 +85,7 @@ def _later_places(earlier: Run, later: Run) -> dict[int, int]:
     """Each segment's index in the later run: by source, or by references if either run has no source."""
     by_source = all(run.segments[0].source is not None for run in (earlier, later))
 
-    def places(run: Run) -> dict[object, list[int]]:
+    def places(run: Run) -> dict[str | None, list[int]]:
         found = defaultdict(list)
         for index, segment in enumerate(run.segments):
             found[segment.source if by_source else segment.references[0]].append(index)

@@ -9,8 +9,11 @@ EMPTY_OUTPUT = "(no output)"
 CELL_CHARACTERS = 32_000
 """Excel holds at most 32,767."""
 
-_VALUE = re.compile(r"(?i:true|false)|(?=.*\d)[\W\d]*+[^\W\d]*+[\W\d]*+(?:[AaPp][Mm])?")
-"""What a spreadsheet may take for a number, date, time or truth value: digits, with at most one word."""
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+_VALUE = re.compile(
+    rf"true|false|(?!%)(?=.*\d)(?:[\d\s.,:/%$€£()+-]|e(?=[+-]?\d)|[ap]m|{_MONTH})++", re.IGNORECASE
+)
+"""What a spreadsheet may take for a truth value, number, date or time."""
 _UNSEEN = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ufeff\ufffe\uffff]|_x00[01][0-9A-F]_")
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from unicodedata import normalize
 
 from harness.errors import HarnessError
-from harness.text import nfc
 
 _NUMBER = r"-?\d{1,9}(?:[.,]\d{1,9})?"
 SCALE = re.compile(rf"({_NUMBER})\s*(?:-|–|\.\.|to)\s*\+?({_NUMBER})")
@@ -79,8 +79,13 @@ LEVELS = {
 
 
 def folded_name(text: str) -> str:
-    """The name of a criterion or judge, whatever its case and spacing."""
-    return " ".join(nfc(text).lower().split())
+    """In lower case and with plain spacing, as the names of criteria are stored."""
+    return " ".join(normalize("NFKC", text).lower().split()).rstrip(".")
+
+
+def name_key(text: str) -> str:
+    """What two spellings of one name share: `Rater 1` and `rater_1` are the same judge."""
+    return re.sub(r"[ _-]", "", folded_name(text))
 
 
 def on_scale(name: str, scale: Scale) -> Criterion:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from harness.errors import HarnessError, unknown_name
-from harness.human.criteria import folded_name
+from harness.human.criteria import name_key
 from harness.human.judgements import Judgements, RatingKey
 from harness.human.store import Change, Store
 from harness.store.run import Run
@@ -61,8 +61,8 @@ def remove(run: Run, judges: Sequence[str], criteria: Sequence[str], *, dry_run:
 
 def _known(what: str, names: Sequence[str], known: Sequence[str]) -> set[str]:
     """The names as they are stored; all of them if none is given."""
-    spellings = {folded_name(name): name for name in known}
+    spellings = {name_key(name): name for name in known}
     for name in names:
-        if folded_name(name) not in spellings:
+        if name_key(name) not in spellings:
             raise unknown_name(what, name, known)
-    return {spellings[folded_name(name)] for name in names or known}
+    return {spellings[name_key(name)] for name in names or known}

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
-from harness.analysis.resampling import ALPHA
 from harness.human.criteria import scale_text
 from harness.human.statistics.summary import CriterionResult
 from harness.phrases import counted, listed
@@ -33,27 +32,17 @@ def _leader(result: CriterionResult, systems: Collection[str]) -> Iterator[str]:
         return
     leader, *others = means
     criterion = result.criterion
-    beaten = {
-        other
-        for test in result.comparisons
-        for one, other, sign in ((test.a, test.b, 1), (test.b, test.a, -1))
-        if one == leader and test.p_adjusted <= ALPHA and sign * criterion.sign * test.delta.value > 0
-    }
+    tests = [test if test.a == leader else test.reversed() for test in result.comparisons]
+    beaten = {t.b for t in tests if t.a == leader and t.is_significant and criterion.sign * t.delta.value > 0}
     level = [name for name in others if name not in beaten]
-    verdict = (
-        f", but cannot tell it from {listed(level)}"
-        if level
-        else ", significantly ahead of the rest"
-        if others
-        else ""
-    )
     unjudged = sum(result.systems[name].unjudged for name in means)
-    gap = f"; {counted(unjudged, 'output')} unjudged" if unjudged else ""
-    yield (
-        f"The judges {f'put {leader} first' if others else f'rate {leader}'} for {criterion.name} "
-        f"({means[leader].value:.2f} on {scale_text(criterion.scale)}"
-        f"{gap}){verdict}."
-    )
+    figures = f"{means[leader].value:.2f} on {scale_text(criterion.scale)}"
+    figures += f"; {counted(unjudged, 'output')} unjudged" if unjudged else ""
+    if not others:
+        yield f"The judges rate only {leader} for {criterion.name} ({figures})."
+    else:
+        verdict = f"but cannot tell it from {listed(level)}" if level else "significantly ahead of the rest"
+        yield f"The judges put {leader} first for {criterion.name} ({figures}), {verdict}."
 
 
 def _best_metric(result: CriterionResult) -> Iterator[str]:
@@ -69,7 +58,7 @@ def _best_metric(result: CriterionResult) -> Iterator[str]:
 
 
 def judge_findings(results: Sequence[CriterionResult]) -> Iterator[str]:
-    concerns = defaultdict(list)
+    concerns: dict[str, list[str]] = defaultdict(list)
     for result in results:
         for name, judge in result.judges.items():
             concerns[name] += judge.concerns

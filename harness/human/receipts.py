@@ -1,16 +1,16 @@
 """What the `human` commands tell the user that they did: as JSON, and as blocks to print."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from harness.blocks import Column, Table
 from harness.human.carrying import Carried
-from harness.human.criteria import scale_text
+from harness.human.criteria import Criterion, scale_text
 from harness.human.exporting.export import Export
 from harness.human.importing.importer import Import
-from harness.human.judgements import Rating, RatingKey
+from harness.human.importing.reading import Reading
 from harness.human.progress import sheet_progress
 from harness.human.sections import progress_table
 from harness.human.store import Change, Store
@@ -19,7 +19,17 @@ from harness.store.plain import to_plain
 from harness.store.run import Run
 
 _MOST_CHANGES_SHOWN = 40
-_CHANGE_FIELDS = ("judge", "criterion", "segment", "systems", "control", "before", "after")
+
+
+class _Changed(NamedTuple):
+    judge: str
+    criterion: str
+    segment: int
+    """From 1."""
+    systems: list[str]
+    control: str
+    before: float | None
+    after: float | None
 
 
 @dataclass(frozen=True)
@@ -56,91 +66,82 @@ def export_receipt(export: Export) -> Receipt:
     return Receipt(to_plain(export) | {"saved": saved}, blocks)
 
 
-def _given_once(change: Change) -> Iterator[tuple[RatingKey, list[str], Rating | None, Rating | None]]:
-    """Each rating that changed, with all the systems that it is credited to, and its states before and after."""
+def _changed_ratings(change: Change) -> list[_Changed]:
+    """A rating that is credited to several systems is one rating."""
     before, revision = change.before.ratings, change.revision
     groups = defaultdict(list)
     for key in [*revision.given, *revision.removed]:
         old, new = before.get(key), revision.given.get(key)
-        is_shared = (new or before[key]).shared
-        groups[key._replace(system="") if is_shared else key, old, new].append(key.system)
-    return ((key, systems, old, new) for (key, old, new), systems in groups.items())
+        groups[key._replace(system="") if (new or before[key]).shared else key, old, new].append(key.system)
+    return [
+        _Changed(
+            key.judge,
+            key.criterion,
+            key.segment + 1,
+            systems,
+            key.control,
+            old and old.score,
+            new and new.score,
+        )
+        for (key, old, new), systems in groups.items()
+    ]
 
 
 def change_receipt(change: Change) -> Receipt:
-    changed = list(_given_once(change))
-    replaced = [
-        (key.judge, key.criterion, key.segment + 1, systems, key.control, old.score, new.score)
-        for key, systems, old, new in changed
-        if old and new
-    ]
-    removed = sum(new is None for *_, new in changed)
+    changed = _changed_ratings(change)
+    replaced = [rating for rating in changed if None not in (rating.before, rating.after)]
+    removed = sum(rating.after is None for rating in changed)
     counts = {"added": len(changed) - len(replaced) - removed, "replaced": len(replaced), "removed": removed}
     number = change.revision.number if change.saved and not change.is_empty else None
     summary = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
     summary = f"Ratings: {summary}." if summary else "The declarations change, but no rating."
-    blocks: list[str | Table] = [_changes_table(replaced)] if replaced else []
     if change.is_empty:
-        blocks.append("Nothing changes." if change.saved else "Dry run: nothing would change.")
+        outcome = "Nothing changes." if change.saved else "Dry run: nothing would change."
     elif number:
-        blocks.append(f"{summary} This is revision {number}; 'harness human restore' undoes it.")
+        outcome = f"{summary} This is revision {number}; 'harness human restore' undoes it."
     else:
-        blocks.append(f"Dry run, so nothing was stored. {summary}")
-    changes = [dict(zip(_CHANGE_FIELDS, row, strict=True)) for row in replaced]
-    return Receipt({"dry_run": not change.saved, "revision": number, **counts, "changes": changes}, blocks)
+        outcome = f"Dry run, so nothing was stored. {summary}"
+    data = {"dry_run": not change.saved, "revision": number, **counts}
+    changes = [rating._asdict() for rating in replaced]
+    return Receipt(
+        data | {"changes": changes}, [_changes_table(replaced), outcome] if replaced else [outcome]
+    )
 
 
-def _changes_table(replaced: list[tuple[str, str, int, list[str], Any, float, float]]) -> Table:
-    rows = tuple(
-        (
-            judge,
-            criterion,
-            str(segment),
-            ", ".join(systems) + (f" ({control})" if control else ""),
-            f"{old:g}",
-            f"{new:g}",
-        )
-        for judge, criterion, segment, systems, control, old, new in replaced[:_MOST_CHANGES_SHOWN]
-    )
-    note = (
-        f"The first {len(rows)} of {len(replaced):,}; --format json lists all."
-        if len(rows) < len(replaced)
-        else ""
-    )
-    return Table(
-        "Changed ratings", _columns("Judge", "Criterion", "Segment", "System", "Was", "Now"), rows, note
-    )
+def _changes_table(replaced: Sequence[_Changed]) -> Table:
+    rows = []
+    for judge, criterion, segment, systems, control, before, after in replaced[:_MOST_CHANGES_SHOWN]:
+        what = ", ".join(systems) + (f" ({control})" if control else "")
+        rows.append((judge, criterion, str(segment), what, f"{before:g}", f"{after:g}"))
+    note = f"The first {len(rows)} of {len(replaced):,}; --format json lists all."
+    columns = _columns("Judge", "Criterion", "Segment", "System", "Was", "Now")
+    return Table("Changed ratings", columns, tuple(rows), note if len(rows) < len(replaced) else "")
+
+
+def _sheet_dict(reading: Reading, criteria: Mapping[str, Criterion]) -> dict[str, Any]:
+    names = dict.fromkeys(entry.criterion for entry in reading.entries)
+    scales = ", ".join(f"{name} {scale_text(criteria[name].scale)}" for name in names)
+    return {
+        "file": str(reading.origin.path),
+        "sheet": reading.origin.sheet,
+        "scores": len(reading.entries),
+        "judges": sorted({entry.judge for entry in reading.entries}),
+        "understood": reading.understood | ({"scale": scales} if scales else {}),
+        "left_out": dict(reading.left_out),
+    }
 
 
 def import_receipt(done: Import) -> Receipt:
-    sheets, blocks = [], list[str | Table]()
-    shown = set()
-    for reading in done.readings:
-        judges = sorted({entry.judge for entry in reading.entries})
-        scales = [
-            f"{name} {scale_text(done.criteria[name].scale)}"
-            for name in dict.fromkeys(e.criterion for e in reading.entries)
-        ]
-        understood = reading.understood | ({"scale": ", ".join(scales)} if scales else {})
-        sheets.append(
-            {
-                "file": str(reading.origin.path),
-                "sheet": reading.origin.sheet,
-                "scores": len(reading.entries),
-                "judges": judges,
-                "understood": understood,
-                "left_out": dict(reading.left_out),
-            }
-        )
-        by = f" by {listed(judges)}" if judges else ""
-        title = f"{reading.origin}: {counted(len(reading.entries), 'score')}{by}"
-        rows = (
-            *understood.items(),
-            *(("left out", f"{what}: {n:,}") for what, n in reading.left_out.items()),
-        )
-        blocks.append(
-            Table(title, _columns("What", "Understood as"), rows) if rows and rows not in shown else title
-        )
+    """A sheet that was understood just as an earlier one gets a line, and no table."""
+    sheets = [_sheet_dict(reading, done.criteria) for reading in done.readings]
+    blocks: list[str | Table] = []
+    shown: set[object] = {()}
+    for reading, sheet in zip(done.readings, sheets, strict=True):
+        by = f" by {listed(sheet['judges'])}" if sheet["judges"] else ""
+        title = f"{reading.origin}: {counted(sheet['scores'], 'score')}{by}"
+        left_out = [("left out", f"{what}: {count:,}") for what, count in reading.left_out.items()]
+        rows = (*sheet["understood"].items(), *left_out)
+        blocks.append(title if rows in shown else Table(title, _columns("What", "Understood as"), rows))
         shown.add(rows)
     change = change_receipt(done.change)
     data = {"sheets": sheets, "ratings": done.ratings, "skipped": done.skipped, "warnings": done.warnings}
@@ -148,12 +149,9 @@ def import_receipt(done: Import) -> Receipt:
 
 
 def carry_receipt(carried: Carried) -> Receipt:
-    change = change_receipt(carried.change)
-    left = f"Left behind, as the segment, system or output is not the same: {counted(carried.left_behind, 'rating')}."
-    return Receipt(
-        change.data | {"left_behind": carried.left_behind},
-        [*([left] if carried.left_behind else []), *change.blocks],
-    )
+    change, count = change_receipt(carried.change), carried.left_behind
+    left = f"Left behind, as the segment, system or output is not the same: {counted(count, 'rating')}."
+    return Receipt(change.data | {"left_behind": count}, [left, *change.blocks] if count else change.blocks)
 
 
 def status_receipt(run: Run) -> Receipt:

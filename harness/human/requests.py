@@ -6,12 +6,14 @@ from typing import Literal
 
 from harness.plugins.base import option
 
+SIZE = 200
+
 
 @dataclass(frozen=True)
 class ExportRequest:
     judges: str = option("", help="Who judges. Each gets sheets of their own.", metavar="NAME,...")
     systems: str = option("", help="The systems to judge. Default: all but copy.", metavar="NAME,...")
-    size: int = option(200, help="How many segments to sample.", low=1, metavar="N")
+    size: int | None = option(None, help=f"How many segments to sample. Default: {SIZE}.", low=1, metavar="N")
     out: Path | None = option(None, help="The folder for the sheets. Default: RUN/sheets.", metavar="DIR")
     seed: int | None = option(None, help="For the sample and the order. Default: the run's.", metavar="N")
     band: tuple[str, ...] = option(

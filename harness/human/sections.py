@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from harness.analysis.resampling import ALPHA
 from harness.blocks import Cell, Column, Section, Table, section_of, table_of
 from harness.human.criteria import Criterion, scale_text
 from harness.human.exporting.forms import original
@@ -87,9 +86,16 @@ def _counts(result: CriterionResult) -> Table:
         score % 1 for system in result.systems.values() for score, _ in system.counts
     ):
         notes.append("A decimal score is counted under the whole number below it.")
+    if any(system.judged + system.exact > system.count for system in result.systems.values()):
+        notes.append("An exact match that was judged all the same is under its scores too.")
     if criterion.acceptable is not None:
         notes.append(f"Acceptable: an exact match, or a score of {criterion.acceptable:g} or better.")
-    columns = ["System", *(label for _, label in bins), "Exact match", Column("Acceptable %")]
+    columns: list[str | Column] = [
+        "System",
+        *(label for _, label in bins),
+        "Exact match",
+        Column("Acceptable %"),
+    ]
     return _table(f"{criterion.title}: count per score", columns, rows, " ".join(notes))
 
 
@@ -102,28 +108,16 @@ def _bins(criterion: Criterion) -> list[tuple[float, str]]:
 
 
 def _comparisons(result: CriterionResult) -> Table:
-    order = {name: place for place, name in enumerate(result.systems)}
-    rows = []
-    for test in result.comparisons:
-        a, b, delta = test.a, test.b, test.delta
-        if order[a] > order[b]:
-            a, b, delta = (
-                b,
-                a,
-                replace(delta, value=-delta.value, low=-(delta.high or 0), high=-(delta.low or 0)),
-            )
-        rows.append((a, b, delta, test.count, test.p_adjusted, "yes" if test.p_adjusted <= ALPHA else "no"))
+    """The better system comes first. If the table must be cut, neighbours in the ranking are kept."""
+    rank = {name: place for place, name in enumerate(result.systems)}
+    tests = [test if rank[test.a] < rank[test.b] else test.reversed() for test in result.comparisons]
+    tests.sort(key=lambda test: (rank[test.a], rank[test.b]))
+    if len(tests) > _MOST_ROWS:
+        tests.sort(key=lambda test: rank[test.b] - rank[test.a])
     return _table(
         f"{result.criterion.title}: paired tests",
         ["System", "Against", "Difference", "Segments", Column("Adjusted p", 4), "Significant"],
-        sorted(
-            rows,
-            key=lambda row: (
-                order[row[1]] - order[row[0]] > 1 and len(rows) > _MOST_ROWS,
-                order[row[0]],
-                order[row[1]],
-            ),
-        ),
+        ((t.a, t.b, t.delta, t.count, t.p_adjusted, "yes" if t.is_significant else "no") for t in tests),
         "On the segments that both systems have, with Holm's correction.",
     )
 
@@ -156,13 +150,13 @@ def _agreement(results: Results) -> Table:
 
 def _judges(result: CriterionResult) -> Table:
     judges = sorted(result.judges.items(), key=lambda item: not item[1].concerns)
-    notes = {
-        "Offset and r compare a judge with the others' mean on the items that they share.": any(
-            j.shared for _, j in judges
-        ),
-        "Repeat gap is the mean change of score on a second showing.": any(j.repeats for _, j in judges),
-        "Caught is the share of degraded copies that were scored worse.": any(j.degraded for _, j in judges),
-    }
+    notes = []
+    if any(judge.shared for _, judge in judges):
+        notes.append("Offset and r compare a judge with the others' mean on the items that they share.")
+    if any(judge.repeats for _, judge in judges):
+        notes.append("Repeat gap is the mean change of score on a second showing.")
+    if any(judge.degraded for _, judge in judges):
+        notes.append("Caught is the share of degraded copies that were scored worse.")
     return _table(
         f"{result.criterion.title}: each judge",
         ["Judge", "Ratings", "Mean", "Offset", "r", "Repeat gap", Column("Caught %", 0), "Concern"],
@@ -170,7 +164,7 @@ def _judges(result: CriterionResult) -> Table:
             (name, j.ratings, j.mean, j.offset, j.correlation, j.repeat_gap, j.caught, "; ".join(j.concerns))
             for name, j in judges
         ),
-        " ".join(note for note, applies in notes.items() if applies),
+        " ".join(notes),
     )
 
 

@@ -88,6 +88,29 @@ WHOLE = {
         ["segment", *(f"{s}.{c}.{j}" for s, c in PAIRS for j in JUDGES)],
         *([n, *(score(n, s, j, c) for s, c in PAIRS for j in JUDGES)] for n in SEGMENTS),
     ],
+    "one judge spelt in several ways": [
+        [
+            "segment",
+            "system",
+            "intelligibility_rater_1",
+            "Accuracy Rater 1",
+            "Intelligibility (rater2)",
+            "accuracyRater2",
+        ],
+        *([n, s, *both(n, s, "anna"), *both(n, s, "ben")] for n, s in ITEMS),
+    ],
+    "systems over judges": [
+        ["", "", *(s for s in SYSTEMS for _ in JUDGES)],
+        ["segment", "criterion", *JUDGES * 3],
+        *(
+            [n, c, *(f"{score(n, s, j, c)} - as good as one could hope for" for s in SYSTEMS for j in JUDGES)]
+            for n, c in product(SEGMENTS, CRITERIA)
+        ),
+    ],
+    "the reference headed as a translation": [
+        ["Translation", "MT", "judge", *CRITERIA],
+        *([REFERENCES[n - 1], output(n, s), *rest] for n, s, *rest in BY_CRITERION),
+    ],
     "two header rows": [
         ["Segment", "Judge", "north", "", "south", "", "west", ""],
         ["", "", *CRITERIA * 3],
@@ -172,7 +195,7 @@ WHOLE = {
     "scores as people type them": [
         ["segment", "system", "rater", "criterion", "score"],
         *(
-            [*row, ("{},0", " {} - good", "{}.00", "fine ({})", "{}: ok")[k % 5].format(v)]
+            [*row, ("{},0", " {} - good", "{}.00", "fine ({})", "{}: ok", "{}E+00")[k % 6].format(v)]
             for k, (*row, v) in enumerate(LONG)
         ),
         *([1, "north", "carl", "accuracy", blank] for blank in ("", "n/a", "N/A", "-")),
@@ -229,6 +252,12 @@ def test_a_workbook_per_judge_with_a_sheet_per_system(cli, run):
         sheets = {s: [["segment", *CRITERIA], *([n, *both(n, s, judge)] for n in SEGMENTS)] for s in SYSTEMS}
         imported(cli, run, write_workbook(f"{judge}.xlsx", sheets))
     assert_whole_study(cli, run)
+
+
+def test_a_title_may_name_the_system_and_criterion(cli, run):
+    rows = [["Accuracy ratings"], ["System", "south"], [], ["segment", "score"], [SIZE, 0]]
+    imported(cli, run, write_csv("anna.csv", rows))
+    assert list(criteria(cli, run)["accuracy"]["systems"]) == ["south"]
 
 
 def test_a_workbook_per_judge_with_a_sheet_per_topic(cli, run):

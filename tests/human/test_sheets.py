@@ -185,6 +185,20 @@ def test_half_filled_sheets_show_what_is_unjudged(cli, run):
     assert (rest["sent"], rest["criteria"]) == (SIZE, ["accuracy"])
 
 
+def test_a_study_can_be_enlarged(cli, run):
+    exported(cli, run, "--as=csv", "--size=10", "--criteria=accuracy")
+    imported(cli, run, write_csv("back.csv", filled(read_csv("sheets/anna-1-accuracy.csv"))))
+    more = exported(cli, run, "--size=15", "--unjudged")
+    assert (more["segments"], more["already_rated"], more["sent"]) == (15, 30, 15)
+
+
+def test_long_text_gets_a_row_tall_enough_to_show_it(cli, tmp_path):
+    exported(cli, make_run(tmp_path / "run", {"north": ["mot " * 100]}, sources=["word"], references=["mot"]))
+    with zipfile.ZipFile("sheets/anna.xlsx") as book:
+        height = re.search(rb'<row r="2"[^>]* ht="(\d+)"', book.read("xl/worksheets/sheet3.xml"))[1]
+    assert int(height) >= 400 / 50 * 15
+
+
 def test_text_that_no_longer_matches_its_id_is_noticed(cli, run):
     exported(cli, run, "--as=csv")
     rows = filled(read_csv("sheets/anna-2-accuracy.csv"))

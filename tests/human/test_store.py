@@ -92,6 +92,15 @@ def test_a_store_that_cannot_be_read_is_never_taken_for_empty(cli, run, text, ex
     assert result.code == 2 and expected in result.err
 
 
+def test_the_kept_summary_is_only_a_shortcut(cli, run):
+    imported(
+        cli, run, sheet("anna.csv", {n: n % 5 for n in range(1, 9)}), sheet("ben.csv", {1: 2, 2: 2, 3: 4})
+    )
+    kept = criteria(cli, run)
+    (run / "human/summary.json").write_text("{")
+    assert criteria(cli, run) == kept
+
+
 def test_format_1_can_still_be_opened(cli, run):
     revision = {
         "format": 1,

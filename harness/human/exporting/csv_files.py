@@ -20,6 +20,6 @@ def csv_bytes(form: Form) -> bytes:
 def instruction_bytes(forms: Sequence[Form]) -> bytes:
     lines = ["How to judge", "", *GUIDANCE]
     for number, form in enumerate(forms, 1):
-        lines += ["", f"Sheet {number}: {form.criterion.title}", form.question]
+        lines += ["", f"Step {number}: {form.criterion.title}", form.question]
         lines += [f"  {score:g}  {label}. {text}".rstrip() for score, label, text in form.levels]
     return ("\n".join(lines) + "\n").encode()

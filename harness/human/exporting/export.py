@@ -8,7 +8,15 @@ from itertools import count
 from pathlib import Path
 
 from harness.errors import HarnessError
-from harness.human.criteria import STANDARD, Criterion, folded_name, on_scale, parse_scales, scale_text
+from harness.human.criteria import (
+    STANDARD,
+    Criterion,
+    folded_name,
+    name_key,
+    on_scale,
+    parse_scales,
+    scale_text,
+)
 from harness.human.exporting.csv_files import csv_bytes, instruction_bytes
 from harness.human.exporting.forms import WITHOUT_SOURCE, Form, make_form
 from harness.human.exporting.plan import assign, make_key
@@ -57,9 +65,9 @@ def export_sheets(run: Run, request: ExportRequest, *, as_csv: bool) -> Export:
     judges, systems = _judges(request.judges, judgements), choose_systems(outputs, request.systems)
     criteria = _criteria(request, judgements.study.criteria)
     seed = run.manifest.seed if request.seed is None else request.seed
-    segments = (
-        _begun_segments(run, judgements) if request.unjudged else sample_segments(outputs, request, seed)
-    )
+    segments = sample_segments(outputs, request, seed) if request.size or not request.unjudged else []
+    if request.unjudged:
+        segments = sorted({*segments, *_begun_segments(run, judgements)})
     distinct = [distinct_items(outputs, systems, segment) for segment in segments]
     wanted = [
         items
@@ -100,10 +108,10 @@ def _judges(names: str, judgements: Judgements) -> list[str]:
     judges = split_names(names)
     if not judges:
         raise HarnessError("name the judges, as in --judges anna,ben")
-    if len(set(map(folded_name, judges))) < len(judges):
+    if len(set(map(name_key, judges))) < len(judges):
         raise HarnessError(f"--judges {names} names someone twice; give each judge a name of their own")
-    known = {folded_name(judge): judge for judge in judgements.judges}
-    return [known.get(folded_name(judge), judge) for judge in judges]
+    known = {name_key(judge): judge for judge in judgements.judges}
+    return [known.get(name_key(judge), judge) for judge in judges]
 
 
 def _criteria(request: ExportRequest, stored: Mapping[str, Criterion]) -> list[Criterion]:

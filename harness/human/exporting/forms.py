@@ -38,7 +38,7 @@ class Form:
         return f"Rate the translation for {name}, on the scale {scale_text(self.criterion.scale)}."
 
     @property
-    def levels(self) -> list[tuple[float, str, str]]:
+    def levels(self) -> Sequence[tuple[float, str, str]]:
         """Scores with their label and description, best first."""
         if described := LEVELS.get(self.criterion):
             return [(score, *level) for score, level in enumerate(described)][::-1]

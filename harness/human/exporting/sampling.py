@@ -11,7 +11,7 @@ from harness.errors import HarnessError, unknown_name
 from harness.human.cells import shown
 from harness.human.key import Item
 from harness.human.outputs import Outputs
-from harness.human.requests import ExportRequest
+from harness.human.requests import SIZE, ExportRequest
 
 
 def split_names(text: str) -> list[str]:
@@ -36,7 +36,7 @@ def sample_segments(outputs: Outputs, request: ExportRequest, seed: int) -> list
     Random(f"sample {seed}").shuffle(order)
     if request.band or request.by_band:
         order = _within_bands(outputs, order, request)
-    return sorted(order[: request.size])
+    return sorted(order[: request.size or SIZE])
 
 
 def _within_bands(outputs: Outputs, order: Sequence[int], request: ExportRequest) -> list[int]:

@@ -1,9 +1,11 @@
 """A judge's sheets as one Excel workbook."""
 
 import io
+import math
 import re
 from collections.abc import Sequence
 from datetime import datetime
+from unicodedata import east_asian_width
 
 from xlsxwriter import Workbook
 
@@ -14,7 +16,12 @@ from harness.human.exporting.forms import GUIDANCE, Form
 _INSTRUCTIONS = "Instructions"
 _TEXT_WIDTH = 100
 """Shared by the columns of text, in characters."""
+_LINE_FILL = 0.9
+"""How much of its width a wrapped line uses."""
+_LINE_POINTS = 15
+_PADDING_POINTS = 6
 # Excel's limits.
+_ROW_POINTS = 409
 _SHEET_NAME_CHARACTERS = 31
 _PROMPT_TITLE_CHARACTERS = 32
 
@@ -49,7 +56,7 @@ def _add_instructions(book: Workbook, judge: str, forms: Sequence[Form]) -> None
         sheet.write_string(row, 0, line)
     for number, form in enumerate(forms, 1):
         sheet.write_string(
-            row + 2, 0, f"Sheet {number}: {form.criterion.title} ({len(form.rows):,} rows)", title
+            row + 2, 0, f"Step {number}: {form.criterion.title} ({len(form.rows):,} rows)", title
         )
         sheet.write_string(row + 3, 0, form.question)
         row += 3
@@ -67,8 +74,9 @@ def _add_form(book: Workbook, number: int, form: Form) -> None:
     text_style = book.add_format(_CELL | {"num_format": "@"})
     score_style = book.add_format(_CELL | {"locked": False, "align": "center", "bg_color": "#FFF8DC"})
     comment_style = book.add_format(_CELL | {"locked": False, "num_format": "@"})
+    text_width = _TEXT_WIDTH // (score_column - 1)
     sheet.set_column(0, 0, 14)
-    sheet.set_column(1, score_column - 1, _TEXT_WIDTH / (score_column - 1))
+    sheet.set_column(1, score_column - 1, text_width)
     sheet.set_column(score_column, score_column, 17)
     sheet.set_column(score_column + 1, score_column + 1, 28)
     sheet.set_column(score_column + 2, score_column + 20, None, book.add_format({"locked": False}))
@@ -76,6 +84,7 @@ def _add_form(book: Workbook, number: int, form: Form) -> None:
     for column, heading in enumerate(form.headings):
         sheet.write_string(0, column, as_workbook_text(heading), heading_style)
     for row, cells in enumerate(form.rows, 1):
+        sheet.set_row(row, _row_height(cells[1:], text_width))
         for column, text in enumerate(cells):
             sheet.write_string(row, column, as_workbook_text(text), text_style if column else id_style)
         sheet.write_blank(row, score_column, None, score_style)
@@ -88,6 +97,17 @@ def _add_form(book: Workbook, number: int, form: Form) -> None:
     sheet.fit_to_pages(1, 0)
     sheet.repeat_rows(0)
     sheet.protect("", dict.fromkeys(_ALLOWED, True))
+
+
+def _row_height(texts: Sequence[str], width: int) -> int:
+    """LibreOffice does not fit a row to its wrapped text on opening, and a judge would see one line of it."""
+
+    def lines(paragraph: str) -> int:
+        wide = sum(east_asian_width(char) in "WF" or char.isupper() for char in paragraph)
+        return math.ceil((len(paragraph) + wide + 1) / (width * _LINE_FILL))
+
+    most = max(sum(map(lines, text.split("\n"))) for text in texts)
+    return min(most * _LINE_POINTS + _PADDING_POINTS, _ROW_POINTS)
 
 
 def _sheet_name(book: Workbook, number: int, form: Form) -> str:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from harness.human.importing.scores import parse_number
+from harness.human.importing.vocabulary import squashed
 
-RATED_ITEM = "tgt"
-ITEM_TYPES = frozenset({RATED_ITEM, "bad", "ref", "chk", "src"})
-"""All but the first are Appraise's own control items."""
+CONTROL_TYPES = frozenset({"bad", "ref", "chk", "src"})
+ITEM_TYPES = CONTROL_TYPES | {"tgt"}
 
 _HEADINGS = ["username", "system", "itemId", "itemType", "srcLang", "trgLang", "score (0-100)"]
 _DOCUMENT_HEADINGS = ["documentId", "isDocScore"]
@@ -17,7 +17,7 @@ def appraise_headings(row: Sequence[str]) -> list[str] | None:
     if len(row) < len(_HEADINGS):
         return None
     _, _, item, item_type, _, _, score, *more = row
-    if item_type.lower() not in ITEM_TYPES or not item.isdecimal() or parse_number(score) is None:
+    if squashed(item_type) not in ITEM_TYPES or None in (parse_number(item), parse_number(score)):
         return None
     by_document = len(more) >= len(_DOCUMENT_HEADINGS) and more[1].lower() in ("true", "false")
     headings = _HEADINGS + _DOCUMENT_HEADINGS * by_document

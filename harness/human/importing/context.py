@@ -1,11 +1,12 @@
 """What a sheet is read against: the run, the ratings so far, and the user's flags."""
 
 from collections import defaultdict
+from difflib import get_close_matches
 from functools import cached_property
 
-from harness.errors import HarnessError
+from harness.errors import HarnessError, unknown_name
 from harness.human.cells import EMPTY_OUTPUT, comparable
-from harness.human.criteria import folded_name, parse_scales
+from harness.human.criteria import folded_name, name_key, parse_scales
 from harness.human.importing.headings import HeadingReader
 from harness.human.importing.scores import ScoreReader
 from harness.human.importing.systems import SystemNames
@@ -15,6 +16,8 @@ from harness.human.requests import ImportRequest
 from harness.store.run import Run
 
 FLAG_ROLES = ("segment", "id", "source", "translation", "system", "judge", "criterion", "score", "ignore")
+_MISTYPED = 0.85
+"""A name so like that of a role is a slip, and not a criterion."""
 _ROLE_ALIASES = {
     "line": "segment",
     "output": "translation",
@@ -23,6 +26,8 @@ _ROLE_ALIASES = {
     "rater": "judge",
     "annotator": "judge",
     "rating": "score",
+    "reference": "ignore",
+    "comment": "ignore",
 }
 
 
@@ -46,7 +51,7 @@ class Context:
 
     @cached_property
     def known_judges(self) -> set[str]:
-        return set(map(folded_name, self.stored.judges))
+        return set(map(name_key, self.stored.judges))
 
     @cached_property
     def by_id(self) -> dict[str, list[int]]:
@@ -101,4 +106,7 @@ def _parse_column(flag: str) -> tuple[str, str]:
         raise HarnessError(
             f"--column {flag}: write ROLE=HEADER, where ROLE is {', '.join(FLAG_ROLES)} or a criterion"
         )
-    return _ROLE_ALIASES.get(folded_name(role), folded_name(role)), heading.strip()
+    role = _ROLE_ALIASES.get(folded_name(role), folded_name(role))
+    if role not in FLAG_ROLES and get_close_matches(role, FLAG_ROLES, cutoff=_MISTYPED):
+        raise unknown_name("role of a column", role, FLAG_ROLES)
+    return role, heading.strip()

@@ -115,7 +115,7 @@ def _open_foreign(origin: Origin, rows: list[Row], context: Context) -> ForeignS
             "--column source=HEADER or --column translation=HEADER"
         )
     elif not (columns := finder.find()):
-        fault = f"no column holds scores ({seen}); name one with --column score=HEADER"
+        fault = f"no column holds scores ({seen}); name one with --column score=HEADER, or use --label"
     else:
         sheet = ForeignSheet(table, roles, columns, context)
         sheet.reading.warnings += [

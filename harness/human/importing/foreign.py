@@ -1,12 +1,13 @@
 """Working out how someone else laid a sheet out."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 
 from harness.errors import HarnessError
 from harness.human.criteria import STANDARD, folded_name
-from harness.human.importing.appraise import RATED_ITEM
+from harness.human.importing.appraise import CONTROL_TYPES
 from harness.human.importing.context import Context
 from harness.human.importing.headings import Heading
 from harness.human.importing.matching import Matcher
@@ -17,9 +18,10 @@ from harness.human.importing.roles import Roles
 from harness.human.importing.rows import RowReader
 from harness.human.importing.score_columns import ScoreColumn
 from harness.human.importing.table import Row, Table
-from harness.human.importing.vocabulary import COPY_MARK, REFERENCES, words_of
+from harness.human.importing.vocabulary import COPY_MARK, REFERENCES, squashed, words_of
 from harness.languages import base_language
 
+_SYSTEM_LABEL = re.compile(r"\b(?:system|engine):? (\S+)", re.IGNORECASE)
 _GROUPED = 0.4
 """A column that is empty in this share of the rated rows gives its value once for each group of rows."""
 
@@ -46,14 +48,14 @@ class ForeignSheet:
         single, corpus = self.roles.single, self.context.run.manifest.corpus
         languages = {"source language": corpus.source_lang, "target language": corpus.target_lang}
         wanted = {single[role]: base_language(tag) for role, tag in languages.items() if role in single}
-        language_of = cache(_language)
+        language_of, type_of = cache(_language), cache(squashed)
         other_pairs: Counter[str] = Counter()
         for number, cells in self.table.rows:
             if wanted and any(
                 language_of(cells[column]) not in (None, tag) for column, tag in wanted.items()
             ):
                 other_pairs["-".join(cells[column] for column in wanted)] += 1
-            elif "item type" in single and cells[single["item type"]].lower() not in (RATED_ITEM, ""):
+            elif "item type" in single and type_of(cells[single["item type"]]) in CONTROL_TYPES:
                 self.reading.left_out["control rows"] += 1
             elif "document score" in single and cells[single["document score"]].lower() == "true":
                 self.reading.left_out["scores of whole documents"] += 1
@@ -79,6 +81,8 @@ class ForeignSheet:
             words = [word.key for word in words_of(name.text)]
             if not (name.system in outputs.references and len(words) > 1 and REFERENCES.intersection(words)):
                 found.append((where, name.system))
+        if labelled := _SYSTEM_LABEL.search(self.table.title):
+            found.append(("the title", self.context.systems.exactly(labelled[1])))
         if len(outputs.systems) == 1:
             found.append(("the run has no other", outputs.systems[0]))
         return self._first("system", found)

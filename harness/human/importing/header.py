@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Sequence
-from itertools import accumulate, zip_longest
+from itertools import zip_longest
 
 from harness.human.importing.appraise import appraise_headings, with_appraise_scale
 from harness.human.importing.context import Context
@@ -60,8 +60,12 @@ def _header_place(top: Sequence[list[str]], context: Context) -> int | None:
     width = sorted(map(len, top))[len(top) // 2]
     wide = [place for place, cells in enumerate(top) if len(cells) * 2 > width and sum(map(bool, cells)) > 1]
     likeness = {place: _likeness(top[place], context) for place in wide}
-    if likeness and max(likeness.values()) >= _ROLE_WEIGHT:
-        return max(likeness, key=likeness.__getitem__)
+    if (most := max(likeness.values(), default=0)) >= _ROLE_WEIGHT:
+        # `System, stm` in a title is as like a header as `Segment, Accuracy`, but has no numbers under it.
+        likest = [place for place in wide if likeness[place] == most]
+        return next(
+            (place for place in likest if not all(map(_is_words, top[place + 1 : place + 2]))), likest[0]
+        )
     first = next((place for place in wide if len(top[place]) >= width), None)
     return first if first is not None and _is_words(top[first]) else None
 
@@ -91,12 +95,11 @@ def _spans(upper: list[str], lower: list[str]) -> bool:
 
 
 def _continues_header(header: list[str], below: list[str], context: Context) -> bool:
-    """A row is data unless it has no scores, and leaves the heading of the first column to stand alone."""
+    """A row is data unless it has no scores, and either names a role or leaves the first heading alone."""
     first = next(place for place, cell in enumerate(header) if cell)
     has_scores = any(context.scores.number(cell) is not None for cell in below)
-    return (
-        _spans(header, below) and not has_scores and "".join(below[first : first + 1]) in ("", header[first])
-    )
+    is_header = "".join(below[first : first + 1]) in ("", header[first]) or role_of(below[0], ROLES)
+    return _spans(header, below) and not has_scores and bool(is_header)
 
 
 def _groups_header(above: list[str], header: list[str], context: Context) -> bool:
@@ -108,10 +111,9 @@ def _groups_header(above: list[str], header: list[str], context: Context) -> boo
 
 
 def _joined(upper: list[str], lower: list[str]) -> list[str]:
-    pairs = list(zip_longest(upper, lower, fillvalue=""))
-    groups = accumulate((above for above, _ in pairs), lambda previous, above: above or previous)
-    headings = []
-    for group, (above, below) in zip(groups, pairs, strict=True):
+    headings, group = [], ""
+    for above, below in zip_longest(upper, lower, fillvalue=""):
+        group = above or group
         stands_alone = below == group or role_of(below, ROLES) not in (None, "translation")
         headings.append(above if not below else below if stands_alone else f"{group} {below}".strip())
     return headings

@@ -1,12 +1,13 @@
 """An import: all of its ratings are stored, or none."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from harness.errors import HarnessError
-from harness.human.criteria import Criterion, folded_name
+from harness.human.criteria import Criterion, name_key
 from harness.human.importing.context import Context
 from harness.human.importing.files import read_files
 from harness.human.importing.reading import Entry, Reading, problem_lines
@@ -17,6 +18,7 @@ from harness.human.requests import ImportRequest
 from harness.human.store import Change, Store
 from harness.phrases import counted
 from harness.store.run import Run
+from harness.text import nfc
 
 _MANY_CONFLICTS = 0.1
 
@@ -93,13 +95,12 @@ def _keyed(scored: Sequence[Scored], context: Context) -> tuple[dict[RatingKey, 
     ratings: dict[RatingKey, Rating] = {}
     givers: dict[RatingKey, Scored] = {}
     conflicts: dict[str, bool] = {}
-    spellings: dict[str, str] = {}
-    spelling = cache(lambda judge: spellings.setdefault(folded_name(judge), judge))
+    spelling = _usual_spellings(entry.judge for _, entry, _ in scored)
     system_name = cache(_reference_namer(context))
     for item in scored:
         reading, entry, score = item
         for system in map(system_name, entry.systems):
-            key = RatingKey(spelling(entry.judge), entry.criterion, entry.segment, system, entry.control)
+            key = RatingKey(spelling[entry.judge], entry.criterion, entry.segment, system, entry.control)
             if (earlier := givers.get(key)) and earlier[2] != score:
                 is_plain = reading.names_judges or (reading is earlier[0] and not reading.unused)
                 conflicts[_conflict_line(earlier, item)] = is_plain
@@ -120,6 +121,13 @@ def _keyed(scored: Sequence[Scored], context: Context) -> tuple[dict[RatingKey, 
     return ratings, [f"{line}; the later one counts" for line in conflicts]
 
 
+def _usual_spellings(names: Iterable[str]) -> dict[str, str]:
+    """`ANNA` in one row is the `Anna` of the others."""
+    counts = Counter(names)
+    usual = {name_key(name): nfc(name) for name, _ in reversed(counts.most_common())}
+    return {name: usual[name_key(name)] for name in counts}
+
+
 def _reference_namer(context: Context) -> Callable[[str], str]:
     """A reference keeps the name under which it was first rated, whatever later sheets call it."""
     places = context.outputs.references
@@ -138,8 +146,8 @@ def _conflict_line(earlier: Scored, later: Scored) -> str:
 
 def _respelt(ratings: dict[RatingKey, Rating], stored: Judgements) -> dict[RatingKey, Rating]:
     """A judge keeps the spelling that the store has, so that `Anna` corrects `anna`."""
-    known = {folded_name(judge): judge for judge in stored.judges}
-    names = {judge: known.get(folded_name(judge), judge) for judge in {key.judge for key in ratings}}
+    known = {name_key(judge): judge for judge in stored.judges}
+    names = {judge: known.get(name_key(judge), judge) for judge in {key.judge for key in ratings}}
     if all(judge == name for judge, name in names.items()):
         return ratings
     return {key._replace(judge=names[key.judge]): rating for key, rating in ratings.items()}

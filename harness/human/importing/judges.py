@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from harness.errors import HarnessError
-from harness.human.criteria import folded_name
+from harness.human.criteria import name_key
 from harness.human.importing.context import Context
 from harness.human.importing.reading import FILE_NAME, Reading
 from harness.human.importing.vocabulary import COPY_MARK, PARTS, words_of
@@ -32,7 +32,7 @@ def _are_sheets_judges(readings: Sequence[Reading], context: Context) -> bool:
     if not all(names):
         return False
     called = [context.headings.read(reading.origin.sheet).judge for reading in readings]
-    if all(called) or context.known_judges & set(map(folded_name, names)):
+    if all(called) or context.known_judges & set(map(name_key, names)):
         return True
     items = [
         {(entry.criterion, entry.segment, entry.systems) for entry in reading.entries} for reading in readings
@@ -55,7 +55,7 @@ def _file_judge(reading: Reading, context: Context) -> str:
         # `anna_stm.csv` and `anna_ltm.csv` are by one judge.
         return name.judge or name.rest or stem
     original = COPY_MARK.sub("", stem)
-    if folded_name(stem) not in context.known_judges and folded_name(original) in context.known_judges:
+    if name_key(stem) not in context.known_judges and name_key(original) in context.known_judges:
         raise HarnessError(
             f"{reading.origin} names no judge, and may be a correction of the ratings by {original}; say whose it "
             f"is with --judge '{original}' or --judge '{stem}'"

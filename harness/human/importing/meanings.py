@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 from harness.errors import HarnessError
-from harness.human.criteria import folded_name
+from harness.human.criteria import folded_name, name_key
 from harness.human.importing.context import Context
 from harness.human.importing.roles import Roles
 from harness.human.importing.score_columns import ScoreColumn, names_of, system_doubt
@@ -66,7 +66,7 @@ def explained(columns: list[ScoreColumn], given: Given, table: Table, context: C
     alike = defaultdict(list)
     for column in columns:
         heading = column.heading
-        alike[heading.system, heading.criterion, folded_name(heading.judge or ""), column.translation].append(
+        alike[heading.system, heading.criterion, name_key(heading.judge or ""), column.translation].append(
             column
         )
     has_one_text = len({column.translation for column in columns}) == 1
@@ -111,7 +111,7 @@ def _told_apart(group: list[ScoreColumn], given: Given, table: Table, context: C
         names = [f"{rest} {heading.criterion or ''}".strip() for rest in rests]
         return [column.meaning(criterion=name) for column, name in zip(group, names, strict=True)]
     has_criterion = heading.criterion or given.criterion
-    if has_criterion or all(map(str.isdecimal, rests)) or context.known_judges & set(rests):
+    if has_criterion or all(map(str.isdecimal, rests)) or context.known_judges & set(map(name_key, rests)):
         return [column.meaning(judge=column.heading.rest) for column in group]
     raise HarnessError(
         f"{table.origin}: {names_of(table, group)} could be judges or criteria. For judges, name what they "

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from harness.errors import HarnessError
+from harness.human.criteria import name_key
 from harness.human.importing.appraise import ITEM_TYPES
 from harness.human.importing.context import FLAG_ROLES, Context
 from harness.human.importing.headings import Heading
 from harness.human.importing.table import MOST, NEARLY_ALL, Table
-from harness.human.importing.vocabulary import LOOSE_ROLES, ROLES, role_of, segment_number, words_of
+from harness.human.importing.vocabulary import LOOSE_ROLES, ROLES, role_of, segment_number, squashed, words_of
 
 _LONGEST_NAME = 200
 _WORDS_IN_PROSE = 4
@@ -53,7 +54,7 @@ def find_roles(table: Table, context: Context) -> Roles:
 
 
 def _declared_roles(table: Table, context: Context) -> Roles:
-    columns = defaultdict(list)
+    columns: dict[str, list[int]] = defaultdict(list)
     for role, heading in context.columns:
         _add_virtual_column(table, heading.lower())
         if found := table.find(heading):
@@ -142,7 +143,7 @@ class _Finder:
             case "translation" | "criterion":
                 return self._score_share(column) < NEARLY_ALL
             case "item type":
-                return table.share(column, lambda cell: cell.lower() in ITEM_TYPES) >= NEARLY_ALL
+                return table.share(column, lambda cell: squashed(cell) in ITEM_TYPES) >= NEARLY_ALL
             case "judge" if is_loose:
                 return len(set(table.cells(column))) <= max(len(table.rows) * MOST, 2)
         return True
@@ -168,6 +169,10 @@ class _Finder:
             roles.headings = [context.headings.read(text, with_systems=False) for text in self.table.headings]
         if context.has_source:
             self._by_content("source", context.with_source, MOST)
+        if len(roles.translations) > 1:
+            # Beside `MT`, a column headed `Translation` may be the human one.
+            roles.references = list(filter(self._is_reference, roles.translations))
+            roles.translations = [column for column in roles.translations if column not in roles.references]
         is_headed = bool(roles.translations)
         for column in self._wordy():
             heading = roles.headings[column]
@@ -211,5 +216,5 @@ class _Finder:
     def _is_judge(self, cell: str) -> bool:
         is_short = len(cell.split()) < _WORDS_IN_PROSE
         return is_short and bool(
-            cell.lower() in self.context.known_judges or self.context.headings.read(cell).judge
+            name_key(cell) in self.context.known_judges or self.context.headings.read(cell).judge
         )

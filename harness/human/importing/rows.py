@@ -110,9 +110,7 @@ class RowReader:
 
     def _is_remark(self, cells: list[str], about: About, filled: list[ScoreColumn]) -> bool:
         """Whether a row that rates no output holds a total or a note, so that no rating is lost with it."""
-        if about.segment.isdecimal():
-            return is_summary([about.system])
-        if is_summary([cells[0], about.segment, about.source, about.system]):
+        if is_summary([cells[0], about.segment, about.system, "" if about.segment else about.source]):
             return True
         names = [
             about.segment,

@@ -1,19 +1,15 @@
 """A score, however it was typed."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
 from harness.errors import HarnessError
 from harness.human.criteria import LEVELS, Criterion, folded_name, scale_text
 
-_BLANKS = frozenset(
-    ["", "-", "--", "–", "—", "?", ".", "n/a", "na", "n.a.", "n.a", "#n/a", "<na>", "nan", "null", "skip", "skipped",
-     "not applicable", "not rated"]
-)  # fmt: skip
+_BLANK = re.compile(r"[-–—?]*|#?n[/.]?a|<na>|nan|null|skip|skipped|not applicable|not rated")
 _WORDS_IN_SCORE = 5
-_NUMBER = r"[-+]?(?:\d{1,9}(?:[.,]\d{0,20})?|[.,]\d{1,20})"
+_NUMBER = r"[-+]?(?:\d{1,9}(?:[.,]\d{0,20})?|[.,]\d{1,20})(?:[eE][-+]\d{2})?"
 _LABEL = r"[^\W\d_][^\d?]*"
 _SCORE = re.compile(
     rf"(?P<score>{_NUMBER})(?: ?(?:/|out of|of) ?(?P<top>\d{{1,9}})| ?(?P<percent>%)|[ :=–—.)(\[-]+{_LABEL})?"
@@ -27,7 +23,7 @@ class UnreadableError(Exception):
 
 @lru_cache(maxsize=4096)
 def _tidy(cell: str) -> str:
-    return folded_name(unicodedata.normalize("NFKC", cell.replace("½", ".5"))).replace("−", "-").lstrip("'")
+    return folded_name(cell.replace("½", ".5")).replace("−", "-").lstrip("'")
 
 
 def parse_number(text: str) -> float | None:
@@ -46,11 +42,13 @@ class ScoreReader:
 
     def is_blank(self, cell: str) -> bool:
         text = _tidy(cell)
-        return text in _BLANKS and text not in self._labels
+        return bool(_BLANK.fullmatch(text)) and text not in self._labels
 
     def is_score(self, cell: str) -> bool:
         """Whether it looks like one, rather than like a sentence that starts with a number."""
-        return len(cell.split()) <= _WORDS_IN_SCORE and self.number(cell) is not None
+        words = cell.split()
+        is_labelled = len(words) > 1 and (words[1] in "-–—=:" or words[0][-1] in ":=" or words[1][0] == "(")
+        return (len(words) <= _WORDS_IN_SCORE or is_labelled) and self.number(cell) is not None
 
     def is_whole(self, cell: str) -> bool:
         number = self.number(cell)

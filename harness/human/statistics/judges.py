@@ -10,7 +10,7 @@ import numpy as np
 
 from harness.analysis.resampling import Floats
 from harness.human.criteria import Criterion
-from harness.human.judgements import Rating, RatingKey, Ratings
+from harness.human.judgements import Control, Rating, RatingKey, Ratings
 from harness.human.statistics.frame import Frame, Votes
 
 ENOUGH_ITEMS = 10
@@ -91,7 +91,7 @@ def _partners(votes: Votes) -> Floats:
 
 def _control_changes(
     criterion: Criterion, controls: Sequence[tuple[RatingKey, Rating]], ratings: Ratings
-) -> dict[tuple[str, str], list[float]]:
+) -> dict[tuple[str, Control], list[float]]:
     """By judge and kind of control, how much better each was scored than its original."""
     changes = defaultdict(list)
     for key, rating in controls:

@@ -146,8 +146,9 @@ def _calibrated_accuracy(human: Floats, metric: Floats) -> Floats:
     sizes, size_of = np.unique(np.append(size, 0.0), return_inverse=True)
     gains = np.bincount(size_of[:-1], (is_tie.astype(np.float64) - is_alike) / pairs[segment], len(sizes))
     threshold = sizes[np.argmax(np.cumsum(gains).round(TIE_DECIMALS))]
+    agrees = np.where(size <= threshold, is_tie, is_alike)
     with np.errstate(invalid="ignore"):
-        return 100 * group_sums(segment, np.where(size <= threshold, is_tie, is_alike), len(pairs)) / pairs
+        return np.asarray(100 * group_sums(segment, agrees, len(pairs)) / pairs)
 
 
 def _moments(gaps: Floats, human: Floats) -> Floats:

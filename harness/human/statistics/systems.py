@@ -1,11 +1,13 @@
 """Each system's mean and distribution of scores, and whether systems differ."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from harness.analysis.resampling import (
+    ALPHA,
     Floats,
     Indices,
     Scored,
@@ -50,6 +52,14 @@ class Comparison:
     delta: Number
     p: float
     p_adjusted: float
+
+    @property
+    def is_significant(self) -> bool:
+        return self.p_adjusted <= ALPHA
+
+    def reversed(self) -> Self:
+        delta = Number(-self.delta.value, -(self.delta.high or 0), -(self.delta.low or 0))
+        return replace(self, a=self.b, b=self.a, delta=delta)
 
 
 def system_results(frame: Frame, seed: int) -> dict[str, SystemResult]:
@@ -98,7 +108,7 @@ def _acceptable(frame: Frame) -> Floats:
     if criterion.acceptable is None:
         return np.full(frame.exact.shape, np.nan)
     accepted = criterion.sign * frame.score >= criterion.sign * criterion.acceptable
-    return np.where(frame.exact, 100.0, frame.item_means(100.0 * accepted))
+    return np.where(frame.exact, 100.0, frame.item_means(np.where(accepted, 100.0, 0.0)))
 
 
 def _z_scores(frame: Frame) -> Floats:
