@@ -9,7 +9,7 @@ from harness_plugins.language.alignment import Lexicon
 from harness_plugins.language.arrays import Doubles, Ints, Longs, owners, starts_of
 from harness_plugins.language.bitext import UNKNOWN
 from harness_plugins.language.tokens import QUOTE, Kind, kind
-from harness_plugins.systems.marker.chunks import CONTENT, Flags
+from harness_plugins.systems.marker.chunks import Flags
 from harness_plugins.systems.marker.links import Links
 from harness_plugins.systems.marker.stores import LONGEST_FRAGMENT, Store, Stores, context_keys
 from harness_plugins.systems.marker.text import Digests, Spans, Text, combine, ranges
@@ -56,8 +56,8 @@ def fill_stores(
     source_categories, target_categories = np.zeros((2, size), np.int32)
     np.bitwise_or.at(source_categories, rows[is_template], 1 << categories[:, 0])
     target_categories[rows[is_template]] = categories[:, 1]
-    fit = [np.bincount(rows, sums[end] - sums[start], size) for sums in fits[0]]
-    fit += [np.bincount(rows, sums[target_end] - sums[target_start], size) for sums in fits[1]]
+    source_fit = np.bincount(rows, fits[0][end] - fits[0][start], size)
+    target_fit = np.bincount(rows, fits[1][target_end] - fits[1][target_start], size)
     contexts, context_counts = zip(
         *(
             np.unique(context_keys(rows, side, words), return_counts=True)
@@ -74,7 +74,7 @@ def fill_stores(
             np.int32
         ),
         totals=totals,
-        fit=(np.column_stack(fit) / totals[:, :1]).astype(np.float32),
+        fit=(np.column_stack([source_fit, target_fit]) / totals[:, :1]).astype(np.float32),
         content=target.content_before[translation_ends] - target.content_before[translation_starts],
         source_categories=source_categories,
         target_categories=target_categories,
@@ -147,8 +147,10 @@ def _checksum(word: str) -> int:
 
 
 def word_fit(text: Text, other: Text, links: Links, lexicon: Lexicon) -> Doubles:
-    """Two running sums over the tokens: of the log probability of each, given those it is linked to;
-    and of the content words with no link. `links.sources` are places in `other`."""
+    """A running sum of each token's log probability, given the tokens of `other` that it is linked to.
+
+    `links.sources` are places in `other`.
+    """
     is_unlinked = np.bincount(links.targets, minlength=len(text)) == 0
     places = np.concatenate([links.targets, np.flatnonzero(is_unlinked)])
     givens = np.concatenate([other.tokens[links.sources], np.full(len(places) - len(links.targets), UNKNOWN)])
@@ -156,5 +158,4 @@ def word_fit(text: Text, other: Text, links: Links, lexicon: Lexicon) -> Doubles
     wanted = givens.astype(np.int64) * len(text.words) + text.tokens[places]
     probabilities = np.append(lexicon.probabilities, 0)[np.searchsorted(listed, wanted)]
     means = np.bincount(places, probabilities, len(text)) / np.bincount(places, minlength=len(text))
-    fits = np.stack([np.log(np.maximum(means, _LEAST_PROBABILITY)), is_unlinked & (text.roles == CONTENT)])
-    return np.pad(np.cumsum(fits, axis=1), ((0, 0), (1, 0)))
+    return np.append(0.0, np.cumsum(np.log(np.maximum(means, _LEAST_PROBABILITY))))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from harness_plugins.language.arrays import Ints
 from harness_plugins.systems.marker.chunks import CONTENT, NO_CATEGORY
-from harness_plugins.systems.marker.stores import FIT, LONGEST_FRAGMENT, Store, Stores
+from harness_plugins.systems.marker.stores import LONGEST_FRAGMENT, Store, Stores
 from harness_plugins.systems.marker.text import Spans, Text
 from harness_plugins.systems.marker.weights import WEIGHTS
 
@@ -87,7 +87,8 @@ class Matches:
         yield "forward", np.log(forward) * ~is_insertion
         yield "backward", np.log(count / target_count) * ~is_insertion
         yield "rarity", 1 / count
-        yield from zip(FIT, stores.fit[rows].T, strict=True)
+        yield "source_words", stores.fit[rows, 0]
+        yield "target_words", stores.fit[rows, 1]
 
         for side, (name, words) in enumerate(text.surroundings(self._ids, self.starts, self.ends)):
             met = stores.count_in_context(rows, side, words)
@@ -98,10 +99,8 @@ class Matches:
 
         yield "length", self._lengths
         yield "content_lost", np.maximum(self._content - stores.content[rows], 0)
-        yield "content_gained", np.maximum(stores.content[rows] - self._content, 0)
         yield "insertion", is_insertion & (self._lengths > 0)
         yield "insertion_forward", np.log(forward) * is_insertion
-        yield "deletion", ~is_insertion & (self._lengths == 0)
 
         categories = np.full(len(text), NO_CATEGORY)
         categories[text.chunks.bodies] = text.chunks.categories

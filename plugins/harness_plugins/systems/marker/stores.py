@@ -12,8 +12,6 @@ from harness_plugins.systems.marker.text import Digests, ranges
 
 LONGEST_FRAGMENT = 12
 """In source tokens. Whole sentences of any length are looked up by their text."""
-FIT = ("source_words", "source_unlinked", "target_words", "target_unlinked")
-"""The means of `counting.word_fit` over a row's source, then over its translation."""
 
 
 class Store(IntEnum):
@@ -35,7 +33,7 @@ class Stores:
     totals: Ints
     """Shape (rows, 3): how often this pair, its source and its translation were met, in any store."""
     fit: Floats
-    """Shape (rows, FIT)."""
+    """Shape (rows, 2): word-by-word log probability of the source given the translation, and the reverse."""
     content: Ints
     """How many content words the translation has."""
     source_categories: Ints

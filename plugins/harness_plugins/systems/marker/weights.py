@@ -9,48 +9,44 @@ from typing import NamedTuple
 
 class Weights(NamedTuple):
     # How well train supports a fragment.
-    forward: float = 0.63
+    forward: float = 0.69
     """Log share of the source's examples that have this translation: the paper's probability."""
-    backward: float = 0.47
-    rarity: float = -0.51
-    source_words: float = 0.19
-    source_unlinked: float = -0.21
-    target_words: float = 0.17
-    target_unlinked: float = 0.21
+    backward: float = 0.42
+    rarity: float = -0.62
+    source_words: float = 0.2
+    target_words: float = 0.11
 
     # The log of how much likelier its translation is in train where this word is the same as in the input.
-    word_before: float = 0.66
-    word_after: float = 0.57
-    chunk_end: float = 0.29
+    word_before: float = 0.67
+    word_after: float = 0.53
+    chunk_end: float = 0.27
     """The noun of an English phrase, which decides a French article."""
-    clause_end: float = 0.36
+    clause_end: float = 0.32
     """A German verb or particle."""
     closing_mark: float = 0.37
     """It tells an instruction from a heading."""
-    met_after_word: float = 0.68
+    met_after_word: float = 0.77
 
     # What it adds or leaves out.
-    length: float = 1.37
+    length: float = 1.6
     content_lost: float = -0.78
-    content_gained: float = 0.48
     insertion: float = -0.11
-    insertion_forward: float = 0.64
-    deletion: float = -0.03
+    insertion_forward: float = 0.72
 
     # Where it is from. A template counts only under the category that the input has.
-    fragment: float = -0.67
-    sentence: float = 0.48
-    chunk: float = -0.14
-    template: float = 0.43
+    fragment: float = -0.59
+    sentence: float = 0.53
+    chunk: float = -0.15
+    template: float = 0.44
 
     # How the fragments fit together.
     fluency: float = 0.5
     agreement: float = 0.32
     stutter: float = -2.0
     """A fragment begins with the word that the one before it ends with."""
-    echo: float = -0.52
+    echo: float = -0.5
     order: float = 1.22
-    move: float = 0.12
+    move: float = 0.13
 
 
 WEIGHTS = Weights()
