@@ -27,7 +27,7 @@ def show(
     request: CorpusRequest,
     plugins: PluginRequest,
     name: Annotated[
-        str | None, typer.Argument(metavar="[CORPUS]", help="A corpus name, folder or file.")
+        str | None, typer.Argument(metavar="CORPUS", help="A corpus name, folder or file.")
     ] = None,
     format: Format = "terminal",
 ) -> None:

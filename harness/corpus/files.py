@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
-from harness.corpus.limits import ALWAYS_UNPACKED_BYTES, MAX_FILE_BYTES, MAX_PACKING_RATIO
+from harness.corpus.limits import ALWAYS_UNPACKED_BYTES, MAX_FILE_BYTES, MAX_LINES, MAX_PACKING_RATIO
 from harness.errors import HarnessError
 
 Say = Callable[[str], None]
@@ -50,11 +50,12 @@ class InputFile:
         with _reading(self), ExitStack() as stack:
             size = self.path.stat().st_size
             _check_size(self, size, size)
-            stream = self._open(stack)
+            raw = stack.enter_context(self.path.open("rb"))
+            stream = self._unpack(raw, stack)
             unpacked = 0
             while block := stream.read(_BLOCK_BYTES):
                 unpacked += len(block)
-                _check_size(self, unpacked, size or unpacked)  # A pipe has no size.
+                _check_size(self, unpacked, raw.tell() if raw.seekable() else unpacked)
                 yield block
 
     def read_bytes(self) -> bytes:
@@ -63,8 +64,7 @@ class InputFile:
     def read_text(self, encoding: str | None = None, say: Say = warn) -> str:
         return decode(self.read_bytes(), encoding, str(self), say)
 
-    def _open(self, stack: ExitStack) -> IO[bytes]:
-        stream = stack.enter_context(self.path.open("rb"))
+    def _unpack(self, stream: io.BufferedReader, stack: ExitStack) -> IO[bytes]:
         if self.member:
             from zipfile import ZipFile
 
@@ -151,6 +151,8 @@ def decode(
         raise HarnessError(
             f"{where}, line {line}: not valid {encoding}; save it as UTF-8, or give the right --encoding"
         ) from None
+    if len(text) > MAX_LINES and max(text.count("\n"), text.count("\r")) > MAX_LINES:
+        raise HarnessError(f"{where} has more than {MAX_LINES:,} lines, the limit; use a part of it")
     if "\ufeff" in text:  # Files joined end to end keep a mark at the start of each.
         text = text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
     if "\r" not in text:

@@ -8,4 +8,7 @@ ALWAYS_UNPACKED_BYTES = 64 << 20
 """Up to this size a file is read however well it packed."""
 MAX_SEGMENT_CHARACTERS = 50_000
 """About 8,000 words."""
+MAX_LINES = 20_000_000
+MAX_COLUMNS = 16_384
+"""As many as Excel has."""
 MAX_SHEET_CELLS = 50_000_000

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness.corpus.delimited import split_cells
 from harness.corpus.files import InputFile, Say, decode, one_file, warn, zip_members
-from harness.corpus.limits import MAX_SHEET_CELLS
+from harness.corpus.limits import MAX_COLUMNS, MAX_SHEET_CELLS
 from harness.errors import HarnessError
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -38,7 +38,12 @@ def sheets_in(file: InputFile, encoding: str | None, say: Say) -> list[Sheet]:
 
 
 def sheet_of_text(file: InputFile, text: str) -> Sheet:
-    return Sheet("", split_cells(text, str(file), "," if file.suffix == ".csv" else "\t"))
+    rows = split_cells(text, str(file), "," if file.suffix == ".csv" else "\t")
+    if max(map(len, rows), default=0) > MAX_COLUMNS:
+        raise HarnessError(
+            f"{file} has a row of more than {MAX_COLUMNS:,} cells, the limit; check its line ends"
+        )
+    return Sheet("", rows)
 
 
 def _read_workbook(file: InputFile, data: bytes) -> list[Sheet]:

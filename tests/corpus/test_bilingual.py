@@ -244,6 +244,11 @@ def test_an_mo_that_claims_more_than_it_holds_is_refused(read):
         read("a.mo", struct.pack("<5I", 0x950412DE, 0, 0xFFFFFFFF, 20, 20))
 
 
+@pytest.mark.parametrize(("name", "langs"), [("pt_BR.po", "en-pt_BR"), ("app-es.po", "en-es")])
+def test_a_catalogue_with_no_header_is_known_by_its_name(name, langs, write):
+    assert str(load_corpus(write(name, 'msgid "file"\nmsgstr "archivo"\n')).languages) == langs
+
+
 def test_a_locale_folder_gives_the_language_asked_for(write, read, tmp_path):
     for locale, word in (("pt", "ficheiro"), ("pt_BR", "arquivo"), ("de", "Datei")):
         write(f"{locale}/LC_MESSAGES/app.po", f'msgid "file"\nmsgstr "{word}"\n')

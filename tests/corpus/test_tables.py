@@ -197,9 +197,22 @@ def test_a_doubtful_file_is_refused_with_the_cause(name, content, cause, read):
 
 
 def test_what_unpacks_to_too_much_is_refused(read):
-    bomb = gzip.compress(b"a" * (1 << 20)) * 3000
     with pytest.raises(HarnessError, match="unpacks to more than"):
-        read("a.tsv.gz", bomb)
+        read("a.tsv.gz", gzip.compress(b"a" * (1 << 20)) * 3000)
+    with pytest.raises(HarnessError, match="20,000,000 lines"):
+        read("b.tsv.gz", gzip.compress(b"\n" * (1 << 20)) * 20)
+    with pytest.raises(HarnessError, match="16,384 cells"):
+        read("a.csv", "a," * 20_000)
+
+
+def test_a_stray_cell_far_from_the_table_is_refused(read):
+    stream = io.BytesIO()
+    with Workbook(stream, {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, PAIRS[0])
+        sheet.write(9_000, 16_000, "x")
+    with pytest.raises(HarnessError, match="50,000,000 cells"):
+        read("a.xlsx", stream.getvalue())
 
 
 def test_the_encoding_is_said_and_can_be_overridden(write):

@@ -48,6 +48,7 @@ def collect(file: InputFile, options: ReadOptions, messages: Iterator[Message]) 
         target = guessed_tag(folders.parent.name, options.languages) or target
     if options.languages is None:
         source = source or "en"  # By gettext's convention.
+        target = target or guessed_tag(file.name.stem) or guessed_tag(re.split(r"[-_.]", file.name.stem)[-1])
     units.languages = (source, target or guessed_tag(file.name.stem, options.languages))
     return units
 

@@ -15,6 +15,7 @@ Rows = Sequence[Sequence[str]]
 
 _ROWS_ABOVE_HEADER = 8
 """How many rows of several cells, such as `Client: | Acme`, may come before the header."""
+_TITLES_ABOVE_LONE_HEADING = 2
 _SAMPLE_ROWS = 1000
 _SERIAL = re.compile(r"[\d.,%-]+")
 _SIDE_ROLES = ("source", "target", "reference", "translation", "output")
@@ -165,8 +166,10 @@ def lone_column_layout(rows: Rows, wanted: Languages | None, *, is_source: bool)
     """For a table that has just one side."""
     language = None if wanted is None else wanted.source if is_source else wanted.target
     column = next(iter(text_columns(rows)), 0)
-    for header, row in enumerate(rows[: _ROWS_ABOVE_HEADER + 1]):
-        for place, cell in enumerate(row):
+    filled = (place for place, row in enumerate(rows) if any(row))
+    # One word further down is more likely a segment than a heading.
+    for header in islice(filled, _TITLES_ABOVE_LONE_HEADING + 1):
+        for place, cell in enumerate(rows[header]):
             heading = parse_heading(cell, wanted)
             spoken = language and heading.language and matching_tags(language, [heading.language])
             if heading.role in _SIDE_ROLES or spoken:
