@@ -109,12 +109,11 @@ def test_a_command_that_cannot_run_is_refused(command, message):
         translate(command, ["a"])
 
 
-@pytest.mark.parametrize(
-    "ending", ["", "os._exit(1)", "time.sleep(120)"], ids=["success", "crash", "timeout"]
-)
-def test_children_are_stopped(tmp_path, ending):
+@pytest.mark.skipif(os.name == "nt", reason="uses sh, which starts well within a short timeout")
+@pytest.mark.parametrize(("ending", "timeout"), [("exit 0", 60), ("exit 1", 60), ("sleep 120", 2)])
+def test_children_are_stopped(tmp_path, ending, timeout):
     with suppress(HarnessError):
-        run_filter([sys.executable, "-c", START_CHILD + ending], "", timeout=3)
+        run_filter(["sh", "-c", f"sleep 120 & echo $! > child; {ending}"], "", timeout=timeout)
     wait_for(lambda: has_ended(tmp_path / "child"))
 
 

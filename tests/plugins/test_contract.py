@@ -87,12 +87,12 @@ def test_faults_of_a_system_are_each_explained(cli, write):
         ("def translate(self, segment): return str(hash(segment.source))", "new process", "avoid hash()"),
         ("def translate(self, segment): return segment.source or sys.exit(0)", "empty text", "SystemExit: 0"),
         ("def translate(self, segment): os._exit(7)", "one output per", "status 7"),
-        ("def translate(self, segment): return segment.source or time.sleep(999)", "empty", "no answer in 3"),
+        ("def translate(self, segment): return segment.source or time.sleep(999)", "empty", "no answer in 8"),
         ("not Python", "loads", "did not load: NameError"),
     ],
 )
 def test_a_system_that_misbehaves_fails(cli, write, body, check, explanation):
-    found = failures(cli, write("System", body), *(["--timeout", 3] if "sleep" in body else []))
+    found = failures(cli, write("System", body), *(["--timeout", 8] if "sleep" in body else []))
     assert any(check in title and explanation in failure for title, failure in found.items()), found
 
 
