@@ -7,7 +7,7 @@ from itertools import accumulate, chain, groupby
 import numpy as np
 
 from harness.api import Alternative, Example, Languages, Tables, Translation
-from harness_plugins.language.arrays import starts_of
+from harness_plugins.language.arrays import Doubles, starts_of
 from harness_plugins.language.bitext import UNKNOWN
 from harness_plugins.language.markers import Markers
 from harness_plugins.language.surface import Surface
@@ -85,13 +85,28 @@ class Translator:
         matches = Matches(self._stores, text, ids).best(self._word_translations)
         self._complete(inputs, matches)
         odds = move_odds(self._order, text, ids)
-        translations = []
-        for number, (source, keys, fragments) in enumerate(zip(sources, inputs, matches, strict=True)):
-            own_odds = odds[text.starts[number] : text.starts[number + 1]]
-            candidates = self._recombiner.candidates(keys, fragments, own_odds)
-            account = Account(self._stores, text, number, fragments, self._spell)
-            translations.append(self._rank(source, candidates, account))
-        return translations
+        candidates = [
+            self._candidates(keys, fragments, own_odds)
+            for keys, fragments, own_odds in zip(
+                inputs, matches, np.split(odds, text.starts[1:-1]), strict=True
+            )
+        ]
+        spelled = [[self._spell_all(candidate) for candidate in group] for group in candidates]
+        written = self._surface.render_all(sources, spelled)
+        return [
+            _rank(
+                source,
+                written[number],
+                candidates[number],
+                Account(self._stores, text, number, matches[number], self._spell),
+            )
+            for number, source in enumerate(sources)
+        ]
+
+    def _candidates(self, keys: Sequence[str], fragments: Fragments, odds: Doubles) -> list[Candidate]:
+        found = self._recombiner.candidates(keys, fragments, odds)
+        # Words that train sometimes leaves out must not add up to an empty translation.
+        return [one for one in found if any(part.tokens for part in one.fragments)][:_MOST_ALTERNATIVES]
 
     def _keys(self, source: str) -> list[str]:
         if self._engine is not None:
@@ -128,23 +143,24 @@ class Translator:
     def _spell(self, fragment: Fragment) -> Sequence[str]:
         return fragment.keys or [self._target_words[token] for token in fragment.tokens]
 
-    def _rank(self, source: str, candidates: Sequence[Candidate], account: Account) -> Translation:
-        # Words that train sometimes leaves out must not add up to an empty translation.
-        candidates = [one for one in candidates if any(part.tokens for part in one.fragments)][
-            :_MOST_ALTERNATIVES
-        ]
-        if not candidates:
-            return Translation(source, confidence=0.0, coverage=0.0)
-        spelled = [[key for part in one.fragments for key in self._spell(part)] for one in candidates]
-        weights: dict[str, float] = {}
-        for text, candidate in zip(self._surface.render(source, spelled), candidates, strict=True):
-            weights.setdefault(text, math.exp(candidate.score - candidates[0].score))
-        total = sum(weights.values())
-        ranked = tuple(Alternative(text, weight / total) for text, weight in weights.items())
-        used = account.longest(candidates[0].fragments)
-        coverage = account.coverage(used)
-        confidence = (account.support(used) + coverage * ranked[0].probability) / 2
-        return Translation(ranked[0].text, confidence, coverage, ranked, account.examples(used))
+    def _spell_all(self, candidate: Candidate) -> list[str]:
+        return [key for fragment in candidate.fragments for key in self._spell(fragment)]
+
+
+def _rank(
+    source: str, texts: Sequence[str], candidates: Sequence[Candidate], account: Account
+) -> Translation:
+    if not candidates:
+        return Translation(source, confidence=0.0, coverage=0.0)
+    weights: dict[str, float] = {}
+    for text, candidate in zip(texts, candidates, strict=True):
+        weights.setdefault(text, math.exp(candidate.score - candidates[0].score))
+    total = sum(weights.values())
+    ranked = tuple(Alternative(text, weight / total) for text, weight in weights.items())
+    used = account.longest(candidates[0].fragments)
+    coverage = account.coverage(used)
+    confidence = (account.support(used) + coverage * ranked[0].probability) / 2
+    return Translation(ranked[0].text, confidence, coverage, ranked, account.examples(used))
 
 
 def _groups(sources: Sequence[str]) -> list[list[str]]:
