@@ -25,9 +25,11 @@ def publish(run: Run, metrics: Mapping[str, Metric], *, html: bool) -> Report:
 
 def load_report(run: Run) -> Report:
     """From the stored analysis and the judgements as they now stand. Needs no plugin."""
-    if not run.manifest.finished:
+    if not run.manifest.finished or not run.paths.analysis.exists():
         folder = run.paths.folder
-        raise HarnessError(f"{folder} is not finished; wait for it, or use 'harness run --resume {folder}'")
+        raise HarnessError(
+            f"{folder} is not finished, or lacks analysis.json; wait for it, or use --resume {folder}"
+        )
     with reading(run.paths.analysis):
         analysis = from_plain(Analysis, json.loads(run.paths.analysis.read_bytes()))
         _check_belongs(analysis, run)
@@ -44,16 +46,16 @@ def refresh_page(run: Run) -> None:
 
 
 def _check_belongs(analysis: Analysis, run: Run) -> None:
-    systems, metrics = set(run.ranked_systems), analysis.rankings.keys()
-    named = [
-        analysis.outputs,
-        *(row for cut in analysis.slices.values() for part in cut for row in part.scores.values()),
-    ]
-    fits = (
-        {analysis.primary, analysis.calibrating} <= metrics <= run.manifest.metrics.keys()
-        and all(row.keys() == systems for row in named)
-        and all(ranking.standings.keys() <= systems for ranking in analysis.rankings.values())
+    systems = set(run.ranked_systems)
+    metrics = {name for name, entry in run.manifest.metrics.items() if entry.status == "ok" and systems}
+    by_system = [row for cut in analysis.slices.values() for part in cut for row in part.scores.values()]
+    fits = analysis.rankings.keys() == metrics and (
+        not metrics
+        or (
+            {analysis.primary, analysis.calibrating} <= metrics
+            and all(row.keys() == systems for row in [analysis.outputs, *by_system])
+            and all(ranking.standings.keys() <= systems for ranking in analysis.rankings.values())
+        )
     )
-    scored = systems and any(entry.status == "ok" for entry in run.manifest.metrics.values())
-    if (metrics or scored) and not fits:
+    if not fits:
         raise ValueError("its systems and metrics are not those of run.json")

@@ -146,8 +146,8 @@ def threshold_chart(results: Results, memory: str) -> str:
                 if x == advice.threshold
             ]
             series.append(Series(advice.fallback, results.systems.index(advice.fallback), line, marks))
-    axis = Axis(f"Lowest fuzzy match that {memory} takes", 0, NEVER, _PERCENT_TICKS)
-    note = f"At the left {memory} takes all, at the right nothing. A shape marks each advised threshold."
+    axis = Axis(f"Lowest match that {memory} takes", 0, NEVER, _PERCENT_TICKS)
+    note = f"At the left {memory} takes all, at the right none. Shapes mark advised thresholds."
     heading = results.heading(results.analysis.primary)
     return _plot(f"Handing over from {memory}, in hindsight", series, axis, heading, note)
 
