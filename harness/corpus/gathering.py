@@ -1,7 +1,7 @@
 """Reading the files or the plugin that a request names into parts, before any splitting."""
 
 import gc
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -40,8 +40,13 @@ def from_plugin(name: str, source: CorpusSource, wanted: Languages | None) -> Ma
     return Material(name, loaded.languages, parts, list(loaded.notes), list(loaded.warnings))
 
 
-def _part_of(name: str, pairs: Sequence[Pair]) -> Part:
+def _part_of(name: str, loaded: Iterable[Pair]) -> Part:
     """A plugin's pairs, cleaned as any file's are."""
+    pairs = list(loaded) if isinstance(loaded, Iterable) else None
+    if pairs is None or not all(isinstance(pair, Pair) for pair in pairs):
+        raise HarnessError(
+            f"corpus {name}: its load method must return Pair(source, target) objects, or a Corpus"
+        )
     further = max((len(pair.other_targets) for pair in pairs), default=0)
     units = Units(
         InputFile(Path(name)),

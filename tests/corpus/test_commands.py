@@ -164,3 +164,15 @@ def test_wmt22_comes_from_sacrebleus_folder_and_has_no_train(write, tmp_path):
 def test_wmt22_lists_its_directions_without_downloading(cli):
     result = cli("corpus", "show", "wmt22", "--langs", "en-fr")
     assert result.code == 2 and "de-en" in result.err
+
+
+@pytest.mark.parametrize(("pair", "code"), [("Pair('a', 'b')", 0), ("('a', 'b')", 2)])
+def test_a_plugin_may_yield_pairs_but_not_tuples(pair, code, cli, write):
+    write(
+        "mine.py",
+        "from harness.api import CorpusSource, Pair, hookimpl\n"
+        f"class Mine(CorpusSource):\n name = 'mine'\n def load(self, languages):\n  yield {pair}\n"
+        "@hookimpl\ndef harness_corpora():\n return [Mine]\n",
+    )
+    result = cli("corpus", "show", "mine", "--plugin", "mine.py", "--langs", "en-fr")
+    assert result.code == code and ("Pair(source, target)" in result.err) == bool(code)
