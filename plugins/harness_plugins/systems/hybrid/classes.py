@@ -26,7 +26,7 @@ _ENDING_COUNT, _ALL_ENDINGS_COUNT = 0.1, 30
 
 def learn_views(text: Text, keys: Sequence[str]) -> Ints:
     """Shape (words and blanks, views)."""
-    counts = text.counts().astype(np.int32)
+    counts = text.counts()
     by_frequency = np.argsort(-counts, kind="stable").astype(np.int32)
     common = by_frequency[: min(np.count_nonzero(counts >= _LEAST_COUNT), _MOST_WORDS)]
     ranks = np.zeros(len(counts), np.int32)

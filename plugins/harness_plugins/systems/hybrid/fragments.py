@@ -29,6 +29,8 @@ from harness_plugins.systems.hybrid.tallies import (
 
 _CANDIDATES = 24
 """The most translations of one span that are scored in full."""
+_LEAST_PROMISE = 0.002
+"""As a share of the best translation's."""
 _DISCOUNT = 0.6
 _LEXICAL_PROMISE = 0.1
 USUAL_TURNS = np.array([0.7, 0.15, 0.15] * 2)
@@ -133,6 +135,8 @@ def _cut(
                 share += tallies[index]["weights"][weighing] / (totals[weighing] + 1)
             promises[index] = share * math.exp(_LEXICAL_PROMISE * tallies[index]["cost"])
         for index in best[: best_few(promises[:distinct], best)]:
+            if promises[index] < _LEAST_PROMISE * promises[best[0]]:
+                break
             fragments[made]["span"] = number
             _weigh_evidence(source, target, span, tallies[index], totals, fragments[made])
             made += 1
@@ -153,8 +157,8 @@ def _weigh_evidence(
     fragment["start"], fragment["end"], fragment["example"] = span["start"], span["end"], tally["example"]
     fragment["origin"], fragment["place"], fragment["length"] = origin, place, length
     words, suffixes = target.words, target.suffixes
-    low, high = 0, len(suffixes)
-    for offset in range(min(length, TARGET_DEPTH)):
+    low, high = np.int64(target.firsts[words[place]]), np.int64(target.firsts[words[place] + 1])
+    for offset in range(1, min(length, TARGET_DEPTH)):
         if high - low > 1:
             low, high = narrow(words, suffixes, low, high, offset, words[place + offset])
     trust = 1 - _DISCOUNT / tally["seen"]

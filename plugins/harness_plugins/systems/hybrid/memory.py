@@ -31,6 +31,8 @@ class Text(NamedTuple):
     words: Ints
     starts: Ints
     suffixes: Ints
+    firsts: Ints
+    """Per word, where the suffixes that begin with it start."""
     links: Ints
     """Per position, the FIRST and LAST position that it is linked to; UNLINKED and -1 if there is none."""
     costs: Floats
@@ -43,8 +45,8 @@ class Text(NamedTuple):
     def sentence(self, index: int) -> Ints:
         return self.words[self.starts[index] : self.starts[index + 1] - 1]
 
-    def counts(self) -> NDArray[np.int64]:
-        return np.bincount(self.words, minlength=len(self.marks))
+    def counts(self) -> Ints:
+        return np.diff(self.firsts)
 
     def sentences_at(self, positions: NDArray[np.integer]) -> Ints:
         """END counts with the sentence before it, and the very first with the first."""
@@ -123,12 +125,14 @@ def _index(own: _Joined, other: _Joined, depth: int) -> Text:
     np.minimum.at(links[:, FIRST], own.link_ends, other.link_ends)
     np.maximum.at(links[:, LAST], own.link_ends, other.link_ends)
     unlinked = np.flatnonzero(links[:, LAST] < 0)
-    linked_share = 1 - np.bincount(words[unlinked], minlength=size) / (np.bincount(words, minlength=size) + 1)
+    counts = np.bincount(words, minlength=size)
+    linked_share = 1 - np.bincount(words[unlinked], minlength=size) / (counts + 1)
     marks = [kind(key) is Kind.PUNCTUATION for key in own.keys] + [each is Kind.PUNCTUATION for each in Kind]
     return Text(
         words,
         own.starts,
         sort_suffixes(words, depth),
+        starts_of(counts),
         links,
         _lexical_costs(own, other, unlinked),
         np.square(linked_share, dtype=np.float32),

@@ -71,7 +71,6 @@ class Poser:
         self._choice, self._order = WordChoice(tables), WordOrder(tables, memory.source.marks)
         classes = np.ascontiguousarray(tables["target_views"][:, CLASS])
         self._models = tables["word_model"], tables["class_model"], classes, self._choice.vectors
-        self._first_suffixes = starts_of(memory.source.counts())
         self._is_modelled = memory.target.counts() > 0
         self._first_blank = len(memory.target_keys)
         self._filler_weights = np.array(list(DEFAULT_WEIGHTS.values()))[:OWN_FEATURES]
@@ -140,7 +139,7 @@ class Poser:
         changes = [0.0] * len(spans)
         for place, word in enumerate(words):
             for form in word.stand_ins:
-                spans.append((place, place + 1, *self._first_suffixes[self._reader.ids[form] :][:2]))
+                spans.append((place, place + 1, *self.memory.source.firsts[self._reader.ids[form] :][:2]))
                 changes.append(Indel.normalized_distance(form, word.key))
         offer = cut(self.memory, likeness, padded, np.array(spans, SPAN))
         change = np.array(changes)[offer.fragments["span"]]

@@ -68,7 +68,14 @@ class Reader:
         if not key.isalpha() or (is_name and key not in self._in_train):
             return (key,)
         parts = self._splitter.split(key)
-        return parts if key in self._in_train or any(map(self._count, parts)) else (key,)
+        if key in self._in_train or all(map(self._count, parts)):
+            return parts
+        # Parts that train lacks may be no words at all, so such a split is a last resort.
+        is_helpful = len(parts) == 2 and any(
+            self._count(part) and len(part) > _SHORTEST_STEM for part in parts
+        )
+        is_whole = all(self._count(part) or self._stand_ins(part) for part in parts)
+        return parts if (is_helpful or is_whole) and not self._stand_ins(key) else (key,)
 
     def _word(self, key: str, whole: str, is_name: bool) -> Word:
         count = self._count(key)

@@ -59,7 +59,7 @@ def search(offer: Offer, chart: Chart, judges: Judges, window: int, beams: Ints,
     `window` words after the gap's start.
     """
     size, made = len(beams) - 1, 1
-    estimates, choices, fragments = chart.estimates, chart.choices, offer.fragments
+    estimates, choices, (fragments, rows) = chart.estimates, chart.choices, offer
     for count in range(1, size + 1):
         hopes: Queue = [(0.0, 0, 0, 0.0) for _ in range(0)]
         scored = hopes[:]
@@ -89,7 +89,11 @@ def search(offer: Offer, chart: Chart, judges: Judges, window: int, beams: Ints,
             steps[made] = steps[index]
             step = steps[made]
             step["previous"], step["future"], step["rival"] = index, future, -1
-            _take(step, choice, count == size, offer, chart, judges)
+            fragment, closes = fragments[choice], count == size
+            first = np.int64(fragment["first"])
+            step["features"].fill(0)
+            write(step, rows, first, first + fragment["length"], closes, judges)
+            _take(step, choice, closes, fragments, chart)
             way_back = chart.weights[Feature.DISTANCE] * abs(step["end"] - step["gap"])
             heapq.heappush(scored, (-(step["score"] + future + way_back), made, 0, 0.0))
             made += 1
@@ -134,26 +138,17 @@ def _offer_steps(
 def _order_cost(order_costs: Doubles, covered: int, gap: int, start: int, end: int) -> float:
     total = 0.0
     for later in range(gap, min(order_costs.shape[1], end + REACH)):
-        if not covered >> later & 1:
-            total += order_costs[end, later] - order_costs[start, later]
+        total += (~covered >> later & 1) * (order_costs[end, later] - order_costs[start, later])
     return total
 
 
 @kernel
-def _take(step: np.void, choice: int, closes: bool, offer: Offer, chart: Chart, judges: Judges) -> None:
-    """Turn a copy of the previous step into the one that adds this fragment."""
-    fragments, rows = offer
-    fragment, features, marks_before, weights = (
-        fragments[choice],
-        step["features"],
-        chart.marks_before,
-        chart.weights,
-    )
+def _take(step: np.void, choice: int, closes: bool, fragments: Records, chart: Chart) -> None:
+    """Turn a copy of the previous step, with this fragment's words written, into the step that adds it."""
+    fragment, features = fragments[choice], step["features"]
+    marks_before, weights = chart.marks_before, chart.weights
     start, end, gap = np.int64(fragment["start"]), np.int64(fragment["end"]), np.int64(step["gap"])
     covered, jump = step["covered"] | ((1 << end) - (1 << start)), start - step["end"]
-    for feature in range(FEATURES - OWN_FEATURES):
-        features[feature] = 0
-    write(step, rows, np.int64(fragment["first"]), fragment["first"] + fragment["length"], closes, judges)
     features[Feature.ORDER - OWN_FEATURES] = _order_cost(chart.order_costs, covered, gap, start, end)
     features[Feature.DISTANCE - OWN_FEATURES] = abs(jump)
     features[Feature.JUMPS - OWN_FEATURES] = jump != 0

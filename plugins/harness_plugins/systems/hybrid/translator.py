@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from harness.api import Alternative, Example, Tables, Translation
-from harness_plugins.language.arrays import Doubles
+from harness_plugins.language.arrays import Doubles, in_threads
 from harness_plugins.language.surface import Surface
 from harness_plugins.systems.hybrid.decoding import Candidates, Effort, decode
 from harness_plugins.systems.hybrid.explanation import Explainer, count_untranslated, count_words
@@ -35,6 +35,23 @@ class _Piece:
         return float((self.probabilities * shared).sum() / max(len(best), 1))
 
 
+@dataclass(frozen=True)
+class _Draft:
+    """A translation whose candidates are still lists of keys."""
+
+    candidates: Sequence[Sequence[str]]
+    probabilities: Sequence[float]
+    confidence: float
+    coverage: float
+    examples: tuple[Example, ...]
+
+    def finish(self, texts: Sequence[str]) -> Translation:
+        ranked: dict[str, Alternative] = {}
+        for text, probability in zip(texts, self.probabilities, strict=True):
+            ranked.setdefault(text, Alternative(text, probability))
+        return Translation(texts[0], self.confidence, self.coverage, tuple(ranked.values()), self.examples)
+
+
 class Translator:
     def __init__(self, tables: Tables, poser: Poser, effort: Effort, alternatives: int) -> None:
         self._poser, self._effort, self._alternatives = poser, effort, alternatives
@@ -43,23 +60,22 @@ class Translator:
         self._stored = StoredSentences(tables)
         self._explainer = Explainer(poser, self._stored)
 
-    def translate(self, source: str) -> Translation:
-        if source in self._stored:
-            return self._reuse(source)
+    def translate(self, sources: Sequence[str], threads: int) -> list[Translation]:
+        new = list(dict.fromkeys(source for source in sources if source not in self._stored))
+        drafts = in_threads(self._draft, new, threads)
+        texts = self._surface.render_all(new, [draft.candidates for draft in drafts])
+        made = dict(zip(new, map(_Draft.finish, drafts, texts), strict=True))
+        return [made.get(source) or self._reuse(source) for source in sources]
+
+    def _draft(self, source: str) -> _Draft:
         pieces = [self._solve(problem) for problem in self._poser.pose(source)]
         if not pieces:
-            return Translation(source, confidence=1.0, coverage=1.0, alternatives=(Alternative(source, 1.0),))
+            return _Draft([[]], [1.0], confidence=1.0, coverage=1.0, examples=())
         best = [(piece.problem, piece.candidates.fragments[0]) for piece in pieces]
         words = sum(count_words(piece.problem) for piece in pieces)
         coverage = 1 - sum(count_untranslated(*choice) for choice in best) / max(words, 1)
-        alternatives = self._rank(source, pieces)
-        return Translation(
-            alternatives[0].text,
-            confidence=_confidence(pieces, coverage),
-            coverage=coverage,
-            alternatives=alternatives,
-            examples=tuple(example for choice in best for example in self._explainer.examples(*choice)),
-        )
+        examples = tuple(example for choice in best for example in self._explainer.examples(*choice))
+        return _Draft(*self._rank(pieces), _confidence(pieces, coverage), coverage, examples)
 
     def _reuse(self, source: str) -> Translation:
         translations = self._stored.translations(source)
@@ -77,7 +93,7 @@ class Translator:
         shares = np.minimum.accumulate(np.exp(scores - scores[0]))
         return _Piece(problem, candidates, shares / shares.sum())
 
-    def _rank(self, source: str, pieces: Sequence[_Piece]) -> tuple[Alternative, ...]:
+    def _rank(self, pieces: Sequence[_Piece]) -> tuple[list[list[str]], list[float]]:
         """The best translation, and the best of those that differ from it in one piece."""
         changes = [
             (float(probability / piece.probabilities[0]), changed, rank)
@@ -95,10 +111,7 @@ class Translator:
             for _, changed, rank in changes
         ]
         best = float(np.prod([piece.probabilities[0] for piece in pieces]))
-        ranked: dict[str, float] = {}
-        for text, (share, _, _) in zip(self._surface.render(source, drafts), changes, strict=True):
-            ranked.setdefault(text, best * share)
-        return tuple(Alternative(*entry) for entry in ranked.items())
+        return drafts, [best * share for share, _, _ in changes]
 
     def _keys(self, piece: _Piece, rank: int) -> list[str]:
         ids = piece.candidates.words[rank]
