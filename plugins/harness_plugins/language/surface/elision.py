@@ -25,7 +25,16 @@ _RULES = {
     "fr": _Rules(
         "aeiouàâéèêîôœ",
         {word: f"{word[:-1]}'" for word in _FRENCH_ELIDED} | {"du": "de l'", "au": "à l'"},
-        {"de le": "du", "de les": "des", "à le": "au", "à les": "aux", "de des": "de", "de du": "de"},
+        {
+            "de le": "du",
+            "de les": "des",
+            "à le": "au",
+            "à les": "aux",
+            "de des": "de",
+            "de du": "de",
+            "si il": "s' il",
+            "si ils": "s' ils",
+        },
     ),
     "it": _Rules(
         "aeiouàèéìòù",

@@ -28,9 +28,7 @@ class Edgar(System):
         return self._translator.translate([segment.source for segment in segments])
 
     def facts(self) -> dict[str, float]:
-        from harness_plugins.systems.edgar.casebase import CaseBase
-
-        return {"sentences": len(self._tables["sentences"]), **CaseBase(self._tables).sizes()}
+        return {"sentences": len(self._tables["sentences"]), **self._translator.base.sizes()}
 
     def save(self) -> Tables:
         return self._tables

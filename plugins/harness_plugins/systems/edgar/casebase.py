@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.api import Tables
-from harness_plugins.language.arrays import Doubles, Ints, Longs
+from harness_plugins.language.arrays import Doubles, Ints, Longs, starts_of
 from harness_plugins.systems.edgar import induction
 from harness_plugins.systems.edgar.analysis import Codes, Role
 from harness_plugins.systems.edgar.examples import Examples, Text, is_stray
@@ -40,6 +40,8 @@ _MOST_TOKENS_FOR_RARE_CASES = 1_000_000
 _SHORT_CASE = 3
 """In a train larger still, so must any case of more tokens than this."""
 _TARGET_BITS = np.uint64(22)
+_UNUSABLE = -1000.0
+"""The score of a token that no entry may hold."""
 _DISCOUNT = 0.6
 """Taken off each count, as one sighting in one overstates a translation's chances."""
 
@@ -87,16 +89,15 @@ class _Compiler:
         self._roles = source.analysis.roles
         self._forms, self._lexemes = Hasher(source.analysis.forms), Hasher(source.analysis.lexemes)
         self._targets = Hasher(target.analysis.forms)
-        self._strays = [
-            running_total(is_stray(*sides).astype(np.int32)) for sides in ((source, target), (target, source))
-        ]
-        self._source_scores = running_total(weigh(_source_evidence(source)))
-        self._target_scores = running_total(weigh(_target_evidence(target)))
+        self._source_scores = running_total(
+            weigh(_source_evidence(source)) + _UNUSABLE * is_stray(source, target)
+        )
+        self._target_scores = running_total(
+            weigh(_target_evidence(target)) + _UNUSABLE * is_stray(target, source)
+        )
 
     def tally(self, found: Occurrences, most: int, may_be_rare: NDArray[np.bool_]) -> Columns:
         """Count equal occurrences, score them, and keep the best few for each source pattern."""
-        strays = over_words(self._strays[0], found.source) + over_words(self._strays[1], found.target)
-        found, may_be_rare = found.take(np.flatnonzero(strays == 0)), may_be_rare[strays == 0]
         labels = variable_labels(self._roles, found.source)
         forms, targets = self._forms.hash(found.source, labels), self._target_hashes(found.target)
         # One sort brings equal patterns together, and within them equal translations.
@@ -115,6 +116,7 @@ class _Compiler:
         rows = rows[common]
         scores = self._scores(found.take(rows), shares[common], totals[common], sightings[common])
         best = _best(forms[rows], scores, most)
+        best = best[scores[best] > _UNUSABLE / 2]
         rows = rows[best]
         kept = found.take(rows)
         return {
@@ -164,7 +166,6 @@ def _target_evidence(text: Text) -> Evidence:
         "other_words": roles != Role.CONTENT,
         "added": is_unlinked,
         "added_likelihood": text.loose_scores,
-        "added_content": is_unlinked & (roles == Role.CONTENT),
         "added_punctuation": is_unlinked & (roles == Role.PUNCTUATION),
     }
 
@@ -203,15 +204,16 @@ class CaseBase:
         self.forms: Codes = tables["base_forms"]
         self.scores: Doubles = tables["base_scores"]
         self.counts: Doubles = tables["base_counts"]
-        self._lexemes, self._by_lexeme = tables["base_lexemes"], tables["base_by_lexeme"]
+        self._forms_index, self._lexemes_index = _Index(self.forms), _Index(tables["base_lexemes"])
+        self._by_lexeme = tables["base_by_lexeme"]
         self._starts, self._offsets = tables["base_starts"], tables["base_offsets"]
 
     def with_forms(self, hashes: Codes) -> tuple[Longs, Longs]:
         """Which of the hashes match, and the entry that each matches; a hash may match several."""
-        return _matches(self.forms, hashes)
+        return self._forms_index.find(hashes)
 
     def with_lexemes(self, hashes: Codes) -> tuple[Longs, Longs]:
-        patterns, rows = _matches(self._lexemes, hashes)
+        patterns, rows = self._lexemes_index.find(hashes)
         return patterns, self._by_lexeme[rows]
 
     def bounds(self, entries: Longs | slice) -> Ints:
@@ -226,11 +228,20 @@ class CaseBase:
         return {"cases": len(self.scores) - templates, "templates": templates, "swapping_templates": swaps}
 
 
-def _matches(ordered: Codes, hashes: Codes) -> tuple[Longs, Longs]:
-    if not len(ordered):
-        return np.zeros(0, np.int64), np.zeros(0, np.int64)
-    firsts = ordered.searchsorted(hashes)
-    found = np.flatnonzero(ordered.take(firsts, mode="clip") == hashes)
-    sizes = ordered.searchsorted(hashes[found], side="right") - firsts[found]
-    shifts = firsts[found] - (np.cumsum(sizes) - sizes)
-    return np.repeat(found, sizes), np.repeat(shifts, sizes) + np.arange(sizes.sum())
+class _Index:
+    """Sorted hashes, found by their leading bits: a binary search would wait for memory at every step."""
+
+    def __init__(self, ordered: Codes) -> None:
+        bits = max(1, len(ordered).bit_length())
+        self._ordered, self._shift = ordered, np.uint64(64 - bits)
+        self._starts = starts_of(np.bincount((ordered >> self._shift).view(np.int64), minlength=1 << bits))
+
+    def find(self, hashes: Codes) -> tuple[Longs, Longs]:
+        """Which of the hashes are here, and at which rows; a hash may be at several."""
+        buckets = (hashes >> self._shift).view(np.int64)
+        firsts = self._starts[buckets]
+        sizes = self._starts[buckets + 1] - firsts
+        wanted = np.repeat(np.arange(len(hashes)), sizes)
+        rows = (firsts - np.cumsum(sizes) + sizes)[wanted] + np.arange(len(wanted))
+        found = self._ordered[rows] == hashes[wanted]
+        return wanted[found], rows[found]

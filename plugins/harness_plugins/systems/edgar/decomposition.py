@@ -11,7 +11,6 @@ from harness_plugins.language.arrays import Ints
 from harness_plugins.systems.edgar.matching import Matches
 from harness_plugins.systems.edgar.patterns import LONGEST_SPAN
 from harness_plugins.systems.edgar.search import NO_FILLER, Search, Tree, after_variable, alone
-from harness_plugins.systems.edgar.weights import weigh
 
 _Places = TypeVar("_Places", int, Ints)
 _WIDTH = 8
@@ -31,7 +30,7 @@ def decompose(length: int, matches: Matches, search: Search, count: int) -> list
     starts, ends = matches.source[::2], matches.source[1::2]
     goals = np.where(starts < ends, _goal(starts, ends, length), NO_FILLER)
     row_targets, row_goals = _row_rules(length, search.first_word)
-    scores = np.append(matches.scores, weigh({"joint": row_goals[2] != NO_FILLER}))
+    scores = np.append(matches.scores, np.zeros(row_goals.shape[1]))
     filled = search.fill(
         np.hstack([matches.target, row_targets]), np.hstack([goals, row_goals]), scores, _WIDTH
     )

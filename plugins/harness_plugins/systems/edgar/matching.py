@@ -113,9 +113,6 @@ class Matcher:
         scores = weigh(
             {
                 "copy": (entries == COPY) & (roles != Role.PROTECTED),
-                "copy_of_unknown": (entries == COPY)
-                & (phrase.words[places] == UNKNOWN)
-                & (roles != Role.PROTECTED),
                 "omitted_punctuation": is_omitted & (roles == Role.PUNCTUATION),
                 "word": is_translated,
                 "word_likelihood": is_translated * np.log(shares),

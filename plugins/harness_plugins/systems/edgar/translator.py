@@ -9,7 +9,7 @@ from harness.api import Alternative, Example, Languages, Tables, Translation
 from harness_plugins.language.ngrams import NgramModel
 from harness_plugins.language.surface import Surface
 from harness_plugins.language.surface.protected import is_positional
-from harness_plugins.language.tokens import QUOTE, is_word, normalise
+from harness_plugins.language.tokens import QUOTE, is_word, tokenise
 from harness_plugins.systems.edgar.casebase import CaseBase
 from harness_plugins.systems.edgar.decomposition import decompose
 from harness_plugins.systems.edgar.explanation import explain, explain_refinement
@@ -64,8 +64,8 @@ class Translator:
         self._sentences = tables["sentences"]
         self._partners = tables["partners"]
         self._vocabulary = Vocabulary(tables, languages)
-        self._base = CaseBase(tables)
-        self._matcher = Matcher(self._base, self._vocabulary)
+        self.base = CaseBase(tables)
+        self._matcher = Matcher(self.base, self._vocabulary)
         self._search = Search(self._vocabulary.target, NgramModel(tables))
         self._refiner = Refiner(tables, self._vocabulary, self._search, languages.source)
         self._surface = Surface(tables)
@@ -90,7 +90,11 @@ class Translator:
         )
 
     def _draft(self, source: str) -> _Draft:
-        split = [(key, self._vocabulary.parts(key)) for key in normalise(source)]
+        tokens = tokenise(source)
+        split = [
+            (key, self._vocabulary.parts(key, word))
+            for key, word in zip(tokens.keys, tokens.words, strict=True)
+        ]
         keys = [part for _, parts in split for part in parts]
         if not keys:
             return _Draft([_Candidate(0.0, [])], [], 1.0, 1.0)
@@ -106,7 +110,7 @@ class Translator:
     def _translate_stretch(self, keys: Sequence[str]) -> _Stretch:
         phrase = self._vocabulary.analyse(keys)
         matches = self._matcher.match(phrase)
-        specifier = Specifier(phrase, matches, self._base, self._vocabulary, self._partners)
+        specifier = Specifier(phrase, matches, self.base, self._vocabulary, self._partners)
         finished = []
         for decomposition in decompose(len(keys), matches, self._search, _MOST_ALTERNATIVES):
             words = specifier.specify(decomposition)
@@ -119,7 +123,7 @@ class Translator:
         examples = [
             example
             for span in decomposition.spans
-            for example in explain(span, keys, matches, self._base, specifier)
+            for example in explain(span, keys, matches, self.base, specifier)
         ]
         candidates = [
             _Candidate(score, [word.key for word in words] or list(keys)) for score, *_, words in finished

@@ -17,6 +17,7 @@ from harness_plugins.systems.edgar.analysis import Analysis
 
 _CACHED_WORDS = 1 << 16
 _MOST_TRANSLATIONS = 3
+_LEAST_SIGHTINGS_TO_OMIT = 8
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,10 @@ class Vocabulary:
         self._analyse_new = lru_cache(_CACHED_WORDS)(self._analyse)
         self.translations = cache(self._likeliest)
 
-    def parts(self, key: str) -> tuple[str, ...]:
+    def parts(self, key: str, written: str) -> tuple[str, ...]:
         """The parts of a compound, if train has any of them; else just the key."""
-        if not key.isalpha() or self._is_known(key):
+        is_name = not written.isupper() and not written[1:].islower()  # LaserWriter
+        if not key.isalpha() or is_name or self._is_known(key):
             return (key,)
         parts = self._splitter.split(key)
         return parts if any(map(self._is_known, parts)) else (key,)
@@ -58,8 +60,13 @@ class Vocabulary:
 
     def _likeliest(self, word: int) -> list[tuple[int, float]]:
         """A word's translations and their probabilities, best first. UNKNOWN is none at all."""
-        options = self.lexicon.translations(word)[:_MOST_TRANSLATIONS]
-        return [(target, share) for target, share in options if not is_protected(self.target.words[target])]
+        # A rare word that found no link says more about the alignment than about the word.
+        may_vanish = self.source.counts[word] >= _LEAST_SIGHTINGS_TO_OMIT
+        return [
+            (target, share)
+            for target, share in self.lexicon.translations(word)[:_MOST_TRANSLATIONS]
+            if (may_vanish if target == UNKNOWN else not is_protected(self.target.words[target]))
+        ]
 
     def _is_known(self, key: str) -> bool:
         return key in self.source.ids or self._analyse_new(key)[1] in self._lexemes
