@@ -19,7 +19,7 @@ from harness.runs.workers.threads import drain, together
 from harness.store.run import Measures
 from harness.store.writer import RunWriter
 
-SMALLEST_SPLIT = 400
+SMALLEST_SPLIT = 2500
 """With fewer hypotheses than this, a second worker costs more than it saves."""
 
 

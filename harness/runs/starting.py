@@ -12,6 +12,8 @@ from harness.runs.workers.opening import open_pool
 if TYPE_CHECKING:
     from harness.report.report import Report
 
+_NEEDED_BY_EVERY_WORKER = ("harness.runs.measuring", "harness.api")
+
 
 def start(
     source: CorpusRequest | Corpus | ScoringFiles,
@@ -22,6 +24,8 @@ def start(
     progress: Progress = no_progress,
 ) -> "Report":
     with open_pool(request.jobs, request.scheduler) as pool:
+        is_lone_file = systems.systems == "" and len(systems.file) + len(supplied.outputs) == 1
+        pool.warm(1 if is_lone_file else 2, _NEEDED_BY_EVERY_WORKER)
         # Imported only now, so that the workers start up in the meantime.
         from harness.runs.order import place_order
         from harness.runs.runner import conduct

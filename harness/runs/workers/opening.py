@@ -7,8 +7,6 @@ from harness.runs.resources import available_cores
 from harness.runs.workers.pool import Pool
 from harness.runs.workers.process import ProcessWorker
 
-WARM_WORKERS = 2
-
 
 @contextmanager
 def open_pool(jobs: int | None, scheduler: str | None = None) -> Iterator[Pool]:
@@ -20,5 +18,4 @@ def open_pool(jobs: int | None, scheduler: str | None = None) -> Iterator[Pool]:
             yield pool
     else:
         with Pool(ProcessWorker, jobs or available_cores()) as pool:
-            pool.warm(WARM_WORKERS)
             yield pool

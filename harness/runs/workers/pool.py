@@ -3,8 +3,9 @@
 import heapq
 import pickle
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from itertools import count
 from types import TracebackType
 from typing import Any, Self
@@ -90,9 +91,10 @@ class Pool:
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         self.close()
 
-    def warm(self, number: int) -> None:
-        """Start workers ahead of need, so that Python's start-up overlaps with other work."""
+    def warm(self, number: int, modules: Sequence[str]) -> None:
+        """Start workers ahead of need and have them import the modules, while this process does other work."""
         for worker in [self.borrow() for _ in range(min(number, self.cores.number))]:
+            worker.submit(pickle.dumps((_import_all, (modules,))))
             self.give_back(worker)
 
     def borrow(self) -> Worker:
@@ -140,3 +142,8 @@ class Pool:
             workers, self._alive = self._alive, set()
         for worker in workers:
             worker.kill()
+
+
+def _import_all(modules: Sequence[str]) -> None:
+    for module in modules:
+        import_module(module)
