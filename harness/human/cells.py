@@ -39,11 +39,11 @@ def comparable(text: str) -> str:
 
 
 def is_same_text(cell: str, text: str) -> bool:
-    """Whether a cell shows the text. Saving in a legacy encoding puts `?` for each character that it lacks."""
+    """Whether a cell shows the text, even if a spreadsheet opened or saved its CSV in a legacy encoding."""
     if cell == text:
         return True
     seen, expected = comparable(cell), comparable(text)
-    return seen == expected or (
-        len(seen) == len(expected)
-        and all(a == b or (a == "?" and not b.isascii()) for a, b in zip(seen, expected, strict=True))
-    )
+    if seen in (expected, comparable(text.encode(errors="replace").decode("cp1252", errors="ignore"))):
+        return True
+    pairs = zip(seen, expected, strict=True)
+    return len(seen) == len(expected) and all(a == b or (a == "?" and not b.isascii()) for a, b in pairs)

@@ -269,3 +269,11 @@ def test_round_trip_through_libreoffice(cli, awkward_run, tmp_path_factory, kind
     saved = [path for path in Path("saved").iterdir() if "Instructions" not in path.name]
     assert imported(cli, awkward_run, *saved)["added"] == 2 * len(AWKWARD)
     assert means(cli, awkward_run) == {"intelligibility": {"north": 2}, "accuracy": {"north": 2}}
+
+
+@pytest.mark.skipif(not SOFFICE, reason="LibreOffice is absent")
+def test_a_csv_sheet_opened_in_libreoffice_keeps_its_text(cli, awkward_run, tmp_path_factory):
+    exported(cli, awkward_run, "--as=csv")
+    write_csv("anna.csv", filled(read_csv("sheets/anna-2-accuracy.csv")), encoding="utf-8-sig")
+    convert(["anna.csv"], "ods", tmp_path_factory.getbasetemp() / "libreoffice")
+    assert imported(cli, awkward_run, "saved/anna.ods")["added"] == len(AWKWARD)

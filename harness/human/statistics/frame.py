@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.analysis.resampling import Floats, Indices
-from harness.human.criteria import Criterion
+from harness.human.criteria import Criterion, name_key
 from harness.human.judgements import Rating, RatingKey, Study
 from harness.human.outputs import Outputs
 
@@ -93,7 +93,7 @@ def make_frame(
     whole = range(len(outputs) if study.whole_test_set else 0)
     segments = np.array(sorted(set(indices).union(whole, *(sample.segments for sample in samples))), np.intp)
     segments = segments[segments < len(outputs)]
-    judges = sorted(set(judge_names))
+    judges = sorted(set(judge_names), key=lambda name: (name_key(name), name))
     segment, system = np.searchsorted(segments, indices), _codes(system_names, systems)
 
     sampled = np.zeros((len(systems), len(segments)), bool)
