@@ -24,7 +24,9 @@ class Hybrid(System):
     class Options:
         tune: bool = option(True, help="Fit the weights to dev, if there is one.")
         beam: int = option(30, low=1, high=1000, help="Partial translations kept for each number of words.")
-        window: int = option(8, low=0, high=30, help="How many words ahead of an untranslated one it may go.")
+        window: int = option(
+            12, low=0, high=30, help="How many words ahead of an untranslated one it may go."
+        )
         alternatives: int = option(5, low=1, high=100, help="Most candidates to keep with a translation.")
 
     options: Options
@@ -36,10 +38,10 @@ class Hybrid(System):
         from harness_plugins.language.bitext import Bitext
         from harness_plugins.language.split_bitext import learn_split_alignment, learn_split_bitext
         from harness_plugins.language.surface import learn_surface
-        from harness_plugins.systems.hybrid.decoding import Effort
         from harness_plugins.systems.hybrid.features import DEFAULT_WEIGHTS
         from harness_plugins.systems.hybrid.learning import learn_models
         from harness_plugins.systems.hybrid.problems import Poser
+        from harness_plugins.systems.hybrid.search import Effort
         from harness_plugins.systems.hybrid.stored import StoredSentences, store_sentences
         from harness_plugins.systems.hybrid.tuning import tune
 
@@ -72,8 +74,8 @@ class Hybrid(System):
         return self._tables
 
     def load(self, tables: Tables) -> None:
-        from harness_plugins.systems.hybrid.decoding import Effort
         from harness_plugins.systems.hybrid.problems import Poser
+        from harness_plugins.systems.hybrid.search import Effort
         from harness_plugins.systems.hybrid.translator import Translator
 
         self._tables = tables

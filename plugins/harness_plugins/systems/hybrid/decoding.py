@@ -11,7 +11,7 @@ from harness_plugins.language.ngrams import advance
 from harness_plugins.systems.hybrid.features import FEATURES, OWN_FEATURES
 from harness_plugins.systems.hybrid.fragments import WRITTEN, Offer
 from harness_plugins.systems.hybrid.problems import Problem
-from harness_plugins.systems.hybrid.search import Chart, best_paths, fill_futures, search
+from harness_plugins.systems.hybrid.search import Chart, Effort, best_paths, fill_futures, search
 from harness_plugins.systems.hybrid.tallies import MIX, Records
 from harness_plugins.systems.hybrid.writing import STEP, weighted
 
@@ -21,12 +21,6 @@ _STEPS_PER_PLACE = 4
 """How many steps are scored for each place in the beam."""
 _PATHS_PER_CANDIDATE = 6
 """Many paths spell the same words."""
-
-
-@dataclass(frozen=True)
-class Effort:
-    beam: int
-    window: int
 
 
 @dataclass(frozen=True)
@@ -49,7 +43,7 @@ def decode(problem: Problem, weights: Doubles, effort: Effort, count: int) -> Ca
     steps["class_state"][0] = advance(judges.class_model, 0, START)[1]
     beams = np.full((size + 1, effort.beam), -1, np.int32)
     beams[0, 0] = 0
-    search(offer, chart, judges, effort.window, beams, steps)
+    search(offer, chart, judges, effort, beams, steps)
     paths = np.zeros((count * _PATHS_PER_CANDIDATE, size), np.int32)
     paths = paths[: best_paths(steps, int(beams[size, 0]), paths)]
     keys, lengths = np.zeros((2, len(paths)), np.int64)

@@ -68,7 +68,8 @@ class Poser:
         self.memory = memory = Memory(tables)
         self._reader = Reader(tables, memory, language)
         self._comparer = Comparer(memory)
-        self._choice, self._order = WordChoice(tables), WordOrder(tables, memory.source.marks)
+        self._choice = WordChoice(tables, memory.source.marks)
+        self._order = WordOrder(tables, memory.source.marks)
         classes = np.ascontiguousarray(tables["target_views"][:, CLASS])
         self._models = tables["word_model"], tables["class_model"], classes, self._choice.vectors
         self._is_modelled = memory.target.counts() > 0

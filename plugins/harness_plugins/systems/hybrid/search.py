@@ -23,6 +23,14 @@ Queue = list[tuple[float, int, int, float]]
 """A heap of (minus the score, a step, another index, another number). One type compiles faster than three."""
 
 
+class Effort(NamedTuple):
+    beam: int
+    window: int
+    """A fragment that leaves a gap behind it ends at most this many words after the gap's start."""
+    margin: float = 8.0
+    """A step is not scored if its hope is this far below the best score."""
+
+
 class Chart(NamedTuple):
     """What is on offer for each span of the input, under the current weights."""
 
@@ -52,11 +60,10 @@ def fill_futures(chart: Chart) -> None:
 
 
 @kernel
-def search(offer: Offer, chart: Chart, judges: Judges, window: int, beams: Ints, steps: Records) -> None:
+def search(offer: Offer, chart: Chart, judges: Judges, effort: Effort, beams: Ints, steps: Records) -> None:
     """Fill `steps`, of which the first is the empty translation, and `beams[words covered]` with the best.
 
-    `beams` comes filled with -1, apart from that first step. A fragment that leaves a gap behind it ends at most
-    `window` words after the gap's start.
+    `beams` comes filled with -1, apart from that first step.
     """
     size, made = len(beams) - 1, 1
     estimates, choices, (fragments, rows) = chart.estimates, chart.choices, offer
@@ -64,33 +71,19 @@ def search(offer: Offer, chart: Chart, judges: Judges, window: int, beams: Ints,
         hopes: Queue = [(0.0, 0, 0, 0.0) for _ in range(0)]
         scored = hopes[:]
         for done in range(count):
-            for index in beams[done]:
-                if index < 0:
-                    break
-                _offer_steps(
-                    hopes,
-                    steps[index],
-                    np.int64(index),
-                    count - done,
-                    window,
-                    choices,
-                    estimates,
-                    chart.futures,
-                    chart.order_costs,
-                    chart.weights,
-                )
+            _offer_steps(hopes, steps, beams[done], count - done, effort.window, chart)
         heapq.heapify(hopes)
         while len(hopes) and len(scored) < (len(steps) - 1) // size:
             cost, index, choice, future = heapq.heappop(hopes)
-            if choice + 1 < choices[fragments[choice]["start"], fragments[choice]["end"], 1]:
-                heapq.heappush(
-                    hopes, (cost + estimates[choice] - estimates[choice + 1], index, choice + 1, future)
-                )
-            steps[made] = steps[index]
-            step = steps[made]
-            step["previous"], step["future"], step["rival"] = index, future, -1
+            if len(scored) and cost > scored[0][0] + effort.margin:
+                break
             fragment, closes = fragments[choice], count == size
-            first = np.int64(fragment["first"])
+            if choice + 1 < choices[fragment["start"], fragment["end"], 1]:
+                next_cost = cost + estimates[choice] - estimates[choice + 1]
+                heapq.heappush(hopes, (next_cost, index, choice + 1, future))
+            steps[made] = steps[index]
+            step, first = steps[made], np.int64(fragment["first"])
+            step["previous"], step["future"], step["rival"] = index, future, -1
             step["features"].fill(0)
             write(step, rows, first, first + fragment["length"], closes, judges)
             _take(step, choice, closes, fragments, chart)
@@ -101,37 +94,31 @@ def search(offer: Offer, chart: Chart, judges: Judges, window: int, beams: Ints,
 
 
 @kernel
-def _offer_steps(
-    hopes: Queue,
-    step: np.void,
-    index: int,
-    length: int,
-    window: int,
-    choices: Ints,
-    estimates: Doubles,
-    futures: Doubles,
-    order_costs: Doubles,
-    weights: Doubles,
-) -> None:
-    """Add the best fragment of each free span of this length that may follow the step."""
-    size, covered, gap = len(futures) - 1, step["covered"], np.int64(step["gap"])
-    for start in range(gap, min(size - length, gap + max(0, window - length)) + 1):
+def _offer_steps(hopes: Queue, steps: Records, beam: Ints, length: int, window: int, chart: Chart) -> None:
+    """Add, for each step of the beam, the best fragment of each free span of this length."""
+    choices, _, estimates, futures, order_costs, _, weights = chart
+    size = len(futures) - 1
+    for start in range(size - length + 1):
         end = start + length
-        span = (1 << end) - (1 << start)
-        if choices[start, end, 1] == 0 or covered & span:
-            continue
-        left, right = start, end
-        while left > gap and not covered >> (left - 1) & 1:
-            left -= 1
-        while right < size and not covered >> right & 1:
-            right += 1
-        future = step["future"] - futures[left, right] + futures[left, start] + futures[end, right]
-        choice = np.int64(choices[start, end, 0])
-        hope = step["score"] + future + estimates[choice]
-        hope += weights[Feature.DISTANCE] * (abs(start - step["end"]) + (end - gap if start > gap else 0))
-        hope += weights[Feature.JUMPS] * (start != step["end"])
-        hope += weights[Feature.ORDER] * _order_cost(order_costs, covered | span, gap, start, end)
-        hopes.append((-hope, index, choice, future))
+        span, choice = (1 << end) - (1 << start), np.int64(choices[start, end, 0])
+        for rank in range(len(beam) if choices[start, end, 1] else 0):
+            if beam[rank] < 0:
+                break
+            step = steps[beam[rank]]
+            covered, gap = step["covered"], np.int64(step["gap"])
+            if covered & span or (start > gap and end > gap + window):
+                continue
+            left, right = start, end
+            while left > gap and not covered >> (left - 1) & 1:
+                left -= 1
+            while right < size and not covered >> right & 1:
+                right += 1
+            future = step["future"] - futures[left, right] + futures[left, start] + futures[end, right]
+            hope = step["score"] + future + estimates[choice]
+            hope += weights[Feature.DISTANCE] * (abs(start - step["end"]) + (end - gap if start > gap else 0))
+            hope += weights[Feature.JUMPS] * (start != step["end"])
+            hope += weights[Feature.ORDER] * _order_cost(order_costs, covered | span, gap, start, end)
+            hopes.append((-hope, np.int64(beam[rank]), choice, future))
 
 
 @kernel
@@ -167,9 +154,9 @@ def _take(step: np.void, choice: int, closes: bool, fragments: Records, chart: C
     for feature in range(FEATURES - OWN_FEATURES):
         step["score"] += weights[OWN_FEATURES + feature] * features[feature]
     # The network looks further back than the n-gram states may, but steps are merged without regard to that.
-    key = (((covered * MIX + end) * MIX + step["history"][0]) * MIX + step["word_state"]) * MIX + step[
-        "class_state"
-    ]
+    key = covered
+    for part in (step["end"], step["history"][0], step["word_state"], step["class_state"]):
+        key = key * MIX + part
     step["key"] = 0 if closes else key
 
 

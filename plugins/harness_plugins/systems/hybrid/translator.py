@@ -9,10 +9,11 @@ import numpy as np
 from harness.api import Alternative, Example, Tables, Translation
 from harness_plugins.language.arrays import Doubles, in_threads
 from harness_plugins.language.surface import Surface
-from harness_plugins.systems.hybrid.decoding import Candidates, Effort, decode
+from harness_plugins.systems.hybrid.decoding import Candidates, decode
 from harness_plugins.systems.hybrid.explanation import Explainer, count_untranslated, count_words
 from harness_plugins.systems.hybrid.problems import Poser, Problem
 from harness_plugins.systems.hybrid.reading import rejoin
+from harness_plugins.systems.hybrid.search import Effort
 from harness_plugins.systems.hybrid.stored import StoredSentences
 from harness_plugins.systems.hybrid.writing import weighted
 

@@ -13,8 +13,9 @@ from harness.api import CodedTexts, Pair
 from harness_plugins.language.arrays import Doubles, Floats, Ints, Longs, in_threads, starts_of
 from harness_plugins.language.tokens import normalise
 from harness_plugins.metrics.ngrams import ngram_counts, pooled_matches
-from harness_plugins.systems.hybrid.decoding import Effort, decode
+from harness_plugins.systems.hybrid.decoding import decode
 from harness_plugins.systems.hybrid.problems import Poser, Problem
+from harness_plugins.systems.hybrid.search import Effort
 
 _MOST_SEGMENTS = 1500
 _ROUNDS = 2

@@ -5,6 +5,7 @@ translations of the same source word (Zhang and others). It learns word senses, 
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from harness.api import Tables
 from harness_plugins.language.arrays import Floats, Ints, starts_of
@@ -12,6 +13,7 @@ from harness_plugins.language.bitext import END, UNKNOWN
 from harness_plugins.systems.hybrid import network
 from harness_plugins.systems.hybrid.classes import CLASS, ENDING, WORD
 from harness_plugins.systems.hybrid.memory import LAST, Memory
+from harness_plugins.systems.hybrid.network import Places
 
 HISTORY = 3
 RIVALS = 3
@@ -24,39 +26,58 @@ _SOURCE = (
 )
 _TARGET = ((-1, WORD), (-2, WORD), (-3, WORD), (-1, CLASS), (-2, CLASS), (-1, ENDING), (-2, ENDING))
 _OUTCOME = ((0, WORD), (0, ENDING))
+_LANDMARKS = ((0, WORD),) * 3
 
 
 class _Rows:
     def __init__(self, source_views: Ints, target_views: Ints) -> None:
         layout = network.Layout()
-        self.source = layout.rows(source_views, _SOURCE)
+        self._source = layout.rows(source_views, _SOURCE)
+        self._landmarks = layout.rows(source_views, _LANDMARKS)
         self.target = layout.rows(target_views, _TARGET)
         self.outcome = layout.rows(target_views, _OUTCOME)
         self.linked = layout.reserve(2)
         self.size = layout.size
 
+    def of_source(self, words: Ints, clause_ends: Places, centres: Places, low: Places, high: Places) -> Ints:
+        """The words around each centre, and three landmarks, in a sentence between the ENDs at `low` and `high`.
+
+        The first and last tokens tell a heading from an order. A clause's last word is often its verb.
+        """
+        landmarks = words[np.column_stack([low + 1, high - 1, clause_ends[centres]])]
+        around = network.window(self._source, _SOURCE, words, centres, low, high)
+        return np.column_stack([around, self._landmarks[landmarks, np.arange(len(_LANDMARKS))]])
+
+
+def _next_where(flags: NDArray[np.bool_]) -> Places:
+    """For each position, the first flagged one from there on. The last must be flagged."""
+    return np.minimum.accumulate(np.where(flags, np.arange(len(flags)), len(flags))[::-1])[::-1]
+
+
+def _clause_ends(words: Ints, marks: Ints) -> Places:
+    return _next_where((marks[words] == 1) | (words == END)) - 1
+
 
 def learn_word_choice(memory: Memory, source_views: Ints, target_views: Ints, seed: int) -> Tables:
     source, target, rows = memory.source, memory.target, _Rows(source_views, target_views)
     random = np.random.default_rng(seed)
-    everywhere = np.arange(len(target.words))
-    linked, sentences = target.links[:, LAST] >= 0, target.sentences_at(everywhere)
+    linked, sentences = target.links[:, LAST] >= 0, target.sentences_at(np.arange(len(target.words)))
+    clause_ends = _clause_ends(source.words, source.marks)
     # An unlinked word, such as an article, goes with the next linked one.
-    next_linked = np.minimum.accumulate(np.where(linked, everywhere, len(linked))[::-1])[::-1]
-    partners = target.links[next_linked, LAST]
+    partners = target.links[_next_where(linked), LAST]
     translated = np.where(linked, source.words[partners], UNKNOWN)
     translations = target.words[np.argsort(translated, kind="stable")]
     starts = starts_of(np.bincount(translated))
     cases = np.flatnonzero(target.words != END)
 
-    def batch(chosen: network.Places) -> network.Batch:
+    def batch(chosen: Places) -> network.Batch:
         places = cases[chosen]
         sentence, word = sentences[places], translated[places, None]
         rivals = translations[random.integers(starts[word], starts[word + 1], (len(places), RIVALS))]
         candidates = np.column_stack([target.words[places], rivals])
         bounds = source.starts[sentence] - 1, source.starts[sentence + 1] - 1
         contexts = (
-            network.window(rows.source, _SOURCE, source.words, partners[places], *bounds),
+            rows.of_source(source.words, clause_ends, partners[places], *bounds),
             network.window(rows.target, _TARGET, target.words, places, target.starts[sentence] - 1, places),
             rows.linked + linked[places].astype(np.int32),
         )
@@ -70,7 +91,8 @@ def learn_word_choice(memory: Memory, source_views: Ints, target_views: Ints, se
 class WordChoice:
     """The network, with all that does not depend on the hypothesis summed beforehand."""
 
-    def __init__(self, tables: Tables) -> None:
+    def __init__(self, tables: Tables, marks: Ints) -> None:
+        self._marks = marks
         self._table: Floats = tables["choice_table"]
         self._rows = rows = _Rows(tables["source_views"], tables["target_views"])
         self.vectors = np.zeros((len(rows.target), 1 + HISTORY, network.WIDTH), np.float32)
@@ -80,7 +102,8 @@ class WordChoice:
 
     def contexts(self, words: Ints) -> Floats:
         """Shape (positions, unlinked or linked, width), for input that has END before and after it."""
-        last = len(words) - 1
-        rows = network.window(self._rows.source, _SOURCE, words, np.arange(1, last), 0, last)
+        centres = np.arange(1, len(words) - 1)
+        bounds = np.zeros_like(centres), np.full_like(centres, len(words) - 1)
+        rows = self._rows.of_source(words, _clause_ends(words, self._marks), centres, *bounds)
         contexts: Floats = self._table[rows].sum(axis=1)[:, None] + self._table[self._rows.linked :][:2]
         return contexts
