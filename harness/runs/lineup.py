@@ -50,7 +50,7 @@ class Lineup:
         self.entrants: dict[str, Entrant] = {}
         """Those listed, and those that they use."""
         self._setup, self._corpus, self._session = order.setup, order.corpus, session
-        self._named, self._given = order.systems, order.outputs
+        self._named, self._given = order.recipe.named, order.outputs
         self._complete = order.previous.ranked_systems if order.previous else []
         """These have run before, and need not be able to run again."""
         with session.seat() as seat:
@@ -109,7 +109,7 @@ class Lineup:
         for name in self.listed:
             if held_back := self._held_back(name):
                 raise HarnessError(
-                    f"{name} cannot run, as {held_back}; to allow that, name both in --systems"
+                    f"{name} cannot run, as {held_back}; to allow that, name each of them in --systems"
                 )
 
     def _enter(self, seat: Seat, chain: list[str]) -> Entrant:

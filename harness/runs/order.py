@@ -36,6 +36,9 @@ class Recipe:
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     plugins: tuple[str, ...] = ()
     config: str | None = None
+    named: tuple[str, ...] = ()
+    """The systems that the user named, as one must be to send text away."""
+    timeout: float = defaults.TIMEOUT
 
 
 @dataclass(frozen=True)
@@ -70,13 +73,14 @@ def place_order(
     earlier = _stored_recipe(previous) if previous else Recipe()
     added = _added_systems(systems, source)
     settings = _merged(earlier.settings, added, parse_settings(plugins.set), supplied.settings)
-    setup, recipe = _set_up(settings, plugins, earlier, request.timeout)
+    setup, recipe = _set_up(settings, plugins, replace(earlier, timeout=request.timeout or earlier.timeout))
     chosen = split_names(systems.systems, "--systems")
     if systems.systems is None and not previous:
         chosen = [ALL]
     _refuse_shadowing(setup, [*added, *supplied.outputs], chosen)
-    named = (*(previous.manifest.systems if previous else ()), *chosen, *added, *supplied.outputs)
-    ordered = partial(Order, setup, systems=named, previous=previous, outputs=supplied.outputs)
+    recipe = replace(recipe, named=tuple(dict.fromkeys([*earlier.named, *chosen, *added])))
+    listed = (*(_still_wanted(previous, setup) if previous else ()), *chosen, *added, *supplied.outputs)
+    ordered = partial(Order, setup, systems=listed, previous=previous, outputs=supplied.outputs)
 
     if isinstance(source, Corpus):
         return ordered(source, recipe=replace(recipe, has_source=any(pair.source for pair in source.test)))
@@ -96,16 +100,14 @@ def place_order(
     return ordered(resolve_corpus(source, setup), recipe=replace(recipe, corpus=_portable(source)))
 
 
-def _set_up(
-    settings: Settings, plugins: PluginRequest, earlier: Recipe, timeout: float
-) -> tuple[Setup, Recipe]:
+def _set_up(settings: Settings, plugins: PluginRequest, earlier: Recipe) -> tuple[Setup, Recipe]:
     """A resumed run can do without a plugin that has gone, as long as its work is complete."""
     files = [*(Path(path) for path in earlier.plugins if Path(path).exists()), *plugins.plugin]
     config = plugins.config or (
         Path(earlier.config) if earlier.config and Path(earlier.config).exists() else None
     )
     fresh = [name for name, table in settings.items() if table != earlier.settings.get(name)]
-    setup = Setup.load(settings, files, config, timeout, strict=fresh)
+    setup = Setup.load(settings, files, config, earlier.timeout, strict=fresh)
     for problem in setup.catalog.problems():
         log.warning(problem)
     return setup, replace(
@@ -114,6 +116,13 @@ def _set_up(
         plugins=tuple(dict.fromkeys(str(path.absolute()) for path in files)),
         config=str(setup.config.path.absolute()) if setup.config.path else None,
     )
+
+
+def _still_wanted(previous: Run, setup: Setup) -> list[str]:
+    """All but the rows of plugins that did not load, and have since been mended or removed."""
+    known = {*setup.names("system"), *(origin.name for origin in setup.catalog.broken)}
+    entries = previous.manifest.systems
+    return [name for name, entry in entries.items() if name in known or entry.status != "failed"]
 
 
 def _stored_recipe(run: Run) -> Recipe:

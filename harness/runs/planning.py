@@ -87,8 +87,8 @@ def _carried_on(previous: Run, planned: Manifest, corpus_problem: str | None) ->
     if planned.seed != stored.seed:
         raise HarnessError(f"{folder} was run with --seed {stored.seed}; {_START_AGAIN}")
     systems = {**planned.systems}
-    for name, entry in stored.systems.items():
-        systems[name] = _carried_entry(previous, name, entry, systems[name])
+    for name in filter(stored.systems.__contains__, planned.systems):
+        systems[name] = _carried_entry(previous, name, stored.systems[name], systems[name])
     metrics = {**planned.metrics}
     for name, metric in stored.metrics.items():
         if any(previous.paths.measures(name, system).exists() for system in stored.systems):

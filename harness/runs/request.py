@@ -60,9 +60,9 @@ class RunRequest(WorkRequest):
         None, help=f"The metric that orders the table. Default: {defaults.PRIMARY_METRIC}.", metavar="NAME"
     )
     resume: str | None = option(None, help="Finish this run, or add systems or metrics to it.", metavar="RUN")
-    timeout: float = option(
-        defaults.TIMEOUT,
-        help="How long a plugin may take over training or one batch.",
+    timeout: float | None = option(
+        None,
+        help=f"How long a plugin may take over training or one batch. Default: {defaults.TIMEOUT:g}.",
         low=0.1,
         high=1e6,
         metavar="SECONDS",

@@ -59,7 +59,7 @@ def conduct(
         pool.cores.limit(default_jobs(sum(len(pair.source) + len(pair.target) for pair in corpus.train)))
     seed = request.seed if request.seed is not None else previous.manifest.seed if previous else defaults.SEED
     session = Session(
-        pool, corpus.training, Conditions(corpus.languages, seed, pool.threads, request.timeout)
+        pool, corpus.training, Conditions(corpus.languages, seed, pool.threads, order.recipe.timeout)
     )
     panel = choose_metrics(order, request)
     with ExitStack() as holding:

@@ -89,3 +89,15 @@ def test_resume_works_from_another_folder(cli, odd, tmp_path, monkeypatch):
     monkeypatch.delenv("FAULT")
     monkeypatch.chdir(tmp_path / "elsewhere")
     assert statuses(resume(cli).json) == {"flaky": "ok"}
+
+
+def test_resume_does_not_send_text_to_an_engine_that_was_never_named(cli, odd, tmp_path, work_log):
+    (tmp_path / "mine.py").write_text("import no_such_module")
+    (tmp_path / "harness.toml").write_text('[systems.relay]\nto = "raises"\n')
+    first = cli(*odd, "--plugin", "mine.py", "--systems", "relay,mine", "--out", "run")
+    assert statuses(first.json) == {"relay": "failed", "mine": "failed"}
+    (tmp_path / "harness.toml").write_text('[systems.relay]\nto = "remote"\n')
+    (tmp_path / "mine.py").unlink()
+    assert "engine.invalid" in resume(cli).err
+    assert work_log() == []
+    assert statuses(resume(cli, "--systems", "remote").json) == {"relay": "ok", "remote": "ok"}
