@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from harness.api import Pair, Tables
-from harness_plugins.language.sentences import ranked_translations
+from harness.api import Pair, Tables, ranked_translations
 
 
 def store_sentences(train: Sequence[Pair]) -> Tables:
