@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from harness.cli.common import console, say, warn
-from harness.runs.progress import Progress, log, no_progress
+from harness.runs.progress import Progress, log
 from harness.text import printable
 
 
@@ -30,11 +30,16 @@ def showing_messages() -> Iterator[None]:
         log.propagate = True
 
 
+def _log_endings(name: str, stage: str, done: int, total: int) -> None:
+    if not stage and done:
+        say(f"{name}: translated {done:,} of {total:,} segments")
+
+
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
-    """A bar for each system at work. A log file gets only the messages."""
+    """A bar for each system at work. A log file gets a line as each one ends."""
     if not sys.stderr.isatty():
-        yield no_progress
+        yield _log_endings
         return
     from rich import progress
 

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from pathlib import Path
+from threading import Thread
 from time import perf_counter
+from typing import TYPE_CHECKING
 from unicodedata import is_normalized
 
 from harness import defaults
@@ -11,8 +14,6 @@ from harness.corpus.matching import Overlap, match_test_set
 from harness.errors import HarnessError
 from harness.plugins.setup import ALL
 from harness.records import Segment
-from harness.report.publish import publish
-from harness.report.report import Report
 from harness.runs.bench import Bench, WorkError
 from harness.runs.hosting import Conditions
 from harness.runs.lineup import Lineup
@@ -32,6 +33,9 @@ from harness.store.run import Run, ScoredSegment
 from harness.store.writer import RunWriter, locked, new_folder, refuse_occupied
 from harness.text import shell_word
 
+if TYPE_CHECKING:
+    from harness.report.report import Report
+
 NOT_NFC = (
     "has text that is not NFC. It was normalised before scoring, so other tools may score it differently."
 )
@@ -42,7 +46,7 @@ ADD_AN_ENGINE = (
 
 def conduct(
     order: Order, request: RunRequest, pool: Pool, progress: Progress, advice: str | None = None
-) -> Report:
+) -> "Report":
     """Everything that can be refused is refused before the folder is touched.
 
     `advice` says how to resume, for a run that is part of something larger.
@@ -80,12 +84,15 @@ def conduct(
                 log.info(ADD_AN_ENGINE)
             _fill(order, session, writer, lineup, panel, progress)
             writer.update(finished=True, seconds=manifest.seconds + perf_counter() - start)
-            working = {
-                name: s.metric
-                for name, s in panel.scorers.items()
-                if writer.manifest.metrics[name].status == "ok"
-            }
-            return publish(Run(folder), working, html=not request.no_html)
+            return _report(writer, panel, html=not request.no_html)
+
+
+def _report(writer: RunWriter, panel: Panel, html: bool) -> "Report":
+    from harness.report.publish import publish
+
+    entries = writer.manifest.metrics
+    working = {name: scorer.metric for name, scorer in panel.scorers.items() if entries[name].status == "ok"}
+    return publish(Run(writer.paths.folder), working, html=html)
 
 
 @contextmanager
@@ -149,6 +156,8 @@ def _fill(
         for name in run.ranked_systems
     }
     writer.update(notes=tuple(f"{name} {NOT_NFC}" for name, lines in texts.items() if not _is_nfc(lines)))
+    # While the workers score, this process has time to load what draws the report.
+    Thread(target=import_module, args=("harness.report.publish",)).start()
     Scoring(session, writer, panel.scorers, order.corpus.test, order.recipe.has_source, progress).complete(
         texts
     )

@@ -80,9 +80,10 @@ class Translating:
             notes=tuple(dict.fromkeys([*self._stored[name].notes, *(job.notes if job else ())])),
             facts=job.facts if job and job.training else self._stored[name].facts,
         )
-        self._progress(name, "", 0, 0)
-        if job or status != "ok":
-            log.info(f"{name}: {f'{status}: {reason}' if reason else 'done'}")
+        if job:
+            self._progress(name, "", len(translations) - failed, len(translations))
+        if reason:
+            log.info(f"{name}: {status}: {reason}")
 
     def _seconds(self, name: str) -> tuple[float | None, float | None]:
         """To train and to translate, as if the system had run alone: with all that it used, each thing once."""
