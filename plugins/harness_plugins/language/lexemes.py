@@ -45,7 +45,7 @@ def is_known(word: str, language: str) -> bool:
 
 def words_of(text: str, markers: Markers | None) -> list[str]:
     """The words, numbers and placeholders of a text. Listed elisions stand apart: `l'`, `image`."""
-    words = []
+    words: list[str] = []
     for word in pattern(rf"{URL}|{PLACEHOLDER}|{NUMBER}(?!\w)|{WORD}(?:['’]{WORD}){{0,3}}").findall(text):
         has_apostrophe = "'" in word or "’" in word
         words.extend(_split_elisions(word, markers) if has_apostrophe and markers is not None else [word])

@@ -190,6 +190,6 @@ def _read_categories(tag: str, table: Mapping[str, object]) -> dict[str, Categor
         entries = listing if isinstance(listing, list) else [listing]
         if not all(isinstance(entry, str) for entry in entries):
             raise HarnessError(f'{tag}.{heading} must be words in quotes, as in {heading} = "one two"')
-        for word in nfc(" ".join(entries)).replace(",", " ").split():
+        for word in nfc(" ".join(map(str, entries))).replace(",", " ").split():
             categories.setdefault(fold(word), category)
     return categories

@@ -37,7 +37,7 @@ def align_in_sequence(source: Chunks, target: Chunks) -> Ints:
     partners = chunks + (target.firsts - source.firsts)[sentences[chunks]]
     alike[sentences[chunks[source.categories[chunks] != target.categories[partners]]]] = False
     pairs = np.column_stack([chunks, chunks + 1, partners, partners + 1])
-    return pairs[alike[sentences[chunks]]].astype(np.int32)
+    return np.compress(alike[sentences[chunks]], pairs, axis=0).astype(np.int32)
 
 
 def align_by_score(source: Text, target: Text, equivalences: Equivalences) -> Ints:

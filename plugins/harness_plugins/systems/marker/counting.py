@@ -12,7 +12,7 @@ from harness_plugins.language.tokens import QUOTE, Kind, kind
 from harness_plugins.systems.marker.chunks import Flags
 from harness_plugins.systems.marker.links import Links
 from harness_plugins.systems.marker.stores import LONGEST_FRAGMENT, Store, Stores, context_keys
-from harness_plugins.systems.marker.text import Digests, Spans, Text, combine, ranges
+from harness_plugins.systems.marker.text import Digests, Places, Spans, Text, combine, ranges
 
 _LONGEST_TRANSLATION = 24
 _MOST_TRANSLATIONS = 30
@@ -101,7 +101,7 @@ def _meetings(source: Text, target: Text, found: list[Occurrences]) -> _Meetings
     )
 
 
-def _rank(sources: Digests, translations: Digests, places: Ints) -> tuple[Ints, Ints, Ints]:
+def _rank(sources: Digests, translations: Digests, places: Ints) -> tuple[Ints, Places, Ints]:
     """Each meeting's row, or -1 if it is too rare to keep; a meeting of each row; and the rows' totals."""
     _, examples, pairs, counts = np.unique(combine(sources, translations), True, True, True)
     latest = np.zeros(len(examples), np.int32)

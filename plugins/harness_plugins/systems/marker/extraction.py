@@ -31,12 +31,15 @@ class Templates:
 
 def sentence_spans(source: Text, target: Text) -> Ints:
     """Whole pairs, less a closing mark that both sides have, so that they can match inside a longer input."""
-    spans = np.column_stack([source.starts[:-1], source.starts[1:], target.starts[:-1], target.starts[1:]])
+    spans: Ints = np.column_stack(
+        [source.starts[:-1], source.starts[1:], target.starts[:-1], target.starts[1:]]
+    )
     spans = spans[(spans[:, 0] < spans[:, 1]) & (spans[:, 2] < spans[:, 3])]
     source_closed = source.roles[spans[:, 1] - 1] == PUNCTUATION
     target_closed = target.roles[spans[:, 3] - 1] == PUNCTUATION
     spans[:, 1::2] -= (source_closed & target_closed)[:, None]
-    return spans[(source_closed == target_closed) & (spans[:, 0] < spans[:, 1]) & (spans[:, 2] < spans[:, 3])]
+    kept: Flags = (source_closed == target_closed) & (spans[:, 0] < spans[:, 1]) & (spans[:, 2] < spans[:, 3])
+    return spans[kept]
 
 
 def chunk_spans(source: Text, target: Text, pairs: Ints) -> Ints:

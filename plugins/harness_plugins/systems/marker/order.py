@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness_plugins.language.arrays import Doubles, Floats, Ints
-from harness_plugins.systems.marker.chunks import PUNCTUATION
+from harness_plugins.systems.marker.chunks import PUNCTUATION, Flags
 from harness_plugins.systems.marker.links import Links, reach
-from harness_plugins.systems.marker.text import Text, combine
+from harness_plugins.systems.marker.text import Places, Text, combine
 
 FARTHEST = 10
 """Tokens that a word can pass."""
@@ -46,10 +46,10 @@ def learn_order(source: Text, links: Links) -> Floats:
 
 def _fit(clues: Ints, outcomes: NDArray[np.integer]) -> Floats:
     """AdaGrad, on the slots in use alone."""
-    slots, clues = np.unique(clues, return_inverse=True)
+    slots, numbered = np.unique(clues, return_inverse=True)
     weights, squares = np.zeros(len(slots)), np.full(len(slots), _CAUTION)
     for part in list(range(_PARTS)) * _ROUNDS:
-        seen = clues[:, part::_PARTS]
+        seen = numbered[:, part::_PARTS]
         errors = outcomes[part::_PARTS] - 1 / (1 + np.exp(-_RARELY - weights[seen].sum(axis=0)))
         gradient = np.bincount(seen.ravel(), np.tile(errors, len(seen)), len(slots))
         squares += gradient**2
@@ -63,7 +63,7 @@ def move_odds(weights: Floats, text: Text, ids: Ints) -> Doubles:
     """Shape (tokens, FARTHEST): the log odds that a token passes exactly 1, 2... others rather than none."""
     movers, distances = np.indices((len(text), FARTHEST)).reshape(2, -1)
     possible = _can_pass(text, movers, distances + 1)
-    odds = np.full(len(movers), -np.inf)
+    odds: Doubles = np.full(len(movers), -np.inf)
     clues = _clues(text, ids, movers[possible], distances[possible] + 1)
     # Unlike `sum`, this adds in the same order whatever the size of the batch.
     odds[possible] = _RARELY + reduce(np.add, weights[clues])
@@ -74,15 +74,14 @@ def move_odds(weights: Floats, text: Text, ids: Ints) -> Doubles:
     return moves
 
 
-def _can_pass(
-    text: Text, movers: NDArray[np.integer], distances: NDArray[np.integer] | int
-) -> NDArray[np.bool_]:
+def _can_pass(text: Text, movers: Places, distances: Places | int) -> Flags:
     """Punctuation stays where it is, and no word leaves its sentence."""
-    inside: NDArray[np.bool_] = movers - distances >= text.starts[text.sentences[movers]]
-    return inside & (text.roles[movers] != PUNCTUATION)
+    can_pass: Flags = movers - distances >= text.starts[text.sentences[movers]]
+    can_pass &= text.roles[movers] != PUNCTUATION
+    return can_pass
 
 
-def _clues(text: Text, ids: Ints, movers: NDArray[np.integer], distances: NDArray[np.integer]) -> Ints:
+def _clues(text: Text, ids: Ints, movers: Places, distances: Places) -> Ints:
     """Shape (clues, steps): the slots of the weights that bear on each step."""
     endings = np.array([crc32(word[-_ENDING_LETTERS:].encode(errors="replace")) for word in text.words])
     roles = text.roles

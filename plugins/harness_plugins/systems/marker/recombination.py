@@ -9,6 +9,7 @@ from harness.api import Tables, kernel
 from harness_plugins.language.arrays import Doubles, Ints, Longs, starts_of
 from harness_plugins.language.bitext import END
 from harness_plugins.language.ngrams import NgramModel, advance
+from harness_plugins.language.tokens import Kind, kind
 from harness_plugins.systems.marker.chunks import CONTENT
 from harness_plugins.systems.marker.fragments import Fragment, Fragments
 from harness_plugins.systems.marker.lattice import Lattice
@@ -63,10 +64,16 @@ class Recombiner:
         )
         slots = np.flatnonzero(np.isfinite(scores[-1])).tolist()
         found = [(float(scores[-1, slot]), _trace(paths, slot, choices)) for slot in slots]
-        candidates = [Candidate(score + WEIGHTS.echo * self.echoes(used), used) for score, used in found]
+        candidates = [Candidate(score + self._as_a_whole(keys, used), used) for score, used in found]
         return sorted(candidates, key=lambda candidate: -candidate.score)
 
-    def echoes(self, fragments: Sequence[Fragment]) -> int:
+    def _as_a_whole(self, keys: Sequence[str], fragments: Sequence[Fragment]) -> float:
+        """What only a finished candidate shows."""
+        opening = next((part for part in fragments if part.tokens), fragments[-1])
+        is_marked_label = opening.start == opening.end and kind(keys[-1]) is not Kind.PUNCTUATION
+        return WEIGHTS.echo * self._echoes(fragments) + WEIGHTS.marked_label * is_marked_label
+
+    def _echoes(self, fragments: Sequence[Fragment]) -> int:
         """How many content words come again from a different fragment, as when two each bring the verb."""
         givers = {(token, part.row) for part in fragments for token in part.tokens if self._is_content[token]}
         return len(givers) - len({token for token, _ in givers})

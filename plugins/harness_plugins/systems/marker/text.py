@@ -21,10 +21,11 @@ _SCRAMBLERS = (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
 
 def scramble(numbers: NDArray[np.integer]) -> Digests:
     """SplitMix64: different numbers give different, unrelated ones."""
-    mixed = numbers.astype(np.uint64) + np.uint64(_BASE)
+    mixed: Digests = numbers.astype(np.uint64) + np.uint64(_BASE)
     for multiplier in _SCRAMBLERS:
         mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(multiplier)
-    return mixed ^ (mixed >> np.uint64(31))
+    mixed ^= mixed >> np.uint64(31)
+    return mixed
 
 
 def combine(digests: NDArray[np.integer], numbers: NDArray[np.integer]) -> Digests:

@@ -45,6 +45,8 @@ class Weights(NamedTuple):
     stutter: float = -2.0
     """A fragment begins with the word that the one before it ends with."""
     echo: float = -0.5
+    marked_label: float = -3.0
+    """A heading or label opens with a marker that its source lacks: "La cellule" for "Cell"."""
     order: float = 1.22
     move: float = 0.13
 
