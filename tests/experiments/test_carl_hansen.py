@@ -4,7 +4,7 @@ from harness.api import open_run
 def test_each_size_gets_the_papers_tables_with_figures_that_match_its_runs(cli, small_corpus, tmp_path):
     result = cli(
         *("experiment", "carl-hansen", "--corpus", small_corpus, "--out", "runs", "--format", "json"),
-        *("--set", "carl-hansen.own_text=50", "--no-html"),
+        *("--set", "carl-hansen.own_text=50"),
     )
     assert result.code == 0, result.err
     small, full = result.json["sections"]

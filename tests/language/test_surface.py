@@ -42,11 +42,12 @@ def french():
         ("Open the PDF in McQueen", "ouvrir le pdf dans mcqueen", "Ouvrir le PDF dans McQueen"),
         ("Open A1:B2", "ouvrir a1 : b2", "Ouvrir A1:B2"),
         ("  Open the file\nClose it\n", "ouvrir le fichier fermer", "  Ouvrir le fichier\nFermer\n"),
+        ("Open the file", 'ouvrir " le fichier )', "Ouvrir le fichier"),
         ("Open {{ name }}", "ouvrir {{name}}", "Ouvrir {{ name }}"),
     ],
 )
 def test_keys_are_written_as_train_and_the_source_show(french, source, keys, text):
-    assert french.render(source, [keys.split()]) == [text]
+    assert french.render_all([source], [[keys.split()]]) == [[text]]
 
 
 @pytest.mark.parametrize(
@@ -63,14 +64,14 @@ def test_keys_are_written_as_train_and_the_source_show(french, source, keys, tex
     ],
 )
 def test_protected_tokens_are_neither_lost_nor_invented(french, source, keys, text):
-    assert french.render(source, [keys.split()]) == [text]
+    assert french.render_all([source], [[keys.split()]]) == [[text]]
 
 
 def test_most_real_references_are_restored_from_their_keys_whatever_else_is_rendered():
     corpus = load_corpus()
     surface = surface_of(corpus.training)
     sources, keys = [pair.source for pair in corpus.dev], [normalise(pair.target) for pair in corpus.dev]
-    texts = [surface.render(source, [each])[0] for source, each in zip(sources, keys, strict=True)]
+    texts = [surface.render_all([source], [[each]])[0][0] for source, each in zip(sources, keys, strict=True)]
     together = surface.render_all(sources, [[each[::-1], [], each] for each in keys])
     assert [candidates[-1] for candidates in together] == texts
     restored = sum(

@@ -11,7 +11,7 @@ from harness_plugins.language.surface.drafts import Drafts
 from harness_plugins.language.surface.elision import Elision, learn_elision
 from harness_plugins.language.surface.links import learn_partners
 from harness_plugins.language.surface.marks import Marks, learn_marks
-from harness_plugins.language.surface.protected import restore_protected
+from harness_plugins.language.surface.protected import drop_stray_marks, restore_protected
 from harness_plugins.language.surface.spacing import Spacing, learn_spacing
 from harness_plugins.language.tokens import Tokens, tokenise
 
@@ -50,14 +50,13 @@ class Surface:
         self._marks = Marks(tables)
         self._spacing = Spacing(tables)
 
-    def render(self, source: str, candidates: Sequence[Sequence[str]]) -> list[str]:
-        """The text of each candidate, which is a list of target keys. An untranslated word is its source key."""
-        return self.render_all([source], [candidates])[0]
-
     def render_all(
         self, sources: Sequence[str], candidates: Sequence[Sequence[Sequence[str]]]
     ) -> list[list[str]]:
-        """What `render` gives for each source and its candidates, several times faster."""
+        """The text of each source's candidates, which are lists of target keys.
+
+        An untranslated word is given as its source key. Many sources at once are several times faster.
+        """
         texts: list[str] = []
         waiting: list[tuple[Tokens, list[str]]] = []
         size = 0
@@ -65,6 +64,7 @@ class Surface:
             source_keys = set(tokens.keys)
             for keys in its_candidates:
                 restored = restore_protected(tokens.keys, keys, self._partners) if source_keys else []
+                restored = drop_stray_marks(tokens.keys, restored, self._partners)
                 waiting.append((tokens, self._elision.apply(restored, source_keys)))
                 size += len(tokens.keys) + len(keys)
                 if size > _TOKENS_AT_ONCE:

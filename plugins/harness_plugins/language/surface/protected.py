@@ -1,12 +1,13 @@
-"""Placeholders, numbers, URLs and code: a translation has the source's, and no others."""
+"""Placeholders, numbers, URLs, code and lone brackets: a translation has the source's, and no others."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 
 from harness_plugins.language.surface.links import UNLINKED, Partners, link
-from harness_plugins.language.tokens import Kind, is_protected, kind
+from harness_plugins.language.tokens import QUOTE, Kind, is_protected, kind
 
+PAIRED_MARKS = ((QUOTE, QUOTE), ("(", ")"), ("[", "]"), ("{", "}"))
 _DIGITS = re.compile(r"\d+")
 _POSITION = re.compile(r"(?<=^%)\d+\$")
 _TAKES_NEXT_ARGUMENT = re.compile(r"%[^($]*[A-Za-z@]|\{(?:[!:].*)?\}")
@@ -41,6 +42,22 @@ def restore_protected(source: Sequence[str], keys: Sequence[str], partners: Part
     lost = [at for at in lost if not any(_stands_for(word, source[at], partners) for word in words)]
     in_order = filter(is_positional, wanted)
     return [next(in_order) if is_positional(key) else key for key in _insert(source, lost, target, partners)]
+
+
+def drop_stray_marks(source: Sequence[str], keys: list[str], partners: Partners) -> list[str]:
+    """Without a quote or bracket that came with a stored fragment, and has no mate and no source."""
+    for opening, closing in PAIRED_MARKS:
+        if excess := unpaired(keys, opening, closing) - unpaired(source, opening, closing):
+            mark = opening if excess > 0 else closing
+            links = link(source, keys, partners)
+            strays = [place for place, key in enumerate(keys) if key == mark and links[place] == UNLINKED]
+            keys = [key for place, key in enumerate(keys) if place not in strays[: abs(excess)]]
+    return keys
+
+
+def unpaired(keys: Sequence[str], opening: str, closing: str) -> int:
+    """How many more marks open than close."""
+    return keys.count(opening) % 2 if opening == closing else keys.count(opening) - keys.count(closing)
 
 
 def _unmatched(keys: Sequence[str], others: Sequence[str]) -> list[int]:

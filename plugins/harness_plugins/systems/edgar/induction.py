@@ -11,10 +11,12 @@ import numpy as np
 
 from harness_plugins.language.arrays import Ints, Longs
 from harness_plugins.systems.edgar.examples import Examples
-from harness_plugins.systems.edgar.patterns import END, LONG_FILLER, LONGEST_SPAN, START, layouts
+from harness_plugins.systems.edgar.patterns import END, LONG_FILLER, START, layouts
 
 _MOST_LOOSE_WORDS = 2
 """How many unlinked target words a case may take in at each end."""
+_MOST_TOKENS_FOR_TEMPLATES = 800_000
+"""A larger train is sampled evenly. Its cases already hold most of what further templates would."""
 _WHOLE = math.factorial(_MOST_LOOSE_WORDS + 1) ** 2
 """Shares are whole numbers, so that their sums do not depend on the order of adding."""
 
@@ -69,10 +71,11 @@ def _loose_words(examples: Examples, places: Ints, step: int) -> Longs:
 
 def templates(examples: Examples, chosen: Ints) -> Occurrences:
     """The occurrences of the `chosen` layouts."""
-    spans = [np.flatnonzero(examples.is_tight[length]).astype(np.int32) for length in range(LONGEST_SPAN + 1)]
+    step = 1 + examples.is_inside[1].sum() // _MOST_TOKENS_FOR_TEMPLATES
+    is_sampled = np.append(examples.source.pairs % step == 0, False)
     parts = []
     for layout in chosen:
-        places = spans[layout[END]]
+        places = np.flatnonzero(examples.is_tight[layout[END]] & is_sampled).astype(np.int32)
         variables = [(start, end) for start, end in layout[END + 1 :].reshape(2, 2).tolist() if start < end]
         for start, end in variables:
             places = places[examples.is_tight[end - start, places + start]]

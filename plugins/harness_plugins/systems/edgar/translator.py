@@ -8,8 +8,8 @@ from itertools import pairwise
 from harness.api import Alternative, Example, Languages, Tables, Translation
 from harness_plugins.language.ngrams import NgramModel
 from harness_plugins.language.surface import Surface
-from harness_plugins.language.surface.protected import is_positional
-from harness_plugins.language.tokens import QUOTE, is_word, tokenise
+from harness_plugins.language.surface.protected import PAIRED_MARKS, is_positional, unpaired
+from harness_plugins.language.tokens import is_word, tokenise
 from harness_plugins.systems.edgar.casebase import CaseBase
 from harness_plugins.systems.edgar.decomposition import decompose
 from harness_plugins.systems.edgar.explanation import explain, explain_refinement
@@ -25,7 +25,6 @@ _LONGEST_STRETCH = 120
 """More tokens than this are translated a stretch at a time, so that time and memory grow only with length."""
 _STOPS = frozenset(".!?;:。！？；")
 _PAUSES = frozenset(",、，")
-_BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"))
 
 
 @dataclass(frozen=True)
@@ -160,11 +159,7 @@ def _combine(stretches: Sequence[_Stretch]) -> list[_Candidate]:
 
 def _imbalance(source: Sequence[str], target: Sequence[str]) -> int:
     """How many brackets and quotes are left open in one and not in the other."""
-    brackets = sum(
-        abs(source.count(opening) - source.count(closing) - target.count(opening) + target.count(closing))
-        for opening, closing in _BRACKETS
-    )
-    return brackets + (source.count(QUOTE) + target.count(QUOTE)) % 2
+    return sum(abs(unpaired(source, *marks) - unpaired(target, *marks)) for marks in PAIRED_MARKS)
 
 
 def _is_disordered(words: Sequence[Word]) -> bool:
