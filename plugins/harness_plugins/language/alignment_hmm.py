@@ -21,6 +21,8 @@ ONE = 2.0**24
 """A count of one."""
 _EMPTY = 0.1
 """The prior probability that a word translates nothing."""
+_WORD_REACH = 2
+"""How far apart two characters of one word are taken to be, in a script without spaces."""
 _WIDTH = LONGEST + 2 * REACH + 2
 _LINES = 6
 _NEAR, _EXITS, _HERE, _ONWARD, _LANDING, _USED = range(_LINES)
@@ -160,6 +162,14 @@ def _backward(lattice: Lattice, states: int, steps: int, jumps: Doubles, ending:
 
 
 @kernel
+def _beside(posteriors: Doubles, step: int, state: int, states: int) -> float:
+    total = -posteriors[step, state]
+    for other in range(max(0, state - _WORD_REACH), min(states, state + _WORD_REACH + 1)):
+        total += posteriors[step, other]
+    return float(total)
+
+
+@kernel
 def expect(
     pairs: Ints,
     sources: Ints,
@@ -171,6 +181,7 @@ def expect(
     probabilities: Floats,
     unaligned: Doubles,
     jumps: Doubles,
+    spreads: Doubles,
     couple_counts: Longs,
     unaligned_counts: Longs,
     jump_counts: Longs,
@@ -181,6 +192,8 @@ def expect(
 
     A couple is counted by the product of the two directions' posteriors (Liang, Taskar and Klein).
     Index 0 of a direction is target given source: `probabilities[couple, 0]`, `unaligned[0, target]`.
+    Where tokens are characters, one word translates several, but the other direction can pick only one of them.
+    Its pick then also counts, times `spreads[direction]`, as agreement for the characters beside it.
     """
     forward, backward = lattices[0].emissions, lattices[1].emissions
     empty_target, empty_source = lattices[0].empty, lattices[1].empty
@@ -203,9 +216,13 @@ def expect(
             unaligned_counts[1, source[row]] += int(empty_source[row] * ONE)
             for column in range(width):
                 cell = first + row * width + column
-                agreed = int(forward[column, row] * backward[row, column] * ONE)
-                if agreed:
-                    couple_counts[cells[cell]] += agreed
+                agreed = forward[column, row] * backward[row, column]
+                if spreads[0]:
+                    agreed += spreads[0] * forward[column, row] * _beside(backward, row, column, width)
+                if spreads[1]:
+                    agreed += spreads[1] * backward[row, column] * _beside(forward, column, row, height)
+                if agreed * ONE >= 1:
+                    couple_counts[cells[cell]] += int(agreed * ONE)
                 beliefs[cell] = int((forward[column, row] + backward[row, column]) * 127.5)
         for column in range(width):
             unaligned_counts[0, target[column]] += int(empty_target[column] * ONE)

@@ -6,6 +6,7 @@ from unicodedata import combining, normalize
 import numpy as np
 from numpy.typing import NDArray
 
+from harness.api import UNSPACED, pattern
 from harness_plugins.language import alignment_hmm as hmm
 from harness_plugins.language.arrays import Doubles, Floats, Ints, Longs, in_threads, owners, starts_of
 from harness_plugins.language.bitext import Side
@@ -23,6 +24,8 @@ _STEM_WEIGHT = 2.0
 _COGNATE_COUNT = 1.0
 _UNSEEN_COUNT = 1.0
 """Kept back from each stem, so that a rare one does not collect all the words around it."""
+_SPREAD = 0.5
+"""How much a link to a character vouches for those beside it."""
 _FLOOR = 1e-9
 _LEAST_BELIEF = 0.4
 _MOST_THREADS = 4
@@ -36,6 +39,8 @@ class _Text:
     tokens: Ints
     starts: Ints
     stems: Ints
+    unspaced: float
+    """The share of its tokens that are characters of a script without spaces."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +70,9 @@ def align(source: Side, target: Side, threads: int) -> tuple[Ints, Ints, Ints]:
 def _usable_text(side: Side, usable: NDArray[np.bool_], stems: dict[str, int]) -> _Text:
     lengths = np.diff(side.starts)
     ids = np.array([stems.setdefault(_stem(word), len(stems)) for word in side.words], np.int32)
-    return _Text(side.tokens[np.repeat(usable, lengths)], starts_of(lengths * usable), ids)
+    characters = side.counts[[pattern(UNSPACED).match(word) is not None for word in side.words]].sum()
+    unspaced = characters / max(len(side.tokens), 1)
+    return _Text(side.tokens[np.repeat(usable, lengths)], starts_of(lengths * usable), ids, unspaced)
 
 
 def _stem(word: str) -> str:
@@ -118,6 +125,7 @@ class _Grid:
                 parameters.probabilities,
                 parameters.unaligned,
                 parameters.jumps,
+                np.array([self.target.unspaced, self.source.unspaced]) * _SPREAD,
                 couples,
                 unaligned,
                 jumps,

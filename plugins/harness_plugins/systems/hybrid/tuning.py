@@ -23,7 +23,7 @@ _CANDIDATES = 100
 _STEPS = 40
 _RATE = 0.03
 _MOMENTUM, _MEMORY = 0.8, 0.98
-_PULL = 400.0
+_PULL = 800.0
 """Towards the default weights, divided by the number of words in dev: a small dev moves them little."""
 _LEAST_SPREAD = 0.05
 _ORDERS = 4
@@ -78,7 +78,7 @@ def _statistics(keys: list[str], places: Longs, lengths: Longs, reference: list[
     """For candidates that are `keys[place]` for each of `places`, cut into these lengths."""
     everything = keys + reference
     words, stems = _numbered(everything), _numbered([key[:_STEM_LETTERS] for key in everything])
-    is_long = np.array([len(key) >= _STEM_LETTERS for key in everything], bool)
+    is_long = np.array([_is_long(key) for key in everything], bool)
     owners = np.repeat(np.arange(len(lengths)), lengths)
     stem_counts = np.bincount(owners[is_long[places]], minlength=len(lengths))
     wanted_stems = stems[len(keys) :][is_long[len(keys) :]]
@@ -90,6 +90,11 @@ def _statistics(keys: list[str], places: Longs, lengths: Longs, reference: list[
         stem_counts + _RECALL_WEIGHT * len(wanted_stems),
     )
     return np.column_stack(columns).astype(np.float32)
+
+
+def _is_long(key: str) -> bool:
+    """A Chinese, Japanese or Korean character, which is three bytes, says as much as several letters."""
+    return len(key) >= _STEM_LETTERS or (key[0].isalpha() and len(key[0].encode()) > 2)
 
 
 def _numbered(keys: list[str]) -> Ints:
