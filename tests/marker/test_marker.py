@@ -188,3 +188,31 @@ def test_a_run_says_when_function_words_were_induced(cli, small_corpus, tmp_path
     marker, fuzzy = (report["systems"][name] for name in ("marker", "fuzzy"))
     assert ["qab" in note for note in marker["notes"] if "induced" in note] == [True]
     assert marker["scores"]["chrf"]["value"] > fuzzy["scores"]["chrf"]["value"] + 5
+
+
+@pytest.mark.parametrize(
+    ("source", "usual", "rare", "expected"),
+    [
+        ("kann", "cannot", "can", "can"),
+        ("kein", "a", "no", "no"),
+        ("ungültig", "not valid", "valid", "not valid"),
+    ],
+)
+def test_a_negation_is_neither_invented_nor_lost(trained, source, usual, rare, expected):
+    translator = trained([(source, usual), (source, usual), (source, rare)], "de-en")
+    assert texts(translator, f"{source}!") == [f"{expected}!"]
+
+
+def test_a_compound_keeps_all_of_its_translation(trained):
+    things = {"Rolle": "role", "Datei": "file", "Sicht": "view"}
+    pairs = [
+        (f"{state} {thing}", f"{english} {things[thing]}")
+        for thing in things
+        for state, english in (("neue", "new"), ("alte", "old"))
+    ]
+    pairs += [("neue Rollenart", "new role type"), ("Sicht ohne Rollenart", "view without role type")]
+    assert texts(trained(pairs, "de-en"), "alte Rollenart") == ["old role type"]
+
+
+def test_a_label_gets_no_article(real):
+    assert texts(real[0], "cell", "tag") == ["cellule", "étiquette"]

@@ -3,7 +3,7 @@
 import hashlib
 import tomllib
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from functools import cache
 from itertools import pairwise
@@ -59,6 +59,7 @@ _HEADINGS = {
     "wh-word": Category.WH,
     "auxiliary": Category.AUX,
 }
+_NEGATION = "negation"
 
 
 def fold(word: str) -> str:
@@ -69,9 +70,11 @@ def fold(word: str) -> str:
 class Markers:
     """The function words of one language. An elision is listed with its apostrophe: `l'`, `'s`."""
 
-    def __init__(self, name: str, categories: Mapping[str, Category]) -> None:
+    def __init__(self, name: str, categories: Mapping[str, Category], negations: Iterable[str] = ()) -> None:
         self.name = name
         self.categories = dict(categories)
+        self.negations = frozenset(negations)
+        """Words that negate, whether or not they are function words."""
 
     def __contains__(self, word: str) -> bool:
         return fold(word) in self.categories
@@ -86,11 +89,13 @@ class Markers:
         return f"{self.name}.{hashlib.sha256(listing.encode()).hexdigest()[:8]}"
 
     def tables(self) -> dict[str, Any]:
-        return {"name": self.name, "words": {word: str(kind) for word, kind in self.categories.items()}}
+        words = {word: str(kind) for word, kind in self.categories.items()}
+        return {"name": self.name, "words": words, "negations": sorted(self.negations)}
 
     @classmethod
     def from_tables(cls, tables: Mapping[str, Any]) -> Self:
-        return cls(tables["name"], {word: Category(kind) for word, kind in tables["words"].items()})
+        categories = {word: Category(kind) for word, kind in tables["words"].items()}
+        return cls(tables["name"], categories, tables["negations"])
 
 
 def markers_option() -> Any:
@@ -101,10 +106,10 @@ def markers_option() -> Any:
 def load_markers(language: str, file: Path | None = None) -> Markers | None:
     """The list in the user's file, or else the shipped one, or None if the language has neither."""
     if file is not None:
-        lists = _read_lists(file)
+        lists = _read_lists(file, "file-")
         for tag in (standard_tag(language), base_language(language)):
             if tag in lists:
-                return Markers(f"file-{tag}", lists[tag])
+                return lists[tag]
     return _shipped(base_language(language))
 
 
@@ -159,10 +164,10 @@ def _usual(neighbours: Counter[str]) -> int:
 @cache
 def _shipped(language: str) -> Markers | None:
     path = _SHIPPED / f"{language}.toml"
-    return Markers(language, _read_lists(path)[language]) if path.is_file() else None
+    return _read_lists(path, "")[language] if path.is_file() else None
 
 
-def _read_lists(path: Path) -> dict[str, dict[str, Category]]:
+def _read_lists(path: Path, prefix: str) -> dict[str, Markers]:
     try:
         document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
@@ -176,20 +181,24 @@ def _read_lists(path: Path) -> dict[str, dict[str, Category]]:
     if not document or not all(isinstance(table, dict) for table in document.values()):
         raise HarnessError(f"{path}: put each language's words under its tag, on a line such as [sv]")
     try:
-        return {standard_tag(tag): _read_categories(tag, table) for tag, table in document.items()}
+        return {standard_tag(tag): _read_list(prefix, tag, table) for tag, table in document.items()}
     except HarnessError as error:
         raise HarnessError(f"{path}: {error}") from None
 
 
-def _read_categories(tag: str, table: Mapping[str, object]) -> dict[str, Category]:
+def _read_list(prefix: str, tag: str, table: Mapping[str, object]) -> Markers:
     categories: dict[str, Category] = {}
-    for heading, listing in table.items():
-        category = _HEADINGS.get(heading.lower().replace("_", "-"))
-        if category is None:
-            raise unknown_name("category", heading, _HEADINGS)
+    negations = []
+    for written, listing in table.items():
+        heading = written.lower().replace("_", "-")
+        if heading not in (*_HEADINGS, _NEGATION):
+            raise unknown_name("category", written, [*_HEADINGS, _NEGATION])
         entries = listing if isinstance(listing, list) else [listing]
         if not all(isinstance(entry, str) for entry in entries):
-            raise HarnessError(f'{tag}.{heading} must be words in quotes, as in {heading} = "one two"')
-        for word in nfc(" ".join(map(str, entries))).replace(",", " ").split():
-            categories.setdefault(fold(word), category)
-    return categories
+            raise HarnessError(f'{tag}.{written} must be words in quotes, as in {written} = "one two"')
+        words = fold(nfc(" ".join(map(str, entries)))).replace(",", " ").split()
+        if heading == _NEGATION:
+            negations += words
+        else:
+            categories |= {word: _HEADINGS[heading] for word in words if word not in categories}
+    return Markers(prefix + standard_tag(tag), categories, negations)

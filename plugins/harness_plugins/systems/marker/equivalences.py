@@ -15,6 +15,8 @@ from harness_plugins.systems.marker.text import Spans, Text, combine, ranges
 _COGNATE_LETTERS = 4
 _SEEN_ONCE = 0.5
 _LEAST_DICE = 0.25
+_LEAST_SHARE = 0.4
+_MOST_EXTENSIONS = 2
 _LEAST_SURE = 0.3
 
 
@@ -34,6 +36,8 @@ def weigh(links: Links, source: Text, target: Text, *, guess: bool) -> Equivalen
     of a few lines. There only the links between content words are kept, as a last resort for the dictionary.
     """
     links = _completed(_without_stray_markers(links, source, target), source, target, guess)
+    for _ in range(_MOST_EXTENSIONS * guess):
+        links = _extended(_extended(links, source, target).reversed(), target, source).reversed()
     words, target_words = source.tokens[links.sources], target.tokens[links.targets]
     pairs, size = source.sentences[links.sources], len(source.starts) - 1
     sentences = Spans(source.tokens).digests(source.starts[:-1], source.starts[1:])[pairs]
@@ -81,6 +85,24 @@ def _completed(links: Links, source: Text, target: Text, guess: bool) -> Links:
     return Links(
         np.append(links.sources, possible.sources[best]), np.append(links.targets, possible.targets[best])
     )
+
+
+def _extended(links: Links, source: Text, target: Text) -> Links:
+    """Give a content word of `target` that is left over to its neighbour's partner, if that mostly has it there.
+
+    So "Ergebnistyp", linked to "result", also gets "type".
+    """
+    is_free = target.roles == CONTENT
+    is_free[links.targets] = False
+    anchors = links.where(are_content(links, source, target))
+    places = np.concatenate([anchors.targets - 1, anchors.targets + 1])
+    beside = Links(np.tile(anchors.sources, 2), places)
+    beside = beside.where(target.near(is_free.astype(np.int32), np.tile(anchors.targets, 2), places, 0) == 1)
+    words = source.tokens[beside.sources]
+    _, couples, together = np.unique(combine(words, target.tokens[beside.targets]), False, True, True)
+    shares = together[couples] / np.bincount(source.tokens)[words]
+    best = beside.where(_is_sole_best(beside.targets, shares) & (shares >= _LEAST_SHARE))
+    return Links(np.append(links.sources, best.sources), np.append(links.targets, best.targets))
 
 
 def _is_sole_best(groups: Ints, scores: Doubles) -> Flags:

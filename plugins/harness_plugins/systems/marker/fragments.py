@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from harness_plugins.language.arrays import Ints
 from harness_plugins.systems.marker.chunks import CONTENT, NO_CATEGORY
+from harness_plugins.systems.marker.negation import Negations
 from harness_plugins.systems.marker.stores import LONGEST_FRAGMENT, Store, Stores
 from harness_plugins.systems.marker.text import Spans, Text
 from harness_plugins.systems.marker.weights import WEIGHTS
@@ -42,10 +43,11 @@ Fragments = dict[Span, list[Fragment]]
 class Matches:
     """Every row of the stores whose source is a span of `text`, whose tokens are `ids` in train."""
 
-    def __init__(self, stores: Stores, text: Text, ids: Ints) -> None:
+    def __init__(self, stores: Stores, text: Text, ids: Ints, negations: Negations) -> None:
         self._stores = stores
         self._text = text
         self._ids = ids
+        self._negations = negations
         starts, lengths = np.indices((len(ids), LONGEST_FRAGMENT + 1)).reshape(2, -1)
         ends = starts + lengths
         wanted = ends <= text.starts[text.sentences[starts] + 1]
@@ -99,6 +101,8 @@ class Matches:
 
         yield "length", self._lengths
         yield "content_lost", np.maximum(self._content - stores.content[rows], 0)
+        # A content word may hold a negation of its own, as "unsaved" does.
+        yield "negation_invented", self._negations.invented(text, self.starts, rows) & (self._content == 0)
         yield "insertion", is_insertion & (self._lengths > 0)
         yield "insertion_forward", np.log(forward) * is_insertion
 

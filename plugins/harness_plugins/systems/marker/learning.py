@@ -49,6 +49,7 @@ def learn(
         "source_markers": source_markers.tables(),
         "target_words": target.words,
         "target_roles": target.word_roles,
+        "target_negations": np.array([word in target_markers.negations for word in target.words], np.int8),
         "corrections": {},
     }
 

@@ -13,6 +13,7 @@ from harness_plugins.language.tokens import Kind, kind
 from harness_plugins.systems.marker.chunks import CONTENT
 from harness_plugins.systems.marker.fragments import Fragment, Fragments
 from harness_plugins.systems.marker.lattice import Lattice
+from harness_plugins.systems.marker.negation import Negations
 from harness_plugins.systems.marker.weights import WEIGHTS
 
 _BEAM = 12
@@ -33,7 +34,8 @@ class Candidate:
 
 
 class Recombiner:
-    def __init__(self, tables: Tables) -> None:
+    def __init__(self, tables: Tables, negations: Negations) -> None:
+        self._negations = negations
         self._words = NgramModel({"rows": tables["target_model"]})
         self._classes = NgramModel({"rows": tables["class_model"]})
         self._class_of: Ints = tables["classes"]
@@ -71,7 +73,12 @@ class Recombiner:
         """What only a finished candidate shows."""
         opening = next((part for part in fragments if part.tokens), fragments[-1])
         is_marked_label = opening.start == opening.end and kind(keys[-1]) is not Kind.PUNCTUATION
-        return WEIGHTS.echo * self._echoes(fragments) + WEIGHTS.marked_label * is_marked_label
+        tokens = (token for part in fragments for token in part.tokens)
+        return (
+            WEIGHTS.echo * self._echoes(fragments)
+            + WEIGHTS.marked_label * is_marked_label
+            + WEIGHTS.negation_lost * self._negations.lost(keys, tokens)
+        )
 
     def _echoes(self, fragments: Sequence[Fragment]) -> int:
         """How many content words come again from a different fragment, as when two each bring the verb."""

@@ -16,6 +16,7 @@ from harness_plugins.systems.marker.chunks import roles_of
 from harness_plugins.systems.marker.corrections import Corrections
 from harness_plugins.systems.marker.explanation import Account
 from harness_plugins.systems.marker.fragments import COPIED, CORRECTED, SUPPLIED, Fragment, Fragments, Matches
+from harness_plugins.systems.marker.negation import Negations
 from harness_plugins.systems.marker.order import move_odds
 from harness_plugins.systems.marker.recombination import Candidate, Recombiner
 from harness_plugins.systems.marker.stores import Stores
@@ -41,7 +42,8 @@ class Translator:
         self._markers = Markers.from_tables(tables["source_markers"])
         self._stores = Stores.from_tables(tables)
         self._order = tables["order"]
-        self._recombiner = Recombiner(tables)
+        self._negations = Negations(self._markers, tables["target_negations"], self._stores)
+        self._recombiner = Recombiner(tables, self._negations)
         self._surface = Surface(tables)
         self._corrections = Corrections(tables["corrections"], languages.target)
         known = dict.fromkeys(sorted(self._corrections.words), 1) | self._translatable(tables)
@@ -82,7 +84,7 @@ class Translator:
         tokens = np.array([numbers[key] for keys in inputs for key in keys], np.int32)
         text = Text(words, roles_of(words, self._markers), tokens, starts_of([len(keys) for keys in inputs]))
         ids = np.array([self._source_ids.get(word, UNKNOWN) for word in words], np.int32)[tokens]
-        matches = Matches(self._stores, text, ids).best(self._word_translations)
+        matches = Matches(self._stores, text, ids, self._negations).best(self._word_translations)
         self._complete(inputs, matches)
         odds = move_odds(self._order, text, ids)
         candidates = [

@@ -1,7 +1,8 @@
 """How much each kind of evidence counts in a candidate's score.
 
 One set serves every corpus. It was fitted for expected BLEU and recall of long words on the dev parts of eight
-corpora at once: English with French, German, Spanish, Russian, Chinese and Japanese.
+corpora at once: English with French, German, Spanish, Russian, Chinese and Japanese. The round figures
+guard against faults that BLEU hardly sees, and were only checked not to lower it.
 """
 
 from typing import NamedTuple
@@ -30,6 +31,7 @@ class Weights(NamedTuple):
     # What it adds or leaves out.
     length: float = 1.6
     content_lost: float = -0.78
+    negation_invented: float = -10.0
     insertion: float = -0.11
     insertion_forward: float = 0.72
 
@@ -47,6 +49,7 @@ class Weights(NamedTuple):
     echo: float = -0.5
     marked_label: float = -3.0
     """A heading or label opens with a marker that its source lacks: "La cellule" for "Cell"."""
+    negation_lost: float = -3.0
     order: float = 1.22
     move: float = 0.13
 
