@@ -12,14 +12,14 @@ from harness_plugins.language.bitext import END
 from harness_plugins.language.markers import Category
 from harness_plugins.language.ngrams import estimate
 from harness_plugins.language.tokens import kind
-from harness_plugins.systems.marker.chunks import CATEGORIES, CONTENT
+from harness_plugins.systems.marker.chunks import CATEGORIES, CONTENT, DETERMINER
 from harness_plugins.systems.marker.text import Text
 
 _ORDER = 5
 _ENDING_LETTERS = 2
 _SHORTEST_BASE = 3
 _DETERMINERS = 4
-_DETERMINING = (CATEGORIES.index(Category.DET), CATEGORIES.index(Category.FUNC))
+_DETERMINING = (DETERMINER, CATEGORIES.index(Category.FUNC))
 
 
 def learn_agreement(target: Text) -> Tables:

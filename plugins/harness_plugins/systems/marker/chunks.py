@@ -15,6 +15,7 @@ Flags = NDArray[np.bool_]
 # A token's role is one of these, or the number of its category in CATEGORIES.
 CATEGORIES = (None, *Category)
 CONTENT = NO_CATEGORY = 0
+DETERMINER = CATEGORIES.index(Category.DET)
 AUXILIARY = CATEGORIES.index(Category.AUX)
 INNER_MARK = len(CATEGORIES)
 """A quote or a hyphen, which stays inside its chunk."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from harness_plugins.language.arrays import Doubles, Ints, Longs, starts_of
 from harness_plugins.language.bitext import END
 from harness_plugins.language.ngrams import NgramModel, advance
 from harness_plugins.language.tokens import Kind, kind
-from harness_plugins.systems.marker.chunks import CONTENT
+from harness_plugins.systems.marker.chunks import CONTENT, DETERMINER
 from harness_plugins.systems.marker.fragments import Fragment, Fragments
 from harness_plugins.systems.marker.lattice import Lattice
 from harness_plugins.systems.marker.negation import Negations
@@ -39,7 +40,7 @@ class Recombiner:
         self._words = NgramModel({"rows": tables["target_model"]})
         self._classes = NgramModel({"rows": tables["class_model"]})
         self._class_of: Ints = tables["classes"]
-        self._is_content: list[bool] = (tables["target_roles"] == CONTENT).tolist()
+        self._roles: list[int] = tables["target_roles"].tolist()
 
     def candidates(self, keys: Sequence[str], fragments: Fragments, odds: Doubles) -> list[Candidate]:
         """The best ways to cover the input, each with different words, best first."""
@@ -71,18 +72,26 @@ class Recombiner:
 
     def _as_a_whole(self, keys: Sequence[str], fragments: Sequence[Fragment]) -> float:
         """What only a finished candidate shows."""
-        opening = next((part for part in fragments if part.tokens), fragments[-1])
-        is_marked_label = opening.start == opening.end and kind(keys[-1]) is not Kind.PUNCTUATION
-        tokens = (token for part in fragments for token in part.tokens)
+        spoken = [part for part in fragments if part.tokens]
+        is_label = kind(keys[-1]) is not Kind.PUNCTUATION
+        marked_label = is_label and any(part.start == part.end for part in spoken[:1])
+        doubled = sum(
+            part.start == part.end and self._roles[before.tokens[-1]] == DETERMINER
+            for before, part in pairwise(spoken)
+        )
+        lost = self._negations.lost(keys, (token for part in spoken for token in part.tokens))
         return (
-            WEIGHTS.echo * self._echoes(fragments)
-            + WEIGHTS.marked_label * is_marked_label
-            + WEIGHTS.negation_lost * self._negations.lost(keys, tokens)
+            WEIGHTS.echo * self._echoes(spoken)
+            + WEIGHTS.marked_label * marked_label
+            + WEIGHTS.doubled_marker * doubled
+            + WEIGHTS.negation_lost * lost
         )
 
     def _echoes(self, fragments: Sequence[Fragment]) -> int:
         """How many content words come again from a different fragment, as when two each bring the verb."""
-        givers = {(token, part.row) for part in fragments for token in part.tokens if self._is_content[token]}
+        givers = {
+            (token, part.row) for part in fragments for token in part.tokens if self._roles[token] == CONTENT
+        }
         return len(givers) - len({token for token, _ in givers})
 
 

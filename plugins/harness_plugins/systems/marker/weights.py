@@ -49,6 +49,8 @@ class Weights(NamedTuple):
     echo: float = -0.5
     marked_label: float = -3.0
     """A heading or label opens with a marker that its source lacks: "La cellule" for "Cell"."""
+    doubled_marker: float = -4.0
+    """A marker that the source lacks is put in after a determiner: "le les fichiers"."""
     negation_lost: float = -3.0
     order: float = 1.22
     move: float = 0.13
