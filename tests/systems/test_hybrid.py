@@ -66,15 +66,15 @@ def test_an_exact_match_gives_the_most_frequent_then_the_latest_translation():
 
 
 def test_a_close_match_is_kept_as_a_frame_even_when_its_order_is_out_of_reach():
-    words = [f"w{letter}" for letter in "abcd"]
-    match = (f"{' '.join(words)} button", f"bouton {' '.join(f'{word}x' for word in words)}")
-    lexicon = [(word, f"{word}x") for word in words] + list(NOUNS.items())
-    translation = one(hybrid([*lexicon * 3, match], window=0), match[0].replace("button", "file"))
-    assert translation.text == match[1].replace("bouton", "fichier")
-    assert [(each.kind, each.source) for each in translation.examples] == [
-        ("frame", match[0]),
-        ("phrase", "file"),
+    matches = [
+        (f"now open my {noun}", f"{nom} : ouvrez vite mon") for noun, nom in NOUNS.items() if noun != "file"
     ]
+    words = [*NOUNS.items(), ("now", "vite"), ("open", "ouvrez"), ("my", "mon")]
+    translation = one(hybrid([*words, *matches], window=0), "now open my file")
+    assert translation.text == "fichier : ouvrez vite mon"
+    frame, filler = translation.examples
+    assert (frame.kind, filler.source, filler.target) == ("frame", "file", "fichier")
+    assert (frame.source, frame.target) in matches
 
 
 def test_the_examples_most_like_the_input_choose_the_sense():
@@ -113,7 +113,8 @@ def test_an_unknown_word_stays_and_lowers_coverage(toy):
 
 
 @pytest.mark.parametrize(
-    ("word", "wanted", "kind"), [("pictures", "document", "related word"), ("documents", "document", "cognate")]
+    ("word", "wanted", "kind"),
+    [("pictures", "document", "related word"), ("documents", "document", "cognate")],
 )
 def test_an_unknown_word_borrows_from_a_known_one(toy, word, wanted, kind):
     translation = one(toy, f"Close the {word}.")

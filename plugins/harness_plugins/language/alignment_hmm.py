@@ -77,8 +77,8 @@ class Lattice(NamedTuple):
 
 
 def lattice() -> Lattice:
-    shapes = (LONGEST, LONGEST), LONGEST, (LONGEST, LONGEST), (LONGEST + 1, _WIDTH), (_LINES, _WIDTH)
-    return Lattice(*map(np.zeros, shapes))
+    shapes = (LONGEST, LONGEST), (LONGEST,), (LONGEST, LONGEST), (LONGEST + 1, _WIDTH), (_LINES, _WIDTH)
+    return Lattice(*(np.zeros(shape) for shape in shapes))
 
 
 @kernel

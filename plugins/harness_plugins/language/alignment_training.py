@@ -1,6 +1,7 @@
 """Training the two alignment models to agree, with stems and cognates to help where words are rare."""
 
 from dataclasses import dataclass
+from functools import reduce
 from unicodedata import combining, normalize
 
 import numpy as np
@@ -52,8 +53,8 @@ class _Parameters:
 
 def align(source: Side, target: Side, threads: int) -> tuple[Ints, Ints, Ints]:
     """Where each pair's links start, and their source and target positions."""
-    lengths = np.stack([np.diff(source.starts), np.diff(target.starts)])
-    usable = ((lengths > 0) & (lengths <= hmm.LONGEST)).all(axis=0)
+    lengths = np.diff(source.starts), np.diff(target.starts)
+    usable = (np.minimum(*lengths) > 0) & (np.maximum(*lengths) <= hmm.LONGEST)
     stems: dict[str, int] = {}
     grid = _Grid(_usable_text(source, usable, stems), _usable_text(target, usable, stems))
     estimator = _Estimator(grid)
@@ -134,7 +135,10 @@ class _Grid:
             )
             return [couples, unaligned, jumps]
 
-        return [sum(parts) / hmm.ONE for parts in zip(*in_threads(count, shares, len(shares)), strict=True)]
+        return [
+            reduce(np.add, parts) / hmm.ONE
+            for parts in zip(*in_threads(count, shares, len(shares)), strict=True)
+        ]
 
     def links(self) -> tuple[Ints, Ints, Ints]:
         cells = np.flatnonzero(self._beliefs > _LEAST_BELIEF * 255)

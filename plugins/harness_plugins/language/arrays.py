@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +11,9 @@ Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
+
+as_int = cast(Callable[[object], int], np.int64)
+"""For kernels, where `int` keeps a 32-bit number narrow, and each new type of argument is compiled anew."""
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

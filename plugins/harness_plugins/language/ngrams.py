@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.api import Host, Tables, Training, kernel
-from harness_plugins.language.arrays import Floats, Ints, owners, starts_of
+from harness_plugins.language.arrays import Floats, Ints, as_int, owners, starts_of
 from harness_plugins.language.bitext import END, START, Bitext, learn_bitext
 
 ORDER = 5
@@ -39,10 +39,10 @@ def advance(rows: Ints, state: int, word: int) -> tuple[float, int]:
             row += half * (rows[row + half, 0] <= word)
             remaining -= half
         if rows[row, 0] == word:
-            return (backoff + rows[row, 2]) * _UNIT, np.int64(rows[row, 1])  # type: ignore[return-value]
+            return (backoff + rows[row, 2]) * _UNIT, as_int(rows[row, 1])
         backoff += rows[state, 2]
         state = rows[state, 1]
-    return (backoff + rows[word + 1, 2]) * _UNIT, np.int64(rows[word + 1, 1])  # type: ignore[return-value]
+    return (backoff + rows[word + 1, 2]) * _UNIT, as_int(rows[word + 1, 1])
 
 
 class NgramModel:

@@ -32,13 +32,11 @@ class Hybrid(System):
     options: Options
 
     def train(self, training: Training) -> None:
-        import numpy as np
-
         from harness_plugins.language.alignment import Alignment
         from harness_plugins.language.bitext import Bitext
         from harness_plugins.language.split_bitext import learn_split_alignment, learn_split_bitext
         from harness_plugins.language.surface import learn_surface
-        from harness_plugins.systems.hybrid.features import DEFAULT_WEIGHTS
+        from harness_plugins.systems.hybrid.features import default_weights
         from harness_plugins.systems.hybrid.learning import learn_models
         from harness_plugins.systems.hybrid.problems import Poser
         from harness_plugins.systems.hybrid.search import Effort
@@ -53,7 +51,7 @@ class Hybrid(System):
             **store_sentences(training.train),
             "unsplit_counts": bitext["unsplit_counts"],
         }
-        weights = np.array(list(DEFAULT_WEIGHTS.values()))
+        weights = default_weights()
         if options.tune and training.dev:
             stored = StoredSentences(tables)
             new = [pair for pair in training.dev if pair.source not in stored]

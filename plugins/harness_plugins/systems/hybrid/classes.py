@@ -61,9 +61,10 @@ def _classes(text: Ints, counts: Ints, by_frequency: Ints, endings: Ints) -> Int
     np.add.at(joint[0], (classes[right], classes[left]), repeats)
     joint[1] = joint[0].T
     tallies = np.zeros((2 + endings.max() + 1, CLASSES), np.int32)
-    for rows, amounts in ((0, counts), (1, 1), (2 + endings, 1)):
-        np.add.at(tallies, (rows, classes), amounts)
-    numbers = np.arange(len(text) + 1)
+    np.add.at(tallies[0], classes, counts)
+    np.add.at(tallies[1], classes, 1)
+    np.add.at(tallies[2:], (endings, classes), 1)
+    numbers = np.arange(len(text) + 1, dtype=np.float64)
     entropies = numbers * np.log(np.maximum(numbers, 1))
     movable = by_frequency[(by_frequency >= _RESERVED) & (counts[by_frequency] > 0)]
     _exchange(np.tile(movable, _ROUNDS), counts, endings, starts, company, entropies, classes, joint, tallies)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from harness.api import kernel
-from harness_plugins.language.arrays import Doubles, Floats, Ints
+from harness_plugins.language.arrays import Doubles, Floats, Ints, as_int
 from harness_plugins.systems.hybrid.features import OWN_FEATURES, Feature
 from harness_plugins.systems.hybrid.likeness import Likeness, best_few
 from harness_plugins.systems.hybrid.memory import LAST, TARGET_DEPTH, Memory, Text
@@ -157,7 +157,7 @@ def _weigh_evidence(
     fragment["start"], fragment["end"], fragment["example"] = span["start"], span["end"], tally["example"]
     fragment["origin"], fragment["place"], fragment["length"] = origin, place, length
     words, suffixes = target.words, target.suffixes
-    low, high = np.int64(target.firsts[words[place]]), np.int64(target.firsts[words[place] + 1])
+    low, high = as_int(target.firsts[words[place]]), as_int(target.firsts[words[place] + 1])
     for offset in range(1, min(length, TARGET_DEPTH)):
         if high - low > 1:
             low, high = narrow(words, suffixes, low, high, offset, words[place + offset])
@@ -178,6 +178,7 @@ def _weigh_evidence(
         features[Feature.LEXICAL_BACKWARD] += source.costs[position]
         if source.links[position, LAST] < 0:
             features[Feature.DROPPED] += 1
+            features[Feature.DROPPED_AT_EDGE] += position == origin or position == origin + size - 1
             features[Feature.DROPPED_CONTENT] += source.content[source.words[position]]
     total = turns[0] + turns[1] + turns[2] + _USUAL_TURNS_WEIGHT
     for turn in range(TURNS):

@@ -80,7 +80,9 @@ class Framer:
         origins = _outside(source.starts, sentence, [hole.origins for hole in holes])
         in_target_order = sorted(holes, key=lambda hole: hole.places.start)
         places = _outside(target.starts, sentence, [hole.places for hole in holes])
-        inputs = np.delete(np.arange(len(self._words)), [at for hole in holes for at in hole.inputs])
+        inputs = np.delete(
+            np.arange(len(self._words), dtype=np.int32), [at for hole in holes for at in hole.inputs]
+        )
         if not len(inputs):
             return
         kept = np.split(

@@ -6,7 +6,7 @@ import numpy as np
 
 from harness.api import Tables
 from harness_plugins.language.alignment import Alignment
-from harness_plugins.language.arrays import Ints, in_threads
+from harness_plugins.language.arrays import Ints, in_threads, starts_of
 from harness_plugins.language.bitext import END, Bitext
 from harness_plugins.language.ngrams import ORDER, estimate
 from harness_plugins.systems.hybrid.classes import CLASS, CLASSES, learn_views
@@ -36,7 +36,7 @@ def _learn_ngrams(memory: Memory, classes: Ints) -> Tables:
     """Not the shared model: these know the blanks, and count a repeated pair once."""
     target = memory.target
     words = target.words[target.words != END]
-    starts = target.starts - np.arange(1, len(target.starts) + 1, dtype=np.int32)
+    starts = starts_of(np.diff(target.starts) - 1)
     return {
         "word_model": estimate(words, starts, len(classes), ORDER)["rows"],
         "class_model": estimate(classes[words], starts, CLASSES, _CLASS_ORDER)["rows"],

@@ -70,7 +70,7 @@ def train(
         contexts, outcomes, truths = batch(chosen)
         contexts *= random.random(contexts.shape, np.float32) > _DROPOUT
         rate = _RATE * min(1, 2 * (1 - done / len(batches)))
-        _descend(table, squares, *(np.ascontiguousarray(part) for part in (contexts, outcomes, truths)), rate)
+        _descend(table, squares, np.ascontiguousarray(contexts), np.ascontiguousarray(outcomes), truths, rate)
     return table
 
 

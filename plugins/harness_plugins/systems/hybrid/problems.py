@@ -13,7 +13,7 @@ from harness_plugins.language.surface.protected import is_positional
 from harness_plugins.language.tokens import kind
 from harness_plugins.systems.hybrid.blanks import BLANKS
 from harness_plugins.systems.hybrid.classes import CLASS
-from harness_plugins.systems.hybrid.features import DEFAULT_WEIGHTS, OWN_FEATURES, Feature
+from harness_plugins.systems.hybrid.features import OWN_FEATURES, Feature, default_weights
 from harness_plugins.systems.hybrid.fragments import (
     FRAGMENT,
     PARTNER,
@@ -74,7 +74,7 @@ class Poser:
         self._models = tables["word_model"], tables["class_model"], classes, self._choice.vectors
         self._is_modelled = memory.target.counts() > 0
         self._first_blank = len(memory.target_keys)
-        self._filler_weights = np.array(list(DEFAULT_WEIGHTS.values()))[:OWN_FEATURES]
+        self._filler_weights = default_weights()[:OWN_FEATURES]
 
     def pose(self, text: str) -> list[Problem]:
         """One problem, or several in a row for a long text."""

@@ -9,7 +9,7 @@ import numpy as np
 from rapidfuzz.distance import Indel, Prefix
 from rapidfuzz.process import extract
 
-from harness.api import Tables
+from harness.api import Tables, base_language
 from harness_plugins.language.lexemes import lemma
 from harness_plugins.language.split_bitext import source_splitter
 from harness_plugins.language.tokens import is_protected, is_word, kind, tokenise
@@ -23,6 +23,7 @@ _LONGEST_ENDING = 3
 _MOST_WITH_STEM = 200
 _COGNATES = 2
 _LEAST_COGNATE_SIMILARITY = 0.75
+_CAPITALISE_NOUNS = ("de", "lb")
 _CUTS = (frozenset(".!?。！？"), frozenset(";:；："), frozenset(",，、)"))
 """After what a long input is cut, best first."""
 
@@ -35,7 +36,7 @@ class Word:
     id: int
     """In the memory: the word's own, or a blank's."""
     is_name: bool
-    """Written like an identifier or an acronym, with capitals or digits inside."""
+    """Written like a name, an identifier or an acronym."""
     is_unknown: bool
     """Train has no translation for it, nor shows that it needs none."""
     stand_ins: Sequence[str]
@@ -47,6 +48,7 @@ class Word:
 class Reader:
     def __init__(self, tables: Tables, memory: Memory, language: str) -> None:
         self._memory, self._language = memory, language
+        self._capitals_mark_names = base_language(language) not in _CAPITALISE_NOUNS
         self._splitter = source_splitter(tables, language)
         self._in_train = tables["unsplit_counts"]
         self.ids = {key: number for number, key in enumerate(memory.source_keys)}
@@ -56,8 +58,9 @@ class Reader:
         """The text in pieces short enough to translate."""
         tokens = tokenise(text)
         words = []
-        for written, key in zip(tokens.words, tokens.keys, strict=True):
-            is_name = not key.isalpha() or written[1:] != written[1:].lower()
+        for before, written, key in zip(("", *tokens.words), tokens.words, tokens.keys, strict=False):
+            telling = written if before.islower() and self._capitals_mark_names else written[1:]
+            is_name = not key.isalpha() or telling != telling.lower()
             words += [self._word(part, key, is_name) for part in self._parts(key, is_name)]
         return list(_pieces(words))
 

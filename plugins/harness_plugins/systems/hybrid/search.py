@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from harness.api import kernel
-from harness_plugins.language.arrays import Doubles, Ints
+from harness_plugins.language.arrays import Doubles, Ints, as_int
 from harness_plugins.systems.hybrid.features import FEATURES, OWN_FEATURES, Feature
 from harness_plugins.systems.hybrid.fragments import Offer
 from harness_plugins.systems.hybrid.tallies import ENTRY, EXIT, MIX, Records, turn
@@ -82,7 +82,7 @@ def search(offer: Offer, chart: Chart, judges: Judges, effort: Effort, beams: In
                 next_cost = cost + estimates[choice] - estimates[choice + 1]
                 heapq.heappush(hopes, (next_cost, index, choice + 1, future))
             steps[made] = steps[index]
-            step, first = steps[made], np.int64(fragment["first"])
+            step, first = steps[made], as_int(fragment["first"])
             step["previous"], step["future"], step["rival"] = index, future, -1
             step["features"].fill(0)
             write(step, rows, first, first + fragment["length"], closes, judges)
@@ -100,12 +100,12 @@ def _offer_steps(hopes: Queue, steps: Records, beam: Ints, length: int, window: 
     size = len(futures) - 1
     for start in range(size - length + 1):
         end = start + length
-        span, choice = (1 << end) - (1 << start), np.int64(choices[start, end, 0])
+        span, choice = (1 << end) - (1 << start), as_int(choices[start, end, 0])
         for rank in range(len(beam) if choices[start, end, 1] else 0):
             if beam[rank] < 0:
                 break
             step = steps[beam[rank]]
-            covered, gap = step["covered"], np.int64(step["gap"])
+            covered, gap = step["covered"], as_int(step["gap"])
             if covered & span or (start > gap and end > gap + window):
                 continue
             left, right = start, end
@@ -118,7 +118,7 @@ def _offer_steps(hopes: Queue, steps: Records, beam: Ints, length: int, window: 
             hope += weights[Feature.DISTANCE] * (abs(start - step["end"]) + (end - gap if start > gap else 0))
             hope += weights[Feature.JUMPS] * (start != step["end"])
             hope += weights[Feature.ORDER] * _order_cost(order_costs, covered | span, gap, start, end)
-            hopes.append((-hope, np.int64(beam[rank]), choice, future))
+            hopes.append((-hope, as_int(beam[rank]), choice, future))
 
 
 @kernel
@@ -134,7 +134,7 @@ def _take(step: np.void, choice: int, closes: bool, fragments: Records, chart: C
     """Turn a copy of the previous step, with this fragment's words written, into the step that adds it."""
     fragment, features = fragments[choice], step["features"]
     marks_before, weights = chart.marks_before, chart.weights
-    start, end, gap = np.int64(fragment["start"]), np.int64(fragment["end"]), np.int64(step["gap"])
+    start, end, gap = as_int(fragment["start"]), as_int(fragment["end"]), as_int(step["gap"])
     covered, jump = step["covered"] | ((1 << end) - (1 << start)), start - step["end"]
     features[Feature.ORDER - OWN_FEATURES] = _order_cost(chart.order_costs, covered, gap, start, end)
     features[Feature.DISTANCE - OWN_FEATURES] = abs(jump)
@@ -188,7 +188,7 @@ def best_paths(steps: Records, last: int, paths: Ints) -> int:
         for shared in range(depth):
             paths[count, shared] = paths[parent, shared]
         while index:
-            step, rival = steps[index], np.int64(steps[index]["rival"])
+            step, rival = steps[index], as_int(steps[index]["rival"])
             paths[count, depth] = index
             if rival >= 0:
                 heapq.heappush(

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.api import kernel
-from harness_plugins.language.arrays import Floats, Ints
+from harness_plugins.language.arrays import Floats, Ints, as_int
 from harness_plugins.systems.hybrid.likeness import Likeness
 from harness_plugins.systems.hybrid.memory import FIRST, LAST, UNLINKED, Text
 
@@ -129,7 +129,7 @@ def count_translations(
     distinct = 0
     totals.fill(0)
     for occurrence in found:
-        origin, weights = np.int64(occurrence["origin"]), occurrence["weights"]
+        origin, weights = as_int(occurrence["origin"]), occurrence["weights"]
         low, high = counterpart(source_links, links, origin, size)
         if low < 0 or (low == high and size > _MOST_UNLINKED):
             continue

@@ -18,7 +18,7 @@ from harness_plugins.systems.hybrid.stored import StoredSentences
 from harness_plugins.systems.hybrid.writing import weighted
 
 _CANDIDATES = 50
-_CONFIDENCE = (0.0, 0.4, 0.3, 0.2)
+_CONFIDENCE = (-0.78, 0.96, 0.31, 0.5)
 """A constant, then the weights of agreement, closeness and coverage: a linear fit to TS1 on dev sets."""
 
 

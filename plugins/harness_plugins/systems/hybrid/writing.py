@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from harness.api import kernel
-from harness_plugins.language.arrays import Doubles, Floats, Ints, Longs
+from harness_plugins.language.arrays import Doubles, Floats, Ints, Longs, as_int
 from harness_plugins.language.bitext import END
 from harness_plugins.language.ngrams import advance
 from harness_plugins.systems.hybrid.features import FEATURES, OWN_FEATURES, Feature
@@ -97,11 +97,9 @@ def write(step: np.void, rows: Ints, first: int, end: int, closes: bool, judges:
     features, history = step["features"], step["history"]
     for row in range(first, end + closes):
         word = rows[row, WORD] if row < end else END
-        score, step["word_state"] = advance(word_model, np.int64(step["word_state"]), np.int64(word))
+        score, step["word_state"] = advance(word_model, as_int(step["word_state"]), as_int(word))
         features[Feature.WORD_MODEL - OWN_FEATURES] += score
-        score, step["class_state"] = advance(
-            class_model, np.int64(step["class_state"]), np.int64(classes[word])
-        )
+        score, step["class_state"] = advance(class_model, as_int(step["class_state"]), as_int(classes[word]))
         features[Feature.CLASS_MODEL - OWN_FEATURES] += score
         last, earlier, earliest = history[0], history[1], history[2]
         features[Feature.ECHOED_WORDS - OWN_FEATURES] += echoes[_slot(echo_keys, MIX + word)]
@@ -123,7 +121,7 @@ def write_alone(offer: Offer, judges: Judges, steps: Records) -> None:
     """Write each fragment into its own empty step, for an estimate of how it will score in place."""
     fragments, rows = offer
     for index in range(len(fragments)):
-        first = np.int64(fragments[index]["first"])
+        first = as_int(fragments[index]["first"])
         write(steps[index], rows, first, first + fragments[index]["length"], index < 0, judges)
 
 
