@@ -11,8 +11,8 @@ from harness.analysis.columns import read_translations
 from harness.analysis.parts import Part, gather, slice_scores
 from harness.analysis.resampling import Floats, Score, Scored, bootstrap, estimate
 from harness.blocks import Number
+from harness.corpus.cleaning import tidy
 from harness.store.run import Measures, Run
-from harness.text import nfc
 
 CONFIDENCE_FLOORS = {"100": 100, "80-99": 80, "60-79": 60, "40-59": 40, "20-39": 20, "0-19": 0}
 HIGH = 80
@@ -78,8 +78,8 @@ def inspect_outputs(
     texts, coverages, confidences = translations.texts, translations.coverages, translations.confidences
     inexact = [
         (text, segment.source)
-        for text, segment in zip(texts, run.segments, strict=True)
-        if nfc(text) not in segment.references
+        for text, segment in zip(map(tidy, texts), run.segments, strict=True)
+        if text not in segment.references
     ]
     coverage = calibration = None
     if not np.isnan(coverages).all():

@@ -133,10 +133,10 @@ def can_be_significant(segments: int, systems: int) -> bool:
 def _detectable(samples: Floats, segments: int) -> float | None:
     """From bootstrap scores of shape (systems in rank order, samples)."""
     differences = [row[~np.isnan(row)] for row in np.diff(samples, axis=0)]
-    errors = sorted(float(row.std()) for row in differences if row.any())
-    if not errors or not errors[-1] or not can_be_significant(segments, len(samples)):
+    errors = [error for row in differences if len(row) and (error := float(row.std()))]
+    if not errors or not can_be_significant(segments, len(samples)):
         return None
-    from statistics import NormalDist, median
+    from statistics import NormalDist, median_low
 
     quantile = NormalDist().inv_cdf
-    return median(errors) * (quantile(1 - ALPHA / 2 / math.comb(len(samples), 2)) + quantile(POWER))
+    return median_low(errors) * (quantile(1 - ALPHA / 2 / math.comb(len(samples), 2)) + quantile(POWER))

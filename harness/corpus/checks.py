@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from harness.corpus.cleaning import refuse_long_segments
-from harness.corpus.drift import find_shift, unequal_lengths
-from harness.languages import base_language
+from harness.corpus.cleaning import refuse_long_segments, tidy
+from harness.corpus.drift import find_shift, is_reordered, unequal_lengths
+from harness.languages import base_language, is_unspaced
 from harness.records import Languages, Pair
-from harness.text import nfc
+from harness.text import UNSPACED, pattern
 
 _COPIED_SOURCE_SHARE = 0.5
 _COPIED_REFERENCE_SHARE = 0.8
@@ -27,9 +27,11 @@ def check_outputs(origin: str, outputs: Sequence[str], test: Sequence[Pair]) -> 
     if len(outputs) != len(test):
         raise unequal_lengths(origin, outputs, "the test set", references)
     refuse_long_segments(outputs, origin)
-    outputs = [nfc(output).strip() for output in outputs]
-    warnings = _empty_lines(origin, outputs, "which score as untranslated")
-    warnings += _shifted_lines(origin, "the reference", references, outputs)
+    outputs = list(map(tidy, outputs))
+    warnings = _empty_lines(origin, outputs, "which score as wrong")
+    warnings += _shifted_lines(origin, "the reference", references, outputs) or _reordered_lines(
+        origin, references, outputs
+    )
     # A segment that reads the same in both languages shows nothing either way.
     telling = [row for row in zip(outputs, test, strict=True) if row[0] and row[1].source != row[1].target]
     if len(telling) >= _FEWEST_LINES:
@@ -58,7 +60,9 @@ def check_pairs(
 ) -> list[str]:
     """`by_position` says that only their place pairs the sides."""
     warnings = _shifted_lines(origin, "its other side", sources, targets) if by_position else []
-    return warnings + check_sides(origin, sources, targets, languages)
+    return warnings + (
+        check_sides(origin, sources, targets, languages) or _check_script(origin, targets, languages)
+    )
 
 
 def check_sides(
@@ -74,6 +78,25 @@ def check_sides(
     return [
         f"{origin}: the sides look swapped, as the {side} reads like '{seen}'; check --langs {languages}."
     ]
+
+
+def _check_script(origin: str, references: Sequence[str], languages: Languages) -> list[str]:
+    """Under a tag of a language with spaces, a Chinese sentence is one word, and BLEU is 0."""
+    letters = "".join(filter(str.isalpha, "".join(_sample(references))))
+    if is_unspaced(languages.target) or 2 * len(letters.encode("ascii", "ignore")) >= len(letters):
+        return []
+    if 2 * len(pattern(UNSPACED).findall(letters)) <= len(letters):
+        return []
+    return [
+        f"{origin}: the references are in a script without spaces, which '{languages.target}' is not, so "
+        f"words will be miscounted; check --langs {languages} (Chinese is zh, Japanese ja, Thai th)."
+    ]
+
+
+def _reordered_lines(origin: str, references: Sequence[str], outputs: Sequence[str]) -> list[str]:
+    if not is_reordered(references, outputs):
+        return []
+    return [f"{origin} looks to be in another order than the test set; if it was sorted, undo that."]
 
 
 def _empty_lines(origin: str, lines: Sequence[str], effect: str, what: str = "line") -> list[str]:

@@ -66,12 +66,12 @@ def clean(texts: Sequence[str], where: object) -> list[str]:
         joined = _JOINER.join(batch)
         if joined.count(_JOINER) >= len(batch):
             raise HarnessError(f"{where} holds NUL characters; if it is UTF-16, give --encoding utf-16-le")
-        tidy = _tidy(joined)
-        if tidy == joined:
+        tidied = tidy(joined)
+        if tidied == joined:
             cleaned += batch
         else:  # Keeping the strings that did not change saves holding the corpus twice.
             cleaned += (
-                old if old == new else new for old, new in zip(batch, tidy.split(_JOINER), strict=True)
+                old if old == new else new for old, new in zip(batch, tidied.split(_JOINER), strict=True)
             )
     return cleaned
 
@@ -85,7 +85,8 @@ def refuse_long_segments(texts: Sequence[str], where: object) -> None:
         )
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
+    """The text as a corpus holds it, which is how an output must be put to compare it with a reference."""
     for space in "\t\n\r\f\v":
         text = text.replace(space, " ")
     while "  " in text:

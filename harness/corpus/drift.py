@@ -7,7 +7,7 @@ from math import log
 import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz.distance import Indel
-from rapidfuzz.process import cpdist
+from rapidfuzz.process import cdist, cpdist
 
 from harness.errors import HarnessError
 
@@ -22,6 +22,9 @@ _MOST_PER_LINE = 0.5
 _EVIDENCE_PER_LOG_LINE = 0.35
 """The longest chance run grows with the logarithm of the number of lines. Real aligned text stays under 0.15."""
 _FEWEST_LINES = 5
+_REORDERED_SAMPLE = 24
+_CLOSE = 0.6
+"""The likeness that two translations of one sentence mostly reach, and unrelated sentences seldom."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +50,17 @@ def find_shift(first: Sequence[str], second: Sequence[str]) -> Shift | None:
             start = end - int(totals[end::-1].argmin())
             shifts.append(Shift(start * step + 1, offset))
     return min(shifts, key=lambda shift: shift.line, default=None)
+
+
+def is_reordered(references: Sequence[str], outputs: Sequence[str]) -> bool:
+    """Whether most of a sample of outputs are close to some reference, and far closer than to their own."""
+    places = range(0, len(outputs), len(outputs) // _REORDERED_SAMPLE + 1)
+    if len(places) < _FEWEST_LINES:
+        return False
+    starts = _Lines(references, range(len(references))).starts
+    likeness = cdist(_Lines(outputs, places).starts, starts, scorer=Indel.normalized_similarity)
+    best, own = likeness.max(axis=1), likeness[range(len(places)), places]
+    return bool(np.mean((best >= _CLOSE) & (best - own > 2 * _MARGIN)) > 0.5)
 
 
 def unequal_lengths(name: str, lines: Sequence[str], other_name: str, other: Sequence[str]) -> HarnessError:

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from harness.corpus.files import InputFile
-from harness.corpus.reading import FORMATS, files_for
+from harness.corpus.formats.lines import side_named
+from harness.corpus.reading import FORMATS, files_for, name_some
 from harness.corpus.tags import languages_in_name
 from harness.corpus.units import ReadOptions
 from harness.errors import HarnessError
@@ -19,7 +20,7 @@ LANGUAGES_FILE = "LANGS"
 """In a folder, holds what `--langs` would be."""
 
 _PART_NAMES = {"train": "train", "training": "train", "test": "test", "testing": "test"}
-_PART_NAMES |= dict.fromkeys(("dev", "devel", "valid", "validation", "tune", "tuning"), "dev")
+_PART_NAMES |= dict.fromkeys(("dev", "devel", "val", "valid", "validation", "tune", "tuning"), "dev")
 
 
 def files_by_part(paths: Mapping[str, Sequence[Path]], options: ReadOptions) -> dict[str, list[InputFile]]:
@@ -33,7 +34,14 @@ def files_by_part(paths: Mapping[str, Sequence[Path]], options: ReadOptions) -> 
                 f"{paths[WHOLE][0]} has {' and '.join(parts)} but no test file; add one, name one with --test, "
                 "or name the training file alone to have it split"
             )
-        del files[WHOLE]
+        used = {
+            file for listed in (*parts.values(), *(files.get(part, ()) for part in PARTS)) for file in listed
+        }
+        unused = [file for file in files.pop(WHOLE) if file not in used]
+        if unused := [
+            file for file in unused if file.suffix in FORMATS or side_named(file, options.languages)
+        ]:
+            options.say(f"Not read, as their names say neither train, dev nor test: {name_some(unused)}.")
         return {**parts, **files}
     # A test file may lie in the folder that is trained on.
     held_out = {file.path.resolve() for part in ("dev", "test") for file in files.get(part, ())}
@@ -43,21 +51,27 @@ def files_by_part(paths: Mapping[str, Sequence[Path]], options: ReadOptions) -> 
 
 
 def _parts_in(folder: Path, files: Sequence[InputFile]) -> dict[str, list[InputFile]]:
-    """Files named `train.*` or under `train/`; or else, if both are there, like `tm_train.*` and `tm_test.*`."""
+    """Files named `train.*` or under `train/`; or else, if both are there, like `tm_train.*` and `test2019.*`."""
     if not folder.is_dir() and not (len(files) > 1 and files[0].member):
         return {}
-    for separators, needed in ((r"/|\..*", set()), (r"[\W_]", {"train", "test"})):
-        parts: dict[str, list[InputFile]] = {}
-        for file in files:
-            words = re.split(separators, name_within(file, folder).lower())
-            if part := next((_PART_NAMES[word] for word in words if word in _PART_NAMES), None):
-                parts.setdefault(part, []).append(file)
-        # One `test.po` among many catalogues is a document like the rest.
-        strays = sum(file.suffix in FORMATS for file in files) - sum(map(len, parts.values()))
-        if parts and needed <= parts.keys() and ("train" in parts or strays <= 0):
-            _refuse_twins(parts)
-            return {part: parts[part] for part in PARTS if part in parts}
-    return {}
+    plain, loose = (_parts_named(folder, files, separators) for separators in (r"/|\..*", r"[\W\d_]"))
+    needed = {"train", "test"}
+    parts = loose if needed <= loose.keys() and not needed <= plain.keys() else plain
+    # One `test.po` among many catalogues is a document like the rest.
+    strays = sum(file.suffix in FORMATS for file in files) - sum(map(len, parts.values()))
+    if "train" not in parts and strays > 0:
+        return {}
+    _refuse_twins(parts)
+    return {part: parts[part] for part in PARTS if part in parts}
+
+
+def _parts_named(folder: Path, files: Sequence[InputFile], separators: str) -> dict[str, list[InputFile]]:
+    parts: dict[str, list[InputFile]] = {}
+    for file in files:
+        words = re.split(separators, name_within(file, folder).lower())
+        if part := next((_PART_NAMES[word] for word in words if word in _PART_NAMES), None):
+            parts.setdefault(part, []).append(file)
+    return parts
 
 
 def _refuse_twins(parts: Mapping[str, Sequence[InputFile]]) -> None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -93,14 +94,16 @@ def _languages(langs: str | None, paths: Sequence[Path]) -> Languages:
     raise HarnessError("the file names do not say the languages; give them as in --langs de-en")
 
 
+def _module_for(file: InputFile) -> str | None:
+    return FORMATS.get(file.suffix, "json_lines" if file.suffix == ".json" else None)
+
+
 def _read_side(file: InputFile, options: ReadOptions, side: _Side) -> Units:
     """The side asked for is in `targets`. If that is a translation, `sources` are there if the file has them."""
-    module = FORMATS.get(file.suffix, "json_lines" if file.suffix == ".json" else None)
+    module = _module_for(file)
     if module is None:
         text = file.read_text(options.encoding, options.say)
-        lines = split_lines(text)
-        # Excel's "Unicode text" is a table. Other text may hold a tab here and there.
-        if file.suffix != ".txt" or not all("\t" in line.strip() for line in lines if line.strip()):
+        if file.suffix != ".txt" or not _has_columns(text):
             return Units(file, targets=unquoted_lines(text))
         found = [_side_of_table(file, sheet_of_text(file, text), options, side)]
     elif module == "json_lines":
@@ -115,6 +118,12 @@ def _read_side(file: InputFile, options: ReadOptions, side: _Side) -> Units:
     assert options.languages is not None
     units = orient(found, options.languages, file)[0][0]
     return Units(file, targets=units.sources) if side == "source" and units.sources else units
+
+
+def _has_columns(text: str) -> bool:
+    """Excel's "Unicode text" is a table, if with some titles and empty cells. Other text has the odd tab."""
+    tabbed = ["\t" in line.strip() for line in split_lines(text) if line.strip()]
+    return sum(tabbed) > len(tabbed) / 2
 
 
 def _is_prose(file: InputFile, sheet: Sheet, options: ReadOptions) -> bool:
@@ -134,4 +143,6 @@ def _side_of_table(file: InputFile, sheet: Sheet, options: ReadOptions, side: _S
     layout = find_layout(sheet.rows, options, where_in(file, sheet), outputs=side == "output")
     if layout is None:
         layout = lone_column_layout(sheet.rows, options.languages, is_source=side == "source")
+    if _module_for(file) == "json_lines":
+        layout = replace(layout, header=0)
     return table_units(file, sheet, layout, options)

@@ -48,11 +48,16 @@ def guessed_tag(word: str, wanted: Languages | None = None) -> str | None:
 
 def likely_language(tag: str, wanted: Languages | None) -> str | None:
     """Nearly any three letters name some language (`src`, `ref`, `key`), so those count only if asked for."""
-    if wanted and _base(tag) in (_base(wanted.source), _base(wanted.target)):
+    if wanted and is_wanted(tag, wanted):
         return tag
     import langcodes
 
     return tag if len(_base(tag)) == 2 and langcodes.tag_is_valid(tag) else None
+
+
+def is_wanted(tag: str, wanted: Languages) -> bool:
+    """Whether the tag is of either language, in any region or script."""
+    return _base(tag) in (_base(wanted.source), _base(wanted.target))
 
 
 def languages_in_name(name: str) -> Languages | None:

@@ -1,12 +1,11 @@
 """Which tables make a report, and in what order: a brief form for one screen, and a complete one."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from harness.analysis.slices import BAND
 from harness.blocks import Section, Table, section_of
 from harness.errors import HarnessError
-from harness.report.cells import BEST, without_intervals
+from harness.report.cells import without_intervals
 from harness.report.findings import findings
 from harness.report.results import Results
 from harness.report.tables import handover, overview, sureness, where
@@ -25,7 +24,7 @@ def brief(results: Results, metric: str) -> list[Section]:
     if metrics and columns > _INTERVALS_WITH_ROOM:
         scores = without_intervals(scores, keep=[results.heading(metric)])
     tables = [
-        replace(scores, note=f"{BEST} best; {scores.note}") if len(scores.rows) > 1 else scores,
+        scores,
         overview.metrics_table(results, metrics[shown:]),
         overview.unscored_table(results),
         *([without_intervals(where.slice_table(results, BAND, metric))] if metrics else []),
@@ -120,7 +119,9 @@ def only_tables(sections: Sequence[Section], wishes: str) -> list[Section]:
     tables, chosen = tables_in(sections), []
     for wish in wishes.casefold().split(","):
         found = [table for table in tables if table.title.casefold() == wish.strip()] or [
-            table for table in tables if all(word in table.title.casefold() for word in wish.split())
+            table
+            for table in tables
+            if all(word.removesuffix("s") in table.title.casefold() for word in wish.split())
         ]
         if not found:
             titles = "; ".join(table.title for table in tables)

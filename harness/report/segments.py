@@ -9,7 +9,7 @@ import numpy as np
 from harness.analysis.carryover import Checker
 from harness.analysis.columns import read_translations
 from harness.analysis.resampling import Floats, optional
-from harness.blocks import Columns, Table, table_of
+from harness.blocks import Column, Columns, Table, table_of
 from harness.corpus.matching import BANDS, band_of
 from harness.errors import HarnessError, unknown_name
 from harness.report.request import ReportRequest
@@ -147,6 +147,10 @@ def segments_table(results: Results, selection: Selection, metrics: Sequence[str
     for system in selection.systems:
         columns.append((system, read_translations(results.run, system, indices).texts))
         columns += [(f"{system} {metric}", _scores(results, metric, system, indices)) for metric in metrics]
+    if not indices:
+        return Table(
+            "Segments", tuple(Column(str(heading)) for heading, _ in columns), (), "No segment matches."
+        )
     return table_of("Segments", columns, note)
 
 

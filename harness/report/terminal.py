@@ -1,7 +1,11 @@
 """Paragraphs and tables on a terminal or down a pipe. A wide table continues below, and is never cut."""
 
+import math
+import re
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import count
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -12,8 +16,11 @@ from harness.report.cells import BEST, interval_text, naming_columns, numeric_co
 from harness.text import printable
 
 _GAP = 2
-_SHORT_HEADING = 11
-"""A heading of no more characters than this is never wrapped."""
+_MOST_HEADING_LINES = 3
+_SIGN_SPACE = re.compile(r" (?=[%↑↓](?: |$))|(?<=[<>=]) ")
+"""A sign stays on the line of the word that it belongs to."""
+_FEW_COLUMNS = 4
+"""So many stay together, if they fit, when a table is continued."""
 _NARROWEST_TEXT = 16
 """Columns of text are wrapped to fit, but to no fewer characters than this."""
 
@@ -69,29 +76,32 @@ def _block_lines(console: Console, block: str | Table | Section) -> list[Text]:
     return lines
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Column:
+    heading: str
     cells: list[Text]
-    """The heading, then a cell per row."""
     numeric: bool
-    width: int
+    cell_width: int
+    width: int = 0
+
+
+_Parts = list[list[_Column]]
 
 
 def _table_lines(console: Console, table: Table) -> Iterator[Text]:
     if table.title:
         yield from wrapped(console, plain(table.title, "bold"), console.width)
-    columns = [_column(table, place, numeric) for place, numeric in enumerate(numeric_columns(table))]
-    _narrow(columns, console.width)
-    for place, part in enumerate(_parts(columns, naming_columns(table), console.width)):
+    for place, part in enumerate(_arranged(table, console.width)):
         if place:
             yield Text()
-        yield from _row_lines(console, part, 0)
+        yield from _row_lines(console, part, [plain(column.heading, "bold") for column in part], heading=True)
         rule = "-" if console.options.ascii_only else "─"
         yield Text(rule * min(_width(part), console.width), "dim")
-        for row in range(1, len(table.rows) + 1):
+        for row in zip(*(column.cells for column in part), strict=True):
             yield from _row_lines(console, part, row)
     if table.note:
-        yield from wrapped(console, plain(table.note, "dim"), console.width)
+        marked = any(isinstance(cell, Number) and cell.best for row in table.rows for cell in row)
+        yield from wrapped(console, plain(f"{BEST} best. " * marked + table.note, "dim"), console.width)
 
 
 def _column(table: Table, place: int, numeric: bool) -> _Column:
@@ -99,9 +109,13 @@ def _column(table: Table, place: int, numeric: bool) -> _Column:
     numbers = [cell for cell in cells if isinstance(cell, Number)]
     marked = any(number.best for number in numbers)
     interval_width = max((len(interval_text(number, column.digits)) for number in numbers), default=0)
-    texts = [plain(column.heading, "bold")]
-    texts += [_cell(cell, column.digits, marked and numeric, interval_width) for cell in cells]
-    return _Column(texts, numeric, max(cell_len(line) for text in texts for line in text.plain.split("\n")))
+    texts = [_cell(cell, column.digits, marked and numeric, interval_width) for cell in cells]
+    cell_width = max((_text_width(text.plain) for text in texts), default=0)
+    return _Column(plain(column.heading).plain, texts, numeric, cell_width)
+
+
+def _text_width(text: str) -> int:
+    return max(map(cell_len, text.split("\n")))
 
 
 def _cell(cell: Cell, digits: int, marked: bool, interval_width: int) -> Text:
@@ -121,40 +135,72 @@ def _width(columns: Sequence[_Column]) -> int:
     return sum(column.width + _GAP for column in columns) - _GAP
 
 
-def _narrow(columns: list[_Column], room: int) -> None:
-    """Wrap the headings of figures, and then the widest text, until the table fits or no more can give."""
-    for column in sorted(columns, key=lambda column: -column.width):
-        if column.numeric and _width(columns) > room:
-            heading, *cells = column.cells
-            whole = [heading.plain] if column.width <= _SHORT_HEADING else heading.plain.split()
-            needed = max([_SHORT_HEADING - 2, *map(cell_len, whole), *(cell.cell_len for cell in cells)])
-            column.width = min(column.width, needed, max(room // 2, _NARROWEST_TEXT))
-    texts = [column for column in columns if not column.numeric]
-    fixed = _width(columns) - sum(max(0, column.width - _NARROWEST_TEXT) for column in texts)
-    if fixed > room:
-        for column in texts:
-            column.width = min(column.width, max(room // 2 - _GAP, _NARROWEST_TEXT))
-        return
-    while _width(columns) > room:
-        max(texts, key=lambda column: column.width).width -= 1
+def _arranged(table: Table, room: int) -> _Parts:
+    """Headings take more lines only where that saves continuing the table, or wrapping its text."""
+    columns = [_column(table, place, numeric) for place, numeric in enumerate(numeric_columns(table))]
+    choices = [
+        _parts(
+            _narrowed([_folded(column, lines, room) for column in columns], room), naming_columns(table), room
+        )
+        for lines in range(1, _MOST_HEADING_LINES + 1)
+    ]
+
+    def awkwardness(parts: _Parts) -> tuple[int, int]:
+        return len(parts), sum(max(0, column.cell_width - column.width) for part in parts for column in part)
+
+    return min(choices, key=awkwardness)
 
 
-def _parts(columns: list[_Column], naming: int, room: int) -> list[list[_Column]]:
-    """The columns in groups that fit, each led by those that name the rows."""
-    parts = [columns[: naming + 1]]
-    for column in columns[naming + 1 :]:
-        if _width([*parts[-1], column]) > room:
-            parts.append(columns[:naming])
-        parts[-1].append(column)
-    return parts
+def _folded(column: _Column, lines: int, room: int) -> _Column:
+    """The column as narrow as it can be with a heading of so many lines."""
+    heading = column.heading
+    if "\n" not in heading:
+        glued = _SIGN_SPACE.sub("\0", heading)
+        folds = (
+            textwrap.wrap(glued, width, break_long_words=False, break_on_hyphens=False)
+            for width in count(max(column.cell_width, 1))
+        )
+        heading = "\n".join(next(fold for fold in folds if len(fold) <= lines)).replace("\0", " ")
+    heading_width = min(_text_width(heading), max(room // 2, _NARROWEST_TEXT))
+    return replace(column, heading=heading, width=max(column.cell_width, heading_width))
 
 
-def _row_lines(console: Console, columns: Sequence[_Column], row: int) -> Iterator[Text]:
-    cells = [wrapped(console, column.cells[row], column.width) for column in columns]
+def _narrowed(columns: list[_Column], room: int) -> list[_Column]:
+    """With the widest text wrapped so that the table fits; if it cannot, so that two columns do."""
+
+    def within(limit: int) -> list[_Column]:
+        return [
+            column if column.numeric else replace(column, width=min(column.width, limit))
+            for column in columns
+        ]
+
+    fitting = (limit for limit in range(room, _NARROWEST_TEXT - 1, -1) if _width(within(limit)) <= room)
+    return within(next(fitting, max(room // 2 - _GAP, _NARROWEST_TEXT)))
+
+
+def _parts(columns: list[_Column], naming: int, room: int) -> _Parts:
+    """The columns in groups that fit, each led by those that name the rows; evenly, if that takes no more."""
+
+    def grouped(most: int) -> _Parts:
+        parts = [columns[: naming + 1]]
+        for column in columns[naming + 1 :]:
+            if _width([*parts[-1], column]) > room or len(parts[-1]) - naming >= most:
+                parts.append(columns[:naming])
+            parts[-1].append(column)
+        return parts
+
+    full = grouped(len(columns))
+    return min(grouped(max(_FEW_COLUMNS, math.ceil((len(columns) - naming) / len(full)))), full, key=len)
+
+
+def _row_lines(
+    console: Console, columns: Sequence[_Column], row: Sequence[Text], *, heading: bool = False
+) -> Iterator[Text]:
+    cells = [wrapped(console, cell, column.width) for column, cell in zip(columns, row, strict=True)]
     height = max(map(len, cells))
     # Headings sit on the rule below them; other cells start on their row's first line.
     blanks = [[Text()] * (height - len(cell)) for cell in cells]
-    cells = [cell + blank if row else blank + cell for cell, blank in zip(cells, blanks, strict=True)]
+    cells = [blank + cell if heading else cell + blank for cell, blank in zip(cells, blanks, strict=True)]
     for pieces in zip(*cells, strict=True):
         line = Text()
         for column, piece in zip(columns, pieces, strict=True):

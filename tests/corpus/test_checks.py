@@ -97,3 +97,23 @@ def test_a_corpus_with_swapped_or_slipped_columns_is_warned_of(cli, write, sides
     write("b.tsv", "".join(f"{en}\t{fr}\n" for en, fr in zip(sources, references[1:], strict=False)))
     assert "look swapped" in cli("corpus", "show", "a.tsv", "--langs", "en-fr").err
     assert "shifted by 1" in cli("corpus", "show", "b.tsv", "--langs", "en-fr").err
+
+
+def test_sorted_outputs_get_a_warning(score, sides):
+    sources, references, outputs = sides
+    assert "in another order" in score(sources, references, sorted(outputs)).err
+
+
+def test_references_without_spaces_under_another_tag_get_a_warning(score):
+    lines = ["我们今天去学校。", "他喜欢吃苹果和香蕉。"]
+    assert "script without spaces" in score([], lines, lines[::-1]).err
+
+
+def test_a_copy_of_the_reference_is_right_whatever_its_spacing(cli, write):
+    for name in ("ref.fr", "same.fr"):
+        write(name, "Deux  espaces ici\nUne\ttabulation\nRien\n")
+    result = cli(
+        "score", "same.fr", "--ref", "ref.fr", "--langs", "en-fr", "--metrics", "ser", "--format", "json"
+    )
+    system = result.json["systems"]["same"]
+    assert (system["scores"]["ser"]["value"], system["exact"]) == (0, 3)

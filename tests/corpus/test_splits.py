@@ -168,3 +168,28 @@ def test_refusals(files, request_fields, cause, write, tmp_path):
 def test_a_misspelt_name_suggests_the_nearest():
     with pytest.raises(HarnessError, match="Did you mean 'office'"):
         load_corpus("ofice")
+
+
+@pytest.mark.parametrize(
+    "form", ["{day}/{month}/2023", "{month}/{day}/2023 9:05 AM", "{day:02}.{month:02}.2023 09:05"]
+)
+def test_dates_as_a_spreadsheet_saves_them_tell_the_newest(form, write):
+    days = [(month, day) for month in (12, 2, 1) for day in (20, 3)]
+    rows = (f"on {month} {day},le {day} {month},{form.format(month=month, day=day)}\n" for month, day in days)
+    corpus = load_corpus(write("tm.csv", "en,fr,date\n" + "".join(rows)), test_size=2)
+    assert [pair.source for pair in corpus.test] == ["on 12 3", "on 12 20"]
+
+
+@pytest.mark.parametrize(
+    "form", ["{part}.{tag}", "{part}2019.{tag}", "{role}-{part}.txt", "{tag}/{part}.txt", "{part} {name}.txt"]
+)
+def test_folders_as_people_lay_them_out(form, write, tmp_path):
+    for part in ("train", "val", "test"):
+        for tag, role, name in (("en", "src", "English"), ("fr", "tgt", "French")):
+            write("data/" + form.format(part=part, tag=tag, role=role, name=name), f"{part} in {tag}\n")
+    write("data/more.tsv", "a cat\tun chat\n")
+    corpus = load_corpus(tmp_path / "data", langs="en-fr")
+    assert [(pair.source, pair.target) for pair in (*corpus.train, *corpus.dev, *corpus.test)] == [
+        (f"{part} in en", f"{part} in fr") for part in ("train", "val", "test")
+    ]
+    assert any("Not read" in note and "more.tsv" in note for note in corpus.notes)

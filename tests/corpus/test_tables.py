@@ -267,3 +267,22 @@ def test_one_column_of_outputs_keeps_its_commas_and_empty_cells(name, write):
 def test_plain_lines_called_csv_are_not_cut_at_commas(write):
     outputs = ["Oui, merci bien", "Non", "Un, deux fois", "Peut-être, oui"]
     assert read_outputs(write("a.csv", "\n".join(outputs)), EN_FR) == outputs
+
+
+@pytest.mark.parametrize(
+    ("header", "langs"),
+    [
+        ("output,input", "en-fr"),
+        ("translation,text", "en-fr"),
+        ("Human translation,Source", "en-fr"),
+        ("mt,en", "en-mt"),
+        ("mt-MT,en-GB", "en-mt"),
+        ("id-ID,en-US", "en-id"),
+    ],
+)
+def test_headings_that_could_mean_something_else(header, langs, read):
+    assert read("tm.csv", f"{header}\nle chat,the cat\n", langs) == [("the cat", "le chat")]
+
+
+def test_a_reference_to_the_code_is_no_translation(read):
+    assert read("tm.csv", "Reference,Source,Target\nmenu.c:3,the cat,le chat\n") == [("the cat", "le chat")]

@@ -213,3 +213,8 @@ def test_the_report_in_a_notebook(cli, linked_run, tmp_path):
     assert report.tables()["Hand-over advice"].rows[0][:3] == ("archive", "engine", "100%")
     assert "<table>" in report._repr_html_() and "Scores" in str(report)
     assert report.save(tmp_path / "a.md").read_text("utf-8") == report.render("markdown")
+
+
+def test_no_matching_segment_still_gives_a_header(cli, small_run):
+    result = cli("report", small_run, "--search", "zzzz", "--format", "csv")
+    assert result.code == 0 and result.out.startswith("Segment,") and result.out.count("\n") == 1

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from harness.corpus.formats.headings import Heading, Role, parse_heading
@@ -49,7 +49,7 @@ def headed_layout(rows: Rows, options: ReadOptions, where: str, *, outputs: bool
             continue
         try:
             if layout := _layout_under(headings, place, options.languages, where, outputs):
-                return layout
+                return _with_output(layout, rows, headings, where) if outputs else layout
         except OtherLanguagesError:
             if tried == 0:  # Further down it is more likely a glossary entry, such as `to | de`.
                 raise
@@ -69,10 +69,12 @@ def text_columns(rows: Rows) -> list[int]:
         filled = [place for place in filled if 2 * len(cells[place]) >= len(sample)]
     worded = [place for place in filled if not all(map(_SERIAL.fullmatch, cells[place][1:] or cells[place]))]
     # Beside two columns of sentences, one of single ASCII words holds keys such as `menu.open`.
-    prose = [
-        place for place in worded if any(" " in cell.strip() or not cell.isascii() for cell in cells[place])
-    ]
+    prose = [place for place in worded if _is_prose(cells[place])]
     return prose if len(prose) > 1 else worded or filled
+
+
+def _is_prose(cells: Sequence[str]) -> bool:
+    return any(" " in cell.strip() or not cell.isascii() for cell in cells)
 
 
 def _possible_headers(rows: Rows) -> Iterator[int]:
@@ -82,16 +84,34 @@ def _possible_headers(rows: Rows) -> Iterator[int]:
 
 def _headings(rows: Rows, header: int, wanted: Languages | None) -> list[Heading]:
     headings = [parse_heading(cell, wanted) for cell in rows[header]]
+
+    def below(place: int) -> list[str]:
+        return [row[place] for row in rows[header + 1 : header + _SAMPLE_ROWS] if any(row[place : place + 1])]
+
+    has_target = any(
+        heading.role == "target" and _is_prose(below(place)) for place, heading in enumerate(headings)
+    )
     for place, cell in enumerate(rows[header]):
-        if cell.lower() not in ("id", "no"):
-            continue
         # Over numbers, `ID` and `No` are not Indonesian and Norwegian even when those are wanted.
-        below = [
-            row[place] for row in rows[header + 1 : header + _SAMPLE_ROWS] if any(row[place : place + 1])
-        ]
-        if below and all(map(_SERIAL.fullmatch, below)):
+        if cell.lower() in ("id", "no") and below(place) and all(map(_SERIAL.fullmatch, below(place))):
             headings[place] = Heading("id")
+        # Beside a target, a `Reference` such as `menu.c:12` says where the string is from.
+        elif headings[place].role == "reference" and has_target and not _is_prose(below(place)):
+            headings[place] = Heading()
     return headings
+
+
+def _with_output(layout: Layout, rows: Rows, headings: list[Heading], where: str) -> Layout:
+    """Beside a reference, a column under a heading such as `DeepL` is the output."""
+    if layout.header is None or headings[layout.targets[0]].role != "reference":
+        return layout
+    header = rows[layout.header]
+    filled = text_columns(rows[layout.header :])
+    others = [place for place in filled if place < len(header) and headings[place] == Heading()]
+    if len(others) > 1:
+        names = " or ".join(f"'{header[place]}'" for place in others)
+        raise HarnessError(f"{where}: the output may be {names}; head the one to score with 'Output'")
+    return replace(layout, targets=tuple(others) or layout.targets)
 
 
 def _layout_under(
@@ -122,6 +142,9 @@ def _layout_under(
     elif not roles_tell and tags and (sources or targets):
         unnamed = [place for place in speaking(tags[0]) if headings[place].role is None]
         sources, targets = sources or unnamed, targets or unnamed
+    # `input` and `output`, with nothing else, are the two sides of a corpus.
+    if len(headings) == 2:
+        targets = targets or having("output")
     if not sources or not targets:
         return None
     named = (headings[sources[0]].language, headings[targets[0]].language)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal
 from unicodedata import normalize
 
-from harness.corpus.tags import guessed_tag, likely_language
+from harness.corpus.tags import guessed_tag, is_wanted, likely_language
 from harness.records import Languages
 
 Role = Literal["source", "target", "reference", "translation", "output", "document", "id", "date"]
@@ -17,13 +17,15 @@ _WORDS: dict[Role, str] = {
     "target": "target tgt trg msgstr cible ziel zieltext destino",
     "reference": "reference references ref refs référence referenz referencia",
     "translation": "translation translations translated traduction übersetzung traducción",
-    "output": "output hypothesis hyp prediction",
+    "output": "output hypothesis hyp prediction mt machine",
     "document": "document doc docid file filename",
     "id": "id key tuid no nr number",
     "date": "date changedate creationdate timestamp created modified",
 }
 _ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
-_FILLERS = frozenset({"text", "texte", "texto", "segment", "seg", "sentence", "string", "name", "system"})
+_FILLERS = frozenset(
+    {"text", "texte", "texto", "segment", "seg", "sentence", "string", "name", "system", "human", "gold"}
+)
 _LONGEST_HEADING = 50
 _BRACKETS = re.compile(r"[(\[](.*?)[)\]]")
 _CAMEL_CASE = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z]|ID$)")
@@ -43,9 +45,13 @@ def parse_heading(cell: str, wanted: Languages | None) -> Heading:
         return Heading()
     text = normalize("NFKC", cell).strip().rstrip(":*")
     text = text if guessed_tag(text, wanted) else _NUMBERING.sub("", text)
-    # `id` and `no` are Indonesian and Norwegian only to someone who asked for those.
-    if wanted and text.lower() in (wanted.source, wanted.target):
-        return Heading(language=text.lower())
+    # `id`, `no` and `mt` are Indonesian, Norwegian and Maltese to someone who asked for those.
+    if (tag := guessed_tag(text, wanted)) and (
+        is_wanted(tag, wanted) if wanted else _ROLES.get(text.lower()) != "id"
+    ):
+        return Heading(language=tag)
+    if text.lower() == "text":
+        return Heading("source")
     detail = " ".join(_BRACKETS.findall(text))
     words = re.findall(r"[^\s_:/.-]+", _CAMEL_CASE.sub(" ", _BRACKETS.sub(" ", text)))
     roles = [_ROLES[word.lower()] for word in words if word.lower() in _ROLES]
@@ -55,8 +61,8 @@ def parse_heading(cell: str, wanted: Languages | None) -> Heading:
     language = _language(rest, detail, wanted) if rest else _language(detail, "", wanted) if roles else None
     if rest and not language:
         return Heading()
-    # `Source file` is a document, and `Reference translation` a reference.
-    role = next((role for role in ("document", "date", "id", *_WORDS) if role in roles), None)
+    # `Source file` is a document, `Reference translation` a reference, and `Machine translation` an output.
+    role = next((role for role in ("document", "date", "id", "output", *_WORDS) if role in roles), None)
     return Heading(role, language)
 
 

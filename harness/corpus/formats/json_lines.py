@@ -53,9 +53,9 @@ def _records(file: InputFile, options: ReadOptions) -> Iterator[dict[str, object
             reason = getattr(error, "msg", error)
             raise HarnessError(f"{file}, line {number} is not valid JSON ({reason}); {_FORM}") from None
         for record in value if isinstance(value, list) else [value]:
-            if not isinstance(record, dict):
-                raise HarnessError(f"{file}, line {number} holds something else than a pair; {_FORM}")
-            yield record
+            if not isinstance(record, dict | str):
+                raise HarnessError(f"{file}, line {number} holds something other than a pair; {_FORM}")
+            yield record if isinstance(record, dict) else {"text": record}
 
 
 def _cells(record: dict[str, object]) -> Iterator[tuple[str, str]]:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from harness.corpus.delimited import unquoted_lines
 from harness.corpus.drift import align
 from harness.corpus.files import InputFile
-from harness.corpus.tags import choose_languages, guessed_tag
+from harness.corpus.formats.headings import parse_heading
+from harness.corpus.tags import choose_languages, guessed_tag, is_wanted
 from harness.corpus.units import ReadOptions, Units
 from harness.errors import HarnessError
 from harness.records import Languages
@@ -40,6 +41,21 @@ def side_named(file: InputFile, wanted: Languages | None) -> Side | None:
         bare = word.rstrip("0123456789")
         if label := _ROLES.get(bare.lower()) or guessed_tag(word, wanted) or guessed_tag(bare, wanted):
             return Side(file, str(file.name.parent / _SIDE_MARK.sub("", stem)), label)
+    return _side_spelled_out(file, wanted) if file.suffix == ".txt" else None
+
+
+def _side_spelled_out(file: InputFile, wanted: Languages | None) -> Side | None:
+    """As in `src-train.txt`, `News English.txt` or `en/news.txt`. Only the wanted languages count."""
+    folder, words = file.name.parent, re.split(r"[ ._-]+", file.name.stem)
+    for word, stem in (
+        (words[-1], folder / "-".join(words[:-1])),
+        (words[0], folder / "-".join(words[1:])),
+        (folder.name, folder.parent / file.name.stem),
+    ):
+        if (label := _ROLES.get(word.lower())) and label != DOCUMENTS:
+            return Side(file, str(stem), label)
+        if wanted and (language := parse_heading(word, wanted).language) and is_wanted(language, wanted):
+            return Side(file, str(stem), language)
     return None
 
 

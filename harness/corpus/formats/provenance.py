@@ -8,7 +8,8 @@ MACHINE_AUTHOR = "MT!"
 
 _MACHINE_ORIGIN = re.compile(r"(?<![a-z])([an]?mt|machine[-_ ]?trans[a-z]*)(?![a-z])", re.IGNORECASE)
 _TMX_DATE = re.compile(r"\d{8}T\d{6}Z")
-_TRADOS_DATE = re.compile(r"(\d\d)/(\d\d)/(\d{4})")
+_LOCAL_DATE = re.compile(r"(\d\d?)[./-](\d\d?)[./-](\d{4})(.*)")
+_MONTHS = 12
 
 
 def is_machine_origin(label: str) -> bool:
@@ -18,11 +19,28 @@ def is_machine_origin(label: str) -> bool:
 
 def sortable_trados_date(text: str) -> str:
     """Trados puts the month first, whatever the user's locale."""
-    return sortable_date(_TRADOS_DATE.sub(r"\3-\1-\2", text))
+    return _sortable_local_date(text, day_first=False)
 
 
 def sortable_dates(texts: list[str]) -> list[str]:
-    return texts if all(map(_TMX_DATE.fullmatch, filter(None, texts))) else list(map(sortable_date, texts))
+    """In a column of dates like 01/02/2024, any number above 12 tells for all which is the day."""
+    if all(map(_TMX_DATE.fullmatch, filter(None, texts))):
+        return texts
+    local = [found for text in texts if (found := _LOCAL_DATE.match(text.strip()))]
+    day_first, day_second = (any(int(found[part]) > _MONTHS for found in local) for part in (1, 2))
+    if day_first == day_second:
+        return list(map(sortable_date, texts))
+    return [_sortable_local_date(text, day_first=day_first) for text in texts]
+
+
+def _sortable_local_date(text: str, *, day_first: bool) -> str:
+    found = _LOCAL_DATE.match(text.strip())
+    if found is None:
+        return sortable_date(text)
+    first, second, year, time = found.groups()
+    day, month = (first, second) if day_first else (second, first)
+    date = f"{year}-{month:0>2}-{day:0>2}"
+    return sortable_date(date + time) or sortable_date(date)
 
 
 def sortable_date(text: str) -> str:

@@ -65,7 +65,7 @@ def table_units(file: InputFile, sheet: Sheet, layout: Layout, options: ReadOpti
         rows = [row for row in rows[layout.header + 1 :] if row != header]  # Joined files repeat it.
         if layout.source is not None and len(list(filter(None, header))) > 2:
             source, *targets = (f"'{header[place]}'" for place in (layout.source, *layout.targets))
-            options.say(f"{where_in(file, sheet)}: source {source}, reference {' and '.join(targets)}.")
+            options.say(f"{where_in(file, sheet)}: source {source}, translation {' and '.join(targets)}.")
     shortest = min(map(len, rows), default=0)
 
     def column(place: int | None) -> list[str]:

@@ -27,8 +27,12 @@ def read(file: InputFile, options: ReadOptions) -> list[Units]:
         if reader.units.languages != (languages.source, languages.target):
             reader = _Reader(file, options, languages)
             reader.read()
-    reader.units.dates = sortable_dates(reader.units.dates)
-    return [reader.units]
+    units = reader.units
+    for column in (units.documents, units.ids, units.dates):
+        if not any(column):
+            column.clear()
+    units.dates = sortable_dates(units.dates)
+    return [units]
 
 
 class _Reader:

@@ -49,4 +49,9 @@ class Ser(Metric):
     higher_is_better = False
 
     def measure(self, hypothesis: Hypothesis) -> float:
-        return 0.0 if hypothesis.text.strip() in map(str.strip, hypothesis.references) else 100.0
+        return 0.0 if _pieces(hypothesis.text) in map(_pieces, hypothesis.references) else 100.0
+
+
+def _pieces(text: str) -> list[bytes]:
+    """References are read with one space for each run of ASCII white space, so such runs cannot count."""
+    return text.strip().encode(errors="replace").split()

@@ -1,0 +1,32 @@
+"""How a table is fitted to the width of a terminal."""
+
+from rich.console import Console
+
+from harness.blocks import table_of
+from harness.report.terminal import print_blocks
+
+
+def drawn(headings, width):
+    console = Console(width=width)
+    with console.capture() as capture:
+        print_blocks(
+            console, [table_of("", [("System", ["a"]), *((heading, [1.5]) for heading in headings)])]
+        )
+    return [line.split() for line in capture.get().splitlines() if line.strip("─-")]
+
+
+def test_headings_wrap_only_if_that_keeps_the_table_whole():
+    headings = ["Lost words", "Added words"]
+    assert drawn(headings, 80)[0] == ["System", "Lost", "words", "Added", "words"]
+    assert drawn(headings, 24) == [["Lost", "Added"], ["System", "words", "words"], ["a", "1.5", "1.5"]]
+
+
+def test_a_sign_stays_with_its_word():
+    assert drawn(["Coverage %", "precision ↑"], 28)[::2] == [
+        ["System", "Coverage", "%"],
+        ["System", "precision", "↑"],
+    ]
+
+
+def test_a_wide_table_is_continued_evenly():
+    assert [len(line) - 1 for line in drawn("abcdefghij", 52)[::2]] == [5, 5]
