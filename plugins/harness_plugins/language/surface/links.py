@@ -1,5 +1,6 @@
 """Which source token each token of a translation stands for, so that no system has to say."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
@@ -11,6 +12,7 @@ Partners = Mapping[str, Mapping[str, float]]
 
 UNLINKED = -1
 _MOST_PARTNERS = 8
+_NEAREST = 4
 _WEAKEST = 0.02
 _DISTANCE_COST = 0.15
 _REUSE_SHARE = 0.3
@@ -32,6 +34,14 @@ def learn_partners(bitext: Bitext, alignment: Alignment) -> Partners:
     return partners
 
 
+def _near(places: list[int], expected: int) -> list[int]:
+    """Only the nearest few uses of a word, or a long and repetitive segment would take quadratic time."""
+    if len(places) <= _NEAREST:
+        return places
+    middle = bisect_left(places, expected)
+    return places[max(0, middle - _NEAREST) : middle + _NEAREST]
+
+
 def link(source: Sequence[str], target: Sequence[str], partners: Partners) -> list[int]:
     """For each target key, the place of the same key or its strongest partner, near where the last link led."""
     places = defaultdict(list)
@@ -45,7 +55,7 @@ def link(source: Sequence[str], target: Sequence[str], partners: Partners) -> li
         strengths = partners.get(key, {})
         best, best_strength = UNLINKED, 0.0
         for partner in (key,) if key in places else filter(present.__contains__, strengths):
-            for place in places[partner]:
+            for place in _near(places[partner], expected):
                 strength = strengths[partner] if partner != key else 1.0
                 strength /= 1 + _DISTANCE_COST * abs(place - expected)
                 if place in taken:

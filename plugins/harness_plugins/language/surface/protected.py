@@ -51,7 +51,8 @@ def drop_stray_marks(source: Sequence[str], keys: list[str], partners: Partners)
             mark = opening if excess > 0 else closing
             links = link(source, keys, partners)
             strays = [place for place, key in enumerate(keys) if key == mark and links[place] == UNLINKED]
-            keys = [key for place, key in enumerate(keys) if place not in strays[: abs(excess)]]
+            dropped = set(strays[: abs(excess)])
+            keys = [key for place, key in enumerate(keys) if place not in dropped]
     return keys
 
 

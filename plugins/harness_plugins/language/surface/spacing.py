@@ -33,6 +33,10 @@ _FEATURES = Features(
     "left_sort right_sort source_first",
     "left_sort right_sort length",
 )
+_LAYOUT_REACH = 20
+"""How many tokens either way to look for the place of a line break."""
+_SPACE_BONUS = 1.5
+"""Replacing a space is worth more than one word on the right side of a break, and less than two."""
 _LENGTH_STEPS = (3, 6, 12)
 
 
@@ -172,12 +176,15 @@ def _inside_copy(drafts: Drafts, original: Integers) -> Integers:
 def _keep_layout(drafts: Drafts, gaps: list[str]) -> None:
     """Put each line break, tab or run of spaces of the source where it parts the same words."""
     source, target = drafts.source, drafts.target
+    reached = np.maximum.accumulate(drafts.links)
     for row, gap in enumerate(drafts.source_gaps):
         if gap in _GAPS or source.place[row] == 0:
             continue
-        start, length = target.starts[source.segment[row]], target.lengths[source.segment[row]]
-        links = drafts.links[start : start + length]
-        if length > 1:
+        first, length = target.starts[source.segment[row]], target.lengths[source.segment[row]]
+        middle = min(int(reached.searchsorted(row)), first + length)
+        start, end = max(first, middle - _LAYOUT_REACH), min(first + length, middle + _LAYOUT_REACH)
+        if end - start > 1:
+            links = drafts.links[start:end]
             rightly_before = np.cumsum(np.where(links < 0, 0, np.where(links < row, 1, -1)))[:-1]
-            is_spaced = column(lambda gap: gap in _GAPS[_SPACE:], gaps[start + 1 : start + length])
-            gaps[start + 1 + int((rightly_before + 1.5 * is_spaced).argmax())] = gap
+            is_spaced = column(_GAPS[_SPACE:].__contains__, gaps[start + 1 : end])
+            gaps[start + 1 + int((rightly_before + _SPACE_BONUS * is_spaced).argmax())] = gap
