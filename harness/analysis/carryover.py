@@ -13,7 +13,7 @@ PLACEHOLDERS, NUMBERS = "placeholders", "numbers"
 
 _MAY_HOLD_ONE = re.compile(r"[\d%{]")
 _GROUP_MARKS = r"[.,'’ \u00a0\u202f\u2009٬]"
-_GROUPED = rf"(?<![\d.,])\d{{1,3}}(?:{_GROUP_MARKS}\d{{3}})+(?!\d)"
+_GROUPED = rf"(?<![\d.,])(?!0)\d{{1,3}}(?:{_GROUP_MARKS}\d{{3}})+(?!\d)"
 _TOKEN = rf"(?=[\d%{{$])(?:({PLACEHOLDER})|({_GROUPED}|\d+)((?:[.,:٫]\d+)*))"
 
 
@@ -58,7 +58,9 @@ def _tokens(text: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
             placeholders.append(placeholder)
         elif whole:
             is_plain = not fraction and whole.isascii() and whole.isdigit()
-            numbers.append(whole if is_plain else _digits(whole, "") + _digits(fraction, "."))
+            number = whole if is_plain else _digits(whole, "") + _digits(fraction, ".")
+            # Days and hours are written with a zero in front or without.
+            numbers.append(number.removeprefix("0") if len(whole) == 2 else number)
     return tuple(sorted(placeholders)), tuple(sorted(numbers))
 
 

@@ -23,6 +23,7 @@ _STRAY_CHANCE = 0.1
 _ENOUGH_HITS = 50
 """With so many hits, p is known to within about 15%."""
 _SCREEN_SAFETY = 4
+_SPARE_DIRECTIONS = 30
 _TIE = 1e-9
 
 
@@ -30,14 +31,16 @@ _TIE = 1e-9
 class _Screen:
     """Each pair's difference as a linear function of the swaps, to pick out the trials worth scoring."""
 
+    basis: NDArray[np.float32]
+    """Shape (directions, segments)."""
     weights: NDArray[np.float32]
-    """Shape (pairs, segments)."""
-    offsets: Floats
+    """Shape (pairs, directions)."""
+    offsets: NDArray[np.float32]
     margins: Floats
     """Several times the worst error of the fit, so a metric far from linear has every trial picked."""
 
     def of(self, kept: NDArray[np.bool_]) -> _Screen:
-        return _Screen(self.weights[kept], self.offsets[kept], self.margins[kept])
+        return _Screen(self.basis, self.weights[kept], self.offsets[kept], self.margins[kept])
 
 
 class Tally:
@@ -87,8 +90,9 @@ class Tally:
     def _score_screened(self, swaps: NDArray[np.float32]) -> None:
         """Only many systems need so many trials, and by now every open pair is one that seldom has a hit."""
         screen = self._screen = self._screen or self._fit_screen(swaps)
-        guesses = np.abs(screen.weights @ swaps.T + screen.offsets[:, None])
-        places, trials = np.nonzero(~(guesses < (self._observed[self._open] - screen.margins)[:, None]))
+        guesses = np.abs(screen.weights @ (screen.basis @ swaps.T) + screen.offsets[:, None])
+        limits = (self._observed[self._open] - screen.margins).astype(np.float32)
+        places, trials = np.divmod(np.flatnonzero(~(guesses < limits[:, None])), len(swaps))
         if len(places):
             pairs = self._open[places]
             starts = np.flatnonzero(np.diff(places, prepend=-1))
@@ -103,14 +107,21 @@ class Tally:
         fits = []
         for pair in self._open.tolist():
             moved = swapped[self._second[pair]] - swapped[self._first[pair]]
-            differences = self._differences(np.array([pair]), moved[None])[0]
-            design = np.vstack([moved, np.ones(len(swaps))]).T
-            slopes = np.linalg.lstsq(design, np.nan_to_num(differences))[0]
-            # The last term allows for the screen's single precision.
-            error = np.abs(design @ slopes - differences).max() + self._observed[pair] / 1000
-            fits.append((self._gaps(pair) @ slopes[:-1], slopes[-1], _SCREEN_SAFETY * error))
-        weights, offsets, margins = map(np.array, zip(*fits, strict=True))
-        return _Screen(weights.astype(np.float32), offsets, margins)
+            actual = self._differences(np.array([pair]), moved[None])[0]
+            slopes = np.linalg.lstsq(np.vstack([moved, np.ones(len(swaps))]).T, np.nan_to_num(actual))[0]
+            fits.append((self._gaps(pair) @ slopes[:-1], actual))
+        by_segment, differences = map(np.array, zip(*fits, strict=True))
+        # A pair's function is nearly one system's less the other's, so a few directions carry them all.
+        # Random mixtures of the pairs span those, with some to spare.
+        directions = min(len(fits), len(self._totals) + _SPARE_DIRECTIONS)
+        mixtures = np.random.default_rng(0).normal(size=(directions, len(fits))) @ by_segment
+        basis = np.linalg.qr(mixtures.T)[0].T.astype(np.float32)
+        weights = (by_segment @ basis.T).astype(np.float32)
+        residuals = differences - weights @ (basis @ swaps.T)
+        offsets = residuals.mean(axis=1)
+        # The last term allows for the screen's single precision.
+        errors = np.abs(residuals - offsets[:, None]).max(axis=1) + self._observed[self._open] / 1000
+        return _Screen(basis, weights, offsets.astype(np.float32), _SCREEN_SAFETY * errors)
 
     def _gaps(self, pair: int) -> NDArray[np.floating]:
         """Shape (segments, statistics): what swapping each segment moves to the pair's first system."""

@@ -55,6 +55,10 @@ def check_references(origin: str, references: Sequence[str]) -> list[str]:
     return _empty_lines(origin, references, "so any translation of those counts as wrong", "reference")
 
 
+def check_further_references(origin: str, references: Sequence[str]) -> list[str]:
+    return _empty_lines(origin, references, "where only the other references count", "reference")
+
+
 def check_pairs(
     origin: str, sources: Sequence[str], targets: Sequence[str], languages: Languages, *, by_position: bool
 ) -> list[str]:
@@ -68,8 +72,15 @@ def check_pairs(
 def check_sides(
     origin: str, sources: Sequence[str], targets: Sequence[str], languages: Languages
 ) -> list[str]:
-    """Whether a side is in the language of the other. The sources may all be empty."""
+    """Whether a side is a copy of the other, or in its language. The sources may all be empty."""
     source, target = base_language(languages.source), base_language(languages.target)
+    same = sum(
+        first == second != "" for first, second in zip(_sample(sources), _sample(targets), strict=False)
+    )
+    if source != target and same > max(_FEWEST_LINES, _COPIED_REFERENCE_SHARE * len(_sample(sources))):
+        return [
+            f"{origin}: the two sides are the same text on most lines; check that both are the right ones."
+        ]
     seen_source, seen_target = _language_of(sources), _language_of(targets)
     crossed = seen_source == target or seen_target == source
     if source == target or not crossed or seen_source == source or seen_target == target:

@@ -29,8 +29,10 @@ class Part:
 
     def add(self, units: Units, document: str | None = None, *, keep_lines: bool = False) -> None:
         """`document` is for units that name none. With `keep_lines`, a line stays if either side has text."""
-        sources, targets = clean(units.sources, units.file), clean(units.targets, units.file)
-        others = [clean(column, units.file) for column in units.other_targets]
+        sources = clean(units.sources, units.file)
+        targets, others = references_of(
+            [clean(column, units.file) for column in (units.targets, *units.other_targets)]
+        )
         has_source, has_target = (bytes(map(bool, map(str.strip, side))) for side in (sources, targets))
         usable = bytes(map(or_ if keep_lines else and_, has_source, has_target))
         pairs = list(
@@ -38,7 +40,7 @@ class Part:
                 Pair,
                 sources,
                 targets,
-                [tuple(filter(str.strip, row)) for row in zip(*others, strict=True)] or repeat(()),
+                others,
                 _labels(units.documents, document, units.file),
                 _labels(units.ids, None, units.file),
             )
@@ -54,6 +56,14 @@ class Part:
 
     def describe_skipped(self) -> str:
         return ", ".join(f"{count:,} {reason}" for reason, count in self.skipped.most_common())
+
+
+def references_of(columns: Sequence[list[str]]) -> tuple[list[str], Iterable[tuple[str, ...]]]:
+    """Each segment's first reference, and its others. Beside a real one, an empty one is no reference."""
+    if len(columns) == 1:
+        return columns[0], repeat((), len(columns[0]))
+    rows = [tuple(filter(str.strip, row)) or ("",) for row in zip(*columns, strict=True)]
+    return [row[0] for row in rows], (row[1:] for row in rows)
 
 
 def clean(texts: Sequence[str], where: object) -> list[str]:

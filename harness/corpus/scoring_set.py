@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from harness.corpus.checks import check_pairs, check_references
-from harness.corpus.cleaning import clean
+from harness.corpus.checks import check_further_references, check_pairs, check_references
+from harness.corpus.cleaning import clean, references_of
 from harness.corpus.delimited import unquoted_lines
 from harness.corpus.drift import align
 from harness.corpus.files import InputFile, one_file, split_lines
@@ -56,17 +56,19 @@ def read_scoring_set(
     targets = [clean(column, name) for (name, _), column in zip(sides, columns, strict=False)]
     known = len(columns) > len(sides)
     sources = clean(columns[-1], source or references[0]) if known else [""] * len(targets[0])
-    if not any(map(str.strip, targets[0])):
+    firsts, others = references_of(targets)
+    if not any(map(str.strip, firsts)):
         raise HarnessError(f"{references[0]}: the test set is empty; give it a reference for each segment")
-    warnings = []
+    warnings = check_references(sides[0][0], firsts)
     for (name, _), column in zip(sides, targets, strict=True):
-        warnings += check_references(name, column)
+        if len(sides) > 1:
+            warnings += check_further_references(name, column)
         partner = sources if known or column is targets[0] else targets[0]
         warnings += check_pairs(name, partner, column, languages, by_position=any(partner))
     documents = read[0].documents if len(read[0].documents) == len(sources) else [""] * len(sources)
     test = [
-        Pair(text, first, tuple(others), document or None)
-        for text, document, first, *others in zip(sources, documents, *targets, strict=True)
+        Pair(text, first, further, document or None)
+        for text, first, further, document in zip(sources, firsts, others, documents, strict=True)
     ]
     return Corpus(read[0].file.name.stem, languages, (), (), test, tuple(notes), tuple(warnings)), known
 

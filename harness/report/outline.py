@@ -29,7 +29,8 @@ def brief(results: Results, metric: str) -> list[Section]:
         overview.unscored_table(results),
         *([without_intervals(where.slice_table(results, BAND, metric))] if metrics else []),
     ]
-    return _filled([opening(results), section_of("", tables), *human_sections(results), remarks(results)])
+    judged = results.human.brief_sections() if results.human else ()
+    return _filled([opening(results), section_of("", tables), *judged, remarks(results)])
 
 
 def complete(results: Results, metrics: Sequence[str], systems: Sequence[str]) -> list[Section]:

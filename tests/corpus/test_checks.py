@@ -117,3 +117,19 @@ def test_a_copy_of_the_reference_is_right_whatever_its_spacing(cli, write):
     )
     system = result.json["systems"]["same"]
     assert (system["scores"]["ser"]["value"], system["exact"]) == (0, 3)
+
+
+def test_a_source_that_is_the_reference_gets_a_warning(score, sides):
+    _, references, outputs = sides
+    assert "the two sides are the same" in score(references, references, outputs).err
+
+
+@pytest.mark.parametrize("order", [("full.fr", "sparse.fr"), ("sparse.fr", "full.fr")])
+def test_an_empty_reference_beside_a_real_one_does_not_count(order, cli, write):
+    write("full.fr", "un deux trois quatre\nsix sept huit neuf\n")
+    write("sparse.fr", "\nsix sept huit neuf\n")
+    write("mt.fr", "un deux trois cinq\nsix sept huit neuf\n")
+    flags = ("--langs", "en-fr", "--metrics", "ter", "--no-html", "--format", "json")
+    result = cli("score", "mt.fr", "--ref", order[0], "--ref", order[1], *flags)
+    assert result.json["systems"]["mt"]["scores"]["ter"]["value"] == 100 / 8
+    assert "sparse.fr has 1 empty reference" in result.err

@@ -275,6 +275,7 @@ def test_plain_lines_called_csv_are_not_cut_at_commas(write):
         ("output,input", "en-fr"),
         ("translation,text", "en-fr"),
         ("Human translation,Source", "en-fr"),
+        ("correction,word", "en-fr"),
         ("mt,en", "en-mt"),
         ("mt-MT,en-GB", "en-mt"),
         ("id-ID,en-US", "en-id"),

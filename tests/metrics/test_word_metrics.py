@@ -46,8 +46,9 @@ def test_wer_takes_the_nearest_reference_in_any_order(scoring):
     )
 
 
-def test_ser_forgives_only_space_at_the_ends(scoring):
-    assert scoring("ser").segments([("Save ", "Save"), ("save", "Save"), ("a  b", "a b")]) == [0, 100, 100]
+def test_ser_forgives_only_the_amount_of_space(scoring):
+    cases = [("Save ", "Save"), ("a  b", "a b"), ("save", "Save"), ("ab", "a b"), ("a\u00a0b", "a b")]
+    assert scoring("ser").segments(cases) == [0, 0, 100, 100, 100]
 
 
 def test_gtm_sums_matches_over_the_corpus(scoring):

@@ -115,6 +115,7 @@ CARRIED = [
     ("Pay 1,000.50 now", "Payez 1 000,50", "Payez 1000,50", None),
     ("%s of %s", "%2$s de %1$s", "%2$s de %1$s", None),
     ("Um 14.30", "À 14 h 30", "À 14:30", None),
+    ("At 8:05", "À 8:05", "À 08:05", None),
     ("3 files", "trois fichiers", "des fichiers", None),
     ("Page 12", "صفحة ١٢", "صفحة 12", None),
     ("50% done", "50 % fait", "50% fait", None),
@@ -122,6 +123,7 @@ CARRIED = [
     ("%d of %d", "%d sur %d", "%d sur", "lost %d"),
     ("Close", "Fermer", "Fermer %s", "added %s"),
     ("Version 1.5", "Version 1,5", "Version 15", "altered 1.5 to 15"),
+    ("By 0.125", "De 0,125", "De 125", "altered 0.125 to 125"),
     ("Wait 30 s", "Attendez 30 s", "Attendez", "lost 30"),
 ]
 
@@ -131,7 +133,7 @@ def test_numbers_and_placeholders(cli, score):
     report = score(references, {"a": outputs}, "--format=json", source=sources).json
     assert report["systems"]["a"]["carryover"] == {
         "placeholders": {"expected": 3, "lost": 1, "altered": 1, "added": 1},
-        "numbers": {"expected": 5, "lost": 1, "altered": 1, "added": 0},
+        "numbers": {"expected": 7, "lost": 1, "altered": 2, "added": 0},
     }
     lines = cli("report", "run", "--faults", "--sort=number").out.splitlines()
     assert [line.strip()[2:] for line in lines if line.strip().startswith("! ")] == list(filter(None, faults))

@@ -13,10 +13,10 @@ from harness.records import Languages
 Role = Literal["source", "target", "reference", "translation", "output", "document", "id", "date"]
 
 _WORDS: dict[Role, str] = {
-    "source": "source src original orig msgid input term quelle quelltext ausgangstext origen",
+    "source": "source src original orig msgid input term word quelle quelltext ausgangstext origen",
     "target": "target tgt trg msgstr cible ziel zieltext destino",
     "reference": "reference references ref refs référence referenz referencia",
-    "translation": "translation translations translated traduction übersetzung traducción",
+    "translation": "translation translations translated correction traduction übersetzung traducción",
     "output": "output hypothesis hyp prediction mt machine",
     "document": "document doc docid file filename",
     "id": "id key tuid no nr number",
