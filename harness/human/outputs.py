@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
 
+from harness.corpus.cleaning import tidy
 from harness.errors import HarnessError, unknown_name
 from harness.store.run import Run
 from harness.text import nfc
@@ -50,7 +51,7 @@ class Outputs:
         """Whether a system's output equals a reference. A reference gets no credit for equalling itself."""
         text = self.texts(system)[segment]
         references = self.run.segments[segment].references
-        return bool(text) and system not in self.references and text in map(str.strip, references)
+        return bool(text) and system not in self.references and tidy(text) in map(str.strip, references)
 
     def require(self, system: str) -> str:
         """The name, if that system can be judged."""

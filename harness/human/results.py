@@ -17,6 +17,7 @@ class HumanResults:
     """Names of criteria."""
     findings: tuple[str, ...]
     sections: Callable[[], tuple[Section, ...]]
+    brief_sections: Callable[[], tuple[Section, ...]]
     as_dict: Callable[[], dict[str, Any]]
 
 
@@ -39,5 +40,6 @@ def human_results(run: Run) -> HumanResults | None:
         lower_is_better=frozenset(r.criterion.name for r in results if r.criterion.lower_is_better),
         findings=(*criterion_findings(results, systems), *judge_findings(results)),
         sections=partial(report_sections, summary, run, progress),
+        brief_sections=partial(report_sections, summary, run, progress, brief=True),
         as_dict=partial(human_dict, summary, progress),
     )

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from harness.blocks import Cell, Column, Section, Table, section_of, table_of
@@ -22,16 +22,26 @@ _LONGEST_TEXT = 240
 Results = Sequence[CriterionResult]
 
 
-def report_sections(summary: Summary, run: Run, progress: Sequence[Progress]) -> tuple[Section, ...]:
+def report_sections(
+    summary: Summary, run: Run, progress: Sequence[Progress], *, brief: bool = False
+) -> tuple[Section, ...]:
+    """A brief report leaves the tests, the single judges and the metrics to its findings."""
     results, outputs = summary.criteria, Outputs(run)
-    scores = [table for result in results for table in _system_tables(result, outputs)]
+    scores = [
+        table
+        for result in results
+        for table in (_means(result, outputs), _counts(result), *([] if brief else [_comparisons(result)]))
+    ]
     unfinished = progress_table([sheet for sheet in progress if sheet.returned < sheet.sent])
     stale = (
         f"Left out: {counted(summary.stale, 'rating')} of outputs that have changed since they were judged."
     )
+    verdict = [*scores, unfinished, stale if summary.stale else ""]
+    if brief:
+        return (section_of("Human judgement", [*verdict, _agreement(results)]),)
     differences = [_differences(result, outputs) for result in results]
     sections = (
-        section_of("Human judgement", [*scores, unfinished, stale if summary.stale else ""]),
+        section_of("Human judgement", verdict),
         section_of("The judges", [_agreement(results), *map(_judges, results), *map(_kappas, results)]),
         section_of("Metrics against the judges", [*map(_metrics, results), *differences]),
     )
@@ -53,12 +63,12 @@ def _table(
     return table_of(title, list(zip(columns, cells, strict=True)), (note + cut).strip())
 
 
-def _system_tables(result: CriterionResult, outputs: Outputs) -> Iterator[Table]:
+def _means(result: CriterionResult, outputs: Outputs) -> Table:
     criterion, systems = result.criterion, result.systems
     means = result.marked_means(outputs.systems)
     direction = ", lower is better" if criterion.lower_is_better else ""
     has_exact = any(system.count > system.judged for system in systems.values())
-    yield _table(
+    return _table(
         f"{criterion.title} ({scale_text(criterion.scale)}{direction})",
         ["System", "Mean", "Judged only", "z", "Items", "Unjudged"],
         (
@@ -68,8 +78,6 @@ def _system_tables(result: CriterionResult, outputs: Outputs) -> Iterator[Table]
         ("In the mean, an exact match that nobody judged has the best score. " if has_exact else "")
         + "z is the mean after standardising each judge's scores.",
     )
-    yield _counts(result)
-    yield _comparisons(result)
 
 
 def _counts(result: CriterionResult) -> Table:

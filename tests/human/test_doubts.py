@@ -84,6 +84,7 @@ def test_one_criterion_never_has_two_scales(cli, run):
             "each document",
         ),
         ([["u", "north", 1, "TGT", "eng", "deu", 50, 1.5, 2.5]], [], "eng-deu"),
+        ([["segment", "system", "Accuracy (0-4)"], [SIZE, "north", 3]], ["--scale=1-5"], "is on 0-4, but"),
         ([], [], "empty"),
     ],
 )
@@ -129,6 +130,35 @@ def test_a_later_row_replaces_an_earlier_one_and_says_so(cli, run):
 def test_a_renamed_copy_is_not_taken_for_a_new_judge(cli, run):
     imported(cli, run, sheet([SIZE, "north", 0]))
     assert "--judge 'anna'" in refused(cli, run, sheet([SIZE, "north", 1], name="anna (1).csv"))
+
+
+def test_the_same_ratings_under_a_new_name_are_pointed_out(cli, run):
+    rows = [[n, "north", n % 5] for n in range(1, SIZE + 1)]
+    imported(cli, run, sheet(*rows))
+    [warning] = imported(cli, run, sheet(*rows, name="monday.csv"))["warnings"]
+    assert "monday gives the scores that anna gave" in warning
+    assert not imported(cli, run, sheet(*([n, s, 4 - v] for n, s, v in rows), name="ben.csv"))["warnings"]
+
+
+def test_columns_that_may_be_criteria_are_not_passed_over_in_silence(cli, run):
+    rows = [[n, "north", 3, 2, 1, 33 if n % 5 == 0 else 3] for n in range(1, SIZE + 1)]
+    done = imported(cli, run, sheet(*rows, header=[*HEADER, "Word order", "Rank", "Flair"]), "--scale=1-5")
+    assert [warning.split()[1] for warning in done["warnings"]] == ["Rank", "Flair"]
+    assert set(criteria(cli, run)) == {"accuracy", "word order"}
+
+
+def test_a_sheet_that_may_hold_ratings_is_not_passed_over_in_silence(cli, run):
+    good, headless = [HEADER, [SIZE, "north", 0]], [[n, "north", 3] for n in range(1, 6)]
+    assert "sheet Two" in refused(cli, run, write_workbook("a.xlsx", {"One": good, "Two": headless}))
+    words = [["segment", "system", "Urteil"], [1, "north", "gut"]]
+    [warning] = imported(cli, run, write_workbook("a.xlsx", {"One": good, "Two": words}))["warnings"]
+    assert "sheet Two: no column holds scores" in warning
+
+
+def test_an_output_that_differs_only_in_spacing_is_exact(cli, tmp_path):
+    run = make_run(tmp_path / "run", {"north": ["a  b"]}, sources=["x"], references=["a  b"])
+    imported(cli, run, sheet([1, "north", 0]))
+    assert criteria(cli, run)["accuracy"]["systems"]["north"]["exact"] == 1
 
 
 def test_names_are_mapped_to_systems_and_references(cli, run):

@@ -200,6 +200,40 @@ WHOLE = {
         ),
         *([1, "north", "carl", "accuracy", blank] for blank in ("", "n/a", "N/A", "-")),
     ],
+    "guidance in the headings": [
+        [
+            "segment",
+            "system",
+            "Email address",
+            "A1. Intelligibility\n0 = no meaning, 3 = clear",
+            "A2. Accuracy (does it match the reference?)",
+        ],
+        *BY_CRITERION,
+    ],
+    "remarks and error counts under a criterion's name": [
+        ["segment", "system", "judge", *CRITERIA, "Accuracy: comments on what you saw", "Accuracy errors"],
+        *([*row, "fine", 1] for row in BY_CRITERION),
+    ],
+    "totals for each system": [
+        ["segment", "system", "judge", *CRITERIA],
+        *BY_CRITERION,
+        ["Average", "north", "", 1.5, 2.5],
+        ["", "south", "", 1, 2],
+    ],
+    "a block for each judge": [
+        row
+        for j in JUDGES
+        for row in [[j], ["segment", "system", *CRITERIA], *([n, s, *both(n, s, j)] for n, s in ITEMS), []]
+    ],
+    "a block for each system": [
+        row
+        for s in SYSTEMS
+        for row in [
+            ["System:", s],
+            ["segment", "judge", *CRITERIA],
+            *([n, j, *both(n, s, j)] for n in SEGMENTS for j in JUDGES),
+        ]
+    ],
     "whole rows in single cells": [
         ["segment", "system", "rater", "criterion", "score"],
         *([",".join(map(str, row))] if k % 3 else row for k, row in enumerate(LONG)),
@@ -234,12 +268,52 @@ def per_judge(judge):
 def test_a_sheet_per_judge_among_instructions_and_a_summary(cli, run):
     sheets = {
         "Read me": [["Score", "Meaning"], [4, "perfect"], [0, "useless"]],
+        "Example": [["segment", "system", *CRITERIA], [1, "north", 3, 4]],
         "Anna": per_judge("anna"),
         "Ben": per_judge("ben"),
         "Summary": [["System", "Accuracy"], ["north", 2.5], ["south", 1.5]],
     }
     imported(cli, run, write_workbook("study.xlsx", sheets))
     assert_whole_study(cli, run)
+
+
+def test_sheets_whose_titles_name_their_judges(cli, run):
+    sheets = {f"Sheet{k}": [["Spring study"], ["Rater:", j], *per_judge(j)] for k, j in enumerate(JUDGES)}
+    imported(cli, run, write_workbook("study.xlsx", sheets))
+    assert_whole_study(cli, run)
+
+
+@pytest.mark.parametrize(("first", "second"), [([], ["Page 2"]), (["News"], ["Law"])])
+def test_the_title_of_a_sheet_holds_for_all_its_blocks(cli, run, first, second):
+    header = ["segment", "system", "score"]
+    rows = [["Accuracy ratings"], first, header, [1, "north", 0], second, header, [SIZE, "north", 4]]
+    imported(cli, run, write_csv("anna.csv", rows))
+    found = criteria(cli, run)["accuracy"]
+    assert (list(found["judges"]), found["systems"]["north"]["mean"]) == (["anna"], 2)
+
+
+def test_a_folder_per_judge(cli, run, tmp_path):
+    for judge in JUDGES:
+        (tmp_path / judge).mkdir()
+        write_csv(f"{judge}/ratings.csv", per_judge(judge))
+    imported(cli, run, *JUDGES, "--column=judge=@folder")
+    assert_whole_study(cli, run)
+
+
+def test_a_judges_column_stays_theirs_when_it_stands_alone(cli, run):
+    rows = [[n, s, *both(n, s), score(n, s, "ben")] for n, s in ITEMS]
+    header = ["segment", "system", "Intelligibility anna", "Accuracy anna", "Accuracy ben"]
+    imported(cli, run, write_csv("first.csv", [header, *rows]))
+    rest = [[n, s, c, v] for n, s, j, c, v in LONG if j == "ben"]
+    imported(cli, run, write_csv("second.csv", [["segment", "system", "criterion", "Ben"], *rest]))
+    assert_whole_study(cli, run)
+
+
+def test_a_judge_called_human_is_no_reference(cli, run):
+    rows = [["segment", "judge", "system", "accuracy"], [SIZE, "human", "north", 0]]
+    imported(cli, run, write_csv("a.csv", rows))
+    found = criteria(cli, run)["accuracy"]
+    assert (list(found["judges"]), list(found["systems"])) == (["human"], ["north"])
 
 
 def test_a_file_per_judge(cli, run):

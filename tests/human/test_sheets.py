@@ -277,3 +277,18 @@ def test_a_csv_sheet_opened_in_libreoffice_keeps_its_text(cli, awkward_run, tmp_
     write_csv("anna.csv", filled(read_csv("sheets/anna-2-accuracy.csv")), encoding="utf-8-sig")
     convert(["anna.csv"], "ods", tmp_path_factory.getbasetemp() / "libreoffice")
     assert imported(cli, awkward_run, "saved/anna.ods")["added"] == len(AWKWARD)
+
+
+def test_sheets_pasted_one_under_another(cli, run):
+    exported(cli, run)
+    _, *sheets = forms("sheets/anna.xlsx").values()
+    imported(cli, run, write_csv("both.csv", [row for rows in sheets for row in filled(rows)]))
+    assert means(cli, run) == EXPECTED
+
+
+def test_a_score_typed_as_a_comment_is_pointed_out(cli, run):
+    exported(cli, run)
+    rows = filled(forms("sheets/anna.xlsx")["Accuracy"])
+    rows[2][-2:] = ["", 3]
+    [warning] = imported(cli, run, write_csv("anna.csv", rows))["warnings"]
+    assert "row 3 has no score, but its comment is 3" in warning

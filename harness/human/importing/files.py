@@ -3,22 +3,22 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from harness.corpus.sheets import read_sheets
+from harness.corpus.sheets import Sheet, read_sheets
 from harness.errors import HarnessError
 from harness.human.criteria import folded_name
 from harness.human.exporting.forms import GUIDANCE
 from harness.human.importing.context import Context
 from harness.human.importing.foreign import ForeignSheet
-from harness.human.importing.header import find_table
+from harness.human.importing.header import find_tables
 from harness.human.importing.judges import name_judges
 from harness.human.importing.numbering import Numbering, numbering_doubt
-from harness.human.importing.own import OwnSheet, Sent, id_column, sent_rows
+from harness.human.importing.own import OwnSheet, Sent, id_column, sent_rows, stacked_sheets
 from harness.human.importing.reading import Origin, Reading
-from harness.human.importing.roles import find_roles
+from harness.human.importing.roles import Roles, find_roles
 from harness.human.importing.score_columns import ScoreFinder
 from harness.human.importing.scores import parse_number
-from harness.human.importing.table import Row, filled_rows
-from harness.human.importing.vocabulary import squashed
+from harness.human.importing.table import Row, Table, filled_rows
+from harness.human.importing.vocabulary import EXAMPLES, squashed
 from harness.human.key import read_keys
 
 _SUFFIXES = frozenset({".xlsx", ".xlsm", ".xls", ".ods", ".csv", ".tsv"})
@@ -31,6 +31,11 @@ Opened = OwnSheet | ForeignSheet | Reading
 
 class NoRatingsError(HarnessError):
     """A sheet seems to hold no ratings, which is a fault only if no other in its file does."""
+
+    def __init__(self, message: str, *, is_suspect: bool = False) -> None:
+        """A sheet that lists segments is suspect: its scores may be there, in a form that is not known."""
+        super().__init__(message)
+        self.warnings = [f"{message}. This sheet was not read"] * is_suspect
 
 
 def read_files(paths: Sequence[Path], context: Context) -> list[Reading]:
@@ -76,20 +81,22 @@ def _open_file(path: Path, sent: Mapping[str, Sent], context: Context) -> list[O
     for sheet, rows, column in zip(sheets, contents, ids, strict=True):
         origin = Origin(path, sheet.name)
         if column is not None:
-            opened.append(OwnSheet(origin, rows, column, sent, context))
+            parts = ((part, id_column(part)) for part in stacked_sheets(rows))
+            opened += [OwnSheet(origin, part, at, sent, context) for part, at in parts if at is not None]
         elif not rows or _is_instructions(rows):
             continue
-        elif (is_ours or sheet.hidden) and not wanted:
-            why = "has no ids" if is_ours else "is hidden"
+        elif not wanted and (why := "has no ids" if is_ours else _why_left_out(sheet, sheets)):
             opened.append(
                 Reading(origin, warnings=[f"{origin} {why} and was not read; --sheet NAME reads it"])
             )
         else:
-            try:
-                opened.append(_open_foreign(origin, rows, context))
-            except NoRatingsError as fault:
-                faults.append(fault)
-                opened.append(Reading(origin, understood={"not read": "no ratings found"}))
+            for table in find_tables(origin, rows, context):
+                try:
+                    opened.append(_open_foreign(table, context))
+                except NoRatingsError as fault:
+                    faults.append(fault)
+                    understood = {"not read": "no ratings found"}
+                    opened.append(Reading(origin, understood=understood, warnings=fault.warnings))
     if faults and all(isinstance(sheet, Reading) for sheet in opened):
         raise faults[0]
     if not any(contents):
@@ -97,12 +104,18 @@ def _open_file(path: Path, sent: Mapping[str, Sent], context: Context) -> list[O
     return opened
 
 
+def _why_left_out(sheet: Sheet, sheets: Sequence[Sheet]) -> str | None:
+    if len(sheets) > 1 and squashed(sheet.name) in EXAMPLES:
+        return "seems to hold examples"
+    return "is hidden" if sheet.hidden else None
+
+
 def _is_instructions(rows: Sequence[Row]) -> bool:
     return any(squashed("".join(cells)) == squashed(GUIDANCE[0]) for _, cells in rows[:3])
 
 
-def _open_foreign(origin: Origin, rows: list[Row], context: Context) -> ForeignSheet:
-    table = find_table(origin, rows, context)
+def _open_foreign(table: Table, context: Context) -> ForeignSheet:
+    origin = table.origin
     if not table.rows:
         raise NoRatingsError(f"{origin} has no rows under its header")
     roles = find_roles(table, context)
@@ -112,7 +125,8 @@ def _open_foreign(origin: Origin, rows: list[Row], context: Context) -> ForeignS
     if not roles.locates_rows:
         fault = (
             f"no column says which segment is rated ({seen}); name one with --column segment=HEADER, "
-            "--column source=HEADER or --column translation=HEADER"
+            "--column source=HEADER or --column translation=HEADER, or use --column segment=@row if the rows "
+            "are the test set in order"
         )
     elif not (columns := finder.find()):
         fault = f"no column holds scores ({seen}); name one with --column score=HEADER, or use --label"
@@ -124,10 +138,18 @@ def _open_foreign(origin: Origin, rows: list[Row], context: Context) -> ForeignS
             for column in finder.passed_over
         ]
         return sheet
-    numbered = sum(any(parse_number(cell) is not None for cell in cells) for _, cells in rows)
-    if origin.sheet and not roles.locates_rows and numbered > _LONGEST_LEGEND:
+    if origin.sheet and not roles.locates_rows and _is_like_ratings(table, roles):
         raise HarnessError(f"{origin}: {fault}, or choose the sheets to read with --sheet NAME")
-    raise NoRatingsError(f"{origin}: {fault}")
+    raise NoRatingsError(f"{origin}: {fault}", is_suspect=roles.locates_rows)
+
+
+def _is_like_ratings(table: Table, roles: Roles) -> bool:
+    """Longer than a legend; or naming each system again and again, without the fractions of a summary."""
+    rows = [[n for n in map(parse_number, cells) if n is not None] for _, cells in table.rows]
+    numbered = sum(map(bool, rows))
+    systems = set(table.sample(roles.single["system"])) if "system" in roles.single else None
+    are_whole = all(number.is_integer() for numbers in rows for number in numbers)
+    return numbered > _LONGEST_LEGEND or bool(systems and are_whole and numbered > 2 * len(systems))
 
 
 def _check_column_flags(opened: Sequence[Opened], context: Context) -> None:

@@ -81,6 +81,7 @@ class ForeignSheet:
             words = [word.key for word in words_of(name.text)]
             if not (name.system in outputs.references and len(words) > 1 and REFERENCES.intersection(words)):
                 found.append((where, name.system))
+        found.append(("the title", self.context.systems.exactly(self.table.caption)))
         if labelled := _SYSTEM_LABEL.search(self.table.title):
             found.append(("the title", self.context.systems.exactly(labelled[1])))
         if len(outputs.systems) == 1:
@@ -94,6 +95,7 @@ class ForeignSheet:
         if not any(column.heading.criterion for column in columns):
             declared = list(filter(None, self.context.scales))
             titled = list({*STANDARD, *declared} & {word.key for word in words_of(self.table.title)})
+            found.append(("the title", self.context.headings.criterion(self.table.caption)))
             found += [(where, name.criterion) for where, name in self._outer_names()]
             sole = {"the title": titled, "--scale": declared}
             found += [(where, names[0]) for where, names in sole.items() if len(names) == 1]

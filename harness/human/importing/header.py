@@ -2,14 +2,14 @@
 
 import csv
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from harness.human.importing.appraise import appraise_headings, with_appraise_scale
 from harness.human.importing.context import Context
 from harness.human.importing.reading import Origin
 from harness.human.importing.scores import parse_number
 from harness.human.importing.table import Row, Table
-from harness.human.importing.vocabulary import LOOSE_ROLES, ROLES, role_of, squashed
+from harness.human.importing.vocabulary import LOOSE_ROLES, ROLES, is_part, role_of, squashed
 
 _HEADER_WITHIN = 40
 """How many filled rows may stand above the header."""
@@ -18,26 +18,48 @@ _ROLE_WEIGHT = 3
 """What a heading that names a role counts for, beside one that names a system, judge or criterion."""
 
 
-def find_table(origin: Origin, rows: list[Row], context: Context) -> Table:
+def find_tables(origin: Origin, rows: list[Row], context: Context) -> list[Table]:
+    """One, unless the header comes again under another title."""
     rows = _unwrapped(rows)
     top = [cells for _, cells in rows[:_HEADER_WITHIN]]
     place = _header_place(top, context)
     for start, cells in enumerate(top):
         if (headings := appraise_headings(cells)) and not (place is not None and place < start):
-            return Table(origin, headings, rows[start:])
+            return [Table(origin, headings, rows[start:])]
     if place is None:
-        return Table(origin, [""] * max(map(len, top)), rows)
+        return [Table(origin, [""] * max(map(len, top)), rows)]
     if place + 1 < len(top) and _continues_header(top[place], top[place + 1], context):
         first, last = place, place + 1
     else:
         first, last = place - (place > 0 and _groups_header(top[place - 1], top[place], context)), place
-    return Table(
-        origin,
-        with_appraise_scale(top[place]) if first == last else _joined(top[first], top[last]),
-        [(number, cells) for number, cells in rows[last + 1 :] if cells not in top[first : last + 1]],
-        title=" ".join(cell for cells in top[:first] for cell in cells),
-        header_row=rows[last][0],
-    )
+    headings = with_appraise_scale(top[place]) if first == last else _joined(top[first], top[last])
+    header = top[first : last + 1]
+    again = [at for at in range(last + 2, len(rows) - len(header)) if rows[at][1] == header[0]]
+    blocks = [
+        (len(common), first),
+        *((at - 1, at) for at in again if _is_title(rows[at - 1][1])),
+        (len(rows), 0),
+    ]
+    # The last line of the top title is about the first block, and the lines above it about all.
+    common = rows[: max(first - 1, 0)]
+    return [
+        Table(
+            origin,
+            headings,
+            [(number, cells) for number, cells in rows[at:end] if cells not in header],
+            title="\n".join(" ".join(filter(None, cells)) for _, cells in common + rows[start:at]),
+            header_row=rows[at + last - first][0],
+        )
+        for (start, at), (end, _) in pairwise(blocks)
+    ]
+
+
+def _is_title(cells: Sequence[str]) -> bool:
+    """Such as `Anna`, or `System:` with a name beside it. `Page 2` only goes on with the same table."""
+    filled = list(filter(None, cells))
+    if is_part(cells[0]):
+        return False
+    return bool(cells[0]) and _is_words(filled) and (len(filled) == 1 or cells[0].endswith(":"))
 
 
 def _unwrapped(rows: list[Row]) -> list[Row]:

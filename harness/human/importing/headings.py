@@ -15,6 +15,9 @@ _MOST_WORDS = 16
 _MISSPELT = 0.88
 """How alike a word must be to a criterion's name to be taken for it."""
 _STATED_SCALE = re.compile(rf"(?<![\w.-])(?=-\d|[01]\D){SCALE.pattern}(?![\w.-])")
+_QUESTION_NUMBER = re.compile(r"^[A-Za-z]?\d+[.)]\s")
+_REMARK = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|(?:[:\n]| [-–—] )[^\n(\[]*")
+_WORDS_IN_GUIDANCE = 4
 
 
 @dataclass(frozen=True)
@@ -55,13 +58,13 @@ class HeadingReader:
 
     def read(self, text: str, *, with_systems: bool = True) -> Heading:
         scales = stated_scales(text)
-        bare = _STATED_SCALE.sub(" ", nfc(text))
+        bare = self._without_guidance(_QUESTION_NUMBER.sub("", _STATED_SCALE.sub(" ", nfc(text))))
         words = _Words(bare)
         judges = [] if with_systems and self.systems.exactly(bare.strip()) else words.take_numbered_judge()
         systems = words.take(self.systems.exactly) if with_systems else []
         criteria = words.take(self.criterion)
         says_score = bool(words.take_any(vocabulary.SCORES))
-        is_aside = bool(words.take_any(vocabulary.ASIDES))
+        is_aside = bool(words.take_any(vocabulary.ASIDES) or (criteria and words.take_any(vocabulary.FAULTS)))
         words.take_any(vocabulary.FILLERS)
         if words.take_any(vocabulary.ROLES["judge"]) and words.rest:
             judges.append(words.rest)
@@ -76,6 +79,21 @@ class HeadingReader:
             says_score=says_score,
             is_aside=is_aside,
         )
+
+    def _without_guidance(self, text: str) -> str:
+        """`Accuracy (does it match the reference?)` names no system, and is no column of matches."""
+        remark = _REMARK.search(text)
+        lead = _Words(text[: remark.start()] if remark else "")
+        if not (lead.take(self.criterion) or lead.take_any(vocabulary.SCORES)):
+            return text
+        return _REMARK.sub(lambda found: " " if _is_guidance(found[0]) else found[0], text)
+
+
+def _is_guidance(remark: str) -> bool:
+    keys = [word.key for word in words_of(remark)]
+    is_long = len(re.findall(r"\w\S*", remark)) >= _WORDS_IN_GUIDANCE or re.search(r"\?|\d ?=", remark)
+    is_telling = (vocabulary.REMARKS | vocabulary.ROLES["judge"]).intersection(keys)
+    return bool(is_long) and not is_telling and vocabulary.SUMMARIES.isdisjoint(keys[:1])
 
 
 class _Words:

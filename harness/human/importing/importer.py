@@ -1,6 +1,6 @@
 """An import: all of its ratings are stored, or none."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -21,6 +21,8 @@ from harness.store.run import Run
 from harness.text import nfc
 
 _MANY_CONFLICTS = 0.1
+_TWIN_RATINGS, _TWIN_SHARE = 20, 0.95
+"""Two judges who agree on this share of at least this many ratings are probably one."""
 
 Scored = tuple[Reading, Entry, float]
 
@@ -64,6 +66,7 @@ def import_sheets(run: Run, paths: Sequence[Path], request: ImportRequest, *, dr
         description, lambda now: now.joined(Judgements(study, _respelt(ratings, now))), dry_run=dry_run
     )
     warnings = [warning for reading in readings for warning in reading.warnings] + conflicts
+    warnings += _twins(ratings, context)
     warnings += [
         f"--scale names {name}, which no sheet rates"
         for name in context.scales
@@ -114,11 +117,30 @@ def _keyed(scored: Sequence[Scored], context: Context) -> tuple[dict[RatingKey, 
         opening = (
             f"{counted(len(conflicts), 'rating')} would replace others in the same import, so nothing was imported. "
             "If they are by different judges or for different criteria, add --column judge=HEADER or --column "
-            f"criterion=HEADER ({f'not read: {unused}; ' if unused else ''}@sheet and @file stand for those names). "
-            "If they are corrections, add --keep-last."
+            f"criterion=HEADER ({f'not read: {unused}; ' if unused else ''}@sheet, @file and @folder stand for "
+            "those names). If they are corrections, add --keep-last."
         )
         raise HarnessError("\n  ".join([opening, *conflicts]))
     return ratings, [f"{line}; the later one counts" for line in conflicts]
+
+
+def _twins(ratings: Mapping[RatingKey, Rating], context: Context) -> Iterator[str]:
+    """A renamed file, or a sheet that has gained a judge, can bring the same ratings under a new name."""
+    earlier = defaultdict(list)
+    for key, rating in context.stored.ratings.items():
+        earlier[key[1:]].append((key.judge, rating.score))
+    is_new = cache(lambda judge: name_key(judge) not in context.known_judges)
+    scores = defaultdict(list)
+    for key, rating in ratings.items():
+        if is_new(key.judge):
+            for judge, score in earlier.get(key[1:], ()):
+                scores[key.judge, judge].append(score == rating.score)
+    for (judge, twin), equal in scores.items():
+        if sum(equal) >= max(_TWIN_RATINGS, _TWIN_SHARE * len(equal)):
+            yield (
+                f"{judge} gives the scores that {twin} gave ({sum(equal):,} of {len(equal):,}); if they are one "
+                f"person, count them once with: harness human remove RUN --judge '{twin}'"
+            )
 
 
 def _usual_spellings(names: Iterable[str]) -> dict[str, str]:

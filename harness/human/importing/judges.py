@@ -6,32 +6,47 @@ from harness.errors import HarnessError
 from harness.human.criteria import name_key
 from harness.human.importing.context import Context
 from harness.human.importing.reading import FILE_NAME, Reading
-from harness.human.importing.vocabulary import COPY_MARK, PARTS, words_of
+from harness.human.importing.vocabulary import COPY_MARK, is_part
+
+_WORDS_IN_NAME = 4
 
 
 def name_judges(readings: Sequence[Reading], context: Context) -> None:
     """`readings` are the sheets of one file."""
     nameless = [reading for reading in readings if any(not entry.judge for entry in reading.entries)]
-    by_sheet = _are_sheets_judges(nameless, context)
-    for reading in nameless:
+    sheets = [reading.origin.sheet for reading in nameless]
+    titles = [_naming_line(reading.title, context) for reading in nameless]
+    by_sheet = _are_judges(sheets, nameless, context) and len(set(sheets)) == len(sheets)
+    by_title = _are_judges(titles, nameless, context) and (
+        len(set(titles)) > 1 or any(name_key(_person(t, context)) in context.known_judges for t in titles)
+    )
+    for reading, sheet, title in zip(nameless, sheets, titles, strict=True):
         if judge := context.request.judge.strip():
             where = "--judge"
         elif by_sheet:
-            judge, where = _sheet_judge(reading, context), "the sheet's name"
+            judge, where = _person(sheet, context), "the sheet's name"
+        elif by_title:
+            judge, where = _person(title, context), "the title"
         else:
             judge, where = _file_judge(reading, context), FILE_NAME
-            if len(nameless) > 1 and _sheet_judge(reading, context):
+            if len(set(sheets)) > 1 and _person(sheet, context):
                 where += "; if each sheet is a judge's, add --column judge=@sheet"
         reading.entries = [entry if entry.judge else entry._replace(judge=judge) for entry in reading.entries]
         reading.understood.setdefault("judge", f"{judge} ({where})")
 
 
-def _are_sheets_judges(readings: Sequence[Reading], context: Context) -> bool:
-    """They are when they are so called, or bear names and rate the same items."""
-    names = [_sheet_judge(reading, context) for reading in readings]
+def _naming_line(title: str, context: Context) -> str:
+    """The line such as `Rater: Anna`; failing that the last, if it is short enough for a name."""
+    lines = [line for line in title.splitlines() if len(line.split()) <= _WORDS_IN_NAME]
+    return next((line for line in lines if context.headings.read(line).judge), "".join(lines[-1:]))
+
+
+def _are_judges(labels: Sequence[str], readings: Sequence[Reading], context: Context) -> bool:
+    """Sheets stand for judges when they are so called, or bear names and rate the same items."""
+    names = [_person(label, context) for label in labels]
     if not all(names):
         return False
-    called = [context.headings.read(reading.origin.sheet).judge for reading in readings]
+    called = [context.headings.read(label).judge for label in labels]
     if all(called) or context.known_judges & set(map(name_key, names)):
         return True
     items = [
@@ -40,11 +55,10 @@ def _are_sheets_judges(readings: Sequence[Reading], context: Context) -> bool:
     return len(set[object]().union(*items)) < sum(map(len, items))
 
 
-def _sheet_judge(reading: Reading, context: Context) -> str:
-    """What is left of the sheet's name without any system or criterion; empty if that could be no person."""
-    name = context.headings.read(reading.origin.sheet)
-    words = [word.key for word in words_of(name.rest) if not word.key.isdecimal()]
-    is_person = words and not PARTS.issuperset(words) and not COPY_MARK.search(f" {reading.origin.sheet}")
+def _person(label: str, context: Context) -> str:
+    """What is left of a label without any system or criterion; empty if that could be no person."""
+    name = context.headings.read(label)
+    is_person = not is_part(name.rest) and not COPY_MARK.search(f" {label}")
     return name.judge or (name.rest if is_person else "")
 
 

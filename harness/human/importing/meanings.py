@@ -70,10 +70,12 @@ def explained(columns: list[ScoreColumn], given: Given, table: Table, context: C
             column
         )
     has_one_text = len({column.translation for column in columns}) == 1
-    found = []
-    for first, *others in alike.values():
-        if others:
-            found += _told_apart([first, *others], given, table, context)
+    groups = (group for group in alike.values() if len(group) > 1)
+    found = [column for group in groups for column in _told_apart(group, given, table, context)]
+    judges = context.known_judges.union(name_key(column.heading.judge or "") for column in found) - {""}
+    for first in (group[0] for group in alike.values() if len(group) == 1):
+        if name_key(first.heading.rest) in judges and not (first.heading.judge or given.judge):
+            found.append(first.meaning(judge=first.heading.rest))
         elif has_one_text and not (first.heading.criterion or given.criterion):
             found.append(first.meaning(criterion=folded_name(first.heading.rest)))
         else:

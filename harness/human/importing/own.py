@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from harness.errors import HarnessError
@@ -9,7 +10,7 @@ from harness.human.cells import is_same_text
 from harness.human.exporting.forms import COMMENT, ID, REFERENCE, SOURCE, TRANSLATION, original
 from harness.human.importing.context import Context
 from harness.human.importing.reading import SUMMARY_ROWS, Entry, Origin, Reading, is_summary
-from harness.human.importing.scores import UnreadableError
+from harness.human.importing.scores import UnreadableError, parse_number
 from harness.human.importing.table import MOST, Row, Table
 from harness.human.importing.vocabulary import squashed
 from harness.human.key import ROW_ID, Item, Key, Task
@@ -36,11 +37,22 @@ def id_column(rows: Sequence[Row]) -> int | None:
     return max(columns, key=columns.__getitem__, default=None)
 
 
+def _is_header(cells: Sequence[str]) -> bool:
+    return not any(map(ROW_ID.fullmatch, cells)) and len(_HEADINGS.intersection(map(squashed, cells))) > 1
+
+
+def stacked_sheets(rows: list[Row]) -> list[list[Row]]:
+    """Our sheets, if several have been pasted one under another."""
+    headers = [place for place, (_, cells) in enumerate(rows) if _is_header(cells)]
+    starts = [place for above, place in pairwise(headers) if rows[place][1] != rows[above][1]]
+    return [rows[start:end] for start, end in pairwise([0, *starts, len(rows)])]
+
+
 def _own_table(origin: Origin, rows: list[Row], ids: int) -> Table:
     """Sorting can take the header anywhere. If every heading is renamed, it is the row above the first id."""
     has_id = [len(cells) > ids and bool(ROW_ID.fullmatch(cells[ids])) for _, cells in rows]
     others = [cells for (_, cells), found in zip(rows, has_id, strict=True) if not found]
-    headers = [cells for cells in others if len(_HEADINGS.intersection(map(squashed, cells))) > 1]
+    headers = list(filter(_is_header, others))
     headers = headers or [cells for cells in others[: has_id.index(True)] if len(cells) > max(ids, 1)][-1:]
     padding = [""] * max(len(cells) for _, cells in rows)
     headings = (headers[0] + padding)[: len(padding)] if headers else padding
@@ -123,7 +135,22 @@ class OwnSheet:
         reading.samples = list({sample.export: sample for sample in samples}.values())
         reading.understood["layout"] = "exported from this run; rows found by their ids"
         reading.understood["scores"] = f"column {', '.join(map(self.table.name, self.scores.values()))}"
+        self._describe_other_columns()
         return reading
+
+    def _describe_other_columns(self) -> None:
+        table, scores = self.table, self.scores.values()
+        unused = [column for column in self.free if column not in scores and table.sample(column)]
+        if unused:
+            self.reading.understood["not read"] = ", ".join(map(table.name, unused))
+        comments = [column for column in unused if table.headings[column] == COMMENT]
+        if comments and self.reading.entries:
+            self.reading.warnings += [
+                f"{table.origin}, row {row} has no score, but its comment is {cells[comments[0]]}; if that is "
+                "the score, move it and import again"
+                for row, cells in table.rows
+                if parse_number(cells[comments[0]]) is not None and not any(cells[score] for score in scores)
+            ]
 
     def _is_remark(self, cells: list[str], filled: list[int]) -> bool:
         if ROW_ID.fullmatch(cells[self.ids]):

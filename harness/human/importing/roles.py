@@ -74,7 +74,11 @@ def _declared_roles(table: Table, context: Context) -> Roles:
 
 def _add_virtual_column(table: Table, heading: str) -> None:
     origin = table.origin
-    names = {"@sheet": origin.sheet or origin.path.stem, "@file": origin.path.stem}
+    names = {
+        "@sheet": origin.sheet or origin.path.stem,
+        "@file": origin.path.stem,
+        "@folder": origin.path.resolve().parent.name,
+    }
     if heading in table.headings:
         return
     if heading in names:
@@ -107,7 +111,9 @@ class _Finder:
 
     def _by_content(self, role: str, test: Callable[[str], object], least: float = NEARLY_ALL) -> None:
         if role not in self.roles.single:
-            shares = {column: self.table.share(column, test) for column in self._wordy()}
+            # A judge may be called `human`, or bear the name of a model that is also a system.
+            columns = (c for c in self._wordy() if role_of(self.table.headings[c], ROLES) != "judge")
+            shares = {column: self.table.share(column, test) for column in columns}
             if shares and max(shares.values()) >= least:
                 self.roles.single[role] = max(shares, key=shares.__getitem__)
 

@@ -43,6 +43,7 @@ class RowReader:
             column for column in named if self.table.share(column, self.context.scores.is_score) < MOST
         }
         self._seen: Counter[tuple[Match, str, str]] = Counter()
+        self._last_summary = -1
 
     def read(self, row: int, cells: list[str]) -> None:
         filled = [column for column in self.columns if not self.context.scores.is_blank(cells[column.index])]
@@ -54,7 +55,8 @@ class RowReader:
             try:
                 self.reading.entries.append(self._entry(row, cells, about, column))
             except UnreadableError as error:
-                if self._is_remark(cells, about, filled):
+                if self._is_remark(cells, about, filled, under_summary=row == self._last_summary + 1):
+                    self._last_summary = row
                     self.reading.left_out[SUMMARY_ROWS] += 1
                     return
                 is_one_of_several = len(self.roles.translations) > 1 and column.translation is not None
@@ -108,14 +110,17 @@ class RowReader:
         self._seen[key] += 1
         return matches[min(self._seen[key], len(matches)) - 1]
 
-    def _is_remark(self, cells: list[str], about: About, filled: list[ScoreColumn]) -> bool:
+    def _is_remark(
+        self, cells: list[str], about: About, filled: list[ScoreColumn], *, under_summary: bool
+    ) -> bool:
         """Whether a row that rates no output holds a total or a note, so that no rating is lost with it."""
         if is_summary([cells[0], about.segment, about.system, "" if about.segment else about.source]):
             return True
         names = [
             about.segment,
             about.source,
-            about.system,
+            "" if under_summary else about.system,
             *(cells[text] for text in self.roles.translations),
         ]
-        return not any(names) and not all(self.context.scores.is_whole(cells[c.index]) for c in filled)
+        are_whole = all(self.context.scores.is_whole(cells[column.index]) for column in filled)
+        return not any(names) and (under_summary or not are_whole)

@@ -36,8 +36,14 @@ def _criterion(name: str, reading: Reading, readings: Sequence[Reading], context
             f"{reading.origin} was exported with {name} on {scale_text(exported.scale)}; leave out --scale, or "
             "name the criterion that it is for"
         )
+    stated = reading.stated_scales.get(name)
+    if stated and declared and declared != stated and name not in context.scales:
+        raise HarnessError(
+            f"{reading.origin} says that {name} is on {scale_text(stated)}, but --scale says "
+            f"{scale_text(declared)}; say which with --scale '{name}=LOW-HIGH'"
+        )
     known = exported or stored or STANDARD.get(name)
-    scale = declared or reading.stated_scales.get(name) or (known and known.scale)
+    scale = declared or stated or (known and known.scale)
     if not scale:
         numbers = [n for other in readings for n in _numbers(other, context)[name]]
         seen = f" (its scores run from {min(numbers):g} to {max(numbers):g})" if numbers else ""

@@ -10,7 +10,7 @@ from harness.human.importing.context import Context
 from harness.human.importing.headings import Heading
 from harness.human.importing.roles import Roles
 from harness.human.importing.table import MOST, NEARLY_ALL, Table
-from harness.human.importing.vocabulary import LOOSE_SCORES, squashed
+from harness.human.importing.vocabulary import BOOKKEEPING, LOOSE_SCORES, squashed
 
 _MOST_LABELS = 12
 _WORDS_IN_LABEL = 3
@@ -68,9 +68,12 @@ class ScoreFinder:
         ]
         named = declared + list(filter(self._is_named, plain))
         unknown = [column for column in plain if column not in named and self._numbers(column)]
-        fitting = self._fitting(unknown, named)
+        fitting = self._fitting(unknown, named, MOST)
         if named:
-            return sorted(named + self._beside(named, fitting), key=lambda column: column.index)
+            likely = [c for c in fitting if squashed(c.heading.text) not in BOOKKEEPING]
+            more = self._beside(named, self._fitting(likely, named, NEARLY_ALL))
+            self.passed_over = [c for c in fitting if c.index not in {column.index for column in more}]
+            return sorted(named + more, key=lambda column: column.index)
         if loose := [c for c in free if squashed(c.heading.text) in LOOSE_SCORES and self._numbers(c)]:
             return [ScoreColumn(column.index, Heading(column.heading.text)) for column in loose]
         self.passed_over = [column for column in unknown if column not in fitting]
@@ -103,8 +106,10 @@ class ScoreFinder:
         is_sure = not heading.rest and (heading.says_score or heading.criterion in STANDARD)
         return heading.is_telling and (is_sure or are_labels or bool(self._numbers(column)))
 
-    def _fitting(self, unknown: list[ScoreColumn], named: list[ScoreColumn]) -> list[ScoreColumn]:
-        """Those whose numbers lie where scores do."""
+    def _fitting(
+        self, unknown: list[ScoreColumn], named: list[ScoreColumn], least: float
+    ) -> list[ScoreColumn]:
+        """Those with at least this share of their numbers where scores lie."""
         bounds = [bound for scale in self.context.scales.values() for bound in scale]
         if named:
             bounds += [*ACCURACY.scale, *(number for column in named for number in self._numbers(column))]
@@ -115,7 +120,6 @@ class ScoreFinder:
         def share_within(numbers: list[float]) -> float:
             return sum(low <= number <= high for number in numbers) / len(numbers)
 
-        least = NEARLY_ALL if named else MOST
         return [column for column in unknown if share_within(self._numbers(column)) >= least]
 
     def _beside(self, named: list[ScoreColumn], unknown: list[ScoreColumn]) -> list[ScoreColumn]:
@@ -130,5 +134,4 @@ class ScoreFinder:
             )
         if has_criteria and "" in self.context.scales:
             return [column.meaning(criterion=folded_name(column.heading.text)) for column in unknown]
-        self.passed_over = unknown
         return []

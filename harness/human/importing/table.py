@@ -35,6 +35,11 @@ class Table:
         self.rows = [(number, cells + padding[len(cells) :]) for number, cells in self.rows]
 
     @property
+    def caption(self) -> str:
+        """The line of the title that is nearest to the header."""
+        return self.title.rpartition("\n")[2]
+
+    @property
     def columns(self) -> range:
         return range(len(self.headings))
 

@@ -29,7 +29,9 @@ ROLES = {
 }
 LOOSE_ROLES = {
     "segment": _set("id item no nr n num number index idx row key unit tu string sample example"),
-    "judge": _set("user name person who by ratedby judgedby initials expert subject respondent email"),
+    "judge": _set(
+        "user name person who by ratedby judgedby initials expert subject respondent email emailaddress"
+    ),
     "item type": _set("itemtype type"),
 }
 """Headings that may mean something else, and count only if no surer one has the role."""
@@ -40,7 +42,8 @@ CRITERIA = _set(
     "intelligibility accuracy adequacy fluency fidelity faithfulness grammar grammaticality meaning style "
     "terminology spelling punctuation readability naturalness clarity comprehensibility acceptability coherence "
     "consistency completeness correctness usability quality overall pragmatics pragmatic semantics semantic "
-    "syntax morphosyntactic register tone"
+    "syntax morphosyntactic register tone genauigkeit verstandlichkeit lesbarkeit grammatik fluidite fidelite "
+    "intelligibilite exactitude fluidez adecuacion inteligibilidad exactitud"
 )
 CRITERION_ALIASES = {
     "acc": "accuracy",
@@ -48,6 +51,7 @@ CRITERION_ALIASES = {
     "intell": "intelligibility",
     "adeq": "adequacy",
     "flu": "fluency",
+    "wordorder": "word order",
 }
 JUDGE_INITIALS = _set("r j a e")
 """As in r1 and J2."""
@@ -57,14 +61,16 @@ SCORES = _set(
 )
 LOOSE_SCORES = _set("value label note nota result answer response evaluation assessment")
 FILLERS = _set("of the for by from scale translation output mt system engine translate translator human raw")
-ASIDES = _set(
-    "comment comments note notes remark remarks reason feedback kommentar commentaire comentario time timestamp "
-    "date duration seconds secs minutes start end mean average avg median sum total count sd std stdev "
+REMARKS = _set("comment comments note notes remark remarks reason feedback kommentar commentaire comentario")
+ASIDES = REMARKS | _set(
+    "time timestamp date duration seconds secs minutes start end mean average avg median sum total count sd std stdev "
     "diff difference delta agreement consensus z zscore normalized normalised words length chars characters "
     "batch page order position bleu chrf ter wer comet match confidence edit edited postedit correction "
     "suggestion unnamed"
 )
 """A heading with one of these is about the ratings, or derived from them."""
+FAULTS = _set("error errors issue issues problem problems mistakes")
+"""`Accuracy errors` is not accuracy."""
 SUMMARIES = _set(
     "total totals sum mean means average averages avg median count sd stdev mittelwert moyenne media"
 )
@@ -72,6 +78,10 @@ PARTS = _set(
     "sheet tabelle feuil feuille hoja foglio blad list part batch page set doc document day round week"
 )
 """Sheets so named, with a number, divide the work and are not people."""
+BOOKKEEPING = PARTS | _set("session block group task version rank ranking")
+"""Beside scores, small numbers under one of these are not more of them."""
+EXAMPLES = _set("example examples practice beispiel exemple ejemplo")
+"""A sheet so named shows the judges what to do."""
 COPY_MARK = re.compile(
     r"^copy of |(?:[ _.-]++(?:copy|corrected|correction|fixed|revised|updated|final|new|old|v\d+)| ?\(\d+\))$",
     re.IGNORECASE,
@@ -106,6 +116,11 @@ def words_of(text: str) -> list[Word]:
 def squashed(text: str) -> str:
     """`System ID` and `system_id` are both `systemid`."""
     return "".join(word.key for word in words_of(text))
+
+
+def is_part(name: str) -> bool:
+    """Such as `Sheet1`, `Batch 2` or a bare number."""
+    return PARTS.issuperset(word.key for word in words_of(name) if not word.key.isdecimal())
 
 
 def segment_number(cell: str) -> int | None:
