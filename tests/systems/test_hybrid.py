@@ -105,6 +105,17 @@ def test_arguments_that_a_program_fills_in_turn_are_not_swapped():
     assert all(each.text.index("%d") < each.text.index("%s") for each in translation.alternatives)
 
 
+def test_a_word_that_train_leaves_out_is_still_not_translated_by_nothing():
+    system = hybrid([*NOUNS.items(), *((f"please {noun}", nom) for noun, nom in NOUNS.items())] * 3)
+    assert all(
+        each.text for source in ("please", "please please") for each in one(system, source).alternatives
+    )
+
+
+def test_an_unknown_name_is_not_taken_for_a_word_like_it(toy):
+    assert "Pictures" in one(toy, "Close the Pictures.").text
+
+
 def test_an_unknown_word_stays_and_lowers_coverage(toy):
     translation = one(toy, "Open the green zorblax.")
     assert "zorblax" in translation.text

@@ -130,13 +130,8 @@ def _forward(lattice: Lattice, states: int, steps: int, jumps: Doubles) -> float
 def _backward(lattice: Lattice, states: int, steps: int, jumps: Doubles, ending: float, taken: Longs) -> None:
     """Finishes the posteriors, and adds the expected jumps to `taken`."""
     emissions, empty, arrived, leaving, lines = lattice
-    near, exits, onward, landing, used = (
-        lines[_NEAR],
-        lines[_EXITS],
-        lines[_ONWARD],
-        lines[_LANDING],
-        lines[_USED],
-    )
+    near, exits, used = lines[_NEAR], lines[_EXITS], lines[_USED]
+    onward, landing = lines[_ONWARD], lines[_LANDING]
     mass = landing[REACH + 1 + states] = 1 / ending
     far, stay, all_jumps = jumps[-1], 0.0, 0.0
     for step in range(steps, -1, -1):

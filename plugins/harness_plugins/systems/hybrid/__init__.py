@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from harness.api import Segment, System, Tables, Training, Translation, option
 
 _MOST_THREADS = 3
-"""Only kernels run side by side, and they are about two thirds of translating."""
+"""Only kernels run side by side, and they are about half of translating."""
 
 
 class Hybrid(System):

@@ -46,6 +46,9 @@ def put_blanks(bitext: Bitext, alignment: Alignment) -> Blanked:
     limits = np.array([_RARE.get(each, _RARE_PROTECTED) for each in Kind])
     passes = (copies > _USUALLY * source.counts) & (source.counts <= limits[kinds])
     copied &= passes[words]
+    for ends in (origins, places):
+        # A blank with two copies on the other side would lose or repeat a token of the input.
+        copied[copied] = np.bincount(ends[copied])[ends[copied]] == 1
     sources, targets = source.tokens.copy(), target.tokens.copy()
     sources[origins[copied]] = len(source.words) + kinds[words[copied]]
     targets[places[copied]] = len(target.words) + kinds[words[copied]]

@@ -50,10 +50,8 @@ def decode(problem: Problem, weights: Doubles, effort: Effort, count: int) -> Ca
     _identify(offer, steps, paths, keys, lengths)
     distinct = np.sort(np.unique(keys, return_index=True)[1])[:count]
     words = np.zeros((len(distinct), lengths[distinct].max()), np.int32)
-    chosen, features = (
-        np.full((len(distinct), size), -1, np.int32),
-        np.zeros((len(distinct), FEATURES), np.float32),
-    )
+    chosen = np.full((len(distinct), size), -1, np.int32)
+    features = np.zeros((len(distinct), FEATURES), np.float32)
     _follow(offer, steps, paths[distinct], words, chosen, features)
     return Candidates(words, np.append(order, -1).astype(np.int32)[chosen], features)
 

@@ -148,12 +148,8 @@ def _weigh_evidence(
     source: Text, target: Text, span: np.void, tally: np.void, totals: Floats, fragment: np.void
 ) -> None:
     features, weights, turns = fragment["features"], tally["weights"], tally["turns"]
-    size, origin, place, length = (
-        span["end"] - span["start"],
-        tally["origin"],
-        tally["place"],
-        tally["length"],
-    )
+    origin, place, length = tally["origin"], tally["place"], tally["length"]
+    size = span["end"] - span["start"]
     fragment["start"], fragment["end"], fragment["example"] = span["start"], span["end"], tally["example"]
     fragment["origin"], fragment["place"], fragment["length"] = origin, place, length
     words, suffixes = target.words, target.suffixes

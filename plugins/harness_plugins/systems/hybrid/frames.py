@@ -83,7 +83,7 @@ class Framer:
         inputs = np.delete(
             np.arange(len(self._words), dtype=np.int32), [at for hole in holes for at in hole.inputs]
         )
-        if not len(inputs):
+        if not len(inputs) or not len(places):
             return
         kept = np.split(
             self._rows(places, origins, inputs),
@@ -120,15 +120,11 @@ class Framer:
         dropped = source.words[origins[source.links[origins, LAST] < 0]]
         features[Feature.LEXICAL_FORWARD] = self._target.costs[places].sum()
         features[Feature.LEXICAL_BACKWARD] = source.costs[origins].sum()
-        features[Feature.DROPPED], features[Feature.DROPPED_CONTENT] = (
-            len(dropped),
-            source.content[dropped].sum(),
-        )
+        features[Feature.DROPPED] = len(dropped)
+        features[Feature.DROPPED_CONTENT] = source.content[dropped].sum()
         features[Feature.LIKENESS] = self._likeness.overlap[sentence] * len(origins)
-        features[Feature.FRAME], features[Feature.FRAME_CLOSENESS] = (
-            1,
-            self._likeness.closeness[sentence] - _LEAST_CLOSENESS,
-        )
+        features[Feature.FRAME] = 1
+        features[Feature.FRAME_CLOSENESS] = self._likeness.closeness[sentence] - _LEAST_CLOSENESS
         return features
 
 

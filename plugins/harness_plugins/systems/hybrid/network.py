@@ -79,11 +79,8 @@ def _descend(
     table: Floats, squares: Floats, contexts: Ints, outcomes: Ints, truths: NDArray[np.bool_], rate: float
 ) -> None:
     """AdaGrad on the logistic loss, with one sum of squared gradients for each row."""
-    hidden, blame, outcome = (
-        np.empty(WIDTH, np.float32),
-        np.empty(WIDTH, np.float32),
-        np.empty(WIDTH, np.float32),
-    )
+    hidden, blame = np.empty(WIDTH, np.float32), np.empty(WIDTH, np.float32)
+    outcome = np.empty(WIDTH, np.float32)
     for case in range(len(contexts)):
         hidden.fill(0)
         blame.fill(0)

@@ -148,7 +148,10 @@ class Poser:
         offer.fragments["features"][:, [Feature.STAND_IN, Feature.SPELLING_CHANGE]] = np.column_stack(
             [change > 0, change]
         )
-        return offer
+        # The word with most content is never dropped, so that no translation is empty.
+        fragments, weightiest = offer.fragments, self.memory.source.content[padded[1:-1]].argmax()
+        elsewhere = (fragments["start"] > weightiest) | (fragments["end"] <= weightiest)
+        return Offer(fragments[elsewhere | (fragments["length"] > 0)], offer.rows)
 
     def _copies(self, words: Sequence[Word]) -> Offer:
         """Each word as it stands, so that every input has a translation, and each cognate."""
