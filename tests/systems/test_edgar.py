@@ -73,6 +73,11 @@ def test_refinement_gives_a_lexeme_the_form_that_its_source_and_neighbours_need(
     assert "refinement" in kinds(translation)
 
 
+def test_a_name_in_mixed_case_is_not_taken_for_a_compound(toy):
+    assert one(toy, "Open the FileButton.").text == "Ouvrez le FileButton."
+    assert "compound" in kinds(one(toy, "Open the filebutton."))
+
+
 def test_numbers_and_placeholders_are_those_of_the_input(toy):
     assert one(toy, "Move frame 1,250 of {name}").text == "Déplacez le cadre 1,250 de {name}"
 

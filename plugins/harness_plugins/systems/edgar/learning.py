@@ -11,7 +11,7 @@ from harness_plugins.language.split_bitext import learn_split_alignment, learn_s
 from harness_plugins.language.surface import learn_surface
 from harness_plugins.systems.edgar.agreement import learn_agreement
 from harness_plugins.systems.edgar.analysis import Analysis
-from harness_plugins.systems.edgar.casebase import compile_case_base
+from harness_plugins.systems.edgar.compilation import compile_case_base
 from harness_plugins.systems.edgar.examples import Examples
 from harness_plugins.systems.edgar.refinement import learn_inflections
 
