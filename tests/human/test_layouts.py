@@ -230,6 +230,7 @@ WHOLE = {
         for s in SYSTEMS
         for row in [
             ["System:", s],
+            ["Spring study"],
             ["segment", "judge", *CRITERIA],
             *([n, j, *both(n, s, j)] for n in SEGMENTS for j in JUDGES),
         ]

@@ -1,7 +1,7 @@
 """Finding the header of someone else's sheet: under any title, on one row or two, or not there at all."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise, zip_longest
 
 from harness.human.importing.appraise import appraise_headings, with_appraise_scale
@@ -33,25 +33,27 @@ def find_tables(origin: Origin, rows: list[Row], context: Context) -> list[Table
     else:
         first, last = place - (place > 0 and _groups_header(top[place - 1], top[place], context)), place
     headings = with_appraise_scale(top[place]) if first == last else _joined(top[first], top[last])
-    header = top[first : last + 1]
-    again = [at for at in range(last + 2, len(rows) - len(header)) if rows[at][1] == header[0]]
-    blocks = [
-        (len(common), first),
-        *((at - 1, at) for at in again if _is_title(rows[at - 1][1])),
-        (len(rows), 0),
-    ]
-    # The last line of the top title is about the first block, and the lines above it about all.
-    common = rows[: max(first - 1, 0)]
     return [
-        Table(
-            origin,
-            headings,
-            [(number, cells) for number, cells in rows[at:end] if cells not in header],
-            title="\n".join(" ".join(filter(None, cells)) for _, cells in common + rows[start:at]),
-            header_row=rows[at + last - first][0],
-        )
-        for (start, at), (end, _) in pairwise(blocks)
+        Table(origin, headings, body, title, header_row)
+        for title, header_row, body in _blocks(rows, first, last + 1 - first)
     ]
+
+
+def _blocks(rows: list[Row], first: int, height: int) -> Iterator[tuple[str, int, list[Row]]]:
+    """The title, header's number and rows of each block. The header starts at `first` and has `height` rows."""
+    header = [cells for _, cells in rows[first : first + height]]
+    later = []
+    for at in range(first + height + 1, len(rows) - height):
+        start = at
+        while rows[at][1] == header[0] and start > first + height and _is_title(rows[start - 1][1]):
+            start -= 1
+        if start < at:
+            later.append((start, at))
+    for (start, at), (end, _) in pairwise([(0, first), *later, (len(rows), 0)]):
+        # A later title takes the place of as many lines at the end of the first.
+        lines = rows[: max(first - (at - start), 0)] + rows[start:at]
+        title = "\n".join(" ".join(filter(None, cells)) for _, cells in lines)
+        yield title, rows[at + height - 1][0], [row for row in rows[at:end] if row[1] not in header]
 
 
 def _is_title(cells: Sequence[str]) -> bool:
