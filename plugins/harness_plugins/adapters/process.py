@@ -114,28 +114,33 @@ class _Program:
 
     def stop(self) -> None:
         """End the program and all that it started, then take in what is left in the pipes."""
-        family = self._orphans()
         with suppress(psutil.NoSuchProcess):
-            family += [self._process, *self._process.children(recursive=True)]
-        for member in family:
-            with suppress(psutil.Error):
-                member.kill()
+            _kill([self._process, *self._process.children(recursive=True)])
         self._process.wait()
+        deadline = time.monotonic() + _DRAIN_SECONDS
+        while self._kill_orphans() and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
         for thread in self._threads:
             thread.join(_DRAIN_SECONDS)
 
-    def _orphans(self) -> list[psutil.Process]:
+    def _kill_orphans(self) -> bool:
         """Children whose parent has ended are in no tree, but still have the variable that they inherited.
 
         A process group of their own would find them too, but would shield them from Ctrl-C and hang-ups.
+        Returns whether to look again: an orphan may have started another, and a process shows no
+        variables at all while it is loading a new program.
         """
-        found = []
+        orphans, is_unsure = [], False
         for process in psutil.process_iter():
             with suppress(psutil.Error, OSError):
                 is_near = not hasattr(os, "getpgid") or os.getpgid(process.pid) == os.getpgrp()
-                if is_near and process.environ().get(_FAMILY_VARIABLE) == self._family:
-                    found.append(process)
-        return found
+                if is_near and process.status() != psutil.STATUS_ZOMBIE:
+                    variables = process.environ()
+                    is_unsure |= not variables
+                    if variables.get(_FAMILY_VARIABLE) == self._family:
+                        orphans.append(process)
+        _kill(orphans)
+        return is_unsure or bool(orphans)
 
     def _keep_stdout(self, chunk: bytes) -> None:
         if ends := chunk.count(b"\n"):
@@ -145,6 +150,12 @@ class _Program:
 
     def _keep_stderr(self, chunk: bytes) -> None:
         self.stderr = (self.stderr + chunk)[-_STDERR_BYTES:]
+
+
+def _kill(processes: Sequence[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()
 
 
 def _describe_status(status: int | None) -> str | None:
