@@ -93,11 +93,16 @@ class Service:
         return train(kind, Training(Languages(*languages), pairs), {**self.options(kind), **options})
 
 
+@pytest.fixture(scope="session")
+def keys():
+    return dict.fromkeys(("DEEPL_AUTH_KEY", "LIBRETRANSLATE_API_KEY", "OPENAI_API_KEY"), KEY)
+
+
 @pytest.fixture
-def make_service(monkeypatch):
+def make_service(monkeypatch, keys):
     monkeypatch.setattr(client, "FIRST_WAIT", 0.001)
-    for variable in ("DEEPL_AUTH_KEY", "LIBRETRANSLATE_API_KEY", "OPENAI_API_KEY"):
-        monkeypatch.setenv(variable, KEY)
+    for variable, key in keys.items():
+        monkeypatch.setenv(variable, key)
     servers = []
 
     def make():

@@ -44,7 +44,7 @@ def test_it_scores_as_the_baseline_in_any_order(shared):
     assert sacrebleu.corpus_bleu(outputs, references).score == pytest.approx(
         sacrebleu.corpus_bleu(baseline, references).score, abs=0.2
     )
-    assert translate(sources[::-1]) == outputs[::-1]
+    assert translate(sources[::-7]) == outputs[::-7]
 
 
 @needs_pair

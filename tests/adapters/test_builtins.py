@@ -1,15 +1,18 @@
 """Every built-in plugin keeps the contract. This stands beside the adapters' tests to use their servers."""
 
+import pickle
 import shlex
 import sys
+from dataclasses import replace
 
 import pytest
 
-from harness.api import check_plugin
 from harness.plugins.discovery import DISTRIBUTION, discover
+from harness.runs.contract.trial import FirstResult, Outcome, Starting, Trial, advance
+from harness.runs.workers.process import ProcessWorker
 
 BUILT_IN = [
-    offer.plugin.name
+    (offer.plugin.name, offer.category)
     for offer in discover().offers
     if offer.origin.owner == DISTRIBUTION and offer.category in ("system", "metric")
 ]
@@ -33,12 +36,31 @@ FILES = {
 }
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
-def test_it_keeps_the_contract(name, service, download, tmp_path, monkeypatch, request):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("contract")
     for file, content in FILES.items():
-        (tmp_path / file).write_text(content, encoding="utf-8")
+        (folder / file).write_text(content, encoding="utf-8")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def advance_elsewhere(folder, keys):
+    """One other process serves all the plugins, where `harness check` would start two for each."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        for variable, key in keys.items():
+            patch.setenv(variable, key)
+        worker = ProcessWorker(hash_seed=1)
+    yield lambda trial: pickle.loads(worker.submit(pickle.dumps((advance, (trial,)))).result())[1]
+    worker.kill()
+
+
+@pytest.mark.parametrize(("name", "category"), BUILT_IN)
+def test_it_keeps_the_contract(
+    name, category, service, download, folder, advance_elsewhere, monkeypatch, request
+):
+    monkeypatch.chdir(folder)
     options = service.options(name) if name in ("deepl", "libretranslate", "openai") else OPTIONS.get(name)
     if name == "bertscore":
         options = {**options, "model": download(options["model"])}
@@ -46,4 +68,9 @@ def test_it_keeps_the_contract(name, service, download, tmp_path, monkeypatch, r
         options = {"model": request.getfixturevalue("untrained") / "brief"}
     if name == "apertium":
         request.getfixturevalue("eng_spa")
-    check_plugin(name, options)
+    trial = Trial(name, category, {name: options} if options else {}, [], None, None, None)
+    here = list(iter(lambda: advance(trial), None))
+    elsewhere = list(iter(lambda: advance_elsewhere(replace(trial, is_repeat=True)), None))
+    passed = [Outcome(step.check) for step in here if isinstance(step, Starting)]
+    assert [step for step in here if not isinstance(step, Starting | FirstResult)] == passed
+    assert [step for step in here if isinstance(step, FirstResult)] == elsewhere[-1:]

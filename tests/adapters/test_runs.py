@@ -1,6 +1,7 @@
 """Adapters in a whole run: what is announced, stored and resumed."""
 
 import json
+import time
 
 import pytest
 
@@ -30,10 +31,17 @@ def test_a_spent_quota_loses_nothing_and_resume_sends_the_rest(
     cli, run, service, sources, tmp_path, kind, status
 ):
     configure(tmp_path, paid={"kind": kind, **service.options(kind)})
-    service.fault = lambda request: (
-        sources[60] in request.texts and (status, {"message": f"for {service.key}"})
-    )
-    first = run("--systems", "copy,paid")
+
+    def run_out(request):
+        if sources[60] not in request.texts:
+            return None
+        # Batches go out together. Were this one answered first, the others would never be sent.
+        while not service.translated:
+            time.sleep(0.01)
+        return status, {"message": f"for {service.key}"}
+
+    service.fault = run_out
+    first = run("--systems", "copy,paid", "--metrics", "chrf")
     assert (first.code, first.json["systems"]["paid"]["status"]) == (1, "partial")
     assert not first.json["comparisons"]
     assert f"{sum(map(len, sources)):,} characters" in first.err

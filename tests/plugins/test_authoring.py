@@ -30,8 +30,16 @@ def shell(tmp_path):
         if program == "cp":
             return shutil.copy(*(tmp_path / name for name in arguments))
         if program == "pip":
-            offline = ["--no-index", "--no-deps", "--no-build-isolation", "--target", str(site)]
-            program, arguments = "python", ["-m", "pip", "install", *offline, arguments[-1]]
+            folders = [argument for argument in arguments if argument.startswith("./")]
+            offline = [
+                "--no-index",
+                "--no-compile",
+                "--no-deps",
+                "--no-build-isolation",
+                "--target",
+                str(site),
+            ]
+            program, arguments = "python", ["-m", "pip", "install", *offline, *folders]
         done = subprocess.run(
             [*PROGRAMS[program], *arguments],
             cwd=tmp_path,
@@ -53,7 +61,8 @@ def test_the_tutorial_does_what_it_says(shell, tmp_path):
             continue
         for line in block.splitlines():
             if line.startswith("harness run"):
-                runs.append(json.loads(shell(f"{line} --format json"))["systems"])
+                quick = "--no-html" if "--metrics" in line else "--no-html --metrics chrf"
+                runs.append(json.loads(shell(f"{line} {quick} --format json"))["systems"])
             elif line.endswith("# fails"):
                 faults += re.findall("FAILED +(.*?):", shell(line))
             else:
@@ -68,12 +77,15 @@ def test_the_tutorial_does_what_it_says(shell, tmp_path):
     assert faults == ["gives the same answers in a new process"]
 
 
-@pytest.mark.parametrize("category", ["system", "metric", "corpus"])
-def test_a_new_package_installs_runs_and_passes_its_tests(shell, category):
-    install, _, trial = json.loads(shell(f"harness new {category} my-own --format json"))["next"]
-    shell(install)
-    assert "my-own" in shell(trial)
-    assert "2 passed" in shell("pytest harness-my-own")
+def test_new_packages_install_run_and_pass_their_tests(shell, cli):
+    names = {category: f"my-{category}" for category in ("system", "metric", "corpus")}
+    steps = {
+        name: cli("new", category, name, "--format=json").json["next"] for category, name in names.items()
+    }
+    shell("pip " + " ".join(install.removeprefix("pip ") for install, _, _ in steps.values()))
+    for name, (_, _, trial) in steps.items():
+        assert name in shell(f"{trial} --no-html" + " --metrics chrf" * ("--metrics" not in trial))
+    assert "6 passed" in shell("pytest " + " ".join(f"harness-{name}" for name in steps))
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from textwrap import dedent, indent
 import pytest
 
 from harness.api import HarnessError, check_plugin
+from harness.runs.contract.trial import Outcome, Trial, advance
 
 MODULE = '''
 import os, sys, time
@@ -41,6 +42,13 @@ def failures(cli, path, *flags):
     return {check["check"]: check["failure"] for check in result.json["checks"] if check["failure"]}
 
 
+def failures_here(path, category="system"):
+    """Quicker, for faults that need no process of their own."""
+    trial = Trial("subject", category, {}, [path], None, None, None)
+    steps = iter(lambda: advance(trial), None)
+    return {step.check: step.failure for step in steps if isinstance(step, Outcome) and step.failure}
+
+
 def test_a_sound_plugin_passes_whatever_it_prints(cli, write):
     path = write("System", "def translate(self, segment): print('[noise'); return segment.source")
     result = cli("check", "subject", "--plugin", path)
@@ -49,7 +57,7 @@ def test_a_sound_plugin_passes_whatever_it_prints(cli, write):
     assert "noise" not in result.out
 
 
-def test_faults_of_a_system_are_each_explained(cli, write):
+def test_faults_of_a_system_are_each_explained(write):
     path = write(
         "System",
         """
@@ -63,7 +71,7 @@ def test_faults_of_a_system_are_each_explained(cli, write):
             return [Translation(text, alternatives=(Alternative("", 1),)) for text in reversed(texts)]
         """,
     )
-    found = failures(cli, path)
+    found = failures_here(path)
     assert "size has no help" in found.pop("declares its options")
     assert "keep the order" in found.pop("keeps order, whatever the batch")
     assert "on '': IndexError: list index out of range (subject.py, line" in found.pop("takes empty text")
@@ -84,15 +92,25 @@ def test_faults_of_a_system_are_each_explained(cli, write):
         ),
         ("def translate(self, segment): pass", "one output per", "returned NoneType"),
         ("def translate(self, segment): return os.urandom(4).hex()", "twice", "the second time"),
-        ("def translate(self, segment): return str(hash(segment.source))", "new process", "avoid hash()"),
         ("def translate(self, segment): return segment.source or sys.exit(0)", "empty text", "SystemExit: 0"),
+    ],
+)
+def test_a_system_with_wrong_answers_fails(write, body, check, explanation):
+    found = failures_here(write("System", body))
+    assert any(check in title and explanation in failure for title, failure in found.items()), found
+
+
+@pytest.mark.parametrize(
+    ("body", "check", "explanation"),
+    [
+        ("def translate(self, segment): return str(hash(segment.source))", "new process", "avoid hash()"),
         ("def translate(self, segment): os._exit(7)", "one output per", "status 7"),
-        ("def translate(self, segment): return segment.source or time.sleep(999)", "empty", "no answer in 8"),
+        ("def translate(self, segment): return segment.source or time.sleep(999)", "empty", "no answer in 4"),
         ("not Python", "loads", "did not load: NameError"),
     ],
 )
 def test_a_system_that_misbehaves_fails(cli, write, body, check, explanation):
-    found = failures(cli, write("System", body), *(["--timeout", 8] if "sleep" in body else []))
+    found = failures(cli, write("System", body), *(["--timeout", 4] if "sleep" in body else []))
     assert any(check in title and explanation in failure for title, failure in found.items()), found
 
 
@@ -113,7 +131,7 @@ def test_faults_of_a_metric_are_each_explained(cli, write):
     assert not found
 
 
-def test_a_metric_that_looks_across_rows_fails(cli, write):
+def test_a_metric_that_looks_across_rows_fails(write):
     path = write(
         "Metric",
         """
@@ -121,7 +139,10 @@ def test_a_metric_that_looks_across_rows_fails(cli, write):
         def score(self, sums): return 50 * sums[:, 0] / sums[:, 0].max()
         """,
     )
-    assert set(failures(cli, path)) == {"keeps order, whatever the batch", "scores many sums at once"}
+    assert set(failures_here(path, "metric")) == {
+        "keeps order, whatever the batch",
+        "scores many sums at once",
+    }
 
 
 def test_a_corpus_in_the_order_of_a_set_fails(cli, write):

@@ -61,7 +61,7 @@ class Refusal:
 Step = Starting | Outcome | FirstResult | Refusal
 
 _under_way: list[Iterator[Step]] = []
-"""A worker serves one trial."""
+"""A process serves one trial at a time."""
 
 
 def advance(trial: Trial) -> Step | None:
@@ -69,9 +69,12 @@ def advance(trial: Trial) -> Step | None:
     if not _under_way:
         _under_way.append(_steps(trial))
     try:
-        return next(_under_way[0], None)
+        step = next(_under_way[0], None)
     except Exception as error:
         return Refusal(explain(error))
+    if step is None:
+        _under_way.clear()
+    return step
 
 
 def _steps(trial: Trial) -> Iterator[Step]:
