@@ -7,12 +7,16 @@ from harness.errors import HarnessError
 from harness.records import Languages
 
 _UNSPACED = frozenset({"zh", "yue", "lzh", "wuu", "ja", "th", "lo", "km", "my", "bo", "dz"})
+_COUNTRY_FOR_LANGUAGE = {"jp": "ja", "cn": "zh"}
+"""Common slips that are no language's code, and that would get these languages the wrong tokeniser."""
 
 
 @cache
 def standard_tag(tag: str) -> str:
     """`fr_ca.UTF-8` gives `fr-CA`, and `deu` gives `de`. Any well-formed tag will do, known or not."""
     bare = re.split(r"[.@]", tag.strip())[0].replace("_", "-")
+    language, hyphen, rest = bare.partition("-")
+    bare = _COUNTRY_FOR_LANGUAGE.get(language.lower(), language) + hyphen + rest
     # Loading the tag tables takes longer than a small scoring job, and a plain `fr` needs none of them.
     if re.fullmatch("[a-z]{2}", bare) and bare not in {"in", "iw", "ji", "jw", "mo", "sh", "tl"}:
         return bare
@@ -37,6 +41,9 @@ def is_unspaced(tag: str) -> bool:
 def parse_languages(text: str) -> Languages:
     """Read `en-fr` or `en_US-fr_CA`."""
     sides = text.strip().split("-")
+    if len(sides) > 2:
+        # In `en-US-zh-Hant`, only a language is in lower case.
+        sides = re.split(r"-(?=[a-z]{2,3}(?:[-_]|$))", text.strip())
     if len(sides) != 2 or not all(sides):
         raise HarnessError(
             f"--langs {text}: give source and target around one hyphen, as in en-fr or en_US-fr_CA"

@@ -46,9 +46,9 @@ def reading(path: Path) -> Iterator[None]:
     except FileNotFoundError:
         raise HarnessError(f"{path} is missing; restore it from a copy, or make it again") from None
     except (ValueError, LookupError, TypeError, AttributeError, EOFError, BadZipFile, zlib_error) as error:
-        raise HarnessError(
-            f"{path} is damaged ({type(error).__name__}: {error}); restore it from a copy, or make it again"
-        ) from None
+        # Only the first sentence: NumPy goes on to suggest loading the file as a pickle.
+        cause = f"{type(error).__name__}: {str(error).partition('. ')[0]}"
+        raise HarnessError(f"{path} is damaged ({cause}); restore it from a copy, or make it again") from None
 
 
 def file_name(name: str) -> str:
