@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Sequence
+from typing import TypeVar
 
 from harness.corpus.cleaning import refuse_long_segments, tidy
-from harness.corpus.drift import find_shift, is_reordered, unequal_lengths
+from harness.corpus.drift import closeness, find_shift, is_reordered, unequal_lengths
 from harness.languages import base_language, is_unspaced
 from harness.records import Languages, Pair
 from harness.text import UNSPACED, pattern
 
+_Line = TypeVar("_Line")
+
 _COPIED_SOURCE_SHARE = 0.5
 _COPIED_REFERENCE_SHARE = 0.8
 """The best engines match a reference on a tenth of news sentences, and on half of short interface strings."""
+_CLOSER_TO_SOURCE = 0.15
 _FEWEST_LINES = 3
 
 _SAMPLED_LINES = 200
@@ -32,23 +36,33 @@ def check_outputs(origin: str, outputs: Sequence[str], test: Sequence[Pair]) -> 
     warnings += _shifted_lines(origin, "the reference", references, outputs) or _reordered_lines(
         origin, references, outputs
     )
-    # A segment that reads the same in both languages shows nothing either way.
-    telling = [row for row in zip(outputs, test, strict=True) if row[0] and row[1].source != row[1].target]
-    if len(telling) >= _FEWEST_LINES:
-        as_source = sum(output == pair.source for output, pair in telling)
-        as_reference = sum(output in pair.references for output, pair in telling)
-        if as_source > _COPIED_SOURCE_SHARE * len(telling):
-            warnings.append(f"{origin} is the same as the source on {as_source:,} of {len(test):,} lines.")
-        if as_reference > _COPIED_REFERENCE_SHARE * len(telling):
-            warnings.append(
-                f"{origin} is identical to a reference on {as_reference:,} of {len(test):,} lines; "
-                "it may be the reference, or what the reference was edited from."
-            )
+    warnings += _copied_lines(origin, outputs, test)
     if _tokenised_share(outputs) - _tokenised_share(references) > _TOKENISED_SHARE:
         warnings.append(
             f"{origin} looks tokenised, and the references do not; detokenise it for fair scores."
         )
     return warnings
+
+
+def _copied_lines(origin: str, outputs: Sequence[str], test: Sequence[Pair]) -> list[str]:
+    # A segment that reads the same in both languages shows nothing either way.
+    telling = [row for row in zip(outputs, test, strict=True) if row[0] and row[1].source != row[1].target]
+    if len(telling) < _FEWEST_LINES:
+        return []
+    as_source = sum(output == pair.source for output, pair in telling)
+    as_reference = sum(output in pair.references for output, pair in telling)
+    if as_source > _COPIED_SOURCE_SHARE * len(telling):
+        return [f"{origin} is the same as the source on {as_source:,} of {len(test):,} lines."]
+    if as_reference > _COPIED_REFERENCE_SHARE * len(telling):
+        return [
+            f"{origin} is identical to a reference on {as_reference:,} of {len(test):,} lines; "
+            "it may be the reference, or what the reference was edited from."
+        ]
+    texts, pairs = zip(*_sample(telling), strict=True)
+    to_source = closeness(texts, [pair.source for pair in pairs])
+    if to_source - closeness(texts, [pair.target for pair in pairs]) > _CLOSER_TO_SOURCE:
+        return [f"{origin} reads more like the source than the reference; check the direction."]
+    return []
 
 
 def check_references(origin: str, references: Sequence[str]) -> list[str]:
@@ -128,7 +142,7 @@ def _shifted_lines(origin: str, partner: str, first: Sequence[str], second: Sequ
     ]
 
 
-def _sample(lines: Sequence[str]) -> Sequence[str]:
+def _sample(lines: Sequence[_Line]) -> Sequence[_Line]:
     return lines[:: len(lines) // _SAMPLED_LINES + 1]
 
 

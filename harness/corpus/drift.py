@@ -63,6 +63,11 @@ def is_reordered(references: Sequence[str], outputs: Sequence[str]) -> bool:
     return bool(np.mean((best >= _CLOSE) & (best - own > 2 * _MARGIN)) > 0.5)
 
 
+def closeness(first: Sequence[str], second: Sequence[str]) -> float:
+    """From 0 to 1, the mean share of characters that lines have in common with their partners."""
+    return float(cpdist(first, second, scorer=Indel.normalized_similarity).mean())
+
+
 def unequal_lengths(name: str, lines: Sequence[str], other_name: str, other: Sequence[str]) -> HarnessError:
     """The refusal for two texts of different lengths."""
     counts = f"{name} has {len(lines)} lines, but {other_name} has {len(other)}"

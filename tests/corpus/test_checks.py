@@ -133,3 +133,9 @@ def test_an_empty_reference_beside_a_real_one_does_not_count(order, cli, write):
     result = cli("score", "mt.fr", "--ref", order[0], "--ref", order[1], *flags)
     assert result.json["systems"]["mt"]["scores"]["ter"]["value"] == 100 / 8
     assert "sparse.fr has 1 empty reference" in result.err
+
+
+def test_outputs_in_the_source_language_get_a_warning(score, sides):
+    sources, references, _ = sides
+    outputs = [source.partition(" ")[2] for source in sources]
+    assert "reads more like the source" in score(sources, references, outputs).err

@@ -63,3 +63,11 @@ def test_a_metric_that_cannot_run_is_refused(score, metric, setting, message):
     result = score(metric, [setting])
     assert result.code == 2
     assert message in result.err
+
+
+def test_a_metric_that_applies_to_no_segment_says_so(cli, tmp_path):
+    for name, text in {"s.de": "Ein Hund\n", "r.en": "A dog\n", "terms.csv": "de,en\nHaus,house\n"}.items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    files = ("r.en", "--ref", "r.en", "--source", "s.de", "--set", "terms.glossary=terms.csv")
+    result = cli("score", *files, "--langs", "de-en", "--metrics", "terms", "--no-html")
+    assert "terms applies to none of these segments" in result.out

@@ -100,7 +100,8 @@ def warnings(results: Results) -> list[str]:
 
 def notes(results: Results) -> list[str]:
     manifest = results.run.manifest
-    return list(dict.fromkeys([*manifest.corpus.notes, *manifest.notes, *_system_notes(results)]))
+    found = [*manifest.corpus.notes, *manifest.notes, *_system_notes(results), *_metric_notes(results)]
+    return list(dict.fromkeys(found))
 
 
 def _system_notes(results: Results) -> Iterator[str]:
@@ -116,6 +117,12 @@ def _system_notes(results: Results) -> Iterator[str]:
             owners.setdefault(note, []).append(name)
     for note, names in owners.items():
         yield f"{', '.join(names)}: {note}"
+
+
+def _metric_notes(results: Results) -> Iterator[str]:
+    for metric, ranking in results.analysis.rankings.items():
+        if not ranking.standings:
+            yield f"{metric} applies to none of these segments, so it gives no scores."
     if (wanted := results.run.manifest.primary_metric) != results.analysis.primary:
         yield f"{wanted} has no scores, so {results.analysis.primary} orders the systems."
 
