@@ -32,7 +32,7 @@ def check_outputs(origin: str, outputs: Sequence[str], test: Sequence[Pair]) -> 
         raise unequal_lengths(origin, outputs, "the test set", references)
     refuse_long_segments(outputs, origin)
     outputs = list(map(tidy, outputs))
-    warnings = _empty_lines(origin, outputs, "which score as wrong")
+    warnings = _empty_lines(origin, outputs, "scored as wrong")
     warnings += _shifted_lines(origin, "the reference", references, outputs) or _reordered_lines(
         origin, references, outputs
     )

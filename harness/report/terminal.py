@@ -83,6 +83,8 @@ class _Column:
     numeric: bool
     cell_width: int
     width: int = 0
+    gap: int = _GAP
+    """The space after it."""
 
 
 _Parts = list[list[_Column]]
@@ -132,18 +134,26 @@ def _cell(cell: Cell, digits: int, marked: bool, interval_width: int) -> Text:
 
 
 def _width(columns: Sequence[_Column]) -> int:
-    return sum(column.width + _GAP for column in columns) - _GAP
+    return sum(column.width + column.gap for column in columns) - columns[-1].gap
 
 
 def _arranged(table: Table, room: int) -> _Parts:
     """Headings take more lines only where that saves continuing the table, or wrapping its text."""
     columns = [_column(table, place, numeric) for place, numeric in enumerate(numeric_columns(table))]
+    if not columns:
+        return []
     choices = [
         _parts(
             _narrowed([_folded(column, lines, room) for column in columns], room), naming_columns(table), room
         )
         for lines in range(1, _MOST_HEADING_LINES + 1)
     ]
+    # Figures under one-word headings still read well when set closer.
+    close = [replace(_folded(column, 1, room), gap=1) for column in columns]
+    if _width(close) <= room and all(
+        column.numeric and " " not in _SIGN_SPACE.sub("", column.heading) for column in close[1:]
+    ):
+        choices.append([close])
 
     def awkwardness(parts: _Parts) -> tuple[int, int]:
         return len(parts), sum(max(0, column.cell_width - column.width) for part in parts for column in part)
@@ -206,5 +216,5 @@ def _row_lines(
         for column, piece in zip(columns, pieces, strict=True):
             slack = column.width - piece.cell_len
             line.append(" " * slack * column.numeric).append_text(piece)
-            line.append(" " * (_GAP + slack * (not column.numeric)))
+            line.append(" " * (column.gap + slack * (not column.numeric)))
         yield line

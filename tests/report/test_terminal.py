@@ -22,11 +22,12 @@ def test_headings_wrap_only_if_that_keeps_the_table_whole():
 
 
 def test_a_sign_stays_with_its_word():
-    assert drawn(["Coverage %", "precision ↑"], 28)[::2] == [
+    assert drawn(["Coverage %", "precision ↑"], 27)[::2] == [
         ["System", "Coverage", "%"],
         ["System", "precision", "↑"],
     ]
 
 
-def test_a_wide_table_is_continued_evenly():
-    assert [len(line) - 1 for line in drawn("abcdefghij", 52)[::2]] == [5, 5]
+def test_a_wide_table_is_set_closer_or_else_continued_evenly():
+    assert [len(line) - 1 for line in drawn("abcdefghij", 46)[::2]] == [10]
+    assert [len(line) - 1 for line in drawn("abcdefghij", 45)[::2]] == [5, 5]
