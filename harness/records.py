@@ -60,6 +60,8 @@ class Corpus:
     test: Sequence[Pair]
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    whole_test: Sequence[Pair] = ()
+    """The test set before any of it was dropped; `test` holds some of these very objects."""
 
     @property
     def training(self) -> Training:

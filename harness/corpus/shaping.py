@@ -30,10 +30,11 @@ def shape(material: Material, request: CorpusRequest) -> Corpus:
         test = train
     if not test:
         raise HarnessError(f"{material.name}: the test set is empty; give it at least one translated segment")
+    whole_test = test
     test = _first("Test", _filter(test, train, request, notes), request.test_size, notes)
     dev = _first("Dev", dev, request.dev_size, notes)
     warnings += check_references("The test set", [pair.target for pair in test])
-    return Corpus(material.name, languages, train, dev, test, tuple(notes), tuple(warnings))
+    return Corpus(material.name, languages, train, dev, test, tuple(notes), tuple(warnings), whole_test)
 
 
 def describe_reading(material: Material, keep_tags: bool) -> list[str]:

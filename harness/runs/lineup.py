@@ -12,6 +12,7 @@ from harness.plugins.options import is_required
 from harness.plugins.setup import ALL
 from harness.plugins.spec import Spec
 from harness.plugins.system import Outputs
+from harness.records import Corpus
 from harness.runs import bench
 from harness.runs.bench import WorkError
 from harness.runs.hosting import build_system
@@ -160,10 +161,19 @@ class Lineup:
         )
 
     def _with_outputs(self, entrant: Entrant, origin: str, lines: Sequence[str]) -> Entrant:
-        outputs = fit(lines, len(self._corpus.test))
+        outputs = _of_test_set(lines, self._corpus)
         return replace(
             entrant, outputs=outputs, warnings=tuple(check_outputs(origin, outputs, self._corpus.test))
         )
+
+
+def _of_test_set(lines: Sequence[str], corpus: Corpus) -> list[str]:
+    """Translations of the whole test set still serve when a flag has dropped some of its segments."""
+    outputs, whole = fit(lines, len(corpus.test)), fit(lines, len(corpus.whole_test))
+    if len(outputs) == len(corpus.test) or len(whole) != len(corpus.whole_test):
+        return outputs
+    by_pair = dict(zip(map(id, corpus.whole_test), whole, strict=True))
+    return [by_pair[id(pair)] for pair in corpus.test if id(pair) in by_pair]
 
 
 def _refuse_unfit_names(names: Sequence[str]) -> None:

@@ -181,3 +181,15 @@ def test_the_python_api_scores_lists_and_runs_systems(small_corpus, tmp_path):
     assert api.open_run(tmp_path / "run").as_dict() == report.as_dict()
     with pytest.raises(api.HarnessError, match="Did you mean 'jobs'"):
         api.run(small_corpus, job=2)
+
+
+def test_a_file_for_the_whole_test_set_serves_when_segments_are_dropped(cli, odd, small_corpus, tmp_path):
+    test = api.load_corpus(small_corpus).test
+    (tmp_path / "perfect.jsonl").write_text(
+        "".join(json.dumps({"target": pair.target}) + "\n" for pair in test)
+    )
+    report = cli(
+        *odd, "--systems", "", "--file", "perfect=perfect.jsonl", "--known-words", "--test-size", "9"
+    ).json
+    assert report["corpus"]["test"] == 9
+    assert report["systems"]["perfect"]["scores"]["ser"]["value"] == 0
