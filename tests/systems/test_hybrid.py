@@ -114,6 +114,7 @@ def test_a_word_that_train_leaves_out_is_still_not_translated_by_nothing():
 
 def test_an_unknown_name_is_not_taken_for_a_word_like_it(toy):
     assert "Pictures" in one(toy, "Close the Pictures.").text
+    assert "Volent" in one(toy, "Volent").text
 
 
 def test_an_unknown_word_stays_and_lowers_coverage(toy):

@@ -23,9 +23,9 @@ class Explainer:
             rows = problem.offer.rows[fragment["first"] :][: fragment["length"]]
             source = spell(word.key for word in words)
             target = spell(self._poser.keys(problem, rows[:, WRITTEN]))
-            if fragment["role"] == Role.COGNATE:
+            if _role(fragment) == Role.COGNATE:
                 yield Example("cognate", source, target, "not in train, but spelt like this target word")
-            elif fragment["role"] == Role.COPY:
+            elif _role(fragment) == Role.COPY:
                 yield Example("unknown" if words[0].is_unknown else "copy", source, target)
             else:
                 yield self._from_memory(fragment, source, target)
@@ -33,10 +33,10 @@ class Explainer:
     def _from_memory(self, fragment: np.void, source: str, target: str) -> Example:
         memory = self._poser.memory
         pair = self._stored.pair(memory.pairs[fragment["example"]])
-        if fragment["role"] == Role.FRAME:
+        if _role(fragment) == Role.FRAME:
             return Example("frame", pair.source, pair.target, "kept, apart from what differs")
         note = f"as in: {pair.source} → {pair.target}"
-        if fragment["role"] == Role.STAND_IN:
+        if _role(fragment) == Role.STAND_IN:
             form = memory.source_keys[memory.source.words[fragment["origin"]]]
             return Example("related word", source, target, f"like “{form}”, {note}")
         return Example("phrase", source, target, note)
@@ -45,7 +45,7 @@ class Explainer:
 def count_untranslated(problem: Problem, chosen: Ints) -> int:
     """How many words are unknown, and were given neither a related word's translation nor a cognate."""
     helped = {
-        int(part["start"]) for part in _used(problem, chosen) if part["role"] in (Role.STAND_IN, Role.COGNATE)
+        int(part["start"]) for part in _used(problem, chosen) if _role(part) in (Role.STAND_IN, Role.COGNATE)
     }
     return sum(word.is_unknown and place not in helped for place, word in enumerate(problem.words))
 
@@ -57,5 +57,10 @@ def count_words(problem: Problem) -> int:
 def _used(problem: Problem, chosen: Ints) -> Iterator[np.void]:
     for fragment in problem.offer.fragments[chosen[chosen >= 0]]:
         yield fragment
-        if fragment["role"] == Role.FRAME:
+        if _role(fragment) == Role.FRAME:
             yield from _used(problem, fragment["fillers"])
+
+
+def _role(fragment: np.void) -> Role:
+    """Comparing a NumPy number with an enumeration's member is slow enough to show in the total."""
+    return Role(int(fragment["role"]))

@@ -22,6 +22,8 @@ _SHORTEST_STEM = 4
 _LONGEST_ENDING = 3
 _MOST_WITH_STEM = 200
 _COGNATES = 2
+_SHORTEST_COGNATE = 7
+"""Shorter words, names among them, look like others by chance: `Martin`, `margin`."""
 _LEAST_COGNATE_SIMILARITY = 0.75
 _CAPITALISE_NOUNS = ("de", "lb")
 _CUTS = (frozenset(".!?。！？"), frozenset(";:；："), frozenset(",，、)"))
@@ -92,7 +94,7 @@ class Reader:
             is_name,
             is_unknown,
             self._stand_ins(key) if inflects and count <= _FEW else (),
-            self._cognates(key) if inflects and is_unknown and not is_name else (),
+            self._cognates(key) if len(key) >= _SHORTEST_COGNATE and is_unknown and not is_name else (),
         )
 
     def _stand_ins(self, key: str) -> list[str]:
