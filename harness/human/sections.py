@@ -36,7 +36,7 @@ def report_sections(
     stale = (
         f"Left out: {counted(summary.stale, 'rating')} of outputs that have changed since they were judged."
     )
-    verdict = [*scores, unfinished, stale if summary.stale else ""]
+    verdict: list[str | Table] = [*scores, unfinished, stale if summary.stale else ""]
     if brief:
         return (section_of("Human judgement", [*verdict, _agreement(results)]),)
     differences = [_differences(result, outputs) for result in results]

@@ -292,3 +292,12 @@ def test_a_score_typed_as_a_comment_is_pointed_out(cli, run):
     rows[2][-2:] = ["", 3]
     [warning] = imported(cli, run, write_csv("anna.csv", rows))["warnings"]
     assert "row 3 has no score, but its comment is 3" in warning
+
+
+def test_the_brief_report_keeps_the_counts_and_leaves_details_to_the_full_one(cli, run):
+    exported(cli, run)
+    imported(cli, run, write_csv("anna.csv", filled(forms("sheets/anna.xlsx")["Accuracy"])))
+    brief, full = cli("report", run).out, cli("report", run, "--full").out
+    assert "count per score" in brief and "Agreement" in brief
+    for table in ("paired tests", ": each judge", "which metric to trust", "differ most"):
+        assert (table in brief, table in full) == (False, True)
