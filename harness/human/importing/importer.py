@@ -1,6 +1,6 @@
 """An import: all of its ratings are stored, or none."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -10,6 +10,7 @@ from harness.errors import HarnessError
 from harness.human.criteria import Criterion, name_key
 from harness.human.importing.context import Context
 from harness.human.importing.files import read_files
+from harness.human.importing.identities import identity_warnings
 from harness.human.importing.reading import Entry, Reading, problem_lines
 from harness.human.importing.scales import scale_doubts, settle_criteria
 from harness.human.importing.scores import UnreadableError
@@ -21,8 +22,6 @@ from harness.store.run import Run
 from harness.text import nfc
 
 _MANY_CONFLICTS = 0.1
-_TWIN_RATINGS, _TWIN_SHARE = 20, 0.95
-"""Two judges who agree on this share of at least this many ratings are probably one."""
 
 Scored = tuple[Reading, Entry, float]
 
@@ -66,7 +65,7 @@ def import_sheets(run: Run, paths: Sequence[Path], request: ImportRequest, *, dr
         description, lambda now: now.joined(Judgements(study, _respelt(ratings, now))), dry_run=dry_run
     )
     warnings = [warning for reading in readings for warning in reading.warnings] + conflicts
-    warnings += _twins(ratings, context)
+    warnings += identity_warnings(ratings, context.stored)
     warnings += [
         f"--scale names {name}, which no sheet rates"
         for name in context.scales
@@ -122,25 +121,6 @@ def _keyed(scored: Sequence[Scored], context: Context) -> tuple[dict[RatingKey, 
         )
         raise HarnessError("\n  ".join([opening, *conflicts]))
     return ratings, [f"{line}; the later one counts" for line in conflicts]
-
-
-def _twins(ratings: Mapping[RatingKey, Rating], context: Context) -> Iterator[str]:
-    """A renamed file, or a sheet that has gained a judge, can bring the same ratings under a new name."""
-    earlier = defaultdict(list)
-    for key, rating in context.stored.ratings.items():
-        earlier[key[1:]].append((key.judge, rating.score))
-    is_new = cache(lambda judge: name_key(judge) not in context.known_judges)
-    scores = defaultdict(list)
-    for key, rating in ratings.items():
-        if is_new(key.judge):
-            for judge, score in earlier.get(key[1:], ()):
-                scores[key.judge, judge].append(score == rating.score)
-    for (judge, twin), equal in scores.items():
-        if sum(equal) >= max(_TWIN_RATINGS, _TWIN_SHARE * len(equal)):
-            yield (
-                f"{judge} gives the scores that {twin} gave ({sum(equal):,} of {len(equal):,}); if they are one "
-                f"person, count them once with: harness human remove RUN --judge '{twin}'"
-            )
 
 
 def _usual_spellings(names: Iterable[str]) -> dict[str, str]:

@@ -50,6 +50,12 @@ class RowReader:
         if fault := self._overflow(cells) if filled else self._misplaced_score(cells):
             self.reading.reject(row, fault)
             return
+        beyond = list(filter(None, cells[len(self._names) :]))
+        if beyond and not filled and all(map(self.context.scores.is_whole, beyond)):
+            self.reading.warnings.append(
+                f"{self.table.origin}, row {row} has no score, but has numbers to the right of the table; if "
+                "they are its scores, move them and import again"
+            )
         about = About(*["" if column is None else cells[column] for column in self._about])
         for column in filled:
             try:
