@@ -53,25 +53,25 @@ if TYPE_CHECKING:
     from harness.store.run import Run as Run
 
 _ON_FIRST_USE = {
-    "ranked_translations": "harness.corpus.matching",
-    "Report": "harness.report.report",
-    "Run": "harness.store.run",
-    "open_run": "harness.runs.notebook",
-    "score": "harness.runs.notebook",
-    "run": "harness.runs.notebook",
-    "TokenCoder": "harness.corpus.coding",
     "CodedTexts": "harness.corpus.coding",
-    "preferred_translations": "harness.corpus.matching",
     "FuzzyIndex": "harness.corpus.fuzzy",
     "Match": "harness.corpus.fuzzy",
+    "Report": "harness.report.report",
+    "Run": "harness.store.run",
+    "TokenCoder": "harness.corpus.coding",
     "Translator": "harness.runs.translator",
     "check_plugin": "harness.runs.contract",
     "find_tag": "harness.corpus.tags",
     "load_corpus": "harness.corpus.loading",
+    "open_run": "harness.runs.notebook",
+    "preferred_translations": "harness.corpus.matching",
+    "ranked_translations": "harness.corpus.matching",
     "read_lines": "harness.corpus.files",
     "read_outputs": "harness.corpus.scoring_set",
     "read_pairs": "harness.corpus.loading",
     "read_sheets": "harness.corpus.sheets",
+    "run": "harness.runs.notebook",
+    "score": "harness.runs.notebook",
     "train": "harness.runs.translator",
 }
 
@@ -119,6 +119,7 @@ __all__ = [
 ]
 
 if not TYPE_CHECKING:
+    __all__ += _ON_FIRST_USE
 
     def __getattr__(name: str) -> Any:
         if name not in _ON_FIRST_USE:
