@@ -1,7 +1,8 @@
 """Fitting the weights to dev, by raising the expected quality of each segment's best candidates.
 
 Quality is the logarithm of BLEU plus that of an F-score on the stems of longer words. BLEU alone is as content
-with a likely article as with the noun, and learns to leave hard words out.
+with a likely article as with the noun, and learns to leave hard words out. Dev is translated only once,
+which is enough because the weights stay near the defaults.
 """
 
 from collections.abc import Sequence
@@ -14,11 +15,10 @@ from harness_plugins.language.arrays import Doubles, Floats, Ints, Longs, in_thr
 from harness_plugins.language.tokens import normalise
 from harness_plugins.metrics.ngrams import ngram_counts, pooled_matches
 from harness_plugins.systems.hybrid.decoding import decode
-from harness_plugins.systems.hybrid.problems import Poser, Problem
+from harness_plugins.systems.hybrid.problems import Poser
 from harness_plugins.systems.hybrid.search import Effort
 
 _MOST_SEGMENTS = 1500
-_ROUNDS = 2
 _CANDIDATES = 100
 _STEPS = 40
 _RATE = 0.03
@@ -37,7 +37,7 @@ _REFERENCE_LENGTH, _STEM_MATCHES, _STEM_TOTAL = range(2 * _ORDERS, 2 * _ORDERS +
 
 
 @dataclass(frozen=True)
-class Trial:
+class _Trial:
     """The candidates for one segment: shapes (candidates, features) and (candidates, statistics)."""
 
     features: Floats
@@ -46,32 +46,19 @@ class Trial:
 
 def tune(poser: Poser, dev: Sequence[Pair], defaults: Doubles, effort: Effort, threads: int) -> Doubles:
     """The weights that suit dev, of which a large one is sampled evenly. Long segments are passed over."""
-    dev = dev[:: 1 + (len(dev) - 1) // _MOST_SEGMENTS] if dev else ()
-    posed = in_threads(lambda pair: poser.pose(pair.source), dev, threads)
-    cases = [
-        (problems[0], normalise(pair.target))
-        for problems, pair in zip(posed, dev, strict=True)
-        if len(problems) == 1
-    ]
-    words = sum(len(reference) for _, reference in cases)
-    weights, rounds = defaults, []
-    for _ in range(_ROUNDS if words else 0):
-        rounds.append(try_weights(poser, cases, weights, effort, threads))
-        weights = _climb(Pool(list(zip(*rounds, strict=True))), weights, defaults, _PULL / words)
-    return weights
 
-
-def try_weights(
-    poser: Poser, cases: Sequence[tuple[Problem, list[str]]], weights: Doubles, effort: Effort, threads: int
-) -> list[Trial]:
-    def attempt(case: tuple[Problem, list[str]]) -> Trial:
-        problem, reference = case
-        candidates = decode(problem, weights, effort, _CANDIDATES)
+    def attempt(pair: Pair) -> _Trial | None:
+        problems = poser.pose(pair.source)
+        if len(problems) != 1:
+            return None
+        candidates = decode(problems[0], defaults, effort, _CANDIDATES)
         ids, places = np.unique(candidates.words[candidates.words > 0], return_inverse=True)
-        lengths = np.count_nonzero(candidates.words, axis=1)
-        return Trial(candidates.features, _statistics(poser.keys(problem, ids), places, lengths, reference))
+        keys, lengths = poser.keys(problems[0], ids), np.count_nonzero(candidates.words, axis=1)
+        return _Trial(candidates.features, _statistics(keys, places, lengths, normalise(pair.target)))
 
-    return in_threads(attempt, cases, threads)
+    trials = list(filter(None, in_threads(attempt, dev[:: 1 + len(dev) // (_MOST_SEGMENTS + 1)], threads)))
+    words = sum(int(trial.statistics[0, _REFERENCE_LENGTH]) for trial in trials)
+    return _climb(_Pool(trials), defaults, _PULL / words) if words else defaults
 
 
 def _statistics(keys: list[str], places: Longs, lengths: Longs, reference: list[str]) -> Floats:
@@ -109,15 +96,13 @@ def _matches(candidates: CodedTexts, reference: Ints, order: int) -> Longs:
     )
 
 
-class Pool:
-    """The candidates of all trials of each segment. Sums avoid matrix products, whose order may vary."""
+class _Pool:
+    """The candidates for all segments. Sums avoid matrix products, whose order may vary with the threads."""
 
-    def __init__(self, segments: Sequence[Sequence[Trial]]) -> None:
-        self.features = np.concatenate(
-            [trial.features - trials[0].features[0] for trials in segments for trial in trials]
-        )
-        self._statistics = np.concatenate([trial.statistics for trials in segments for trial in trials])
-        self._sizes = [sum(len(trial.features) for trial in trials) for trials in segments]
+    def __init__(self, trials: Sequence[_Trial]) -> None:
+        self.features = np.concatenate([trial.features - trial.features[0] for trial in trials])
+        self._statistics = np.concatenate([trial.statistics for trial in trials])
+        self._sizes = [len(trial.features) for trial in trials]
         self._starts = starts_of(self._sizes)[:-1]
 
     def gradient(self, weights: Doubles) -> Doubles:
@@ -142,13 +127,13 @@ class Pool:
         return np.repeat(combine.reduceat(values, self._starts), self._sizes)
 
 
-def _climb(pool: Pool, start: Doubles, defaults: Doubles, pull: float) -> Doubles:
+def _climb(pool: _Pool, defaults: Doubles, pull: float) -> Doubles:
     """Adam, in units of each feature's spread. The scores keep their spread, as it sets the probabilities."""
     sample = pool.features[:: 1 + len(pool.features) // 10_000].astype(np.float64)
-    moments = np.einsum("cf,cg->fg", sample, sample) / len(sample) + _LEAST_SPREAD**2 * np.eye(len(start))
+    moments = np.einsum("cf,cg->fg", sample, sample) / len(sample) + _LEAST_SPREAD**2 * np.eye(len(defaults))
     spreads = np.sqrt(moments.diagonal())
     variance = np.einsum("f,fg,g", defaults, moments, defaults)
-    weights, velocity, power = start, np.zeros_like(start), np.zeros_like(start)
+    weights, velocity, power = defaults, np.zeros_like(defaults), np.zeros_like(defaults)
     for step in range(1, _STEPS + 1):
         gradient, outwards = pool.gradient(weights), np.einsum("fg,g", moments, weights)
         gradient -= outwards * (gradient * weights).sum() / variance
