@@ -9,9 +9,6 @@ from dataclasses import dataclass
 
 from harness.api import Segment, System, Tables, Training, Translation, option
 
-_MOST_THREADS = 3
-"""Only kernels run side by side, and they are about half of translating."""
-
 
 class Hybrid(System):
     """Fragments of the examples most like the input, joined by a beam search with weights tuned on dev."""
@@ -56,11 +53,12 @@ class Hybrid(System):
             stored = StoredSentences(tables)
             new = [pair for pair in training.dev if pair.source not in stored]
             poser = Poser(tables, host.languages.source)
-            weights = tune(poser, new, weights, Effort(options.beam, options.window), self._threads())
+            weights = tune(poser, new, weights, Effort(options.beam, options.window))
         self.load({**tables, "weights": weights})
 
     def translate_batch(self, segments: Sequence[Segment]) -> list[Translation]:
-        return self._translator.translate([segment.source for segment in segments], self._threads())
+        # Half of this is Python, so threads would only wait for each other; the host uses processes instead.
+        return self._translator.translate([segment.source for segment in segments])
 
     def facts(self) -> dict[str, float]:
         return {
@@ -80,6 +78,3 @@ class Hybrid(System):
         poser = Poser(tables, self.host.languages.source)
         effort = Effort(self.options.beam, self.options.window)
         self._translator = Translator(tables, poser, effort, self.options.alternatives)
-
-    def _threads(self) -> int:
-        return min(self.host.threads, _MOST_THREADS)

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from harness.api import Alternative, Example, Tables, Translation
-from harness_plugins.language.arrays import Doubles, in_threads
+from harness_plugins.language.arrays import Doubles
 from harness_plugins.language.surface import Surface
 from harness_plugins.systems.hybrid.decoding import Candidates, decode
 from harness_plugins.systems.hybrid.explanation import Explainer, count_untranslated, count_words
@@ -61,9 +61,9 @@ class Translator:
         self._stored = StoredSentences(tables)
         self._explainer = Explainer(poser, self._stored)
 
-    def translate(self, sources: Sequence[str], threads: int) -> list[Translation]:
+    def translate(self, sources: Sequence[str]) -> list[Translation]:
         new = list(dict.fromkeys(source for source in sources if source not in self._stored))
-        drafts = in_threads(self._draft, new, threads)
+        drafts = [self._draft(source) for source in new]
         texts = self._surface.render_all(new, [draft.candidates for draft in drafts])
         made = dict(zip(new, map(_Draft.finish, drafts, texts), strict=True))
         return [made.get(source) or self._reuse(source) for source in sources]

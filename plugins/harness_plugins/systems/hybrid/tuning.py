@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from harness.api import CodedTexts, Pair
-from harness_plugins.language.arrays import Doubles, Floats, Ints, Longs, in_threads, starts_of
+from harness_plugins.language.arrays import Doubles, Floats, Ints, Longs, starts_of
 from harness_plugins.language.tokens import normalise
 from harness_plugins.metrics.ngrams import ngram_counts, pooled_matches
 from harness_plugins.systems.hybrid.decoding import decode
@@ -44,7 +44,7 @@ class _Trial:
     statistics: Floats
 
 
-def tune(poser: Poser, dev: Sequence[Pair], defaults: Doubles, effort: Effort, threads: int) -> Doubles:
+def tune(poser: Poser, dev: Sequence[Pair], defaults: Doubles, effort: Effort) -> Doubles:
     """The weights that suit dev, of which a large one is sampled evenly. Long segments are passed over."""
 
     def attempt(pair: Pair) -> _Trial | None:
@@ -56,7 +56,7 @@ def tune(poser: Poser, dev: Sequence[Pair], defaults: Doubles, effort: Effort, t
         keys, lengths = poser.keys(problems[0], ids), np.count_nonzero(candidates.words, axis=1)
         return _Trial(candidates.features, _statistics(keys, places, lengths, normalise(pair.target)))
 
-    trials = list(filter(None, in_threads(attempt, dev[:: 1 + len(dev) // (_MOST_SEGMENTS + 1)], threads)))
+    trials = list(filter(None, map(attempt, dev[:: 1 + len(dev) // (_MOST_SEGMENTS + 1)])))
     words = sum(int(trial.statistics[0, _REFERENCE_LENGTH]) for trial in trials)
     return _climb(_Pool(trials), defaults, _PULL / words) if words else defaults
 
