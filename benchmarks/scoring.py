@@ -1,6 +1,6 @@
 """Metrics beside sacrebleu and jiwer. A peer that gives another number stops the benchmark."""
 
-import json
+import re
 from collections.abc import Iterator
 from math import isclose
 from pathlib import Path
@@ -8,7 +8,6 @@ from pathlib import Path
 from benchmarks.timing import Clock, Row, Timing, faster, tenfold, within
 
 MOST_OVERHEAD = 0.4
-_SACREBLEU_NAMES = {"bleu": "BLEU", "chrf": "chrF2", "ter": "TER"}
 _API = """
 import sys
 from harness import api
@@ -37,11 +36,13 @@ def against_peers(clock: Clock) -> Iterator[Row]:
     reference, outputs = _files(clock)
     for metrics, target in (("bleu,chrf", 2), ("bleu,chrf,ter", 10)):
         ours = _score(clock, reference, outputs, metrics)
-        paired = [reference, "-i", *outputs, "-m", *metrics.split(","), "--paired-bs", "-f", "json", "-w", 6]
+        paired = [reference, "-i", *outputs, "-m", *metrics.split(","), "--paired-bs", "-f", "text", "-w", 6]
         peers = [clock.program("sacrebleu", *paired, "--paired-jobs", jobs, once=True) for jobs in (1, 2)]
-        for output, theirs in zip(outputs, json.loads(peers[0].out), strict=True):
-            for metric in metrics.split(","):
-                _agree(ours, output, metric, theirs[_SACREBLEU_NAMES[metric]]["score"])
+        for output in outputs:
+            # A cell reads `33.699111 (33.677 ± 1.03)`. With --paired-bs, sacrebleu 2.6 cannot print JSON.
+            line = next(line for line in peers[0].out.splitlines() if str(output) in line)
+            for metric, theirs in zip(metrics.split(","), re.findall(r"([\d.]+) \(", line), strict=True):
+                _agree(ours, output, metric, float(theirs))
         peer = min(peers, key=lambda timing: timing.seconds)
         yield faster(f"score: 9 systems, {metrics}", ours, "sacrebleu", peer, target)
         yield faster(

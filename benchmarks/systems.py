@@ -17,7 +17,7 @@ corpus = api.load_corpus(sys.argv[1])
 stored, queries = [pair.source for pair in corpus.train], [pair.source for pair in corpus.test]
 start = time.process_time()
 if sys.argv[2] == "index":
-    best = [match.similarity for match in api.FuzzyIndex(stored).best(queries)]
+    best = [match.similarity if match else 0 for match in api.FuzzyIndex(stored).best(queries)]
 else:
     from rapidfuzz.distance.Levenshtein import normalized_similarity
     from rapidfuzz.process import cdist

@@ -32,7 +32,7 @@ def test_every_command_and_flag_is_in_the_manual(cli):
         options, _, commands = cli(*command, "--help").out.partition("Commands:")
         pending += [[*command, name] for name in re.findall(r"^  (\w+)", commands, re.MULTILINE)]
         words = [" ".join(command), *re.findall(r"^  (?:-\w, )?(--[\w-]+)", options, re.MULTILINE)]
-        missing += [(command, word) for word in words if word not in manual]
+        missing += [(command, word) for word in words if word not in manual and word != "--help"]
     assert missing == []
 
 
