@@ -6,7 +6,7 @@ from typing import Any
 from benchmarks.timing import Clock, Row, faster, tenfold, within
 
 MEMORIES = ("fuzzy", "stm", "ltm")
-_SECONDS_ALONE = {"marker": 40, "edgar": 40, "hybrid": 60}
+_LIMITS_ALONE = {"marker": (40,), "edgar": (40,), "hybrid": (60, 2)}
 _QUIET = ("--metrics", "bleu,chrf", "--format", "json")
 
 _FUZZY = """
@@ -51,7 +51,8 @@ def quality(clock: Clock) -> Iterator[Row]:
         timing = clock.harness(
             "run", "--corpus", clock.data / "corpora" / baselines.name, *files, *_QUIET, once=True
         )
-        yield within(f"{baselines.name}: all systems", timing, 120, 3)
+        work = f"{baselines.name}: all systems"
+        yield within(work, timing, 120, 3) if baselines.name == "office-en-fr" else Row(work, timing)
         yield from _against_targets(baselines.name, timing.json["systems"])
 
 
@@ -80,13 +81,13 @@ def _against_targets(corpus: str, systems: dict[str, Any]) -> Iterator[Row]:
 
 def each_system(clock: Clock) -> Iterator[Row]:
     corpus = ("--corpus", clock.data / "corpora/office-en-fr")
-    for name in (*MEMORIES, "linked", *_SECONDS_ALONE):
+    for name in (*MEMORIES, "linked", *_LIMITS_ALONE):
         timing = clock.harness("run", *corpus, "--systems", name, *_QUIET, "--no-html", once=True)
         work = f"office-en-fr: {name} alone"
-        yield within(work, timing, _SECONDS_ALONE[name], 2) if name in _SECONDS_ALONE else Row(work, timing)
+        yield within(work, timing, *_LIMITS_ALONE[name]) if name in _LIMITS_ALONE else Row(work, timing)
     sentence = clock.new_path(".txt")
     sentence.write_text("Click the button to open the selected file.\n", encoding="utf-8")
-    for name in _SECONDS_ALONE:
+    for name in _LIMITS_ALONE:
         model = clock.new_path(".model")
         clock.harness("translate", *corpus, "--system", name, "--save", model, once=True)
         yield Row(

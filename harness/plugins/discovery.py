@@ -57,21 +57,26 @@ class Catalog:
         return f"the plugin '{origin.name}' of {origin.owner} did not load: {self.broken[origin]}"
 
 
-def discover(files: Sequence[Path] = (), timeout: float = IMPORT_SECONDS) -> Catalog:
-    """The plugins in the entry-point group, and those in `files`."""
+def is_ours(origin: Origin) -> bool:
+    return origin.owner == DISTRIBUTION
+
+
+def installed_origins() -> list[Origin]:
     installed = [
         Origin(point.name, point.dist.name, point.dist.version, point.value)
         for point in entry_points(group=PROJECT)
         if point.dist
     ]
     # Entry points come in the order of a folder listing, which differs between machines.
-    installed.sort(key=lambda origin: (origin.owner != DISTRIBUTION, origin.owner))
+    return sorted(installed, key=lambda origin: (not is_ours(origin), origin.owner))
+
+
+def discover(files: Sequence[Path] = (), timeout: float = IMPORT_SECONDS) -> Catalog:
+    """The plugins in the entry-point group, and those in `files`."""
     offers, broken = [], {}
-    for origin in dict.fromkeys([*installed, *map(_file_origin, files)]):
+    for origin in dict.fromkeys([*installed_origins(), *map(_file_origin, files)]):
         # What was released and tested together with the host is spared the cost of a trial.
-        failure = (
-            None if origin.owner == DISTRIBUTION else _try_elsewhere(origin, min(timeout, IMPORT_SECONDS))
-        )
+        failure = None if is_ours(origin) else _try_elsewhere(origin, min(timeout, IMPORT_SECONDS))
         try:
             offers += [] if failure else load_offers(origin)
         except (Exception, SystemExit) as error:

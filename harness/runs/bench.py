@@ -121,6 +121,10 @@ def train(bench: Bench, spec: Spec) -> tuple[Receipt, dict[str, float]]:
         system.train(training)
     receipt = host.receipt(perf_counter() - start)
     bench.held[spec.name] = system
+    # The system has kept what it needs of these, and the rest is large.
+    bench.supplies = {
+        need: value for need, value in bench.supplies.items() if not isinstance(need, SharedWork)
+    }
     return receipt, {str(name): float(value) for name, value in system.facts().items()}
 
 

@@ -23,6 +23,8 @@ from harness.runs.workers.threads import drain
 COPY_SECONDS = 3.0
 COPY_SHARE_OF_TRAINING = 0.4
 """Copying a trained system to an idle core pays once the work left exceeds those seconds and this share."""
+LIGHT_SECONDS = 4.0
+"""A process that trained for longer keeps much memory even after freeing it, so it is replaced, not reused."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,12 @@ class SystemJob:
 
     def close(self) -> None:
         # An engine's library or a failure may have left anything behind in the process.
-        self._seat.leave(reusable=not self.failure and not self._profile.is_external)
+        is_clean = not self.failure and not self._profile.is_external
+        self._seat.leave(reusable=is_clean and self._is_light())
+
+    def _is_light(self) -> bool:
+        training = self.training
+        return training is None or training.seconds + sum(training.shared.values()) < LIGHT_SECONDS
 
     def _new_seat(self) -> Seat:
         seat = Seat(self._session, self._spec, self._ask)
@@ -119,7 +126,7 @@ class SystemJob:
                     seat.perform(bench.load, self._spec, tables)
                     self._drain(seat, queue)
             finally:
-                seat.leave()
+                seat.leave(reusable=self._is_light())
 
     def _drain(self, seat: Seat, queue: deque[Sequence[Segment]]) -> None:
         for _ in self._batches(seat, queue):

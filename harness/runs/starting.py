@@ -12,8 +12,6 @@ from harness.runs.workers.opening import open_pool
 if TYPE_CHECKING:
     from harness.report.report import Report
 
-_NEEDED_BY_EVERY_WORKER = ("harness.runs.measuring", "harness.api")
-
 
 def start(
     source: CorpusRequest | Corpus | ScoringFiles,
@@ -25,7 +23,7 @@ def start(
 ) -> "Report":
     with open_pool(request.jobs, request.scheduler) as pool:
         is_lone_file = systems.systems == "" and len(systems.file) + len(supplied.outputs) == 1
-        pool.warm(1 if is_lone_file else 2, _NEEDED_BY_EVERY_WORKER)
+        pool.warm(1 if is_lone_file else 2, "harness.runs.warming:warm_up")
         # Imported only now, so that the workers start up in the meantime.
         from harness.runs.order import place_order
         from harness.runs.runner import conduct

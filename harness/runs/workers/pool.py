@@ -3,10 +3,10 @@
 import heapq
 import pickle
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from itertools import count
+from pkgutil import resolve_name
 from types import TracebackType
 from typing import Any, Self
 
@@ -91,10 +91,10 @@ class Pool:
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         self.close()
 
-    def warm(self, number: int, modules: Sequence[str]) -> None:
-        """Start workers ahead of need and have them import the modules, while this process does other work."""
+    def warm(self, number: int, function: str) -> None:
+        """Start workers ahead of need, and have each call `module:function` while this process does other work."""
         for worker in [self.borrow() for _ in range(min(number, self.cores.number))]:
-            worker.submit(pickle.dumps((_import_all, (modules,))))
+            worker.submit(pickle.dumps((_call, (function,))))
             self.give_back(worker)
 
     def borrow(self) -> Worker:
@@ -144,6 +144,5 @@ class Pool:
             worker.kill()
 
 
-def _import_all(modules: Sequence[str]) -> None:
-    for module in modules:
-        import_module(module)
+def _call(function: str) -> None:
+    resolve_name(function)()
