@@ -27,6 +27,9 @@ Result = TypeVar("Result")
 
 Ask = Callable[[str, Sequence[Segment]], list[Translation] | HarnessError]
 
+MOST_PAIRS_IN_IDLE_WORKER = 100_000
+"""An idle worker keeps its copy of the training data. Beyond this, the memory is worth more than the time saved."""
+
 
 class Session:
     """What the workers of one run may ask for. The test references are not among it."""
@@ -112,6 +115,7 @@ class Seat:
             supplies = {outcome.need: self._obtain(outcome.need)}
 
     def leave(self, *, reusable: bool = True) -> None:
+        reusable &= len(self._session.training.train) <= MOST_PAIRS_IN_IDLE_WORKER
         if self._worker and reusable:
             with suppress(WorkError):
                 self.perform(bench.clear)

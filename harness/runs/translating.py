@@ -40,9 +40,12 @@ class Translating:
         ]
 
     def _urgency(self, name: str) -> int:
-        """Systems that generalise take longest, so they start first and the quick ones fill the gaps."""
-        profile = self._lineup.entrants[name].profile
-        generalises = profile is not None and profile.needs_train and not profile.is_memory
+        """Systems that generalise take longest, so they start first and the quick ones fill the gaps.
+
+        Those that use one are as urgent, since it stays in memory until they are done.
+        """
+        profiles = [self._lineup.entrants[member].profile for member in self._lineup.family(name)]
+        generalises = any(profile.needs_train and not profile.is_memory for profile in profiles if profile)
         return list(self._lineup.entrants).index(name) + generalises * len(self._lineup.entrants)
 
     def _complete(self, name: str) -> None:
