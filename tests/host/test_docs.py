@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from harness import api
+
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -42,3 +44,12 @@ def test_the_python_page_runs(cli, capfd):
     )
     exec(code, {})
     assert "onglets" in capfd.readouterr().out
+
+
+def test_the_example_run_opens_whole():
+    """It is also the stored run against which later releases are held."""
+    report = api.open_run(ROOT / "reports/example")
+    assert len(report.scores) == 8
+    assert len(report.segments()) == report.run.manifest.corpus.test == 100
+    assert any(translation.examples for translation in report.run.translations("marker"))
+    assert "<svg" in report.render("html")

@@ -1,6 +1,5 @@
 """Looking patterns up in the compiled cases and templates."""
 
-
 import numpy as np
 
 from harness.api import Tables
