@@ -4,6 +4,7 @@ import heapq
 import pickle
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from itertools import count
 from pkgutil import resolve_name
@@ -82,6 +83,7 @@ class Pool:
         self._start = start
         self._idle: list[Worker] = []
         self._alive: set[Worker] = set()
+        self._warming: dict[Worker, Future[bytes]] = {}
         self._lock = threading.Lock()
         self._closed = False
 
@@ -94,7 +96,7 @@ class Pool:
     def warm(self, number: int, function: str) -> None:
         """Start workers ahead of need, and have each call `module:function` while this process does other work."""
         for worker in [self.borrow() for _ in range(min(number, self.cores.number))]:
-            worker.submit(pickle.dumps((_call, (function,))))
+            self._warming[worker] = worker.submit(pickle.dumps((_call, (function,))))
             self.give_back(worker)
 
     def borrow(self) -> Worker:
@@ -124,6 +126,9 @@ class Pool:
         """The function's result. A worker that overruns or is lost is retired, and WorkerLostError says why."""
         call = pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL)
         try:
+            # Two threads that import one package from different ends can deadlock.
+            if warming := self._warming.pop(worker, None):
+                warming.result(timeout)
             succeeded, value = pickle.loads(worker.submit(call).result(timeout))
             if succeeded:
                 return value
