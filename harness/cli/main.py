@@ -6,11 +6,11 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from pkgutil import resolve_name
 from typing import Annotated
 
 import typer
 
-from harness.cli import authoring, corpus, experiment, human, listing, report, run, sweep, translate
 from harness.cli.common import group, say
 from harness.cli.progress import showing_messages
 from harness.errors import HarnessError
@@ -18,19 +18,20 @@ from harness.errors import HarnessError
 REFUSED = 2
 
 _COMMANDS = {
-    "run": run.run,
-    "score": run.score,
-    "report": report.report,
-    "compare": report.compare,
-    "translate": translate.translate,
-    "lexicon": translate.lexicon,
-    "sweep": sweep.sweep,
-    "experiment": experiment.experiment,
-    "list": listing.list_plugins,
-    "new": authoring.new,
-    "check": authoring.check,
+    "run": "run:run",
+    "score": "run:score",
+    "report": "report:report",
+    "compare": "report:compare",
+    "translate": "translate:translate",
+    "lexicon": "translate:lexicon",
+    "sweep": "sweep:sweep",
+    "experiment": "experiment:experiment",
+    "list": "listing:list_plugins",
+    "new": "authoring:new",
+    "check": "authoring:check",
+    "corpus": "corpus:app",
+    "human": "human:app",
 }
-_GROUPS = {"corpus": corpus.app, "human": human.app}
 
 
 def _print_version(asked: bool) -> None:
@@ -53,15 +54,15 @@ def _top_level(
 
 
 def _build_app(first_argument: str) -> typer.Typer:
-    """With the one command that is named, if any: working out the flags of all would slow every start."""
+    """With the one command that is named, if any: loading them all would slow every start."""
     app = group("Compare translation systems on one corpus: which is better, where, and how surely.")
     app.callback()(_top_level)
-    wanted = [first_argument] if first_argument in (*_COMMANDS, *_GROUPS) else [*_COMMANDS, *_GROUPS]
-    for name in wanted:
-        if name in _GROUPS:
-            app.add_typer(_GROUPS[name], name=name)
+    for name in [first_argument] if first_argument in _COMMANDS else _COMMANDS:
+        command = resolve_name(f"harness.cli.{_COMMANDS[name]}")
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
         else:
-            app.command(name)(_COMMANDS[name])
+            app.command(name)(command)
     return app
 
 
