@@ -1,15 +1,15 @@
 """`harness new` and `harness check`: starting a plugin, and holding it to the contract."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from harness import defaults
-from harness.cli.common import Format, console, grouped, print_json
+from harness.cli.common import SOME_FAILED, Format, console, grouped, print_json
 from harness.errors import HarnessError
 from harness.plugins.request import PluginRequest
+from harness.text import shell_word
 
 
 def new(
@@ -29,7 +29,7 @@ def new(
             raise HarnessError(f"'{name}' is a {offer.category} of {offer.origin.owner}; choose another name")
     folder = write_package(category, name, out)
     # Without the dot, pip would take a folder's name for a package to download.
-    path = shlex.quote(str(folder) if folder.is_absolute() else f"./{folder.as_posix()}")
+    path = shell_word(str(folder) if folder.is_absolute() else f"./{folder.as_posix()}")
     steps = [f"pip install -e {path}", f"harness check {name}", trial_command(category, name)]
     if format == "json":
         print_json({"folder": str(folder), "next": steps})
@@ -65,4 +65,4 @@ def check(
         ]
         print_blocks(console(), [*lines, f"{name}: {len(outcomes) - failures} passed, {failures} failed."])
     if failures:
-        raise typer.Exit(1)
+        raise typer.Exit(SOME_FAILED)

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from harness.blocks import Section
+    from harness.corpus.request import CorpusRequest
+    from harness.plugins.request import PluginRequest
+    from harness.records import Corpus
 
 Format = Annotated[Literal["terminal", "json"], typer.Option("--format", help="How to print the results.")]
 TableFormat = Annotated[
@@ -102,6 +105,16 @@ def say(message: str) -> None:
 
 def warn(message: str) -> None:
     say(f"warning: {message}")
+
+
+def corpus_with_warnings(request: "CorpusRequest", plugins: "PluginRequest") -> "Corpus":
+    """Load the corpus and print its warnings, for a command that makes no run to report them."""
+    from harness.corpus.loading import resolve_corpus
+
+    corpus = resolve_corpus(request, plugins.setup())
+    for warning in corpus.warnings:
+        warn(warning)
+    return corpus
 
 
 def print_json(data: object) -> None:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from harness.cli.common import Format, console, group, grouped, print_json, warn
+from harness.cli.common import Format, console, corpus_with_warnings, group, grouped, print_json, warn
 from harness.corpus.request import CorpusRequest
 from harness.errors import HarnessError
 from harness.plugins.request import PluginRequest
-from harness.text import printable
+from harness.text import printable, shell_word
 
 if TYPE_CHECKING:
     from harness.records import Corpus
@@ -117,17 +117,10 @@ def _naming(name: str | None, request: CorpusRequest) -> CorpusRequest:
 
 
 def _load(name: str | None, request: CorpusRequest, plugins: PluginRequest) -> "Corpus":
-    from harness.corpus.loading import resolve_corpus
-
-    corpus = resolve_corpus(_naming(name, request), plugins.setup())
-    for warning in corpus.warnings:
-        warn(warning)
-    return corpus
+    return corpus_with_warnings(_naming(name, request), plugins)
 
 
 def _write_parts(corpus: "Corpus", folder: Path, format: str) -> None:
-    from shlex import quote
-
     from harness.corpus.folders import PARTS
     from harness.corpus.summary import outline
     from harness.corpus.writing import plain_text_files
@@ -143,7 +136,7 @@ def _write_parts(corpus: "Corpus", folder: Path, format: str) -> None:
         _print_lines(
             *corpus.notes,
             f"Wrote {sizes} to {folder}.",
-            f"Compare systems on them with: harness run --corpus {quote(str(folder))}",
+            f"Compare systems on them with: harness run --corpus {shell_word(str(folder))}",
         )
 
 

@@ -1,6 +1,5 @@
 """`harness translate` and `harness lexicon`."""
 
-import json
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 import typer
 
 from harness import defaults
-from harness.cli.common import SOME_FAILED, Format, grouped, say, warn
+from harness.cli.common import SOME_FAILED, Format, corpus_with_warnings, grouped, print_json, say, warn
 from harness.corpus.request import CorpusRequest
 from harness.errors import HarnessError
 from harness.plugins.base import option
@@ -58,7 +57,9 @@ def translate(
     if save and save.exists() and not _is_model(save):
         raise HarnessError(f"--save {save} exists and is not a saved system; choose another name")
     from_file = [read_lines(file, corpus.encoding)] if file and str(file) != "-" else None
-    translator = _translator(request, plugins, None if request.model else _corpus(corpus, plugins))
+    translator = _translator(
+        request, plugins, None if request.model else corpus_with_warnings(corpus, plugins)
+    )
     if save:
         translator.save(save)
         say(f"Saved. Use it with: harness translate --model {save}")
@@ -75,7 +76,7 @@ def translate(
                 _print(source, translation, explain, alternatives)
         sys.stdout.flush()
     if format == "json":
-        print(json.dumps(records, indent=1))
+        print_json(records)
     if failed:
         raise typer.Exit(SOME_FAILED)
 
@@ -100,7 +101,7 @@ def lexicon(
     write = writer_for(out)
     if out.exists():
         raise HarnessError(f"{out} exists, and may hold corrections; choose another name")
-    loaded = _corpus(corpus, plugins)
+    loaded = corpus_with_warnings(corpus, plugins)
     counts = Counter(
         word.lower() for pair in loaded.test for word in split_words(pair.source) if word.isalpha()
     )
@@ -110,15 +111,6 @@ def lexicon(
     with replacing(out) as stream:
         stream.writelines(write(Part(entries, [""] * len(entries)), loaded.languages))
     say(f"Wrote {len(entries):,} words to {out}, the most frequent first.")
-
-
-def _corpus(request: CorpusRequest, plugins: PluginRequest) -> Corpus:
-    from harness.corpus.loading import resolve_corpus
-
-    corpus = resolve_corpus(request, plugins.setup())
-    for warning in corpus.warnings:
-        warn(warning)
-    return corpus
 
 
 def _translator(request: TranslatorRequest, plugins: PluginRequest, corpus: Corpus | None) -> "Translator":
