@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from harness.corpus.files import InputFile
+from harness.corpus.formats import FORMATS
 from harness.corpus.formats.lines import side_named
-from harness.corpus.reading import FORMATS, files_for, name_some
+from harness.corpus.reading import files_for, name_some
 from harness.corpus.tags import languages_in_name
 from harness.corpus.units import ReadOptions
 from harness.errors import HarnessError

@@ -11,8 +11,6 @@ from harness.corpus.files import warn
 from harness.corpus.folders import PARTS, WHOLE
 from harness.corpus.gathering import Material, from_paths, from_plugin
 from harness.corpus.request import CorpusRequest
-from harness.corpus.scoring_set import read_outputs as read_outputs
-from harness.corpus.scoring_set import read_scoring_set as read_scoring_set
 from harness.corpus.shaping import shape
 from harness.corpus.units import ReadOptions
 from harness.errors import HarnessError, unknown_name

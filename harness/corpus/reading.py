@@ -3,37 +3,18 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 
 from harness.corpus.files import InputFile, files_in
-from harness.corpus.formats import lines
+from harness.corpus.formats import FORMATS, lines, reader
 from harness.corpus.formats.tables import NoTableError
 from harness.corpus.tags import OtherLanguagesError, find_tag, undecided_languages
 from harness.corpus.units import ReadOptions, Units
 from harness.errors import HarnessError
 from harness.records import Languages
 
-Reader = Callable[[InputFile, ReadOptions], list[Units]]
-
-_SUFFIXES = {
-    "tmx": ".tmx",
-    "xliff": ".xlf .xliff .sdlxliff .mqxliff .mxliff",
-    "po": ".po .pot",
-    "mo": ".mo",
-    "tables": ".tsv .tab .csv .xlsx .xlsm .xlsb .xls .ods",
-    "json_lines": ".jsonl .ndjson",
-}
-FORMATS = {suffix: module for module, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
-"""The module of `harness.corpus.formats` that reads each kind of file."""
 _SIGNS = {b"<tmx": "tmx", b"<xliff": "xliff", b'\nmsgid "': "po"}
 _NAMED_FILES = 5
-
-
-def reader(module: str) -> Reader:
-    # On use, so that reading plain text loads no XML parser.
-    read: Reader = import_module(f"harness.corpus.formats.{module}").read
-    return read
 
 
 def files_for(path: Path, wanted: Languages | None) -> list[InputFile]:

@@ -1,29 +1,24 @@
 """References and outputs: one side of a test set, from a file in any format, with no line left out."""
 
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING
 
 from harness.corpus.checks import check_further_references, check_pairs, check_references
 from harness.corpus.cleaning import clean, references_of
 from harness.corpus.delimited import unquoted_lines
 from harness.corpus.drift import align
 from harness.corpus.files import InputFile, one_file, split_lines
-from harness.corpus.folders import languages_of
-from harness.corpus.formats import json_lines
-from harness.corpus.formats.columns import find_layout, headed_layout, lone_column_layout
-from harness.corpus.formats.tables import table_units, where_in
-from harness.corpus.reading import FORMATS, orient, reader
-from harness.corpus.sheets import Sheet, sheet_of_text, sheets_in
-from harness.corpus.units import ReadOptions, Units
+from harness.corpus.formats import FORMATS
+from harness.corpus.units import ReadOptions, Units, say_nothing
 from harness.errors import HarnessError
 from harness.languages import parse_languages
 from harness.records import Corpus, Languages, Pair
 
-_Side = Literal["source", "reference", "output"]
+if TYPE_CHECKING:
+    from harness.corpus.one_side import Side
 
 
 def read_outputs(path: str | Path, languages: Languages, encoding: str | None = None) -> list[str]:
@@ -77,74 +72,36 @@ def _align_all(
     sides: list[tuple[str, list[str]]], outputs: Sequence[Path], options: ReadOptions
 ) -> list[list[str]]:
     if outputs and not all(all(map(str.strip, lines)) for _, lines in sides):
-        quietly = ReadOptions(options.languages, options.encoding, say=_unsaid)
+        quietly = replace(options, say=say_nothing)
         with suppress(HarnessError):  # An output that does not fit is refused later, under its own name.
             lines = _read_side(one_file(outputs[0]), quietly, "output").targets
             return align([*sides, (str(outputs[0]), lines)])[:-1]
     return align(sides)
 
 
-def _unsaid(remark: str) -> None:
-    """For a file that is read a second time."""
-
-
 def _languages(langs: str | None, paths: Sequence[Path]) -> Languages:
     if langs:
         return parse_languages(langs)
+    from harness.corpus.folders import languages_of
+
     if named := next(filter(None, map(languages_of, paths)), None):
         return named
     raise HarnessError("the file names do not say the languages; give them as in --langs de-en")
 
 
-def _module_for(file: InputFile) -> str | None:
-    return FORMATS.get(file.suffix, "json_lines" if file.suffix == ".json" else None)
-
-
-def _read_side(file: InputFile, options: ReadOptions, side: _Side) -> Units:
-    """The side asked for is in `targets`. If that is a translation, `sources` are there if the file has them."""
-    module = _module_for(file)
-    if module is None:
+def _read_side(file: InputFile, options: ReadOptions, side: "Side") -> Units:
+    format = FORMATS.get(file.suffix, "json_lines" if file.suffix == ".json" else None)
+    if format is None:
         text = file.read_text(options.encoding, options.say)
         if file.suffix != ".txt" or not _has_columns(text):
             return Units(file, targets=unquoted_lines(text))
-        found = [_side_of_table(file, sheet_of_text(file, text), options, side)]
-    elif module == "json_lines":
-        found = [_side_of_table(file, json_lines.as_sheet(file, options), options, side)]
-    elif module == "tables":
-        sheet = _sheet_with_text(sheets_in(file, options.encoding, options.say))
-        if _is_prose(file, sheet, options):
-            return Units(file, targets=unquoted_lines(file.read_text(options.encoding, say=_unsaid)))
-        found = [_side_of_table(file, sheet, options, side)]
-    else:
-        found = reader(module)(file, options)
-    assert options.languages is not None
-    units = orient(found, options.languages, file)[0][0]
-    return Units(file, targets=units.sources) if side == "source" and units.sources else units
+        format, options = "tables", replace(options, say=say_nothing)
+    from harness.corpus.one_side import side_of_file  # Plain lines, the usual case, need no format's reader.
+
+    return side_of_file(file, format, options, side)
 
 
 def _has_columns(text: str) -> bool:
     """Excel's "Unicode text" is a table, if with some titles and empty cells. Other text has the odd tab."""
     tabbed = ["\t" in line.strip() for line in split_lines(text) if line.strip()]
     return sum(tabbed) > len(tabbed) / 2
-
-
-def _is_prose(file: InputFile, sheet: Sheet, options: ReadOptions) -> bool:
-    """Plain lines under a table's name, whose commas or odd tab part no cells."""
-    widths = Counter(len(row) for row in sheet.rows if any(row))
-    narrow = widths[1] > (0 if file.suffix == ".csv" else widths.total() / 2)
-    return narrow and len(widths) > 1 and not headed_layout(sheet.rows, options, str(file))
-
-
-def _sheet_with_text(sheets: Sequence[Sheet]) -> Sheet:
-    """The longest, as the others are covers and notes."""
-    visible = (sheet for sheet in sheets if not sheet.hidden)
-    return max(visible, key=lambda sheet: sum(map(any, sheet.rows)), default=Sheet("", []))
-
-
-def _side_of_table(file: InputFile, sheet: Sheet, options: ReadOptions, side: _Side) -> Units:
-    layout = find_layout(sheet.rows, options, where_in(file, sheet), outputs=side == "output")
-    if layout is None:
-        layout = lone_column_layout(sheet.rows, options.languages, is_source=side == "source")
-    if _module_for(file) == "json_lines":
-        layout = replace(layout, header=0)
-    return table_units(file, sheet, layout, options)

@@ -7,6 +7,10 @@ from harness.corpus.files import InputFile, Say, warn
 from harness.records import Languages
 
 
+def say_nothing(remark: str) -> None:
+    """For a file that is read a second time."""
+
+
 @dataclass(frozen=True, slots=True)
 class ReadOptions:
     languages: Languages | None = None

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from harness.api import HarnessError, Hypothesis, Languages, Metric, one_line, option
-from harness_plugins.metrics.score_tables import Series, assign, find_series
 from harness_plugins.metrics.signatures import fingerprint, signature_of
 
 if TYPE_CHECKING:
     from harness_plugins.language.arrays import Doubles
+    from harness_plugins.metrics.score_tables import Series
 
 _PLAUSIBLE = (-400, 300)
 """On 0-100. Learnt metrics overshoot their scale, but a score beyond this is on another scale."""
@@ -78,6 +78,8 @@ class Imported(Metric):
     def statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
         import numpy as np
 
+        from harness_plugins.metrics.score_tables import assign
+
         size = max(hypothesis.index for hypothesis in hypotheses) + 1
         assigned = assign(self._series, dict.fromkeys(hypothesis.system for hypothesis in hypotheses))
         by_system = {system: self.options.statistics(series, size) for system, series in assigned.items()}
@@ -86,6 +88,7 @@ class Imported(Metric):
     @cached_property
     def _series(self) -> list[Series]:
         from harness.api import read_sheets
+        from harness_plugins.metrics.score_tables import find_series
 
         found = []
         for path in self.options.files:
@@ -147,6 +150,7 @@ class Scorer(Metric):
 
         from harness_plugins.adapters.command import split_command
         from harness_plugins.adapters.process import run_filter
+        from harness_plugins.metrics.score_tables import find_series
 
         texts = {
             "output": [hypothesis.text for hypothesis in hypotheses],
