@@ -35,10 +35,7 @@ class Hybrid(System):
         from harness_plugins.language.surface import learn_surface
         from harness_plugins.systems.hybrid.features import default_weights
         from harness_plugins.systems.hybrid.learning import learn_models
-        from harness_plugins.systems.hybrid.problems import Poser
-        from harness_plugins.systems.hybrid.search import Effort
-        from harness_plugins.systems.hybrid.stored import StoredSentences, store_sentences
-        from harness_plugins.systems.hybrid.tuning import tune
+        from harness_plugins.systems.hybrid.stored import store_sentences
 
         host, options = self.host, self.options
         bitext, alignment = host.shared(learn_split_bitext), host.shared(learn_split_alignment)
@@ -48,17 +45,13 @@ class Hybrid(System):
             **store_sentences(training.train),
             "unsplit_counts": bitext["unsplit_counts"],
         }
-        weights = default_weights()
-        if options.tune and training.dev:
-            stored = StoredSentences(tables)
-            new = [pair for pair in training.dev if pair.source not in stored]
-            poser = Poser(tables, host.languages.source)
-            weights = tune(poser, new, weights, Effort(options.beam, options.window))
-        self.load({**tables, "weights": weights})
+        self.load({**tables, "weights": default_weights()})
+        if options.tune:
+            self.translator.tune(training.dev)
 
     def translate_batch(self, segments: Sequence[Segment]) -> list[Translation]:
         # Half of this is Python, so threads would only wait for each other; the host uses processes instead.
-        return self._translator.translate([segment.source for segment in segments])
+        return self.translator.translate([segment.source for segment in segments])
 
     def facts(self) -> dict[str, float]:
         return {
@@ -67,7 +60,7 @@ class Hybrid(System):
         }
 
     def save(self) -> Tables:
-        return self._tables
+        return {**self._tables, "weights": self.translator.weights}
 
     def load(self, tables: Tables) -> None:
         from harness_plugins.systems.hybrid.problems import Poser
@@ -77,4 +70,4 @@ class Hybrid(System):
         self._tables = tables
         poser = Poser(tables, self.host.languages.source)
         effort = Effort(self.options.beam, self.options.window)
-        self._translator = Translator(tables, poser, effort, self.options.alternatives)
+        self.translator = Translator(tables, poser, effort, self.options.alternatives)

@@ -6,9 +6,10 @@ from itertools import chain
 
 import numpy as np
 
-from harness.api import Alternative, Example, Tables, Translation
+from harness.api import Alternative, Example, Pair, Tables, Translation
 from harness_plugins.language.arrays import Doubles
 from harness_plugins.language.surface import Surface
+from harness_plugins.language.tokens import normalise
 from harness_plugins.systems.hybrid.decoding import Candidates, decode
 from harness_plugins.systems.hybrid.explanation import Explainer, count_untranslated, count_words
 from harness_plugins.systems.hybrid.problems import Poser, Problem
@@ -16,8 +17,11 @@ from harness_plugins.systems.hybrid.reading import rejoin
 from harness_plugins.systems.hybrid.search import Effort
 from harness_plugins.systems.hybrid.stored import StoredSentences
 from harness_plugins.systems.hybrid.writing import weighted
+from harness_plugins.systems.tuning import NBest, Pool, optimise
 
 _CANDIDATES = 50
+_TUNING_CANDIDATES = 100
+_MOST_TUNING_SEGMENTS = 1500
 _CONFIDENCE = (-0.78, 0.96, 0.31, 0.5)
 """A constant, then the weights of agreement, closeness and coverage: a linear fit to TS1 on dev sets."""
 
@@ -56,7 +60,7 @@ class _Draft:
 class Translator:
     def __init__(self, tables: Tables, poser: Poser, effort: Effort, alternatives: int) -> None:
         self._poser, self._effort, self._alternatives = poser, effort, alternatives
-        self._weights = tables["weights"]
+        self.weights = tables["weights"]
         self._surface = Surface(tables)
         self._stored = StoredSentences(tables)
         self._explainer = Explainer(poser, self._stored)
@@ -67,6 +71,27 @@ class Translator:
         texts = self._surface.render_all(new, [draft.candidates for draft in drafts])
         made = dict(zip(new, map(_Draft.finish, drafts, texts), strict=True))
         return [made.get(source) or self._reuse(source) for source in sources]
+
+    def tune(self, dev: Sequence[Pair]) -> None:
+        """Fit the weights to dev, or an even sample of it. One pass is enough, since they move little."""
+        new = [pair for pair in dev if pair.source not in self._stored]
+        lists, references = [], []
+        for pair in new[:: 1 + len(new) // (_MOST_TUNING_SEGMENTS + 1)]:
+            if found := self.n_best(pair.source, self.weights):
+                lists.append(found)
+                references.append(normalise(pair.target))
+        if lists:
+            self.weights = optimise([Pool(lists, references)], self.weights)
+
+    def n_best(self, source: str, weights: Doubles) -> NBest | None:
+        """None for a source that is empty, or too long to translate in one piece."""
+        problems = self._poser.pose(source)
+        if len(problems) != 1:
+            return None
+        candidates = decode(problems[0], weights, self._effort, _TUNING_CANDIDATES)
+        return NBest(
+            [self._poser.keys(problems[0], ids[ids > 0]) for ids in candidates.words], candidates.features
+        )
 
     def _draft(self, source: str) -> _Draft:
         pieces = [self._solve(problem) for problem in self._poser.pose(source)]
@@ -88,8 +113,8 @@ class Translator:
         )
 
     def _solve(self, problem: Problem) -> _Piece:
-        candidates = decode(problem, self._weights, self._effort, max(_CANDIDATES, self._alternatives))
-        scores = weighted(candidates.features, self._weights)
+        candidates = decode(problem, self.weights, self._effort, max(_CANDIDATES, self._alternatives))
+        scores = weighted(candidates.features, self.weights)
         # Rounding must not put a candidate above the one that the search ranked before it.
         shares = np.minimum.accumulate(np.exp(scores - scores[0]))
         return _Piece(problem, candidates, shares / shares.sum())

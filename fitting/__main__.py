@@ -1,0 +1,38 @@
+"""The command: progress goes to standard error, and the new weights to standard output."""
+
+import json
+import sys
+from argparse import ArgumentParser
+from itertools import islice
+from statistics import mean
+
+from fitting.hybrid import HYBRID
+from fitting.rounds import fit
+from harness.api import HarnessError, load_corpus
+
+_SYSTEMS = {"hybrid": HYBRID}
+
+
+def main(arguments: list[str]) -> None:
+    parser = ArgumentParser("python -m fitting", description="Fit a system's built-in weights to dev sets.")
+    parser.add_argument("system", choices=_SYSTEMS)
+    parser.add_argument("corpus", nargs="+", help="a name or folder, with any languages: jupyterlab@en-ko")
+    parser.add_argument("--rounds", type=int, default=3, help="times to improve the weights (default: 3)")
+    given = parser.parse_args(arguments)
+    if given.rounds < 0:
+        parser.error("--rounds cannot be negative")
+    try:
+        named = [name.partition("@") for name in given.corpus]
+        corpora = [load_corpus(name, langs=languages or None) for name, _, languages in named]
+        rounds = []
+        for weights, scores in islice(fit(_SYSTEMS[given.system], corpora), 1 + given.rounds):
+            each = " ".join(f"{score:.1f}" for score in scores)
+            print(f"round {len(rounds)}: dev BLEU {mean(scores):.2f} ({each})", file=sys.stderr)
+            rounds.append(weights)
+    except HarnessError as error:
+        parser.error(str(error))
+    print(json.dumps(rounds[-1], indent=4))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

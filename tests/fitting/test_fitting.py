@@ -1,0 +1,42 @@
+import json
+from itertools import islice
+
+import numpy as np
+import pytest
+
+from fitting.__main__ import main
+from fitting.hybrid import HYBRID
+from fitting.rounds import Fittable, fit
+from harness.api import Corpus, Languages, Pair
+from harness_plugins.systems.tuning import NBest
+
+
+def _copy_or_reverse(source, weights):
+    keys, features = [source.split(), source.split()[::-1]], np.array([[1, 0, 0], [0, 1, 1]], np.float32)
+    order = np.argsort(-features @ list(weights.values()))
+    return NBest([keys[rank] for rank in order], features[order])
+
+
+def test_weights_move_to_what_dev_prefers_unless_they_are_held():
+    dev = [Pair(f"one two three four w{number}", f"w{number} four three two one") for number in range(200)]
+    weights = {"copy": 1.0, "reverse": 0.5, "guard": 0.3}
+    system = Fittable(weights, lambda _: _copy_or_reverse, held={"guard"})
+    first, *_, last = islice(fit(system, [Corpus("toy", Languages("en", "fr"), [], dev, [])]), 3)
+    assert first[0] == weights
+    assert first[1][0] < 10
+    assert (last[0]["guard"], last[1]) == (0.3, [pytest.approx(100)])
+
+
+def test_the_command_prints_a_new_value_for_each_weight(small_corpus, capsys):
+    main(["hybrid", f"{small_corpus}@fr-en", "--rounds", "1"])
+    printed = capsys.readouterr()
+    weights = json.loads(printed.out)
+    assert list(weights) == list(HYBRID.weights)
+    assert weights != HYBRID.weights
+    assert "round 1: dev BLEU" in printed.err
+
+
+def test_an_unknown_corpus_is_named(capsys):
+    with pytest.raises(SystemExit):
+        main(["hybrid", "nowhere"])
+    assert "nowhere" in capsys.readouterr().err
