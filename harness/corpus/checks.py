@@ -32,7 +32,8 @@ def check_outputs(origin: str, outputs: Sequence[str], test: Sequence[Pair]) -> 
         raise unequal_lengths(origin, outputs, "the test set", references)
     refuse_long_segments(outputs, origin)
     outputs = list(map(tidy, outputs))
-    warnings = _empty_lines(origin, outputs, "scored as wrong")
+    empty = [number for number, output in enumerate(outputs, 1) if not output.strip()]
+    warnings = _empty(origin, empty, "line", "scored as wrong")
     warnings += _shifted_lines(origin, "the reference", references, outputs) or _reordered_lines(
         origin, references, outputs
     )
@@ -65,12 +66,16 @@ def _copied_lines(origin: str, outputs: Sequence[str], test: Sequence[Pair]) -> 
     return []
 
 
-def check_references(origin: str, references: Sequence[str]) -> list[str]:
-    return _empty_lines(origin, references, "so any translation of those counts as wrong", "reference")
-
-
-def check_further_references(origin: str, references: Sequence[str]) -> list[str]:
-    return _empty_lines(origin, references, "where only the other references count", "reference")
+def check_references(origin: str, test: Sequence[Pair]) -> list[str]:
+    lacking = [
+        (number, pair) for number, pair in enumerate(test, 1) if not all(map(str.strip, pair.references))
+    ]
+    wholly = [number for number, pair in lacking if not any(map(str.strip, pair.references))]
+    partly = [number for number, pair in lacking if any(map(str.strip, pair.references))]
+    return [
+        *_empty(origin, wholly, "reference", "so any translation of those counts as wrong"),
+        *_empty(origin, partly, "reference", "beside a real one; as in sacrebleu, that raises TER"),
+    ]
 
 
 def check_pairs(
@@ -79,11 +84,11 @@ def check_pairs(
     """`by_position` says that only their place pairs the sides."""
     warnings = _shifted_lines(origin, "its other side", sources, targets) if by_position else []
     return warnings + (
-        check_sides(origin, sources, targets, languages) or _check_script(origin, targets, languages)
+        _check_sides(origin, sources, targets, languages) or _check_script(origin, targets, languages)
     )
 
 
-def check_sides(
+def _check_sides(
     origin: str, sources: Sequence[str], targets: Sequence[str], languages: Languages
 ) -> list[str]:
     """Whether a side is a copy of the other, or in its language. The sources may all be empty."""
@@ -124,12 +129,11 @@ def _reordered_lines(origin: str, references: Sequence[str], outputs: Sequence[s
     return [f"{origin} looks to be in another order than the test set; if it was sorted, undo that."]
 
 
-def _empty_lines(origin: str, lines: Sequence[str], effect: str, what: str = "line") -> list[str]:
-    empty = [number for number, line in enumerate(lines, 1) if not line.strip()]
-    if not empty:
+def _empty(origin: str, numbers: Sequence[int], what: str, effect: str) -> list[str]:
+    if not numbers:
         return []
-    plural = "s" * (len(empty) > 1)
-    return [f"{origin} has {len(empty):,} empty {what}{plural} (first at line {empty[0]}), {effect}."]
+    plural = "s" * (len(numbers) > 1)
+    return [f"{origin} has {len(numbers):,} empty {what}{plural} (first at line {numbers[0]}), {effect}."]
 
 
 def _shifted_lines(origin: str, partner: str, first: Sequence[str], second: Sequence[str]) -> list[str]:

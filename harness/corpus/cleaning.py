@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import compress, repeat
+from itertools import compress, repeat, zip_longest
 from operator import and_, or_
 
 from harness.corpus.limits import MAX_SEGMENT_CHARACTERS
@@ -28,10 +28,11 @@ class Part:
     skipped: Counter[str] = field(default_factory=Counter)
 
     def add(self, units: Units, document: str | None = None, *, keep_lines: bool = False) -> None:
-        """`document` is for units that name none. With `keep_lines`, a line stays if either side has text."""
+        """`document` is for units that name none. With `keep_lines`, a line stays if its source or target has text."""
         sources = clean(units.sources, units.file)
         targets, others = references_of(
-            [clean(column, units.file) for column in (units.targets, *units.other_targets)]
+            [clean(column, units.file) for column in (units.targets, *units.other_targets)],
+            keep_empty=keep_lines,
         )
         has_source, has_target = (bytes(map(bool, map(str.strip, side))) for side in (sources, targets))
         usable = bytes(map(or_ if keep_lines else and_, has_source, has_target))
@@ -58,12 +59,25 @@ class Part:
         return ", ".join(f"{count:,} {reason}" for reason, count in self.skipped.most_common())
 
 
-def references_of(columns: Sequence[list[str]]) -> tuple[list[str], Iterable[tuple[str, ...]]]:
-    """Each segment's first reference, and its others. Beside a real one, an empty one is no reference."""
+def references_of(
+    columns: Sequence[list[str]], *, keep_empty: bool = False
+) -> tuple[list[str], Iterable[tuple[str, ...]]]:
+    """Each segment's first reference, and its others.
+
+    An empty cell of a table is no reference. An empty line of a test file is one, as it is to sacrebleu.
+    """
     if len(columns) == 1:
         return columns[0], repeat((), len(columns[0]))
+    if keep_empty:
+        return columns[0], zip(*columns[1:], strict=True)
     rows = [tuple(filter(str.strip, row)) or ("",) for row in zip(*columns, strict=True)]
     return [row[0] for row in rows], (row[1:] for row in rows)
+
+
+def reference_columns(pairs: Sequence[Pair]) -> list[list[str]]:
+    """The first references, the second and so on, with an empty cell where a pair has no more."""
+    further = zip_longest(*(pair.other_targets for pair in pairs), fillvalue="")
+    return [[pair.target for pair in pairs], *map(list, further)]
 
 
 def clean(texts: Sequence[str], where: object) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from harness.corpus.checks import check_pairs
-from harness.corpus.cleaning import Part
+from harness.corpus.cleaning import Part, reference_columns
 from harness.corpus.files import InputFile
 from harness.corpus.folders import PARTS, WHOLE, files_by_part, languages_of, name_of, name_within
 from harness.corpus.reading import declared_languages, name_some, orient, read_files
@@ -36,28 +36,28 @@ def from_plugin(name: str, source: CorpusSource, wanted: Languages | None) -> Ma
     loaded = source.load(languages)
     if not isinstance(loaded, Corpus):
         return Material(name, languages, {WHOLE: _part_of(name, loaded)})
-    parts = {part: _part_of(name, getattr(loaded, part)) for part in PARTS}
+    parts = {part: _part_of(name, getattr(loaded, part), is_test=part == "test") for part in PARTS}
     return Material(name, loaded.languages, parts, list(loaded.notes), list(loaded.warnings))
 
 
-def _part_of(name: str, loaded: Iterable[Pair]) -> Part:
-    """A plugin's pairs, cleaned as any file's are."""
+def _part_of(name: str, loaded: Iterable[Pair], *, is_test: bool = False) -> Part:
+    """A plugin's pairs, cleaned as any file's are. A test set with even references counts as line-aligned."""
     pairs = list(loaded) if isinstance(loaded, Iterable) else None
     if pairs is None or not all(isinstance(pair, Pair) for pair in pairs):
         raise HarnessError(
             f"corpus {name}: its load method must return Pair(source, target) objects, or a Corpus"
         )
-    further = max((len(pair.other_targets) for pair in pairs), default=0)
+    targets, *other_targets = reference_columns(pairs)
     units = Units(
         InputFile(Path(name)),
         sources=[pair.source for pair in pairs],
-        targets=[pair.target for pair in pairs],
-        other_targets=[["".join(pair.other_targets[at : at + 1]) for pair in pairs] for at in range(further)],
+        targets=targets,
+        other_targets=other_targets,
         documents=[pair.document or "" for pair in pairs],
         ids=[pair.id or "" for pair in pairs],
     )
     part = Part()
-    part.add(units)
+    part.add(units, keep_lines=is_test and len({len(pair.references) for pair in pairs}) == 1)
     return part
 
 

@@ -30,6 +30,11 @@ def resolve_corpus(request: CorpusRequest, setup: Setup) -> Corpus:
     return shape(*gather(request, setup))
 
 
+def resolve_training(request: CorpusRequest, setup: Setup) -> Corpus:
+    """For a system that is to be used, not tested: a lone file gives up no test set unless one is asked for."""
+    return shape(*gather(request, setup), needs_test=False)
+
+
 def read_pairs(path: str | Path, languages: Languages, encoding: str | None = None) -> list[Pair]:
     """Every usable pair of a file or folder in any format, in the order of the file."""
     material = from_paths({"train": [Path(path)]}, ReadOptions(languages, encoding))

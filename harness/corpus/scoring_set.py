@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.corpus.checks import check_further_references, check_pairs, check_references
+from harness.corpus.checks import check_pairs, check_references
 from harness.corpus.cleaning import clean, references_of
 from harness.corpus.delimited import unquoted_lines
-from harness.corpus.drift import align
+from harness.corpus.drift import align, unequal_lengths
 from harness.corpus.files import InputFile, one_file, split_lines
 from harness.corpus.formats import FORMATS
 from harness.corpus.units import ReadOptions, Units, say_nothing
@@ -19,6 +19,10 @@ from harness.records import Corpus, Languages, Pair
 
 if TYPE_CHECKING:
     from harness.corpus.one_side import Side
+
+
+Column = tuple[str, list[str]]
+"""Where some texts come from, and the texts."""
 
 
 def read_outputs(path: str | Path, languages: Languages, encoding: str | None = None) -> list[str]:
@@ -40,43 +44,76 @@ def read_scoring_set(
     languages = _languages(langs, [*references, *filter(None, [source]), *outputs])
     notes: list[str] = []
     options = ReadOptions(languages, encoding, say=notes.append)
-    read = [_read_side(one_file(path), options, "reference") for path in references]
-    sides = [(str(units.file), column) for units in read for column in (units.targets, *units.other_targets)]
-    sources = read[0].sources
+    files = [_read_side(one_file(path), options, "reference") for path in references]
+    first = files[0]
+    columns = [(str(units.file), texts) for units in files for texts in (units.targets, *units.other_targets)]
+    sources: list[Column] = [(str(first.file), first.sources)] if first.sources else []
     if source:
-        sources = _read_side(one_file(source), options, "source").targets
-    columns = _align_all(
-        [*sides, (str(source or references[0]), sources)] if source or sources else sides, outputs, options
+        sources = [(str(source), _read_side(one_file(source), options, "source").targets)]
+    aligned = _align_all([*columns, *sources], outputs, options)
+    corpus = _test_set(
+        aligned[: len(columns)],
+        aligned[-1] if sources else None,
+        languages,
+        first.documents,
+        keep_empty=len(columns) == len(files),
     )
-    targets = [clean(column, name) for (name, _), column in zip(sides, columns, strict=False)]
-    known = len(columns) > len(sides)
-    sources = clean(columns[-1], source or references[0]) if known else [""] * len(targets[0])
-    firsts, others = references_of(targets)
-    if not any(map(str.strip, firsts)):
-        raise HarnessError(f"{references[0]}: the test set is empty; give it a reference for each segment")
-    warnings = check_references(sides[0][0], firsts)
-    for (name, _), column in zip(sides, targets, strict=True):
-        if len(sides) > 1:
-            warnings += check_further_references(name, column)
-        partner = sources if known or column is targets[0] else targets[0]
-        warnings += check_pairs(name, partner, column, languages, by_position=any(partner))
-    documents = read[0].documents if len(read[0].documents) == len(sources) else [""] * len(sources)
-    test = [
-        Pair(text, first, further, document or None)
-        for text, first, further, document in zip(sources, firsts, others, documents, strict=True)
-    ]
-    return Corpus(read[0].file.name.stem, languages, (), (), test, tuple(notes), tuple(warnings)), known
+    return replace(corpus, name=first.file.name.stem, notes=tuple(notes)), bool(sources)
 
 
-def _align_all(
-    sides: list[tuple[str, list[str]]], outputs: Sequence[Path], options: ReadOptions
-) -> list[list[str]]:
-    if outputs and not all(all(map(str.strip, lines)) for _, lines in sides):
-        quietly = replace(options, say=say_nothing)
+def scoring_set_of_lists(
+    references: Sequence[Sequence[str]], source: Sequence[str] | None, langs: str | None
+) -> Corpus:
+    """The same from texts in memory: a list for each reference, with an item for each segment."""
+    if not langs:
+        raise HarnessError('give the languages, as in langs="de-en"')
+    if not references:
+        raise HarnessError("give a list for each reference: references=[[...], [...]]")
+    columns = [(f"reference {number}", list(texts)) for number, texts in enumerate(references, 1)]
+    sources = None if source is None else ("the source", list(source))
+    for column in filter(None, [*columns, sources]):
+        if len(column[1]) != len(references[0]):
+            raise unequal_lengths(*column, *columns[0])
+    return _test_set(columns, sources, parse_languages(langs), (), keep_empty=True)
+
+
+def _test_set(
+    references: Sequence[Column],
+    source: Column | None,
+    languages: Languages,
+    documents: Sequence[str],
+    *,
+    keep_empty: bool,
+) -> Corpus:
+    """Cleaned and checked, from columns of one length."""
+    origins = [origin for origin, _ in references]
+    targets = [clean(texts, origin) for origin, texts in references]
+    if not any(text.strip() for texts in targets for text in texts):
+        raise HarnessError(f"{origins[0]}: the test set is empty; give it a reference for each segment")
+    blanks = [""] * len(targets[0])
+    sources = clean(source[1], source[0]) if source else blanks
+    rows = zip(
+        sources,
+        *references_of(targets, keep_empty=keep_empty),
+        documents if len(documents) == len(sources) else blanks,
+        strict=True,
+    )
+    test = [Pair(text, first, further, document or None) for text, first, further, document in rows]
+    warnings = check_references(origins[0] if len(origins) == 1 else "The test set", test)
+    for origin, texts in zip(origins, targets, strict=True):
+        # With no sources, the first reference still shows whether a further one has slipped.
+        partner = sources if source or texts is targets[0] else targets[0]
+        warnings += check_pairs(origin, partner, texts, languages, by_position=any(partner))
+    return Corpus("test set", languages, (), (), test, warnings=tuple(warnings))
+
+
+def _align_all(columns: Sequence[Column], outputs: Sequence[Path], options: ReadOptions) -> list[Column]:
+    origins = [origin for origin, _ in columns]
+    if outputs and not all(all(map(str.strip, texts)) for _, texts in columns):
         with suppress(HarnessError):  # An output that does not fit is refused later, under its own name.
-            lines = _read_side(one_file(outputs[0]), quietly, "output").targets
-            return align([*sides, (str(outputs[0]), lines)])[:-1]
-    return align(sides)
+            output = _read_side(one_file(outputs[0]), replace(options, say=say_nothing), "output").targets
+            return list(zip(origins, align([*columns, (str(outputs[0]), output)])[:-1], strict=True))
+    return list(zip(origins, align(columns), strict=True))
 
 
 def _languages(langs: str | None, paths: Sequence[Path]) -> Languages:

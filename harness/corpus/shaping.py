@@ -14,9 +14,10 @@ from harness.records import Corpus, Languages, Pair
 _SPLIT_OPTIONS = ("test_on", "train_size", "dev_size", "test_size", "drop_seen", "known_words")
 
 
-def shape(material: Material, request: CorpusRequest) -> Corpus:
+def shape(material: Material, request: CorpusRequest, *, needs_test: bool = True) -> Corpus:
+    """Without `needs_test`, no test set is held out unless the request gives its size."""
     notes = [*material.notes, *describe_reading(material, request.keep_tags)]
-    train, dev, test = _split(material, request, notes)
+    train, dev, test = _split(material, request, notes, needs_test)
     warnings = [*material.warnings, *_machine_translation(material, test)]
     languages = material.languages
     if request.reverse:
@@ -28,12 +29,14 @@ def shape(material: Material, request: CorpusRequest) -> Corpus:
     if request.test_on == "train":
         notes.append("Tested on train: the scores show what the systems retain, not how they translate.")
         test = train
+    if not test and not needs_test:
+        return Corpus(material.name, languages, train, dev, (), tuple(notes), tuple(warnings))
     if not test:
         raise HarnessError(f"{material.name}: the test set is empty; give it at least one translated segment")
     whole_test = test
     test = _first("Test", _filter(test, train, request, notes), request.test_size, notes)
     dev = _first("Dev", dev, request.dev_size, notes)
-    warnings += check_references("The test set", [pair.target for pair in test])
+    warnings += check_references("The test set", test)
     return Corpus(material.name, languages, train, dev, test, tuple(notes), tuple(warnings), whole_test)
 
 
@@ -74,7 +77,7 @@ def _reverse(pairs: Sequence[Pair]) -> list[Pair]:
 
 
 def _split(
-    material: Material, request: CorpusRequest, notes: list[str]
+    material: Material, request: CorpusRequest, notes: list[str], needs_test: bool
 ) -> tuple[list[Pair], list[Pair], list[Pair]]:
     parts = material.parts
     rest = oldest_first(parts.get("train") or parts.get(WHOLE) or Part())
@@ -88,9 +91,11 @@ def _split(
                 f"--test-size {size} leaves none of the {len(rest.pairs):,} pairs to train on; "
                 "lower it, or name the file with --test to test on all of it"
             )
-        held = hold_out(rest, size, largest=request.test_size or MAX_TEST_SIZE)
+        held = hold_out(
+            rest, size if needs_test or request.test_size else 0, request.test_size or MAX_TEST_SIZE
+        )
         test, rest = held.pairs, held.rest
-        methods.append(f"test is {held.method}")
+        methods += [f"test is {held.method}"] if test else []
         if request.dev_size is None:
             dev_size = min(size // 2, len(rest.pairs) // 2)
     if "dev" in parts:
@@ -106,7 +111,7 @@ def _split(
 
 def _machine_translation(material: Material, test: Sequence[Pair]) -> list[str]:
     marked = {pair for part in material.parts.values() for pair in part.machine_translated}
-    if not marked:
+    if not marked or not test:
         return []
     count = sum(pair in marked for part in material.parts.values() for pair in part.pairs)
     return [

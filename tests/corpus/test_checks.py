@@ -3,6 +3,9 @@
 import re
 
 import pytest
+from sacrebleu.metrics import BLEU, CHRF, TER
+
+from harness.api import load_corpus
 
 
 @pytest.fixture
@@ -124,15 +127,37 @@ def test_a_source_that_is_the_reference_gets_a_warning(score, sides):
     assert "the two sides are the same" in score(references, references, outputs).err
 
 
-@pytest.mark.parametrize("order", [("full.fr", "sparse.fr"), ("sparse.fr", "full.fr")])
-def test_an_empty_reference_beside_a_real_one_does_not_count(order, cli, write):
-    write("full.fr", "un deux trois quatre\nsix sept huit neuf\n")
-    write("sparse.fr", "\nsix sept huit neuf\n")
-    write("mt.fr", "un deux trois cinq\nsix sept huit neuf\n")
-    flags = ("--langs", "en-fr", "--metrics", "ter", "--no-html", "--format", "json")
-    result = cli("score", "mt.fr", "--ref", order[0], "--ref", order[1], *flags)
-    assert result.json["systems"]["mt"]["scores"]["ter"]["value"] == 100 / 8
-    assert "sparse.fr has 1 empty reference" in result.err
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_empty_line_beside_a_real_reference_counts_as_in_sacrebleu(order, cli, write):
+    sparse = ["", "six sept huit neuf", "", "dix"]
+    references = [["un deux trois quatre", "six sept huit", "a b c d", "onze"], sparse][::order]
+    outputs = ["un deux trois cinq", "six sept huit neuf", "", "dix"]
+    files = {"test.en": "wxyz", "test.fr": references[0], "test.ref2.fr": references[1], "mt.fr": outputs}
+    for name, lines in files.items():
+        write(name, "".join(f"{line}\n" for line in lines))
+    for command in (
+        "score mt.fr --ref test.fr --ref test.ref2.fr",
+        "run --test test --systems copy --file mt=mt.fr",
+    ):
+        flags = "--langs en-fr --metrics bleu,chrf,ter,wer,ser --no-html --format json"
+        result = cli(*command.split(), *flags.split())
+        scores = result.json["systems"]["mt"]["scores"]
+        for name, peer in (("bleu", BLEU()), ("chrf", CHRF()), ("ter", TER())):
+            assert scores[name]["value"] == pytest.approx(peer.corpus_score(outputs, references).score)
+            assert scores[name]["signature"] == str(peer.get_signature())
+        # To the other metrics, an empty output does not match the empty reference.
+        assert (scores["wer"]["value"], scores["ser"]["value"]) == (pytest.approx(100 * 5 / 13), 50)
+        assert "2 empty references (first at line 1), beside a real one" in result.err
+
+
+def test_a_missing_reference_does_not_become_an_empty_line(cli, write):
+    write("a.jsonl", '{"source": "a", "target": ["b", "c"]}\n{"source": "d", "target": ["e"]}\n')
+    assert [pair.references for pair in load_corpus(test="a.jsonl", langs="en-fr").test] == [
+        ("b", "c"),
+        ("e",),
+    ]
+    cli("corpus", "split", "a.jsonl", "parts", "--test", "a.jsonl", "--langs", "en-fr")
+    assert [pair.references for pair in load_corpus("parts").test] == [("b", "c"), ("e", "e")]
 
 
 def test_outputs_in_the_source_language_get_a_warning(score, sides):

@@ -108,7 +108,7 @@ def test_line_aligned_test_files_keep_their_lines_and_references(write):
     write("a/test.deepl.fr", "x\ny\nz\n")
     write("a/test.ref2.fr", "une\n\nIII\n")
     corpus = load_corpus(write("a/test.fr", "un\n\ntrois\n").parent, langs="en-fr")
-    assert [pair.references for pair in corpus.test] == [("un", "une"), ("",), ("trois", "III")]
+    assert [pair.references for pair in corpus.test] == [("un", "une"), ("", ""), ("trois", "III")]
     assert "1 empty reference (first at line 2)" in corpus.warnings[0]
 
 

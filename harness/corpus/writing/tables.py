@@ -1,26 +1,20 @@
 """Writing TSV, CSV, XLSX and JSON Lines."""
 
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from json.encoder import encode_basestring
 
 from harness.corpus.cell_text import FORMULA, as_workbook_text
-from harness.corpus.cleaning import Part
+from harness.corpus.cleaning import Part, reference_columns
 from harness.corpus.delimited import is_quoted
 from harness.errors import HarnessError
-from harness.records import Languages, Pair
+from harness.records import Languages
 
 Columns = list[list[str]]
 
 _EXCEL_ROWS = 1_048_576
 _EXCEL_CELL_CHARACTERS = 32_767
-
-
-def reference_columns(pairs: Sequence[Pair]) -> Columns:
-    further = max((len(pair.other_targets) for pair in pairs), default=0)
-    others = (["".join(pair.other_targets[place : place + 1]) for pair in pairs] for place in range(further))
-    return [[pair.target for pair in pairs], *others]
 
 
 def tab_separated(columns: Columns) -> Iterator[str]:

@@ -33,7 +33,7 @@ class Bleu(WordMetric):
         from harness_plugins.metrics.ngrams import ngram_counts, pooled_matches
         from harness_plugins.metrics.pairing import Pairing
 
-        pairing = Pairing(hypotheses)
+        pairing = Pairing(hypotheses, as_sacrebleu=True)
         outputs, references = pairing.encode(self.tokeniser)
         lengths = references.lengths[pairing.pair_references]
         closest = pairing.least(abs(lengths - outputs.lengths[pairing.pair_hypotheses]), lengths)

@@ -67,7 +67,7 @@ class Chrf(Metric):
         from harness_plugins.metrics.ngrams import characters
         from harness_plugins.metrics.pairing import Pairing
 
-        pairing = Pairing(hypotheses)
+        pairing = Pairing(hypotheses, as_sacrebleu=True)
         case = str.lower if self.options.lowercase else str
         outputs, references = (
             characters(map(case, side)) for side in (pairing.hypotheses, pairing.references)

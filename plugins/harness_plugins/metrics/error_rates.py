@@ -49,7 +49,9 @@ class Ser(Metric):
     higher_is_better = False
 
     def measure(self, hypothesis: Hypothesis) -> float:
-        return 0.0 if _pieces(hypothesis.text) in map(_pieces, hypothesis.references) else 100.0
+        output, references = _pieces(hypothesis.text), list(map(_pieces, hypothesis.references))
+        # An empty output is right only if every reference is empty.
+        return 0.0 if output in references and (output or not any(references)) else 100.0
 
 
 def _pieces(text: str) -> list[bytes]:

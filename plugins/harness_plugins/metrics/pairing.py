@@ -10,17 +10,26 @@ from harness_plugins.language.arrays import Doubles, Longs
 from harness_plugins.metrics.tokenisers import Tokeniser
 
 
-class Pairing:
-    """Each hypothesis beside each of its references. Hypotheses with the same references form a group."""
+def real_references(references: tuple[str, ...]) -> tuple[str, ...]:
+    """Those that have text, or one empty one if none has."""
+    return tuple(filter(str.strip, references)) or references[:1]
 
-    def __init__(self, hypotheses: Sequence[Hypothesis]) -> None:
+
+class Pairing:
+    """Each hypothesis beside each of its references. Hypotheses with the same references form a group.
+
+    An empty reference beside a real one is left out, unless `as_sacrebleu`, which counts it like any other.
+    """
+
+    def __init__(self, hypotheses: Sequence[Hypothesis], *, as_sacrebleu: bool = False) -> None:
         groups: dict[tuple[str, ...], int] = {}
         self.hypotheses = [hypothesis.text for hypothesis in hypotheses]
         self.hypothesis_groups = np.array(
             [groups.setdefault(hypothesis.references, len(groups)) for hypothesis in hypotheses], np.int64
         )
-        self.references = [reference for group in groups for reference in group]
-        sizes = np.array([len(group) for group in groups], np.int64)
+        counted = list(groups if as_sacrebleu else map(real_references, groups))
+        self.references = [reference for group in counted for reference in group]
+        sizes = np.array([len(group) for group in counted], np.int64)
         self.reference_groups = np.repeat(np.arange(len(groups)), sizes)
 
         # Groups of 2 and 1 references with a hypothesis each give the pairs (0, 0), (0, 1), (1, 2).

@@ -56,7 +56,7 @@ class Ter(Metric):
         from harness_plugins.metrics.pairing import Pairing
         from harness_plugins.metrics.shifts import count_edits
 
-        pairing, coder, prepare = Pairing(hypotheses), TokenCoder(str.split), self._prepare
+        pairing, coder, prepare = Pairing(hypotheses, as_sacrebleu=True), TokenCoder(str.split), self._prepare
         outputs = coder.encode(prepare(text).split() for text in pairing.hypotheses)
         # sacrebleu prepares a reference twice, and normalising can change it both times: `&amp;amp;`.
         references = coder.encode(prepare(prepare(text)).split() for text in pairing.references)
