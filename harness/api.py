@@ -31,6 +31,13 @@ from harness.records import (
 from harness.text import NUMBER, PLACEHOLDER, UNSPACED, URL, WORD, nfc, one_line, pattern, split_words
 
 if TYPE_CHECKING:
+    from harness.authoring.contract.driver import check_plugin as check_plugin
+    from harness.commands.experiments import experiment as experiment
+    from harness.commands.reporting import compare as compare
+    from harness.commands.reporting import open_run as open_run
+    from harness.commands.running import run as run
+    from harness.commands.running import score as score
+    from harness.commands.sweeping import sweep as sweep
     from harness.corpus.coding import CodedTexts as CodedTexts
     from harness.corpus.coding import TokenCoder as TokenCoder
     from harness.corpus.files import read_lines as read_lines
@@ -43,13 +50,9 @@ if TYPE_CHECKING:
     from harness.corpus.scoring_set import read_outputs as read_outputs
     from harness.corpus.sheets import read_sheets as read_sheets
     from harness.corpus.tags import find_tag as find_tag
+    from harness.hosting.translator import Translator as Translator
+    from harness.hosting.translator import train as train
     from harness.report.report import Report as Report
-    from harness.runs.contract import check_plugin as check_plugin
-    from harness.runs.notebook import open_run as open_run
-    from harness.runs.notebook import run as run
-    from harness.runs.notebook import score as score
-    from harness.runs.translator import Translator as Translator
-    from harness.runs.translator import train as train
     from harness.store.run import Run as Run
 
 _ON_FIRST_USE = {
@@ -59,20 +62,23 @@ _ON_FIRST_USE = {
     "Report": "harness.report.report",
     "Run": "harness.store.run",
     "TokenCoder": "harness.corpus.coding",
-    "Translator": "harness.runs.translator",
-    "check_plugin": "harness.runs.contract",
+    "Translator": "harness.hosting.translator",
+    "check_plugin": "harness.authoring.contract.driver",
+    "compare": "harness.commands.reporting",
+    "experiment": "harness.commands.experiments",
     "find_tag": "harness.corpus.tags",
     "load_corpus": "harness.corpus.loading",
-    "open_run": "harness.runs.notebook",
+    "open_run": "harness.commands.reporting",
     "preferred_translations": "harness.corpus.matching",
     "ranked_translations": "harness.corpus.matching",
     "read_lines": "harness.corpus.files",
     "read_outputs": "harness.corpus.scoring_set",
     "read_pairs": "harness.corpus.loading",
     "read_sheets": "harness.corpus.sheets",
-    "run": "harness.runs.notebook",
-    "score": "harness.runs.notebook",
-    "train": "harness.runs.translator",
+    "run": "harness.commands.running",
+    "score": "harness.commands.running",
+    "sweep": "harness.commands.sweeping",
+    "train": "harness.hosting.translator",
 }
 
 __all__ = [

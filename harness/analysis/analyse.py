@@ -10,8 +10,8 @@ from harness import defaults
 from harness.analysis.carryover import Checker
 from harness.analysis.documents import Documents, score_documents
 from harness.analysis.handover import Handover, advise
-from harness.analysis.outputs import Outputs, Yardstick, inspect_outputs
-from harness.analysis.parts import Part, gather, slice_scores
+from harness.analysis.outputs import OutputFacts, inspect_outputs
+from harness.analysis.parts import Part, Yardstick, gather, slice_scores
 from harness.analysis.ranking import Evidence, Ranking, rank
 from harness.analysis.resampling import ALPHA, SAMPLES, Floats, Scored, bootstrap, randomise, trial_count
 from harness.analysis.slices import BAND, DOCUMENT, Slice, cut_test_set
@@ -40,7 +40,7 @@ class Analysis:
     upsets: tuple[Upset, ...] = ()
     documents: Documents | None = None
     handovers: tuple[Handover, ...] = ()
-    outputs: Mapping[str, Outputs] = field(default_factory=dict)
+    outputs: Mapping[str, OutputFacts] = field(default_factory=dict)
     without_source: bool = False
     samples: int = SAMPLES
     trials: int = 0
@@ -62,7 +62,7 @@ def analyse(run: Run, metrics: Mapping[str, Metric]) -> Analysis:
 
     cuts = cut_test_set(run, metrics)
     documents = None
-    if found := score_documents(run, primary.name, primary.score, primary.sign):
+    if found := score_documents(run, primary):
         documents, cuts[DOCUMENT] = found
     parts = {
         (kind, label): Part.of(members, seed)
@@ -101,7 +101,7 @@ def analyse(run: Run, metrics: Mapping[str, Metric]) -> Analysis:
         {kind: tuple(of_kind) for kind, of_kind in slices.items()},
         _upsets(systems, rankings[primary.name], bands, seed),
         documents,
-        advise(run, primary.name, primary.score, primary.sign),
+        advise(run, primary),
         {system: inspect_outputs(run, system, checker, primary, calibrating) for system in systems},
         without_source=run.segments[0].source is None,
         trials=trials,

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harness.analysis.resampling import Indices, Score, Scored, optional
+from harness.analysis.parts import Yardstick
+from harness.analysis.resampling import Indices, Scored, optional
 from harness.analysis.slices import Cut
 from harness.store.run import Run
 
@@ -26,7 +27,7 @@ class Documents:
     """By system, the places in `names` of its best and its worst document."""
 
 
-def score_documents(run: Run, metric: str, score: Score, sign: int) -> tuple[Documents, Cut] | None:
+def score_documents(run: Run, metric: Yardstick) -> tuple[Documents, Cut] | None:
     """The scores, and the slices of the largest documents. None unless there are two documents."""
     members: dict[str, list[int]] = {}
     for index, segment in enumerate(run.segments):
@@ -39,11 +40,11 @@ def score_documents(run: Run, metric: str, score: Score, sign: int) -> tuple[Doc
     order, starts = np.concatenate([members[name] for name in names]), np.cumsum(sizes) - sizes
     scores, extremes = {}, {}
     for system in run.ranked_systems:
-        sums = np.add.reduceat(run.measures(metric, system).statistics[order], starts)
-        values = Scored(sums[:, None], score).values
+        sums = np.add.reduceat(run.measures(metric.name, system).statistics[order], starts)
+        values = Scored(sums[:, None], metric.score).values
         scores[system] = tuple(optional(values))
         if len(eligible := _eligible(sizes, ~np.isnan(values))):
-            merits = sign * values[eligible]
+            merits = metric.sign * values[eligible]
             extremes[system] = int(eligible[merits.argmax()]), int(eligible[merits.argmin()])
     everything = np.arange(len(run.segments))
     cut = {name: np.isin(everything, members[name]) for name in names[:LARGEST_SLICED]}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.analysis.parts import Part, gather
+from harness.analysis.parts import Part, Yardstick, gather
 from harness.analysis.resampling import (
     ALPHA,
     Floats,
@@ -90,15 +90,15 @@ class Router:
         return int(best[best < NEVER].max(initial=0) if best[0] < NEVER else NEVER)
 
 
-def advise(run: Run, metric: str, score: Score, sign: int) -> tuple[Handover, ...]:
+def advise(run: Run, metric: Yardstick) -> tuple[Handover, ...]:
     """For each memory and each other system. Needs the training data's matches."""
     systems, seed = run.ranked_systems, run.manifest.seed
     memories = [name for name in systems if run.manifest.systems[name].is_memory]
     pairs = [(memory, other) for memory in memories for other in systems if other != memory]
     if not pairs or run.segments[0].match is None:
         return ()
-    router = Router(np.array([segment.match for segment in run.segments]), score, sign, seed)
-    measures = {system: run.measures(metric, system) for system in systems}
+    router = Router(np.array([segment.match for segment in run.segments]), metric.score, metric.sign, seed)
+    measures = {system: run.measures(metric.name, system) for system in systems}
     trials = [trial for pair in pairs if (trial := _try(router, *pair, measures[pair[0]], measures[pair[1]]))]
     return _with_significance(trials, router) if trials else ()
 

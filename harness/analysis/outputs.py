@@ -7,11 +7,11 @@ from unicodedata import is_normalized
 import numpy as np
 
 from harness.analysis.carryover import Carryover, Checker
-from harness.analysis.columns import read_translations
-from harness.analysis.parts import Part, gather, slice_scores
+from harness.analysis.parts import Part, Yardstick, gather, slice_scores
 from harness.analysis.resampling import Floats, Score, Scored, bootstrap, estimate
 from harness.blocks import Number
 from harness.corpus.cleaning import tidy
+from harness.store.columns import read_translations
 from harness.store.run import Measures, Run
 
 CONFIDENCE_FLOORS = {"100": 100, "80-99": 80, "60-79": 60, "40-59": 40, "20-39": 20, "0-19": 0}
@@ -50,7 +50,7 @@ class Calibration:
 
 
 @dataclass(frozen=True)
-class Outputs:
+class OutputFacts:
     exact: int
     """Outputs that equal a reference."""
     untranslated: int
@@ -62,18 +62,9 @@ class Outputs:
     calibration: Calibration | None
 
 
-@dataclass(frozen=True)
-class Yardstick:
-    """A metric, as far as it is needed to score any part of a run."""
-
-    name: str
-    score: Score
-    sign: int
-
-
 def inspect_outputs(
     run: Run, system: str, checker: Checker, primary: Yardstick, calibrating: Yardstick
-) -> Outputs:
+) -> OutputFacts:
     translations, seed = read_translations(run, system), run.manifest.seed
     texts, coverages, confidences = translations.texts, translations.coverages, translations.confidences
     inexact = [
@@ -86,7 +77,7 @@ def inspect_outputs(
         coverage = _coverage(coverages, run.measures(primary.name, system), primary, seed)
     if not np.isnan(confidences).all():
         calibration = _calibration(confidences, run.measures(calibrating.name, system), calibrating, seed)
-    return Outputs(
+    return OutputFacts(
         exact=len(texts) - len(inexact),
         untranslated=sum(text == source for text, source in inexact),
         empty=sum(not text.strip() for text in texts),

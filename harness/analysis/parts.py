@@ -19,6 +19,16 @@ FEWEST_FOR_INTERVAL = 10
 
 
 @dataclass(frozen=True)
+class Yardstick:
+    """A metric, as far as it is needed to score any part of a run."""
+
+    name: str
+    score: Score
+    sign: int
+    """-1 where lower is better."""
+
+
+@dataclass(frozen=True)
 class Part:
     segments: Indices
 

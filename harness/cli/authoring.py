@@ -21,8 +21,8 @@ def new(
     format: Format = "terminal",
 ) -> None:
     """Write a small plugin package, with a test, that runs as it is."""
+    from harness.authoring.scaffold import trial_command, write_package
     from harness.plugins.discovery import discover
-    from harness.scaffold import trial_command, write_package
 
     for offer in discover().offers:
         if offer.plugin.name == name:
@@ -51,8 +51,8 @@ def check(
     """Run the contract suite on a plugin, and explain each failure."""
     from dataclasses import asdict
 
+    from harness.authoring.contract.driver import Examination
     from harness.report.terminal import print_blocks
-    from harness.runs.contract.driver import Examination
 
     outcomes = Examination(plugins.set, plugins.plugin, plugins.config, corpus, langs, timeout).run(name)
     failures = sum(outcome.failure is not None for outcome in outcomes)

@@ -23,7 +23,7 @@ _COMMANDS = {
     "report": "report:report",
     "compare": "report:compare",
     "translate": "translate:translate",
-    "lexicon": "translate:lexicon",
+    "lexicon": "lexicon:lexicon",
     "sweep": "sweep:sweep",
     "experiment": "experiment:experiment",
     "list": "listing:list_plugins",

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from harness.cli.common import console, say, warn
-from harness.runs.progress import Progress, log
+from harness.progress import Progress, log
 from harness.text import printable
 
 

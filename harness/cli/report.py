@@ -3,7 +3,7 @@
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -18,11 +18,10 @@ from harness.cli.common import (
     say,
 )
 from harness.plugins.request import PluginRequest
-from harness.report.request import ReportFormat, ReportRequest
+from harness.report.request import CompareRequest, ReportFormat, ReportRequest
 from harness.text import printable, shell_word
 
 if TYPE_CHECKING:
-    from harness.plugins.metric import Metric
     from harness.report.report import Report
 
 
@@ -38,7 +37,7 @@ def report(
     from harness.report.publish import load_report
     from harness.store.run import Run
 
-    loaded = load_report(Run.find(run))
+    loaded = load_report(Run.find_finished(run))
     if out is not None:
         print(printable(str(loaded.save(out, **vars(request)))))
     elif request.format == "xlsx":
@@ -88,6 +87,7 @@ def _print(report: "Report", request: ReportRequest) -> None:
 def compare(
     old: Annotated[str, typer.Argument(metavar="OLD_RUN", help="The baseline: a run folder.")],
     new: Annotated[str, typer.Argument(metavar="NEW_RUN", help="A run on the same test set, or 'latest'.")],
+    request: CompareRequest,
     plugins: PluginRequest,
     fail_on_regression: Annotated[
         bool,
@@ -95,39 +95,15 @@ def compare(
             "--fail-on-regression", help="Exit 1 if a system is significantly worse, or no longer works."
         ),
     ] = False,
-    metrics: Annotated[
-        str,
-        typer.Option(
-            metavar="NAME,...", help="Test these and let each decide. Default: the primary decides."
-        ),
-    ] = "",
-    pair: Annotated[
-        list[str] | None,
-        typer.Option(metavar="OLD=NEW", help="Match systems whose names differ. Repeatable."),
-    ] = None,
     format: TableFormat = "terminal",
 ) -> None:
     """Test what changed between two runs on the same test set."""
-    from harness.plugins.options import build_options
-    from harness.plugins.setup import split_assignment
     from harness.report.comparison import compare_runs
-    from harness.report.publish import load_report
     from harness.store.run import Run
 
-    before, after = (load_report(Run.find(name)).run for name in (old, new))
-    catalog = plugins.setup().catalog
-
-    def make_metric(name: str) -> "Metric":
-        entry = after.manifest.metrics[name]
-        plugin: Any = catalog.find("metric", entry.kind).plugin
-        metric: Metric = plugin(
-            build_options(plugin.Options, name, entry.options), after.manifest.corpus.languages
-        )
-        return metric
-
-    renamed = dict(split_assignment("--pair", text, "OLD=NEW") for text in pair or ())
-    chosen = list(dict.fromkeys(filter(None, map(str.strip, metrics.split(",")))))
-    comparison = compare_runs(before, after, make_metric, renamed, chosen)
+    comparison = compare_runs(
+        Run.find_finished(old), Run.find_finished(new), request, plugins.setup().catalog
+    )
     if format == "json":
         print_json(comparison.as_dict())
     else:

@@ -23,11 +23,11 @@ def sweep(
     from harness.sweeps import sweep as sweeping
 
     with progress_bars() as progress:
-        summary, folder = sweeping.sweep(sweeping.Plan(grid, systems, selection, request, plugins), progress)
+        summary = sweeping.sweep(sweeping.Plan(grid, systems, selection, request, plugins), progress)
     if format == "json":
         print_json(summary.as_dict())
     else:
         print_sections(summary.sections(every_metric=format != "terminal"), format)
-    say(f"The runs are in {folder}; the table and curves are in {sweeping.PAGE} there.")
+    say(f"The runs are in {summary.folder}; the table and curves are in {sweeping.PAGE} there.")
     if summary.has_failures:
         raise typer.Exit(SOME_FAILED)

@@ -1,4 +1,4 @@
-"""`harness translate` and `harness lexicon`."""
+"""`harness translate`."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -16,10 +16,10 @@ from harness.errors import HarnessError
 from harness.plugins.base import option
 from harness.plugins.request import PluginRequest
 from harness.records import Corpus, Segment, Translation
-from harness.text import nfc, one_line, printable
+from harness.text import nfc, one_line, printable, shell_word
 
 if TYPE_CHECKING:
-    from harness.runs.translator import Translator
+    from harness.hosting.translator import Translator
 
 BLOCK_BYTES = 1 << 22
 
@@ -51,18 +51,19 @@ def translate(
 ) -> None:
     """Translate new text with one system."""
     from harness.corpus.files import read_lines
+    from harness.store.models import is_model
 
     if request.model and (request.system or plugins.set or replace(corpus, encoding=None) != CorpusRequest()):
         raise HarnessError("--model holds the system, its options and what it learnt; leave out the others")
-    if save and save.exists() and not _is_model(save):
+    if save and save.exists() and not is_model(save):
         raise HarnessError(f"--save {save} exists and is not a saved system; choose another name")
     from_file = [read_lines(file, corpus.encoding)] if file and str(file) != "-" else None
-    translator = _translator(
+    translator = ready_translator(
         request, plugins, None if request.model else corpus_with_warnings(corpus, plugins)
     )
     if save:
         translator.save(save)
-        say(f"Saved. Use it with: harness translate --model {save}")
+        say(f"Saved. Use it with: harness translate --model {shell_word(str(save))}")
     if save and not file:
         return
     failed = 0
@@ -81,40 +82,10 @@ def translate(
         raise typer.Exit(SOME_FAILED)
 
 
-@grouped
-def lexicon(
-    out: Annotated[Path, typer.Argument(help="The table to write: .xlsx, .csv, .tsv...")],
-    request: TranslatorRequest,
-    corpus: CorpusRequest,
-    plugins: PluginRequest,
-    words: Annotated[int, typer.Option(metavar="N", min=1, help="How many words.")] = 200,
-) -> None:
-    """Export the most frequent test words with a system's translations, for someone to correct."""
-    from collections import Counter
-
-    from harness.corpus.cleaning import Part
-    from harness.corpus.writing import writer_for
-    from harness.records import Pair
-    from harness.store.files import replacing
-    from harness.text import split_words
-
-    write = writer_for(out)
-    if out.exists():
-        raise HarnessError(f"{out} exists, and may hold corrections; choose another name")
-    loaded = corpus_with_warnings(corpus, plugins)
-    counts = Counter(
-        word.lower() for pair in loaded.test for word in split_words(pair.source) if word.isalpha()
-    )
-    frequent = [word for word, _ in counts.most_common(words)]
-    translations = _translations(_translator(request, plugins, loaded), frequent)
-    entries = [Pair(word, found.text or word) for word, found in zip(frequent, translations, strict=True)]
-    with replacing(out) as stream:
-        stream.writelines(write(Part(entries, [""] * len(entries)), loaded.languages))
-    say(f"Wrote {len(entries):,} words to {out}, the most frequent first.")
-
-
-def _translator(request: TranslatorRequest, plugins: PluginRequest, corpus: Corpus | None) -> "Translator":
-    from harness.runs.translator import Translator
+def ready_translator(
+    request: TranslatorRequest, plugins: PluginRequest, corpus: Corpus | None
+) -> "Translator":
+    from harness.hosting.translator import Translator
 
     if request.model:
         return Translator.load(request.model, plugins.plugin)
@@ -123,12 +94,6 @@ def _translator(request: TranslatorRequest, plugins: PluginRequest, corpus: Corp
             "name a system with --system NAME (see 'harness list'), or a saved one with --model"
         )
     return Translator(request.system, plugins.setup(), corpus.training, request.seed)
-
-
-def _is_model(path: Path) -> bool:
-    from harness.store.models import is_model
-
-    return is_model(path)
 
 
 def _arriving_lines(encoding: str | None) -> Iterator[list[str]]:

@@ -22,6 +22,11 @@ class BrokenPluginError(HarnessError):
     """The name belongs to a plugin that cannot be used. In a run this costs one row, not the run."""
 
 
+def is_refusal(error: Exception) -> bool:
+    """Whether the fault lies in what the user asked for, and not in a plugin."""
+    return isinstance(error, HarnessError) and not isinstance(error, BrokenPluginError)
+
+
 @dataclass(frozen=True)
 class Catalog:
     offers: Sequence[Offer]

@@ -34,6 +34,11 @@ def is_required(field: Field[Any]) -> bool:
     return field.default is MISSING and field.default_factory is MISSING
 
 
+def split_list(text: str) -> list[str]:
+    """`a, b,` gives a and b."""
+    return list(filter(None, map(str.strip, text.split(","))))
+
+
 def build_options(options_type: type[Any], owner: str, values: Mapping[str, object]) -> Any:
     """An instance of the dataclass `options_type`. `owner` is the name that the user knows its plugin by."""
     declared = {field.name: field for field in fields(options_type)}
@@ -111,9 +116,7 @@ def _convert(value: Any, hint: Any) -> Any:
     if origin is Literal:
         return {str(choice).lower(): choice for choice in arguments}[str(value).lower()]
     if origin is tuple:
-        items = (
-            [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
-        )
+        items = split_list(value) if isinstance(value, str) else value
         return tuple(_convert(item, arguments[0]) for item in ([items] if isinstance(items, Path) else items))
     if (origin or hint) is dict:
         return {**(json.loads(value) if isinstance(value, str) else value)}

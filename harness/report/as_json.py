@@ -12,6 +12,8 @@ from harness.report.tables import overview
 from harness.store.plain import to_plain
 
 FORMAT = 1
+_MARKS = ("best",)
+"""Fields that serve only to draw a table."""
 
 
 def report_data(results: Results, *, full: bool) -> dict[str, Any]:
@@ -36,7 +38,7 @@ def report_data(results: Results, *, full: bool) -> dict[str, Any]:
             {**to_plain(pair), "significant": pair.significant}
             for pair in disagreements(analysis.rankings, results.systems)
         ],
-        "slices": _plain(analysis.slices),
+        "slices": to_plain(analysis.slices, without=_MARKS),
         "upsets": to_plain(analysis.upsets),
         "documents": _documents(results),
         "handover": [_handover(advice, analysis.primary) for advice in analysis.handovers],
@@ -57,17 +59,6 @@ def figure_data(number: Number | None, key: str = "value") -> dict[str, float | 
     if number is None:
         return {key: None, "low": None, "high": None}
     return {key: number.value, "low": number.low, "high": number.high}
-
-
-def _plain(value: Any) -> Any:
-    """As `to_plain`, but a Number has no mark."""
-    if isinstance(value, Number):
-        return figure_data(value)
-    if isinstance(value, tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return _plain(vars(value)) if hasattr(value, "__dict__") else value
 
 
 def _metric(results: Results, name: str) -> dict[str, Any]:
@@ -94,7 +85,7 @@ def _system(results: Results, name: str) -> dict[str, Any]:
         for metric, ranking in results.analysis.rankings.items()
         if (standing := ranking.standings.get(name))
     }
-    outputs = _plain(results.analysis.outputs.get(name)) or {}
+    outputs = to_plain(results.analysis.outputs.get(name), without=_MARKS) or {}
     if outputs.get("calibration"):
         outputs["calibration"]["metric"] = results.analysis.calibrating
     return {

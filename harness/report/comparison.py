@@ -1,19 +1,23 @@
 """The report on two runs."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from harness.analysis.changes import Change, Matching, match_runs, measure_changes
-from harness.analysis.columns import read_translations
 from harness.analysis.resampling import trial_count
 from harness.blocks import Section, section_of, table_of
 from harness.errors import HarnessError
 from harness.phrases import counted, listed
+from harness.plugins.discovery import Catalog
 from harness.plugins.metric import Metric
+from harness.plugins.options import build_options, split_list
+from harness.plugins.setup import split_assignment
 from harness.report.as_json import FORMAT, figure_data
 from harness.report.cells import directed, figure
+from harness.report.request import CompareRequest
 from harness.report.tables.sureness import p_column
+from harness.store.columns import read_translations
 from harness.store.run import Run
 from harness.text import nfc
 
@@ -112,15 +116,12 @@ class RunComparison:
         }
 
 
-def compare_runs(
-    old: Run,
-    new: Run,
-    make_metric: Callable[[str], Metric],
-    renamed: Mapping[str, str],
-    chosen: Sequence[str],
-) -> RunComparison:
+def compare_runs(old: Run, new: Run, request: CompareRequest, catalog: Catalog) -> RunComparison:
     """With no metrics chosen, all that the runs share are tested and the primary one decides."""
-    matching = match_runs(old, new, renamed)
+    chosen = list(dict.fromkeys(split_list(request.metrics or "")))
+    matching = match_runs(
+        old, new, dict(split_assignment("--pair", text, "OLD=NEW") for text in request.pair)
+    )
     absent = [name for name in chosen if name not in matching.metrics]
     if matching.pairs and (absent or not matching.metrics):
         raise HarnessError(
@@ -131,7 +132,7 @@ def compare_runs(
     changes = [
         change
         for name in names
-        for change in measure_changes(old, new, matching.pairs, name, make_metric(name))
+        for change in measure_changes(old, new, matching.pairs, name, _metric(new, name, catalog))
     ]
     changed = {
         after: sum(
@@ -143,3 +144,10 @@ def compare_runs(
         for before, after in matching.pairs
     }
     return RunComparison(old, new, matching, changes, chosen or names[:1], changed)
+
+
+def _metric(run: Run, name: str, catalog: Catalog) -> Metric:
+    """As it was set up for the run."""
+    entry = run.manifest.metrics[name]
+    plugin = cast(type[Metric], catalog.find("metric", entry.kind).plugin)
+    return plugin(build_options(plugin.Options, name, entry.options), run.manifest.corpus.languages)

@@ -10,11 +10,11 @@ from rich.console import Console
 from rich.text import Text
 
 from harness.analysis.carryover import Checker
-from harness.analysis.columns import read_translations
 from harness.report.cells import MISSING, figure
 from harness.report.results import Results
 from harness.report.segments import Selection
 from harness.report.terminal import plain, print_lines, wrapped
+from harness.store.columns import read_translations
 from harness.text import nfc, one_line, split_words
 
 _WIDEST_LABEL = 20

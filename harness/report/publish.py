@@ -4,7 +4,6 @@ import json
 from collections.abc import Mapping
 
 from harness.analysis.analyse import Analysis, analyse
-from harness.errors import HarnessError
 from harness.human.results import human_results
 from harness.plugins.metric import Metric
 from harness.report.report import Report
@@ -14,22 +13,17 @@ from harness.store.run import Run
 
 
 def publish(run: Run, metrics: Mapping[str, Metric], *, html: bool) -> Report:
-    """Analyse the run and store the result. A page that is there already is never left stale."""
+    """Analyse the run and store the result."""
     analysis = analyse(run, metrics)
     write_text(run.paths.analysis, json.dumps(to_plain(analysis), allow_nan=False) + "\n")
     report = Report(run, analysis, human_results(run))
-    if html or run.paths.html.exists():
+    if html:
         report.save(run.paths.html)
     return report
 
 
 def load_report(run: Run) -> Report:
     """From the stored analysis and the judgements as they now stand. Needs no plugin."""
-    if not run.manifest.finished or not run.paths.analysis.exists():
-        folder = run.paths.folder
-        raise HarnessError(
-            f"{folder} is not finished, or lacks analysis.json; wait for it, or use --resume {folder}"
-        )
     with reading(run.paths.analysis):
         analysis = from_plain(Analysis, json.loads(run.paths.analysis.read_bytes()))
         _check_belongs(analysis, run)

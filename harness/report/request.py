@@ -1,9 +1,10 @@
-"""What to draw of a report, and in which format. Each field is a flag of `harness report`."""
+"""What to draw of a report, and in which format. Each field is a flag of `report` or `compare`."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from harness.plugins.base import option
+from harness.plugins.options import split_list
 
 ReportFormat = Literal["terminal", "json", "html", "markdown", "latex", "csv", "xlsx"]
 SUFFIXES: dict[str, ReportFormat] = {
@@ -44,7 +45,7 @@ class ReportRequest:
 
     @property
     def system_names(self) -> tuple[str, ...]:
-        return tuple(filter(None, map(str.strip, (self.systems or "").split(","))))
+        return tuple(split_list(self.systems or ""))
 
     @property
     def wants_tables(self) -> bool:
@@ -55,3 +56,13 @@ class ReportRequest:
         filters = (self.band, self.document, self.search, self.sort, self.limit)
         narrowed = self.faults or any(value is not None for value in filters)
         return self.segments or narrowed or (self.systems is not None and not self.wants_tables)
+
+
+@dataclass(frozen=True)
+class CompareRequest:
+    metrics: str | None = option(
+        None, help="Test these and let each decide. Default: the primary decides.", metavar="NAME,..."
+    )
+    pair: tuple[str, ...] = option(
+        (), help="Match systems whose names differ. Repeatable.", metavar="OLD=NEW"
+    )

@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from harness.analysis.analyse import Analysis
-from harness.analysis.columns import Translations, read_translations
 from harness.analysis.ngrams import NgramMatches
 from harness.analysis.ranking import Ranking
 from harness.analysis.resampling import Floats
 from harness.errors import HarnessError, unknown_name
 from harness.human.results import HumanResults
 from harness.report.cells import directed
+from harness.store.columns import Translations, read_translations
 from harness.store.run import Run
 
 EXCERPT = 20_000

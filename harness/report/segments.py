@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from harness.analysis.carryover import Checker
-from harness.analysis.columns import read_translations
 from harness.analysis.resampling import Floats, optional
 from harness.blocks import Column, Columns, Table, table_of
 from harness.corpus.matching import BANDS, band_of
 from harness.errors import HarnessError, unknown_name
 from harness.report.request import ReportRequest
 from harness.report.results import Results
+from harness.store.columns import read_translations
 from harness.store.plain import to_plain
 from harness.text import nfc
 

@@ -13,14 +13,14 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from harness.digests import KnownFile
 from harness.errors import HarnessError
+from harness.hosting.host import Conditions
+from harness.hosting.needs import Learnt, Need, SharedWork, TranslationsBy
 from harness.plugins.spec import Spec
 from harness.records import Languages, Pair, Segment, Training, Translation
-from harness.runs import bench
-from harness.runs.bench import Bench, Lacking, WorkError
-from harness.runs.hosting import Conditions
-from harness.runs.needs import Learnt, Need, SharedWork, TranslationsBy
-from harness.runs.workers.pool import Pool
-from harness.runs.workers.process import Worker, WorkerLostError
+from harness.runs.tasks.state import Lacking, WorkError, WorkerState, clear, perform
+from harness.runs.tasks.systems import learn
+from harness.workers.pool import Pool
+from harness.workers.process import Worker, WorkerLostError
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -47,12 +47,12 @@ class Session:
         return _PackedTraining(self.training)
 
     @contextmanager
-    def seat(self) -> Iterator["Seat"]:
-        seat = Seat(self)
+    def lease(self) -> Iterator["Lease"]:
+        lease = Lease(self)
         try:
-            yield seat
+            yield lease
         finally:
-            seat.leave()
+            lease.leave()
 
     def shared(self, need: SharedWork, work: Callable[[], Learnt]) -> Learnt:
         """The first to ask does the work. The others wait for it, and leave their cores to those who can go on."""
@@ -73,7 +73,7 @@ class Session:
         self._shared.clear()
 
 
-class Seat:
+class Lease:
     """A worker, borrowed on first use, for one system or one share of the scoring."""
 
     def __init__(self, session: Session, spec: Spec | None = None, ask: Ask | None = None) -> None:
@@ -85,7 +85,7 @@ class Seat:
 
     def perform(
         self,
-        task: Callable[Concatenate[Bench, Arguments], Result],
+        task: Callable[Concatenate[WorkerState, Arguments], Result],
         *arguments: Arguments.args,
         **_: Arguments.kwargs,
     ) -> Result:
@@ -98,7 +98,7 @@ class Seat:
                 outcome: Result = session.pool.call(
                     worker,
                     self.timeout,
-                    bench.perform,
+                    perform,
                     session.id,
                     session.conditions,
                     supplies,
@@ -118,7 +118,7 @@ class Seat:
         reusable &= len(self._session.training.train) <= MOST_PAIRS_IN_IDLE_WORKER
         if self._worker and reusable:
             with suppress(WorkError):
-                self.perform(bench.clear)
+                self.perform(clear)
         if self._worker:
             (self._session.pool.give_back if reusable else self._session.pool.retire)(self._worker)
         self._worker = None
@@ -129,7 +129,7 @@ class Seat:
         if isinstance(need, SharedWork):
             spec = self._spec
             assert spec is not None
-            return self._session.shared(need, lambda: self.perform(bench.learn, spec, need))
+            return self._session.shared(need, lambda: self.perform(learn, spec, need))
         if isinstance(need, TranslationsBy):
             assert self._ask is not None
             return self._ask(need.system, need.segments)

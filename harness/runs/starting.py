@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 from harness.corpus.request import CorpusRequest
 from harness.plugins.request import PluginRequest
+from harness.progress import Progress, no_progress
 from harness.records import Corpus
-from harness.runs.progress import Progress, no_progress
 from harness.runs.request import RunRequest, ScoringFiles, Supplied, SystemsRequest
-from harness.runs.workers.opening import open_pool
+from harness.workers.opening import open_pool
 
 if TYPE_CHECKING:
     from harness.report.report import Report
@@ -23,9 +23,9 @@ def start(
 ) -> "Report":
     with open_pool(request.jobs, request.scheduler) as pool:
         is_lone_file = systems.systems == "" and len(systems.file) + len(supplied.outputs) == 1
-        pool.warm(1 if is_lone_file else 2, "harness.runs.warming:warm_up")
+        pool.warm(1 if is_lone_file else 2, "harness.runs.tasks.warming:warm_up")
         # Imported only now, so that the workers start up in the meantime.
-        from harness.runs.order import place_order
+        from harness.runs.planning.inputs import read_inputs
         from harness.runs.runner import conduct
 
-        return conduct(place_order(source, systems, plugins, request, supplied), request, pool, progress)
+        return conduct(read_inputs(source, systems, plugins, request, supplied), request, pool, progress)

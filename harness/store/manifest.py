@@ -57,6 +57,11 @@ class SystemEntry(PluginEntry):
     notes: tuple[str, ...] = ()
     facts: Mapping[str, float] = field(default_factory=dict)
 
+    @property
+    def seconds(self) -> float | None:
+        """To train and to translate; None for outputs that were only read."""
+        return (self.train_seconds or 0) + (self.translate_seconds or 0) or None
+
 
 @dataclass(frozen=True)
 class MetricEntry(PluginEntry):
@@ -77,7 +82,6 @@ class Manifest:
     versions: Mapping[str, str]
     request: Mapping[str, Any] = field(default_factory=dict)
     """How the corpus and plugins were asked for, so that the run can resume."""
-    notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     finished: bool = False
     seconds: float = 0.0

@@ -1,7 +1,7 @@
 """Dataclasses to and from what JSON holds, checked against their annotations on the way in."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
@@ -12,16 +12,20 @@ Record = TypeVar("Record")
 _hints = cache(get_type_hints)
 
 
-def to_plain(value: Any) -> Any:
-    """Dicts, lists and scalars. NaN, which JSON lacks, becomes None."""
+def to_plain(value: Any, without: Collection[str] = ()) -> Any:
+    """Dicts, lists and scalars. NaN, which JSON lacks, becomes None. `without` names fields to leave out."""
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
     if isinstance(value, list | tuple):
-        return [to_plain(item) for item in value]
+        return [to_plain(item, without) for item in value]
     if isinstance(value, Mapping):
-        return {key: to_plain(item) for key, item in value.items()}
+        return {key: to_plain(item, without) for key, item in value.items()}
     if is_dataclass(value):
-        return {field.name: to_plain(getattr(value, field.name)) for field in fields(value)}
+        return {
+            field.name: to_plain(getattr(value, field.name), without)
+            for field in fields(value)
+            if field.name not in without
+        }
     return value
 
 

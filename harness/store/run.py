@@ -15,6 +15,7 @@ from harness.store.files import file_name, reading
 from harness.store.manifest import FORMAT, Manifest
 from harness.store.plain import from_plain
 from harness.store.rows import Row, read_rows, translation_of
+from harness.text import shell_word
 
 REPORTS = Path("reports")
 MISSING = Translation.failed("not translated")
@@ -104,6 +105,17 @@ class Run:
                 f"there is no run under {REPORTS}/ here; name a run folder, or try 'harness run'"
             )
         return cls(max(started, key=lambda path: path.stat().st_mtime_ns).parent)
+
+    @classmethod
+    def find_finished(cls, name: str | Path) -> Self:
+        run = cls.find(name)
+        if not run.manifest.finished or not run.paths.analysis.exists():
+            folder = run.paths.folder
+            raise HarnessError(
+                f"{folder} is not finished, or lacks analysis.json; "
+                f"wait for it, or use: harness run --resume {shell_word(str(folder))}"
+            )
+        return run
 
     @property
     def ranked_systems(self) -> list[str]:

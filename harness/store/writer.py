@@ -35,14 +35,13 @@ def new_folder(label: str) -> Path:
     """An empty folder under `reports/` that no other process has, even one started in the same second."""
     stem = f"{datetime.now():%Y%m%d-%H%M%S}-{file_name(label[:40])}"
     REPORTS.mkdir(exist_ok=True)
-    for attempt in count(1):
-        folder = REPORTS / (stem if attempt == 1 else f"{stem}-{attempt}")
+    folder, attempts = REPORTS / stem, count(2)
+    while True:
         try:
             folder.mkdir()
+            return folder
         except FileExistsError:
-            continue
-        return folder
-    raise AssertionError("count() has no end")
+            folder = REPORTS / f"{stem}-{next(attempts)}"
 
 
 def refuse_occupied(folder: Path) -> None:
@@ -90,6 +89,11 @@ class RunWriter:
             self.update(
                 systems={**self.manifest.systems, name: replace(self.manifest.systems[name], **changes)}
             )
+
+    def forget_conclusions(self) -> None:
+        """Remove the analysis and the page, which are about to go out of date."""
+        self.paths.analysis.unlink(missing_ok=True)
+        self.paths.html.unlink(missing_ok=True)
 
     def write_segments(self, segments: Iterable[ScoredSegment]) -> None:
         optional = [field.name for field in fields(ScoredSegment)[2:]]

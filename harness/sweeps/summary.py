@@ -3,17 +3,18 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
 from harness import defaults
-from harness.blocks import Cell, Column, Number, Section, Table, table_of
-from harness.report.cells import figure
-from harness.report.html.markup import figure_html, sections_html
+from harness.blocks import Columns, Number, Section, Table, table_of
+from harness.report.cells import directed, figure
+from harness.report.html.markup import sections_html
 from harness.report.html.page import plain_page
-from harness.report.html.svg import STYLES, Axis, Mark, Series, plot
+from harness.report.html.svg import Axis, Mark, Series, line_chart
 from harness.report.report import Report
-from harness.runs.panel import Panel
+from harness.runs.planning.metrics import MetricChoice
 from harness.store.plain import to_plain
 from harness.sweeps.grid import Point
 
@@ -46,7 +47,7 @@ def results_of(point: Point, report: Report) -> list[Result]:
             entry.status,
             entry.reason,
             scores.get(name, {}),
-            None if entry.train_seconds is None else entry.train_seconds + (entry.translate_seconds or 0.0),
+            entry.seconds,
             report.folder.name,
         )
         for name, entry in report.run.manifest.systems.items()
@@ -58,11 +59,12 @@ Folds = Sequence[Result]
 
 
 class Summary:
-    def __init__(self, results: Sequence[Result], panel: Panel) -> None:
+    def __init__(self, results: Sequence[Result], metrics: MetricChoice, folder: Path) -> None:
+        self.folder = folder
         self.results = results
-        self._primary = panel.primary
+        self._primary = metrics.primary
         self._headings = {
-            name: f"{name} {'↑' if entry.higher_is_better else '↓'}" for name, entry in panel.entries.items()
+            name: directed(name, entry.higher_is_better) for name, entry in metrics.entries.items()
         }
         self._groups: dict[tuple[str, int | None, str], list[Result]] = {}
         for result in results:
@@ -89,7 +91,7 @@ class Summary:
     def _table(self, metrics: Sequence[str]) -> Table:
         groups = list(self._groups.values())
         several = len(groups[0]) > 1
-        columns: list[tuple[str | Column, Sequence[Cell]]] = [
+        columns: Columns = [
             ("Corpus", [folds[0].corpus for folds in groups]),
             ("Train", [_train(folds) for folds in groups]),
             ("System", [folds[0].system for folds in groups]),
@@ -136,23 +138,16 @@ class Summary:
     def _chart(self, corpus: str) -> str:
         curves = self._curves(corpus)
         series = []
-        for style, (system, curve) in enumerate(list(curves.items())[:STYLES]):
+        for style, (system, curve) in enumerate(curves.items()):
             scored = {size: score for size, score in curve.items() if score is not None}
             marks = [
                 Mark(math.log10(size), score, f"{figure(score)} at {size:,}")
                 for size, score in scored.items()
             ]
-            if marks:
-                series.append(Series(system, style, [(mark.x, mark.y) for mark in marks], marks))
+            series.append(Series(system, style, [(mark.x, mark.y) for mark in marks], marks))
         ticks = sorted({(math.log10(size), f"{size:,}") for curve in curves.values() for size in curve})
         axis = Axis("Training pairs (log scale)", ticks[0][0] - 0.05, ticks[-1][0] + 0.05, ticks)
-        title = self._curve_title(corpus)
-        note = f"Only the first {STYLES} systems are drawn." if len(curves) > STYLES else ""
-        return (
-            figure_html(title, plot(title, series, axis, self._headings[self._primary]), note)
-            if series
-            else ""
-        )
+        return line_chart(self._curve_title(corpus), series, axis, self._headings[self._primary])
 
 
 def _train(folds: Folds) -> int:

@@ -13,19 +13,20 @@ from harness.errors import HarnessError
 from harness.plugins.options import build_options, plain_options
 from harness.plugins.request import PluginRequest
 from harness.plugins.setup import ALL
-from harness.runs.order import place_order, split_names
-from harness.runs.panel import choose_metrics
-from harness.runs.progress import Progress, log
+from harness.progress import Progress, log
+from harness.runs.planning.inputs import read_inputs, split_names
+from harness.runs.planning.metrics import choose_metrics
 from harness.runs.request import RunRequest, Supplied, SystemsRequest
-from harness.runs.runner import advice_on_stop, conduct, resume_advice
-from harness.runs.workers.opening import open_pool
-from harness.runs.workers.threads import together
+from harness.runs.runner import conduct
+from harness.runs.stopping import advice_on_stop, resume_advice
 from harness.store.files import file_name, reading, write_json, write_text
 from harness.store.run import Layout
 from harness.store.writer import locked, new_folder, refuse_occupied
 from harness.sweeps.grid import Point, points, variants
 from harness.sweeps.request import SweepRequest
 from harness.sweeps.summary import Result, Summary, results_of
+from harness.workers.opening import open_pool
+from harness.workers.threads import together
 
 PLAN, SUMMARY, PAGE = "sweep.json", "summary.json", "summary.html"
 _MAY_CHANGE = ("jobs", "scheduler", "timeout", "resume")
@@ -59,8 +60,7 @@ class Plan:
             return cls(**requests), Path(data["started_in"])
 
 
-def sweep(plan: Plan, progress: Progress) -> tuple[Summary, Path]:
-    """The summary, and the folder that holds it and the runs."""
+def sweep(plan: Plan, progress: Progress) -> Summary:
     if not plan.request.resume:
         if plan.request.out:
             refuse_occupied(plan.request.out)
@@ -79,14 +79,14 @@ def sweep(plan: Plan, progress: Progress) -> tuple[Summary, Path]:
         return _carry_out(replace(stored, request=request), lambda: folder, progress)
 
 
-def _carry_out(plan: Plan, choose_folder: Callable[[], Path], progress: Progress) -> tuple[Summary, Path]:
+def _carry_out(plan: Plan, choose_folder: Callable[[], Path], progress: Progress) -> Summary:
     setup = plan.plugins.setup()
     systems, settings = _with_variants(plan.systems, variants(plan.grid.vary, setup))
     grid = points(plan.grid, plan.selection, setup)
     supplied = Supplied(settings)
     # Whatever is wrong with the names or options is wrong for every run, so find it before making a folder.
-    first = place_order(grid[0].corpus, systems, plan.plugins, replace(plan.request, resume=None), supplied)
-    panel = choose_metrics(first, plan.request)
+    first = read_inputs(grid[0].corpus, systems, plan.plugins, replace(plan.request, resume=None), supplied)
+    metrics = choose_metrics(first, plan.request)
     for name in set(first.systems) - {ALL}:
         first.setup.spec("system", name)
     folder = choose_folder()
@@ -98,9 +98,9 @@ def _carry_out(plan: Plan, choose_folder: Callable[[], Path], progress: Progress
         request = replace(
             plan.request, out=place, resume=str(place) if Layout(place).manifest.exists() else None
         )
-        order = place_order(point.corpus, systems, plan.plugins, request, supplied)
+        inputs = read_inputs(point.corpus, systems, plan.plugins, request, supplied)
         report = conduct(
-            order, request, pool, lambda name, *state: progress(f"{point.name}: {name}", *state), advice
+            inputs, request, pool, lambda name, *state: progress(f"{point.name}: {name}", *state), advice
         )
         results[point.name] = results_of(point, report)
         log.info(f"{point.name}: finished ({len(results)} of {len(grid)} runs)")
@@ -114,10 +114,10 @@ def _carry_out(plan: Plan, choose_folder: Callable[[], Path], progress: Progress
             plan.write(folder)
         # Two runs at a time already fill the gaps that one leaves; with more cores than systems, more are needed.
         together([partial(run, point) for point in grid], pool.close, most=max(2, pool.cores.number // 2))
-        summary = Summary([result for point in grid for result in results[point.name]], panel)
+        summary = Summary([result for point in grid for result in results[point.name]], metrics, folder)
         write_json(folder / SUMMARY, summary.as_dict())
         write_text(folder / PAGE, summary.page())
-    return summary, folder
+    return summary
 
 
 def _with_variants(

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import pytest
 
+from harness.authoring.contract.trial import FirstResult, Outcome, Starting, Trial, advance
 from harness.plugins.discovery import DISTRIBUTION, discover
-from harness.runs.contract.trial import FirstResult, Outcome, Starting, Trial, advance
-from harness.runs.workers.process import ProcessWorker
+from harness.workers.process import ProcessWorker
 
 BUILT_IN = [
     (offer.plugin.name, offer.category)

@@ -167,7 +167,9 @@ def test_the_python_api_scores_lists_and_runs_systems(small_corpus, tmp_path):
     )
     assert scored.scores["right"]["wer"].value == 0
     assert scored.scores["wrong"]["wer"].value == pytest.approx(100 * 2 / 6)
-    assert "wrong has text that is not NFC" in scored.run.manifest.notes[0]
+    assert [note for note in scored.as_dict()["notes"] if "NFC" in note] == [
+        "wrong: 1 output not in NFC, and normalised for scoring; other tools may give other scores."
+    ]
     references = [pair.target for pair in api.load_corpus(small_corpus).test[:20]]
     report = api.run(
         small_corpus,

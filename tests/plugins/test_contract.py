@@ -5,7 +5,7 @@ from textwrap import dedent, indent
 import pytest
 
 from harness.api import HarnessError, check_plugin
-from harness.runs.contract.trial import Outcome, Trial, advance
+from harness.authoring.contract.trial import Outcome, Trial, advance
 
 MODULE = '''
 import os, sys, time

@@ -234,7 +234,7 @@ def test_tuning_follows_dev():
 def test_threads_change_nothing(monkeypatch):
     learnt = []
     for cores in (1, 3):
-        monkeypatch.setattr("harness.runs.translator.available_cores", lambda cores=cores: cores)
+        monkeypatch.setattr("harness.hosting.translator.available_cores", lambda cores=cores: cores)
         learnt.append(
             hybrid(toy_pairs(), dev=[("Close the red table.", "Fermez le tableau rouge.")]).system.save()
         )

@@ -13,24 +13,15 @@ from harness.analysis.slices import BAND, LENGTH
 from harness.blocks import Number
 from harness.report.cells import figure, interval_text
 from harness.report.html.markup import figure_html, scrolling, text
-from harness.report.html.svg import STYLES, Axis, Mark, Row, Series, forest, plot
+from harness.report.html.svg import Axis, Mark, Row, Series, forest, line_chart
 from harness.report.results import Results
-from harness.report.tables import handover, overview, where
+from harness.report.tables import handover, where
 
 _INSTANT = 0.01
 """Seconds. Anything quicker is drawn here, or it would stretch the log scale."""
 _TOP_SCORE = 100
 """An error rate can go far beyond this on one segment, which would flatten every curve."""
 _PERCENT_TICKS = [(share, f"{share}%") for share in range(0, 101, 25)]
-
-
-def _plot(title: str, series: Sequence[Series], x_axis: Axis, y_title: str, note: str) -> str:
-    drawn = [one for one in series if one.line or one.marks]
-    if not drawn:
-        return ""
-    if len(drawn) > STYLES:
-        note += f" Only the first {STYLES} systems are drawn."
-    return figure_html(title, plot(title, drawn[:STYLES], x_axis, y_title), note)
 
 
 def scores_chart(results: Results, metric: str) -> str:
@@ -59,7 +50,7 @@ def means_chart(results: Results, criterion: str, means: Mapping[str, Number]) -
 
 def time_chart(results: Results, metric: str) -> str:
     entries, standings = results.run.manifest.systems, results.analysis.rankings[metric].standings
-    timed = {name: max(time, _INSTANT) for name in standings if (time := overview.seconds(entries[name]))}
+    timed = {name: max(time, _INSTANT) for name in standings if (time := entries[name].seconds)}
     if len(timed) < 2:
         return ""
     series = []
@@ -70,7 +61,7 @@ def time_chart(results: Results, metric: str) -> str:
     low, high = math.floor(math.log10(min(timed.values()))), math.floor(math.log10(max(timed.values()))) + 1
     ticks = [(power, f"{10**power:g}") for power in range(low, high + 1)]
     axis = Axis("Seconds to train and translate (log scale)", low, high, ticks)
-    return _plot(
+    return line_chart(
         "Quality against time",
         series,
         axis,
@@ -102,7 +93,7 @@ def slices_chart(results: Results, metric: str) -> str:
     scores = {system: [part.scores[metric][system] for part in slices] for system in results.systems}
     series, axis = _by_category(results, scores, [part.label for part in slices], subject.capitalize())
     note = f"Segments, from left to right: {'; '.join(f'{part.segments:,}' for part in slices)}."
-    return _plot(f"{metric} by {subject}", series, axis, results.heading(metric), note)
+    return line_chart(f"{metric} by {subject}", series, axis, results.heading(metric), note)
 
 
 def calibration_chart(results: Results) -> str:
@@ -116,7 +107,7 @@ def calibration_chart(results: Results) -> str:
     }
     series, axis = _by_category(results, scores, levels, "The system's own confidence, %")
     note = f"The steeper, the better a guide. Levels with under {FEWEST_FOR_INTERVAL} segments are left out."
-    return _plot(f"{metric} by confidence", series, axis, results.heading(metric), note)
+    return line_chart(f"{metric} by confidence", series, axis, results.heading(metric), note)
 
 
 def sorted_chart(results: Results, metric: str) -> str:
@@ -132,7 +123,7 @@ def sorted_chart(results: Results, metric: str) -> str:
     note = "The later a curve turns, the more segments the system translates well."
     if sign < 0:
         note += f" Scores above {_TOP_SCORE} are drawn at {_TOP_SCORE}."
-    return _plot("Sorted segment scores", series, axis, results.heading(metric), note)
+    return line_chart("Sorted segment scores", series, axis, results.heading(metric), note)
 
 
 def threshold_chart(results: Results, memory: str) -> str:
@@ -149,7 +140,7 @@ def threshold_chart(results: Results, memory: str) -> str:
     axis = Axis(f"Lowest match that {memory} takes", 0, NEVER, _PERCENT_TICKS)
     note = f"At the left {memory} takes all, at the right none. Shapes mark advised thresholds."
     heading = results.heading(results.analysis.primary)
-    return _plot(f"Handing over from {memory}, in hindsight", series, axis, heading, note)
+    return line_chart(f"Handing over from {memory}, in hindsight", series, axis, heading, note)
 
 
 def wins_chart(results: Results, metric: str) -> str:

@@ -7,7 +7,7 @@ from typing import Self
 
 from harness.blocks import Number
 from harness.report.cells import figure, interval_text
-from harness.report.html.markup import text
+from harness.report.html.markup import figure_html, text
 
 _WIDTH, _HEIGHT = 540, 310
 _TOP, _BOTTOM, _LEFT = 12, 44, 50
@@ -70,7 +70,17 @@ class Series:
     marks: Sequence[Mark] = ()
 
 
-def plot(label: str, series: Sequence[Series], x_axis: Axis, y_title: str) -> str:
+def line_chart(title: str, series: Sequence[Series], x_axis: Axis, y_title: str, note: str = "") -> str:
+    """A figure with its title and note; empty if no series has a point."""
+    drawn = [one for one in series if one.line or one.marks]
+    if not drawn:
+        return ""
+    if len(drawn) > STYLES:
+        note += f" Only the first {STYLES} systems are drawn."
+    return figure_html(title, _plot(title, drawn[:STYLES], x_axis, y_title), note.strip())
+
+
+def _plot(label: str, series: Sequence[Series], x_axis: Axis, y_title: str) -> str:
     """Lines and marks, each series named in the right margin at the height where it ends."""
     ends = [one.line[-1] if one.line else (one.marks[-1].x, one.marks[-1].y) for one in series]
     y_axis = Axis.around(y_title, [*(y for one in series for _, y in one.line), *(y for _, y in ends)])

@@ -7,7 +7,6 @@ from harness.blocks import Cell, Column, Columns, Table, table_of
 from harness.phrases import counted
 from harness.report.cells import directed, with_best, without_interval, without_intervals
 from harness.report.results import Results
-from harness.store.manifest import SystemEntry
 
 
 def title(results: Results) -> str:
@@ -26,11 +25,6 @@ def rank_range(standing: Standing | None) -> str | None:
         return None
     best, worst = standing.best_rank, standing.worst_rank
     return str(best) if best == worst else f"{best}-{worst}"
-
-
-def seconds(entry: SystemEntry) -> float | None:
-    """To train and to translate; None for outputs that were only read."""
-    return (entry.train_seconds or 0) + (entry.translate_seconds or 0) or None
 
 
 def scores_table(results: Results, metrics: Sequence[str]) -> Table:
@@ -58,7 +52,7 @@ def scores_table(results: Results, metrics: Sequence[str]) -> Table:
         ),
         *by_metric[1:],
         ("Coverage %", [without_interval(coverage.mean) if coverage else None for coverage in coverages]),
-        (Column("Seconds", 2), [seconds(entries[name]) if name in entries else None for name in names]),
+        (Column("Seconds", 2), [entries[name].seconds if name in entries else None for name in names]),
     ]
     note = "↑ higher is better, ↓ lower; 95% intervals in brackets."
     if ranked:
@@ -100,7 +94,7 @@ def warnings(results: Results) -> list[str]:
 
 def notes(results: Results) -> list[str]:
     manifest = results.run.manifest
-    found = [*manifest.corpus.notes, *manifest.notes, *_system_notes(results), *_metric_notes(results)]
+    found = [*manifest.corpus.notes, *_system_notes(results), *_metric_notes(results)]
     return list(dict.fromkeys(found))
 
 

@@ -1,0 +1,33 @@
+"""`report` and `compare`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from harness.commands.flags import Names, joined, rest
+from harness.plugins.request import PluginRequest
+from harness.report.comparison import RunComparison, compare_runs
+from harness.report.publish import load_report
+from harness.report.report import Report
+from harness.report.request import CompareRequest
+from harness.store.run import Run
+
+
+def open_run(folder: str | Path = "latest") -> Report:
+    """The report of a saved run, with any judgements that it has by now."""
+    return load_report(Run.find_finished(folder))
+
+
+def compare(
+    old: str | Path,
+    new: str | Path,
+    *,
+    metrics: Names = None,
+    pair: Mapping[str, str] | None = None,
+    **flags: Any,
+) -> RunComparison:
+    """Test what changed between two runs. `pair` maps a system's old name to its new one."""
+    renamed = tuple(f"{before}={after}" for before, after in (pair or {}).items())
+    request = CompareRequest(metrics=joined(metrics), pair=renamed)
+    catalog = rest(PluginRequest, "compare", flags).setup().catalog
+    return compare_runs(Run.find_finished(old), Run.find_finished(new), request, catalog)

@@ -1,0 +1,108 @@
+"""`run` and `score`."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from harness.commands.flags import Names, Settings, joined, rest, take
+from harness.corpus.request import CorpusRequest
+from harness.errors import HarnessError
+from harness.languages import parse_languages
+from harness.plugins.request import PluginRequest
+from harness.records import Corpus, Pair
+from harness.runs.request import RunRequest, ScoringFiles, Supplied, SystemsRequest
+from harness.runs.starting import start
+from harness.text import nfc
+
+if TYPE_CHECKING:
+    from harness.report.report import Report
+
+Lines = str | Path | Sequence[str]
+"""A file, or its segments."""
+
+
+def run(
+    corpus: Corpus | str | Path | None = None,
+    *,
+    systems: Names = None,
+    metrics: Names = None,
+    outputs: Mapping[str, Lines] | None = None,
+    commands: Mapping[str, str] | None = None,
+    settings: Settings | None = None,
+    **flags: Any,
+) -> "Report":
+    """Train systems on a corpus and compare them.
+
+    `outputs` and `commands` are `--file` and `--command`; `settings` is `--set`, as {"marker": {...}}. Every other
+    flag of `harness run` is a keyword: `langs="en-fr"`, `out="my-run"`, `no_html=True`, `plugin=["mine.py"]`.
+    """
+    files, texts = _files_and_texts(outputs or {})
+    programs = tuple(f"{name}={command}" for name, command in (commands or {}).items())
+    chosen = SystemsRequest(systems=joined(systems), file=files, command=programs)
+    plugins = take(PluginRequest, flags)
+    if isinstance(corpus, Corpus):
+        source: Corpus | CorpusRequest = corpus
+    else:
+        flags["corpus"] = corpus
+        source = take(CorpusRequest, flags)
+    request = rest(RunRequest, "run", {**flags, "metrics": joined(metrics)})
+    return start(source, chosen, plugins, request, Supplied(settings or {}, texts))
+
+
+def score(
+    outputs: Mapping[str, Lines] | Sequence[str | Path],
+    references: Sequence[Lines],
+    *,
+    langs: str | None = None,
+    source: Lines | None = None,
+    metrics: Names = None,
+    settings: Settings | None = None,
+    **flags: Any,
+) -> "Report":
+    """Compare translations that exist already.
+
+    `outputs` is by system name, or a list of files. `references` has one item per reference translation of the
+    whole test set. References and source are either all files or all lists of segments.
+    """
+    if isinstance(outputs, Mapping):
+        files, texts = _files_and_texts(outputs)
+        chosen = SystemsRequest(systems="", file=files)
+    else:
+        chosen, texts = SystemsRequest.of_outputs([Path(path) for path in outputs], ()), {}
+    plugins = take(PluginRequest, flags)
+    test: ScoringFiles | Corpus
+    if all(isinstance(side, str | Path) for side in [*references, source or ""]):
+        flags |= {"ref": references, "source": source, "langs": langs}
+        test = take(ScoringFiles, flags)
+    else:
+        test = _test_set(references, source, langs)
+    request = rest(RunRequest, "score", {**flags, "metrics": joined(metrics)})
+    return start(test, chosen, plugins, request, Supplied(settings or {}, texts))
+
+
+def _files_and_texts(outputs: Mapping[str, Lines]) -> tuple[tuple[str, ...], dict[str, list[str]]]:
+    files = tuple(f"{name}={lines}" for name, lines in outputs.items() if isinstance(lines, str | Path))
+    return files, {name: list(lines) for name, lines in outputs.items() if not isinstance(lines, str | Path)}
+
+
+def _test_set(references: Sequence[Lines], source: Lines | None, langs: str | None) -> Corpus:
+    from harness.corpus.cleaning import refuse_long_segments
+
+    given = [*references, *([] if source is None else [source])]
+    sides = [[nfc(text) for text in side] for side in given if not isinstance(side, str | Path)]
+    if len(sides) < len(given) or not references:
+        raise HarnessError(
+            "give references and source all as files, or all as lists: references=[[...], [...]]"
+        )
+    if not langs:
+        raise HarnessError('give the languages, as in langs="de-en"')
+    if len({len(side) for side in sides}) > 1 or not sides[0]:
+        counts = ", ".join(str(len(side)) for side in sides)
+        raise HarnessError(
+            f"the references and source have {counts} segments; each needs one per test segment"
+        )
+    for side in sides:
+        refuse_long_segments(side, "the references")
+    sources = [""] * len(sides[0]) if source is None else sides.pop()
+    test = [Pair(text, first, tuple(others)) for text, first, *others in zip(sources, *sides, strict=True)]
+    return Corpus("test set", parse_languages(langs), (), (), test)

@@ -1,0 +1,201 @@
+"""From what the user asked for, and what a resumed run was asked before, to what the run is to do."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from harness import defaults
+from harness.corpus.request import CorpusRequest
+from harness.corpus.scoring_set import read_scoring_set
+from harness.errors import HarnessError
+from harness.plugins.options import build_options, plain_options, split_list
+from harness.plugins.request import PluginRequest
+from harness.plugins.setup import ALL, KIND, Setup, anchored, parse_settings, split_assignment
+from harness.progress import log
+from harness.records import Corpus, Pair
+from harness.runs.request import RunRequest, ScoringFiles, Supplied, SystemsRequest
+from harness.store.files import reading
+from harness.store.plain import from_plain
+from harness.store.run import Run
+
+Settings = dict[str, dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What `run.json` keeps of the request, with absolute paths, so that `--resume` needs no other flag."""
+
+    corpus: Mapping[str, Any] | None = None
+    """The fields of the CorpusRequest; None if the corpus did not come from one."""
+    has_source: bool = True
+    settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    plugins: tuple[str, ...] = ()
+    config: str | None = None
+    named: tuple[str, ...] = ()
+    """The systems that the user named, as one must be to send text away."""
+    timeout: float = defaults.TIMEOUT
+
+
+@dataclass(frozen=True)
+class Inputs:
+    setup: Setup
+    corpus: Corpus
+    systems: tuple[str, ...]
+    """May hold `all`."""
+    recipe: Recipe
+    previous: Run | None = None
+    outputs: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Translations that a program gave as lists, by system."""
+    corpus_problem: str | None = None
+    """Why a resumed run has only its stored test set, and no training data."""
+
+
+def split_names(names: str | None, flag: str) -> list[str]:
+    listed = split_list(names or "")
+    if names and not listed:
+        raise HarnessError(f"{flag} is empty; give all, or names with commas between them")
+    return listed
+
+
+def read_inputs(
+    source: CorpusRequest | Corpus | ScoringFiles,
+    systems: SystemsRequest,
+    plugins: PluginRequest,
+    request: RunRequest,
+    supplied: Supplied,
+) -> Inputs:
+    previous = Run.find(request.resume) if request.resume else None
+    earlier = _stored_recipe(previous) if previous else Recipe()
+    added = _added_systems(systems, source)
+    settings = _merged(earlier.settings, added, parse_settings(plugins.set), supplied.settings)
+    setup, recipe = _set_up(settings, plugins, replace(earlier, timeout=request.timeout or earlier.timeout))
+    chosen = split_names(systems.systems, "--systems")
+    if systems.systems is None and not previous:
+        chosen = [ALL]
+    _refuse_shadowing(setup, [*added, *supplied.outputs], chosen)
+    recipe = replace(recipe, named=tuple(dict.fromkeys([*earlier.named, *chosen, *added])))
+    listed = (*(_still_wanted(previous, setup) if previous else ()), *chosen, *added, *supplied.outputs)
+    with_corpus = partial(Inputs, setup, systems=listed, previous=previous, outputs=supplied.outputs)
+
+    if isinstance(source, Corpus):
+        return with_corpus(
+            source, recipe=replace(recipe, has_source=any(pair.source for pair in source.test))
+        )
+    if isinstance(source, ScoringFiles) and source.ref:
+        outputs = [Path(table["path"]) for table in added.values()]
+        corpus, has_source = read_scoring_set(
+            source.ref, source.source, source.langs, source.encoding, outputs
+        )
+        return with_corpus(corpus, recipe=replace(recipe, has_source=has_source))
+    if previous:
+        asked = source if isinstance(source, CorpusRequest) else CorpusRequest()
+        return _resumed(with_corpus(_stored_corpus(previous), recipe=recipe), asked)
+    if isinstance(source, ScoringFiles):
+        raise HarnessError("there is nothing to score against; add --ref FILE")
+    return with_corpus(_load(source, setup), recipe=replace(recipe, corpus=_portable(source)))
+
+
+def _load(request: CorpusRequest, setup: Setup) -> Corpus:
+    # Scoring files needs none of the corpus readers, and its time is nearly all start-up.
+    from harness.corpus.loading import resolve_corpus
+
+    return resolve_corpus(request, setup)
+
+
+def _set_up(settings: Settings, plugins: PluginRequest, earlier: Recipe) -> tuple[Setup, Recipe]:
+    """A resumed run can do without a plugin that has gone, as long as its work is complete."""
+    files = [*(Path(path) for path in earlier.plugins if Path(path).exists()), *plugins.plugin]
+    config = plugins.config or (
+        Path(earlier.config) if earlier.config and Path(earlier.config).exists() else None
+    )
+    fresh = [name for name, table in settings.items() if table != earlier.settings.get(name)]
+    setup = Setup.load(settings, files, config, earlier.timeout, strict=fresh)
+    for problem in setup.catalog.problems():
+        log.warning(problem)
+    return setup, replace(
+        earlier,
+        settings=setup.portable_settings(),
+        plugins=tuple(dict.fromkeys(str(path.absolute()) for path in files)),
+        config=str(setup.config.path.absolute()) if setup.config.path else None,
+    )
+
+
+def _still_wanted(previous: Run, setup: Setup) -> list[str]:
+    """All but the rows of plugins that did not load, and have since been mended or removed."""
+    known = {*setup.names("system"), *(origin.name for origin in setup.catalog.broken)}
+    entries = previous.manifest.systems
+    return [name for name, entry in entries.items() if name in known or entry.status != "failed"]
+
+
+def _stored_recipe(run: Run) -> Recipe:
+    with reading(run.paths.manifest):
+        return from_plain(Recipe, run.manifest.request)
+
+
+def _added_systems(systems: SystemsRequest, source: object) -> Settings:
+    encoding = {"encoding": name} if (name := getattr(source, "encoding", None)) else {}
+    added: Settings = {}
+    for flag, form, texts, kind, key, extra in (
+        ("--file", "NAME=PATH", systems.file, defaults.FILE_ADAPTER, "path", encoding),
+        ("--command", "NAME=CMD", systems.command, defaults.COMMAND_ADAPTER, "command", {}),
+    ):
+        for text in texts:
+            name, value = split_assignment(flag, text, form)
+            if name in (*added, ALL):
+                raise HarnessError(f"the name '{name}' is taken; give {value} another with {flag} {form}")
+            added[name] = {KIND: kind, key: value, **extra}
+    return added
+
+
+def _merged(*layers: Mapping[str, Mapping[str, Any]]) -> Settings:
+    tables: Settings = {}
+    for layer in layers:
+        for name, table in layer.items():
+            # A name given to another kind of system starts afresh.
+            if KIND in table and table[KIND] != tables.get(name, {}).get(KIND):
+                tables[name] = {}
+            tables.setdefault(name, {}).update(table)
+    return tables
+
+
+def _refuse_shadowing(setup: Setup, added: Sequence[str], chosen: Sequence[str]) -> None:
+    """`--file apertium=...` may stand in for that engine, but `--file stm=...` must not hide a trained system."""
+    for offer in setup.catalog.offers:
+        name = offer.plugin.name
+        if name in added and {name, ALL} & {*chosen} and not getattr(offer.plugin, "is_external", True):
+            raise HarnessError(f"'{name}' is already a system in this run; give yours another name")
+
+
+def _portable(request: CorpusRequest) -> dict[str, Any]:
+    values = {key: anchored(value, Path()) for key, value in vars(request).items()}
+    if request.corpus and Path(request.corpus).exists():
+        values["corpus"] = str(Path(request.corpus).absolute())
+    return plain_options(CorpusRequest(**values))
+
+
+def _stored_corpus(run: Run) -> Corpus:
+    entry = run.manifest.corpus
+    segments = run.segments if run.paths.segments.exists() else ()
+    test = [Pair(s.source or "", s.references[0], s.references[1:], s.document, s.id) for s in segments]
+    return Corpus(entry.name, entry.languages, (), (), test)
+
+
+def _resumed(inputs: Inputs, asked: CorpusRequest) -> Inputs:
+    """The corpus as it was asked for before. Without it, the stored test set is enough to add files or metrics."""
+    given = {
+        item.name: getattr(asked, item.name)
+        for item in fields(asked)
+        if getattr(asked, item.name) != item.default
+    }
+    if inputs.recipe.corpus is None and not given:
+        return replace(inputs, corpus_problem="it was not read from files that the run knows; give it again")
+    request = replace(build_options(CorpusRequest, "corpus", inputs.recipe.corpus or {}), **given)
+    try:
+        corpus = _load(request, inputs.setup)
+    except HarnessError as error:
+        if given:
+            raise
+        return replace(inputs, corpus_problem=str(error))
+    return replace(inputs, corpus=corpus, recipe=replace(inputs.recipe, corpus=_portable(request)))

@@ -1,0 +1,207 @@
+"""Deciding which systems run, and finding what stands in their way, before any of them starts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+
+from harness.corpus.checks import check_outputs
+from harness.corpus.drift import fit
+from harness.digests import digest
+from harness.errors import HarnessError, NotApplicableError
+from harness.hosting.host import build_system
+from harness.hosting.profile import Profile
+from harness.hosting.rules import refuse_circle, require_training
+from harness.plugins.discovery import is_refusal
+from harness.plugins.options import is_required
+from harness.plugins.setup import ALL
+from harness.plugins.spec import Spec
+from harness.plugins.system import Outputs
+from harness.progress import log
+from harness.records import Corpus
+from harness.runs.planning.inputs import Inputs
+from harness.runs.session import Lease, Session
+from harness.runs.tasks import systems as tasks
+from harness.runs.tasks.state import WorkError
+
+LONGEST_NAME_BYTES = 80
+"""Names become file names, in which a byte may take three."""
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A system that has outputs already, or is runnable, or has an obstacle."""
+
+    name: str
+    spec: Spec | None = None
+    profile: Profile | None = None
+    outputs: Sequence[str] | None = None
+    obstacle: WorkError | None = None
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def runnable(self) -> bool:
+        return self.outputs is None and self.obstacle is None
+
+    @property
+    def uses(self) -> tuple[str, ...]:
+        return self.profile.uses if self.profile else ()
+
+
+class Lineup:
+    def __init__(self, inputs: Inputs, session: Session) -> None:
+        self.entrants: dict[str, Entrant] = {}
+        """Those listed, and those that they use."""
+        self._setup, self._corpus, self._session = inputs.setup, inputs.corpus, session
+        self._named, self._given = inputs.recipe.named, inputs.outputs
+        self._complete = inputs.previous.ranked_systems if inputs.previous else []
+        """These have run before, and need not be able to run again."""
+        with session.lease() as lease:
+            chosen = [
+                self._all(lease) if name == ALL else [self._enter(lease, [name]).name]
+                for name in inputs.systems
+            ]
+        self.listed = list(dict.fromkeys(name for names in chosen for name in names))
+        """Those that get a row in the report."""
+        self._refuse_unnamed_senders()
+        _refuse_unfit_names(self.listed)
+        self._refuse_lacking_text(inputs)
+
+    def family(self, name: str) -> list[str]:
+        """The system and all that it uses, directly or not."""
+        members = [name, *(member for used in self.entrants[name].uses for member in self.family(used))]
+        return list(dict.fromkeys(members))
+
+    def fingerprint(self, name: str) -> str | None:
+        """Of its options and those of the systems that it uses. None if some of that is not to be found here."""
+        specs = [self.entrants[member].spec for member in self.family(name)]
+        known = [spec.fingerprint for spec in specs if spec and spec.paths_exist]
+        return digest(known) if len(known) == len(specs) and self.entrants[name].profile else None
+
+    def _all(self, lease: Lease) -> list[str]:
+        chosen = []
+        for name in self._setup.names("system"):
+            configured = self._setup.is_configured("system", name)
+            if not configured and self._needs_options(name):
+                continue
+            entrant = self._enter(lease, [name])
+            held_back = self._held_back(name)
+            if held_back and configured and name not in self._named:
+                log.info(f"{name} is left out, as {held_back}; name it in --systems to run it")
+            # An engine that is merely not installed here, or lacks the language pair, is nobody's failure.
+            absent = entrant.obstacle and entrant.profile and entrant.profile.is_external and not configured
+            if not held_back and not absent:
+                chosen.append(name)
+        for origin in self._setup.catalog.broken:
+            name = f"{origin.name} ({origin.owner})" if origin.name in chosen else origin.name
+            self.entrants[name] = Entrant(name, obstacle=WorkError(self._setup.catalog.failure(origin)))
+            chosen.append(name)
+        return chosen
+
+    def _needs_options(self, name: str) -> bool:
+        offers = [offer for offer in self._setup.catalog.offers if offer.plugin.name == name]
+        return all(any(map(is_required, fields(offer.plugin.Options))) for offer in offers)
+
+    def _held_back(self, name: str) -> str | None:
+        for member in self.family(name):
+            profile = self.entrants[member].profile
+            if profile and profile.only_when_named and member not in self._named:
+                return f"{'it' if member == name else f'it uses {member}, which'} {profile.only_when_named}"
+        return None
+
+    def _refuse_unnamed_senders(self) -> None:
+        # Being listed also means that what it is paid to translate is stored.
+        for name in self.listed:
+            if held_back := self._held_back(name):
+                raise HarnessError(
+                    f"{name} cannot run, as {held_back}; to allow that, name each of them in --systems"
+                )
+
+    def _refuse_lacking_text(self, inputs: Inputs) -> None:
+        if not self.listed:
+            raise HarnessError("there is nothing to score; name one or more output files")
+        to_run = [
+            name for name in self.listed if name not in self._complete and self.entrants[name].outputs is None
+        ]
+        if to_run and not inputs.recipe.has_source:
+            raise HarnessError(
+                f"{to_run[0]} needs the source text, and this run has none; start one with --source"
+            )
+        if inputs.previous and inputs.corpus_problem:
+            lost_training = to_run and inputs.previous.manifest.corpus.train
+            if lost_training or not inputs.corpus.test:
+                raise HarnessError(
+                    f"{inputs.previous.paths.folder} needs its corpus to go on: {inputs.corpus_problem}"
+                )
+
+    def _enter(self, lease: Lease, chain: list[str]) -> Entrant:
+        """Examine the last system in `chain`, and those that it uses."""
+        refuse_circle(chain)
+        name = chain[-1]
+        if name not in self.entrants:
+            try:
+                entrant = self._examine(lease, name)
+            except Exception as error:
+                if is_refusal(error) and name not in self._complete:
+                    raise HarnessError(
+                        f"{chain[-2]} uses {name}: {error}" if chain[1:] else str(error)
+                    ) from None
+                entrant = Entrant(name, obstacle=WorkError.of(error))
+            for used in entrant.uses:
+                obstacle = self._enter(lease, [*chain, used]).obstacle
+                if obstacle and not entrant.obstacle:
+                    reason = f"it uses {used}: {obstacle.reason}"
+                    entrant = replace(entrant, obstacle=WorkError(reason, obstacle.skipped))
+            self.entrants[name] = entrant
+        return self.entrants[name]
+
+    def _examine(self, lease: Lease, name: str) -> Entrant:
+        if name in self._given:
+            return self._with_outputs(Entrant(name), name, self._given[name])
+        spec = self._setup.spec("system", name)
+        if issubclass(self._setup.offer("system", name).plugin, Outputs):
+            return self._read(spec)
+        try:
+            profile, obstacle = lease.perform(tasks.describe, spec)
+        except WorkError as error:
+            return Entrant(name, spec, obstacle=error)
+        try:
+            require_training(name, profile.needs_train, len(self._corpus.train))
+        except NotApplicableError as error:
+            obstacle = obstacle or WorkError.of(error)
+        return Entrant(name, spec, profile, obstacle=obstacle)
+
+    def _read(self, spec: Spec) -> Entrant:
+        """Outputs are input: if they are wrong, the run is refused before it takes any time."""
+        system, _ = build_system(spec, self._session.conditions, lambda need: None)
+        assert isinstance(system, Outputs)
+        system.check()
+        return self._with_outputs(
+            Entrant(spec.name, spec, Profile.of(system)), system.origin(), system.read()
+        )
+
+    def _with_outputs(self, entrant: Entrant, origin: str, lines: Sequence[str]) -> Entrant:
+        outputs = _of_test_set(lines, self._corpus)
+        return replace(
+            entrant, outputs=outputs, warnings=tuple(check_outputs(origin, outputs, self._corpus.test))
+        )
+
+
+def _of_test_set(lines: Sequence[str], corpus: Corpus) -> list[str]:
+    """Translations of the whole test set still serve when a flag has dropped some of its segments."""
+    outputs, whole = fit(lines, len(corpus.test)), fit(lines, len(corpus.whole_test))
+    if len(outputs) == len(corpus.test) or len(whole) != len(corpus.whole_test):
+        return outputs
+    by_pair = dict(zip(map(id, corpus.whole_test), whole, strict=True))
+    return [by_pair[id(pair)] for pair in corpus.test if id(pair) in by_pair]
+
+
+def _refuse_unfit_names(names: Sequence[str]) -> None:
+    seen: dict[str, str] = {}
+    for name in names:
+        if len(name.encode(errors="replace")) > LONGEST_NAME_BYTES:
+            raise HarnessError(
+                f"the name '{name}' is over {LONGEST_NAME_BYTES} bytes; shorten it with --file NAME=PATH"
+            )
+        if seen.setdefault(name.casefold(), name) != name:
+            raise HarnessError(
+                f"'{seen[name.casefold()]}' and '{name}' would share a file on Windows and macOS; rename one"
+            )

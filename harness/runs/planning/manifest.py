@@ -1,0 +1,140 @@
+"""The manifest with which a run starts, or carries on."""
+
+import hashlib
+import os
+import platform
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import TypeVar
+
+from harness.defaults import DISTRIBUTION
+from harness.errors import HarnessError
+from harness.records import Corpus, Pair
+from harness.runs.planning.inputs import Inputs
+from harness.runs.planning.lineup import Lineup
+from harness.runs.planning.metrics import MetricChoice
+from harness.store.manifest import CorpusEntry, Manifest, PluginEntry, SystemEntry
+from harness.store.plain import to_plain
+from harness.store.run import Run
+
+Entry = TypeVar("Entry", bound=PluginEntry)
+
+_START_AGAIN = "restore it, or start a new run without --resume"
+
+
+def plan(inputs: Inputs, lineup: Lineup, chosen: MetricChoice, seed: int) -> Manifest:
+    """Raises HarnessError if a resumed run would mix results of different inputs."""
+    warnings = [warning for name in lineup.listed for warning in lineup.entrants[name].warnings]
+    manifest = Manifest(
+        id=os.urandom(8).hex(),
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        corpus=_corpus_entry(inputs.corpus),
+        systems={name: _system_entry(lineup, name) for name in lineup.listed},
+        metrics=chosen.entries,
+        primary_metric=chosen.primary,
+        seed=seed,
+        versions={"harness": version(DISTRIBUTION), "python": platform.python_version()},
+        request=to_plain(inputs.recipe),
+        warnings=tuple(warnings),
+    )
+    return _carried_on(inputs.previous, manifest, inputs.corpus_problem) if inputs.previous else manifest
+
+
+def _corpus_entry(corpus: Corpus) -> CorpusEntry:
+    test = _fingerprint(corpus.test)
+    whole = f"{corpus.languages} {_fingerprint(corpus.train)} {_fingerprint(corpus.dev)} {test}"
+    return CorpusEntry(
+        name=corpus.name,
+        source_lang=corpus.languages.source,
+        target_lang=corpus.languages.target,
+        train=len(corpus.train),
+        dev=len(corpus.dev),
+        test=len(corpus.test),
+        fingerprint=hashlib.sha256(whole.encode()).hexdigest()[:32],
+        test_fingerprint=test,
+        notes=corpus.notes,
+        warnings=corpus.warnings,
+    )
+
+
+def _fingerprint(pairs: Iterable[Pair]) -> str:
+    state = hashlib.sha256()
+    for pair in pairs:
+        state.update(
+            "\0".join([pair.source, pair.target, *pair.other_targets, "\1"]).encode(errors="replace")
+        )
+    return state.hexdigest()[:32]
+
+
+def _system_entry(lineup: Lineup, name: str) -> SystemEntry:
+    spec, profile = lineup.entrants[name].spec, lineup.entrants[name].profile
+    entry = SystemEntry(name, fingerprint=lineup.fingerprint(name) or "")
+    if lineup.entrants[name].outputs is not None:
+        entry = replace(entry, is_external=True)
+    if spec:
+        entry = replace(entry, kind=spec.kind, options=spec.options, version=spec.origin.version)
+    if profile:
+        entry = replace(
+            entry, is_memory=profile.is_memory, is_external=profile.is_external, uses=profile.uses
+        )
+    return entry
+
+
+def _carried_on(previous: Run, planned: Manifest, corpus_problem: str | None) -> Manifest:
+    stored, folder = previous.manifest, previous.paths.folder
+    if planned.seed != stored.seed:
+        raise HarnessError(f"{folder} was run with --seed {stored.seed}; {_START_AGAIN}")
+    systems = {**planned.systems}
+    for name in filter(stored.systems.__contains__, planned.systems):
+        systems[name] = _carried_entry(previous, name, stored.systems[name], systems[name])
+    metrics = {**planned.metrics}
+    for name, metric in stored.metrics.items():
+        if any(previous.paths.measures(name, system).exists() for system in stored.systems):
+            _refuse_change(previous, name, metric, metrics[name])
+            metrics[name] = replace(metrics[name], signature=metric.signature)
+    if corpus_problem is None and planned.corpus.fingerprint != stored.corpus.fingerprint:
+        sizes = "{0.train:,}/{0.dev:,}/{0.test:,} pairs of {0.languages}".format
+        raise HarnessError(
+            f"the corpus has changed since {folder} was run "
+            f"(train/dev/test then: {sizes(stored.corpus)}; now: {sizes(planned.corpus)}); {_START_AGAIN}"
+        )
+    return replace(
+        stored,
+        systems=systems,
+        metrics=metrics,
+        primary_metric=planned.primary_metric,
+        request=planned.request,
+        warnings=tuple(dict.fromkeys([*stored.warnings, *planned.warnings])),
+        finished=False,
+    )
+
+
+def _carried_entry(previous: Run, name: str, stored: SystemEntry, planned: SystemEntry) -> SystemEntry:
+    has_work = stored.status == "ok" or any(t.error is None for t in previous.translations(name))
+    # Mending the options of a system that failed outright mixes nothing.
+    if stored.status in ("failed", "skipped") and not has_work:
+        return planned
+    _refuse_change(previous, name, stored, planned)
+    if stored.status != "ok" and has_work and planned.version not in ("", stored.version):
+        raise HarnessError(
+            f"{name} was half done by version {stored.version}, and this is {planned.version}; {_START_AGAIN}"
+        )
+    if stored.status == "ok":
+        return stored
+    return replace(stored, options=planned.options or stored.options) if has_work else planned
+
+
+def _refuse_change(previous: Run, name: str, stored: Entry, planned: Entry) -> None:
+    if not planned.fingerprint or not stored.fingerprint or planned.fingerprint == stored.fingerprint:
+        return
+    changes = [
+        f"{name}.{key} was {stored.options.get(key)!r} and is now {value!r}"
+        for key, value in planned.options.items()
+        if stored.options.get(key) != value
+    ]
+    what = ", ".join(changes) or f"a file or a system that {name} relies on is not what it was"
+    raise HarnessError(
+        f"the options have changed since {previous.paths.folder} was run: {what}; {_START_AGAIN}"
+    )

@@ -1,0 +1,44 @@
+"""Storing the test segments, each with its best fuzzy match and its unknown words."""
+
+from collections.abc import Sequence
+
+from harness.corpus.matching import Overlap, match_test_set
+from harness.errors import HarnessError
+from harness.hosting.needs import TrainingData
+from harness.records import Pair
+from harness.runs.session import Session
+from harness.runs.stopping import resume_advice
+from harness.runs.tasks.state import WorkError, WorkerState
+from harness.store.run import ScoredSegment
+from harness.store.writer import RunWriter
+
+
+def store_segments(session: Session, writer: RunWriter, test: Sequence[Pair], has_source: bool) -> None:
+    overlaps = [Overlap(None, None, None, ())] * len(test)
+    if session.training.train:
+        with session.pool.cores.held(), session.lease() as lease:
+            lease.timeout = None
+            try:
+                overlaps = lease.perform(_match, [pair.source for pair in test])
+            except WorkError as error:
+                advice = resume_advice("run", writer.paths.folder)
+                raise HarnessError(
+                    f"matching the test set against train failed: {error.reason}. {advice}"
+                ) from None
+    writer.write_segments(
+        ScoredSegment(
+            pair.source if has_source else None,
+            pair.references,
+            pair.document,
+            pair.id,
+            overlap.percent,
+            overlap.source,
+            overlap.target,
+            overlap.unknown,
+        )
+        for pair, overlap in zip(test, overlaps, strict=True)
+    )
+
+
+def _match(state: WorkerState, sources: Sequence[str]) -> list[Overlap]:
+    return match_test_set(state.supply(TrainingData()).train, sources)

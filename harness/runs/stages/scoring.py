@@ -1,0 +1,146 @@
+"""The second stage of a run: statistics per segment, for each metric and each complete system."""
+
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+
+from harness.plugins.metric import Metric
+from harness.plugins.spec import Spec
+from harness.progress import Progress, log
+from harness.records import Pair
+from harness.runs.session import Lease, Session
+from harness.runs.tasks.metrics import Chunk, Measured, measure
+from harness.runs.tasks.state import WorkError
+from harness.store.run import Measures
+from harness.store.writer import RunWriter
+from harness.workers.threads import drain, together
+
+SMALLEST_SPLIT = 2500
+"""With fewer hypotheses than this, a second worker costs more than it saves."""
+
+
+@dataclass(frozen=True)
+class Scorer:
+    spec: Spec
+    metric: Metric
+
+
+@dataclass(frozen=True)
+class _Task:
+    metrics: tuple[str, ...]
+    systems: tuple[str, ...]
+    start: int
+    end: int
+
+
+class Scoring:
+    def __init__(
+        self,
+        session: Session,
+        writer: RunWriter,
+        scorers: Mapping[str, Scorer],
+        test: Sequence[Pair],
+        has_source: bool,
+        progress: Progress,
+    ) -> None:
+        self._session, self._writer, self._scorers = session, writer, scorers
+        self._test, self._has_source, self._progress = test, has_source, progress
+        self._measured: dict[str, dict[int, Measured]] = {name: {} for name in scorers}
+        self._failures: dict[str, WorkError] = {}
+        counts = {len(pair.other_targets) + 1 for pair in test}
+        self._references = counts.pop() if len(counts) == 1 else None
+
+    def complete(self, texts: Mapping[str, Sequence[str]]) -> None:
+        """Measure whatever the folder lacks for these systems, and settle each metric's status."""
+        lacking = {
+            name: tuple(system for system in texts if not self._writer.paths.measures(name, system).exists())
+            for name in self._scorers
+        }
+        queue = deque(self._tasks(lacking))
+        total = len(queue)
+
+        def report() -> None:
+            self._progress(
+                "metrics", "scoring", len(self._test) * (total - len(queue)) // total, len(self._test)
+            )
+
+        lane = partial(self._lane, queue, texts, report)
+        together([lane] * min(total, self._session.pool.cores.number), self._session.pool.close)
+        self._progress("metrics", "", 0, 0)
+        entries = dict(self._writer.manifest.metrics)
+        for name, systems in lacking.items():
+            signature = self._store(name, systems) if systems and name not in self._failures else None
+            failure = self._failures.get(name)
+            self._writer.write_traceback(f"metric {name}", failure.traceback if failure else None)
+            if failure:
+                log.info(f"{name}: failed: {failure.reason}")
+            entries[name] = replace(
+                entries[name],
+                status="failed" if failure else "ok",
+                reason=failure.reason if failure else None,
+                signature=signature or entries[name].signature,
+            )
+        self._writer.update(metrics=entries)
+
+    def _tasks(self, lacking: Mapping[str, tuple[str, ...]]) -> list[_Task]:
+        """Cut by segments, so that each reference is prepared once; and the same way for any number of jobs."""
+        groups: dict[tuple[int | None, tuple[str, ...]], list[str]] = {}
+        for name, systems in lacking.items():
+            if systems:
+                groups.setdefault((self._scorers[name].metric.batch_size, systems), []).append(name)
+        tasks = []
+        for (size, systems), metrics in groups.items():
+            hypotheses = len(self._test) * len(systems)
+            parts = -(-hypotheses // size) if size else 1
+            if size and hypotheses >= SMALLEST_SPLIT:
+                parts += parts % 2
+            cuts = sorted({len(self._test) * part // parts for part in range(parts + 1)})
+            tasks += [_Task(tuple(metrics), systems, start, end) for start, end in pairwise(cuts)]
+        return tasks
+
+    def _lane(
+        self, queue: deque[_Task], texts: Mapping[str, Sequence[str]], report: Callable[[], None]
+    ) -> None:
+        with self._session.pool.cores.held(), self._session.lease() as lease:
+            for task in drain(queue):
+                has_limit = self._scorers[task.metrics[0]].metric.batch_size is not None
+                lease.timeout = self._session.conditions.timeout if has_limit else None
+                pairs = self._test[task.start : task.end]
+                chunk = Chunk(
+                    task.start,
+                    [pair.source if self._has_source else None for pair in pairs],
+                    [pair.references for pair in pairs],
+                    {system: texts[system][task.start : task.end] for system in task.systems},
+                    self._references,
+                )
+                self._measure(lease, [name for name in task.metrics if name not in self._failures], chunk)
+                report()
+
+    def _measure(self, lease: Lease, metrics: Sequence[str], chunk: Chunk) -> None:
+        try:
+            results = lease.perform(measure, [self._scorers[name].spec for name in metrics], chunk)
+        except WorkError as error:
+            # One at a time, to find whose failure it is.
+            for name in metrics:
+                if metrics[1:]:
+                    self._measure(lease, [name], chunk)
+                else:
+                    self._failures[name] = error
+        else:
+            for name, measured in zip(metrics, results, strict=True):
+                self._measured[name][chunk.start] = measured
+
+    def _store(self, name: str, systems: Sequence[str]) -> str | None:
+        parts = [part for _, part in sorted(self._measured.pop(name).items())]
+        if len({part.statistics.shape[1] for part in parts}) > 1:
+            self._failures[name] = WorkError("it gives more statistics for some segments than for others")
+            return None
+        for number, system in enumerate(systems):
+            statistics = np.concatenate([part.statistics[part.rows[number]] for part in parts])
+            scores = np.concatenate([part.scores[part.rows[number]] for part in parts])
+            self._writer.write_measures(name, system, Measures(statistics, scores))
+        return parts[0].signature
