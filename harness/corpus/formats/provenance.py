@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from functools import lru_cache
 
 MACHINE_AUTHOR = "MT!"
 """The user name by which Trados, and the tools that followed it, mark machine translation."""
@@ -12,6 +13,7 @@ _LOCAL_DATE = re.compile(r"(\d\d?)[./-](\d\d?)[./-](\d{4})(.*)")
 _MONTHS = 12
 
 
+@lru_cache(maxsize=256)
 def is_machine_origin(label: str) -> bool:
     """Whether a state or origin, such as `leveraged-mt`, `nmt` or `MachineTranslated`, names a machine."""
     return _MACHINE_ORIGIN.search(label) is not None

@@ -4,11 +4,11 @@ import re
 from contextlib import suppress
 from functools import cache
 from sys import intern
-from typing import cast
 
 from harness.corpus.files import InputFile
-from harness.corpus.formats.markup import XML_LANG, Element, segment_texts, stream
+from harness.corpus.formats.inline_tags import segment_texts
 from harness.corpus.formats.provenance import MACHINE_AUTHOR, is_machine_origin, sortable_dates
+from harness.corpus.formats.xml_stream import XML_LANG, Element, children, stream
 from harness.corpus.tags import choose_languages, declared_tag
 from harness.corpus.units import ReadOptions, Units
 from harness.errors import HarnessError
@@ -75,16 +75,14 @@ class _Reader:
         return self.present.get(spelling) or self.present.setdefault(spelling, declared_tag(spelling))
 
     def _add(self, unit: Element) -> None:
-        """Runs for each of a million units, and so asks lxml for as little as it can."""
+        """Runs for each of a million units, so it asks lxml for little, and by bytes, which need no encoding."""
         units = self.units
         source = target = None
         document = origin = ""
-        for child in unit[:]:  # type: ignore[index]  # A slice is quicker than lxml's iterator.
+        for child in children(unit):
             tag = child.tag
             if tag == self.variant_tag:
-                language = self.present.get(child.get(XML_LANG) or child.get(b"lang")) or self._language(
-                    child
-                )
+                language = self.present.get(child.get(XML_LANG)) or self._language(child)
                 if source is None and language == units.languages[0]:
                     source = child
                 elif target is None and language == units.languages[1]:
@@ -98,26 +96,29 @@ class _Reader:
         if source is None or target is None:
             units.skipped["in other languages" if source is None else "untranslated"] += 1
             return
-        about = cast("dict[str, str]", dict([*unit.items(), *target.items()]))
-        author = about.get("changeid") or about.get("creationid")
-        if author == MACHINE_AUTHOR or (origin and is_machine_origin(origin)):
+        if _latest(target, unit, b"changeid", b"creationid") == MACHINE_AUTHOR or is_machine_origin(origin):
             units.machine_translated.add(len(units.sources))
-        source_text, target_text, tagged = segment_texts(
+        source_text, target_text, is_tagged = segment_texts(
             self._segment(source), self._segment(target), self.options.keep_tags
         )
-        if tagged:
+        if is_tagged:
             units.tagged.add(len(units.sources))
         units.sources.append(source_text)
         units.targets.append(target_text)
         units.documents.append(document)
-        units.ids.append(about.get("tuid", ""))
-        units.dates.append(about.get("changedate") or about.get("creationdate", ""))
+        units.ids.append(unit.get(b"tuid", ""))
+        units.dates.append(_latest(target, unit, b"changedate", b"creationdate"))
 
     def _segment(self, variant: Element) -> Element | None:
         # It should be the last child, and taking that is several times quicker than a search.
         if len(variant) and (last := variant[-1]).tag == self.segment_tag:
             return last
         return variant.find(self.segment_tag)
+
+
+def _latest(variant: Element, unit: Element, changed: bytes, created: bytes) -> str:
+    """Who last touched a translation, or when. Tools record it on the variant or on the whole unit."""
+    return variant.get(changed) or unit.get(changed) or variant.get(created) or unit.get(created, "")
 
 
 @cache

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 from harness.corpus.files import InputFile
-from harness.corpus.formats.markup import XML_LANG, Element, attribute, local_name, segment_texts, stream
+from harness.corpus.formats.inline_tags import segment_texts
 from harness.corpus.formats.provenance import is_machine_origin, sortable_date, sortable_trados_date
+from harness.corpus.formats.xml_stream import XML_LANG, Element, attribute, children, local_name, stream
 from harness.corpus.tags import declared_tag
 from harness.corpus.units import ReadOptions, Units
 
@@ -23,56 +25,69 @@ class _Segment:
     date: str = ""
 
 
+@dataclass(frozen=True, slots=True)
+class _Scope:
+    """What units inherit from the elements around them."""
+
+    source_language: str | None
+    target_language: str | None
+    translate: str | None
+    document: str
+
+
 def read(file: InputFile, options: ReadOptions) -> list[Units]:
     """Each `file` element names its own languages, so there may be several directions."""
     directions: dict[tuple[str | None, str | None], Units] = {}
     for batch in stream(file, options, "xliff", ("trans-unit", "unit")):
-        for unit in batch:
-            context = _inherited_attributes(unit)
-            languages = _languages(unit, context)
-            if languages not in directions:
-                directions[languages] = Units(file, languages)
-            units = directions[languages]
-            for segment in _segments_1(unit) if local_name(unit) == "trans-unit" else _segments_2(unit):
-                if context.get("translate") == "no":
-                    units.skipped["not to be translated"] += 1
-                else:
-                    _add(units, segment, _document(unit, file), options.keep_tags)
+        for parent, siblings in groupby(batch, key=Element.getparent):
+            scope = _scope_within(parent, file)
+            for unit in siblings:
+                languages = (scope.source_language, scope.target_language or _own_target_language(unit))
+                if languages not in directions:
+                    directions[languages] = Units(file, languages)
+                units = directions[languages]
+                for segment in _segments_1(unit) if local_name(unit) == "trans-unit" else _segments_2(unit):
+                    if unit.get("translate", scope.translate) == "no":
+                        units.skipped["not to be translated"] += 1
+                    else:
+                        _add(units, segment, scope.document, options.keep_tags)
     return list(directions.values()) or [Units(file)]
 
 
-def _inherited_attributes(unit: Element) -> dict[str, str]:
-    """Of an attribute that several of the enclosing elements have, the nearest counts."""
-    nesting = reversed([unit, *unit.iterancestors()])
-    return {str(name): str(value) for element in nesting for name, value in element.items()}
+def _scope_within(parent: Element | None, file: InputFile) -> _Scope:
+    nesting = [] if parent is None else [parent, *parent.iterancestors()]
 
+    def nearest(*names: str) -> str | None:
+        return next((value for element in nesting for name in names if (value := element.get(name))), None)
 
-def _languages(unit: Element, context: dict[str, str]) -> tuple[str | None, str | None]:
-    source = context.get("source-language") or context.get("srcLang")
-    target = context.get("target-language") or context.get("trgLang")
-    if not target and (translation := unit.find("{*}target")) is not None:
-        target = translation.get(XML_LANG)
-    return (declared_tag(source) if source else None, declared_tag(target) if target else None)
-
-
-def _document(unit: Element, file: InputFile) -> str:
-    about = next(unit.iterancestors("{*}file"), unit)
+    source, target = nearest("source-language", "srcLang"), nearest("target-language", "trgLang")
+    file_id = next((element.get("id") for element in nesting if local_name(element) == "file"), None)
     # An id tells documents apart only within one file.
-    return about.get("original") or (f"{file.name.name}#{about.get('id')}" if about.get("id") else "")
+    document = nearest("original") or (f"{file.name.name}#{file_id}" if file_id else "")
+    return _Scope(
+        source and declared_tag(source), target and declared_tag(target), nearest("translate"), document
+    )
+
+
+def _own_target_language(unit: Element) -> str | None:
+    target = unit.find("{*}target")
+    tag = None if target is None else target.get(XML_LANG)
+    return declared_tag(tag) if tag else None
 
 
 def _segments_1(unit: Element) -> Iterator[_Segment]:
-    children = {local_name(child): child for child in reversed(unit)}
-    source, target, segmented = (children.get(name) for name in ("source", "target", "seg-source"))
+    parts = {local_name(child): child for child in reversed(children(unit))}
+    source, target, segmented = map(parts.get, ("source", "target", "seg-source"))
     name = unit.get("id", "")
-    date = sortable_date(attribute(unit, "lastchangedtimestamp"))
+    date = attribute(unit, "lastchangedtimestamp")
+    date = date and sortable_date(date)
     source_marks = [] if segmented is None else segmented.findall(_SEGMENT_MARKS)
-    target_marks = [] if target is None else target.findall(_SEGMENT_MARKS)
-    if not source_marks or not target_marks:
+    target_marks = target.findall(_SEGMENT_MARKS) if source_marks and target is not None else []
+    if not target_marks:
         yield _Segment(source, target, name, (unit, target), date)
         return
     translations = {mark.get("mid", str(place)): mark for place, mark in enumerate(target_marks)}
-    definitions = {definition.get("id"): definition for definition in children.get("seg-defs", ())}
+    definitions = {definition.get("id"): definition for definition in parts.get("seg-defs", ())}
     for place, mark in enumerate(source_marks):
         mark_id = mark.get("mid", str(place))
         # Trados escapes the space in the id of a segment that was split, but only in the mark.

@@ -57,13 +57,13 @@ def workbook(part: Part, languages: Languages) -> list[bytes]:
             "and this corpus needs more; convert it to .tsv"
         )
     stream = io.BytesIO()
-    with Workbook(stream, {"in_memory": True}) as book:
+    with Workbook(stream, {"constant_memory": True}) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})  # The same corpus gives the same bytes.
         sheet = book.add_worksheet("Corpus")
         sheet.set_column(0, 1, 70, book.add_format({"text_wrap": True, "valign": "top", "num_format": "@"}))
         sheet.freeze_panes(1, 0)
-        for place, column in enumerate(columns):
-            for number, cell in enumerate(column):
+        for number, row in enumerate(zip(*columns, strict=True)):
+            for place, cell in enumerate(row):
                 sheet.write_string(number, place, as_workbook_text(cell))
     return [stream.getvalue()]
 

@@ -1,0 +1,88 @@
+"""Reading XML a batch of elements at a time, with no DTD or outside entity loaded."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from operator import itemgetter
+from typing import cast
+
+from lxml import etree
+
+from harness.corpus.files import InputFile, decode
+from harness.corpus.units import ReadOptions
+from harness.errors import HarnessError
+
+Element = etree._Element
+
+children: Callable[[Element], list[Element]] = itemgetter(slice(None))  # type: ignore[assignment]
+"""A slice is much quicker than lxml's iterator."""
+
+XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+
+_FALSELY_UTF_16 = re.compile(rb"<\?xml[^>]*utf-16", re.IGNORECASE)
+"""An editor that saves an export as UTF-8 leaves its declaration alone. In real UTF-16 this cannot match."""
+
+
+def stream(file: InputFile, options: ReadOptions, root: str, tags: Sequence[str]) -> Iterator[list[Element]]:
+    """The elements with these local names, in batches as they end. Each is then dropped from the tree."""
+    blocks = file.blocks()
+    if options.encoding:
+        blocks = iter([decode(b"".join(blocks), options.encoding, str(file)).encode(errors="replace")])
+    head = next(blocks, b"").lstrip()
+    parser = etree.XMLPullParser(
+        events=("end",),
+        tag=[f"{{*}}{tag}" for tag in tags],
+        encoding="utf-8" if options.encoding or _FALSELY_UTF_16.match(head) else None,
+        base_url=ascii(str(file))[1:-1],
+        resolve_entities="internal",  # type: ignore[arg-type]  # The stubs predate this value.
+        load_dtd=False,  # Do not add collect_ids=False: with it, libxml2 loads the DTD after all.
+        no_network=True,
+        remove_comments=True,
+        remove_pis=True,
+        huge_tree=True,  # Trados embeds the whole original document in one text node.
+    )
+    try:
+        for block in chain([head], blocks):
+            parser.feed(block)
+            batch = _ended(parser)
+            yield batch
+            if batch:
+                last = batch[-1]
+                batch.clear()  # lxml frees an element at once only if Python holds no reference to it.
+                _drop_all_before(last)
+        found = local_name(parser.close())
+    except etree.XMLSyntaxError as error:
+        raise HarnessError(_explain(file, error)) from None
+    if found != root:
+        raise HarnessError(f"{file} is not {root.upper()}: its outermost element is <{found}>")
+    yield _ended(parser)
+
+
+def _ended(parser: etree.XMLPullParser) -> list[Element]:
+    return cast(list[Element], [element for _, element in parser.read_events()])
+
+
+def _drop_all_before(element: Element) -> None:
+    for parent in element.iterancestors():
+        del parent[: parent.index(element)]
+        element = parent
+
+
+def _explain(file: InputFile, error: etree.XMLSyntaxError) -> str:
+    reason = " ".join(str(error.msg).split())
+    if "entity" in reason.lower():
+        advice = "entities from outside the file are never loaded, so write the text itself, and & as &amp;"
+    elif "encoding" in reason.lower():
+        advice = "it is not in the encoding that it declares, so give --encoding"
+    else:
+        advice = "mend that place or export it again"
+    return f"{file} is not well-formed XML ({reason}); {advice}"
+
+
+def local_name(element: Element) -> str:
+    return str(element.tag).rpartition("}")[2]
+
+
+def attribute(element: Element, name: str) -> str:
+    """An attribute's value, in whichever namespace a tool put it."""
+    return next((str(value) for key, value in element.items() if str(key).rpartition("}")[2] == name), "")
