@@ -38,42 +38,42 @@ if TYPE_CHECKING:
     from harness.commands.running import run as run
     from harness.commands.running import score as score
     from harness.commands.sweeping import sweep as sweep
-    from harness.corpus.coding import CodedTexts as CodedTexts
-    from harness.corpus.coding import TokenCoder as TokenCoder
+    from harness.corpus.coded_texts import CodedTexts as CodedTexts
+    from harness.corpus.coded_texts import TokenCoder as TokenCoder
     from harness.corpus.files import read_lines as read_lines
     from harness.corpus.fuzzy import FuzzyIndex as FuzzyIndex
     from harness.corpus.fuzzy import Match as Match
-    from harness.corpus.loading import load_corpus as load_corpus
-    from harness.corpus.loading import read_pairs as read_pairs
+    from harness.corpus.language_tags import find_tag as find_tag
     from harness.corpus.matching import preferred_translations as preferred_translations
     from harness.corpus.matching import ranked_translations as ranked_translations
+    from harness.corpus.resolve import load_corpus as load_corpus
+    from harness.corpus.resolve import read_pairs as read_pairs
     from harness.corpus.scoring_set import read_outputs as read_outputs
     from harness.corpus.sheets import read_sheets as read_sheets
-    from harness.corpus.tags import find_tag as find_tag
     from harness.hosting.translator import Translator as Translator
     from harness.hosting.translator import train as train
     from harness.report.report import Report as Report
     from harness.store.run import Run as Run
 
 _ON_FIRST_USE = {
-    "CodedTexts": "harness.corpus.coding",
+    "CodedTexts": "harness.corpus.coded_texts",
     "FuzzyIndex": "harness.corpus.fuzzy",
     "Match": "harness.corpus.fuzzy",
     "Report": "harness.report.report",
     "Run": "harness.store.run",
-    "TokenCoder": "harness.corpus.coding",
+    "TokenCoder": "harness.corpus.coded_texts",
     "Translator": "harness.hosting.translator",
     "check_plugin": "harness.authoring.contract.driver",
     "compare": "harness.commands.reporting",
     "experiment": "harness.commands.experiments",
-    "find_tag": "harness.corpus.tags",
-    "load_corpus": "harness.corpus.loading",
+    "find_tag": "harness.corpus.language_tags",
+    "load_corpus": "harness.corpus.resolve",
     "open_run": "harness.commands.reporting",
     "preferred_translations": "harness.corpus.matching",
     "ranked_translations": "harness.corpus.matching",
     "read_lines": "harness.corpus.files",
     "read_outputs": "harness.corpus.scoring_set",
-    "read_pairs": "harness.corpus.loading",
+    "read_pairs": "harness.corpus.resolve",
     "read_sheets": "harness.corpus.sheets",
     "run": "harness.commands.running",
     "score": "harness.commands.running",

@@ -109,7 +109,7 @@ def warn(message: str) -> None:
 
 def corpus_with_warnings(request: "CorpusRequest", plugins: "PluginRequest") -> "Corpus":
     """Load the corpus and print its warnings, for a command that makes no run to report them."""
-    from harness.corpus.loading import resolve_corpus
+    from harness.corpus.resolve import resolve_corpus
 
     corpus = resolve_corpus(request, plugins.setup())
     for warning in corpus.warnings:

@@ -54,21 +54,21 @@ def convert(
     format: Format = "terminal",
 ) -> None:
     """Write all the pairs of a corpus to one file in another format."""
-    from harness.corpus.loading import gather
-    from harness.corpus.shaping import describe_reading, unsplit
+    from harness.corpus.partition import describe_reading, unsplit
+    from harness.corpus.resolve import read_raw
     from harness.corpus.writing import writer_for
 
     write = writer_for(out)
-    material, request = gather(_naming(name, request), plugins.setup())
-    notes = [*material.notes, *describe_reading(material, request.keep_tags)]
-    part, languages = unsplit(material, request)
-    for warning in material.warnings:
+    raw, request = read_raw(_naming(name, request), plugins.setup())
+    notes = [*raw.notes, *describe_reading(raw, request.keep_tags)]
+    part, languages = unsplit(raw, request)
+    for warning in raw.warnings:
         warn(warning)
     _write_new({out: write(part, languages)})
     if format == "json":
         sides = {"source_lang": languages.source, "target_lang": languages.target}
-        remarks = {"notes": notes, "warnings": material.warnings, "skipped": part.skipped}
-        print_json({"name": material.name, **sides, "pairs": len(part.pairs), **remarks, "files": [str(out)]})
+        remarks = {"notes": notes, "warnings": raw.warnings, "skipped": part.skipped}
+        print_json({"name": raw.name, **sides, "pairs": len(part.pairs), **remarks, "files": [str(out)]})
     else:
         _print_lines(*notes, f"Wrote {len(part.pairs):,} {languages} pairs to {out}.")
 

@@ -21,7 +21,7 @@ def lexicon(
     words: Annotated[int, typer.Option(metavar="N", min=1, help="How many words.")] = 200,
 ) -> None:
     """Export the most frequent test words with a system's translations, for someone to correct."""
-    from harness.corpus.cleaning import Part
+    from harness.corpus.part import Part
     from harness.corpus.writing import writer_for
     from harness.hosting.lexicon import lexicon_entries
     from harness.store.files import replacing

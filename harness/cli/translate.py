@@ -98,7 +98,7 @@ def ready_translator(
 
 def _arriving_lines(encoding: str | None) -> Iterator[list[str]]:
     """Whole lines as soon as they come, so that another program can send one and wait for its answer."""
-    from harness.corpus.files import decode, split_lines
+    from harness.corpus.decoding import decode, split_lines
 
     if sys.stdin.isatty():
         say("Type a segment on each line. End with Ctrl-D (Ctrl-Z on Windows).")

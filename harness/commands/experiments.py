@@ -8,8 +8,8 @@ from typing import Any, cast
 from harness.blocks import Section
 from harness.commands.flags import rest, take
 from harness.commands.running import run
-from harness.corpus.loading import resolve_corpus
 from harness.corpus.request import CorpusRequest
+from harness.corpus.resolve import resolve_corpus
 from harness.plugins.experiment import Experiment
 from harness.plugins.request import PluginRequest
 from harness.progress import log

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from harness.corpus.cleaning import refuse_long_segments, tidy
-from harness.corpus.drift import closeness, find_shift, is_reordered, unequal_lengths
+from harness.corpus.line_alignment import closeness, find_shift, is_reordered, unequal_lengths
 from harness.languages import base_language, is_unspaced
 from harness.records import Languages, Pair
 from harness.text import UNSPACED, pattern

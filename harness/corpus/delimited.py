@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from harness.corpus.files import split_lines
+from harness.corpus.decoding import split_lines
 from harness.corpus.limits import MAX_FILE_BYTES
 from harness.errors import HarnessError
 

@@ -1,28 +1,21 @@
-"""From a path to bytes, text and lines, whatever packing and encoding the file came in."""
+"""The files that a path stands for, and their bytes, whatever they were packed in."""
 
 import io
-import logging
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
-from harness.corpus.limits import ALWAYS_UNPACKED_BYTES, MAX_FILE_BYTES, MAX_LINES, MAX_PACKING_RATIO
+from harness.corpus.decoding import decode, split_lines
+from harness.corpus.limits import ALWAYS_UNPACKED_BYTES, MAX_FILE_BYTES, MAX_PACKING_RATIO
+from harness.corpus.remarks import Say, warn
 from harness.errors import HarnessError
-
-Say = Callable[[str], None]
-"""Takes a remark that the user should see."""
-
-warn: Say = logging.getLogger("harness").warning
 
 PACKED_SUFFIXES = (".gz", ".xz")
 _GZIP, _XZ = b"\x1f\x8b", b"\xfd7zXZ\x00"
 _BLOCK_BYTES = 1 << 16
-# Plain words such as "+AND-" or "~{" look like these 7-bit encodings, which no translator's tool writes.
-_NEVER_DETECTED = ("utf-7", "hz")
-_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,55 +111,6 @@ def zip_members(file: InputFile, archive: Path | IO[bytes]) -> list[str]:
         members = [member for member in opened.infolist() if not member.filename.endswith("/")]
     _check_size(file, sum(member.file_size for member in members), file.path.stat().st_size)
     return sorted(member.filename for member in members)
-
-
-def decode(
-    data: bytes, encoding: str | None, where: str, say: Say = warn, declared: str | None = None
-) -> str:
-    """The text with LF for each line end, and without byte order marks.
-
-    An encoding `declared` in the file is believed unless an editor has since saved the file as Unicode.
-    """
-    if encoding is None:
-        import chardet
-
-        detected = chardet.detect(
-            data,
-            max_bytes=len(data) + 1,
-            encoding_era=chardet.EncodingEra.ALL & ~chardet.EncodingEra.MAINFRAME,
-            include_encodings=(declared, *_UNICODE) if declared else None,
-            no_match_encoding=declared or "cp1252",
-            exclude_encodings=_NEVER_DETECTED,
-            prefer_superset=True,
-        )
-        encoding = detected["encoding"] or "utf-8"  # None is its answer to text with many control characters.
-        if not declared and not data.isascii() and not encoding.lower().startswith("utf"):
-            say(f"{where} is not Unicode and was read as {encoding}; if that is wrong, give --encoding")
-    try:
-        text = data.decode(encoding)
-    except LookupError:
-        raise HarnessError(f"{where}: unknown encoding '{encoding}'; try one like utf-8 or cp1252") from None
-    except ValueError as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise HarnessError(
-            f"{where}, line {line}: not valid {encoding}; save it as UTF-8, or give the right --encoding"
-        ) from None
-    if len(text) > MAX_LINES and max(text.count("\n"), text.count("\r")) > MAX_LINES:
-        raise HarnessError(f"{where} has more than {MAX_LINES:,} lines, the limit; use a part of it")
-    if "\ufeff" in text:  # Files joined end to end keep a mark at the start of each.
-        text = text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
-    if "\r" not in text:
-        return text
-    # A lone CR ends a line only in a file that has no other line end.
-    return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
-
-
-def split_lines(text: str) -> list[str]:
-    """Unlike `str.splitlines`, does not end a line at U+2028, a form feed or their like."""
-    lines = text.split("\n")
-    if not lines[-1]:
-        lines.pop()
-    return lines
 
 
 def read_lines(path: str | Path, encoding: str | None = None) -> list[str]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from harness.corpus.coding import CodedTexts, TokenCoder
+from harness.corpus.coded_texts import CodedTexts, TokenCoder
 from harness.text import split_words
 
 _FIRST_ROUND = 32

@@ -6,13 +6,14 @@ from dataclasses import replace
 from typing import Literal
 
 from harness.corpus.delimited import unquoted_lines
+from harness.corpus.direction import orient
 from harness.corpus.files import InputFile
 from harness.corpus.formats import json_lines, reader
 from harness.corpus.formats.columns import find_layout, headed_layout, lone_column_layout
 from harness.corpus.formats.tables import table_units, where_in
-from harness.corpus.reading import orient
+from harness.corpus.remarks import say_nothing
 from harness.corpus.sheets import Sheet, sheets_in
-from harness.corpus.units import ReadOptions, Units, say_nothing
+from harness.corpus.translation_units import ReadOptions, Units
 
 Side = Literal["source", "reference", "output"]
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-from harness.corpus.cleaning import Part
-from harness.corpus.gathering import Material
-from harness.corpus.loading import gather
+from harness.corpus.holdout import MAX_TEST_SIZE, hold_out
+from harness.corpus.part import Part
+from harness.corpus.partition import partition
+from harness.corpus.raw_corpus import RawCorpus
 from harness.corpus.request import CorpusRequest
-from harness.corpus.shaping import shape
-from harness.corpus.splitting import MAX_TEST_SIZE, hold_out
+from harness.corpus.resolve import read_raw
 from harness.errors import HarnessError
 from harness.plugins.options import build_options, plain_options
 from harness.plugins.setup import ALL, KIND, Setup, parse_settings
@@ -40,7 +40,7 @@ def points(sweep: SweepRequest, selection: CorpusRequest, setup: Setup) -> list[
     sizes = _sizes(sweep.train_sizes)
     found: list[Point] = []
     for name in dict.fromkeys(sweep.corpus) or [None]:
-        material, request = gather(replace(selection, corpus=name), setup)
+        material, request = read_raw(replace(selection, corpus=name), setup)
         for reverse in [request.reverse, not request.reverse][: 1 + sweep.both_directions]:
             folds = list(_folds(material, replace(request, reverse=reverse), sweep.folds))
             label = _label(folds[0], {point.label for point in found})
@@ -90,10 +90,10 @@ def _label(corpus: Corpus, taken: set[str]) -> str:
     return f"{label} {len(taken) + 1}" if label in taken else label
 
 
-def _folds(material: Material, request: CorpusRequest, count: int | None) -> Iterator[Corpus]:
+def _folds(material: RawCorpus, request: CorpusRequest, count: int | None) -> Iterator[Corpus]:
     """Like any split, folds are whole documents where there are some, and else runs of neighbours."""
     if count is None:
-        yield shape(material, request)
+        yield partition(material, request)
         return
     pairs = [pair for part in material.parts.values() for pair in part.pairs]
     if len(pairs) < 2 * count:
@@ -108,4 +108,4 @@ def _folds(material: Material, request: CorpusRequest, count: int | None) -> Ite
         train = [pair for pair in pairs if id(pair) not in tested]
         parts = {"train": Part(train, [""] * len(train)), "test": Part(test, [""] * len(test))}
         dev_size = min(len(train) // 20, MAX_TEST_SIZE // 2) if request.dev_size is None else request.dev_size
-        yield shape(replace(material, parts=parts), replace(request, dev_size=dev_size))
+        yield partition(replace(material, parts=parts), replace(request, dev_size=dev_size))

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from harness.authoring.contract.suite import Suite, require
-from harness.corpus.loading import resolve_corpus
 from harness.corpus.request import CorpusRequest
+from harness.corpus.resolve import resolve_corpus
 from harness.plugins.setup import Setup
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.authoring.contract.suite import Checks, Suite
-from harness.corpus.loading import resolve_corpus
 from harness.corpus.request import CorpusRequest
+from harness.corpus.resolve import resolve_corpus
 from harness.errors import NotApplicableError, explain
 from harness.plugins.config import NamedTables
 from harness.plugins.origins import Category

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from importlib import import_module
 
 from harness.corpus.files import InputFile
-from harness.corpus.units import ReadOptions, Units
+from harness.corpus.translation_units import ReadOptions, Units
 
 Reader = Callable[[InputFile, ReadOptions], list[Units]]
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from harness.corpus.files import InputFile
-from harness.corpus.tags import declared_tag, guessed_tag
-from harness.corpus.units import ReadOptions, Units
+from harness.corpus.language_tags import declared_tag, guessed_tag
+from harness.corpus.translation_units import ReadOptions, Units
 
 _CHARSET = re.compile(rb"Content-Type:[^\n]{0,40}charset=([\w.:-]+)", re.IGNORECASE)
 

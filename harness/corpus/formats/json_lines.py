@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterator
 
-from harness.corpus.files import InputFile, split_lines
+from harness.corpus.decoding import split_lines
+from harness.corpus.files import InputFile
 from harness.corpus.formats.columns import find_layout
 from harness.corpus.formats.tables import table_units
 from harness.corpus.sheets import Sheet
-from harness.corpus.units import ReadOptions, Units
+from harness.corpus.translation_units import ReadOptions, Units
 from harness.errors import HarnessError
 
 _MAX_KEYS = 500

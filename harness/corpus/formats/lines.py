@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from harness.corpus.delimited import unquoted_lines
-from harness.corpus.drift import align
 from harness.corpus.files import InputFile
 from harness.corpus.formats.headings import parse_heading
-from harness.corpus.tags import choose_languages, guessed_tag, is_wanted
-from harness.corpus.units import ReadOptions, Units
+from harness.corpus.language_tags import choose_languages, guessed_tag, is_wanted
+from harness.corpus.line_alignment import align
+from harness.corpus.translation_units import ReadOptions, Units
 from harness.errors import HarnessError
 from harness.records import Languages
 

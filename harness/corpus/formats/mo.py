@@ -3,9 +3,10 @@
 import struct
 from collections.abc import Iterator
 
-from harness.corpus.files import InputFile, decode
+from harness.corpus.decoding import decode
+from harness.corpus.files import InputFile
 from harness.corpus.formats.catalogues import Message, collect, declared_charset
-from harness.corpus.units import ReadOptions, Units
+from harness.corpus.translation_units import ReadOptions, Units
 from harness.errors import HarnessError
 
 _BYTE_ORDERS = {b"\xde\x12\x04\x95": "<", b"\x95\x04\x12\xde": ">"}

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from harness.corpus.files import InputFile, decode, split_lines
+from harness.corpus.decoding import decode, split_lines
+from harness.corpus.files import InputFile
 from harness.corpus.formats.catalogues import Message, collect, declared_charset
-from harness.corpus.units import ReadOptions, Units
+from harness.corpus.translation_units import ReadOptions, Units
 from harness.errors import HarnessError
 
 _STATEMENT = re.compile(r'(msgctxt|msgid|msgid_plural|msgstr(?:\[\d+\])?|)\s*"((?:[^"\\]++|\\.)*+)"')

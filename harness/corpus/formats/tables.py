@@ -8,9 +8,9 @@ from operator import itemgetter
 from harness.corpus.files import InputFile
 from harness.corpus.formats.columns import Layout, Rows, find_layout
 from harness.corpus.formats.provenance import sortable_dates
+from harness.corpus.language_tags import OtherLanguagesError
 from harness.corpus.sheets import Sheet, sheets_in
-from harness.corpus.tags import OtherLanguagesError
-from harness.corpus.units import ReadOptions, Units
+from harness.corpus.translation_units import ReadOptions, Units
 from harness.errors import HarnessError
 
 

@@ -9,8 +9,8 @@ from harness.corpus.files import InputFile
 from harness.corpus.formats.inline_tags import segment_texts
 from harness.corpus.formats.provenance import MACHINE_AUTHOR, is_machine_origin, sortable_dates
 from harness.corpus.formats.xml_stream import XML_LANG, Element, children, stream
-from harness.corpus.tags import choose_languages, declared_tag
-from harness.corpus.units import ReadOptions, Units
+from harness.corpus.language_tags import choose_languages, declared_tag
+from harness.corpus.translation_units import ReadOptions, Units
 from harness.errors import HarnessError
 from harness.records import Languages
 

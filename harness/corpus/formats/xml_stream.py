@@ -8,13 +8,14 @@ from typing import cast
 
 from lxml import etree
 
-from harness.corpus.files import InputFile, decode
-from harness.corpus.units import ReadOptions
+from harness.corpus.decoding import decode
+from harness.corpus.files import InputFile
+from harness.corpus.translation_units import ReadOptions
 from harness.errors import HarnessError
 
 Element = etree._Element
 
-children: Callable[[Element], list[Element]] = itemgetter(slice(None))  # type: ignore[assignment]
+children: Callable[[Element], list[Element]] = itemgetter(slice(None))
 """A slice is much quicker than lxml's iterator."""
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from harness.corpus.cleaning import Part
 from harness.corpus.files import InputFile
 from harness.corpus.folders import LANGUAGES_FILE, PARTS
 from harness.corpus.formats.lines import DOCUMENTS
+from harness.corpus.part import Part
 from harness.corpus.writing import bilingual, tables
 from harness.errors import HarnessError
 from harness.records import Corpus, Languages, Pair

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from html import escape
 from itertools import groupby
 
-from harness.corpus.cleaning import Part
 from harness.corpus.formats.provenance import MACHINE_AUTHOR
+from harness.corpus.part import Part
 from harness.errors import HarnessError
 from harness.records import Languages
 

@@ -6,8 +6,8 @@ from datetime import datetime
 from json.encoder import encode_basestring
 
 from harness.corpus.cell_text import FORMULA, as_workbook_text
-from harness.corpus.cleaning import Part, reference_columns
 from harness.corpus.delimited import is_quoted
+from harness.corpus.part import Part, reference_columns
 from harness.errors import HarnessError
 from harness.records import Languages
 

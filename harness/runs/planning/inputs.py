@@ -99,7 +99,7 @@ def read_inputs(
 
 def _load(request: CorpusRequest, setup: Setup) -> Corpus:
     # Scoring files needs none of the corpus readers, and its time is nearly all start-up.
-    from harness.corpus.loading import resolve_corpus
+    from harness.corpus.resolve import resolve_corpus
 
     return resolve_corpus(request, setup)
 

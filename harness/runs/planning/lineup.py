@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
 from harness.corpus.checks import check_outputs
-from harness.corpus.drift import fit
+from harness.corpus.line_alignment import fit
 from harness.digests import digest
 from harness.errors import HarnessError, NotApplicableError
 from harness.hosting.host import build_system

@@ -7,7 +7,7 @@ from harness_plugins.metrics.chrf import Chrf
 from harness_plugins.metrics.conformance import Conformance
 from harness_plugins.metrics.error_rates import Ser, Wer
 from harness_plugins.metrics.gtm import FMeasure, Precision, Recall
-from harness_plugins.metrics.outside import Imported, Scorer
+from harness_plugins.metrics.outside_scores import Imported, Scorer
 from harness_plugins.metrics.ter import Ter
 from harness_plugins.metrics.terms import Terms
 from harness_plugins.metrics.translation_scores import Ts1, Ts2

@@ -56,8 +56,8 @@ class BertScore(Metric):
         """F1 against the best reference, and 1."""
         import numpy as np
 
-        from harness_plugins.metrics.arrays import columns
         from harness_plugins.metrics.embeddings import matching_f1
+        from harness_plugins.metrics.segment_statistics import columns
 
         texts = (text for hypothesis in hypotheses for text in (hypothesis.text, *hypothesis.references))
         embedded = self._encoder.embed(list(dict.fromkeys(texts)))

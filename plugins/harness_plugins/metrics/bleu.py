@@ -29,9 +29,9 @@ class Bleu(WordMetric):
 
     def statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
         """Hypothesis length, the closest reference's length, matches by order, n-grams by order."""
-        from harness_plugins.metrics.arrays import columns
         from harness_plugins.metrics.ngrams import ngram_counts, pooled_matches
         from harness_plugins.metrics.pairing import Pairing
+        from harness_plugins.metrics.segment_statistics import columns
 
         pairing = Pairing(hypotheses, as_sacrebleu=True)
         outputs, references = pairing.encode(self.tokeniser)

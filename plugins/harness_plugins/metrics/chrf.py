@@ -51,7 +51,7 @@ class Chrf(Metric):
     def score(self, sums: Doubles) -> Doubles:
         import numpy as np
 
-        from harness_plugins.metrics.arrays import ratio
+        from harness_plugins.metrics.segment_statistics import ratio
 
         # sacrebleu's operations in its order, so that references tie exactly where they do there.
         precision, recall, orders = np.zeros((3, len(sums)))
@@ -63,9 +63,9 @@ class Chrf(Metric):
         return 100 * ratio((1 + factor) * precision * recall, factor * precision + recall)
 
     def _best_statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
-        from harness_plugins.metrics.arrays import columns
         from harness_plugins.metrics.ngrams import characters
         from harness_plugins.metrics.pairing import Pairing
+        from harness_plugins.metrics.segment_statistics import columns
 
         pairing = Pairing(hypotheses, as_sacrebleu=True)
         case = str.lower if self.options.lowercase else str

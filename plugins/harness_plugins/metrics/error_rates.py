@@ -25,8 +25,8 @@ class Wer(WordMetric):
         from rapidfuzz.distance import Levenshtein
         from rapidfuzz.process import cpdist
 
-        from harness_plugins.metrics.arrays import columns
         from harness_plugins.metrics.pairing import Pairing
+        from harness_plugins.metrics.segment_statistics import columns
 
         pairing = Pairing(hypotheses)
         outputs, references = pairing.encode(self.tokeniser)
@@ -36,7 +36,7 @@ class Wer(WordMetric):
         return columns(edits, lengths)[pairing.least(edits, -lengths)]
 
     def score(self, sums: Doubles) -> Doubles:
-        from harness_plugins.metrics.arrays import ratio
+        from harness_plugins.metrics.segment_statistics import ratio
 
         # As in jiwer, when there is no reference word at all, each inserted word counts in full.
         return 100 * ratio(sums[:, 0], sums[:, 1], empty=sums[:, 0])

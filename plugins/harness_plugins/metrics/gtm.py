@@ -66,7 +66,7 @@ def _f_measure(sums: Doubles) -> Doubles:
 
 
 def _share(sums: Doubles, length: Doubles) -> Doubles:
-    from harness_plugins.metrics.arrays import ratio
+    from harness_plugins.metrics.segment_statistics import ratio
 
     both_empty = sums[:, _HYPOTHESIS] + sums[:, _REFERENCE] == 0
     return 100 * ratio(sums[:, _MATCHED], length, empty=both_empty.astype(float))
@@ -77,10 +77,10 @@ def _share(sums: Doubles, length: Doubles) -> Doubles:
 def _match(hypotheses: tuple[Hypothesis, ...], tokeniser: Tokeniser, exponent: float) -> Doubles:
     import numpy as np
 
-    from harness_plugins.metrics.arrays import columns
+    from harness_plugins.metrics.gtm_runs import matching_size
     from harness_plugins.metrics.ngrams import pair_matches
     from harness_plugins.metrics.pairing import Pairing
-    from harness_plugins.metrics.runs import matching_size
+    from harness_plugins.metrics.segment_statistics import columns
 
     pairing = Pairing(hypotheses)
     outputs, references = pairing.encode(tokeniser)

@@ -1,4 +1,4 @@
-"""Reading the files or the plugin that a request names into parts, before any splitting."""
+"""A corpus as its files or its plugin give it, before any splitting or filtering."""
 
 import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -7,19 +7,20 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from harness.corpus.checks import check_pairs
-from harness.corpus.cleaning import Part, reference_columns
+from harness.corpus.direction import declared_languages, orient
 from harness.corpus.files import InputFile
 from harness.corpus.folders import PARTS, WHOLE, files_by_part, languages_of, name_of, name_within
-from harness.corpus.reading import declared_languages, name_some, orient, read_files
-from harness.corpus.tags import OtherLanguagesError
-from harness.corpus.units import ReadOptions, Units
+from harness.corpus.language_tags import OtherLanguagesError
+from harness.corpus.part import Part, reference_columns
+from harness.corpus.readers import name_some, read_files
+from harness.corpus.translation_units import ReadOptions, Units
 from harness.errors import HarnessError
 from harness.plugins.corpus import CorpusSource
 from harness.records import Corpus, Languages, Pair
 
 
 @dataclass(slots=True)
-class Material:
+class RawCorpus:
     """All that was read. The keys of `parts` are among `PARTS` and `WHOLE`."""
 
     name: str
@@ -29,15 +30,15 @@ class Material:
     warnings: list[str] = field(default_factory=list)
 
 
-def from_plugin(name: str, source: CorpusSource, wanted: Languages | None) -> Material:
+def from_plugin(name: str, source: CorpusSource, wanted: Languages | None) -> RawCorpus:
     languages = wanted or source.default_languages
     if languages is None:
         raise HarnessError(f"the corpus {name} needs its languages; give them as in --langs en-fr")
     loaded = source.load(languages)
     if not isinstance(loaded, Corpus):
-        return Material(name, languages, {WHOLE: _part_of(name, loaded)})
+        return RawCorpus(name, languages, {WHOLE: _part_of(name, loaded)})
     parts = {part: _part_of(name, getattr(loaded, part), is_test=part == "test") for part in PARTS}
-    return Material(name, loaded.languages, parts, list(loaded.notes), list(loaded.warnings))
+    return RawCorpus(name, loaded.languages, parts, list(loaded.notes), list(loaded.warnings))
 
 
 def _part_of(name: str, loaded: Iterable[Pair], *, is_test: bool = False) -> Part:
@@ -61,7 +62,7 @@ def _part_of(name: str, loaded: Iterable[Pair], *, is_test: bool = False) -> Par
     return part
 
 
-def from_paths(paths: Mapping[str, Sequence[Path]], options: ReadOptions) -> Material:
+def from_paths(paths: Mapping[str, Sequence[Path]], options: ReadOptions) -> RawCorpus:
     """`paths` are by part. Those under `WHOLE` may be folders that have parts of their own."""
     first = next(path for named in paths.values() for path in named)
     with _collector_paused():
@@ -72,7 +73,7 @@ def from_paths(paths: Mapping[str, Sequence[Path]], options: ReadOptions) -> Mat
         return _read(first, paths, options)
 
 
-def _read(first: Path, paths: Mapping[str, Sequence[Path]], options: ReadOptions) -> Material:
+def _read(first: Path, paths: Mapping[str, Sequence[Path]], options: ReadOptions) -> RawCorpus:
     notes: list[str] = []
     options = replace(options, say=notes.append)
     found = {part: read_files(files, options) for part, files in files_by_part(paths, options).items()}
@@ -81,12 +82,12 @@ def _read(first: Path, paths: Mapping[str, Sequence[Path]], options: ReadOptions
         raise HarnessError(f"{first} holds no files; check the name")
     warnings = _take_languages_from_names(everything, options.languages)
     languages = options.languages or declared_languages(everything, first)
-    material = Material(name_of(first), languages, notes=notes, warnings=warnings)
+    raw = RawCorpus(name_of(first), languages, notes=notes, warnings=warnings)
     for name, listed in found.items():
         kept, others = orient(listed, languages, listed[0].file if len(listed) == 1 else first)
         if others:
             notes.append(f"Not read, being in other languages: {name_some(units.file for units in others)}.")
-        part = material.parts[name] = Part()
+        part = raw.parts[name] = Part()
         for units in kept:
             # Outputs made elsewhere follow the lines of the test files, so none of those may go.
             part.add(
@@ -97,7 +98,7 @@ def _read(first: Path, paths: Mapping[str, Sequence[Path]], options: ReadOptions
             warnings += check_pairs(
                 str(units.file), units.sources, units.targets, languages, by_position=units.by_position
             )
-    return material
+    return raw
 
 
 def _take_languages_from_names(found: Sequence[Units], wanted: Languages | None) -> list[str]:

@@ -3,12 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from harness.corpus.files import InputFile, Say, warn
+from harness.corpus.files import InputFile
+from harness.corpus.remarks import Say, warn
 from harness.records import Languages
-
-
-def say_nothing(remark: str) -> None:
-    """For a file that is read a second time."""
 
 
 @dataclass(frozen=True, slots=True)

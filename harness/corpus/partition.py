@@ -3,23 +3,23 @@
 from collections.abc import Sequence
 
 from harness.corpus.checks import check_references
-from harness.corpus.cleaning import Part
 from harness.corpus.folders import WHOLE
-from harness.corpus.gathering import Material
+from harness.corpus.holdout import MAX_TEST_SIZE, default_test_size, hold_out, oldest_first
+from harness.corpus.part import Part
+from harness.corpus.raw_corpus import RawCorpus
 from harness.corpus.request import CorpusRequest
-from harness.corpus.splitting import MAX_TEST_SIZE, default_test_size, hold_out, oldest_first
 from harness.errors import HarnessError
 from harness.records import Corpus, Languages, Pair
 
 _SPLIT_OPTIONS = ("test_on", "train_size", "dev_size", "test_size", "drop_seen", "known_words")
 
 
-def shape(material: Material, request: CorpusRequest, *, needs_test: bool = True) -> Corpus:
+def partition(raw: RawCorpus, request: CorpusRequest, *, needs_test: bool = True) -> Corpus:
     """Without `needs_test`, no test set is held out unless the request gives its size."""
-    notes = [*material.notes, *describe_reading(material, request.keep_tags)]
-    train, dev, test = _split(material, request, notes, needs_test)
-    warnings = [*material.warnings, *_machine_translation(material, test)]
-    languages = material.languages
+    notes = [*raw.notes, *describe_reading(raw, request.keep_tags)]
+    train, dev, test = _split(raw, request, notes, needs_test)
+    warnings = [*raw.warnings, *_machine_translation(raw, test)]
+    languages = raw.languages
     if request.reverse:
         languages = languages.reversed()
         train, dev, test = _reverse(train), _reverse(dev), _reverse(test)
@@ -30,24 +30,24 @@ def shape(material: Material, request: CorpusRequest, *, needs_test: bool = True
         notes.append("Tested on train: the scores show what the systems retain, not how they translate.")
         test = train
     if not test and not needs_test:
-        return Corpus(material.name, languages, train, dev, (), tuple(notes), tuple(warnings))
+        return Corpus(raw.name, languages, train, dev, (), tuple(notes), tuple(warnings))
     if not test:
-        raise HarnessError(f"{material.name}: the test set is empty; give it at least one translated segment")
+        raise HarnessError(f"{raw.name}: the test set is empty; give it at least one translated segment")
     whole_test = test
     test = _first("Test", _filter(test, train, request, notes), request.test_size, notes)
     dev = _first("Dev", dev, request.dev_size, notes)
     warnings += check_references("The test set", test)
-    return Corpus(material.name, languages, train, dev, test, tuple(notes), tuple(warnings), whole_test)
+    return Corpus(raw.name, languages, train, dev, test, tuple(notes), tuple(warnings), whole_test)
 
 
-def describe_reading(material: Material, keep_tags: bool) -> list[str]:
+def describe_reading(raw: RawCorpus, keep_tags: bool) -> list[str]:
     """What was skipped and what had tags. A part that was named but has no pairs is refused."""
     notes = []
-    for name, part in material.parts.items():
+    for name, part in raw.parts.items():
         within = "" if name == WHOLE else f" in {name}"
         if not part.pairs and name in (WHOLE, "test"):
             skipped = f" (skipped: {part.describe_skipped()})" if part.skipped else ""
-            subject = material.name if name == WHOLE else f"{material.name}: the test set is empty; it"
+            subject = raw.name if name == WHOLE else f"{raw.name}: the test set is empty; it"
             raise HarnessError(f"{subject} has no translated segments{skipped}. Use a file that has some")
         if part.skipped:
             notes.append(f"Skipped{within}: {part.describe_skipped()}.")
@@ -57,19 +57,19 @@ def describe_reading(material: Material, keep_tags: bool) -> list[str]:
     return notes
 
 
-def unsplit(material: Material, request: CorpusRequest) -> tuple[Part, Languages]:
+def unsplit(raw: RawCorpus, request: CorpusRequest) -> tuple[Part, Languages]:
     """Every pair that was read, in the order of the files."""
     defaults = CorpusRequest()
     if given := [name for name in _SPLIT_OPTIONS if getattr(request, name) != getattr(defaults, name)]:
         raise HarnessError(f"--{given[0].replace('_', '-')} acts on a split corpus; use it with corpus split")
     turn = _reverse if request.reverse else list
     whole = Part()
-    for part in material.parts.values():
+    for part in raw.parts.values():
         whole.pairs += turn(part.pairs)
         whole.dates += part.dates
         whole.machine_translated.update(turn(list(part.machine_translated)))
         whole.skipped += part.skipped
-    return whole, material.languages.reversed() if request.reverse else material.languages
+    return whole, raw.languages.reversed() if request.reverse else raw.languages
 
 
 def _reverse(pairs: Sequence[Pair]) -> list[Pair]:
@@ -77,9 +77,9 @@ def _reverse(pairs: Sequence[Pair]) -> list[Pair]:
 
 
 def _split(
-    material: Material, request: CorpusRequest, notes: list[str], needs_test: bool
+    raw: RawCorpus, request: CorpusRequest, notes: list[str], needs_test: bool
 ) -> tuple[list[Pair], list[Pair], list[Pair]]:
-    parts = material.parts
+    parts = raw.parts
     rest = oldest_first(parts.get("train") or parts.get(WHOLE) or Part())
     dev_size, methods = request.dev_size or 0, []
     if "test" in parts:
@@ -109,11 +109,11 @@ def _split(
     return rest.pairs, dev, test
 
 
-def _machine_translation(material: Material, test: Sequence[Pair]) -> list[str]:
-    marked = {pair for part in material.parts.values() for pair in part.machine_translated}
+def _machine_translation(raw: RawCorpus, test: Sequence[Pair]) -> list[str]:
+    marked = {pair for part in raw.parts.values() for pair in part.machine_translated}
     if not marked or not test:
         return []
-    count = sum(pair in marked for part in material.parts.values() for pair in part.pairs)
+    count = sum(pair in marked for part in raw.parts.values() for pair in part.pairs)
     return [
         f"Units marked as machine-translated: {count:,}, of which {sum(pair in marked for pair in test):,} "
         "in test. As references they flatter the engine that made them."

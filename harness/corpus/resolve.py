@@ -1,4 +1,4 @@
-"""From what the user asked for to a corpus."""
+"""Finding the corpus that a request names: a manifest, a plugin, or files."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from harness import defaults
-from harness.corpus.files import warn
 from harness.corpus.folders import PARTS, WHOLE
-from harness.corpus.gathering import Material, from_paths, from_plugin
+from harness.corpus.partition import partition
+from harness.corpus.raw_corpus import RawCorpus, from_paths, from_plugin
+from harness.corpus.remarks import warn
 from harness.corpus.request import CorpusRequest
-from harness.corpus.shaping import shape
-from harness.corpus.units import ReadOptions
+from harness.corpus.translation_units import ReadOptions
 from harness.errors import HarnessError, unknown_name
 from harness.languages import parse_languages
 from harness.plugins.options import build_options
@@ -27,35 +27,35 @@ def load_corpus(corpus: str | Path | None = None, **request_fields: Any) -> Corp
 
 
 def resolve_corpus(request: CorpusRequest, setup: Setup) -> Corpus:
-    return shape(*gather(request, setup))
+    return partition(*read_raw(request, setup))
 
 
 def resolve_training(request: CorpusRequest, setup: Setup) -> Corpus:
     """For a system that is to be used, not tested: a lone file gives up no test set unless one is asked for."""
-    return shape(*gather(request, setup), needs_test=False)
+    return partition(*read_raw(request, setup), needs_test=False)
 
 
 def read_pairs(path: str | Path, languages: Languages, encoding: str | None = None) -> list[Pair]:
     """Every usable pair of a file or folder in any format, in the order of the file."""
-    material = from_paths({"train": [Path(path)]}, ReadOptions(languages, encoding))
-    for remark in material.notes:
+    raw = from_paths({"train": [Path(path)]}, ReadOptions(languages, encoding))
+    for remark in raw.notes:
         warn(remark)
-    return material.parts["train"].pairs
+    return raw.parts["train"].pairs
 
 
-def gather(request: CorpusRequest, setup: Setup) -> tuple[Material, CorpusRequest]:
+def read_raw(request: CorpusRequest, setup: Setup) -> tuple[RawCorpus, CorpusRequest]:
     """All that the request names, unsplit; and the request with what its manifest, if any, adds to it."""
     name = request.corpus
     is_manifest = name in setup.config.corpora and name not in setup.names("corpus")
     if name and is_manifest:
         request = _with_manifest(name, request, setup)
-    material = _gather(request, setup)
+    raw = _read_raw(request, setup)
     if name and is_manifest:
-        material.name = name
-    return material, request
+        raw.name = name
+    return raw, request
 
 
-def _gather(request: CorpusRequest, setup: Setup) -> Material:
+def _read_raw(request: CorpusRequest, setup: Setup) -> RawCorpus:
     languages = parse_languages(request.langs) if request.langs else None
     columns = tuple(request.columns.split(",")) if request.columns else ()
     options = ReadOptions(languages, request.encoding, request.keep_tags, columns)
@@ -73,17 +73,17 @@ def _gather(request: CorpusRequest, setup: Setup) -> Material:
         ):
             unknown = unknown_name("corpus", name, {*setup.names("corpus"), *setup.config.corpora})
             raise HarnessError(f"no file or folder is called '{name}': {unknown}")
-        material = from_paths({WHOLE: [path], **paths}, options)
-        if WHOLE in material.parts and "train" in material.parts:
+        raw = from_paths({WHOLE: [path], **paths}, options)
+        if WHOLE in raw.parts and "train" in raw.parts:
             raise HarnessError(f"--corpus {name} and --train both name what to train on; name it with --test")
-        return material
-    material = from_plugin(name, setup.corpus_source(name), languages)
+        return raw
+    raw = from_plugin(name, setup.corpus_source(name), languages)
     if paths:
-        files = from_paths(paths, replace(options, languages=material.languages))
-        material.parts |= files.parts
-        material.notes += files.notes
-        material.warnings += files.warnings
-    return material
+        files = from_paths(paths, replace(options, languages=raw.languages))
+        raw.parts |= files.parts
+        raw.notes += files.notes
+        raw.warnings += files.warnings
+    return raw
 
 
 def _with_manifest(name: str, request: CorpusRequest, setup: Setup) -> CorpusRequest:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import compress
 from zlib import crc32
 
-from harness.corpus.cleaning import Part
+from harness.corpus.part import Part
 from harness.records import Pair
 
 TEST_SHARE = 10
