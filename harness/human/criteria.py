@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from unicodedata import normalize
 
 from harness.errors import HarnessError
+from harness.text import shell_word
 
 _NUMBER = r"-?\d{1,9}(?:[.,]\d{1,9})?"
 SCALE = re.compile(rf"({_NUMBER})\s*(?:-|–|\.\.|to)\s*\+?({_NUMBER})")
@@ -55,6 +56,9 @@ class Criterion:
     def title(self) -> str:
         return self.name[:1].upper() + self.name[1:]
 
+    def holds(self, score: float) -> bool:
+        return self.low <= score <= self.high
+
 
 INTELLIGIBILITY = Criterion("intelligibility", 0.0, 3.0, acceptable=2.0)
 ACCURACY = Criterion("accuracy", 0.0, 4.0, acceptable=3.0)
@@ -96,6 +100,11 @@ def on_scale(name: str, scale: Scale) -> Criterion:
 
 def scale_text(scale: Scale) -> str:
     return "{:g}-{:g}".format(*scale)
+
+
+def scale_flag(name: str, scale: Scale | None = None) -> str:
+    """The flag that declares a criterion's scale, for a message."""
+    return "--scale " + shell_word(f"{name}={scale_text(scale) if scale else 'LOW-HIGH'}")
 
 
 def read_scale(found: re.Match[str]) -> Scale:

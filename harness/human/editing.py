@@ -47,7 +47,7 @@ def remove(run: Run, judges: Sequence[str], criteria: Sequence[str], *, dry_run:
         raise HarnessError("say whose ratings to remove with --judge NAME, or which with --criterion NAME")
 
     def edit(current: Judgements) -> Judgements:
-        unwanted_judges = _known("judge", judges, current.judges)
+        unwanted_judges = _known("judge", judges, list(current.judges.values()))
         unwanted_criteria = _known("criterion", criteria, list(current.study.criteria))
 
         def is_unwanted(key: RatingKey) -> bool:

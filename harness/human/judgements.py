@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
 from harness.errors import HarnessError
-from harness.human.criteria import Criterion, scale_text
+from harness.human.criteria import Criterion, name_key, scale_text
+from harness.text import shell_word
 
 Control = Literal["", "repeat", "degraded"]
 """A control item is a second showing of an output, or a spoilt copy. It says something of the judge alone."""
@@ -64,9 +65,10 @@ class Judgements:
     study: Study = field(default_factory=Study)
     ratings: Ratings = field(default_factory=dict)
 
-    @property
-    def judges(self) -> list[str]:
-        return sorted({key.judge for key in self.ratings})
+    @cached_property
+    def judges(self) -> dict[str, str]:
+        """Their names as stored, by `name_key`."""
+        return {name_key(judge): judge for judge in sorted({key.judge for key in self.ratings})}
 
     @cached_property
     def systems(self) -> set[str]:
@@ -83,7 +85,7 @@ class Judgements:
                 raise HarnessError(
                     f"{name} would be rated on both {scale_text(earlier.scale)} and "
                     f"{scale_text(criterion.scale)}; use one scale, import all of its sheets at once to "
-                    f"change it, or start again with 'harness human remove RUN --criterion {name}'"
+                    f"change it, or start again with: harness human remove RUN --criterion {shell_word(name)}"
                 )
         return Judgements(self.study.joined(later.study), {**self.ratings, **later.ratings})
 

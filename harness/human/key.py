@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from harness.human.criteria import Criterion
 from harness.human.judgements import Control, RatingKey, Sample
@@ -50,6 +51,12 @@ class Key:
     format: int = FORMAT
 
 
+class SentRow(NamedTuple):
+    sample: Sample
+    task: Task
+    item: Item
+
+
 def save_key(run: Run, key: Key) -> None:
     path = run.paths.human / "keys" / f"{key.sample.export}.json"
     if not path.exists():
@@ -63,3 +70,13 @@ def read_keys(run: Run) -> list[Key]:
         with reading(path):
             keys.append(from_plain(Key, read_versioned(path)))
     return sorted(keys, key=lambda key: key.created)
+
+
+def sent_rows(run: Run) -> dict[str, SentRow]:
+    """Of all exports, by id."""
+    return {
+        row_id: SentRow(key.sample, task, key.items[place])
+        for key in read_keys(run)
+        for task in key.tasks
+        for row_id, place in task.rows
+    }

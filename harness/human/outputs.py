@@ -30,6 +30,10 @@ class Outputs:
     def __len__(self) -> int:
         return self.run.manifest.corpus.test
 
+    @property
+    def has_source(self) -> bool:
+        return self.run.segments[0].source is not None
+
     def texts(self, system: str) -> Sequence[str]:
         if system not in self._texts:
             if (place := self.references.get(system)) is None:

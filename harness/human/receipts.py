@@ -10,7 +10,7 @@ from harness.human.carrying import Carried
 from harness.human.criteria import Criterion, scale_text
 from harness.human.exporting.export import Export
 from harness.human.importing.importer import Import
-from harness.human.importing.reading import Reading
+from harness.human.importing.ratings.score_cells import Reading
 from harness.human.progress import sheet_progress
 from harness.human.sections import progress_table
 from harness.human.store import Change, Store
@@ -119,14 +119,13 @@ def _changes_table(replaced: Sequence[_Changed]) -> Table:
 
 
 def _sheet_dict(reading: Reading, criteria: Mapping[str, Criterion]) -> dict[str, Any]:
-    names = dict.fromkeys(entry.criterion for entry in reading.entries)
-    scales = ", ".join(f"{name} {scale_text(criteria[name].scale)}" for name in names)
+    scales = ", ".join(f"{name} {scale_text(criteria[name].scale)}" for name in reading.criteria)
     return {
         "file": str(reading.origin.path),
         "sheet": reading.origin.sheet,
-        "scores": len(reading.entries),
-        "judges": sorted({entry.judge for entry in reading.entries}),
-        "understood": reading.understood | ({"scale": scales} if scales else {}),
+        "scores": len(reading.cells),
+        "judges": sorted({cell.judge for cell in reading.cells}),
+        "understood": {what: how for what, how in (reading.understood | {"scale": scales}).items() if how},
         "left_out": dict(reading.left_out),
     }
 
@@ -144,7 +143,8 @@ def import_receipt(done: Import) -> Receipt:
         blocks.append(title if rows in shown else Table(title, _columns("What", "Understood as"), rows))
         shown.add(rows)
     change = change_receipt(done.change)
-    data = {"sheets": sheets, "ratings": done.ratings, "skipped": done.skipped, "warnings": done.warnings}
+    ratings = sum(sheet["scores"] for sheet in sheets)
+    data = {"sheets": sheets, "ratings": ratings, "skipped": done.skipped, "warnings": done.warnings}
     return Receipt(data | change.data, blocks + change.blocks)
 
 

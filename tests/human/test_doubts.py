@@ -129,7 +129,7 @@ def test_a_later_row_replaces_an_earlier_one_and_says_so(cli, run):
 
 def test_a_renamed_copy_is_not_taken_for_a_new_judge(cli, run):
     imported(cli, run, sheet([SIZE, "north", 0]))
-    assert "--judge 'anna'" in refused(cli, run, sheet([SIZE, "north", 1], name="anna (1).csv"))
+    assert "--judge anna or" in refused(cli, run, sheet([SIZE, "north", 1], name="anna (1).csv"))
 
 
 def test_the_same_ratings_under_a_new_name_are_pointed_out(cli, run):

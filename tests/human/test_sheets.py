@@ -291,7 +291,7 @@ def test_a_score_typed_as_a_comment_is_pointed_out(cli, run):
     rows = filled(forms("sheets/anna.xlsx")["Accuracy"])
     rows[2][-2:] = ["", 3]
     [warning] = imported(cli, run, write_csv("anna.csv", rows))["warnings"]
-    assert "row 3 has no score, but its comment is 3" in warning
+    assert "a number as the comment in row 3" in warning
 
 
 def test_the_brief_report_keeps_the_counts_and_leaves_details_to_the_full_one(cli, run):

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Sequence
 
-from harness.human.cells import as_csv_text
+from harness.human.cell_text import as_csv_text
 from harness.human.exporting.forms import GUIDANCE, Form
 
 

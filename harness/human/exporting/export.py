@@ -110,8 +110,7 @@ def _judges(names: str, judgements: Judgements) -> list[str]:
         raise HarnessError("name the judges, as in --judges anna,ben")
     if len(set(map(name_key, judges))) < len(judges):
         raise HarnessError(f"--judges {names} names someone twice; give each judge a name of their own")
-    known = {name_key(judge): judge for judge in judgements.judges}
-    return [known.get(name_key(judge), judge) for judge in judges]
+    return [judgements.judges.get(name_key(judge), judge) for judge in judges]
 
 
 def _criteria(request: ExportRequest, stored: Mapping[str, Criterion]) -> list[Criterion]:

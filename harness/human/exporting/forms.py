@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from harness.human.cells import shown
+from harness.human.cell_text import shown
 from harness.human.criteria import ACCURACY, INTELLIGIBILITY, LEVELS, Criterion, scale_text
 from harness.human.key import Key, Task
 from harness.store.run import Run
@@ -51,7 +51,11 @@ def make_form(run: Run, key: Key, task: Task) -> Form:
     if task.criterion.name in WITHOUT_SOURCE:
         return Form(task.criterion, (ID, *last), [(row_id, item.text) for row_id, item in items])
     rows = [(row_id, original(run, item.segment), item.text) for row_id, item in items]
-    return Form(task.criterion, (ID, REFERENCE if run.segments[0].source is None else SOURCE, *last), rows)
+    return Form(task.criterion, (ID, original_heading(run), *last), rows)
+
+
+def original_heading(run: Run) -> str:
+    return REFERENCE if run.segments[0].source is None else SOURCE
 
 
 def original(run: Run, index: int) -> str:

@@ -8,7 +8,7 @@ from random import Random
 from harness import defaults
 from harness.corpus.matching import BANDS, band_of
 from harness.errors import HarnessError, unknown_name
-from harness.human.cells import shown
+from harness.human.cell_text import shown
 from harness.human.key import Item
 from harness.human.outputs import Outputs
 from harness.human.requests import SIZE, ExportRequest

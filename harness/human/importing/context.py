@@ -1,15 +1,16 @@
 """What a sheet is read against: the run, the ratings so far, and the user's flags."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import cached_property
 
 from harness.errors import HarnessError, unknown_name
-from harness.human.cells import EMPTY_OUTPUT, comparable
+from harness.human.cell_text import EMPTY_OUTPUT, comparable
 from harness.human.criteria import folded_name, name_key, parse_scales
-from harness.human.importing.headings import HeadingReader
-from harness.human.importing.scores import ScoreReader
-from harness.human.importing.systems import SystemNames
+from harness.human.importing.words.heading_parser import HeadingParser
+from harness.human.importing.words.score_parser import ScoreParser
+from harness.human.importing.words.system_names import SystemNames
 from harness.human.judgements import Judgements
 from harness.human.outputs import Outputs
 from harness.human.requests import ImportRequest
@@ -20,84 +21,83 @@ _MISTYPED = 0.85
 """A name so like that of a role is a slip, and not a criterion."""
 _ROLE_ALIASES = {
     "line": "segment",
-    "output": "translation",
-    "hypothesis": "translation",
-    "target": "translation",
-    "rater": "judge",
-    "annotator": "judge",
+    **dict.fromkeys(("output", "hypothesis", "target"), "translation"),
+    **dict.fromkeys(("rater", "annotator"), "judge"),
     "rating": "score",
-    "reference": "ignore",
-    "comment": "ignore",
+    **dict.fromkeys(("reference", "comment"), "ignore"),
 }
 
 
 class Context:
     def __init__(self, run: Run, stored: Judgements, request: ImportRequest) -> None:
-        self.run = run
-        self.stored = stored
-        self.request = request
+        self.run, self.stored, self.request = run, stored, request
         self.outputs = Outputs(run, stored.study.references)
+        self.segments = SegmentIndex(self.outputs)
         self.scales = parse_scales(request.scale)
-        self.scores = ScoreReader(request.label)
-        self.systems = SystemNames(self.outputs, request.system)
-        self.columns = [_parse_column(flag) for flag in request.column]
+        self.column_flags = list(map(_parse_column, request.column))
         """Pairs of a role, or a criterion's name, and a heading."""
-        declared = [*self.scales, folded_name(request.criterion), *stored.study.criteria]
-        self.headings = HeadingReader(self.systems, filter(None, declared))
+        self.scores = ScoreParser(request.label)
+        self.systems = SystemNames(self.outputs, request.system)
+        criteria = [*self.scales, folded_name(request.criterion), *stored.study.criteria]
+        self.headings = HeadingParser(self.systems, filter(None, criteria))
+        self.warnings: list[str] = []
 
-    @property
-    def has_source(self) -> bool:
-        return self.run.segments[0].source is not None
+    def warn(self, message: str) -> None:
+        self.warnings.append(message)
 
-    @cached_property
-    def known_judges(self) -> set[str]:
-        return set(map(name_key, self.stored.judges))
+    def is_known_judge(self, name: str) -> bool:
+        return name_key(name) in self.stored.judges
 
-    @cached_property
-    def by_id(self) -> dict[str, list[int]]:
-        found = defaultdict(list)
-        for index, segment in enumerate(self.run.segments):
-            if segment.id:
-                found[segment.id.strip().casefold()].append(index)
-        return dict(found)
+
+class SegmentIndex:
+    """Finds the test segments that a cell may stand for."""
+
+    def __init__(self, outputs: Outputs) -> None:
+        self._outputs, self._segments = outputs, outputs.run.segments
+
+    def with_id(self, cell: str) -> list[int]:
+        return self._by_id.get(cell.casefold(), [])
 
     def with_source(self, cell: str) -> list[int]:
-        """The segments with this source, or failing that, with it in another letter case."""
+        """Those with this source, or failing that, with it in another letter case."""
         text = comparable(cell)
         alike = self._by_source.get(text.casefold(), [])
-        return [index for index, source in alike if source == text] or [index for index, _ in alike]
-
-    @cached_property
-    def _by_source(self) -> dict[str, list[tuple[int, str]]]:
-        found = defaultdict(list)
-        for index, segment in enumerate(self.run.segments):
-            if segment.source:
-                text = comparable(segment.source)
-                found[text.casefold()].append((index, text))
-        return found
+        return [index for index in alike if self._sources[index] == text] or alike
 
     def with_output(self, cell: str) -> list[int]:
-        """The segments for which some system gave this text."""
         return self._by_output.get(comparable(cell), [])
-
-    @cached_property
-    def _by_output(self) -> dict[str, list[int]]:
-        found = defaultdict(list)
-        for index, texts in enumerate(zip(*map(self.outputs.texts, self.outputs.systems), strict=True)):
-            for text in set(map(comparable, set(texts))) - {EMPTY_OUTPUT}:
-                found[text].append(index)
-        return found
 
     def with_reference(self, cell: str) -> list[int]:
         return self._by_reference.get(comparable(cell), [])
 
     @cached_property
+    def _by_id(self) -> dict[str, list[int]]:
+        return _places([(segment.id or "").strip().casefold()] for segment in self._segments)
+
+    @cached_property
+    def _sources(self) -> list[str]:
+        return [comparable(segment.source) if segment.source else "" for segment in self._segments]
+
+    @cached_property
+    def _by_source(self) -> dict[str, list[int]]:
+        return _places([source.casefold()] for source in self._sources)
+
+    @cached_property
+    def _by_output(self) -> dict[str, list[int]]:
+        by_segment = zip(*map(self._outputs.texts, self._outputs.systems), strict=True)
+        return _places(set(map(comparable, set(texts))) - {EMPTY_OUTPUT} for texts in by_segment)
+
+    @cached_property
     def _by_reference(self) -> dict[str, list[int]]:
-        found = defaultdict(list)
-        for index, segment in enumerate(self.run.segments):
-            for text in set(map(comparable, segment.references)):
-                found[text].append(index)
-        return found
+        return _places(set(map(comparable, segment.references)) for segment in self._segments)
+
+
+def _places(keys_by_segment: Iterable[Iterable[str]]) -> dict[str, list[int]]:
+    found = defaultdict(list)
+    for index, keys in enumerate(keys_by_segment):
+        for key in filter(None, keys):
+            found[key].append(index)
+    return found
 
 
 def _parse_column(flag: str) -> tuple[str, str]:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from enum import Enum
 
 from harness.errors import HarnessError
-from harness.human.cells import is_same_text
+from harness.human.cell_text import is_same_text
+from harness.human.importing.columns.roles import Roles
 from harness.human.importing.context import Context
-from harness.human.importing.roles import Roles
-from harness.human.importing.table import MOST, NEARLY_ALL, Table
-from harness.human.importing.vocabulary import segment_number, words_of
+from harness.human.importing.tables.table import MOST, NEARLY_ALL, Table
+from harness.human.importing.words.vocabulary import segment_number, words_of
 
 _EVIDENCE_ROWS = 300
 
@@ -20,7 +20,7 @@ class Numbering(Enum):
 
     def segments(self, cell: str, context: Context) -> Sequence[int]:
         if self is Numbering.IDS:
-            return context.by_id.get(cell.casefold(), ())
+            return context.segments.with_id(cell)
         number = segment_number(cell)
         index = -1 if number is None else number - (self is Numbering.FROM_1)
         return (index,) if 0 <= index < len(context.outputs) else ()
@@ -38,7 +38,7 @@ def possible_numberings(table: Table, roles: Roles, context: Context) -> list[Nu
         if roles.has_text:
             return []
         raise HarnessError(
-            f"{table.origin}: the numbers in {table.name(column)} start again in each document, so they do not say "
+            f"{table.origin}: the numbers in {table.names[column]} start again in each document, so they do not say "
             "which segment is meant; add a column with the source or the line number"
         )
     first = context.request.first_segment
@@ -80,7 +80,7 @@ def _by_text(table: Table, roles: Roles, context: Context) -> list[Numbering]:
 
     def is_borne_out(cells: list[str], index: int) -> bool:
         if "source" in roles.single and cells[roles.single["source"]]:
-            return index in context.with_source(cells[roles.single["source"]])
+            return index in context.segments.with_source(cells[roles.single["source"]])
         texts = [outputs.texts(system)[index] for system in outputs.systems]
         return any(is_same_text(cells[shown], text) for shown in roles.translations for text in texts)
 
@@ -108,7 +108,7 @@ def _distinct(numberings: list[Numbering], cells: set[str], context: Context) ->
 
 
 def numbering_doubt(table: Table, column: int, possible: Sequence[Numbering]) -> HarnessError:
-    name = table.name(column)
+    name = table.names[column]
     ids = f", or --column id={name} for the corpus's ids" if Numbering.IDS in possible else ""
     return HarnessError(
         f"{table.origin}: nothing shows whether the segments in {name} are numbered from 0 or from 1; "

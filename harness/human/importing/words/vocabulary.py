@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import NamedTuple
 
 
@@ -35,7 +36,10 @@ LOOSE_ROLES = {
     "item type": _set("itemtype type"),
 }
 """Headings that may mean something else, and count only if no surer one has the role."""
-QUALIFIERS = _set("id name no nr n num number index idx code text de du")
+_QUALIFIERS = _set("id name no nr n num number index idx code text de du")
+CONTROL_TYPES = _set("bad ref chk src")
+ITEM_TYPES = CONTROL_TYPES | {"tgt"}
+"""What Appraise calls its rows."""
 
 REFERENCES = _set("ref reference human humantranslation referencetranslation gold referenz referencia")
 CRITERIA = _set(
@@ -69,6 +73,8 @@ ASIDES = REMARKS | _set(
     "suggestion unnamed"
 )
 """A heading with one of these is about the ratings, or derived from them."""
+EXTREMES = _set("min max")
+"""Together they are derived from the scores. Alone, either may be a judge."""
 FAULTS = _set("error errors issue issues problem problems mistakes")
 """`Accuracy errors` is not accuracy."""
 SUMMARIES = _set(
@@ -87,6 +93,8 @@ COPY_MARK = re.compile(
     re.IGNORECASE,
 )
 """What is added to the name of a file or sheet when it is saved again."""
+WORDS_IN_LABEL = 3
+"""A longer text is a sentence, and not a name or a label."""
 
 _SEGMENT_NUMBER = re.compile(
     r"(?i:#|s|seg|segment|sent|sentence|line|item)?[ _.#-]?(?:(\d{1,3}(?:[,. ]\d{3}){1,2})|(\d{1,9})(?:[.,]0{0,2})?)"
@@ -123,6 +131,12 @@ def is_part(name: str) -> bool:
     return PARTS.issuperset(word.key for word in words_of(name) if not word.key.isdecimal())
 
 
+def is_summary(cells: Iterable[str]) -> bool:
+    """Whether a row is labelled as a total or an average."""
+    labels = (words for cell in cells if len(words := words_of(cell)) <= WORDS_IN_LABEL)
+    return any(word.key in SUMMARIES for words in labels for word in words)
+
+
 def segment_number(cell: str) -> int | None:
     """Such as `12`, `12.0`, `seg-12` or `1,200`."""
     found = _SEGMENT_NUMBER.fullmatch(cell)
@@ -131,8 +145,8 @@ def segment_number(cell: str) -> int | None:
 
 def role_of(heading: str, roles: dict[str, frozenset[str]]) -> str | None:
     """The role that the heading names. A remark in brackets and a word such as `id` or `name` do not matter."""
-    keys = [word.key for word in words_of(re.sub(r"(?<=\w)\s*[(\[].*", "", heading))] or ["no"] * (
-        "#" in heading
-    )
-    forms = {"".join(keys), "".join(key for key in keys if key not in QUALIFIERS)}
+    keys = [word.key for word in words_of(re.sub(r"(?<=\w)\s*[(\[].*", "", heading))]
+    if not keys and "#" in heading:
+        keys = ["no"]
+    forms = {"".join(keys), "".join(key for key in keys if key not in _QUALIFIERS)}
     return next((role for role, headings in roles.items() if forms & headings), None)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import PureWindowsPath
 
-from harness.human.importing.vocabulary import REFERENCES, squashed
+from harness.human.importing.words.vocabulary import REFERENCES, squashed
 from harness.human.outputs import Outputs
 
 _REFERENCE_PART = re.compile(r"(?:^|\.)((?i:ref(?:erence)?)[._ -]?([A-Za-z]|\d)?)(?=\.|$)")
@@ -14,6 +14,8 @@ _MOST_PARTS = 12
 
 
 class SystemNames:
+    """A reference has no name of its own, so each name that is found to mean one is added to `outputs`."""
+
     def __init__(self, outputs: Outputs, flags: Sequence[str]) -> None:
         self.outputs = outputs
         manifest = outputs.run.manifest

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from harness.human.criteria import SCALE, STANDARD, Scale, folded_name, read_scale
-from harness.human.importing import vocabulary
-from harness.human.importing.systems import SystemNames
-from harness.human.importing.vocabulary import Word, squashed, words_of
+from harness.human.importing.words import vocabulary
+from harness.human.importing.words.system_names import SystemNames
+from harness.human.importing.words.vocabulary import Word, squashed, words_of
 from harness.text import nfc
 
 _MOST_WORDS = 16
@@ -31,6 +31,7 @@ class Heading:
     """The words that are none of those."""
     says_score: bool = False
     is_aside: bool = False
+    """It heads comments, times or averages, and not ratings."""
 
     @property
     def is_telling(self) -> bool:
@@ -42,7 +43,7 @@ def stated_scales(text: str) -> list[Scale]:
     return [scale for scale in map(read_scale, _STATED_SCALE.finditer(text)) if scale[0] < scale[1]]
 
 
-class HeadingReader:
+class HeadingParser:
     def __init__(self, systems: SystemNames, criteria: Iterable[str]) -> None:
         self.systems = systems
         self._declared = {squashed(name): name for name in [*STANDARD, *criteria]}
@@ -56,7 +57,7 @@ class HeadingReader:
         is_one_word = len(words_of(text)) == 1
         return next(iter(get_close_matches(key, STANDARD, 1, _MISSPELT)), None) if is_one_word else None
 
-    def read(self, text: str, *, with_systems: bool = True) -> Heading:
+    def parse(self, text: str, *, with_systems: bool = True) -> Heading:
         scales = stated_scales(text)
         bare = self._without_guidance(_QUESTION_NUMBER.sub("", _STATED_SCALE.sub(" ", nfc(text))))
         words = _Words(bare)

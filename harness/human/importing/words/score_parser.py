@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache
 
 from harness.errors import HarnessError
-from harness.human.criteria import LEVELS, Criterion, folded_name, scale_text
+from harness.human.criteria import LEVELS, Criterion, folded_name, scale_flag, scale_text
 
 _BLANK = re.compile(r"[-–—?]*|#?n[/.]?a|<na>|nan|null|skip|skipped|not applicable|not rated")
 _WORDS_IN_SCORE = 5
@@ -21,7 +21,6 @@ class UnreadableError(Exception):
     """One cell or row cannot be read. The message says why, and what to do."""
 
 
-@lru_cache(maxsize=4096)
 def _tidy(cell: str) -> str:
     return folded_name(cell.replace("½", ".5")).replace("−", "-").lstrip("'")
 
@@ -30,7 +29,7 @@ def parse_number(text: str) -> float | None:
     return float(text.replace(",", ".")) + 0.0 if re.fullmatch(_NUMBER, text) else None
 
 
-class ScoreReader:
+class ScoreParser:
     def __init__(self, flags: Iterable[str]) -> None:
         self._labels: dict[str, float] = {}
         for flag in flags:
@@ -39,8 +38,10 @@ class ScoreReader:
                 if not word.strip() or (score := parse_number(text.strip())) is None:
                     raise HarnessError(f"--label {flag}: write WORD=SCORE, as in poor=1,fair=2,good=3")
                 self._labels[_tidy(word)] = score
+        # A sheet has many cells, and few different ones.
+        self.is_blank = cache(self._is_blank)
 
-    def is_blank(self, cell: str) -> bool:
+    def _is_blank(self, cell: str) -> bool:
         text = _tidy(cell)
         return bool(_BLANK.fullmatch(text)) and text not in self._labels
 
@@ -75,8 +76,7 @@ class ScoreReader:
             raise UnreadableError(f"'{cell}' is not a score; {remedy}")
         found = None if text in self._labels else _SCORE.fullmatch(text)
         top = found and (100 if found["percent"] else found["top"])
-        if (top and float(top) != criterion.high) or not criterion.low <= score <= criterion.high:
-            raise UnreadableError(
-                f"{cell} is outside {scale}; correct it, or change the scale with --scale {criterion.name}=LOW-HIGH"
-            )
+        if (top and float(top) != criterion.high) or not criterion.holds(score):
+            flag = scale_flag(criterion.name)
+            raise UnreadableError(f"{cell} is outside {scale}; correct it, or change the scale with {flag}")
         return score

@@ -5,15 +5,21 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from harness.errors import HarnessError
-from harness.human.criteria import name_key
-from harness.human.importing.appraise import ITEM_TYPES
 from harness.human.importing.context import FLAG_ROLES, Context
-from harness.human.importing.headings import Heading
-from harness.human.importing.table import MOST, NEARLY_ALL, Table
-from harness.human.importing.vocabulary import LOOSE_ROLES, ROLES, role_of, segment_number, squashed, words_of
+from harness.human.importing.tables.table import MOST, NEARLY_ALL, Table
+from harness.human.importing.words.heading_parser import Heading
+from harness.human.importing.words.vocabulary import (
+    ITEM_TYPES,
+    LOOSE_ROLES,
+    ROLES,
+    WORDS_IN_LABEL,
+    role_of,
+    segment_number,
+    squashed,
+    words_of,
+)
 
 _LONGEST_NAME = 200
-_WORDS_IN_PROSE = 4
 
 
 @dataclass
@@ -28,6 +34,11 @@ class Roles:
     headings: list[Heading] = field(default_factory=list)
 
     @property
+    def segment(self) -> int | None:
+        """The column with each segment's id or number."""
+        return self.single.get("id", self.single.get("segment"))
+
+    @property
     def taken(self) -> set[int]:
         return self.ignored.union(
             self.single.values(), self.translations, self.references, self.declared_scores
@@ -39,10 +50,11 @@ class Roles:
 
     @property
     def locates_rows(self) -> bool:
-        return self.has_text or "segment" in self.single or "id" in self.single
+        return self.has_text or self.segment is not None
 
 
 def find_roles(table: Table, context: Context) -> Roles:
+    """The surest evidence comes first, and each pass looks only at the columns that are still free."""
     roles = _declared_roles(table, context)
     finder = _Finder(table, context, roles)
     finder.by_system_names()
@@ -55,8 +67,7 @@ def find_roles(table: Table, context: Context) -> Roles:
 
 def _declared_roles(table: Table, context: Context) -> Roles:
     columns: dict[str, list[int]] = defaultdict(list)
-    for role, heading in context.columns:
-        _add_virtual_column(table, heading.lower())
+    for role, heading in context.column_flags:
         if found := table.find(heading):
             columns[role] += found
     roles = Roles(translations=columns.pop("translation", []), ignored=set(columns.pop("ignore", [])))
@@ -72,33 +83,17 @@ def _declared_roles(table: Table, context: Context) -> Roles:
     return roles
 
 
-def _add_virtual_column(table: Table, heading: str) -> None:
-    origin = table.origin
-    names = {
-        "@sheet": origin.sheet or origin.path.stem,
-        "@file": origin.path.stem,
-        "@folder": origin.path.resolve().parent.name,
-    }
-    if heading in table.headings:
-        return
-    if heading in names:
-        table.add_column(heading, [names[heading]] * len(table.rows))
-    elif heading == "@row":
-        above = table.header_row or table.rows[0][0] - 1
-        table.add_column(heading, [str(number - above) for number, _ in table.rows])
-
-
 class _Finder:
     def __init__(self, table: Table, context: Context, roles: Roles) -> None:
         self.table, self.context, self.roles = table, context, roles
-        roles.headings = list(map(context.headings.read, table.headings))
+        roles.headings = list(map(context.headings.parse, table.headings))
         self.headed_systems = {heading.system for heading in roles.headings} & set(
             context.run.manifest.systems
         )
 
     def _free(self) -> list[int]:
         taken = self.roles.taken
-        return [column for column in self.table.columns if column not in taken and self.table.sample(column)]
+        return [column for column in self.table.columns if column not in taken and self.table.samples[column]]
 
     def _score_share(self, column: int) -> float:
         scores = self.context.scores
@@ -145,7 +140,7 @@ class _Finder:
             case "segment":
                 return "id" not in self.roles.single and table.share(column, self._is_segment) >= MOST
             case "source":
-                return context.has_source and self._score_share(column) < NEARLY_ALL
+                return context.outputs.has_source and self._score_share(column) < NEARLY_ALL
             case "translation" | "criterion":
                 return self._score_share(column) < NEARLY_ALL
             case "item type":
@@ -155,7 +150,7 @@ class _Finder:
         return True
 
     def _is_segment(self, cell: str) -> bool:
-        return segment_number(cell) is not None or cell.casefold() in self.context.by_id
+        return segment_number(cell) is not None or bool(self.context.segments.with_id(cell))
 
     def _assign(self, role: str, columns: list[int]) -> None:
         if role in self.roles.single:
@@ -164,7 +159,7 @@ class _Finder:
             self.roles.single[role] = columns[0]
         elif not (role == "segment" and self.roles.has_text):
             raise HarnessError(
-                f"{self.table.origin}: the {role} could be in {' or '.join(map(self.table.name, columns))}; "
+                f"{self.table.origin}: the {role} could be in {self.table.listed(columns, ' or ')}; "
                 f"say which with --column {role}=HEADER"
             )
 
@@ -172,9 +167,11 @@ class _Finder:
         context, roles = self.context, self.roles
         if "system" in roles.single or not self.headed_systems:
             # So `Human score` is not a score of the human reference.
-            roles.headings = [context.headings.read(text, with_systems=False) for text in self.table.headings]
-        if context.has_source:
-            self._by_content("source", context.with_source, MOST)
+            roles.headings = [
+                context.headings.parse(text, with_systems=False) for text in self.table.headings
+            ]
+        if context.outputs.has_source:
+            self._by_content("source", context.segments.with_source, MOST)
         if len(roles.translations) > 1:
             # Beside `MT`, a column headed `Translation` may be the human one.
             roles.references = list(filter(self._is_reference, roles.translations))
@@ -194,33 +191,34 @@ class _Finder:
         context, heading = self.context, self.roles.headings[column]
         if context.systems.find(heading.text) in context.outputs.references:
             return True
-        share = self.table.share(column, context.with_reference)
+        share = self.table.share(column, context.segments.with_reference)
         return (
             not heading.system
             and share >= NEARLY_ALL
-            and share > self.table.share(column, context.with_output)
+            and share > self.table.share(column, context.segments.with_output)
         )
 
     def _is_translation(self, column: int, *, beside_another: bool) -> bool:
         heading = self.roles.headings[column]
-        share = self.table.share(column, self.context.with_output)
+        share = self.table.share(column, self.context.segments.with_output)
         if heading.system or any(word.key in ROLES["translation"] for word in words_of(heading.text)):
-            return (
-                share > 0
-                or self.table.share(column, lambda cell: len(cell.split()) >= _WORDS_IN_PROSE) >= MOST
-            )
+            return share > 0 or self.table.share(column, _is_sentence) >= MOST
         return share >= MOST and not beside_another
 
     def by_other_content(self) -> None:
         context = self.context
         if "segment" not in self.roles.single:
-            self._by_content("id", lambda cell: cell.casefold() in context.by_id)
+            self._by_content("id", context.segments.with_id)
         if not any(heading.criterion for heading in self.roles.headings):
             self._by_content("criterion", context.headings.criterion)
         self._by_content("judge", self._is_judge)
 
     def _is_judge(self, cell: str) -> bool:
-        is_short = len(cell.split()) < _WORDS_IN_PROSE
-        return is_short and bool(
-            name_key(cell) in self.context.known_judges or self.context.headings.read(cell).judge
+        context = self.context
+        return not _is_sentence(cell) and bool(
+            context.is_known_judge(cell) or context.headings.parse(cell).judge
         )
+
+
+def _is_sentence(cell: str) -> bool:
+    return len(cell.split()) > WORDS_IN_LABEL

@@ -4,42 +4,63 @@ import csv
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, zip_longest
 
-from harness.human.importing.appraise import appraise_headings, with_appraise_scale
 from harness.human.importing.context import Context
-from harness.human.importing.reading import Origin
-from harness.human.importing.scores import parse_number
-from harness.human.importing.table import Row, Table
-from harness.human.importing.vocabulary import LOOSE_ROLES, ROLES, is_part, role_of, squashed
+from harness.human.importing.tables.table import Origin, Row, Table, padded
+from harness.human.importing.words.score_parser import parse_number
+from harness.human.importing.words.vocabulary import (
+    ITEM_TYPES,
+    LOOSE_ROLES,
+    ROLES,
+    is_part,
+    role_of,
+    squashed,
+)
 
 _HEADER_WITHIN = 40
 """How many filled rows may stand above the header."""
 _LONGEST_HEADING = 120
 _ROLE_WEIGHT = 3
 """What a heading that names a role counts for, beside one that names a system, judge or criterion."""
+_APPRAISE = ["username", "system", "itemId", "itemType", "srcLang", "trgLang", "score"]
+"""The columns of Appraise's export, which has no header row."""
 
 
-def find_tables(origin: Origin, rows: list[Row], context: Context) -> list[Table]:
+def foreign_tables(origin: Origin, rows: list[Row], context: Context) -> list[Table]:
     """One, unless the header comes again under another title."""
     rows = _unwrapped(rows)
     top = [cells for _, cells in rows[:_HEADER_WITHIN]]
     place = _header_place(top, context)
-    for start, cells in enumerate(top):
-        if (headings := appraise_headings(cells)) and not (place is not None and place < start):
-            return [Table(origin, headings, rows[start:])]
+    for start, cells in enumerate(top if place is None else top[: place + 2]):
+        if headings := _appraise_headings(cells, top[start - 1] if start - 1 == place else None):
+            return [Table(origin, headings, padded(rows[start:], len(headings)))]
     if place is None:
-        return [Table(origin, [""] * max(map(len, top)), rows)]
+        width = max(map(len, top))
+        return [Table(origin, [""] * width, padded(rows, width))]
     if place + 1 < len(top) and _continues_header(top[place], top[place + 1], context):
         first, last = place, place + 1
     else:
         first, last = place - (place > 0 and _groups_header(top[place - 1], top[place], context)), place
-    headings = with_appraise_scale(top[place]) if first == last else _joined(top[first], top[last])
+    headings = top[place] if first == last else _joined(top[first], top[last])
     return [
-        Table(origin, headings, body, title, header_row)
+        Table(origin, headings, padded(body, len(headings)), title, header_row)
         for title, header_row, body in _blocks(rows, first, last + 1 - first)
     ]
 
 
-def _blocks(rows: list[Row], first: int, height: int) -> Iterator[tuple[str, int, list[Row]]]:
+def _appraise_headings(cells: list[str], header: list[str] | None) -> list[str] | None:
+    """The headings, if this is a row of Appraise's and has no header over it but Appraise's own names."""
+    is_renamed = header and not squashed("".join(header)).startswith(squashed("".join(_APPRAISE)))
+    if is_renamed or len(cells) < len(_APPRAISE):
+        return None
+    _, _, item, item_type, _, _, score, *more = cells
+    if squashed(item_type) not in ITEM_TYPES or None in (parse_number(item), parse_number(score)):
+        return None
+    by_document = len(more) > 1 and more[1].lower() in ("true", "false")
+    headings = [*_APPRAISE[:-1], "score (0-100)", *["documentId", "isDocScore"] * by_document]
+    return headings + [""] * (len(cells) - len(headings))
+
+
+def _blocks(rows: list[Row], first: int, height: int) -> Iterator[tuple[tuple[str, ...], int, list[Row]]]:
     """The title, header's number and rows of each block. The header starts at `first` and has `height` rows."""
     header = [cells for _, cells in rows[first : first + height]]
     later = []
@@ -52,7 +73,7 @@ def _blocks(rows: list[Row], first: int, height: int) -> Iterator[tuple[str, int
     for (start, at), (end, _) in pairwise([(0, first), *later, (len(rows), 0)]):
         # A later title takes the place of as many lines at the end of the first.
         lines = rows[: max(first - (at - start), 0)] + rows[start:at]
-        title = "\n".join(" ".join(filter(None, cells)) for _, cells in lines)
+        title = tuple(" ".join(filter(None, cells)) for _, cells in lines)
         yield title, rows[at + height - 1][0], [row for row in rows[at:end] if row[1] not in header]
 
 
@@ -95,16 +116,18 @@ def _header_place(top: Sequence[list[str]], context: Context) -> int | None:
 
 
 def _likeness(cells: Sequence[str], context: Context) -> int:
-    flagged = {squashed(heading) for _, heading in context.columns if len(heading) > 2}
+    flagged = {squashed(heading) for _, heading in context.column_flags if len(heading) > 2}
     # `Judge:` is a label in a title, with its value beside it.
     short = [cell for cell in cells if 0 < len(cell) <= _LONGEST_HEADING]
     is_title = any(cell.endswith(":") for cell in short) and not all(cell.endswith(":") for cell in short)
     roles = sum(bool(role_of(c, ROLES) or role_of(c, LOOSE_ROLES) or squashed(c) in flagged) for c in short)
-    numbers = sum(parse_number(cell) is not None for cell in short)
+    numbers = [number for number in map(parse_number, short) if number is not None]
     # A row of data may name a system, a judge and a criterion; but it has numbers, and names no role.
     if is_title or (numbers and not roles):
         return 0
-    return _ROLE_WEIGHT * roles + sum(context.headings.read(cell).is_telling for cell in short) - numbers
+    is_series = len(numbers) > 2 and all(abs(a - b) == 1 for a, b in pairwise(numbers))
+    telling = sum(context.headings.parse(cell).is_telling for cell in short)
+    return _ROLE_WEIGHT * roles + telling - (0 if is_series else len(numbers))
 
 
 def _is_words(cells: Sequence[str]) -> bool:
@@ -129,7 +152,7 @@ def _continues_header(header: list[str], below: list[str], context: Context) -> 
 def _groups_header(above: list[str], header: list[str], context: Context) -> bool:
     """A row is a title unless the headings need it to differ, or it names a system, judge or criterion."""
     headings = list(filter(None, header))
-    groups = [context.headings.read(cell) for cell in above if cell]
+    groups = [context.headings.parse(cell) for cell in above if cell]
     is_known = not above[0] and all(group.is_telling and not group.rest for group in groups)
     return _spans(above, header) and _is_words(above) and (is_known or len(set(headings)) < len(headings))
 

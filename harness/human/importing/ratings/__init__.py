@@ -1,0 +1,1 @@
+"""The third step of an import: from the rows of a table to ratings."""

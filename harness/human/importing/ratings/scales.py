@@ -1,0 +1,130 @@
+"""The scale of each criterion in an import, and whether the scores bear it out."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from harness.errors import HarnessError, unknown_name
+from harness.human.criteria import STANDARD, Criterion, Scale, folded_name, on_scale, scale_flag, scale_text
+from harness.human.importing.context import Context
+from harness.human.importing.ratings.score_cells import Fault, Reading
+from harness.human.importing.words.heading_parser import stated_scales
+from harness.human.importing.words.score_parser import UnreadableError, parse_number
+
+_FEW_OUTSIDE = 3
+_FEW_OUTSIDE_SHARE = 0.2
+"""Up to either, scores off the scale are taken for slips."""
+_MOST_EXTRA_POINTS = 6
+"""A range in a title that ends further above the scale is more likely one of segments or pages."""
+
+
+def settle_criteria(readings: Sequence[Reading], context: Context) -> dict[str, Criterion]:
+    criteria: dict[str, Criterion] = {}
+    for reading in readings:
+        for name in reading.criteria:
+            scale, stored = _scale(name, reading, context), context.stored.study.criteria.get(name)
+            criterion = stored if stored and stored.scale == scale else on_scale(name, scale)
+            if criteria.setdefault(name, criterion).scale != scale:
+                raise HarnessError(
+                    f"{reading.origin} rates {name} on {scale_text(scale)}, but an earlier sheet on "
+                    f"{scale_text(criteria[name].scale)}; one criterion needs one scale"
+                )
+    for name in sorted(context.scales.keys() - {"", *criteria}):
+        context.warn(f"--scale names {name}, which no sheet rates")
+    return _with_declarations(criteria, context)
+
+
+def _scale(name: str, reading: Reading, context: Context) -> Scale:
+    declared, stated = context.scales.get(name) or context.scales.get(""), reading.stated_scales.get(name)
+    if stated and declared and declared != stated and (reading.samples or name not in context.scales):
+        remedy = "it was exported so" if reading.samples else f"say which with {scale_flag(name)}"
+        raise HarnessError(
+            f"{reading.origin} says that {name} is on {scale_text(stated)}, but --scale says "
+            f"{scale_text(declared)}; {remedy}, or leave out --scale"
+        )
+    known = context.stored.study.criteria.get(name) or STANDARD.get(name)
+    if scale := declared or stated or (known and known.scale):
+        return scale
+    numbers = _numbers(name, reading, context)
+    seen = f" (its scores run from {min(numbers):g} to {max(numbers):g})" if numbers else ""
+    raise HarnessError(
+        f"{reading.origin}: the scale of {name} is not known{seen}; declare it with --scale LOW-HIGH for all "
+        f"criteria, or {scale_flag(name)}"
+    )
+
+
+def _numbers(name: str, reading: Reading, context: Context) -> Counter[float]:
+    numbers: Counter[float] = Counter()
+    for text, count in Counter(cell.text for cell in reading.cells if cell.criterion == name).items():
+        if (number := context.scores.number(text)) is not None:
+            numbers[number] += count
+    return numbers
+
+
+def _with_declarations(criteria: dict[str, Criterion], context: Context) -> dict[str, Criterion]:
+    def named(name: str) -> Criterion:
+        if name not in criteria:
+            raise unknown_name("criterion", name, criteria)
+        return criteria[name]
+
+    for name in map(folded_name, context.request.lower_is_better):
+        criteria[name] = replace(named(name), lower_is_better=True)
+    for flag in context.request.acceptable:
+        name, _, text = map(folded_name, flag.rpartition("="))
+        threshold = parse_number(text)
+        for criterion in [named(name)] if name else list(criteria.values()):
+            if threshold is None or not criterion.holds(threshold):
+                raise HarnessError(
+                    f"--acceptable {flag}: give a score on the scale {scale_text(criterion.scale)}"
+                )
+            criteria[criterion.name] = replace(criterion, acceptable=threshold)
+    return criteria
+
+
+def scale_doubts(reading: Reading, criteria: Mapping[str, Criterion], context: Context) -> Iterator[str]:
+    """Signs that a table whose scale was only assumed uses another. Skipping rows would not mend that."""
+    for name in reading.criteria:
+        is_assumed = not {name, ""} & {*context.scales, *reading.stated_scales}
+        if not is_assumed or not (numbers := _numbers(name, reading, context)):
+            continue
+        criterion, assumed = criteria[name], criteria[name].scale
+        if other := _other_scale(criterion, numbers, " ".join(reading.table.title).lower()):
+            yield (
+                f"{reading.origin}: the {name} scores run from {min(numbers):g} to {max(numbers):g}, and may be on "
+                f"{scale_text(other)} rather than {scale_text(assumed)}; say which with "
+                f"{scale_flag(name, other)} or {scale_flag(name, assumed)}"
+            )
+        elif min(numbers) > criterion.low and name not in context.stored.study.criteria:
+            context.warn(
+                f"{reading.origin}: {name} was read on its usual scale, {scale_text(assumed)}, though no score is "
+                f"{criterion.low:g}; if the judges used another, import again with {scale_flag(name)}"
+            )
+
+
+def _other_scale(criterion: Criterion, numbers: Counter[float], title: str) -> Scale | None:
+    low, high = min(numbers), max(numbers)
+    if low > criterion.low and high == criterion.high + 1:
+        return criterion.low + 1, high
+    outside = sum(count for number, count in numbers.items() if not criterion.holds(number))
+    if outside > max(_FEW_OUTSIDE, _FEW_OUTSIDE_SHARE * numbers.total()):
+        return min(low, 1), high
+    titled = stated_scales(title) if any(word in title for word in ("scale", "score", criterion.name)) else []
+    fitting = (s for s in titled if s[0] <= low and high <= s[1] <= criterion.high + _MOST_EXTRA_POINTS)
+    return None if criterion.scale in titled else next(fitting, None)
+
+
+def without_bad_rows(reading: Reading, criteria: Mapping[str, Criterion], context: Context) -> Reading:
+    """With a fault for each cell that is no score on its scale, and no cell of a row that has any fault."""
+    causes = {}
+    for text, name in {(cell.text, cell.criterion) for cell in reading.cells}:
+        try:
+            context.scores.score(text, criteria[name])
+        except UnreadableError as error:
+            causes[text, name] = str(error)
+    faults = reading.faults + [
+        Fault(cell.row, cause, cell.column)
+        for cell in reading.cells
+        if (cause := causes.get((cell.text, cell.criterion)))
+    ]
+    bad_rows = {fault.row for fault in faults}
+    return replace(reading, cells=[cell for cell in reading.cells if cell.row not in bad_rows], faults=faults)

@@ -1,0 +1,1 @@
+"""The first step of an import: from files to tables with headings."""

@@ -1,0 +1,1 @@
+"""What one cell or name says, with no regard to the table around it."""
