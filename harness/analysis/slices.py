@@ -54,8 +54,7 @@ def _lengths(run: Run, has_source: bool) -> list[int]:
         split_words if is_unspaced(corpus.source_lang if has_source else corpus.target_lang) else str.split
     )
     return [
-        len(split((segment.source or "") if has_source else segment.references[0]))
-        for segment in run.segments
+        len(split((segment.source or "") if has_source else segment.reference)) for segment in run.segments
     ]
 
 

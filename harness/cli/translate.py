@@ -58,9 +58,8 @@ def translate(
     if save and save.exists() and not is_model(save):
         raise HarnessError(f"--save {save} exists and is not a saved system; choose another name")
     from_file = [read_lines(file, corpus.encoding)] if file and str(file) != "-" else None
-    translator = ready_translator(
-        request, plugins, None if request.model else corpus_with_warnings(corpus, plugins)
-    )
+    loaded = None if request.model else corpus_with_warnings(corpus, plugins, with_test=False)
+    translator = ready_translator(request, plugins, loaded)
     if save:
         translator.save(save)
         say(f"Saved. Use it with: harness translate --model {shell_word(str(save))}")

@@ -7,12 +7,10 @@ from typing import TYPE_CHECKING, Any
 from harness.commands.flags import Names, Settings, joined, rest, take
 from harness.corpus.request import CorpusRequest
 from harness.errors import HarnessError
-from harness.languages import parse_languages
 from harness.plugins.request import PluginRequest
-from harness.records import Corpus, Pair
+from harness.records import Corpus
 from harness.runs.request import RunRequest, ScoringFiles, Supplied, SystemsRequest
 from harness.runs.starting import start
-from harness.text import nfc
 
 if TYPE_CHECKING:
     from harness.report.report import Report
@@ -86,23 +84,11 @@ def _files_and_texts(outputs: Mapping[str, Lines]) -> tuple[tuple[str, ...], dic
 
 
 def _test_set(references: Sequence[Lines], source: Lines | None, langs: str | None) -> Corpus:
-    from harness.corpus.cleaning import refuse_long_segments
+    from harness.corpus.scoring_set import scoring_set_of_lists
 
-    given = [*references, *([] if source is None else [source])]
-    sides = [[nfc(text) for text in side] for side in given if not isinstance(side, str | Path)]
-    if len(sides) < len(given) or not references:
+    lists = [side for side in references if not isinstance(side, str | Path)]
+    if len(lists) < len(references) or isinstance(source, str | Path):
         raise HarnessError(
             "give references and source all as files, or all as lists: references=[[...], [...]]"
         )
-    if not langs:
-        raise HarnessError('give the languages, as in langs="de-en"')
-    if len({len(side) for side in sides}) > 1 or not sides[0]:
-        counts = ", ".join(str(len(side)) for side in sides)
-        raise HarnessError(
-            f"the references and source have {counts} segments; each needs one per test segment"
-        )
-    for side in sides:
-        refuse_long_segments(side, "the references")
-    sources = [""] * len(sides[0]) if source is None else sides.pop()
-    test = [Pair(text, first, tuple(others)) for text, first, *others in zip(sources, *sides, strict=True)]
-    return Corpus("test set", parse_languages(langs), (), (), test)
+    return scoring_set_of_lists(lists, source, langs)

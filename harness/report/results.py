@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from harness.analysis.analyse import Analysis
-from harness.analysis.ngrams import NgramMatches
 from harness.analysis.ranking import Ranking
 from harness.analysis.resampling import Floats
 from harness.errors import HarnessError, unknown_name
@@ -14,6 +14,9 @@ from harness.human.results import HumanResults
 from harness.report.cells import directed
 from harness.store.columns import Translations, read_translations
 from harness.store.run import Run
+
+if TYPE_CHECKING:
+    from harness.analysis.ngrams import NgramMatches
 
 EXCERPT = 20_000
 """The most segments that the page, the workbook and the n-gram counts take in."""
@@ -85,6 +88,8 @@ class Results:
         return {name: read_translations(self.run, name, self.excerpt, examples=True) for name in self.systems}
 
     @cached_property
-    def ngrams(self) -> NgramMatches:
+    def ngrams(self) -> "NgramMatches":
+        from harness.analysis.ngrams import NgramMatches
+
         references = [self.run.segments[index].references for index in self.excerpt]
         return NgramMatches(references, {name: own.texts for name, own in self.excerpt_translations.items()})

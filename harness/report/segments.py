@@ -107,7 +107,7 @@ def telling_segments(results: Results, metric: str) -> Selection:
     """A typical segment, and those on which the leader gains and loses the most."""
     systems = results.systems
     merits = np.nan_to_num(_merits(results, systems, metric))
-    readable = np.array([len(segment.references[0]) in _READABLE for segment in results.run.segments])
+    readable = np.array([len(segment.reference) in _READABLE for segment in results.run.segments])
     candidates = np.flatnonzero(readable) if readable.any() else np.arange(len(readable))
     leader, others = merits[0, candidates], merits[1:, candidates]
     atypical = np.abs(merits - merits.mean(axis=1, keepdims=True))[:, candidates].sum(axis=0)

@@ -37,6 +37,11 @@ class ScoredSegment:
     unknown: tuple[str, ...] = ()
     """Source words that train lacks."""
 
+    @property
+    def reference(self) -> str:
+        """The first that is not empty. An empty line in one of several files counts in scoring, as in sacrebleu."""
+        return next(filter(None, self.references), "")
+
 
 @dataclass(frozen=True)
 class Measures:

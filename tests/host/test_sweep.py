@@ -62,3 +62,33 @@ def test_a_bad_sweep_is_refused_before_any_run(cli, sweep, tmp_path, flags, mess
     result = cli(*sweep, *flags)
     assert (result.code, message in result.err) == (2, True)
     assert not (tmp_path / "sweep").exists()
+
+
+def test_a_sweep_from_python_equals_the_command(cli, small_corpus):
+    grid = ["--systems", "linked", "--set", "linked.fallback=copy", "--vary", "linked.threshold=50,90"]
+    shown = cli(
+        "sweep",
+        "--corpus",
+        small_corpus,
+        *grid,
+        "--metrics",
+        "ser",
+        "--train-sizes",
+        "50,all",
+        "--format",
+        "json",
+    )
+    summary = api.sweep(
+        small_corpus,
+        systems="linked",
+        set=["linked.fallback=copy"],
+        vary={"linked.threshold": [50, 90]},
+        metrics=["ser"],
+        train_sizes=[50, "all"],
+        out="from-python",
+    )
+    assert [(row.system, row.train, row.scores["ser"].value) for row in summary.results] == [
+        (row["system"], row["train"], row["scores"]["ser"]["value"]) for row in shown.json["results"]
+    ]
+    assert len(summary.results) == 4
+    assert (summary.folder / "summary.html").exists()

@@ -91,3 +91,12 @@ def test_list_shows_options_and_loads_no_heavy_library(cli):
     assert not {"numpy", "numba", "sacrebleu", "lxml", "httpx", "regex"} & set(
         loaded.stdout.splitlines()[-1].split()
     )
+
+
+def test_a_lexicon_has_no_pieces_of_elided_words(cli, small_corpus, tmp_path):
+    assert cli("lexicon", "words.tsv", "--system", "copy", "--corpus", small_corpus, "--reverse").code == 0
+    corpus = api.load_corpus(small_corpus, reverse=True)
+    words = {entry.source for entry in api.read_pairs(tmp_path / "words.tsv", corpus.languages)}
+    assert any("l'" in pair.source.replace("’", "'") for pair in corpus.test)
+    assert {"le", "de"} <= words
+    assert not {"l", "d", "qu", "n"} & words

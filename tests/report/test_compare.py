@@ -2,6 +2,8 @@
 
 import pytest
 
+from harness import api
+
 
 @pytest.fixture
 def worse(sentences):
@@ -62,3 +64,11 @@ def test_a_system_that_stopped_working_is_a_regression(cli, small_corpus, small_
     )
     result = cli("compare", small_run, "new", "--fail-on-regression")
     assert result.code == 1 and "copy has no scores any more" in result.out
+
+
+def test_comparing_from_python_equals_the_command(cli, score, sentences, worse):
+    score(sentences, {"v1": sentences, "x": worse}, out="old")
+    score(sentences, {"v2": worse}, out="new")
+    comparison = api.compare("old", "new", pair={"v1": "v2"})
+    assert comparison.regressed == ["v2"]
+    assert comparison.as_dict() == cli("compare", "old", "new", "--pair", "v1=v2", "--format=json").json
