@@ -4,17 +4,20 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import files, scoring, systems
-from benchmarks.timing import Clock, Row
+from benchmarks import commands, judging, matching, quality, readers, reports, scoring, systems
+from benchmarks.targets import Row
+from benchmarks.timing import COMMAND, PYTHON, Clock
 
 GROUPS = {
-    "default": [systems.default_run],
-    "peers": [scoring.against_peers, systems.fuzzy_matching],
+    "default": [commands.start_up, systems.default_run, commands.authoring],
+    "peers": [scoring.nine_systems, scoring.one_system, matching.fuzzy_matching, readers.tmx_against_toolkit],
     "metrics": [scoring.each_metric],
-    "quality": [systems.quality],
-    "systems": [systems.each_system],
-    "readers": [files.readers],
-    "reports": [files.reports, files.judgements],
+    "quality": [quality.against_moses],
+    "systems": [systems.each_system, systems.saved_systems],
+    "series": [commands.series],
+    "readers": [readers.formats, readers.corpus_commands],
+    "reports": [reports.formats],
+    "human": [judging.judgements],
     "growth": [scoring.growth, systems.growth],
     "large": [systems.large_corpus],
     "million": [scoring.a_million],
@@ -23,10 +26,16 @@ WORST_SHOWN = 5
 
 
 def _line(row: Row) -> str:
-    seconds = f"{row.timing.seconds:.2f}" if row.timing else ""
-    megabytes = f"{row.timing.megabytes:,.0f}" if row.timing and row.timing.megabytes else ""
+    timings = [row.timings.get(way) for way in (COMMAND, PYTHON)]
+    figures = [f"{timing.seconds:.2f} | {timing.megabytes:,.0f}" if timing else "|" for timing in timings]
     missed = " **Missed.**" if row.gap and row.gap > 1 else ""
-    return f"| {row.work} | {seconds} | {megabytes} | {row.remark}{missed} |"
+    return f"| {row.work} | {' | '.join(figures)} | {row.remark}{missed} |"
+
+
+def _print_worst(title: str, gaps: list[tuple[float, str]]) -> None:
+    print(f"\n{title}:")
+    for gap, work in sorted(gaps, reverse=True)[:WORST_SHOWN]:
+        print(f"- {gap:.2f}: {work}")
 
 
 def main() -> int:
@@ -46,19 +55,20 @@ def main() -> int:
         parser.error(
             f"{arguments.data} is absent, and only the group 'default' can do without it; give --data"
         )
-    print("| Work | Seconds | Peak MB | Against |\n| --- | ---: | ---: | --- |")
-    targeted = []
+    print("| Work | Command, s | MB | Python, s | MB | Against |\n| --- | ---: | ---: | ---: | ---: | --- |")
+    rows = []
     with tempfile.TemporaryDirectory() as scratch:
         clock = Clock(Path(scratch), arguments.data.absolute(), arguments.repeats)
         for benchmark in (benchmark for group in groups for benchmark in GROUPS[group]):
             for row in benchmark(clock):
                 print(_line(row), flush=True)
-                targeted += [(row.gap, row.work)] if row.gap is not None else []
-    targeted.sort(reverse=True)
-    print("\nNearest to, or furthest past, their targets (above 1 is a miss):")
-    for gap, work in targeted[:WORST_SHOWN]:
-        print(f"- {gap:.2f}: {work}")
-    return int(any(gap > 1 for gap, _ in targeted))
+                rows.append(row)
+    gaps = [(row.gap, row.work) for row in rows if row.gap is not None]
+    _print_worst("Nearest to, or furthest past, their targets (above 1 is a miss)", gaps)
+    both = [row for row in rows if len(row.timings) == 2]
+    ratios = [(row.timings[PYTHON].seconds / row.timings[COMMAND].seconds, row.work) for row in both]
+    _print_worst("Slowest from Python, as a multiple of the command's time", ratios)
+    return int(any(gap > 1 for gap, _ in gaps))
 
 
 raise SystemExit(main())

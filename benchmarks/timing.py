@@ -8,35 +8,38 @@ import tempfile
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import psutil
 
-_SAMPLE_SECONDS = 0.1
+from benchmarks.calls import Call
+
+_LONG_SECONDS = 3.0
+"""A command that takes longer is run once."""
+_SAMPLE_SHARE = 0.02
+_SAMPLE_SECONDS = 0.01, 0.2
+"""Memory is read after each such share of the time so far, within these bounds."""
+
+COMMAND, PYTHON = "command", "Python"
 
 
 @dataclass(frozen=True)
 class Timing:
     seconds: float
     megabytes: float
-    out: str
+    out: str = ""
 
     @property
     def json(self) -> Any:
         return json.loads(self.out)
 
 
-@dataclass(frozen=True)
-class Row:
-    """One finding. `gap` is the measured figure over its limit, so above 1 misses the target."""
-
-    work: str
-    timing: Timing | None
-    remark: str = ""
-    gap: float | None = None
+Timings = dict[str, Timing]
+"""By interface: COMMAND, PYTHON or both."""
 
 
 class Clock:
@@ -49,30 +52,41 @@ class Clock:
     def new_path(self, suffix: str = "") -> Path:
         return self.scratch / f"{next(self._numbers)}{suffix}"
 
+    def time(self, call: Call, *, once: bool = False, **settings: str) -> Timings:
+        """The call through each interface that it has. `settings` go to the environment."""
+        timings = {}
+        if call.arguments:
+            timings[COMMAND] = self.program("harness", *call.arguments, once=once, **settings)
+        if call.code:
+            timings[PYTHON] = self.python(f"from harness import api\n{call.code}", once=once, **settings)
+        return timings
+
+    def do(self, call: Call) -> Timing:
+        """Once, and on the command line alone: for what changes files, or prepares for something else."""
+        return self.program("harness", *call.arguments, once=True)
+
+    def python(self, code: str, *arguments: object, once: bool = False, **settings: str) -> Timing:
+        return self.program(Path(sys.executable).name, "-c", code, *arguments, once=once, **settings)
+
     def program(self, name: str, *arguments: object, once: bool = False, **settings: str) -> Timing:
-        """The quickest of several runs of a program in this environment. `settings` go to its environment."""
+        """A short command is timed again without the watch on its memory, which would slow it."""
         command = [str(Path(sys.executable).with_name(name)), *map(str, arguments)]
-        timings = [self._run(command, settings) for _ in range(1 if once else self._repeats)]
-        return min(timings, key=lambda timing: timing.seconds)
+        first = self._run(command, settings, watched=True)
+        if once or first.seconds > _LONG_SECONDS:
+            return first
+        repeated = [self._run(command, settings, watched=False).seconds for _ in range(self._repeats)]
+        return replace(first, seconds=median(repeated))
 
-    def harness(self, *arguments: object, once: bool = False, **settings: str) -> Timing:
-        return self.program("harness", *arguments, once=once, **settings)
-
-    def python(self, code: str, *arguments: object, once: bool = False) -> Timing:
-        return self.program(Path(sys.executable).name, "-c", code, *arguments, once=once)
-
-    def _run(self, command: list[str], settings: dict[str, str]) -> Timing:
+    def _run(self, command: list[str], settings: dict[str, str], watched: bool) -> Timing:
         environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", **settings}
-        peak, ended = 0, threading.Event()
+        sizes, ended = [0], threading.Event()
 
         def watch() -> None:
-            nonlocal peak
-            while not ended.wait(_SAMPLE_SECONDS):
+            shortest, longest = _SAMPLE_SECONDS
+            while not ended.wait(min(max(_SAMPLE_SHARE * (time.perf_counter() - start), shortest), longest)):
                 with suppress(psutil.Error):
                     root = psutil.Process(process.pid)
-                    peak = max(
-                        peak, sum(one.memory_info().rss for one in [root, *root.children(recursive=True)])
-                    )
+                    sizes.append(sum(one.memory_info().rss for one in [root, *root.children(recursive=True)]))
 
         with tempfile.TemporaryFile() as out:
             start = time.perf_counter()
@@ -84,34 +98,12 @@ class Clock:
                 stdout=out,
                 stderr=subprocess.PIPE,
             )
-            threading.Thread(target=watch).start()
+            if watched:
+                threading.Thread(target=watch).start()
             _, err = process.communicate()
             seconds = time.perf_counter() - start
             ended.set()
             if process.returncode:
                 raise RuntimeError(f"{' '.join(command)} failed:\n{err.decode(errors='replace')[-2000:]}")
             out.seek(0)
-            return Timing(seconds, peak / 1e6, out.read().decode(errors="replace"))
-
-
-def within(work: str, timing: Timing, seconds: float | None = None, gigabytes: float | None = None) -> Row:
-    limits = {
-        f"{seconds} s": seconds and timing.seconds / seconds,
-        f"{gigabytes} GB": gigabytes and timing.megabytes / 1000 / gigabytes,
-    }
-    gaps = {limit: gap for limit, gap in limits.items() if gap is not None}
-    return Row(work, timing, f"at most {', '.join(gaps)}", max(gaps.values()))
-
-
-def faster(work: str, ours: Timing, peer_name: str, peer: Timing, times: float) -> Row:
-    ratio = peer.seconds / ours.seconds
-    return Row(
-        work, ours, f"{ratio:.1f}× {peer_name} ({peer.seconds:.2f} s); target {times:g}×", times / ratio
-    )
-
-
-def tenfold(work: str, small: Timing, large: Timing) -> Row:
-    growth = large.seconds / small.seconds, large.megabytes / small.megabytes
-    return Row(
-        work, large, f"{growth[0]:.1f}× the time, {growth[1]:.1f}× the memory; at most 12×", max(growth) / 12
-    )
+            return Timing(seconds, max(sizes) / 1e6, out.read().decode(errors="replace"))

@@ -1,0 +1,67 @@
+"""Judging sheets out, and ratings in. The scores are random: only the time that they take is of interest."""
+
+import csv
+import random
+import shutil
+from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
+
+from benchmarks import calls
+from benchmarks.outputs import SEGMENTS
+from benchmarks.reports import scored_run
+from benchmarks.targets import Row, tenfold, within
+from benchmarks.timing import COMMAND, PYTHON, Clock, Timing, Timings
+
+_JUDGES = ("ana", "ben", "chloe")
+
+
+def judgements(clock: Clock) -> Iterator[Row]:
+    folder = scored_run(clock, 10, SEGMENTS)
+    for size in (100, SEGMENTS):
+        exporting = calls.export_sheets(folder, judges=",".join(_JUDGES), size=size)
+        yield Row(
+            f"human export: 10 systems, {size:,} segments", _from_the_same_start(clock, folder, exporting)
+        )
+    small, large = (_import_and_report(clock, folder, SEGMENTS, ratings) for ratings in (5_000, 50_000))
+    yield within("human import and report: 50,000 ratings of 10 systems", large, 5)
+    yield tenfold("human import and report: 10× the ratings", small, large)
+    many = _import_and_report(clock, scored_run(clock, 50, 400), 400, 50_000)
+    yield within("human import and report: 50,000 ratings of 50 systems", many, 5)
+    later = shutil.copytree(folder, clock.new_path())
+    clock.do(calls.import_ratings(folder, _ratings(clock, folder, SEGMENTS, 50_000), first_segment=1))
+    for name, *more in (["status"], ["carry", later], ["remove", "--judge", _JUDGES[0]], ["restore"]):
+        yield Row(
+            f"human {name}: 50,000 ratings", {COMMAND: clock.do(calls.command("human", name, folder, *more))}
+        )
+
+
+def _ratings(clock: Clock, folder: Path, segments: int, count: int) -> Path:
+    sheet, draw = clock.new_path(".csv"), random.Random(0)
+    systems = sorted(path.stem for path in (folder / "outputs").iterdir())
+    items = draw.sample(list(product(_JUDGES, systems, range(1, segments + 1))), count)
+    with sheet.open("w", newline="", encoding="utf-8") as stream:
+        rows = [(*item, draw.randrange(5)) for item in items]
+        csv.writer(stream).writerows([("judge", "system", "segment", "accuracy"), *rows])
+    return sheet
+
+
+def _import_and_report(clock: Clock, folder: Path, segments: int, count: int) -> Timings:
+    importing = calls.import_ratings(folder, _ratings(clock, folder, segments, count), first_segment=1)
+    return _from_the_same_start(clock, folder, importing, calls.report(folder, "terminal"))
+
+
+def _from_the_same_start(clock: Clock, folder: Path, *steps: calls.Call) -> Timings:
+    """The steps together, through each interface. The run is put back as it was after each."""
+    saved = shutil.copytree(folder, clock.new_path())
+    ways = {
+        COMMAND: [calls.Call(step.arguments) for step in steps],
+        PYTHON: [calls.Call(code=step.code) for step in steps],
+    }
+    timings = {}
+    for way, own in ways.items():
+        parts = [clock.time(step, once=True)[way] for step in own]
+        timings[way] = Timing(sum(part.seconds for part in parts), max(part.megabytes for part in parts))
+        shutil.rmtree(folder)
+        shutil.copytree(saved, folder)
+    return timings
