@@ -100,3 +100,23 @@ def test_a_lexicon_has_no_pieces_of_elided_words(cli, small_corpus, tmp_path):
     assert any("l'" in pair.source.replace("’", "'") for pair in corpus.test)
     assert {"le", "de"} <= words
     assert not {"l", "d", "qu", "n"} & words
+
+
+def test_a_memory_in_one_file_gives_up_nothing_for_a_test(cli, small_corpus, tmp_path):
+    memory = [
+        "--system",
+        "fuzzy",
+        "--corpus",
+        small_corpus / "train.jsonl",
+        "--langs",
+        "en-fr",
+        "--dev-size",
+        "0",
+    ]
+    sources = [pair.source for pair in api.load_corpus(small_corpus).train]
+    (tmp_path / "new.txt").write_text("\n".join(sources), encoding="utf-8")
+    assert {
+        record["confidence"] for record in cli("translate", *memory, "new.txt", "--format", "json").json
+    } == {1}
+    held_out = cli("translate", *memory, "--test-size", "50", "new.txt", "--format", "json").json
+    assert sum(record["confidence"] < 1 for record in held_out) >= 40
