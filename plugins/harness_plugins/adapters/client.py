@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
-from importlib.metadata import version
 from typing import Any
 
 import httpx
@@ -26,8 +25,12 @@ FAILURES_BEFORE_STOP = 3
 """Requests in a row that may use up their retries before the server is taken to be down."""
 _CONNECT_SECONDS = 10.0
 _MESSAGE_CHARACTERS = 300
-_PASSING = {HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.CONFLICT, HTTPStatus.TOO_MANY_REQUESTS}
-_ABOUT_THE_TEXT = {400, 413, 422}
+_TRANSIENT = {HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.CONFLICT, HTTPStatus.TOO_MANY_REQUESTS}
+_ABOUT_THE_TEXT = {
+    HTTPStatus.BAD_REQUEST,
+    HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+    HTTPStatus.UNPROCESSABLE_ENTITY,
+}
 
 
 class FailedError(Exception):
@@ -70,7 +73,7 @@ class Client:
         self._http = httpx.Client(
             headers={
                 "Content-Type": "application/json",
-                "User-Agent": f"mt-harness/{version('mt-harness')}",
+                "User-Agent": "mt-harness",
                 **endpoint.headers,
             },
             timeout=httpx.Timeout(options.timeout, connect=min(options.timeout, _CONNECT_SECONDS)),
@@ -147,7 +150,7 @@ class Client:
     def _is_worth_retrying(self, reply: _Reply, problem: str) -> bool:
         if self._endpoint.is_quota_spent(reply.status, reply.text):
             raise self.stop(f"the quota is spent ({problem})")
-        if reply.status not in _PASSING and not httpx.codes.is_server_error(reply.status):
+        if reply.status not in _TRANSIENT and not httpx.codes.is_server_error(reply.status):
             return False
         if reply.wait and reply.wait > LONGEST_WAIT:
             raise self.stop(f"{problem}, and asks for a pause of {reply.wait:.0f} seconds")

@@ -76,9 +76,11 @@ def split_command(command: str) -> list[str]:
                 f"write sh -c {shlex.quote(command)}"
             )
     arguments = [str(Path.home() / word[2:]) if word.startswith("~/") else word for word in words]
-    if not shutil.which(arguments[0]):
+    # Windows would not find engine.bat or engine.cmd by the name engine.
+    program = shutil.which(arguments[0])
+    if not program:
         raise HarnessError(
             f"the program '{arguments[0]}' is not on PATH, or is not executable; install it, give its path, "
             "or start with its interpreter, as in 'python engine.py'"
         )
-    return arguments
+    return [program, *arguments[1:]]

@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from harness.api import HarnessError, base_language, option
-from harness_plugins.adapters.language_codes import is_traditional_chinese
+from harness.api import HarnessError, option
+from harness_plugins.adapters.language_codes import is_traditional_chinese, service_code
 from harness_plugins.adapters.service import Service
 from harness_plugins.adapters.service_options import ServiceOptions
 
 _QUOTA_SPENT = 456
-_SPELLINGS = {"no": "NB", "fil": "TL"}
 
 
 class DeepL(Service):
@@ -53,7 +52,7 @@ class DeepL(Service):
         options, languages = self.options, self.host.languages
         fields = {
             "text": texts,
-            "source_lang": options.source_code or _source_code(languages.source),
+            "source_lang": options.source_code or service_code(languages.source).upper(),
             "target_lang": options.target_code or _target_code(languages.target),
             "formality": options.formality,
             "glossary_id": options.glossary_id,
@@ -70,14 +69,9 @@ class DeepL(Service):
         return status == _QUOTA_SPENT
 
 
-def _source_code(tag: str) -> str:
-    language = base_language(tag)
-    return _SPELLINGS.get(language, language.upper())
-
-
 def _target_code(tag: str) -> str:
     """Targets in a few languages name a variant. Any other region would be refused."""
-    language, region = _source_code(tag), tag.partition("-")[2]
+    language, region = service_code(tag).upper(), tag.partition("-")[2]
     match language:
         case "EN":
             return "EN-US" if region in ("", "US", "CA") else "EN-GB"

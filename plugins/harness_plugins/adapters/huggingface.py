@@ -1,11 +1,11 @@
 """Sequence-to-sequence models from the Hugging Face hub or a folder."""
 
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 
-from harness.api import HarnessError, Segment, System, Training, Translation
+from harness.api import Segment, System, Training, Translation
 from harness_plugins.adapters.huggingface_options import HuggingFaceOptions
+from harness_plugins.adapters.pretrained import require_extra
 
 
 class HuggingFace(System):
@@ -22,12 +22,7 @@ class HuggingFace(System):
     options: HuggingFaceOptions
 
     def check(self) -> None:
-        missing = [name for name in ("torch", "transformers", "sentencepiece") if not find_spec(name)]
-        if missing:
-            raise HarnessError(
-                f"huggingface needs {', '.join(missing)}; "
-                "in your clone of harness, run: pip install '.[huggingface]'"
-            )
+        require_extra(self.name, "sentencepiece")
 
     def downloads(self) -> bool:
         return not Path(self.options.model).expanduser().is_dir()

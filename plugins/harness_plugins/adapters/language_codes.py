@@ -2,7 +2,15 @@
 
 from collections.abc import Iterable
 
-from harness.api import standard_tag
+from harness.api import base_language, standard_tag
+
+_SERVICE_SPELLINGS = {"no": "nb", "fil": "tl"}
+
+
+def service_code(tag: str) -> str:
+    """The language without its region, as translation services spell it."""
+    language = base_language(tag)
+    return _SERVICE_SPELLINGS.get(language, language)
 
 
 def is_traditional_chinese(tag: str) -> bool:

@@ -4,12 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from harness.api import Host, base_language, option
-from harness_plugins.adapters.language_codes import is_traditional_chinese
+from harness.api import Host, option
+from harness_plugins.adapters.language_codes import is_traditional_chinese, service_code
 from harness_plugins.adapters.service import Service
 from harness_plugins.adapters.service_options import ServiceOptions
-
-_SPELLINGS = {"no": "nb", "fil": "tl"}
 
 
 class LibreTranslate(Service):
@@ -49,7 +47,7 @@ class LibreTranslate(Service):
 
 def _code(tag: str) -> str:
     """The server refuses a region, and has short codes for the two variants that it knows."""
-    language = base_language(tag)
+    language = service_code(tag)
     if language == "zh" and is_traditional_chinese(tag):
         return "zt"
-    return "pb" if tag == "pt-BR" else _SPELLINGS.get(language, language)
+    return "pb" if tag == "pt-BR" else language

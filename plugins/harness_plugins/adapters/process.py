@@ -4,10 +4,10 @@ import math
 import os
 import subprocess
 import threading
-import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from io import BufferedReader
 from pathlib import Path
 from typing import IO
 
@@ -15,17 +15,18 @@ import psutil
 
 from harness.api import HarnessError
 from harness_plugins.adapters.keys import environment_keys, hide_keys
+from harness_plugins.adapters.process_family import Family
 
 _POLL_SECONDS = 0.05
-_DRAIN_SECONDS = 2.0
-_CHUNK_BYTES = 1 << 16
+"""Waits are counted in polls, not by the clock, so that time spent suspended or starved is no one's fault."""
+_DRAIN_POLLS = 40
+"""How long a pipe may stay open after the program has ended, as it does if a daemon has inherited it."""
 _STDERR_BYTES = 1 << 14
 _STDERR_SHOWN_LINES = 10
 _STDERR_SHOWN_CHARACTERS = 1500
 # Output beyond this many times the input, plus the allowance, is a program stuck in a loop.
 _GROWTH_LIMIT = 100
 _GROWTH_ALLOWANCE = 1 << 24
-_FAMILY_VARIABLE = "HARNESS_PROGRAM_ID"
 
 
 @dataclass(frozen=True)
@@ -83,15 +84,14 @@ class _Program:
     def __init__(self, arguments: Sequence[str], data: bytes, environment: Mapping[str, str]) -> None:
         self.stdout, self.stderr = bytearray(), bytearray()
         self._limit = _GROWTH_LIMIT * len(data) + _GROWTH_ALLOWANCE
-        self._lines, self._last_line = 0, time.monotonic()
-        self._family = os.urandom(8).hex()
+        self._lines = 0
+        self._family = Family()
         self._process = psutil.Popen(
             list(arguments),
-            bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env={**os.environ, **environment, _FAMILY_VARIABLE: self._family},
+            env={**os.environ, **environment, **self._family.variables},
         )
         self._threads = [
             threading.Thread(target=_feed, args=(self._process.stdin, data), daemon=True),
@@ -103,59 +103,32 @@ class _Program:
 
     def watch(self, timeout: float, remedy: str, most_lines: float) -> str | None:
         """Wait for the program to end, and say what went wrong, if anything."""
-        while len(self.stdout) <= self._limit:
+        lines = silent_polls = 0
+        while silent_polls * _POLL_SECONDS <= timeout:
             with suppress(psutil.TimeoutExpired):
                 return _describe_status(self._process.wait(_POLL_SECONDS))
             if self._lines > most_lines:
                 return f"was given {most_lines} lines and wrote more, so it was stopped"
-            if time.monotonic() - self._last_line > timeout:
-                return f"timed out after {timeout:g} seconds without writing a line; if it is slow, {remedy}"
-        return f"wrote over {_GROWTH_LIMIT} times as much as it was given, and was stopped"
+            if len(self.stdout) > self._limit:
+                return f"wrote over {_GROWTH_LIMIT} times as much as it was given, and was stopped"
+            earlier, lines = lines, self._lines
+            silent_polls = silent_polls + 1 if lines == earlier else 0
+        return f"timed out after {timeout:g} seconds without writing a line; if it is slow, {remedy}"
 
     def stop(self) -> None:
         """End the program and all that it started, then take in what is left in the pipes."""
-        with suppress(psutil.NoSuchProcess):
-            _kill([self._process, *self._process.children(recursive=True)])
+        self._family.kill(self._process)
         self._process.wait()
-        deadline = time.monotonic() + _DRAIN_SECONDS
-        while self._kill_orphans() and time.monotonic() < deadline:
-            time.sleep(_POLL_SECONDS)
-        for thread in self._threads:
-            thread.join(_DRAIN_SECONDS)
-
-    def _kill_orphans(self) -> bool:
-        """Children whose parent has ended are in no tree, but still have the variable that they inherited.
-
-        A process group of their own would find them too, but would shield them from Ctrl-C and hang-ups.
-        Returns whether to look again: an orphan may have started another, and a process shows no
-        variables at all while it is loading a new program.
-        """
-        orphans, is_unsure = [], False
-        for process in psutil.process_iter():
-            with suppress(psutil.Error, OSError):
-                is_near = not hasattr(os, "getpgid") or os.getpgid(process.pid) == os.getpgrp()
-                if is_near and process.status() != psutil.STATUS_ZOMBIE:
-                    variables = process.environ()
-                    is_unsure |= not variables
-                    if variables.get(_FAMILY_VARIABLE) == self._family:
-                        orphans.append(process)
-        _kill(orphans)
-        return is_unsure or bool(orphans)
+        for thread in self._threads * _DRAIN_POLLS:
+            thread.join(_POLL_SECONDS)
 
     def _keep_stdout(self, chunk: bytes) -> None:
-        if ends := chunk.count(b"\n"):
-            self._lines, self._last_line = self._lines + ends, time.monotonic()
+        self._lines += chunk.count(b"\n")
         if len(self.stdout) <= self._limit:
             self.stdout += chunk
 
     def _keep_stderr(self, chunk: bytes) -> None:
         self.stderr = (self.stderr + chunk)[-_STDERR_BYTES:]
-
-
-def _kill(processes: Sequence[psutil.Process]) -> None:
-    for process in processes:
-        with suppress(psutil.Error):
-            process.kill()
 
 
 def _describe_status(status: int | None) -> str | None:
@@ -167,12 +140,10 @@ def _describe_status(status: int | None) -> str | None:
 def _feed(pipe: IO[bytes], data: bytes) -> None:
     # A program that stops reading is judged by its status and its output.
     with suppress(OSError), pipe:
-        rest = memoryview(data)
-        while rest:
-            rest = rest[pipe.write(rest[:_CHUNK_BYTES]) :]
+        pipe.write(data)
 
 
-def _drain(pipe: IO[bytes], keep: Callable[[bytes], None]) -> None:
+def _drain(pipe: BufferedReader, keep: Callable[[bytes], None]) -> None:
     with pipe:
-        while chunk := pipe.read(_CHUNK_BYTES):
+        while chunk := pipe.read1():
             keep(chunk)

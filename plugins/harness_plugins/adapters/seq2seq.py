@@ -4,14 +4,13 @@ import math
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 
 import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
-from transformers.utils import logging
 
-from harness.api import HarnessError, Host, Segment, Translation
+from harness.api import Host, Segment, Translation
 from harness_plugins.adapters.huggingface_options import HuggingFaceOptions
+from harness_plugins.adapters.pretrained import loading
 from harness_plugins.adapters.steering import steer
 
 LENGTH_STEP = 8
@@ -25,18 +24,10 @@ GROWTH_ALLOWANCE = 32
 class Model:
     def __init__(self, options: HuggingFaceOptions, host: Host) -> None:
         self._options, self._host = options, host
-        logging.set_verbosity_error()
-        logging.disable_progress_bar()
         torch.set_num_threads(min(host.threads, torch.get_num_threads()))
-        name = str(Path(options.model).expanduser()) if options.model.startswith("~") else options.model
-        settings = {"revision": options.revision, "trust_remote_code": False}
-        try:
-            self._model = AutoModelForSeq2SeqLM.from_pretrained(name, **settings).to(options.device).eval()
-            self._tokenizer = AutoTokenizer.from_pretrained(name, **settings)
-        # PyTorch reports a device that it was not built for by a failed assertion.
-        except (OSError, ValueError, RuntimeError, AssertionError) as error:
-            reason = str(error).partition("\n")[0]
-            raise HarnessError(f"cannot load {name} as a sequence-to-sequence model: {reason}") from None
+        with loading(options.model, options.revision, "a sequence-to-sequence model") as source:
+            self._model = AutoModelForSeq2SeqLM.from_pretrained(**source).to(options.device).eval()
+            self._tokenizer = AutoTokenizer.from_pretrained(**source)
         self._steering = steer(self._tokenizer, self._model.config, options, host.languages)
         if self._steering.source_code:
             self._tokenizer.src_lang = self._steering.source_code

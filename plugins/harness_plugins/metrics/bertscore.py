@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from harness.api import HarnessError, Hypothesis, Metric, option
+from harness.api import Hypothesis, Metric, option
 from harness_plugins.metrics.signatures import signature_of
 
 if TYPE_CHECKING:
@@ -33,12 +32,9 @@ class BertScore(Metric):
     options: Options
 
     def check(self) -> None:
-        missing = [name for name in ("torch", "transformers") if not find_spec(name)]
-        if missing:
-            raise HarnessError(
-                f"bertscore needs {', '.join(missing)}; "
-                "in your clone of harness, run: pip install '.[huggingface]'"
-            )
+        from harness_plugins.adapters.pretrained import require_extra
+
+        require_extra(self.name)
 
     def signature(self, references: int | None) -> str:
         from importlib.metadata import version

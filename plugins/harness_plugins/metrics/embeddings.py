@@ -3,15 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from transformers import AutoConfig, AutoModel, AutoTokenizer
-from transformers.utils import logging
 
 from harness.api import HarnessError
+from harness_plugins.adapters.pretrained import loading
 
 _TOKENS_AT_ONCE = 2048
 _ROWS_AT_ONCE = 2048
@@ -29,25 +28,17 @@ class Embedded:
 
 class Encoder:
     def __init__(self, model: str, layer: int, revision: str, device: str) -> None:
-        logging.set_verbosity_error()
-        logging.disable_progress_bar()
         # The host has a worker for each core, and one thread always adds up in the same order.
         torch.set_num_threads(1)
-        name = str(Path(model).expanduser()) if model.startswith("~") else model
-        settings = {"revision": revision, "trust_remote_code": False}
-        try:
-            config = AutoConfig.from_pretrained(name, **settings)
+        with loading(model, revision, "an encoder") as source:
+            config = AutoConfig.from_pretrained(**source)
             if config.is_encoder_decoder:
-                raise HarnessError(f"{name} has a decoder; bertscore needs an encoder such as BERT or XLM-R")
+                raise HarnessError(f"{model} has a decoder; bertscore needs an encoder such as BERT or XLM-R")
             if layer > config.num_hidden_layers:
-                raise HarnessError(f"{name} has {config.num_hidden_layers} layers; set layer to one of them")
+                raise HarnessError(f"{model} has {config.num_hidden_layers} layers; set layer to one of them")
             config.num_hidden_layers = layer
-            self._model = AutoModel.from_pretrained(name, config=config, **settings).to(device).eval()
-            self._tokenizer = AutoTokenizer.from_pretrained(name, **settings)
-        # PyTorch reports a device that it was not built for by a failed assertion.
-        except (OSError, ValueError, RuntimeError, AssertionError) as error:
-            reason = str(error).partition("\n")[0]
-            raise HarnessError(f"cannot load {name} as an encoder: {reason}") from None
+            self._model = AutoModel.from_pretrained(**source, config=config).to(device).eval()
+            self._tokenizer = AutoTokenizer.from_pretrained(**source)
         declared = self._tokenizer.model_max_length
         positions = getattr(config, "max_position_embeddings", _UNDECLARED_LENGTH)
         self._longest = declared if declared <= positions else min(positions, _UNDECLARED_LENGTH)

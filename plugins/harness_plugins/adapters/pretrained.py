@@ -1,0 +1,32 @@
+"""Loading a model with transformers, for the `huggingface` adapter and the `bertscore` metric."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from harness.api import HarnessError
+
+
+def require_extra(plugin: str, *modules: str) -> None:
+    if missing := [name for name in ("torch", "transformers", *modules) if not find_spec(name)]:
+        raise HarnessError(
+            f"{plugin} needs {', '.join(missing)}; in your clone of harness, run: pip install '.[huggingface]'"
+        )
+
+
+@contextmanager
+def loading(model: str, revision: str | None, kind: str) -> Iterator[dict[str, Any]]:
+    """Gives the arguments of `from_pretrained`, and turns a failure to load into a message."""
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    name = str(Path(model).expanduser()) if model.startswith("~") else model
+    try:
+        yield {"pretrained_model_name_or_path": name, "revision": revision, "trust_remote_code": False}
+    # PyTorch reports a device that it was not built for by a failed assertion.
+    except (OSError, ValueError, RuntimeError, AssertionError) as error:
+        reason = str(error).partition("\n")[0]
+        raise HarnessError(f"cannot load {name} as {kind}: {reason}") from None
