@@ -1,5 +1,6 @@
 """`harness experiment`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,13 +17,16 @@ def experiment(
     corpus: CorpusRequest,
     work: WorkRequest,
     plugins: PluginRequest,
+    resume: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Finish an experiment. Repeat its other flags too.")
+    ] = None,
     format: TableFormat = "terminal",
 ) -> None:
     """Repeat a paper's experiment on any corpus."""
     from harness.commands import experiments
     from harness.store.plain import to_plain
 
-    results = experiments.experiment(name, **vars(corpus), **vars(work), **vars(plugins))
+    results = experiments.experiment(name, resume=resume, **vars(corpus), **vars(work), **vars(plugins))
     if format == "json":
         sections = to_plain(list(results.sections))
         print_json({"experiment": name, "folder": str(results.folder), "sections": sections})

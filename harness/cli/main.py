@@ -72,13 +72,31 @@ def execute(arguments: Sequence[str]) -> int:
         with showing_messages():
             _build_app(arguments[0] if arguments else "")(list(arguments), prog_name="harness")
     except SystemExit as stop:
+        # typer has turned Ctrl-C into an exit by now.
+        for advice in _notes(stop):
+            say(f"Stopped. {advice}")
         # typer and rich both answer a closed pipe with exit 1, which here would mean a failed system.
         return 0 if isinstance(stop.__context__, BrokenPipeError) else int(stop.code or 0)
     except HarnessError as error:
         say(f"error: {error}")
     except OSError as error:
-        say(f"error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
+        place = f"{error.filename}: " if error.filename else ""
+        say(". ".join([f"error: {place}{error.strerror or error}", *_notes(error)]))
     return REFUSED
+
+
+def _notes(error: BaseException | None) -> list[str]:
+    """Those of the exception, or of the first behind it that has any."""
+    return [] if error is None else getattr(error, "__notes__", None) or _notes(error.__context__)
+
+
+def _replace_closed_streams() -> None:
+    """A daemon may start us with some closed. Opened in this order, each takes the number that it lacks."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            descriptor = os.open(os.devnull, os.O_RDWR)
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, mode))
 
 
 def main() -> None:
@@ -88,6 +106,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A scheduler or a CI job that ends the run gets the same orderly stop as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _replace_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -10,11 +10,13 @@ from harness.commands.flags import rest, take
 from harness.commands.running import run
 from harness.corpus.request import CorpusRequest
 from harness.corpus.resolve import resolve_corpus
+from harness.errors import HarnessError
 from harness.plugins.experiment import Experiment
 from harness.plugins.request import PluginRequest
 from harness.progress import log
 from harness.report.report import Report
 from harness.runs.request import WorkRequest
+from harness.runs.stopping import advice_on_stop, start_or_resume
 from harness.store.files import file_name
 from harness.store.writer import new_folder, refuse_occupied
 
@@ -27,22 +29,30 @@ class ExperimentResults:
     has_failures: bool
 
 
-def experiment(name: str, corpus: str | Path | None = None, **flags: Any) -> ExperimentResults:
-    """Repeat one of the experiments in `harness list`."""
+def experiment(
+    name: str, corpus: str | Path | None = None, *, resume: str | Path | None = None, **flags: Any
+) -> ExperimentResults:
+    """Repeat one of the experiments in `harness list`. To `resume` one, give its other arguments again too."""
     flags["corpus"] = corpus
     selection, plugins = take(CorpusRequest, flags), take(PluginRequest, flags)
     work, setup = rest(WorkRequest, "experiment", flags), plugins.setup()
     chosen = cast(Experiment, setup.make("experiment", name))
     loaded = resolve_corpus(selection, setup)
-    folder = work.out or new_folder(name)
-    refuse_occupied(folder)
+    folder = Path(resume) if resume else work.out or new_folder(name)
+    if not resume:
+        refuse_occupied(folder)
+    elif not folder.is_dir():
+        raise HarnessError(f"--resume {folder}: no such folder; name the one that the experiment printed")
     failures = []
 
     def run_part(part: str, *arguments: Any, **own: Any) -> Report:
         log.info(f"{name}: {part}")
-        report = run(*arguments, **{**vars(plugins), **vars(work), "out": folder / file_name(part), **own})
+        report = run(
+            *arguments, **{**vars(plugins), **vars(work), **start_or_resume(folder / file_name(part)), **own}
+        )
         failures.append(report.run.manifest.has_failures)
         return report
 
-    sections = chosen.conduct(loaded, run_part)
+    with advice_on_stop("the same command with", folder):
+        sections = chosen.conduct(loaded, run_part)
     return ExperimentResults(sections, folder, any(failures))

@@ -23,7 +23,7 @@ from harness.runs.session import Session
 from harness.runs.stages.matching import store_segments
 from harness.runs.stages.scoring import Scoring
 from harness.runs.stages.translating import Translating
-from harness.runs.stopping import advice_on_stop, resume_advice
+from harness.runs.stopping import advice_on_stop
 from harness.store.run import Run
 from harness.store.writer import RunWriter, locked, new_folder, refuse_occupied
 from harness.workers.pool import Pool
@@ -38,13 +38,8 @@ ADD_AN_ENGINE = (
 )
 
 
-def conduct(
-    inputs: Inputs, request: RunRequest, pool: Pool, progress: Progress, advice: str | None = None
-) -> "Report":
-    """Everything that can be refused is refused before the folder is touched.
-
-    `advice` says how to resume, for a run that is part of something larger.
-    """
+def conduct(inputs: Inputs, request: RunRequest, pool: Pool, progress: Progress) -> "Report":
+    """Everything that can be refused is refused before the folder is touched."""
     start = perf_counter()
     previous = inputs.previous
     _check_destination(previous, request)
@@ -60,7 +55,7 @@ def conduct(
             holding.enter_context(locked(folder))
             refuse_occupied(folder)
         writer = RunWriter(folder, manifest)
-        with advice_on_stop(folder, advice or resume_advice("run", folder)):
+        with advice_on_stop("harness run", folder):
             for warning in (*manifest.corpus.warnings, *manifest.warnings):
                 log.warning(warning)
             if ALL in inputs.systems and not any(entry.is_external for entry in manifest.systems.values()):

@@ -18,9 +18,8 @@ from harness.runs.planning.inputs import read_inputs, split_names
 from harness.runs.planning.metrics import choose_metrics
 from harness.runs.request import RunRequest, Supplied, SystemsRequest
 from harness.runs.runner import conduct
-from harness.runs.stopping import advice_on_stop, resume_advice
+from harness.runs.stopping import advice_on_stop, start_or_resume
 from harness.store.files import file_name, reading, write_json, write_text
-from harness.store.run import Layout
 from harness.store.writer import locked, new_folder, refuse_occupied
 from harness.sweeps.grid import Point, points, variants
 from harness.sweeps.request import SweepRequest
@@ -90,24 +89,21 @@ def _carry_out(plan: Plan, choose_folder: Callable[[], Path], progress: Progress
     for name in set(first.systems) - {ALL}:
         first.setup.spec("system", name)
     folder = choose_folder()
-    advice = resume_advice("sweep", folder)
     results: dict[str, list[Result]] = {}
 
     def run(point: Point) -> None:
         place = folder / file_name(point.name)
-        request = replace(
-            plan.request, out=place, resume=str(place) if Layout(place).manifest.exists() else None
-        )
+        request = replace(plan.request, **start_or_resume(place))
         inputs = read_inputs(point.corpus, systems, plan.plugins, request, supplied)
         report = conduct(
-            inputs, request, pool, lambda name, *state: progress(f"{point.name}: {name}", *state), advice
+            inputs, request, pool, lambda name, *state: progress(f"{point.name}: {name}", *state)
         )
         results[point.name] = results_of(point, report)
         log.info(f"{point.name}: finished ({len(results)} of {len(grid)} runs)")
 
     with (
         locked(folder),
-        advice_on_stop(folder, advice),
+        advice_on_stop("harness sweep", folder),
         open_pool(plan.request.jobs, plan.request.scheduler) as pool,
     ):
         if not plan.request.resume:

@@ -83,6 +83,7 @@ def test_a_full_disk_at_any_write_loses_nothing(cli, odd, work_log, tmp_path, mo
         room[0] = int(total * (trial + draw.random()) / TRIALS)
         full = cli(*odd, *SYSTEMS, "--out", trial)
         assert (full.code, "No space left" in full.err) == (2, True)
+        assert (f"--resume {trial}" in full.err) == (tmp_path / f"{trial}/run.json").exists()
         room[0] = float("inf")
         finish(cli, odd, tmp_path / str(trial), work_log)
         assert results_in(tmp_path / str(trial)) == results_in(tmp_path / "clean")
@@ -136,3 +137,10 @@ def test_a_closed_pipe_ends_quietly(small_run, launch, format):
     process.stdout.close()
     assert process.stderr.read() == ""
     assert process.wait() == 0
+
+
+@posix
+def test_a_run_needs_no_standard_streams(odd, launch, tmp_path):
+    process = launch(*odd, "--systems", "upper", "--out", "run", preexec_fn=lambda: os.closerange(0, 3))
+    assert process.wait() == 0
+    assert (tmp_path / "run/outputs/upper.txt").exists()

@@ -21,7 +21,7 @@ def store_segments(session: Session, writer: RunWriter, test: Sequence[Pair], ha
             try:
                 overlaps = lease.perform(_match, [pair.source for pair in test])
             except WorkError as error:
-                advice = resume_advice("run", writer.paths.folder)
+                advice = resume_advice("harness run", writer.paths.folder)
                 raise HarnessError(
                     f"matching the test set against train failed: {error.reason}. {advice}"
                 ) from None
