@@ -59,9 +59,6 @@ class Scored:
         """Each system's score on all segments."""
         return self.scores_of(self.statistics.sum(axis=1))
 
-    def on(self, segments: Indices) -> Self:
-        return type(self)(self.statistics[:, segments], self.score)
-
     @cached_property
     def exact_statistics(self) -> NDArray[np.floating[Any]]:
         """Shape (systems, statistics, segments), such that no weighted sum is ever rounded.

@@ -87,7 +87,7 @@ def _rows(
     if segment.source is not None:
         yield "source", "", plain(one_line(segment.source))
     references = [plain(one_line(reference)).plain for reference in segment.references]
-    for reference in references:
+    for reference in filter(None, references):
         yield "reference", "", Text(reference, "cyan")
     first_with: dict[str, str] = {}
     for system, output in outputs.items():

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
+from unicodedata import category
 from urllib.parse import quote
 
 from harness.errors import HarnessError
@@ -22,8 +23,13 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             stream.flush()
             os.fsync(stream.fileno())
         draft.replace(path)
+    except OSError as error:
+        if error.filename in (None, str(draft)):
+            error.filename = str(path)
+        raise
     finally:
-        draft.unlink(missing_ok=True)
+        if draft.exists():
+            draft.unlink()
 
 
 def write_text(path: Path, text: str) -> None:
@@ -54,7 +60,7 @@ def reading(path: Path) -> Iterator[None]:
 def file_name(name: str) -> str:
     """A system's or metric's name as a file name that is safe everywhere, and unchanged if it was plain."""
     escaped = "".join(
-        quote(char, safe="") if not char.isalnum() and char not in " +" else char for char in name
+        char if char in " +" or category(char)[0] in "LMN" else quote(char, safe="") for char in name
     )
     # Dots alone would name a parent folder, and Windows keeps these names for devices.
     stem = escaped.partition(".")[0].lower().rstrip("0123456789")

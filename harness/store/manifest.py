@@ -82,6 +82,8 @@ class Manifest:
     versions: Mapping[str, str]
     request: Mapping[str, Any] = field(default_factory=dict)
     """How the corpus and plugins were asked for, so that the run can resume."""
+    reference_files: tuple[str, ...] = ()
+    """The names of those given to `score`. Judges may rate a reference under its file's name."""
     warnings: tuple[str, ...] = ()
     finished: bool = False
     seconds: float = 0.0

@@ -34,14 +34,17 @@ _DRAFTS = ".*.part"
 def new_folder(label: str) -> Path:
     """An empty folder under `reports/` that no other process has, even one started in the same second."""
     stem = f"{datetime.now():%Y%m%d-%H%M%S}-{file_name(label[:40])}"
-    REPORTS.mkdir(exist_ok=True)
     folder, attempts = REPORTS / stem, count(2)
     while True:
         try:
-            folder.mkdir()
+            folder.mkdir(parents=True)
             return folder
         except FileExistsError:
             folder = REPORTS / f"{stem}-{next(attempts)}"
+        except OSError as error:
+            raise HarnessError(
+                f"cannot make {folder}: {error.strerror}; name another folder with --out"
+            ) from None
 
 
 def refuse_occupied(folder: Path) -> None:

@@ -5,16 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.authoring.contract.suite import (
-    EMPTY_TEXTS,
-    ODD_TEXTS,
-    Checks,
-    Suite,
-    quote,
-    regroupings,
-    require,
-    survives,
-)
+from harness.authoring.contract.probes import EMPTY_TEXTS, ODD_TEXTS, quote, regroupings, survives
+from harness.authoring.contract.suite import Checks, Suite, require
 from harness.plugins.metric import Metric
 from harness.plugins.setup import Setup
 from harness.records import Corpus, Hypothesis

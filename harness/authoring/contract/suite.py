@@ -7,7 +7,7 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from harness.errors import HarnessError, explain
+from harness.errors import HarnessError
 from harness.plugins.options import build_options, plain_options
 from harness.plugins.origins import Category
 from harness.plugins.setup import KIND, Setup
@@ -15,48 +15,10 @@ from harness.plugins.setup import KIND, Setup
 Checks = Mapping[str, Callable[[], None]]
 """By title. A check fails by raising."""
 
-ODD_TEXTS = (
-    "?!…",
-    "42",
-    "%s of %(name)d {0} {{x}} <b>&amp;</b>",
-    "$(echo a) `b` | ^c$ [d] \\ / @ # * \"e\" 'f'",
-    "Zürich naïve 日本語 עברית ไทย 🙂",
-    " two  spaces,\ta tab and a\u00a0hard space ",
-    "one line\nand another\u2028and a third",
-    "a control \x1b character and a zero\u200bwidth space",
-    "ha" * 30,
-    " ".join(["open the file and"] * 15),
-)
-EMPTY_TEXTS = ("", "   ")
-_QUOTED_CHARACTERS = 70
-
 
 def require(condition: object, explanation: str) -> None:
     if not condition:
         raise HarnessError(explanation)
-
-
-def quote(value: object) -> str:
-    text = repr(value)
-    return text if len(text) <= _QUOTED_CHARACTERS else f"{text[:_QUOTED_CHARACTERS]}…"
-
-
-def regroupings(count: int) -> list[list[int]]:
-    """Batches of places that show up a result that goes by position or by its neighbours."""
-    return [[count - 1], [0], list(range(count))[:0:-1] or [0]]
-
-
-def survives(work: Callable[[Sequence[str]], object], texts: Sequence[str], advice: str) -> None:
-    """Do the work on all the texts at once. If that raises, find the text to blame."""
-    try:
-        work(texts)
-    except Exception:
-        for text in texts:
-            try:
-                work([text])
-            except Exception as error:
-                raise HarnessError(f"on {quote(text)}: {explain(error)}; {advice}") from None
-        raise
 
 
 class Suite:

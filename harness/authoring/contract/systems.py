@@ -6,16 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from harness import defaults
-from harness.authoring.contract.suite import (
-    EMPTY_TEXTS,
-    ODD_TEXTS,
-    Checks,
-    Suite,
-    quote,
-    regroupings,
-    require,
-    survives,
-)
+from harness.authoring.contract.probes import EMPTY_TEXTS, ODD_TEXTS, quote, regroupings, survives
+from harness.authoring.contract.suite import Checks, Suite, require
 from harness.errors import HarnessError, NotApplicableError, explain
 from harness.hosting.translator import Translator
 from harness.plugins.setup import Setup

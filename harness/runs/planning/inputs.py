@@ -48,6 +48,7 @@ class Inputs:
     previous: Run | None = None
     outputs: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Translations that a program gave as lists, by system."""
+    reference_files: tuple[str, ...] = ()
     corpus_problem: str | None = None
     """Why a resumed run has only its stored test set, and no training data."""
 
@@ -88,7 +89,8 @@ def read_inputs(
         corpus, has_source = read_scoring_set(
             source.ref, source.source, source.langs, source.encoding, outputs
         )
-        return with_corpus(corpus, recipe=replace(recipe, has_source=has_source))
+        names = tuple(path.name for path in source.ref)
+        return with_corpus(corpus, recipe=replace(recipe, has_source=has_source), reference_files=names)
     if previous:
         asked = source if isinstance(source, CorpusRequest) else CorpusRequest()
         return _resumed(with_corpus(_stored_corpus(previous), recipe=recipe), asked)

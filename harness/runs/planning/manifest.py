@@ -37,6 +37,7 @@ def plan(inputs: Inputs, lineup: Lineup, chosen: MetricChoice, seed: int) -> Man
         seed=seed,
         versions={"harness": version(DISTRIBUTION), "python": platform.python_version()},
         request=to_plain(inputs.recipe),
+        reference_files=inputs.reference_files,
         warnings=tuple(warnings),
     )
     return _carried_on(inputs.previous, manifest, inputs.corpus_problem) if inputs.previous else manifest

@@ -19,7 +19,7 @@ class SystemNames:
     def __init__(self, outputs: Outputs, flags: Sequence[str]) -> None:
         self.outputs = outputs
         manifest = outputs.run.manifest
-        self._reference_files = [PureWindowsPath(path) for path in manifest.request.get("references", ())]
+        self._reference_files = [PureWindowsPath(name) for name in manifest.reference_files]
         self._reference_count = max(len(segment.references) for segment in outputs.run.segments)
         self._spellings: dict[str, set[str]] = defaultdict(set)
         for name in manifest.systems:
