@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from harness.cli.common import Format, RunName, console, group, grouped, print_json, warn
-from harness.errors import HarnessError
 from harness.human.requests import ExportRequest, ImportRequest
 
 if TYPE_CHECKING:
-    from harness.human.receipts import Receipt
+    from harness.human.reporting.receipts import Receipt
     from harness.human.store import Change
     from harness.store.run import Run
 
@@ -22,10 +21,7 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change,
 def _open(name: str) -> "Run":
     from harness.store.run import Run
 
-    run = Run.find(name)
-    if not run.manifest.finished:
-        raise HarnessError(f"{name} is not finished; wait for it, or use 'harness run --resume {name}'")
-    return run
+    return Run.find_finished(name)
 
 
 def _show(receipt: "Receipt", format: str) -> None:
@@ -37,16 +33,12 @@ def _show(receipt: "Receipt", format: str) -> None:
         print_blocks(console(), receipt.blocks)
 
 
-def _refresh(run: "Run", change: "Change") -> None:
-    from harness.human.store import Store
-    from harness.human.summaries import keep_summary
+def _show_change(run: "Run", change: "Change", receipt: "Receipt", format: str) -> None:
+    from harness.human.statistics.cache import refresh_results
     from harness.report.publish import refresh_page
 
-    if change.saved and not change.is_empty:
-        # Of two commands at once, the one that draws the page last must see the ratings of both.
-        with Store(run).locked():
-            keep_summary(run)
-            refresh_page(run)
+    _show(receipt, format)
+    refresh_results(run, change, refresh_page)
 
 
 @app.command("export")
@@ -59,10 +51,9 @@ def export_command(
 ) -> None:
     """Write blind, shuffled sheets for each judge."""
     from harness.human.exporting.export import export_sheets
-    from harness.human.receipts import export_receipt
+    from harness.human.reporting.receipts import export_receipt
 
-    run = _open(name)
-    _show(export_receipt(export_sheets(run, request, as_csv=kind == "csv")), format)
+    _show(export_receipt(export_sheets(_open(name), request, as_csv=kind == "csv")), format)
 
 
 @app.command("import")
@@ -79,20 +70,19 @@ def import_command(
 ) -> None:
     """Read ratings from our sheets or anyone's: all of them, or none."""
     from harness.human.importing.importer import import_sheets
-    from harness.human.receipts import import_receipt
+    from harness.human.reporting.receipts import import_receipt
 
     run = _open(name)
     done = import_sheets(run, files, request, dry_run=dry_run)
     for message in [*done.warnings, *(f"skipped {line}" for line in done.skipped)]:
         warn(message)
-    _show(import_receipt(done), format)
-    _refresh(run, done.change)
+    _show_change(run, done.change, import_receipt(done), format)
 
 
 @app.command("status")
 def status_command(name: RunName, format: Format = "terminal") -> None:
     """Show which sheets have come back, and every change to the ratings."""
-    from harness.human.receipts import status_receipt
+    from harness.human.reporting.receipts import status_receipt
 
     _show(status_receipt(_open(name)), format)
 
@@ -108,12 +98,11 @@ def restore_command(
 ) -> None:
     """Undo one import or other change, bringing back the ratings that it replaced."""
     from harness.human.editing import restore
-    from harness.human.receipts import change_receipt
+    from harness.human.reporting.receipts import change_receipt
 
     run = _open(name)
     change = restore(run, revision, dry_run=dry_run)
-    _show(change_receipt(change), format)
-    _refresh(run, change)
+    _show_change(run, change, change_receipt(change), format)
 
 
 @app.command("remove")
@@ -130,12 +119,11 @@ def remove_command(
 ) -> None:
     """Take a judge or a criterion out of the results. It can be restored."""
     from harness.human.editing import remove
-    from harness.human.receipts import change_receipt
+    from harness.human.reporting.receipts import change_receipt
 
     run = _open(name)
     change = remove(run, judge or (), criterion or (), dry_run=dry_run)
-    _show(change_receipt(change), format)
-    _refresh(run, change)
+    _show_change(run, change, change_receipt(change), format)
 
 
 @app.command("carry")
@@ -150,9 +138,8 @@ def carry_command(
 ) -> None:
     """Copy ratings to another run, wherever the output that was judged is unchanged."""
     from harness.human.carrying import carry
-    from harness.human.receipts import carry_receipt
+    from harness.human.reporting.receipts import carry_receipt
 
     run = _open(later)
     carried = carry(_open(earlier), run, system or (), dry_run=dry_run)
-    _show(carry_receipt(carried), format)
-    _refresh(run, carried.change)
+    _show_change(run, carried.change, carry_receipt(carried), format)

@@ -1,1 +1,5 @@
-"""Judging sheets out, ratings in, and what the ratings say."""
+"""Human judgement: run -> `exporting` -> sheets -> `importing` -> `store` -> `statistics` -> `reporting`.
+
+`judgements` and `criteria` hold the records that those share. `editing` and `carrying` change the store as an
+import does, and `results` is all that the report imports.
+"""

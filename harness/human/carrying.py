@@ -88,7 +88,7 @@ def _later_places(earlier: Run, later: Run) -> dict[int, int]:
     def places(run: Run) -> dict[str | None, list[int]]:
         found = defaultdict(list)
         for index, segment in enumerate(run.segments):
-            found[segment.source if by_source else segment.references[0]].append(index)
+            found[segment.source if by_source else segment.reference].append(index)
         return found
 
     after = places(later)

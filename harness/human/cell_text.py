@@ -18,14 +18,9 @@ _UNSEEN = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ufeff\ufffe\uffff]|
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
-def without_formula(text: str) -> str:
-    """With the apostrophe that stops a spreadsheet from evaluating it, where one would."""
-    return f"'{text}" if FORMULA.match(text) else text
-
-
 def as_csv_text(text: str) -> str:
-    """Safe as well from being turned into a number or a date."""
-    return f"'{text}" if _VALUE.fullmatch(text) else without_formula(text)
+    """With the apostrophe that stops a spreadsheet from making a formula, number or date of it, where one would."""
+    return f"'{text}" if FORMULA.match(text) or _VALUE.fullmatch(text) else text
 
 
 def shown(text: str) -> str:

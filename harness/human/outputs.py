@@ -9,8 +9,9 @@ from harness.store.run import Run
 from harness.text import nfc
 
 
-def digest(*texts: str) -> str:
-    return sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:16]
+def _digest(source: str, text: str) -> str:
+    """Stored with every rating, so this must never change."""
+    return sha256(f"{source}\0{text}".encode(errors="replace")).hexdigest()[:16]
 
 
 class Outputs:
@@ -47,7 +48,7 @@ class Outputs:
         """What ties a rating to the text that was judged; empty if the run has no such text."""
         if system not in self._digests:
             pairs = zip(self.run.segments, self.texts(system), strict=True) if system in self else ()
-            self._digests[system] = [digest(known.source or "", text) for known, text in pairs]
+            self._digests[system] = [_digest(known.source or "", text) for known, text in pairs]
         digests = self._digests[system]
         return digests[segment] if 0 <= segment < len(digests) else ""
 

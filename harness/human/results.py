@@ -25,11 +25,11 @@ def human_results(run: Run) -> HumanResults | None:
     """None when the run has no ratings."""
     if not run.paths.human.exists():
         return None
-    from harness.human.as_json import human_dict
-    from harness.human.findings import criterion_findings, judge_findings
-    from harness.human.progress import sheet_progress
-    from harness.human.sections import report_sections
-    from harness.human.summaries import load_summary
+    from harness.human.reporting.as_json import human_dict
+    from harness.human.reporting.findings import criterion_findings, judge_findings
+    from harness.human.reporting.progress import sheet_progress
+    from harness.human.reporting.sections import report_sections
+    from harness.human.statistics.cache import load_summary
 
     summary, systems = load_summary(run), run.ranked_systems
     if not (results := summary.criteria) and not summary.stale:

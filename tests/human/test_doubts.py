@@ -86,6 +86,20 @@ def test_one_criterion_never_has_two_scales(cli, run):
         ([["u", "north", 1, "TGT", "eng", "deu", 50, 1.5, 2.5]], [], "eng-deu"),
         ([["segment", "system", "Accuracy (0-4)"], [SIZE, "north", 3]], ["--scale=1-5"], "is on 0-4, but"),
         ([], [], "empty"),
+        ([["system", *range(1, 9)], ["north", *[3] * 8]], [], "run across the sheet"),
+        ([["Segment", *range(1, 9)], ["System", *["north"] * 8], ["Accuracy", *[3] * 8]], [], "run across"),
+        ([["Judge", *SOURCES[:3]], ["anna", 3, 2, 1]], [], "run across the sheet"),
+        ([["segment", "system", *range(5)], [SIZE, "north", "x"], [1, "north", "", "X"]], [], "hold ticks"),
+        (
+            [["segment", "system", *range(5)], [SIZE, "north", 1], [1, "north", "", 1]],
+            ["--scale=0-4"],
+            "ticks",
+        ),
+        (
+            [["segment", "system", "Bad", "Good"], [SIZE, "north", "✓"], [1, "north", "", "✓"]],
+            [],
+            "hold ticks",
+        ),
     ],
 )
 def test_doubts_are_named(cli, run, rows, flags, expected):
@@ -121,15 +135,24 @@ def test_a_rating_never_attaches_to_other_text(cli, run):
     assert "row 3" in message and "not the output of north" in message
 
 
+def test_a_post_edited_sheet_cannot_be_skipped_down_to_its_good_outputs(cli, run):
+    rows = [[n, text + " !" * (n % 2), 4 - 4 * (n % 2)] for n, text in enumerate(OUTPUTS["north"], 1)]
+    path = sheet(*rows, header=["segment", "translation", "accuracy"])
+    assert "12 of 24 rated rows" in refused(cli, run, path, "--skip-bad-rows")
+    assert imported(cli, run, path, "--system=north", "--column=ignore=translation")["added"] == SIZE
+
+
 def test_a_later_row_replaces_an_earlier_one_and_says_so(cli, run):
     done = imported(cli, run, sheet([SIZE, "north", 0], [SIZE, "north", 4]))
     assert "the later one counts" in done["warnings"][0]
     assert criteria(cli, run)["accuracy"]["systems"]["north"]["mean"] == 4
 
 
-def test_a_renamed_copy_is_not_taken_for_a_new_judge(cli, run):
-    imported(cli, run, sheet([SIZE, "north", 0]))
-    assert "--judge anna or" in refused(cli, run, sheet([SIZE, "north", 1], name="anna (1).csv"))
+@pytest.mark.parametrize("stem", ["anna", "anna_north"])
+def test_a_renamed_copy_is_not_taken_for_a_new_judge(cli, run, stem):
+    header = ["segment", "north accuracy" if stem == "anna" else "accuracy"]
+    imported(cli, run, sheet([SIZE, 0], header=header, name=f"{stem}.csv"))
+    assert "--judge anna or" in refused(cli, run, sheet([SIZE, 1], header=header, name=f"{stem} (1).csv"))
 
 
 def test_the_same_ratings_under_a_new_name_are_pointed_out(cli, run):

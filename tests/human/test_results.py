@@ -3,6 +3,7 @@
 import json
 import random
 from itertools import combinations, permutations
+from math import comb
 from pathlib import Path
 from statistics import fmean
 
@@ -43,11 +44,21 @@ def test_exact_matches_count_only_where_the_others_are_judged(cli, tmp_path):
 def test_paired_tests_use_common_segments_and_count_ties(cli, run):
     rows = [[n, system, "anna", n % 4] for n in range(1, 21) for system in ("north", "south")]
     rows += [[n, "west", "anna", n % 4 + (n < 20)] for n in range(16, SIZE + 1)]
-    same, apart, _ = rate(cli, run, rows)["comparisons"]
+    apart, _, same = rate(cli, run, rows)["comparisons"]
     assert (same["delta"], same["p"], same["count"]) == (0, 1, 20)
-    assert (apart["delta"], apart["count"]) == (pytest.approx(-0.8), 5)
+    assert (apart["a"], apart["delta"], apart["count"]) == ("west", pytest.approx(0.8), 5)
     assert apart["p"] == pytest.approx(2 / 2**4, abs=0.01)
     assert apart["p_adjusted"] == pytest.approx(3 * apart["p"])
+
+
+@pytest.mark.parametrize(("wins", "losses"), [(70, 50), (75, 45)])
+def test_the_normal_limit_of_the_paired_test_is_near_the_exact_p(cli, tmp_path, wins, losses):
+    size = wins + losses
+    outputs = {name: [f"{name} {n}" for n in range(size)] for name in ("a", "b")}
+    run = make_run(tmp_path / "run", outputs, sources=None, references=[f"ref {n}" for n in range(size)])
+    rows = [[n + 1, name, "anna", int((n < wins) == (name == "a"))] for n in range(size) for name in outputs]
+    exact = min(1, 2 * sum(comb(size, k) for k in range(losses + 1)) / 2**size)
+    assert rate(cli, run, rows)["comparisons"][0]["p"] == pytest.approx(exact, rel=0.05)
 
 
 def test_alpha_follows_its_definition(cli, run):
@@ -228,6 +239,7 @@ def test_the_indonesian_ratings(cli, shared, original):
 def test_the_czech_ratings(cli, shared):
     folder = shared / "judgements/en-cs-workbooks/derived"
     run = scored(cli, sorted(folder.glob("P?.cs")), folder / "N1.cs", folder / "source.en", "en-cs")
-    assert "it was edited" in refused(cli, run, folder.parent / "translations_ankara.xlsx", "--scale=0-6")
+    workbook = folder.parent / "translations_ankara.xlsx"
+    assert "post-edited" in refused(cli, run, workbook, "--scale=0-6", "--skip-bad-rows")
     imported(cli, run, folder / "long.csv", "--scale=0-6")
     assert_expected(shared, criteria(cli, run), "en-cs-workbooks")

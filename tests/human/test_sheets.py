@@ -218,6 +218,22 @@ def test_a_sheet_from_another_run_is_noticed(cli, run, tmp_path):
     )
 
 
+def test_a_stand_in_claims_one_judges_sheets_and_never_two(cli, run):
+    exported(cli, run, "--as=csv", "--overlap=0", judges="anna,ben")
+    back = [write_csv(f"{j}.csv", filled(read_csv(f"sheets/{j}-2-accuracy.csv"))) for j in ("anna", "ben")]
+    assert "sheets of anna and ben" in refused(cli, run, *back, "--judge=carl")
+    imported(cli, run, back[0], "--judge=carl")
+    assert list(criteria(cli, run)["accuracy"]["judges"]) == ["carl"]
+
+
+def test_any_name_makes_a_file_that_windows_accepts(cli, run):
+    names = ["con", "a/b", "Dr. X: <lead>?", "..", "Zoë"]
+    exported(cli, run, "--size=5", judges=",".join(names))
+    files = list(Path("sheets").iterdir())
+    assert len(files) == len(names)
+    assert not any(re.search(r'[<>:"\\|?*]|^(con)?\.', file.name) for file in files)
+
+
 def test_controls_judge_the_judge_and_not_the_systems(cli, run):
     exported(cli, run, "--as=csv", "--repeats=20", "--degraded=30", "--overlap=100", judges="anna,ben")
     real = {text for texts in OUTPUTS.values() for text in texts}

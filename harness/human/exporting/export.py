@@ -8,21 +8,12 @@ from itertools import count
 from pathlib import Path
 
 from harness.errors import HarnessError
-from harness.human.criteria import (
-    STANDARD,
-    Criterion,
-    folded_name,
-    name_key,
-    on_scale,
-    parse_scales,
-    scale_text,
-)
+from harness.human.exporting.choices import choose_criteria, choose_judges, choose_systems
 from harness.human.exporting.csv_files import csv_bytes, instruction_bytes
-from harness.human.exporting.forms import WITHOUT_SOURCE, Form, make_form
+from harness.human.exporting.forms import Form, make_form
 from harness.human.exporting.plan import assign, make_key
-from harness.human.exporting.sampling import choose_systems, distinct_items, sample_segments, split_names
+from harness.human.exporting.sampling import distinct_items, sample_segments, unrated_items
 from harness.human.exporting.workbook import workbook_bytes
-from harness.human.judgements import Judgements
 from harness.human.key import Item, Key, save_key
 from harness.human.outputs import Outputs
 from harness.human.requests import ExportRequest
@@ -62,18 +53,14 @@ class Export:
 
 def export_sheets(run: Run, request: ExportRequest, *, as_csv: bool) -> Export:
     outputs, judgements = Outputs(run), Store(run).read()
-    judges, systems = _judges(request.judges, judgements), choose_systems(outputs, request.systems)
-    criteria = _criteria(request, judgements.study.criteria)
+    judges, systems = choose_judges(request.judges, judgements), choose_systems(request.systems, outputs)
+    criteria = choose_criteria(request, judgements.study.criteria)
     seed = run.manifest.seed if request.seed is None else request.seed
-    segments = sample_segments(outputs, request, seed) if request.size or not request.unjudged else []
-    if request.unjudged:
-        segments = sorted({*segments, *_begun_segments(run, judgements)})
+    segments = sample_segments(outputs, request, seed, judgements)
     distinct = [distinct_items(outputs, systems, segment) for segment in segments]
-    wanted = [
-        items
-        for items in (_unrated(distinct, criteria, judgements) if request.unjudged else distinct)
-        if items
-    ]
+    wanted = list(
+        filter(None, unrated_items(distinct, criteria, judgements) if request.unjudged else distinct)
+    )
     if not wanted:
         raise HarnessError(
             "nothing needs a judge: every sampled output equals a reference, or is rated already"
@@ -104,64 +91,6 @@ def export_sheets(run: Run, request: ExportRequest, *, as_csv: bool) -> Export:
     )
 
 
-def _judges(names: str, judgements: Judgements) -> list[str]:
-    judges = split_names(names)
-    if not judges:
-        raise HarnessError("name the judges, as in --judges anna,ben")
-    if len(set(map(name_key, judges))) < len(judges):
-        raise HarnessError(f"--judges {names} names someone twice; give each judge a name of their own")
-    return [judgements.judges.get(name_key(judge), judge) for judge in judges]
-
-
-def _criteria(request: ExportRequest, stored: Mapping[str, Criterion]) -> list[Criterion]:
-    """Those judged without the source come first, before the judge has seen it."""
-    scales = parse_scales(request.scale)
-    usual = stored if request.unjudged and stored else STANDARD
-    names = [
-        *(map(folded_name, split_names(request.criteria)) if request.criteria else usual),
-        *filter(None, scales),
-    ]
-    criteria = []
-    for name in sorted(dict.fromkeys(names), key=lambda name: name not in WITHOUT_SOURCE):
-        known = stored.get(name) or STANDARD.get(name)
-        scale = scales.get(name) or scales.get("") or (known and known.scale)
-        if not scale:
-            raise HarnessError(f"{name} has no scale; add one, as in --scale {name}=1-5")
-        if name in stored and stored[name].scale != scale:
-            raise HarnessError(
-                f"this run has {name} ratings on {scale_text(stored[name].scale)}; keep that scale"
-            )
-        criteria.append(stored.get(name) or on_scale(name, scale))
-    if not criteria:
-        raise HarnessError("name the criteria, as in --criteria intelligibility,accuracy")
-    return criteria
-
-
-def _begun_segments(run: Run, judgements: Judgements) -> list[int]:
-    if not judgements.ratings:
-        raise HarnessError(f"{run.paths.folder} has no ratings yet; leave out --unjudged")
-    sampled = (sample.segments for sample in judgements.study.samples)
-    whole = range(len(run.segments) if judgements.study.whole_test_set else 0)
-    return sorted({key.segment for key in judgements.ratings}.union(whole, *sampled))
-
-
-def _unrated(
-    segments: Sequence[list[Item]], criteria: Sequence[Criterion], judgements: Judgements
-) -> list[list[Item]]:
-    rated = {
-        (key.criterion, key.segment, key.system, rating.text)
-        for key, rating in judgements.ratings.items()
-        if not key.control
-    }
-
-    def is_rated(item: Item) -> bool:
-        return all(
-            (c.name, item.segment, system, item.digest) in rated for c in criteria for system in item.systems
-        )
-
-    return [[item for item in items if not is_rated(item)] for items in segments]
-
-
 def _write(run: Run, key: Key, files: Mapping[str, bytes], out: Path | None) -> Path:
     """Returns the folder. A file that is there already may hold a judge's work, and is never replaced."""
 
@@ -177,8 +106,10 @@ def _write(run: Run, key: Key, files: Mapping[str, bytes], out: Path | None) -> 
     # The key comes first: a sheet without one could never be imported.
     save_key(run, key)
     for name, data in files.items():
-        with replacing(folder / name) as stream:
-            stream.write(data)
+        # One that is there has these bytes, and may be open in a spreadsheet program, which Windows locks.
+        if not (folder / name).exists():
+            with replacing(folder / name) as stream:
+                stream.write(data)
     return folder
 
 

@@ -61,4 +61,4 @@ def original_heading(run: Run) -> str:
 def original(run: Run, index: int) -> str:
     """What a translation is held against: the source, or the reference in a run that has no source."""
     segment = run.segments[index]
-    return shown(segment.references[0] if segment.source is None else segment.source)
+    return shown(segment.reference if segment.source is None else segment.source)

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from random import Random
 
+from harness.digests import digest
 from harness.errors import HarnessError
 from harness.human.criteria import Criterion
 from harness.human.exporting.controls import degraded, repeated, share_of
 from harness.human.judgements import Sample
 from harness.human.key import ID_DIGITS, Item, Key, Task
-from harness.human.outputs import digest
 from harness.human.requests import ExportRequest
 from harness.languages import is_unspaced
 from harness.store.manifest import Manifest
@@ -52,7 +52,7 @@ def make_key(
     seed: int,
 ) -> Key:
     """The same plan for the same run has the same ids, so exporting it again gives the same sheets."""
-    export = "hj" + digest(manifest.id, repr((systems, segments, work, criteria, seed)))[:ID_DIGITS]
+    export = "hj" + digest([manifest.id, repr((systems, segments, work, criteria, seed))])[:ID_DIGITS]
     items = list(dict.fromkeys(item for own in work.values() for item in own))
     places = {item: place for place, item in enumerate(items)}
     random = Random(f"order {seed}")

@@ -5,38 +5,30 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from random import Random
 
-from harness import defaults
 from harness.corpus.matching import BANDS, band_of
 from harness.errors import HarnessError, unknown_name
 from harness.human.cell_text import shown
+from harness.human.criteria import Criterion
+from harness.human.judgements import Judgements
 from harness.human.key import Item
 from harness.human.outputs import Outputs
 from harness.human.requests import SIZE, ExportRequest
 
 
-def split_names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",") if name.strip()]
-
-
-def choose_systems(outputs: Outputs, names: str) -> list[str]:
-    usual = [name for name in outputs.systems if name not in defaults.UNJUDGED_SYSTEMS]
-    chosen = [
-        system for name in split_names(names) or ["all"] for system in (usual if name == "all" else [name])
-    ]
-    if not chosen:
-        raise HarnessError(
-            f"{outputs.run.paths.folder} has no finished system to judge; name one with --systems"
-        )
-    return [outputs.require(system) for system in dict.fromkeys(chosen)]
-
-
-def sample_segments(outputs: Outputs, request: ExportRequest, seed: int) -> list[int]:
+def sample_segments(outputs: Outputs, request: ExportRequest, seed: int, stored: Judgements) -> list[int]:
     """A larger size with the same seed extends the smaller sample."""
     order = list(range(len(outputs)))
     Random(f"sample {seed}").shuffle(order)
     if request.band or request.by_band:
         order = _within_bands(outputs, order, request)
-    return sorted(order[: request.size or SIZE])
+    if not request.unjudged:
+        return sorted(order[: request.size or SIZE])
+    if not stored.ratings:
+        raise HarnessError(f"{outputs.run.paths.folder} has no ratings yet; leave out --unjudged")
+    begun = {key.segment for key in stored.ratings}.union(
+        *(sample.segments for sample in stored.study.samples)
+    )
+    return sorted(order if stored.study.whole_test_set else begun.union(order[: request.size or 0]))
 
 
 def _within_bands(outputs: Outputs, order: Sequence[int], request: ExportRequest) -> list[int]:
@@ -71,3 +63,20 @@ def distinct_items(outputs: Outputs, systems: Sequence[str], segment: int) -> li
         Item(segment, tuple(names), shown(text), outputs.digest(names[0], segment))
         for text, names in producers.items()
     ]
+
+
+def unrated_items(
+    segments: Sequence[list[Item]], criteria: Sequence[Criterion], stored: Judgements
+) -> list[list[Item]]:
+    rated = {
+        (key.criterion, key.segment, key.system, rating.text)
+        for key, rating in stored.ratings.items()
+        if not key.control
+    }
+
+    def is_rated(item: Item) -> bool:
+        return all(
+            (c.name, item.segment, system, item.digest) in rated for c in criteria for system in item.systems
+        )
+
+    return [[item for item in items if not is_rated(item)] for items in segments]

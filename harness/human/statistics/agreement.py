@@ -7,7 +7,7 @@ import numpy as np
 
 from harness.analysis.resampling import Floats, Scored, bootstrap, estimates
 from harness.blocks import Number
-from harness.human.statistics.frame import TIE_DECIMALS, Frame, group_sums
+from harness.human.statistics.frame import TIE_DECIMALS, Frame, group_sums, mid_ranks
 
 KAPPA_JUDGES = 40
 """Pairs are formed among at most this many judges, the busiest; alpha always has them all."""
@@ -29,13 +29,6 @@ class Kappa:
     unweighted: float | None
     linear: float | None
     quadratic: float | None
-
-
-def mid_ranks(values: Floats) -> Floats:
-    """From 0, with equal values sharing the mean of their places."""
-    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    ranks: Floats = np.cumsum(counts) - (counts + 1) / 2
-    return ranks[codes]
 
 
 def krippendorff_alpha(frame: Frame, seed: int) -> Alpha:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.analysis.resampling import Floats, Indices
+from harness.analysis.resampling import Floats, Indices, Scored
 from harness.human.criteria import Criterion, name_key
 from harness.human.judgements import Rating, RatingKey, Study
 from harness.human.outputs import Outputs
@@ -60,6 +60,11 @@ class Frame:
         return np.where(self.exact & np.isnan(self.judged), self.criterion.best, self.judged)
 
     @cached_property
+    def ranking(self) -> Indices:
+        """The places of the systems, from the best mean."""
+        return np.argsort(-self.criterion.sign * Scored.means(self.with_exact).values, kind="stable")
+
+    @cached_property
     def votes(self) -> Votes:
         units = self.unit.max() + 1
         pairs, pair_of = np.unique(self.judge * units + self.unit, return_inverse=True)
@@ -77,6 +82,19 @@ def group_sums(groups: Indices, values: Floats, size: int) -> Floats:
 def group_means(groups: Indices, values: Floats, size: int) -> Floats:
     with np.errstate(invalid="ignore"):
         return group_sums(groups, values, size) / np.bincount(groups, minlength=size)
+
+
+def mid_ranks(values: Floats) -> Floats:
+    """From 0, with equal values sharing the mean of their places."""
+    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    ranks: Floats = np.cumsum(counts) - (counts + 1) / 2
+    return ranks[codes]
+
+
+def shared_counts(values: Floats) -> Indices:
+    """Above the diagonal, for each pair of rows, the columns in which neither is NaN."""
+    known = (~np.isnan(values)).astype(np.float64)
+    return np.triu(known @ known.T, 1).astype(np.intp)
 
 
 def make_frame(

@@ -9,15 +9,16 @@ import numpy as np
 
 from harness.analysis.resampling import ALPHA, Floats, Indices, Scored, bootstrap, estimates
 from harness.blocks import Number
-from harness.human.statistics.agreement import mid_ranks
-from harness.human.statistics.frame import TIE_DECIMALS, Frame, group_sums
+from harness.human.statistics.frame import TIE_DECIMALS, Frame, group_sums, mid_ranks, shared_counts
 from harness.human.statistics.kendall import tau_b
 
 FEWEST_SEGMENTS = 5
 MOST_PAIRS = 200
 """Of systems. Beyond this, the pairwise accuracies use a seeded sample of the pairs."""
 DIFFERENCES_EACH_WAY = 3
-_NORMAL_GRID = np.linspace(-6, 6, 2401)
+_NORMAL_REACH = 6
+_NORMAL_STEPS = 1000
+"""The normal distribution is tabulated so many standard deviations each way, with so many steps in each."""
 
 
 @dataclass(frozen=True)
@@ -93,8 +94,7 @@ class JudgedItems:
         ]
         by_segment = Scored.means(np.stack([_calibrated_accuracy(human, metric) for metric in gaps]))
         by_system = Scored(
-            np.stack([_moments(metric, human) for metric in [human, *gaps]]).reshape(-1, human.shape[1], 2),
-            _confidence,
+            np.vstack([_z_terms(rater, human) for rater in [human, *gaps]])[:, :, None], _confidence
         )
         samples, confidences = bootstrap([by_segment, by_system], seed)
         soft = (
@@ -104,8 +104,7 @@ class JudgedItems:
         return list(zip(estimates(by_segment.values, samples, count), estimates(*soft, count), strict=True))
 
     def _pairs(self, seed: int) -> tuple[Indices, Indices]:
-        known = (~np.isnan(self.human)).astype(np.float64)
-        first, second = np.nonzero(np.triu(known @ known.T, 1))
+        first, second = np.nonzero(shared_counts(self.human))
         chosen = np.sort(np.random.default_rng(abs(seed)).permutation(len(first))[:MOST_PAIRS])
         return first[chosen], second[chosen]
 
@@ -151,16 +150,18 @@ def _calibrated_accuracy(human: Floats, metric: Floats) -> Floats:
         return np.asarray(100 * group_sums(segment, agrees, len(pairs)) / pairs)
 
 
-def _moments(gaps: Floats, human: Floats) -> Floats:
-    """Shape (pairs, segments, 2): each gap and its square, where the judges have one."""
+def _z_terms(gaps: Floats, human: Floats) -> Floats:
+    """Shape (pairs, segments): the gaps where the judges have one, scaled so that a pair's sum is its z."""
     known = np.where(np.isnan(gaps + human), 0, gaps)
-    return np.stack([known, known**2], axis=-1)
+    spreads = np.linalg.norm(known, axis=1, keepdims=True)
+    return np.asarray(known / np.where(spreads, spreads, 1))
 
 
 def _confidence(sums: Floats) -> Floats:
     """That a pair's first system is the better: the normal limit of the paired permutation test."""
-    cumulative = [NormalDist().cdf(point) for point in _NORMAL_GRID]
-    return np.interp(np.nan_to_num(sums[:, 0] / np.sqrt(sums[:, 1])), _NORMAL_GRID, cumulative)
+    last = _NORMAL_REACH * _NORMAL_STEPS
+    table = np.array([NormalDist().cdf(step / _NORMAL_STEPS) for step in range(-last, last + 1)])
+    return table.take(np.rint(sums[:, 0] * _NORMAL_STEPS).astype(np.intp) + last, mode="clip")
 
 
 def _soft_accuracy(confidences: Floats, pairs: int) -> Floats:

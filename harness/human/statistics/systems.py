@@ -1,8 +1,8 @@
 """Each system's mean and distribution of scores, and whether systems differ."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,11 +19,13 @@ from harness.analysis.resampling import (
     trial_count,
 )
 from harness.blocks import Number
-from harness.human.statistics.frame import TIE_DECIMALS, Frame, group_means, group_sums
+from harness.human.statistics.frame import TIE_DECIMALS, Frame, group_means, group_sums, shared_counts
 
 _BLOCK_VALUES = 1 << 21
 _WHOLE = 60
 """Turns the means of up to six whole scores into whole numbers, which are resampled faster."""
+_NORMAL_FROM = 100
+"""With as many equal differences as this, the normal limit gives a p as precisely as the trials would."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class SystemResult:
 @dataclass(frozen=True)
 class Comparison:
     a: str
+    """The one with the better mean."""
     b: str
     count: int
     """Segments that both have."""
@@ -57,20 +60,14 @@ class Comparison:
     def is_significant(self) -> bool:
         return self.p_adjusted <= ALPHA
 
-    def reversed(self) -> Self:
-        delta = Number(-self.delta.value, -(self.delta.high or 0), -(self.delta.low or 0))
-        return replace(self, a=self.b, b=self.a, delta=delta)
-
 
 def system_results(frame: Frame, seed: int) -> dict[str, SystemResult]:
     """Best first."""
-    scored = Scored.means(np.vstack([frame.with_exact, frame.judged]))
-    means = _estimates(scored, seed)
+    means = _means(np.vstack([frame.with_exact, frame.judged]), seed)
     z_means, acceptable = (
         optional(Scored.means(rows).values) for rows in (_z_scores(frame), _acceptable(frame))
     )
     is_judged = ~np.isnan(frame.judged)
-    order = np.argsort(-frame.criterion.sign * scored.values[: len(frame.systems)], kind="stable").tolist()
     return {
         frame.systems[place]: SystemResult(
             mean=means[place],
@@ -84,14 +81,14 @@ def system_results(frame: Frame, seed: int) -> dict[str, SystemResult]:
             counts=_counts(frame, place),
             acceptable=acceptable[place],
         )
-        for place in order
+        for place in frame.ranking.tolist()
     }
 
 
-def _estimates(means: Scored, seed: int) -> list[Number | None]:
-    """Each mean with an interval that allows for how few segments it has."""
-    samples, counts = bootstrap([means], seed)[0], means.statistics[:, :, 1].sum(axis=1).astype(int).tolist()
-    return [estimate(*row) for row in zip(means.values.tolist(), samples, counts, strict=True)]
+def _means(rows: Floats, seed: int) -> list[Number | None]:
+    """Of each row without its NaNs, with an interval that allows for how few segments are left."""
+    means, counts = Scored.means(rows), np.count_nonzero(~np.isnan(rows), axis=1).tolist()
+    return list(map(estimate, means.values.tolist(), bootstrap([means], seed)[0], counts))
 
 
 def _counts(frame: Frame, system: int) -> tuple[tuple[float, int], ...]:
@@ -126,14 +123,14 @@ def _z_scores(frame: Frame) -> Floats:
 
 
 def compare_systems(frame: Frame, seed: int) -> list[Comparison]:
-    """Every pair with a segment in common, on the segments that both have."""
-    known = (~np.isnan(frame.with_exact)).astype(np.float64)
-    common = np.triu(known @ known.T, 1).astype(np.intp)
+    """Every pair with a segment in common, on the segments that both have, in the order of the ranking."""
+    values, names = frame.with_exact[frame.ranking], [frame.systems[place] for place in frame.ranking]
+    common = shared_counts(values)
     first, second = np.nonzero(common)
-    tests = list(_paired_tests(frame.with_exact, first, second, seed))
+    tests = list(_paired_tests(values, first, second, seed))
     adjusted = holm([p for _, p in tests]).tolist()
     return [
-        Comparison(frame.systems[a], frame.systems[b], int(common[a, b]), delta, p, p_adjusted)
+        Comparison(names[a], names[b], int(common[a, b]), delta, p, p_adjusted)
         for a, b, (delta, p), p_adjusted in zip(first, second, tests, adjusted, strict=True)
         if delta
     ]
@@ -146,13 +143,25 @@ def _paired_tests(
     for start in range(0, len(first), block):
         differences = values[first[start : start + block]] - values[second[start : start + block]]
         differences = differences[:, ~np.isnan(differences).all(axis=0)]
-        means = Scored.means(differences)
-        # Swapping two systems on a segment is swapping their difference with zero, so pairs that have
-        # different segments can share one set of trials.
-        rows = np.vstack(
-            [np.zeros(differences.shape[1]), np.nan_to_num(differences * _WHOLE).round(TIE_DECIMALS)]
-        )
-        pairs = np.zeros(len(differences), np.intp), np.arange(1, len(rows))
-        sums = Scored(rows[:, :, None], lambda sums: sums[:, 0])
-        p_values = randomise([sums], seed, trial_count(len(first)), pairs)[0]
-        yield from zip(_estimates(means, seed), p_values.tolist(), strict=True)
+        whole = np.nan_to_num(differences * _WHOLE).round(TIE_DECIMALS)
+        p_values = np.array(list(map(_normal_p, whole)))
+        if (few := np.isnan(p_values)).any():
+            p_values[few] = _randomised_p(whole[few], seed, trial_count(len(first)))
+        yield from zip(_means(differences, seed), p_values.tolist(), strict=True)
+
+
+def _normal_p(differences: Floats) -> float:
+    """The limit of the randomisation test; NaN if too few differences carry the variance for it to hold."""
+    squares = differences[differences != 0] ** 2
+    if squares.sum() ** 2 <= _NORMAL_FROM * (squares**2).sum():
+        return math.nan
+    # Ties count against significance, and the smallest swap moves the sum by twice this step.
+    step = math.sqrt(squares.min())
+    return math.erfc(max(abs(differences.sum()) - step, 0) / math.sqrt(2 * squares.sum()))
+
+
+def _randomised_p(differences: Floats, seed: int, trials: int) -> Floats:
+    """Swapping two systems is swapping their difference with zero, so pairs with other segments share trials."""
+    rows = np.vstack([np.zeros(differences.shape[1]), differences])
+    pairs = np.zeros(len(differences), np.intp), np.arange(1, len(rows))
+    return randomise([Scored(rows[:, :, None], lambda sums: sums[:, 0])], seed, trials, pairs)[0]

@@ -14,6 +14,7 @@ _LONGEST_LEGEND = 25
 """A sheet with more rows of numbers than this is not passed over as instructions or a summary."""
 _FEWEST_ACROSS = 6
 """Fewer different numbers in a row could be the scores of a scale."""
+_SOURCES_WITHIN = 5
 _TICKS = frozenset({"x", "×", "✓", "✔", "√", "☑", "☒", "*", "1", "true"})
 _UNTICKED = frozenset({"", "☐", "false"})
 
@@ -31,9 +32,10 @@ def check_segments(table: Table, roles: Roles, context: Context) -> None:
     if roles.locates_rows:
         return
     if _has_segments_across(table, context):
-        raise HarnessError(
+        raise NoRatingsError(
             f"{table.origin}: the segments run across the sheet, and must run down it; turn the table with "
-            "Paste Special > Transpose, and head the segments' column Segment"
+            "Paste Special > Transpose, and head the segments' column Segment",
+            is_suspect=True,
         )
     fault = (
         f"{table.origin}: no column says which segment is rated ({_seen(table)}); name one with --column "
@@ -49,8 +51,8 @@ def check_scores(table: Table, roles: Roles, columns: Sequence[ScoreColumn]) -> 
     """Boxes that are ticked with a 1 would otherwise pass for judges who each gave a 1."""
     taken = roles.taken
     boxes = [column for column in table.columns if column not in taken and _is_box(table, column)]
-    has_scores = any(table.samples[column.index] and column.index not in boxes for column in columns)
-    if len(boxes) > 1 and not has_scores:
+    filled = {column.index for column in columns if table.samples[column.index]}
+    if len(filled.intersection(boxes) if filled else boxes) > 1:
         raise HarnessError(
             f"{table.origin}: {table.listed(boxes)} hold ticks, and not scores; put the score that each row "
             "ticks in one column for each criterion, and delete the boxes"
@@ -74,14 +76,12 @@ def _is_box(table: Table, column: int) -> bool:
 
 
 def _has_segments_across(table: Table, context: Context) -> bool:
-    index = context.segments
-    for cells in [table.headings, *(cells for _, cells in table.rows[:_FEWEST_ACROSS])]:
-        texts = {cell for cell in cells if index.with_source(cell) or index.with_id(cell)}
-        numbers = set(map(segment_number, cells)) - {None}
-        is_numbered = len(numbers) >= _FEWEST_ACROSS and cells is table.headings
-        if (len(texts) > 1 or is_numbered) and len(texts) + len(numbers) > MOST * len(cells):
+    """Whether the numbers of segments fill the header or a line over it, or their sources fill an early row."""
+    for cells in [table.headings, *map(str.split, table.title)]:
+        if len(set(map(segment_number, cells)) - {None}) >= max(_FEWEST_ACROSS, MOST * len(cells)):
             return True
-    return False
+    rows = [table.headings, *(cells for _, cells in table.rows[:_SOURCES_WITHIN])]
+    return any(len(set(filter(context.segments.with_source, cells))) > 1 for cells in rows)
 
 
 def _is_like_ratings(table: Table, roles: Roles) -> bool:

@@ -8,6 +8,7 @@ from harness.errors import HarnessError
 from harness.human.importing.columns.whole_sheet import FILE_NAME, SHEET_NAME, TITLE, Clue
 from harness.human.importing.context import Context
 from harness.human.importing.ratings.score_cells import Reading
+from harness.human.importing.tables.table import Table
 from harness.human.importing.words.vocabulary import COPY_MARK, is_part
 from harness.human.judgements import Ratings
 from harness.text import shell_word
@@ -33,7 +34,7 @@ def name_judges(readings: Sequence[Reading], context: Context) -> list[Reading]:
     for reading in readings:
         if (flag and reading.samples) or not all(cell.judge for cell in reading.cells):
             by_file[reading.origin.path].append(reading)
-    clues = {}
+    clues: dict[Table, Clue] = {}
     for group in by_file.values():
         found = [Clue(flag, "--judge")] * len(group) if flag else _clues(group, context)
         clues |= dict(zip((reading.table for reading in group), found, strict=True))

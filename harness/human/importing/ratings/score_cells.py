@@ -12,6 +12,7 @@ from harness.human.judgements import Control, Sample
 
 SUMMARY_ROWS = "rows of totals or remarks"
 _MOST_LINES_PER_CAUSE = 10
+_MOST_RANGES = 200
 
 
 class ScoreCell(NamedTuple):
@@ -78,7 +79,9 @@ def _line(table: Table, faults: Sequence[Fault]) -> str:
     rows = sorted({fault.row for fault in faults})
     # Consecutive rows have the same distance from their places in the list.
     runs = [[row for _, row in run] for _, run in groupby(enumerate(rows), lambda item: item[1] - item[0])]
-    ranges = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+    ranges = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:_MOST_RANGES])
+    if more := sum(map(len, runs[_MOST_RANGES:])):
+        ranges += f" and {more:,} more"
     columns = sorted({fault.column for fault in faults if fault.column is not None})
     where = f", column {table.listed(columns, ' or ')}" if columns else ""
     return f"{table.origin}, {'rows' if len(rows) > 1 else 'row'} {ranges}{where}: {faults[0].cause}"

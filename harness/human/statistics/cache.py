@@ -1,17 +1,18 @@
 """The statistics are computed when the ratings change, and kept, so that a report need not repeat them."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from hashlib import sha256
 
+from harness.digests import KnownFile, digest
 from harness.human.statistics.summary import Summary, summarise
-from harness.human.store import Store
+from harness.human.store import Change, Store
 from harness.store.files import write_text
 from harness.store.plain import from_plain, to_plain
 from harness.store.run import Run
 
-_METHODS = b"1"
+_METHODS = 2
 """Raise this whenever a statistic changes, so that kept summaries are computed again."""
 _FILE = "summary.json"
 
@@ -23,16 +24,22 @@ class _Kept:
 
 
 def _fingerprint(run: Run) -> str:
-    hasher = sha256(_METHODS)
-    for path in [run.paths.manifest, *sorted(Store(run).folder.glob("*.json"))]:
-        hasher.update(path.read_bytes())
-    return hasher.hexdigest()
+    paths = [run.paths.manifest, *sorted(Store(run).folder.glob("*.json"))]
+    return digest([_METHODS, *(KnownFile.at(path).digest for path in paths)])
 
 
-def keep_summary(run: Run) -> None:
-    """Call this with the store locked."""
-    kept = _Kept(_fingerprint(run), summarise(run, Store(run).read()))
-    write_text(run.paths.human / _FILE, json.dumps(to_plain(kept)) + "\n")
+def refresh_results(run: Run, change: Change, redraw: Callable[[Run], None]) -> None:
+    """If the change stored anything, keep the new statistics and have the page drawn again."""
+    if not change.saved or change.is_empty:
+        return
+    store = Store(run)
+    # Of two commands at once, the one that draws the page last must see the ratings of both.
+    with store.locked():
+        kept = _Kept(_fingerprint(run), summarise(run, store.read()))
+        # Windows does not replace a file that a report is reading; the next report then computes its own.
+        with suppress(PermissionError):
+            write_text(run.paths.human / _FILE, json.dumps(to_plain(kept)) + "\n")
+        redraw(run)
 
 
 def load_summary(run: Run) -> Summary:

@@ -11,8 +11,8 @@ from harness.human.criteria import Criterion, scale_text
 from harness.human.exporting.export import Export
 from harness.human.importing.importer import Import
 from harness.human.importing.ratings.score_cells import Reading
-from harness.human.progress import sheet_progress
-from harness.human.sections import progress_table
+from harness.human.reporting.progress import sheet_progress
+from harness.human.reporting.sections import progress_table
 from harness.human.store import Change, Store
 from harness.phrases import counted, listed
 from harness.store.plain import to_plain

@@ -9,7 +9,7 @@ from harness.blocks import Cell, Column, Section, Table, section_of, table_of
 from harness.human.criteria import Criterion, scale_text
 from harness.human.exporting.forms import original
 from harness.human.outputs import Outputs
-from harness.human.progress import Progress
+from harness.human.reporting.progress import Progress
 from harness.human.statistics.summary import CriterionResult, Summary
 from harness.phrases import counted
 from harness.store.run import Run
@@ -116,10 +116,8 @@ def _bins(criterion: Criterion) -> list[tuple[float, str]]:
 
 
 def _comparisons(result: CriterionResult) -> Table:
-    """The better system comes first. If the table must be cut, neighbours in the ranking are kept."""
-    rank = {name: place for place, name in enumerate(result.systems)}
-    tests = [test if rank[test.a] < rank[test.b] else test.reversed() for test in result.comparisons]
-    tests.sort(key=lambda test: (rank[test.a], rank[test.b]))
+    """If the table must be cut, neighbours in the ranking are kept."""
+    rank, tests = {name: place for place, name in enumerate(result.systems)}, list(result.comparisons)
     if len(tests) > _MOST_ROWS:
         tests.sort(key=lambda test: rank[test.b] - rank[test.a])
     return _table(
@@ -211,7 +209,7 @@ def _differences(result: CriterionResult, outputs: Outputs) -> Table:
         index = item.segment - 1
         texts = {
             "Translation": outputs.texts(item.system)[index],
-            "Reference": run.segments[index].references[0],
+            "Reference": run.segments[index].reference,
         }
         if run.segments[index].source is not None:
             texts = {"Source": original(run, index)} | texts

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from harness.blocks import Number
-from harness.human.progress import Progress
+from harness.human.reporting.progress import Progress
 from harness.human.statistics.summary import CriterionResult, Summary
 from harness.store.plain import to_plain
 

@@ -32,8 +32,8 @@ def _leader(result: CriterionResult, systems: Collection[str]) -> Iterator[str]:
         return
     leader, *others = means
     criterion = result.criterion
-    tests = [test if test.a == leader else test.reversed() for test in result.comparisons]
-    beaten = {t.b for t in tests if t.a == leader and t.is_significant and criterion.sign * t.delta.value > 0}
+    tests = (test for test in result.comparisons if test.a == leader and test.is_significant)
+    beaten = {test.b for test in tests if criterion.sign * test.delta.value > 0}
     level = [name for name in others if name not in beaten]
     unjudged = sum(result.systems[name].unjudged for name in means)
     figures = f"{means[leader].value:.2f} on {scale_text(criterion.scale)}"
