@@ -51,6 +51,12 @@ def unquoted_lines(text: str) -> list[str]:
     return split_lines(text)
 
 
+def has_columns(text: str) -> bool:
+    """Excel's "Unicode text" is a table, if with some titles and empty cells. Other text has the odd tab."""
+    tabbed = ["\t" in line.strip() for line in split_lines(text) if line.strip()]
+    return sum(tabbed) > len(tabbed) / 2
+
+
 def _reader(text: str, separator: str, *, strict: bool) -> Iterator[list[str]]:
     csv.field_size_limit(MAX_FILE_BYTES - 1)
     lines = io.StringIO(text.replace("\r", " "))
@@ -68,16 +74,16 @@ def _is_rectangular(rows: list[list[str]]) -> bool:
 
 def _find_separator(sample: str, usual: str) -> str:
     """The one that gives the most rows the same number of cells, if it does so for half of them."""
+    # Sentences do not hold tabs, so rows need not be even to show that tabs part the cells.
+    lines = [line for line in sample.split("\n") if line.strip()]
+    if sum("\t" in line for line in lines) * 2 >= len(lines) or (usual == "\t" and "\t" in sample):
+        return "\t"
     shares = {}
     for separator in _SEPARATORS:
         rows = _split_plain(sample, separator)[:_SAMPLE_ROWS]
         with suppress(csv.Error):
             quoted = list(islice(_reader(sample, separator, strict=False), _SAMPLE_ROWS))
             shares[separator] = max(_even_share(rows), _even_share(quoted))
-    # Sentences do not hold tabs, so rows need not be even to show that tabs part the cells.
-    lines = [line for line in sample.split("\n") if line.strip()]
-    if sum("\t" in line for line in lines) * 2 >= len(lines) or (usual == "\t" and "\t" in sample):
-        return "\t"
     best = max(shares, key=shares.__getitem__, default=usual)
     return best if shares.get(best, 0) >= 0.5 else usual
 

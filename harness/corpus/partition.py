@@ -79,18 +79,15 @@ def _reverse(pairs: Sequence[Pair]) -> list[Pair]:
 def _split(
     raw: RawCorpus, request: CorpusRequest, notes: list[str], needs_test: bool
 ) -> tuple[list[Pair], list[Pair], list[Pair]]:
+    """The parts that the corpus has, and those that it lacks held out of the rest."""
     parts = raw.parts
     rest = oldest_first(parts.get("train") or parts.get(WHOLE) or Part())
     dev_size, methods = request.dev_size or 0, []
     if "test" in parts:
         test = parts["test"].pairs
     else:
+        _refuse_leaving_nothing("test", request.test_size, rest)
         size = request.test_size or default_test_size(len(rest.pairs))
-        if request.test_size and size >= len(rest.pairs) > 0:
-            raise HarnessError(
-                f"--test-size {size} leaves none of the {len(rest.pairs):,} pairs to train on; "
-                "lower it, or name the file with --test to test on all of it"
-            )
         held = hold_out(
             rest, size if needs_test or request.test_size else 0, request.test_size or MAX_TEST_SIZE
         )
@@ -101,12 +98,21 @@ def _split(
     if "dev" in parts:
         dev = parts["dev"].pairs
     else:
-        held = hold_out(rest, dev_size, largest=request.dev_size or min(2 * dev_size, MAX_TEST_SIZE // 2))
+        _refuse_leaving_nothing("dev", request.dev_size, rest)
+        held = hold_out(rest, dev_size, request.dev_size or min(2 * dev_size, MAX_TEST_SIZE // 2))
         dev, rest = held.pairs, held.rest
         methods += [f"dev is {held.method}"] if dev else []
     if methods:
         notes.append(f"Split: {'; '.join(methods)}.")
     return rest.pairs, dev, test
+
+
+def _refuse_leaving_nothing(part: str, size: int | None, rest: Part) -> None:
+    if size and size >= len(rest.pairs) > 0:
+        raise HarnessError(
+            f"--{part}-size {size} leaves none of the {len(rest.pairs):,} pairs to train on; "
+            f"lower it, or name a file with --{part} to use all of that"
+        )
 
 
 def _machine_translation(raw: RawCorpus, test: Sequence[Pair]) -> list[str]:

@@ -1,30 +1,40 @@
 """Choosing a reader for each file, by its name or else by its content."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
+from harness.corpus.delimited import has_columns
 from harness.corpus.files import InputFile, files_in
 from harness.corpus.formats import FORMATS, lines, reader
 from harness.corpus.formats.tables import NoTableError
 from harness.corpus.language_tags import OtherLanguagesError
+from harness.corpus.remarks import say_nothing
 from harness.corpus.translation_units import ReadOptions, Units
 from harness.errors import HarnessError
 from harness.records import Languages
 
-_SIGNS = {b"<tmx": "tmx", b"<xliff": "xliff", b'\nmsgid "': "po"}
+_SIGNS = {"<tmx": "tmx", "<xliff": "xliff", '\nmsgid "': "po"}
+_OTHER_ARCHIVES = (".tar", ".tgz", ".bz2", ".zst", ".7z", ".rar")
+_BINARY = re.compile(r"[\x01-\x08]")
 _NAMED_FILES = 5
 
 
 def files_for(path: Path, wanted: Languages | None) -> list[InputFile]:
     """What a path stands for. `train.en`, or plain `train`, stands for `train.en` and `train.fr`."""
     side = None if path.is_dir() or path.suffix in FORMATS else lines.side_named(InputFile(path), wanted)
-    if path.exists() and (side is None or not path.is_file()):
+    if path.exists() and (side is None or not path.is_file() or _is_table(side.file)):
         return files_in(path)
     stem = side.stem if side and path.exists() else path.as_posix()
     beside = sorted(path.parent.iterdir()) if path.parent.is_dir() else []
     sides = [lines.side_named(InputFile(other), wanted) for other in beside if other.suffix not in FORMATS]
     return [side.file for side in sides if side and side.stem == stem] or files_in(path)
+
+
+def _is_table(file: InputFile) -> bool:
+    """`memory_fr.txt` may have both sides, and nothing to do with the `memory_de.txt` beside it."""
+    return file.suffix == ".txt" and has_columns(file.read_text(say=say_nothing))
 
 
 def read_files(files: Sequence[InputFile], options: ReadOptions) -> list[Units]:
@@ -78,13 +88,17 @@ def _sort_out(
 
 
 def _read_by_content(file: InputFile, options: ReadOptions) -> list[Units]:
-    head = next(file.blocks(), b"").replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \r\n")
-    signed = (module for sign, module in _SIGNS.items() if sign in b"\n" + head and head[:1] in b"<#m")
+    if file.suffix in _OTHER_ARCHIVES:
+        raise NoTableError(f"{file} is not packed with zip, gzip or xz alone; unpack it first")
+    # Only ASCII characters are looked for, and those show in any encoding.
+    head = next(file.blocks(), b"").decode("ascii", "ignore").replace("\0", "").lstrip()
+    signed = (module for sign, module in _SIGNS.items() if sign in f"\n{head}" and head[:1] in "<#m")
     module = next(signed, "json_lines" if file.suffix == ".json" else None)
-    if module is None and (file.suffix == ".xml" or (file.suffix != ".txt" and b"\t" not in head)):
-        if lines.side_named(file, options.languages):
-            raise NoTableError(
-                f"{file} has no partner: a file of the same name for the other language is missing"
-            )
-        raise NoTableError(f"{file} is in no format that is known; use one of {' '.join(FORMATS)}")
-    return reader(module or "tables")(file, options)
+    is_tabbed = "\t" in head and file.suffix != ".xml" and not _BINARY.search(head)
+    if module or file.suffix == ".txt" or is_tabbed:
+        return reader(module or "tables")(file, options)
+    if lines.side_named(file, options.languages):
+        raise NoTableError(
+            f"{file} has no partner: a file of the same name for the other language is missing"
+        )
+    raise NoTableError(f"{file} is in no format that is known; use one of {' '.join(FORMATS)}")

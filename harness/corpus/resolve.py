@@ -15,7 +15,7 @@ from harness.corpus.request import CorpusRequest
 from harness.corpus.translation_units import ReadOptions
 from harness.errors import HarnessError, unknown_name
 from harness.languages import parse_languages
-from harness.plugins.options import build_options
+from harness.plugins.options import build_options, split_list
 from harness.plugins.setup import Setup
 from harness.records import Corpus, Languages, Pair
 
@@ -57,7 +57,7 @@ def read_raw(request: CorpusRequest, setup: Setup) -> tuple[RawCorpus, CorpusReq
 
 def _read_raw(request: CorpusRequest, setup: Setup) -> RawCorpus:
     languages = parse_languages(request.langs) if request.langs else None
-    columns = tuple(request.columns.split(",")) if request.columns else ()
+    columns = tuple(split_list(request.columns or ""))
     options = ReadOptions(languages, request.encoding, request.keep_tags, columns)
     paths = {part: getattr(request, part) for part in PARTS if getattr(request, part)}
     name = request.corpus or (None if paths else defaults.CORPUS)

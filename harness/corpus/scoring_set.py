@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 from harness.corpus.checks import check_pairs, check_references
 from harness.corpus.cleaning import clean
-from harness.corpus.decoding import split_lines
-from harness.corpus.delimited import unquoted_lines
+from harness.corpus.delimited import has_columns, unquoted_lines
 from harness.corpus.files import InputFile, one_file
 from harness.corpus.formats import FORMATS
 from harness.corpus.line_alignment import align, unequal_lengths
@@ -133,15 +132,9 @@ def _read_side(file: InputFile, options: ReadOptions, side: "Side") -> Units:
     format = FORMATS.get(file.suffix, "json_lines" if file.suffix == ".json" else None)
     if format is None:
         text = file.read_text(options.encoding, options.say)
-        if file.suffix != ".txt" or not _has_columns(text):
+        if file.suffix != ".txt" or not has_columns(text):
             return Units(file, targets=unquoted_lines(text))
         format, options = "tables", replace(options, say=say_nothing)
     from harness.corpus.one_side import side_of_file  # Plain lines, the usual case, need no format's reader.
 
     return side_of_file(file, format, options, side)
-
-
-def _has_columns(text: str) -> bool:
-    """Excel's "Unicode text" is a table, if with some titles and empty cells. Other text has the odd tab."""
-    tabbed = ["\t" in line.strip() for line in split_lines(text) if line.strip()]
-    return sum(tabbed) > len(tabbed) / 2

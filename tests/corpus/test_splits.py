@@ -2,6 +2,7 @@
 
 import random
 import shutil
+from calendar import month_name
 
 import pytest
 
@@ -154,6 +155,7 @@ def test_a_manifest_names_a_corpus_and_flags_override_it(cli, write):
         ({"test.en": "a\n", "test.fr": "b\n"}, {}, "give them as in --langs"),
         ({"a.tsv": "en\tfr\nnew\t\n"}, {}, r"no translated segments \(skipped: 1 untranslated\)"),
         ({"a.tsv": table(3)}, {"test_size": 3}, "leaves none"),
+        ({"a.tsv": table(3)}, {"dev_size": 2}, "leaves none"),
         ({"test.tsv": table(3), "train.tsv": table(3)}, {"drop_seen": True}, "empty once"),
         ({}, {}, "no such file or folder"),
     ],
@@ -171,12 +173,22 @@ def test_a_misspelt_name_suggests_the_nearest():
 
 
 @pytest.mark.parametrize(
-    "form", ["{day}/{month}/2023", "{month}/{day}/2023 9:05 AM", "{day:02}.{month:02}.2023 09:05"]
+    "form",
+    [
+        "{day}-{name:.3}-2023",
+        "{name} {day}, 2023",
+        "{day}/{month}/2023",
+        "{month}/{day}/2023 9:05 AM",
+        "{day:02}.{month:02}.2023 09:05",
+    ],
 )
 def test_dates_as_a_spreadsheet_saves_them_tell_the_newest(form, write):
     days = [(month, day) for month in (12, 2, 1) for day in (20, 3)]
-    rows = (f"on {month} {day},le {day} {month},{form.format(month=month, day=day)}\n" for month, day in days)
-    corpus = load_corpus(write("tm.csv", "en,fr,date\n" + "".join(rows)), test_size=2)
+    rows = (
+        f"on {month} {day};le {day} {month};{form.format(month=month, day=day, name=month_name[month])}\n"
+        for month, day in days
+    )
+    corpus = load_corpus(write("tm.csv", "en;fr;date\n" + "".join(rows)), test_size=2)
     assert [pair.source for pair in corpus.test] == ["on 12 3", "on 12 20"]
 
 
@@ -193,3 +205,9 @@ def test_folders_as_people_lay_them_out(form, write, tmp_path):
         (f"{part} in en", f"{part} in fr") for part in ("train", "val", "test")
     ]
     assert any("Not read" in note and "more.tsv" in note for note in corpus.notes)
+
+
+def test_dates_that_could_be_either_way_round_are_said_to_be_unused(write):
+    corpus = load_corpus(write("a.tsv", table(9, date=lambda n: f"0{n + 1}/02/2024")))
+    assert any("'01/02/2024' are unclear" in note for note in corpus.notes)
+    assert "runs of neighbouring segments" in corpus.notes[-1]

@@ -83,6 +83,8 @@ SAVED = {
     "titled.xlsx": workbook(Cover=[["Acme"], ["Date", "May"]], Pairs=TITLED),
     "plain.jsonl": "\n\n".join(json.dumps({"Target": target, "Source": source}) for source, target in PAIRS),
     "nested.jsonl": "\n".join(json.dumps({"translation": {"fr": fr, "en": en}}) for en, fr in PAIRS),
+    "coded.tsv": "".join(f"eng\t{source}\tfra\t{target}\n" for source, target in PAIRS),
+    "indented.json": "\n".join(json.dumps({"en": en, "fr": fr}, indent=1) for en, fr in PAIRS),
     "list.json": json.dumps([{"src": source, "tgt": target} for source, target in PAIRS], indent=1),
 }
 
@@ -186,6 +188,9 @@ def test_columns_can_be_named(columns, write):
         ("a.tsv.gz", gzip.compress(TSV.encode())[:-9], "cannot be unpacked"),
         ("a.xlsx", b"PK\x03\x04 broken", "cannot be unpacked"),
         ("a.xlsx", zipped(a="b"), "cannot be read as a workbook"),
+        ("a.json", '{\n"data": [{"en": "a", "fr": "b"}]\n}', "no key with text"),
+        ("a.tar.gz", gzip.compress(b"a.tsv\0\0" + TSV.encode()), "unpack it first"),
+        ("a.sdltm", b"SQLite format 3\0\x04\0\x01\t", "no format that is known"),
         ("a.docx", zipped(a="b"), "no format that is known"),
         ("a.tsv", "a\t" + "word " * 11_000, "the limit is 50,000"),
     ],
@@ -243,6 +248,7 @@ def test_sheets_keep_row_numbers_and_show_numbers_as_typed(write):
         ("en.txt", "fr.txt", "."),
         ("news.en_US", "news.fr_CA", "."),
         ("news.src", "news.tgt", "."),
+        ("eng_Latn.devtest", "fra_Latn.devtest", "."),
         ("news.src.en", "news.ref.A.fr", "."),
     ],
 )
@@ -250,6 +256,11 @@ def test_line_aligned_files_are_paired_by_name(source, target, named, write, rea
     write(source, "".join(f"{en}\n" for en, _ in PAIRS) + "\n\n")
     write(target, "\r\n".join(fr for _, fr in PAIRS).encode("utf-16"))
     assert read(tmp_path / named) == PAIRS
+
+
+def test_a_table_named_for_its_language_is_not_paired_with_its_neighbour(write, read):
+    write("memory_de.txt", "the house\tdas Haus\n")
+    assert read("memory_fr.txt", TSV.encode("utf-16")) == PAIRS
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.txt"])

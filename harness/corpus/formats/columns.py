@@ -83,22 +83,30 @@ def _possible_headers(rows: Rows) -> Iterator[int]:
 
 
 def _headings(rows: Rows, header: int, wanted: Languages | None) -> list[Heading]:
+    """What each cell of the row says, unless its column shows that it means something else."""
     headings = [parse_heading(cell, wanted) for cell in rows[header]]
 
-    def below(place: int) -> list[str]:
-        return [row[place] for row in rows[header + 1 : header + _SAMPLE_ROWS] if any(row[place : place + 1])]
+    def filled(place: int, start: int = header + 1) -> list[str]:
+        return [row[place] for row in rows[start : start + _SAMPLE_ROWS] if any(row[place : place + 1])]
 
     has_target = any(
-        heading.role == "target" and _is_prose(below(place)) for place, heading in enumerate(headings)
+        heading.role == "target" and _is_prose(filled(place)) for place, heading in enumerate(headings)
     )
-    for place, cell in enumerate(rows[header]):
+    for place, (cell, heading) in enumerate(zip(rows[header], headings, strict=True)):
         # Over numbers, `ID` and `No` are not Indonesian and Norwegian even when those are wanted.
-        if cell.lower() in ("id", "no") and below(place) and all(map(_SERIAL.fullmatch, below(place))):
+        if cell.lower() in ("id", "no") and filled(place) and all(map(_SERIAL.fullmatch, filled(place))):
             headings[place] = Heading("id")
         # Beside a target, a `Reference` such as `menu.c:12` says where the string is from.
-        elif headings[place].role == "reference" and has_target and not _is_prose(below(place)):
+        is_location = heading.role == "reference" and has_target and not _is_prose(filled(place))
+        # In rows like `eng | Hello | fra | Salut`, the codes are data.
+        is_data = heading.language and _is_mostly(cell, filled(place, start=0))
+        if is_location or is_data:
             headings[place] = Heading()
     return headings
+
+
+def _is_mostly(cell: str, column: Sequence[str]) -> bool:
+    return column.count(cell) > max(1, len(column) / 2)
 
 
 def _with_output(layout: Layout, rows: Rows, headings: list[Heading], where: str) -> Layout:
@@ -148,12 +156,17 @@ def _layout_under(
     if not sources or not targets:
         return None
     named = (headings[sources[0]].language, headings[targets[0]].language)
-    extras = (next(iter(having(role)), None) for role in ("document", "id", "date"))
-    return Layout(sources[0], tuple(targets), header, named, *extras)
+    return Layout(sources[0], tuple(targets), header, named, *_labelling_columns(headings))
+
+
+def _labelling_columns(headings: Sequence[Heading]) -> list[int | None]:
+    """The first column of documents, of ids and of dates."""
+    roles = [heading.role for heading in headings]
+    return [roles.index(role) if role in roles else None for role in ("document", "id", "date")]
 
 
 def _named_layout(rows: Rows, options: ReadOptions, where: str) -> Layout:
-    names = [name.strip().casefold() for name in options.columns]
+    names = [name.casefold() for name in options.columns]
     if len(set(names)) < 2:
         raise HarnessError("--columns needs the source and then the target, as in --columns 2,3")
     width = max(map(len, rows))
@@ -161,12 +174,10 @@ def _named_layout(rows: Rows, options: ReadOptions, where: str) -> Layout:
     places = [int(name) - 1 for name in names] if by_number else []
     for header in _possible_headers(rows):
         cells = [cell.strip().casefold() for cell in rows[header]]
-        if not by_number and set(names) <= set(cells):
-            places = [cells.index(name) for name in names]
-            return Layout(places[0], tuple(places[1:]), header)
-        headings = {parse_heading(cell, options.languages) for cell in rows[header]} - {Heading()}
-        if by_number and len(headings) > 1:
-            return Layout(places[0], tuple(places[1:]), header)
+        headings = _headings(rows, header, options.languages)
+        if len(set(headings) - {Heading()}) > 1 if by_number else set(names) <= set(cells):
+            source, *targets = places or map(cells.index, names)
+            return Layout(source, tuple(targets), header, (None, None), *_labelling_columns(headings))
     if not by_number:
         raise HarnessError(
             f"{where} has no columns {', '.join(options.columns)}; "

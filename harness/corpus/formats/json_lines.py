@@ -1,9 +1,9 @@
-"""JSON Lines, or one JSON list, of objects."""
+"""JSON Lines, or a JSON list, of objects."""
 
 import json
+import re
 from collections.abc import Iterator
 
-from harness.corpus.decoding import split_lines
 from harness.corpus.files import InputFile
 from harness.corpus.formats.columns import find_layout
 from harness.corpus.formats.tables import table_units
@@ -12,19 +12,21 @@ from harness.corpus.translation_units import ReadOptions, Units
 from harness.errors import HarnessError
 
 _MAX_KEYS = 500
+_NAMED_KEYS = 12
+_VALUE = re.compile(r"\S")
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _FORM = 'each should be an object like {"source": "...", "target": "..."}'
 
 
 def read(file: InputFile, options: ReadOptions) -> list[Units]:
     sheet = as_sheet(file, options)
-    if not sheet.rows[0]:
+    if len(sheet.rows) == 1:
         return [Units(file)]
     layout = find_layout(sheet.rows, options, str(file))
     if layout is None or layout.header != 0:
-        raise HarnessError(
-            f"{file} has the keys {', '.join(sheet.rows[0])}; call two of them source and target, "
-            "or name them as in --columns KEY,KEY"
-        )
+        keys = ", ".join(sheet.rows[0][:_NAMED_KEYS])
+        found = f"the keys {keys}" if keys else "no key with text directly under it"
+        raise HarnessError(f"{file} has {found}; {_FORM}, or else name two keys as in --columns KEY,KEY")
     return [table_units(file, sheet, layout, options)]
 
 
@@ -38,24 +40,28 @@ def as_sheet(file: InputFile, options: ReadOptions) -> Sheet:
 
 
 def _records(file: InputFile, options: ReadOptions) -> Iterator[dict[str, object]]:
+    """The values may each have a line, or be spread over several, or be in a list."""
     text = file.read_text(options.encoding, options.say)
     # Numbers stay as they were written, so that 1.50 is not 1.5.
     decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
-    is_list = text.lstrip().startswith("[")
-    for number, line in enumerate([text] if is_list else split_lines(text), 1):
-        if not line.strip():
-            continue
+    has_surrogates, end = _SURROGATE.search(text), 0
+
+    def refusal(position: int, problem: str) -> HarnessError:
+        number = text.count("\n", 0, position) + 1
+        return HarnessError(f"{file}, line {number} {problem}; {_FORM}")
+
+    while found := _VALUE.search(text, end):
         try:
-            value = decoder.decode(line)
-            if "\\ud" in line.lower():
+            value, end = decoder.raw_decode(text, found.start())
+            if has_surrogates:
                 json.dumps(value, ensure_ascii=False).encode()  # Half a surrogate pair is no text.
         except (ValueError, RecursionError) as error:
-            number += getattr(error, "lineno", 1) - 1
-            reason = getattr(error, "msg", error)
-            raise HarnessError(f"{file}, line {number} is not valid JSON ({reason}); {_FORM}") from None
+            # An object that is cut short is noticed only on the next line.
+            position = getattr(error, "pos", found.start()) if found[0] == "[" else found.start()
+            raise refusal(position, f"is not valid JSON ({getattr(error, 'msg', error)})") from None
         for record in value if isinstance(value, list) else [value]:
             if not isinstance(record, dict | str):
-                raise HarnessError(f"{file}, line {number} holds something other than a pair; {_FORM}")
+                raise refusal(found.start(), "holds something other than a pair")
             yield record if isinstance(record, dict) else {"text": record}
 
 

@@ -16,6 +16,7 @@ from harness.records import Languages
 DOCUMENTS = "docs"
 _ROLES = {"src": "source", "source": "source", "tgt": "target", "trg": "target", "target": "target"}
 _ROLES |= {"ref": "target", "reference": "target", DOCUMENTS: DOCUMENTS, "docid": DOCUMENTS}
+_PART_SUFFIXES = (".train", ".dev", ".devtest", ".test")
 _SIDE_MARK = re.compile(r"\.(src|source|tgt|target|ref(?:erence)?[-.]?(?:\d{1,2}|[a-z])?)$", re.IGNORECASE)
 
 
@@ -41,6 +42,9 @@ def side_named(file: InputFile, wanted: Languages | None) -> Side | None:
         bare = word.rstrip("0123456789")
         if label := _ROLES.get(bare.lower()) or guessed_tag(word, wanted) or guessed_tag(bare, wanted):
             return Side(file, str(file.name.parent / _SIDE_MARK.sub("", stem)), label)
+    # FLORES has the language first: `eng_Latn.devtest`.
+    if file.suffix in _PART_SUFFIXES and (label := guessed_tag(file.name.stem, wanted)):
+        return Side(file, str(file.name.parent / file.suffix[1:]), label)
     return _side_spelled_out(file, wanted) if file.suffix == ".txt" else None
 
 
@@ -70,7 +74,7 @@ def read(sides: Sequence[Side], options: ReadOptions) -> list[Units]:
     if labelled("source") and labelled("target"):
         sources, targets, languages = labelled("source"), labelled("target"), None
     else:
-        languages = choose_languages(tags, options.languages, None, f"{sides[0].stem}.*")
+        languages = choose_languages(tags, options.languages, None, f"{sides[0].file} with its partners")
         sources, targets = labelled(languages.source), labelled(languages.target)
     files = [sources[0], *targets, *labelled(DOCUMENTS)[:1]]
     if twins := [file for file in files if sum(file.name == side.file.name for side in sides) > 1]:

@@ -11,6 +11,8 @@ _MACHINE_ORIGIN = re.compile(r"(?<![a-z])([an]?mt|machine[-_ ]?trans[a-z]*)(?![a
 _TMX_DATE = re.compile(r"\d{8}T\d{6}Z")
 _LOCAL_DATE = re.compile(r"(\d\d?)[./-](\d\d?)[./-](\d{4})(.*)")
 _MONTHS = 12
+_NAMED_MONTH = re.compile(r"(?:(\d\d?)[ -])?([a-z]{3})[a-z]*\.?(?: (\d\d?),?)?[ -](\d{4})(.*)", re.IGNORECASE)
+_MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
 @lru_cache(maxsize=256)
@@ -31,7 +33,7 @@ def sortable_dates(texts: list[str]) -> list[str]:
     local = [found for text in texts if (found := _LOCAL_DATE.match(text.strip()))]
     day_first, day_second = (any(int(found[part]) > _MONTHS for found in local) for part in (1, 2))
     if day_first == day_second:
-        return list(map(sortable_date, texts))
+        return [sortable_date(text) or _sortable_named_date(text) for text in texts]
     return [_sortable_local_date(text, day_first=day_first) for text in texts]
 
 
@@ -41,6 +43,21 @@ def _sortable_local_date(text: str, *, day_first: bool) -> str:
         return sortable_date(text)
     first, second, year, time = found.groups()
     day, month = (first, second) if day_first else (second, first)
+    return _sortable_day(year, month, day, time)
+
+
+def _sortable_named_date(text: str) -> str:
+    """`5 Mar 2024`, `05-Mar-2024` or `March 5, 2024`."""
+    found = _NAMED_MONTH.match(text.strip())
+    if found is None or found[2].lower() not in _MONTH_NAMES:
+        return ""
+    day_before, name, day_after, year, time = found.groups()
+    return _sortable_day(
+        year, str(_MONTH_NAMES.index(name.lower()) + 1), day_before or day_after or "1", time
+    )
+
+
+def _sortable_day(year: str, month: str, day: str, time: str) -> str:
     date = f"{year}-{month:0>2}-{day:0>2}"
     return sortable_date(date + time) or sortable_date(date)
 

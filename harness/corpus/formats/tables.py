@@ -79,6 +79,12 @@ def table_units(file: InputFile, sheet: Sheet, layout: Layout, options: ReadOpti
     if layout.source is not None and not all(map(str.strip, column(layout.source))):
         rows = [row for row in rows if "".join(row).strip()]
 
+    dates = sortable_dates(column(layout.date))
+    if not any(dates) and (date := next(filter(None, column(layout.date)), None)):
+        options.say(
+            f"{where_in(file, sheet)}: dates such as '{date[:30]}' are unclear, and were not used; "
+            "write them as 2024-01-31."
+        )
     return Units(
         file,
         layout.languages,
@@ -87,7 +93,7 @@ def table_units(file: InputFile, sheet: Sheet, layout: Layout, options: ReadOpti
         [column(place) for place in layout.targets[1:]],
         documents=column(layout.document),
         ids=column(layout.id),
-        dates=sortable_dates(column(layout.date)),
+        dates=dates,
         skipped=Counter("title rows" for row in sheet.rows[: layout.header or 0] if any(row)),
         by_position=True,
     )
