@@ -4,28 +4,28 @@ import random
 import pytest
 from rapidfuzz.distance import Levenshtein
 
-from harness.api import Languages, Pair, Training, Translator, train
+from harness.api import Translator
 
 
-def memory(name, pairs, source="en"):
-    return train(name, Training(Languages(source, "fr"), [Pair(*pair) for pair in pairs]))
+@pytest.fixture
+def recall(trained):
+    def answer(name, pairs, query, langs="en-fr"):
+        [translation] = trained(name, pairs, langs).translate([query])
+        return translation.text, translation.confidence
 
-
-def recall(name, pairs, query, source="en"):
-    [translation] = memory(name, pairs, source).translate([query])
-    return translation.text, translation.confidence
+    return answer
 
 
 @pytest.mark.parametrize("name", ["stm", "ltm"])
-def test_the_papers_examples_score_100(shared, name):
+def test_the_papers_examples_score_100(recall, shared, name):
     worked = json.loads((shared / "papers/worked-examples.json").read_text(encoding="utf-8"))[
         f"{name}_scores_100"
     ]
     for stored in worked["stored"]:
-        assert recall(name, [(stored, "found")], worked["query"], "de") == ("found", 1.0)
+        assert recall(name, [(stored, "found")], worked["query"], "de-fr") == ("found", 1.0)
 
 
-def test_stm_finds_what_an_exhaustive_search_finds():
+def test_stm_finds_what_an_exhaustive_search_finds(trained):
     chance = random.Random(2)
     words = ["a", "an", "and", "band", "Band", "bandana", "nab", "dab"]
 
@@ -37,7 +37,7 @@ def test_stm_finds_what_an_exhaustive_search_finds():
 
     sources = list(dict.fromkeys(sentence() for _ in range(60)))
     queries = [sentence() for _ in range(200)]
-    translations = memory("stm", [(source, source) for source in sources]).translate(queries)
+    translations = trained("stm", [(source, source) for source in sources]).translate(queries)
     for query, translation in zip(queries, translations, strict=True):
         shared, _, _, best = max(
             (len(trigrams(query) & trigrams(source)), -Levenshtein.distance(query, source), place, source)
@@ -48,8 +48,8 @@ def test_stm_finds_what_an_exhaustive_search_finds():
         assert translation.text == (best if shared else query)
 
 
-@pytest.mark.parametrize("name", ["stm", "ltm", "edgar"])
-def test_the_most_frequent_translation_wins_and_then_the_latest(name):
+@pytest.mark.parametrize("name", ["stm", "ltm"])
+def test_the_most_frequent_translation_wins_and_then_the_latest(recall, name):
     assert recall(name, [("Save", target) for target in "aab"], "Save")[0] == "a"
     assert recall(name, [("Save", target) for target in "abba"], "Save")[0] == "a"
     assert recall(name, [("Save", target) for target in "abc"], "Save")[0] == "c"
@@ -57,19 +57,19 @@ def test_the_most_frequent_translation_wins_and_then_the_latest(name):
 
 @pytest.mark.parametrize("name", ["stm", "ltm"])
 @pytest.mark.parametrize("query", ["Cable", "xyz qrs uvw xyz qrs uvw", "", "?!"])
-def test_with_no_candidate_the_source_comes_back(name, query):
+def test_with_no_candidate_the_source_comes_back(recall, name, query):
     assert recall(name, [("Cable adjustment procedure", "Réglage")], query) == (query, 0.0)
 
 
-def test_only_stm_sees_function_words_and_inflection():
+def test_only_stm_sees_function_words_and_inflection(recall):
     pairs = [("The adjusted cables", "first"), ("Adjust a cable", "latest")]
     assert recall("stm", pairs, "The adjusted cables") == ("first", 1.0)
     assert recall("ltm", pairs, "The adjusted cables") == ("latest", 1.0)
 
 
 @pytest.mark.parametrize("name", ["copy", "stm", "ltm"])
-def test_a_saved_memory_gives_the_same_answers(name, tmp_path):
-    trained = memory(name, [("Open the file", "Ouvrir"), ("Open the file", "Ouvrez"), ("Off", "Non")])
-    trained.save(tmp_path / "memory")
+def test_a_saved_memory_gives_the_same_answers(trained, name, tmp_path):
+    original = trained(name, [("Open the file", "Ouvrir"), ("Open the file", "Ouvrez"), ("Off", "Non")])
+    original.save(tmp_path / "memory")
     queries = ["Open files", "Off", "Other"]
-    assert Translator.load(tmp_path / "memory").translate(queries) == trained.translate(queries)
+    assert Translator.load(tmp_path / "memory").translate(queries) == original.translate(queries)

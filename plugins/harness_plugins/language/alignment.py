@@ -4,7 +4,7 @@ import numpy as np
 
 from harness.api import Host, Tables, Training
 from harness_plugins.language.alignment_training import align
-from harness_plugins.language.arrays import Floats, Ints, owners, starts_of
+from harness_plugins.language.arrays import Doubles, Floats, Ints, owners, starts_of
 from harness_plugins.language.bitext import UNKNOWN, Bitext, Side, learn_bitext
 
 
@@ -64,6 +64,13 @@ class Lexicon:
 
     def probability(self, given: int, word: int) -> float:
         return self._row(given).get(word, 0.0)
+
+    def lookup(self, givens: Ints, words: Ints) -> Doubles:
+        """`probability` for many pairs at once."""
+        listed = np.append(owners(self.starts).astype(np.int64) << 32 | self.words, np.iinfo(np.int64).max)
+        wanted = givens.astype(np.int64) << 32 | words
+        rows = np.searchsorted(listed, wanted)
+        return np.where(listed[rows] == wanted, np.append(self.probabilities, 0.0)[rows], 0.0)
 
     def _row(self, given: int) -> dict[int, float]:
         if given not in self._rows:

@@ -1,7 +1,7 @@
 """Splitting compounds into words that train, or else the language's dictionary, knows."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from harness.api import base_language
 from harness_plugins.language.lexemes import is_known
@@ -57,6 +57,16 @@ class CompoundSplitter:
         if word not in self._splits:
             self._splits[word] = self._best_split(word)
         return self._splits[word]
+
+    def split_input(self, key: str, written: str, is_translatable: Callable[[str], bool]) -> _Parts:
+        """As train was split. A new word is split only if that helps, and never a name such as `LaserWriter`."""
+        if key in self._counts:
+            return self.split(key) if key.isalpha() else (key,)
+        is_name = not written.isupper() and not written[1:].islower()
+        if not key.isalpha() or is_name or is_translatable(key):
+            return (key,)
+        parts = self.split(key)
+        return parts if any(map(is_translatable, parts)) else (key,)
 
     def _best_split(self, word: str) -> _Parts:
         if not word.isalpha() or not 2 * _SHORTEST_PART <= len(word) <= _LONGEST_WORD:

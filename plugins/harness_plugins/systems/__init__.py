@@ -6,7 +6,7 @@ from harness_plugins.systems.edgar import Edgar
 from harness_plugins.systems.fuzzy import FuzzyMemory
 from harness_plugins.systems.hybrid import Hybrid
 from harness_plugins.systems.linked import Linked
-from harness_plugins.systems.marker.system import Marker
+from harness_plugins.systems.marker import Marker
 from harness_plugins.systems.memories import LexemeMemory, StringMemory
 
 

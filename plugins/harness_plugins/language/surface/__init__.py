@@ -9,8 +9,8 @@ from harness_plugins.language.bitext import Bitext, learn_bitext
 from harness_plugins.language.surface.casing import Casing, learn_casing
 from harness_plugins.language.surface.drafts import Drafts
 from harness_plugins.language.surface.elision import Elision, learn_elision
-from harness_plugins.language.surface.links import learn_partners
 from harness_plugins.language.surface.marks import Marks, learn_marks
+from harness_plugins.language.surface.partners import learn_partners
 from harness_plugins.language.surface.protected import drop_stray_marks, restore_protected
 from harness_plugins.language.surface.spacing import Spacing, learn_spacing
 from harness_plugins.language.tokens import Tokens, tokenise

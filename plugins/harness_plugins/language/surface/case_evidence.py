@@ -6,8 +6,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from harness_plugins.language.surface.classifier import Features, Integers
-from harness_plugins.language.surface.drafts import Drafts, Row, codes, column
+from harness_plugins.language.arrays import Longs
+from harness_plugins.language.classifier import Features
+from harness_plugins.language.hashing import code, codes
+from harness_plugins.language.surface.drafts import Drafts, Row, column
 from harness_plugins.language.tokens import HYPHEN, Kind
 
 
@@ -74,26 +76,26 @@ def shape(word: str) -> Shape:
     return Shape.UPPER if word.isupper() else Shape.MIXED
 
 
-def shapes_of(row: Row, written: Sequence[str]) -> Integers:
+def shapes_of(row: Row, written: Sequence[str]) -> Longs:
     return np.where(row.kinds == Kind.WORD, column(shape, written), Shape.UNCASED)
 
 
-def opening(row: Row) -> Integers:
+def opening(row: Row) -> Longs:
     """Whether a token opens the segment, a later sentence, or (0) neither."""
     follows_stop = (row.shifted(row.codes, -1)[:, None] == _SENTENCE_ENDS).any(axis=1)
     return np.where(row.is_first(), OPENS_SEGMENT, _OPENS_SENTENCE * follows_stop)
 
 
-def _habits(counts: Integers) -> Integers:
+def _habits(counts: Longs) -> Longs:
     """How often a word was seen, how often with a capital, and its usual shape, as the digits of a number."""
     seen = counts.sum(axis=1)
     capital_share = np.searchsorted(_SHARE_STEPS, 1 - counts[:, Shape.LOWER] / np.maximum(seen, 1))
-    habits: Integers = 100 * np.searchsorted(_FREQUENCY_STEPS, seen, side="right") + 10 * capital_share
+    habits: Longs = 100 * np.searchsorted(_FREQUENCY_STEPS, seen, side="right") + 10 * capital_share
     habits += counts.argmax(axis=1)
     return habits
 
 
-def evidence(drafts: Drafts, counts: Integers, source_counts: Integers) -> dict[str, Integers]:
+def evidence(drafts: Drafts, counts: Longs, source_counts: Longs) -> dict[str, Longs]:
     """The counts have shape (tokens, shapes): how train writes each token inside a sentence."""
     source, target = drafts.source, drafts.target
     source_shapes = shapes_of(source, drafts.source_words)
@@ -130,7 +132,7 @@ def evidence(drafts: Drafts, counts: Integers, source_counts: Integers) -> dict[
     return columns | {"guess": _guess(columns, counts)}
 
 
-def _source_style(drafts: Drafts, shapes: Integers, is_first: Integers) -> dict[str, Integers]:
+def _source_style(drafts: Drafts, shapes: Longs, is_first: Longs) -> dict[str, Longs]:
     """What the source as a whole looks like: how it opens, whether it is in Title Case, how it ends."""
     source, segment = drafts.source, drafts.target.segment
     is_cased = (shapes != Shape.UNCASED).astype(np.int64)
@@ -152,18 +154,18 @@ def _source_style(drafts: Drafts, shapes: Integers, is_first: Integers) -> dict[
     }
 
 
-def _leads_name(drafts: Drafts, shapes: Integers, is_first: Integers) -> Integers:
+def _leads_name(drafts: Drafts, shapes: Longs, is_first: Longs) -> Longs:
     """1 for the first token to translate a run of capitalised words, as `Style` in `Style de page`; 2 for others."""
     source = drafts.source
     in_name = ((shapes == Shape.TITLE) & (is_first == 0)).astype(np.int64)
-    in_name |= (source.codes == codes(HYPHEN)) & (source.shifted(in_name, -1) == 1)
+    in_name |= (source.codes == code(HYPHEN)) & (source.shifted(in_name, -1) == 1)
     names = drafts.linked(np.where(in_name, np.cumsum(in_name * (source.shifted(in_name, -1) != 1)), -1))
     leads = np.where(names < 0, 0, 2)
     leads[np.unique(names, return_index=True)[1]] //= 2
     return leads
 
 
-def _guess(columns: dict[str, Integers], counts: Integers) -> Integers:
+def _guess(columns: dict[str, Longs], counts: Longs) -> Longs:
     """A word's habit, or the source's way with it; then a capital to open a sentence if the source has one."""
     linked, is_copied = columns["linked_shape"], columns["copied"] == 1
     is_own_way = (

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness.api import Tables
+from harness_plugins.language.arrays import Doubles, Flags, Floats, Longs
+from harness_plugins.language.classifier import select
 from harness_plugins.language.surface.case_evidence import (
     FEATURES,
     OPENS_SEGMENT,
@@ -15,7 +16,6 @@ from harness_plugins.language.surface.case_evidence import (
     shape,
     shapes_of,
 )
-from harness_plugins.language.surface.classifier import Integers, Weights, select
 from harness_plugins.language.surface.drafts import Drafts, Row, column
 from harness_plugins.language.tokens import Kind
 
@@ -33,9 +33,8 @@ def learn_casing(drafts: Drafts, written: Sequence[str]) -> Tables:
     words, counts, others = _count_shapes(target, shapes)
     source_words, source_counts, source_others = _count_shapes(source, shapes_of(source, drafts.source_words))
     columns = select(evidence(drafts, others, source_others), rows)
-    openings = np.zeros(
-        (Shape.UNCASED + 1, 2), np.int64
-    )  # (shape that opens the source, target has a capital)
+    # Shape: (the case that opens the source, whether the target opens with a capital).
+    openings = np.zeros((len(Shape), 2), np.int64)
     first = columns["opening"] == OPENS_SEGMENT
     np.add.at(openings, (columns["source_opening"][first], np.minimum(shapes[rows][first], 1)), 1)
     return {
@@ -51,7 +50,7 @@ def learn_casing(drafts: Drafts, written: Sequence[str]) -> Tables:
     }
 
 
-def _count_shapes(row: Row, shapes: Integers) -> tuple[list[str], Integers, Integers]:
+def _count_shapes(row: Row, shapes: Longs) -> tuple[list[str], Longs, Longs]:
     """The keys; each key's shapes inside sentences, then zeros for any other key; the same for each token."""
     ids = {key: number for number, key in enumerate(dict.fromkeys(row.keys))}
     words = column(ids.__getitem__, row.keys)
@@ -119,7 +118,7 @@ class Casing:
         return key.upper() if wanted == Shape.UPPER else key.capitalize() if wanted == Shape.TITLE else key
 
 
-def _pull_of_heading(target: Row, columns: dict[str, Integers], scores: Weights) -> NDArray[np.float64]:
+def _pull_of_heading(target: Row, columns: dict[str, Longs], scores: Floats) -> Doubles:
     """Log odds that draw the words of a heading the same way, so that it is in Title Case or is not."""
     is_free = (
         (columns["is_heading"] == 1)
@@ -129,12 +128,12 @@ def _pull_of_heading(target: Row, columns: dict[str, Integers], scores: Weights)
     is_free &= (target.kinds == Kind.WORD) & (columns["guess"] == Shape.LOWER)
     leaning = is_free * np.tanh((scores[:, Shape.TITLE] - scores[:, Shape.LOWER]) / 2)
     means = np.bincount(target.segment, leaning) / np.maximum(np.bincount(target.segment, is_free), 1)
-    pull: NDArray[np.float64] = _HEADING_PULL * is_free * means[target.segment]
+    pull: Doubles = _HEADING_PULL * is_free * means[target.segment]
     return pull
 
 
-def _opens_line(drafts: Drafts) -> NDArray[np.bool_]:
+def _opens_line(drafts: Drafts) -> Flags:
     """Whether a token is the first to translate a word that follows a line break."""
     follows_break = drafts.linked(column(lambda gap: "\n" in gap, drafts.source_gaps)) == 1
-    opens: NDArray[np.bool_] = follows_break & (drafts.target.shifted(drafts.links, -1) < drafts.links)
+    opens: Flags = follows_break & (drafts.target.shifted(drafts.links, -1) < drafts.links)
     return opens

@@ -1,29 +1,18 @@
 """Translations still in keys, laid end to end beside their sources, as columns for the classifiers."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
 from itertools import chain
-from zlib import crc32
 
 import numpy as np
 
-from harness_plugins.language.surface.classifier import Integers
-from harness_plugins.language.surface.links import UNLINKED, Partners, link
+from harness_plugins.language.arrays import Longs
+from harness_plugins.language.hashing import codes
+from harness_plugins.language.surface.partners import UNLINKED, Partners, link
 from harness_plugins.language.tokens import Kind, Tokens, kind
 
 
-def column(function: Callable[[str], int], tokens: Iterable[str]) -> Integers:
+def column(function: Callable[[str], int], tokens: Iterable[str]) -> Longs:
     return np.fromiter(map(function, tokens), np.int64)
-
-
-def codes(tokens: Iterable[str]) -> Integers:
-    """A number for each string that is the same in every process."""
-    return column(_code, tokens)
-
-
-@lru_cache(maxsize=1 << 17)
-def _code(token: str) -> int:
-    return crc32(token.encode(errors="replace"))
 
 
 class Row:
@@ -39,22 +28,22 @@ class Row:
         self.codes = codes(self.keys)
         self.kinds = column(kind, self.keys)
 
-    def shifted(self, values: Integers, offset: int) -> Integers:
+    def shifted(self, values: Longs, offset: int) -> Longs:
         """The value of the token `offset` places on, or -1 beyond the segment."""
         inside = self.remaining >= offset if offset > 0 else self.place >= -offset
         return np.where(inside, values.take(np.arange(offset, len(values) + offset), mode="clip"), -1)
 
-    def count_before(self, flags: Integers) -> Integers:
+    def count_before(self, flags: Longs) -> Longs:
         """How many earlier tokens of the same segment are flagged."""
         before = np.cumsum(flags) - flags
-        counts: Integers = before - before[self.starts[self.segment]]
+        counts: Longs = before - before[self.starts[self.segment]]
         return counts
 
-    def totals(self, flags: Integers) -> Integers:
+    def totals(self, flags: Longs) -> Longs:
         """How many tokens are flagged, per segment."""
         return np.bincount(self.segment, flags, len(self.lengths)).astype(np.int64)
 
-    def is_first(self) -> Integers:
+    def is_first(self) -> Longs:
         """Whether only punctuation comes before the token."""
         return np.where(self.count_before(np.where(self.kinds == Kind.PUNCTUATION, 0, 1)), 0, 1)
 
@@ -72,6 +61,6 @@ class Drafts:
         self.links = np.where(local == UNLINKED, UNLINKED, local + self.source.starts[self.target.segment])
         self.copied = (self.linked(self.source.codes) == self.target.codes).astype(np.int64)
 
-    def linked(self, source_values: Integers) -> Integers:
+    def linked(self, source_values: Longs) -> Longs:
         """For each target token, the value of the source token that it stands for, or -1."""
         return np.append(source_values, -1)[self.links]

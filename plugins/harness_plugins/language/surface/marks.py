@@ -7,8 +7,10 @@ from enum import IntEnum
 import numpy as np
 
 from harness.api import Tables
-from harness_plugins.language.surface.classifier import Features, Integers, select
-from harness_plugins.language.surface.drafts import Drafts, Row, codes
+from harness_plugins.language.arrays import Longs
+from harness_plugins.language.classifier import Features, select
+from harness_plugins.language.hashing import code, codes
+from harness_plugins.language.surface.drafts import Drafts, Row
 from harness_plugins.language.tokens import APOSTROPHE, HYPHEN, QUOTE, Kind
 
 _CURLY_APOSTROPHE = "’"
@@ -31,11 +33,11 @@ class Role(IntEnum):
     ALONE = 3
 
 
-def roles(target: Row) -> Integers:
+def roles(target: Row) -> Longs:
     """Quotes of one key open and close in turn; an odd one out, such as an inch mark, stands alone."""
     found = np.zeros(len(target.keys), np.int64)
-    for code in codes(_QUOTE_KEYS):
-        is_quote = (target.codes == code).astype(np.int64)
+    for key in _QUOTE_KEYS:
+        is_quote = (target.codes == code(key)).astype(np.int64)
         if is_quote.any():
             rank = target.count_before(is_quote)
             is_last = rank == target.totals(is_quote)[target.segment] - 1
@@ -77,7 +79,7 @@ class Marks:
         for key, styles, weights in self._quotes:
             if key not in words:
                 continue
-            for row in np.flatnonzero((drafts.target.codes == codes(key)) & (drafts.copied == 1)).tolist():
+            for row in np.flatnonzero((drafts.target.codes == code(key)) & (drafts.copied == 1)).tolist():
                 marked[row] = drafts.source_words[drafts.links[row]]
             opening, closing = _quotations(drafts.target, key)
             if styles and opening:
@@ -97,11 +99,11 @@ class Marks:
 
 def _quotations(target: Row, key: str) -> tuple[list[int], list[int]]:
     """The rows where the quotations made with `key` open, and where they close."""
-    role = roles(target) * (target.codes == codes(key))
+    role = roles(target) * (target.codes == code(key))
     return np.flatnonzero(role == Role.OPENS).tolist(), np.flatnonzero(role == Role.CLOSES).tolist()
 
 
-def _columns(drafts: Drafts) -> dict[str, Integers]:
+def _columns(drafts: Drafts) -> dict[str, Longs]:
     source, target = drafts.source, drafts.target
     return {
         "original": drafts.linked(codes(drafts.source_words)),

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from harness_plugins.language.surface.links import UNLINKED, Partners, link
+from harness_plugins.language.surface.partners import UNLINKED, Partners, link
 from harness_plugins.language.tokens import QUOTE, Kind, is_protected, kind
 
 PAIRED_MARKS = ((QUOTE, QUOTE), ("(", ")"), ("[", "]"), ("{", "}"))

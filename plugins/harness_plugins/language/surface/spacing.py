@@ -7,8 +7,10 @@ from functools import lru_cache
 import numpy as np
 
 from harness.api import UNSPACED, Tables, pattern
-from harness_plugins.language.surface.classifier import Features, Integers, select
-from harness_plugins.language.surface.drafts import Drafts, codes, column
+from harness_plugins.language.arrays import Longs
+from harness_plugins.language.classifier import Features, select
+from harness_plugins.language.hashing import codes
+from harness_plugins.language.surface.drafts import Drafts, column
 from harness_plugins.language.surface.marks import Role, roles
 from harness_plugins.language.tokens import APOSTROPHE, HYPHEN, Kind, kind
 
@@ -95,7 +97,7 @@ class Spacing:
         return gaps
 
 
-def _columns(drafts: Drafts, written: Sequence[str]) -> dict[str, Integers]:
+def _columns(drafts: Drafts, written: Sequence[str]) -> dict[str, Longs]:
     """Each row describes the gap before a token."""
     source, target = drafts.source, drafts.target
     role = roles(target)
@@ -145,9 +147,7 @@ def _columns(drafts: Drafts, written: Sequence[str]) -> dict[str, Integers]:
     }
 
 
-def _guess(
-    left: Integers, right: Integers, original: Integers, before: Integers, after: Integers
-) -> Integers:
+def _guess(left: Longs, right: Longs, original: Longs, before: Longs, after: Longs) -> Longs:
     """The usual spacing of marks, and the source's for copied symbols, which have no usual spacing."""
     joined = (
         (left == Edge.JOINS_RIGHT)
@@ -162,14 +162,14 @@ def _guess(
     return np.where(joined, _NONE, _SPACE)
 
 
-def _inside_copy(drafts: Drafts, original: Integers) -> Integers:
+def _inside_copy(drafts: Drafts, original: Longs) -> Longs:
     """Gaps inside a stretch such as `A1:B2` that has no space in the source, less the marks at its ends."""
     stretch = np.cumsum(original != 0)
     solid = (drafts.target.kinds != Kind.PUNCTUATION).astype(np.int64)
     before = np.cumsum(solid) - solid
     solid_before = before - before[np.searchsorted(stretch, stretch)]
     solid_in_all = np.bincount(stretch, solid)[stretch]
-    inside: Integers = (solid_before > 0) & (solid_before < solid_in_all)
+    inside: Longs = (solid_before > 0) & (solid_before < solid_in_all)
     return inside
 
 

@@ -25,10 +25,10 @@ class Edgar(System):
         self.load(learn(training, self.host, self.options.markers))
 
     def translate_batch(self, segments: Sequence[Segment]) -> list[Translation]:
-        return self._translator.translate([segment.source for segment in segments])
+        return self.translator.translate([segment.source for segment in segments])
 
     def facts(self) -> dict[str, float]:
-        return {"sentences": len(self._tables["sentences"]), **self._translator.base.sizes()}
+        return {"sentences": len(self._tables["sentences"]), **self.translator.base.sizes()}
 
     def save(self) -> Tables:
         return self._tables
@@ -37,4 +37,4 @@ class Edgar(System):
         from harness_plugins.systems.edgar.translator import Translator
 
         self._tables = tables
-        self._translator = Translator(tables, self.host.languages)
+        self.translator = Translator(tables, self.host.languages)

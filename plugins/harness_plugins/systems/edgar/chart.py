@@ -9,7 +9,7 @@ import numpy as np
 from harness.api import kernel
 from harness_plugins.language.arrays import Doubles, Ints, Longs
 from harness_plugins.language.ngrams import advance
-from harness_plugins.systems.edgar.patterns import (
+from harness_plugins.systems.edgar.layouts import (
     END,
     FIRST_END,
     FIRST_START,
@@ -18,6 +18,7 @@ from harness_plugins.systems.edgar.patterns import (
     START,
 )
 
+NO_FILLER = -1
 GOAL, FIRST_FILLER, SECOND_FILLER = 6, 7, 8
 """A rule's columns after its target layout: the goal that it fills, and those that fill its variables."""
 
@@ -25,7 +26,8 @@ RULE, FIRST_RANK, SECOND_RANK, _LENGTH, _STATE, _DIGEST, _LEADING = range(7)
 """An item's columns: how it was made, then what a joint needs. Its first words start at `_LEADING`."""
 _JOINT_WORDS = 2
 ITEM_COLUMNS = _LEADING + _JOINT_WORDS
-SCORE, _LEADING_FLUENCY = range(2)
+SCORE_COLUMNS = 2
+SCORE, _LEADING_FLUENCY = range(SCORE_COLUMNS)
 _MARGIN = 1.0
 """How much better a lesser filler may be expected to join than the best one."""
 _SCATTER = 2654435761
@@ -43,8 +45,8 @@ def fill(
 ) -> None:
     """Write each goal's best items, best first. Rules come in the order of their goals.
 
-    `items` has shape (goals, width + 1, ITEM_COLUMNS), and `scores` (goals, width + 1, 2), which starts at
-    minus infinity. The last place of a goal holds the item on trial.
+    `items` has shape (goals, width + 1, ITEM_COLUMNS), and `scores` (goals, width + 1, SCORE_COLUMNS), which
+    starts at minus infinity. The last place of a goal holds the item on trial.
     """
     width = items.shape[1] - 1
     for number in range(len(rules)):
@@ -74,19 +76,13 @@ def _join(rules: Ints, symbols: Ints, model: Ints, items: Longs, scores: Doubles
     place, state, length, digest = rules[rule, START], 0, 0, 0
     fluency = leading_fluency = 0.0
     while place < rules[rule, END]:
-        filler, rank, size, following = -1, 0, 1, place + 1
+        filler, rank, size, following = NO_FILLER, 0, 1, place + 1
         if place == rules[rule, FIRST_START]:
-            filler, rank, following = (
-                rules[rule, FIRST_FILLER],
-                items[goal, trial, FIRST_RANK],
-                rules[rule, FIRST_END],
-            )
+            filler, following = rules[rule, FIRST_FILLER], rules[rule, FIRST_END]
+            rank = items[goal, trial, FIRST_RANK]
         elif place == rules[rule, SECOND_START]:
-            filler, rank, following = (
-                rules[rule, SECOND_FILLER],
-                items[goal, trial, SECOND_RANK],
-                rules[rule, SECOND_END],
-            )
+            filler, following = rules[rule, SECOND_FILLER], rules[rule, SECOND_END]
+            rank = items[goal, trial, SECOND_RANK]
         if filler >= 0:
             size = items[filler, rank, _LENGTH]
             fluency -= scores[filler, rank, _LEADING_FLUENCY]
@@ -104,11 +100,9 @@ def _join(rules: Ints, symbols: Ints, model: Ints, items: Longs, scores: Doubles
             state = items[filler, rank, _STATE]
         length += size
         place = following
-    items[goal, trial, _LENGTH], items[goal, trial, _STATE], items[goal, trial, _DIGEST] = (
-        length,
-        state,
-        digest,
-    )
+    items[goal, trial, _LENGTH] = length
+    items[goal, trial, _STATE] = state
+    items[goal, trial, _DIGEST] = digest
     scores[goal, trial, _LEADING_FLUENCY] = leading_fluency
     return fluency
 
@@ -135,7 +129,7 @@ def _admit(items: Longs, scores: Doubles, goal: int) -> None:
         origin = rank - 1 if moves_up else trial
         for column in range(ITEM_COLUMNS):
             items[goal, rank, column] = items[goal, origin, column]
-        for column in range(scores.shape[2]):
+        for column in range(SCORE_COLUMNS):
             scores[goal, rank, column] = scores[goal, origin, column]
         if not moves_up:
             return

@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness.api import Tables
-from harness_plugins.language.arrays import Doubles, Ints, Longs
+from harness_plugins.language.arrays import Doubles, Flags, Ints, Longs, ranks_within, running_total
+from harness_plugins.language.hashing import Digests
 from harness_plugins.systems.edgar import induction
-from harness_plugins.systems.edgar.analysis import Codes, Role
-from harness_plugins.systems.edgar.examples import Examples, Text, is_stray
+from harness_plugins.systems.edgar.aligned_examples import AlignedSide, Examples, is_stray
 from harness_plugins.systems.edgar.induction import Occurrences
-from harness_plugins.systems.edgar.patterns import (
+from harness_plugins.systems.edgar.layouts import (
     END,
     FIRST_END,
     FIRST_START,
@@ -21,14 +20,14 @@ from harness_plugins.systems.edgar.patterns import (
     START,
     Hasher,
     count_variables,
-    is_bare,
     is_plain,
     is_swapped,
     over_words,
-    running_total,
     variable_labels,
 )
-from harness_plugins.systems.edgar.weights import Evidence, weigh
+from harness_plugins.systems.edgar.morphology import Role
+from harness_plugins.systems.edgar.weights import WEIGHTS
+from harness_plugins.systems.weights import Evidence
 
 _MOST_CASES = 12
 _MOST_TEMPLATES = 4
@@ -54,8 +53,8 @@ def compile_case_base(examples: Examples) -> Tables:
     parts = [compiler.tally(*batch) for batch in _batches(examples)]
     columns = {name: np.concatenate([part.pop(name) for part in parts], axis=-1) for name in list(parts[0])}
     _, targets = np.unique(columns.pop("target_hashes"), return_inverse=True)
-    backward = _log_share(columns["counts"], np.bincount(targets, columns["counts"])[targets])
-    columns["scores"] = (columns["scores"] + weigh({"backward": backward})).astype(np.float32)
+    backward = np.log((columns["counts"] - _DISCOUNT) / np.bincount(targets, columns["counts"])[targets])
+    columns["scores"] = (columns["scores"] + WEIGHTS.score({"backward": backward})).astype(np.float32)
     order = np.argsort(columns["forms"], kind="stable")
     for name in columns:
         columns[name] = columns[name][..., order]
@@ -65,7 +64,7 @@ def compile_case_base(examples: Examples) -> Tables:
     return {f"base_{name}": column for name, column in columns.items()}
 
 
-def _batches(examples: Examples) -> Iterator[tuple[Occurrences, int, NDArray[np.bool_]]]:
+def _batches(examples: Examples) -> Iterator[tuple[Occurrences, int, Flags]]:
     """Occurrences, how many to keep per pattern, and which may be seen only once. No pattern is in two."""
     tokens = examples.is_inside[1].sum()
     for length in range(1, LONGEST_CASE + 1):
@@ -90,13 +89,13 @@ class _Compiler:
         self._forms, self._lexemes = Hasher(source.analysis.forms), Hasher(source.analysis.lexemes)
         self._targets = Hasher(target.analysis.forms)
         self._source_scores = running_total(
-            weigh(_source_evidence(source)) + _UNUSABLE * is_stray(source, target)
+            WEIGHTS.score(_source_evidence(source)) + _UNUSABLE * is_stray(source, target)
         )
         self._target_scores = running_total(
-            weigh(_target_evidence(target)) + _UNUSABLE * is_stray(target, source)
+            WEIGHTS.score(_target_evidence(target)) + _UNUSABLE * is_stray(target, source)
         )
 
-    def tally(self, found: Occurrences, most: int, may_be_rare: NDArray[np.bool_]) -> Columns:
+    def tally(self, found: Occurrences, most: int, may_be_rare: Flags) -> Columns:
         """Count equal occurrences, score them, and keep the best few for each source pattern."""
         labels = variable_labels(self._roles, found.source)
         forms, targets = self._forms.hash(found.source, labels), self._target_hashes(found.target)
@@ -129,7 +128,7 @@ class _Compiler:
             "offsets": np.stack([side - side[START] for side in (kept.source, kept.target)]).astype(np.uint8),
         }
 
-    def _target_hashes(self, bounds: Ints) -> Codes:
+    def _target_hashes(self, bounds: Ints) -> Digests:
         swapped = is_swapped(bounds)
         in_text_order = np.where(
             swapped, bounds[[START, END, SECOND_START, SECOND_END, FIRST_START, FIRST_END]], bounds
@@ -144,30 +143,27 @@ class _Compiler:
             **_entry_evidence(found.source, found.target, sightings),
         }
         words = over_words(self._source_scores, found.source) + over_words(self._target_scores, found.target)
-        scores: Doubles = weigh(evidence) + words
+        scores: Doubles = WEIGHTS.score(evidence) + words
         return scores
 
 
-def _source_evidence(text: Text) -> Evidence:
+def _source_evidence(text: AlignedSide) -> Evidence:
     roles, is_unlinked = text.analysis.roles, text.link_counts == 0
     return {
         "lexical_backward": text.lexical_scores,
         "dropped": is_unlinked,
         "dropped_likelihood": text.loose_scores,
         "dropped_content": is_unlinked & (roles == Role.CONTENT),
-        "dropped_punctuation": is_unlinked & (roles == Role.PUNCTUATION),
     }
 
 
-def _target_evidence(text: Text) -> Evidence:
-    roles, is_unlinked = text.analysis.roles, text.link_counts == 0
+def _target_evidence(text: AlignedSide) -> Evidence:
+    roles = text.analysis.roles
     return {
         "lexical_forward": text.lexical_scores,
         "content_words": roles == Role.CONTENT,
         "other_words": roles != Role.CONTENT,
-        "added": is_unlinked,
         "added_likelihood": text.loose_scores,
-        "added_punctuation": is_unlinked & (roles == Role.PUNCTUATION),
     }
 
 
@@ -178,21 +174,12 @@ def _entry_evidence(source: Ints, target: Ints, sightings: Longs) -> Evidence:
         "case": variables == 0,
         "template": variables > 0,
         "second_variable": variables > 1,
-        "bare": is_bare(source),
         "swap": is_swapped(target),
         "plain": is_plain(source, target),
     }
 
 
-def _log_share(counts: np.ndarray, totals: np.ndarray) -> Doubles:
-    shares: Doubles = np.log((counts - _DISCOUNT) / totals)
-    return shares
-
-
-def _best(groups: Codes, scores: np.ndarray, most: int) -> Longs:
+def _best(groups: Digests, scores: np.ndarray, most: int) -> Longs:
     """The rows of the `most` highest scores in each group, by group and then best first."""
     order = np.lexsort((-scores, groups))
-    ordered = groups[order]
-    is_kept = np.ones(len(order), bool)
-    is_kept[most:] = ordered[most:] != ordered[:-most]
-    return order[is_kept]
+    return order[ranks_within(groups[order]) < most]

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from harness_plugins.language.arrays import Ints, Longs
-from harness_plugins.systems.edgar.examples import Examples
-from harness_plugins.systems.edgar.patterns import END, LONG_FILLER, START, layouts
+from harness_plugins.systems.edgar.aligned_examples import Examples
+from harness_plugins.systems.edgar.layouts import END, LONG_FILLER, START, layouts
 
 _MOST_LOOSE_WORDS = 2
 """How many unlinked target words a case may take in at each end."""

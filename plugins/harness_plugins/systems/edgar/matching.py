@@ -5,29 +5,26 @@ from functools import cache
 
 import numpy as np
 
-from harness_plugins.language.arrays import Doubles, Ints, Longs
+from harness_plugins.language.arrays import Doubles, Flags, Ints, Longs, running_total
 from harness_plugins.language.bitext import UNKNOWN
 from harness_plugins.language.surface.protected import is_positional
-from harness_plugins.systems.edgar.analysis import Role
-from harness_plugins.systems.edgar.casebase import CaseBase
-from harness_plugins.systems.edgar.patterns import (
+from harness_plugins.systems.edgar.case_base import CaseBase
+from harness_plugins.systems.edgar.layouts import (
     END,
     FIRST_END,
     FIRST_START,
-    LONG_FILLER,
     SECOND_END,
     SECOND_START,
     START,
-    Flags,
     Hasher,
     is_swapped,
     layouts,
-    running_total,
     variable_labels,
     word_places,
 )
+from harness_plugins.systems.edgar.morphology import Role
 from harness_plugins.systems.edgar.vocabulary import Phrase, Vocabulary
-from harness_plugins.systems.edgar.weights import weigh
+from harness_plugins.systems.edgar.weights import WEIGHTS
 
 WORD, COPY = -1, -2
 """In place of an entry of the case base: a word from the lexicon (or none), or the source word itself."""
@@ -41,7 +38,7 @@ class Matches:
     """Layouts over the input."""
     target: Ints
     """Layouts over the examples' target, which the target vocabulary follows, so that any word is a stretch."""
-    entries: Longs
+    entries: Ints
     scores: Doubles
 
 
@@ -60,8 +57,10 @@ class Matcher:
         """Entries with the input's lexemes: the best with its very forms, and the commonest with others."""
         spans = _spans(len(phrase.keys))
         labels = variable_labels(phrase.analysis.roles, spans)
-        patterns, similar = self._base.with_lexemes(Hasher(phrase.analysis.lexemes).hash(spans, labels))
-        known, patterns = np.unique(patterns, return_inverse=True)
+        similar_patterns, similar = self._base.with_lexemes(
+            Hasher(phrase.analysis.lexemes).hash(spans, labels)
+        )
+        known, patterns = np.unique(similar_patterns, return_inverse=True)
         spans = spans[:, known]
         forms = Hasher(phrase.analysis.forms).hash(spans, labels[:, known])
         exact_patterns, exact = self._base.with_forms(forms)
@@ -71,7 +70,7 @@ class Matcher:
         example, target = self._base.bounds(entries)
         is_needless = np.bincount(exact_patterns, minlength=len(known))[patterns] > 0
         is_needless[: len(exact)] = False
-        scores = self._base.scores[entries] + weigh(
+        scores = self._base.scores[entries] + WEIGHTS.score(
             {"needless_abstraction": is_needless, **self._likeness(phrase, source, example)}
         )
         allowed = np.flatnonzero(~_swaps_arguments(phrase, source, target))
@@ -93,9 +92,6 @@ class Matcher:
             "same_boundary": (
                 self._is_boundary[example[: END + 1]] & (source[: END + 1] == [[0], [len(phrase.keys)]])
             ).sum(axis=0),
-            "long_filler": np.maximum(
-                source[[FIRST_END, SECOND_END]] - source[[FIRST_START, SECOND_START]] - LONG_FILLER, 0
-            ).sum(axis=0),
         }
 
     def _words(self, phrase: Phrase) -> Matches:
@@ -110,10 +106,9 @@ class Matcher:
         is_omitted = (entries == WORD) & (targets == UNKNOWN)
         is_translated = (entries == WORD) & ~is_omitted
         roles = phrase.analysis.roles[places]
-        scores = weigh(
+        scores = WEIGHTS.score(
             {
                 "copy": (entries == COPY) & (roles != Role.PROTECTED),
-                "omitted_punctuation": is_omitted & (roles == Role.PUNCTUATION),
                 "word": is_translated,
                 "word_likelihood": is_translated * np.log(shares),
                 "omission": is_omitted,
@@ -126,7 +121,7 @@ class Matcher:
             np.stack([places, *[places + 1] * 5]),
             np.stack([starts, *[starts + ~is_omitted] * 5]),
         )
-        return Matches(source.astype(np.int32), target.astype(np.int32), entries, scores)
+        return Matches(source.astype(np.int32), target.astype(np.int32), entries.astype(np.int32), scores)
 
 
 @cache

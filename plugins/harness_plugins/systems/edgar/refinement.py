@@ -2,9 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Prefix
@@ -12,14 +13,12 @@ from rapidfuzz.distance import Prefix
 from harness.api import Languages, Tables
 from harness_plugins.language.bitext import UNKNOWN, Bitext
 from harness_plugins.language.lexemes import lemma
-from harness_plugins.systems.edgar.agreement import Agreement
-from harness_plugins.systems.edgar.examples import UNLINKED, Examples
-from harness_plugins.systems.edgar.search import Search
+from harness_plugins.systems.edgar.aligned_examples import UNLINKED, Examples
 from harness_plugins.systems.edgar.specification import Word
 from harness_plugins.systems.edgar.vocabulary import Phrase, Vocabulary
 from harness_plugins.systems.edgar.weights import WEIGHTS
+from harness_plugins.systems.lattice_search import Edge, LatticeSearch
 
-_WIDTH = 4
 _MOST_FORMS = 4
 _ENDING = 3
 _ENDING_SIGHTINGS = 3.0
@@ -29,15 +28,15 @@ _SMOOTHING = 0.1
 _CACHED_CHOICES = 1 << 16
 
 
-def inflection(key: str, language: str) -> str:
+def _inflection(key: str, language: str) -> str:
     """A word's surface feature: how it ends where it departs from its lemma. `s` for `cells`."""
     return key[Prefix.similarity(key, lemma(key, language)) :][-_ENDING:]
 
 
 def learn_inflections(text: Bitext, examples: Examples, languages: Languages) -> Tables:
     """How often each source inflection is translated by each target one."""
-    sources = [inflection(key, languages.source) for key in text.source.words]
-    targets = [inflection(key, languages.target) for key in text.target.words]
+    sources = [_inflection(key, languages.source) for key in text.source.words]
+    targets = [_inflection(key, languages.target) for key in text.target.words]
     linked = np.flatnonzero(examples.target.partners != UNLINKED)
     pairs = (
         text.source.tokens[examples.target.partners[linked]].astype(np.int64) << 32
@@ -48,71 +47,97 @@ def learn_inflections(text: Bitext, examples: Examples, languages: Languages) ->
         *(part.tolist() for part in np.unique(pairs, return_counts=True)), strict=True
     ):
         # The logarithm keeps a few frequent words from speaking for all.
-        row, target = counts[sources[pair >> 32]], targets[pair & 0xFFFFFFFF]
-        row[target] = row.get(target, 0.0) + math.log1p(sightings)
+        by_ending, target = counts[sources[pair >> 32]], targets[pair & 0xFFFFFFFF]
+        by_ending[target] = by_ending.get(target, 0.0) + math.log1p(sightings)
     return {"source_inflections": sources, "target_inflections": targets, "inflection_counts": dict(counts)}
 
 
+class Refinement(NamedTuple):
+    score: float
+    row: int
+    """Which of the rows it is a form of."""
+    words: list[Word]
+
+
+class _Choice(NamedTuple):
+    """Some words of one row."""
+
+    score: float
+    tokens: list[int]
+    row: int
+    words: list[Word]
+
+
 class Refiner:
-    def __init__(self, tables: Tables, vocabulary: Vocabulary, search: Search, language: str) -> None:
-        self._vocabulary, self._search, self._language = vocabulary, search, language
-        self._source_inflections, self._inflections = (
-            tables["source_inflections"],
-            tables["target_inflections"],
-        )
+    def __init__(self, tables: Tables, vocabulary: Vocabulary, language: str) -> None:
+        self._vocabulary, self._language = vocabulary, language
+        self._search = LatticeSearch(tables, WEIGHTS)
+        self._source_inflections = tables["source_inflections"]
+        self._inflections = tables["target_inflections"]
         self._counts = tables["inflection_counts"]
         self._lexemes = tables["target_lexemes"].tolist()
         self._forms = defaultdict(list)
         for number, lexeme in enumerate(self._lexemes):
             self._forms[lexeme].append(number)
-        self._agreement = Agreement(tables)
         self._forms_for = lru_cache(_CACHED_CHOICES)(self._other_forms)
+        # Agreement counts against each class being drawn by chance, or it would only favour fewer words.
+        classes = tables["word_classes"]
+        sizes = np.bincount(classes, vocabulary.target.counts + 1)
+        self._surprises: list[float] = np.log(sizes.sum() / sizes[classes]).tolist()
 
-    def refine(self, phrase: Phrase, words: Sequence[Word]) -> tuple[float, list[Word]]:
-        """The words in their best forms, and what that adds to their score."""
-        numbers = [word.number for word in words]
-        choices = [self._choices_at(place, phrase, words) for place in range(len(words))]
-        rows = (
-            self._search.best_rows(choices, _WIDTH)
-            if any(len(each) > 1 for each in choices)
-            else [(0.0, numbers)]
-        )
-        gain, best = max(
-            (gain + WEIGHTS["agreement"] * self._agreement.score(row), row) for gain, row in rows
-        )
-        keys = self._vocabulary.target.words
-        return gain, [
-            word if number == word.number else replace(word, key=keys[number], number=number)
-            for word, number in zip(words, best, strict=True)
-        ]
-
-    def _choices_at(self, place: int, phrase: Phrase, words: Sequence[Word]) -> list[tuple[int, float]]:
-        """A word may change its form if its example had another, or if it has a new neighbour."""
-        word = words[place]
-        at_joint = any(other.match != word.match for other in words[max(0, place - 1) : place + 2])
-        if word.is_copy or not (word.is_borrowed or at_joint):
-            return [(word.number, 0.0)]
-        source = phrase.keys[word.origin] if word.origin != UNLINKED else None
-        change = WEIGHTS["change_of_borrowed_form" if word.is_borrowed else "change_of_form"]
-        others = self._forms_for(word.number, source)
+    def refine(self, phrase: Phrase, rows: Sequence[tuple[float, list[Word]]]) -> list[Refinement]:
+        """The best forms of these scored rows of words, with their fluency and agreement added; in no order."""
+        groups: list[list[_Choice]] = []
+        edges: list[Edge] = []
+        closings = []
+        for row, (score, words) in enumerate(rows):
+            node = 0
+            for group in self._choices(phrase, row, words):
+                edges.append(Edge(len(edges) + 1, node, len(groups), 0.0))
+                groups.append(group)
+                node = len(edges)
+            closings.append((node, len(groups), score))
+            groups.append([self._choice(row, [])])
+        edges += [Edge(len(edges) + 1, *closing) for closing in closings]
         return [
-            (word.number, 0.0),
-            *((number, change + WEIGHTS["inflection"] * odds) for number, odds in others),
+            Refinement(score, path[-1].row, [word for choice in path for word in choice.words])
+            for score, path in self._search.best_paths(edges, groups)
         ]
 
-    def _other_forms(self, number: int, source: str | None) -> list[tuple[int, float]]:
+    def _choices(self, phrase: Phrase, row: int, words: Sequence[Word]) -> Iterator[list[_Choice]]:
+        """Only a borrowed word may change its form: any other was seen with this very source word."""
+        for is_borrowed, run in groupby(words, lambda word: word.is_borrowed):
+            if not is_borrowed:
+                yield [self._choice(row, list(run))]
+                continue
+            for word in run:
+                group = [self._choice(row, [word])]
+                for number, odds in self._forms_for(word.number, phrase.keys[word.origin]):
+                    other = word._replace(key=self._vocabulary.target.words[number], number=number)
+                    score = WEIGHTS["change_of_form"] + WEIGHTS["inflection"] * odds
+                    group.append(self._choice(row, [other], score))
+                yield group
+
+    def _choice(self, row: int, words: list[Word], score: float = 0.0) -> _Choice:
+        tokens = [word.number for word in words]
+        score += WEIGHTS["agreement"] * sum(map(self._surprises.__getitem__, tokens))
+        return _Choice(score, tokens, row, words)
+
+    def _other_forms(self, number: int, source: str) -> list[tuple[int, float]]:
         """The likeliest other forms of a word's lexeme for this source word, with their log odds against it."""
         forms = self._forms[self._lexemes[number]]
         if len(forms) == 1:
             return []
         vocabulary = self._vocabulary
-        word = vocabulary.source.ids.get(source, UNKNOWN) if source is not None else UNKNOWN
-        likelihoods = {form: math.sqrt(vocabulary.target.counts[form]) for form in forms}
-        if source is not None:
-            ending = self._source_inflections[word] if word != UNKNOWN else inflection(source, self._language)
-            counts = self._counts.get(ending, {})
-            for form in forms:
-                likelihoods[form] *= math.sqrt(counts.get(self._inflections[form], 0.0) + _SMOOTHING)
+        word = vocabulary.source.ids.get(source, UNKNOWN)
+        ending = self._source_inflections[word] if word != UNKNOWN else _inflection(source, self._language)
+        counts = self._counts.get(ending, {})
+        likelihoods = {
+            form: math.sqrt(
+                vocabulary.target.counts[form] * (counts.get(self._inflections[form], 0) + _SMOOTHING)
+            )
+            for form in forms
+        }
         if word != UNKNOWN:
             prior = _ENDING_SIGHTINGS / sum(likelihoods.values())
             for form in forms:

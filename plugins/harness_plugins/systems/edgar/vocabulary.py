@@ -13,7 +13,7 @@ from harness_plugins.language.bitext import UNKNOWN, Side
 from harness_plugins.language.markers import Markers
 from harness_plugins.language.split_bitext import source_splitter
 from harness_plugins.language.tokens import is_protected
-from harness_plugins.systems.edgar.analysis import Analysis
+from harness_plugins.systems.edgar.morphology import Analysis
 
 _CACHED_WORDS = 1 << 16
 _MOST_TRANSLATIONS = 3
@@ -36,19 +36,14 @@ class Vocabulary:
         self.lexicon = Lexicon(tables, "forward")
         self.analysis = Analysis(tables["source_forms"], tables["source_lexemes"], tables["source_roles"])
         self._language = languages.source
-        self._markers = Markers.from_tables(tables["markers"])
+        self._markers = Markers.from_tables(tables["source_markers"])
         self._lexemes = set(self.analysis.lexemes.tolist())
         self._splitter = source_splitter(tables, self._language)
         self._analyse_new = lru_cache(_CACHED_WORDS)(self._analyse)
         self.translations = cache(self._likeliest)
 
     def parts(self, key: str, written: str) -> tuple[str, ...]:
-        """The parts of a compound, if train has any of them; else just the key."""
-        is_name = not written.isupper() and not written[1:].islower()  # LaserWriter
-        if not key.isalpha() or is_name or self._is_known(key):
-            return (key,)
-        parts = self._splitter.split(key)
-        return parts if any(map(self._is_known, parts)) else (key,)
+        return self._splitter.split_input(key, written, self._is_known)
 
     def analyse(self, keys: Sequence[str]) -> Phrase:
         words = self.source.encode(keys)

@@ -4,13 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from harness_plugins.language.arrays import Ints, owners
+from harness_plugins.language.arrays import Flags, Ints, owners
 from harness_plugins.language.markers import Category, Markers
 from harness_plugins.language.tokens import HYPHEN, QUOTE, Kind, kind
-
-Flags = NDArray[np.bool_]
 
 # A token's role is one of these, or the number of its category in CATEGORIES.
 CATEGORIES = (None, *Category)

@@ -40,7 +40,6 @@ class Corrections:
         self._entries = entries
         self._language = language
         self._longest = max((source.count(" ") + 1 for source in entries), default=0)
-        self.words = {word for source in entries for word in source.split(" ")}
 
     def cover(self, keys: Sequence[str]) -> bool:
         """Whether an entry is for just these keys."""

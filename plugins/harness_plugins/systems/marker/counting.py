@@ -1,18 +1,27 @@
 """Counting what was found in train into the stores."""
 
 from dataclasses import dataclass
-from zlib import crc32
 
 import numpy as np
 
 from harness_plugins.language.alignment import Lexicon
-from harness_plugins.language.arrays import Doubles, Ints, Longs, owners, starts_of
+from harness_plugins.language.arrays import (
+    Doubles,
+    Flags,
+    Ints,
+    Longs,
+    Places,
+    ranges,
+    ranks_within,
+    running_total,
+    starts_of,
+)
 from harness_plugins.language.bitext import UNKNOWN
+from harness_plugins.language.hashing import Digests, Spans, code, combine
+from harness_plugins.language.links import Links
 from harness_plugins.language.tokens import QUOTE, Kind, kind
-from harness_plugins.systems.marker.chunks import Flags
-from harness_plugins.systems.marker.links import Links
+from harness_plugins.systems.marker.chunked_text import Text
 from harness_plugins.systems.marker.stores import LONGEST_FRAGMENT, Store, Stores, context_keys
-from harness_plugins.systems.marker.text import Digests, Places, Spans, Text, combine, ranges
 
 _LONGEST_TRANSLATION = 24
 _MOST_TRANSLATIONS = 30
@@ -86,7 +95,9 @@ def fill_stores(
 def _meetings(source: Text, target: Text, found: list[Occurrences]) -> _Meetings:
     spans = np.concatenate([part.spans for part in found], dtype=np.int32)
     translations = Spans(target.tokens).digests(spans[:, 2], spans[:, 3])
-    _, firsts, meetings = np.unique(combine(combine(spans[:, 0], spans[:, 1]), translations), True, True)
+    _, firsts, meetings = np.unique(
+        combine(combine(spans[:, 0], spans[:, 1]), translations), return_index=True, return_inverse=True
+    )
     in_store = np.zeros((len(firsts), len(Store)), np.bool_)
     categories = np.zeros((len(firsts), 2), np.int32)
     for part, own in zip(
@@ -103,7 +114,9 @@ def _meetings(source: Text, target: Text, found: list[Occurrences]) -> _Meetings
 
 def _rank(sources: Digests, translations: Digests, places: Ints) -> tuple[Ints, Places, Ints]:
     """Each meeting's row, or -1 if it is too rare to keep; a meeting of each row; and the rows' totals."""
-    _, examples, pairs, counts = np.unique(combine(sources, translations), True, True, True)
+    _, examples, pairs, counts = np.unique(
+        combine(sources, translations), return_index=True, return_inverse=True, return_counts=True
+    )
     latest = np.zeros(len(examples), np.int32)
     np.maximum.at(latest, pairs, places)
     totals = [counts]
@@ -111,8 +124,7 @@ def _rank(sources: Digests, translations: Digests, places: Ints) -> tuple[Ints, 
         _, groups = np.unique(side[examples], return_inverse=True)
         totals.append(np.bincount(groups, counts)[groups])
     order = np.lexsort((-latest, -counts, sources[examples]))
-    ordered = sources[examples[order]]
-    order = order[np.arange(len(order)) - np.searchsorted(ordered, ordered) < _MOST_TRANSLATIONS]
+    order = order[ranks_within(sources[examples[order]]) < _MOST_TRANSLATIONS]
     rows = np.full(len(examples), -1, np.int32)
     rows[order] = np.arange(len(order))
     return rows[pairs], examples[order], np.column_stack(totals)[order].astype(np.int32)
@@ -136,14 +148,14 @@ def _checksums(text: Text) -> tuple[Longs, Flags]:
     """Before each place: a checksum of what must pass through, and whether the number of quotes is odd."""
     checksums = np.array([_checksum(word) for word in text.words])
     is_quote = np.array([word == QUOTE for word in text.words])
-    return np.append(0, np.cumsum(checksums[text.tokens])), starts_of(is_quote[text.tokens]) % 2 == 1
+    return running_total(checksums[text.tokens]), starts_of(is_quote[text.tokens]) % 2 == 1
 
 
 def _checksum(word: str) -> int:
     if kind(word) < Kind.NUMBER:
         return _BRACKETS.get(word, 0)
     # 1.5 and 1,5 are the same number.
-    return crc32((word.replace(",", ".") if kind(word) is Kind.NUMBER else word).encode(errors="replace"))
+    return code(word.replace(",", ".") if kind(word) is Kind.NUMBER else word)
 
 
 def word_fit(text: Text, other: Text, links: Links, lexicon: Lexicon) -> Doubles:
@@ -154,8 +166,6 @@ def word_fit(text: Text, other: Text, links: Links, lexicon: Lexicon) -> Doubles
     is_unlinked = np.bincount(links.targets, minlength=len(text)) == 0
     places = np.concatenate([links.targets, np.flatnonzero(is_unlinked)])
     givens = np.concatenate([other.tokens[links.sources], np.full(len(places) - len(links.targets), UNKNOWN)])
-    listed = owners(lexicon.starts).astype(np.int64) * len(text.words) + lexicon.words
-    wanted = givens.astype(np.int64) * len(text.words) + text.tokens[places]
-    probabilities = np.append(lexicon.probabilities, 0)[np.searchsorted(listed, wanted)]
+    probabilities = lexicon.lookup(givens, text.tokens[places])
     means = np.bincount(places, probabilities, len(text)) / np.bincount(places, minlength=len(text))
-    return np.append(0.0, np.cumsum(np.log(np.maximum(means, _LEAST_PROBABILITY))))
+    return running_total(np.log(np.maximum(means, _LEAST_PROBABILITY)))

@@ -1,17 +1,28 @@
-"""The links that chunk alignment goes by: cleaned, completed with cognates, and weighed."""
+"""The lexical equivalences that chunk alignment goes by, from the word alignment or from a dictionary."""
 
 import unicodedata
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from zlib import crc32
 
 import numpy as np
 
-from harness_plugins.language.arrays import Doubles, Ints, Longs
-from harness_plugins.systems.marker.chunks import CONTENT, Flags
-from harness_plugins.systems.marker.links import Links, short_pairs
-from harness_plugins.systems.marker.text import Spans, Text, combine, ranges
+from harness_plugins.language.arrays import (
+    Doubles,
+    Flags,
+    Ints,
+    Longs,
+    ranges,
+)
+from harness_plugins.language.hashing import Spans, code, combine
+from harness_plugins.language.lexemes import lexeme
+from harness_plugins.language.links import Links
+from harness_plugins.language.tokens import is_word
+from harness_plugins.systems.marker.chunked_text import Text
+from harness_plugins.systems.marker.chunks import CONTENT
 
+_LONGEST_SENTENCE = 200
+"""In tokens. A longer pair is stored whole, but not taken apart."""
 _COGNATE_LETTERS = 4
 _SEEN_ONCE = 0.5
 _LEAST_DICE = 0.25
@@ -29,7 +40,7 @@ class Equivalences:
     """Whether a pair has enough sure links for its other links, and its gaps, to mean something."""
 
 
-def weigh(links: Links, source: Text, target: Text, *, guess: bool) -> Equivalences:
+def find_equivalences(links: Links, source: Text, target: Text, *, guess: bool) -> Equivalences:
     """A link is sure if its words are cognates, or are linked in another sentence too.
 
     Any other was found by elimination, which is worth nothing in a pair where little is sure, as in a corpus
@@ -48,6 +59,33 @@ def weigh(links: Links, source: Text, target: Text, *, guess: bool) -> Equivalen
     trust = np.where(is_sure, 1.0, _SEEN_ONCE * is_informed[pairs])
     kept = (trust > 0) | are_content(links, source, target)
     return Equivalences(links.where(kept), trust[kept], is_informed)
+
+
+def dictionary_links(
+    dictionary: Mapping[int, Sequence[str]], source: Text, target: Text, language: str
+) -> Links:
+    """Link each source word to the nearest target word that has a lexeme of its entry in the dictionary."""
+    meanings = {
+        word: {lexeme(key, language) for key in keys if is_word(key)} for word, keys in dictionary.items()
+    }
+    lexemes = [lexeme(word, language) for word in target.words]
+    source_tokens, target_tokens = source.tokens.tolist(), target.tokens.tolist()
+    links = []
+    for pair in np.flatnonzero(short_pairs(source, target)).tolist():
+        sources, targets = range(*source.starts[pair : pair + 2]), range(*target.starts[pair : pair + 2])
+        places: dict[str, list[int]] = {}
+        for place in targets:
+            places.setdefault(lexemes[target_tokens[place]], []).append(place)
+        for place in sources:
+            word = source_tokens[place]
+            expected = targets.start + (place - sources.start) * len(targets) // len(sources)
+            for meaning in places.keys() & meanings.get(word, {source.words[word]}):
+                links.append((place, min((abs(other - expected), other) for other in places[meaning])[1]))
+    return Links(*np.array(sorted(links), np.int32).reshape(-1, 2).T.copy())
+
+
+def short_pairs(source: Text, target: Text) -> Flags:
+    return np.maximum(np.diff(source.starts), np.diff(target.starts)) <= _LONGEST_SENTENCE
 
 
 def are_content(links: Links, source: Text, target: Text) -> Flags:
@@ -82,15 +120,13 @@ def _completed(links: Links, source: Text, target: Text, guess: bool) -> Links:
     apart = np.bincount(source.tokens[free[0]])[words] + np.bincount(target.tokens[free[1]])[target_words]
     scores = guess * 2 * together[couples] / apart + _are_cognates(possible, source, target)
     best = _is_sole_best(owns, scores) & _is_sole_best(others, scores) & (scores >= _LEAST_DICE)
-    return Links(
-        np.append(links.sources, possible.sources[best]), np.append(links.targets, possible.targets[best])
-    )
+    return links + possible.where(best)
 
 
 def _extended(links: Links, source: Text, target: Text) -> Links:
     """Give a content word of `target` that is left over to its neighbour's partner, if that mostly has it there.
 
-    So "Ergebnistyp", linked to "result", also gets "type".
+    So "spreadsheet", linked to "feuille", also gets "électronique".
     """
     is_free = target.roles == CONTENT
     is_free[links.targets] = False
@@ -99,10 +135,11 @@ def _extended(links: Links, source: Text, target: Text) -> Links:
     beside = Links(np.tile(anchors.sources, 2), places)
     beside = beside.where(target.near(is_free.astype(np.int32), np.tile(anchors.targets, 2), places, 0) == 1)
     words = source.tokens[beside.sources]
-    _, couples, together = np.unique(combine(words, target.tokens[beside.targets]), False, True, True)
+    _, couples, together = np.unique(
+        combine(words, target.tokens[beside.targets]), return_inverse=True, return_counts=True
+    )
     shares = together[couples] / np.bincount(source.tokens)[words]
-    best = beside.where(_is_sole_best(beside.targets, shares) & (shares >= _LEAST_SHARE))
-    return Links(np.append(links.sources, best.sources), np.append(links.targets, best.targets))
+    return links + beside.where(_is_sole_best(beside.targets, shares) & (shares >= _LEAST_SHARE))
 
 
 def _is_sole_best(groups: Ints, scores: Doubles) -> Flags:
@@ -127,4 +164,4 @@ def _beginnings(text: Text) -> Longs:
 @lru_cache(maxsize=1 << 16)
 def _beginning(letters: str) -> int:
     plain = "".join(part for part in unicodedata.normalize("NFD", letters) if not unicodedata.combining(part))
-    return crc32(plain.encode(errors="replace"))
+    return code(plain)

@@ -4,12 +4,21 @@ from collections.abc import Callable, Sequence
 
 from harness.api import Example
 from harness_plugins.language.tokens import is_word, spell
+from harness_plugins.systems.marker.chunked_text import Text
 from harness_plugins.systems.marker.chunks import CATEGORIES, NO_CATEGORY, is_function
 from harness_plugins.systems.marker.fragments import COPIED, Fragment, Fragments
+from harness_plugins.systems.marker.stand_ins import Reading
 from harness_plugins.systems.marker.stores import Store, Stores
-from harness_plugins.systems.marker.text import Text
 
 _MOST_PARTS = 6
+
+
+def explain_stand_ins(reading: Reading) -> list[Example]:
+    return [
+        Example("compound" if parts[1:] else "other form", key, " + ".join(parts))
+        for key, parts in reading
+        if parts != (key,)
+    ]
 
 
 class Account:
@@ -95,7 +104,7 @@ class Account:
         if category != NO_CATEGORY and self._stores.source_categories[row] >> category & 1:
             target_category = self._stores.target_categories[row]
             return Example("template", _tagged(category, source), _tagged(target_category, target), seen)
-        if fragment.start == fragment.end:
+        if fragment.is_insertion:
             return Example("word", source, target, "marker that the target adds")
         role = self._roles[fragment.start : fragment.start + 1]
         marked = int(role[0]) if is_function(role)[0] else NO_CATEGORY

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harness_plugins.language.arrays import Ints, starts_of
-from harness_plugins.systems.marker.chunks import CONTENT, PUNCTUATION, Flags, is_function
+from harness_plugins.language.arrays import Flags, Ints, starts_of
+from harness_plugins.language.links import Links
+from harness_plugins.systems.marker.chunked_text import Text
+from harness_plugins.systems.marker.chunks import CONTENT, PUNCTUATION, is_function
 from harness_plugins.systems.marker.equivalences import Equivalences
-from harness_plugins.systems.marker.links import Links, reach
-from harness_plugins.systems.marker.text import Text
 
 _LONGEST_ENTRY = 3
 _LONGEST_ENTRY_TRANSLATION = 5
@@ -72,7 +72,7 @@ def templates(source: Text, target: Text, pairs: Ints, equivalences: Equivalence
 
 def _linked(links: Links, starts: Ints, ends: Ints, other_starts: Ints, other_ends: Ints, size: int) -> Flags:
     """Whether a token of each span has its first equivalent in the matching other span."""
-    partners, _ = reach(links.sources, links.targets, size)
+    partners, _ = links.reach(size)
     linked = np.zeros(len(starts), np.bool_)
     rows, offset = np.flatnonzero(starts < ends), 0
     while len(rows):
@@ -101,8 +101,8 @@ def dictionary_entries(source: Text, target: Text, equivalences: Equivalences) -
     Words that share their translation ("check box") make one entry.
     """
     links = equivalences.links
-    forward = reach(links.sources, links.targets, len(source))
-    backward = reach(links.targets, links.sources, len(target))
+    forward = links.reach(len(source))
+    backward = links.reversed().reach(len(target))
     is_linked = forward[1] > 0
     unlinked = np.flatnonzero(~is_linked & equivalences.is_informed[source.sentences])
     # A content word with no link is mostly a gap in the alignment; few are really left out.
@@ -141,7 +141,7 @@ def _is_closed(spans: Ints, reach_starts: Ints, reach_ends: Ints) -> Flags:
 def inserted_markers(source: Text, target: Text, equivalences: Equivalences) -> Ints:
     """The markers, most often none, that the target puts before a content word's translation unprompted."""
     links = equivalences.links
-    partners, partner_ends = reach(links.sources, links.targets, len(source))
+    partners, partner_ends = links.reach(len(source))
     words = np.flatnonzero(
         (source.roles == CONTENT) & (partner_ends > 0) & equivalences.is_informed[source.sentences]
     )

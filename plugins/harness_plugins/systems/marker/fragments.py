@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from harness_plugins.language.arrays import Ints
+from harness_plugins.language.arrays import Ints, ranks_within
+from harness_plugins.language.hashing import Spans
+from harness_plugins.systems.marker.chunked_text import Text
 from harness_plugins.systems.marker.chunks import CONTENT, NO_CATEGORY
 from harness_plugins.systems.marker.negation import Negations
 from harness_plugins.systems.marker.stores import LONGEST_FRAGMENT, Store, Stores
-from harness_plugins.systems.marker.text import Spans, Text
 from harness_plugins.systems.marker.weights import WEIGHTS
 
 _MOST_OPTIONS = 6
@@ -35,6 +36,11 @@ class Fragment(NamedTuple):
     keys: Sequence[str] = ()
     origin: str = ""
 
+    @property
+    def is_insertion(self) -> bool:
+        """Whether it stands for markers that only the target has, if any."""
+        return self.start == self.end
+
 
 Span = tuple[int, int]
 Fragments = dict[Span, list[Fragment]]
@@ -54,45 +60,43 @@ class Matches:
         # An empty span before a content word finds the markers that the target may need there.
         wanted &= (lengths > 0) | (text.roles[starts] == CONTENT)
         starts, ends = starts[wanted], ends[wanted]
-        self.rows, self._spans = stores.find(Spans(ids).digests(starts, ends))
-        self.starts, self.ends = starts[self._spans], ends[self._spans]
-        self._content = text.content_before[self.ends] - text.content_before[self.starts]
-        self._lengths = stores.starts[self.rows + 1] - stores.starts[self.rows]
+        self._rows, self._spans = stores.find(Spans(ids).digests(starts, ends))
+        self._starts, self._ends = starts[self._spans], ends[self._spans]
+        self._content = text.content_before[self._ends] - text.content_before[self._starts]
+        self._lengths = stores.starts[self._rows + 1] - stores.starts[self._rows]
 
     def best(self, word_translations: int) -> list[Fragments]:
         """For each sentence, the best few fragments of each span."""
-        scores = np.zeros(len(self.rows))
-        for name, values in self.evidence():
-            scores += getattr(WEIGHTS, name) * values
+        scores = WEIGHTS.score(dict(self._evidence()))
         # Until the target model has had its say, a longer translation is no better than a shorter one.
-        order = np.lexsort((WEIGHTS.length * self._lengths - scores, self._spans))
-        ranks = np.arange(len(order)) - np.searchsorted(self._spans, self._spans)
-        sizes = self.ends - self.starts
+        order = np.lexsort((WEIGHTS["length"] * self._lengths - scores, self._spans))
+        ranks = ranks_within(self._spans)
+        sizes = self._ends - self._starts
         is_word = (sizes == 1) | ((sizes > 1) & (self._content == 0))
         kept = order[ranks < np.where(is_word, word_translations, _MOST_OPTIONS)]
 
-        sentences = self._text.sentences[self.starts]
+        sentences = self._text.sentences[self._starts]
         offsets = self._text.starts[sentences]
-        columns = (sentences, self.starts - offsets, self.ends - offsets, scores, self.rows)
+        columns = (sentences, self._starts - offsets, self._ends - offsets, scores, self._rows)
         found: list[Fragments] = [{} for _ in self._text.starts[1:]]
         for sentence, start, end, score, row in zip(*(part[kept].tolist() for part in columns), strict=True):
             fragment = Fragment(start, end, score, self._stores.translation(row), row)
             found[sentence].setdefault((start, end), []).append(fragment)
         return found
 
-    def evidence(self) -> Iterator[tuple[str, NDArray[np.generic]]]:
+    def _evidence(self) -> Iterator[tuple[str, NDArray[np.generic]]]:
         """A value for each match, under the name of its weight."""
-        stores, rows, text = self._stores, self.rows, self._text
+        stores, rows, text = self._stores, self._rows, self._text
         count, source_count, target_count = stores.totals[rows].T
         forward = count / source_count
-        is_insertion = self.starts == self.ends
+        is_insertion = self._starts == self._ends
         yield "forward", np.log(forward) * ~is_insertion
         yield "backward", np.log(count / target_count) * ~is_insertion
         yield "rarity", 1 / count
         yield "source_words", stores.fit[rows, 0]
         yield "target_words", stores.fit[rows, 1]
 
-        for side, (name, words) in enumerate(text.surroundings(self._ids, self.starts, self.ends)):
+        for side, (name, words) in enumerate(text.surroundings(self._ids, self._starts, self._ends)):
             met = stores.count_in_context(rows, side, words)
             source_met = np.bincount(self._spans, met)[self._spans]
             yield name, np.log((met / forward + _CONTEXT_DOUBT) / (source_met + _CONTEXT_DOUBT))
@@ -102,7 +106,7 @@ class Matches:
         yield "length", self._lengths
         yield "content_lost", np.maximum(self._content - stores.content[rows], 0)
         # A content word may hold a negation of its own, as "unsaved" does.
-        yield "negation_invented", self._negations.invented(text, self.starts, rows) & (self._content == 0)
+        yield "negation_invented", self._negations.invented(text, self._starts, rows) & (self._content == 0)
         yield "insertion", is_insertion & (self._lengths > 0)
         yield "insertion_forward", np.log(forward) * is_insertion
 
@@ -111,4 +115,4 @@ class Matches:
         yield "fragment", ~is_insertion
         yield "sentence", stores.counts[rows, Store.SENTENCE] > 0
         yield "chunk", stores.counts[rows, Store.CHUNK] > 0
-        yield "template", (stores.source_categories[rows] >> categories[self.starts]) & 1
+        yield "template", (stores.source_categories[rows] >> categories[self._starts]) & 1

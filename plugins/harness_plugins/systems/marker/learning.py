@@ -5,45 +5,48 @@ from pathlib import Path
 import numpy as np
 
 from harness.api import Host, Tables, Training, ranked_translations
+from harness_plugins.language.agreement import learn_agreement
 from harness_plugins.language.alignment import Alignment, learn_alignment
 from harness_plugins.language.arrays import Ints
 from harness_plugins.language.bitext import END, Bitext, Side, learn_bitext
-from harness_plugins.language.markers import Markers, function_words
+from harness_plugins.language.links import Links
+from harness_plugins.language.markers import Markers, markers_of_both
 from harness_plugins.language.ngrams import learn_target_model
+from harness_plugins.language.split_bitext import learn_split_alignment, learn_split_bitext
 from harness_plugins.language.surface import learn_surface
 from harness_plugins.language.tokens import is_word, normalise
 from harness_plugins.systems.marker import extraction
-from harness_plugins.systems.marker.agreement import learn_agreement
-from harness_plugins.systems.marker.alignment import align_by_score, align_in_sequence
+from harness_plugins.systems.marker.chunk_alignment import align_by_score, align_in_sequence
+from harness_plugins.systems.marker.chunked_text import Text
 from harness_plugins.systems.marker.chunks import roles_of
 from harness_plugins.systems.marker.counting import Occurrences, fill_stores, word_fit
-from harness_plugins.systems.marker.equivalences import Equivalences, weigh
-from harness_plugins.systems.marker.links import Links, aligned_links, dictionary_links
-from harness_plugins.systems.marker.order import learn_order
+from harness_plugins.systems.marker.equivalences import Equivalences, dictionary_links, find_equivalences
 from harness_plugins.systems.marker.stores import Store
-from harness_plugins.systems.marker.text import Text
 from harness_plugins.systems.marker.translator import Engine
+from harness_plugins.systems.marker.word_order import learn_order
 
 
 def learn(
     training: Training, host: Host, *, sequential: bool, engine: Engine | None, markers: Path | None
 ) -> Tables:
     """`engine` supplies the base dictionary in place of the word alignment. `markers` is the user's file."""
-    bitext = Bitext(host.shared(learn_bitext))
-    alignment = Alignment(host.shared(learn_alignment))
-    shared = {**host.shared(learn_surface), "target_model": host.shared(learn_target_model)["rows"]}
+    # The engine is asked for whole words, so then compounds stay whole.
+    learners = (learn_bitext, learn_alignment) if engine else (learn_split_bitext, learn_split_alignment)
+    text, links, model, surface = map(host.shared, (*learners, learn_target_model, learn_surface))
+    bitext, alignment = Bitext(text), Alignment(links)
     dictionary = _dictionary(bitext.source, engine) if engine else None
 
-    languages, pairs = training.languages, training.train
-    source_markers = function_words(languages.source, [pair.source for pair in pairs], host, markers)
-    target_markers = function_words(languages.target, [pair.target for pair in pairs], host, markers)
+    source_markers, target_markers = markers_of_both(training, host, markers)
     source, target = _chunked(bitext.source, source_markers), _chunked(bitext.target, target_markers)
-    supplied = None if dictionary is None else dictionary_links(dictionary, source, target, languages.target)
+    language = training.languages.target
+    supplied = None if dictionary is None else dictionary_links(dictionary, source, target, language)
     return {
-        **shared,
-        **_learn_fragments(source, target, alignment, supplied, sequential),
-        **learn_agreement(target),
-        "sentences": ranked_translations(pairs),
+        **model,
+        **surface,
+        **_learn_fragments(source, target, alignment, Links.of(bitext, alignment), supplied, sequential),
+        **learn_agreement(bitext.target, target_markers),
+        "unsplit_counts": text.get("unsplit_counts"),
+        "sentences": ranked_translations(training.train),
         "source_words": source.words,
         "source_counts": bitext.source.counts,
         "source_markers": source_markers.tables(),
@@ -64,11 +67,10 @@ def _chunked(side: Side, markers: Markers) -> Text:
 
 
 def _learn_fragments(
-    source: Text, target: Text, alignment: Alignment, supplied: Links | None, sequential: bool
+    source: Text, target: Text, alignment: Alignment, aligned: Links, supplied: Links | None, sequential: bool
 ) -> Tables:
-    aligned = aligned_links(alignment, source, target)
-    learnt = weigh(aligned, source, target, guess=True)
-    equivalences = learnt if supplied is None else weigh(supplied, source, target, guess=False)
+    learnt = find_equivalences(aligned, source, target, guess=True)
+    equivalences = learnt if supplied is None else find_equivalences(supplied, source, target, guess=False)
     if sequential:
         pairs = align_in_sequence(source.chunks, target.chunks)
     else:

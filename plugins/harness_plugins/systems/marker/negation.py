@@ -7,11 +7,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from harness_plugins.language.arrays import Ints, starts_of
+from harness_plugins.language.arrays import Flags, Ints, Places, starts_of
 from harness_plugins.language.markers import Markers
-from harness_plugins.systems.marker.chunks import Flags
+from harness_plugins.systems.marker.chunked_text import Text
 from harness_plugins.systems.marker.stores import Stores
-from harness_plugins.systems.marker.text import Places, Text
 
 
 class Negations:

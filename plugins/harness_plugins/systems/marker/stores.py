@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from harness.api import Tables
-from harness_plugins.language.arrays import Floats, Ints, Longs
-from harness_plugins.systems.marker.text import Digests, ranges
+from harness_plugins.language.arrays import Floats, Ints, Longs, ranges
+from harness_plugins.language.hashing import Digests
 
 LONGEST_FRAGMENT = 12
 """In source tokens. Whole sentences of any length are looked up by their text."""

@@ -6,11 +6,18 @@ The result has a row for each pair: first source chunk, the one after its last, 
 import numpy as np
 
 from harness.api import kernel
-from harness_plugins.language.arrays import Doubles, Ints, Longs, owners, starts_of
-from harness_plugins.systems.marker.chunks import Chunks, Flags
-from harness_plugins.systems.marker.equivalences import Equivalences, are_content
-from harness_plugins.systems.marker.links import short_pairs
-from harness_plugins.systems.marker.text import Text
+from harness_plugins.language.arrays import (
+    Doubles,
+    Flags,
+    Ints,
+    Longs,
+    owners,
+    running_total,
+    starts_of,
+)
+from harness_plugins.systems.marker.chunked_text import Text
+from harness_plugins.systems.marker.chunks import Chunks
+from harness_plugins.systems.marker.equivalences import Equivalences, are_content, short_pairs
 
 _MOST_SOURCE_CHUNKS = 3
 _MOST_TARGET_CHUNKS = 4
@@ -59,7 +66,7 @@ def align_by_score(source: Text, target: Text, equivalences: Equivalences) -> In
         _outline(source),
         _outline(target),
         (starts_of(np.bincount(rows, minlength=len(sentences))), columns[order], weights[order]),
-        np.append(0.0, np.cumsum(np.bincount(columns, weights, len(target.chunks.starts)))),
+        running_total(np.bincount(columns, weights, len(target.chunks.starts)).astype(np.float64)),
         runs,
     )
     chunks, merges = np.nonzero(runs[:, :, 1])

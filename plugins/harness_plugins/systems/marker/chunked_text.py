@@ -1,43 +1,14 @@
-"""Sentences as flat arrays of tokens, with their chunks, and a number to look any span up by."""
+"""Sentences as flat arrays of tokens, with their chunks."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from harness_plugins.language.arrays import Ints, owners, starts_of
+from harness_plugins.language.arrays import Ints, Places, owners, starts_of
 from harness_plugins.language.bitext import END
 from harness_plugins.language.tokens import HYPHEN
 from harness_plugins.systems.marker.chunks import CONTENT, PUNCTUATION, chunk, clause_ends, is_function
-
-Digests = NDArray[np.uint64]
-Places = NDArray[np.integer]
-
-_BASE = 0x9E3779B97F4A7C15
-_INVERSE = pow(_BASE, -1, 2**64)
-_SCRAMBLERS = (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
-
-
-def scramble(numbers: NDArray[np.integer]) -> Digests:
-    """SplitMix64: different numbers give different, unrelated ones."""
-    mixed: Digests = numbers.astype(np.uint64) + np.uint64(_BASE)
-    for multiplier in _SCRAMBLERS:
-        mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(multiplier)
-    mixed ^= mixed >> np.uint64(31)
-    return mixed
-
-
-def combine(digests: NDArray[np.integer], numbers: NDArray[np.integer]) -> Digests:
-    """One digest for each ordered pair."""
-    return scramble(scramble(digests) + numbers.astype(np.uint64))
-
-
-def ranges(starts: Places, ends: Places) -> tuple[Ints, Ints]:
-    """All the numbers in these ranges, and the range that each is in."""
-    offsets = starts_of(ends - starts)
-    which = owners(offsets)
-    return (np.arange(len(which)) + (starts - offsets[:-1])[which]).astype(np.int32), which
 
 
 class Text:
@@ -83,20 +54,3 @@ class Text:
         yield "clause_end", self.near(ids, starts, clause_ends(self.roles, self.starts)[starts] - 1)
         last = self.starts[self.sentences[starts] + 1] - 1
         yield "closing_mark", np.where(self.roles[last] == PUNCTUATION, ids[last], END)
-
-
-class Spans:
-    """Digests of spans. Equal runs of tokens have equal digests, wherever they stand.
-
-    A digest has 64 bits, so among ten million spans, two that differ share one less than once in 100,000.
-    """
-
-    def __init__(self, tokens: Ints) -> None:
-        # The sum of each token times a power of the base. The base is odd, so the powers can be divided out.
-        powers = np.cumprod(np.full(len(tokens), _BASE, np.uint64))
-        self._sums = np.append(np.uint64(0), np.cumsum(scramble(tokens) * powers))
-        self._inverses = np.cumprod(np.full(len(tokens) + 1, _INVERSE, np.uint64))
-
-    def digests(self, starts: Places, ends: Places) -> Digests:
-        digests: Digests = (self._sums[ends] - self._sums[starts]) * self._inverses[starts]
-        return digests

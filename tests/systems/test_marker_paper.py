@@ -23,7 +23,7 @@ def assert_stored(translator, kind, entries):
 @pytest.mark.parametrize("alignment", ALIGNMENTS)
 def test_chunks_and_words_of_the_first_example(trained, worked, alignment):
     example = worked["sequential"]
-    translator = trained([(example["fr"], example["en"])], "fr-en", alignment=alignment)
+    translator = trained("marker", [(example["fr"], example["en"])], "fr-en", alignment=alignment)
     assert translator.system.facts()["fragments"] == len(example["chunks"])
     assert_stored(translator, "chunk", example["chunks"])
     assert_stored(translator, "word", example["words"])
@@ -33,7 +33,7 @@ def test_chunks_and_words_of_the_first_example(trained, worked, alignment):
 def test_a_template_takes_another_marker(trained, worked, alignment):
     example, template = worked["sequential"], worked["template"]
     pairs = [(example["fr"], example["en"]), template["given_word"][1:]]
-    (translation,) = trained(pairs, "fr-en", alignment=alignment).translate([template["input"]])
+    (translation,) = trained("marker", pairs, "fr-en", alignment=alignment).translate([template["input"]])
     assert translation.text == template["output"]
     assert [used.source[:5] for used in translation.examples if used.kind == "template"] == ["<DET>"]
 
@@ -41,7 +41,7 @@ def test_a_template_takes_another_marker(trained, worked, alignment):
 def test_only_scored_alignment_merges_chunks(trained, worked):
     example = worked["merged"]
     pairs = [(example["en"], example["fr"])]
-    assert trained(pairs, alignment="sequential").system.facts()["fragments"] == 0
-    translator = trained(pairs)
+    assert trained("marker", pairs, alignment="sequential").system.facts()["fragments"] == 0
+    translator = trained("marker", pairs)
     assert translator.system.facts()["fragments"] == len(example["chunks"])
     assert_stored(translator, "chunk", example["chunks"])

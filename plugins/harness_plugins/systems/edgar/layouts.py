@@ -7,16 +7,13 @@ variable. A variable that is not there is empty, and lies at the span's end.
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import combinations_with_replacement
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from harness_plugins.language.arrays import Ints, Longs
-from harness_plugins.systems.edgar.analysis import Codes, Role
-
-Value = TypeVar("Value", np.int32, np.int64, np.uint64, np.float64)
-Flags = NDArray[np.bool_]
+from harness_plugins.language.arrays import Flags, Ints, Longs, Number
+from harness_plugins.language.hashing import Digests, Spans
+from harness_plugins.systems.edgar.morphology import Role
 
 START, END, FIRST_START, FIRST_END, SECOND_START, SECOND_END = range(6)
 
@@ -30,8 +27,6 @@ _LONGEST_BARE = 6
 """The longest span of a template that is two variables and nothing else."""
 LONG_FILLER = 3
 """Variables do not tell longer spans apart, so templates are induced only from fillers up to this length."""
-_BASE = np.uint64(0x9E3779B97F4A7C15)
-_INVERSE = np.uint64(pow(int(_BASE), -1, 1 << 64))
 _PIECE_FACTORS = np.array([0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0xD6E8FEB86659FD93], np.uint64)
 _LABEL_FACTORS = np.array([0xA0761D6478BD642F, 0xE7037ED1A0B428DB], np.uint64)
 
@@ -39,34 +34,30 @@ _LABEL_FACTORS = np.array([0xA0761D6478BD642F, 0xE7037ED1A0B428DB], np.uint64)
 @cache
 def layouts() -> Ints:
     """Shape (layouts, 6), each starting at 0, the shortest first."""
-    found = []
-    for length in range(1, LONGEST_SPAN + 1):
-        for first, first_end, second, second_end in combinations_with_replacement(range(length + 1), 4):
-            sizes = (first_end - first, second_end - second)
-            variables = sum(size > 0 for size in sizes)
-            words = length - sum(sizes)
-            is_canonical = (sizes[0] > 0 or first == length) and (sizes[1] > 0 or second == length)
-            if variables == 2 and first_end == second:
-                is_useful = words == 0 and length <= _LONGEST_BARE
-            else:
-                is_useful = (
-                    0
-                    < words
-                    <= (
-                        _MOST_WORDS_ON_ONE_SIDE
-                        if variables == 1 and (first == 0 or first_end == length)
-                        else _MOST_WORDS[variables]
-                    )
-                )
-            if is_canonical and is_useful:
-                found.append((0, length, first, first_end, second, second_end))
+    found = [
+        (0, length, *variables)
+        for length in range(1, LONGEST_SPAN + 1)
+        for variables in combinations_with_replacement(range(length + 1), 4)
+        if _is_useful(length, *variables)
+    ]
     return np.array(found, np.int32)
 
 
-def over_words(prefix_sums: NDArray[Value], bounds: Ints) -> NDArray[Value]:
+def _is_useful(length: int, first: int, first_end: int, second: int, second_end: int) -> bool:
+    if first == first_end < length or second == second_end < length:
+        return False
+    variables = (first < first_end) + (second < second_end)
+    words = length - (first_end - first) - (second_end - second)
+    if variables == 2 and first_end == second:
+        return words == 0 and length <= _LONGEST_BARE
+    is_one_sided = variables == 1 and (first == 0 or first_end == length)
+    return 0 < words <= (_MOST_WORDS_ON_ONE_SIDE if is_one_sided else _MOST_WORDS[variables])
+
+
+def over_words(prefix_sums: NDArray[Number], bounds: Ints) -> NDArray[Number]:
     """The sum of a value over the words of each layout, given its running total from 0."""
     spans = prefix_sums[bounds[END::2]] - prefix_sums[bounds[START::2]]
-    total: NDArray[Value] = spans[0] - spans[1] - spans[2]
+    total: NDArray[Number] = spans[0] - spans[1] - spans[2]
     return total
 
 
@@ -80,7 +71,7 @@ def is_swapped(target: Ints) -> Flags:
     return swapped
 
 
-def is_bare(source: Ints) -> Flags:
+def _is_bare(source: Ints) -> Flags:
     """Two variables and no word: all that such a template knows is what its variables ask for."""
     bare: Flags = (source[FIRST_END] == source[SECOND_START]) & (source[SECOND_START] < source[SECOND_END])
     return bare
@@ -91,7 +82,7 @@ def is_plain(source: Ints, target: Ints) -> Flags:
     leads = (source[FIRST_START] == source[START]) & (target[FIRST_START] == target[START])
     last = np.where(count_variables(source) > 1, SECOND_END, FIRST_END), np.arange(source.shape[1])
     trails = (source[last] == source[END]) & (target[last] == target[END]) & (count_variables(source) > 0)
-    plain: Flags = (leads | trails) & ~is_bare(source)
+    plain: Flags = (leads | trails) & ~_is_bare(source)
     return plain
 
 
@@ -113,34 +104,26 @@ def word_places(bounds: Ints) -> tuple[Ints, Flags]:
     return places, places < bounds[END]
 
 
-def running_total(values: NDArray[Value]) -> NDArray[Value]:
-    return np.concatenate([np.zeros(1, values.dtype), np.cumsum(values, dtype=values.dtype)])
-
-
 class Hasher:
-    """Polynomial hashes modulo 2**64, with which any layout over a text takes a few operations."""
+    """Digests of patterns over one text, from those of the words before, between and after the variables."""
 
-    def __init__(self, codes: Codes) -> None:
-        powers = np.cumprod(np.full(len(codes), _BASE))
-        self._sums = running_total(codes * powers)
-        self._inverses = np.cumprod(np.full(len(codes) + 1, _INVERSE))
+    def __init__(self, tokens: Digests) -> None:
+        self._spans = Spans(tokens)
 
-    def hash(self, bounds: Ints, labels: Codes) -> Codes:
+    def hash(self, bounds: Ints, labels: Digests) -> Digests:
         """`bounds` has shape (6, patterns), with the variables in text order; `labels` (2, patterns)."""
-        total: Codes = labels[0] * _LABEL_FACTORS[0] + labels[1] * _LABEL_FACTORS[1]
+        total: Digests = labels[0] * _LABEL_FACTORS[0] + labels[1] * _LABEL_FACTORS[1]
         pieces = ((START, FIRST_START), (FIRST_END, SECOND_START), (SECOND_END, END))
         for (start, end), factor in zip(pieces, _PIECE_FACTORS, strict=True):
-            total += (
-                (self._sums[bounds[end]] - self._sums[bounds[start]]) * self._inverses[bounds[start]] * factor
-            )
+            total += self._spans.digests(bounds[start], bounds[end]) * factor
         return total
 
 
-def variable_labels(roles: Longs, bounds: Ints) -> Codes:
+def variable_labels(roles: Longs, bounds: Ints) -> Digests:
     """What each variable asks of a span: how it starts and ends, and whether it is long. 0 for no variable."""
     starts, ends = bounds[[FIRST_START, SECOND_START]], bounds[[FIRST_END, SECOND_END]]
     edges = roles.take(starts, mode="clip") * len(Role) + roles[ends - 1]
-    labels: Codes = np.where(starts < ends, 1 + 2 * edges + (ends - starts >= LONG_FILLER), 0).astype(
+    labels: Digests = np.where(starts < ends, 1 + 2 * edges + (ends - starts >= LONG_FILLER), 0).astype(
         np.uint64
     )
     return labels

@@ -1,42 +1,47 @@
 """Finding, for a word that train lacks, words that it has: another form, or the parts of a compound."""
 
-from collections.abc import Mapping
 from functools import cached_property
 
-from harness_plugins.language.compounds import CompoundSplitter
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from harness.api import Tables
+from harness_plugins.language.hashing import Spans
 from harness_plugins.language.lexemes import lemma, lexeme
 from harness_plugins.language.markers import Markers
-from harness_plugins.language.tokens import Tokens
+from harness_plugins.language.split_bitext import source_splitter
+from harness_plugins.systems.marker.stores import Stores
 
 _SHARED_LETTERS = 4
 """Only words that begin alike are compared, which spares lemmatising the whole vocabulary."""
 
+Reading = list[tuple[str, tuple[str, ...]]]
+"""Each key of an input, and the keys to look up in its place."""
+
 
 class StandIns:
-    def __init__(self, counts: Mapping[str, int], language: str, markers: Markers) -> None:
-        self._counts = counts
+    def __init__(self, tables: Tables, stores: Stores, language: str, markers: Markers) -> None:
+        words, counts = tables["source_words"], tables["source_counts"].tolist()
+        ids = np.arange(len(words))
+        _, stored = stores.find(Spans(ids).digests(ids, ids + 1))
+        self._counts: dict[str, int] = {words[word]: counts[word] for word in np.unique(stored).tolist()}
+        """Of the words that the stores can translate on their own."""
         self._language = language
         self._markers = markers
-        self._splitter = CompoundSplitter(counts, language, markers)
+        self._splitter = source_splitter(tables, language)
 
-    def replace(self, tokens: Tokens) -> list[tuple[str, ...]]:
-        """The keys to look up in place of each token. A name like `getText` or `RGB` stays as it is."""
-        return [
-            (key,) if key in self._counts or not (word.isalpha() and word[1:].islower()) else self._find(key)
-            for word, key in zip(tokens.words, tokens.keys, strict=True)
-        ]
+    def find(self, key: str, written: str) -> tuple[str, ...]:
+        """The keys to look up for a token. A name like `getText` or `RGB` is no form of another word."""
+        may_inflect = written.isalpha() and written[1:].islower()
 
-    def _find(self, word: str) -> tuple[str, ...]:
-        if form := self._other_form(word):
-            return (form,)
-        parts = self._splitter.split(word)
-        known = [part if part in self._counts else self._other_form(part) for part in parts]
-        return tuple(form or part for form, part in zip(known, parts, strict=True)) if any(known) else (word,)
+        def stored_form(word: str) -> str | None:
+            return word if word in self._counts else self._other_form(word) if may_inflect else None
+
+        parts = self._splitter.split_input(key, written, lambda word: stored_form(word) is not None)
+        return tuple(stored_form(part) or part for part in parts)
 
     def _other_form(self, word: str) -> str | None:
         """The known word of the same lexeme, if possible of the same lemma, that is nearest in spelling."""
-        from rapidfuzz.distance import Levenshtein
-
         own_lemma, own_lexeme = lemma(word, self._language), lexeme(word, self._language)
         beginnings = dict.fromkeys((word[:_SHARED_LETTERS], own_lemma[:_SHARED_LETTERS]))
         forms = [

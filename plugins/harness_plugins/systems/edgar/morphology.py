@@ -7,15 +7,12 @@ from hashlib import blake2b
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness_plugins.language.arrays import Ints, Longs
+from harness_plugins.language.hashing import Digests
 from harness_plugins.language.lexemes import lexeme
 from harness_plugins.language.markers import Category, Markers
 from harness_plugins.language.tokens import HYPHEN, Kind, is_protected, kind
-
-Codes = NDArray[np.uint64]
-"""Strings as hashes, so that the hash of a run of them is arithmetic."""
 
 
 class Role(IntEnum):
@@ -30,35 +27,37 @@ class Role(IntEnum):
 
 @dataclass(frozen=True)
 class Analysis:
-    """One entry per token, or per word of a vocabulary."""
+    """One entry per token, or per word of a vocabulary. Forms and lexemes are held as digests."""
 
-    forms: Codes
-    lexemes: Codes
+    forms: Digests
+    lexemes: Digests
     roles: Longs
 
     @classmethod
     def of(cls, keys: Sequence[str], language: str, markers: Markers) -> Self:
-        forms = [form(key) for key in keys]
-        lexemes = [_lexeme(key, language, markers) for key in keys]
-        return cls(codes(forms), codes(lexemes), np.array([_role(key, markers) for key in keys], np.int64))
+        forms = [_form(key) for key in keys]
+        lexemes = [_lexeme(key, language) for key in keys]
+        return cls(
+            _digests(forms), _digests(lexemes), np.array([_role(key, markers) for key in keys], np.int64)
+        )
 
     def take(self, rows: Ints | Longs) -> Self:
         return type(self)(self.forms[rows], self.lexemes[rows], self.roles[rows])
 
 
-def form(key: str) -> str:
+def _form(key: str) -> str:
     """The key itself, but all numbers are alike, as are all URLs and all `%s`, since they are only copied."""
     if not is_protected(key):
         return key
     return f"{kind(key).name} {key[-1] if kind(key) is Kind.PLACEHOLDER and key[-1].isalpha() else ''}"
 
 
-def codes(strings: Sequence[str]) -> Codes:
+def _digests(strings: Sequence[str]) -> Digests:
     digests = (blake2b(string.encode(errors="replace"), digest_size=8).digest() for string in strings)
     return np.frombuffer(b"".join(digests), "<u8").astype(np.uint64)
 
 
-def _lexeme(key: str, language: str, markers: Markers) -> str:
+def _lexeme(key: str, language: str) -> str:
     if is_protected(key):
         return f"{kind(key).name} "
     return lexeme(key, language)

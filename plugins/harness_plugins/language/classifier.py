@@ -1,0 +1,101 @@
+"""A small logistic classifier over hashed features, which corrects a rule's guess as far as train warrants."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.api import kernel
+from harness_plugins.language.arrays import Floats, Ints, Longs
+from harness_plugins.language.hashing import code
+
+Columns = Mapping[str, NDArray[np.integer]]
+"""What is known of each row, by name."""
+
+_GUESS_BONUS = 2.5
+"""The head start of the rule's guess, in log odds. It decides whatever a small corpus leaves open."""
+_MOST_SLOT_BITS = 19
+_EPOCHS = 3
+_RATE = 0.1
+_DAMPING = 0.2
+"""Added to the squared gradients, so that one example does not settle a feature."""
+_NEGLIGIBLE = 0.002
+_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Features:
+    """Each template names the columns that one feature combines: `"key previous"`."""
+
+    def __init__(self, *templates: str) -> None:
+        self._columns = sorted({name for template in templates for name in template.split()})
+        # Shape (columns, templates): a product with it sums a different multiple of each column used.
+        self._multipliers = np.array(
+            [[_multiplier(name, template) for template in templates] for name in self._columns], np.uint64
+        )
+        self._offsets = np.array([code(template) for template in templates], np.uint64)
+
+    def learn(self, columns: Columns, guesses: Longs, labels: Longs, classes: int) -> Floats:
+        """Weights of shape (slots, classes)."""
+        bits = min(_MOST_SLOT_BITS, len(labels).bit_length() + 4)
+        weights = np.zeros((1 << bits, classes), np.float32)
+        order = np.random.default_rng(0).permutation(len(labels))
+        _descend(weights, self._slots(columns, len(weights)), guesses, labels, order)
+        return weights
+
+    def scores(self, weights: Floats, columns: Columns, guesses: Longs) -> Floats:
+        """Shape (rows, classes); the highest in a row is the likeliest class."""
+        scores: Floats = weights[self._slots(columns, len(weights))].sum(axis=1)
+        scores[np.arange(len(guesses)), guesses] += _GUESS_BONUS
+        return scores
+
+    def _slots(self, columns: Columns, count: int) -> Ints:
+        """Shape (rows, templates)."""
+        values = np.array([columns[name] for name in self._columns], np.int64).view(np.uint64)
+        hashes = values.T @ self._multipliers
+        hashes += self._offsets
+        hashes ^= hashes >> np.uint64(29)
+        hashes *= _SCRAMBLE
+        hashes >>= np.uint64(65 - count.bit_length())
+        slots: Ints = hashes.astype(np.int32)
+        return slots
+
+
+def select(columns: Mapping[str, Longs], rows: Sequence[int] | Longs) -> dict[str, Longs]:
+    return {name: column[rows] for name, column in columns.items()}
+
+
+def _multiplier(column: str, template: str) -> int:
+    if column not in template.split():
+        return 0
+    return (code(f"{column}/{template}") * int(_SCRAMBLE) | 1) % (1 << 64)
+
+
+@kernel
+def _descend(
+    weights: Floats,
+    slots: Ints,
+    guesses: Longs,
+    labels: Longs,
+    order: Longs,
+) -> None:
+    """AdaGrad: fit `weights` (slots, classes) in place to the rows of `slots` (examples, features)."""
+    classes = weights.shape[1]
+    squares = np.zeros(weights.shape, np.float32)
+    odds = np.zeros(classes)
+    for _ in range(_EPOCHS):
+        for row in order:
+            total = 0.0
+            for label in range(classes):
+                score = _GUESS_BONUS if label == guesses[row] else 0.0
+                for feature in range(slots.shape[1]):
+                    score += weights[slots[row, feature], label]
+                odds[label] = np.exp(score)
+                total += odds[label]
+            for label in range(classes):
+                gradient = (1.0 if label == labels[row] else 0.0) - odds[label] / total
+                if abs(gradient) < _NEGLIGIBLE:
+                    continue
+                for feature in range(slots.shape[1]):
+                    slot = slots[row, feature]
+                    squares[slot, label] += gradient * gradient
+                    weights[slot, label] += _RATE * gradient / np.sqrt(squares[slot, label] + _DAMPING)
