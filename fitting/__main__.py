@@ -8,9 +8,10 @@ from statistics import mean
 
 from fitting.hybrid import HYBRID
 from fitting.rounds import fit
+from fitting.slopes import EDGAR, MARKER
 from harness.api import HarnessError, load_corpus
 
-_SYSTEMS = {"hybrid": HYBRID}
+_SYSTEMS = {"marker": MARKER, "edgar": EDGAR, "hybrid": HYBRID}
 
 
 def main(arguments: list[str]) -> None:

@@ -11,7 +11,9 @@ from harness_plugins.systems.hybrid.features import WEIGHTS
 def _decoder(training: Training) -> Decoder:
     system = train("hybrid", training).system
     assert isinstance(system, Hybrid)
-    return lambda source, weights: system.translator.n_best(source, np.array(list(weights.values())))
+    return lambda sources, weights: [
+        system.translator.n_best(source, np.array(list(weights.values()))) for source in sources
+    ]
 
 
 HYBRID = Fittable(WEIGHTS, _decoder)

@@ -10,8 +10,8 @@ from harness_plugins.language.tokens import normalise
 from harness_plugins.systems.tuning import NBest, Pool, optimise
 
 Weights = Mapping[str, float]
-Decoder = Callable[[str, Weights], NBest | None]
-"""A source's candidates, with a column of features for each weight in order. None passes the segment over."""
+Decoder = Callable[[Sequence[str], Weights], Sequence[NBest | None]]
+"""Each source's candidates, with a column of features for each weight in order. None passes the segment over."""
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,9 @@ class _DevSet:
     def pool(self, weights: Weights) -> Pool:
         """The best candidates under these weights, then those of earlier rounds, which show what to avoid."""
         lists, references = [], []
-        for pair in self._pairs:
-            if found := self._decode(pair.source, weights):
+        decoded = self._decode([pair.source for pair in self._pairs], weights)
+        for pair, found in zip(self._pairs, decoded, strict=True):
+            if found:
                 self._earlier[pair.source] = _merged(found, self._earlier.get(pair.source, found))
                 lists.append(self._earlier[pair.source])
                 references.append(normalise(pair.target))

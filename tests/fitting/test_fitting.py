@@ -7,7 +7,8 @@ import pytest
 from fitting.__main__ import main
 from fitting.hybrid import HYBRID
 from fitting.rounds import Fittable, fit
-from harness.api import Corpus, Languages, Pair
+from fitting.slopes import EDGAR, MARKER
+from harness.api import Corpus, Languages, Pair, Training
 from harness_plugins.systems.tuning import NBest
 
 
@@ -20,7 +21,11 @@ def _copy_or_reverse(source, weights):
 def test_weights_move_to_what_dev_prefers_unless_they_are_held():
     dev = [Pair(f"one two three four w{number}", f"w{number} four three two one") for number in range(200)]
     weights = {"copy": 1.0, "reverse": 0.5, "guard": 0.3}
-    system = Fittable(weights, lambda _: _copy_or_reverse, held={"guard"})
+    system = Fittable(
+        weights,
+        lambda _: lambda sources, weights: [_copy_or_reverse(each, weights) for each in sources],
+        held={"guard"},
+    )
     first, *_, last = islice(fit(system, [Corpus("toy", Languages("en", "fr"), [], dev, [])]), 3)
     assert first[0] == weights
     assert first[1][0] < 10
@@ -40,3 +45,20 @@ def test_an_unknown_corpus_is_named(capsys):
     with pytest.raises(SystemExit):
         main(["hybrid", "nowhere"])
     assert "nowhere" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("system", "per_word"), [(MARKER, "length"), (EDGAR, "content_words")], ids=["marker", "edgar"]
+)
+def test_a_slope_is_the_feature_of_its_weight(system, per_word):
+    built_in = dict(system.weights)
+    train = [
+        Pair("bank", "rive"),
+        Pair("bank", "grande banque"),
+        Pair("big", "grande"),
+        Pair("money", "banque"),
+    ]
+    [found] = system.decoder(Training(Languages("en", "fr"), train))(["bank"], built_in)
+    counts = dict(zip(found.keys, found.features[:, list(built_in).index(per_word)], strict=True))
+    assert counts["grande", "banque"] - counts["rive",] == pytest.approx(1, abs=0.01)
+    assert system.weights == built_in
