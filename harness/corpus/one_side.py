@@ -12,26 +12,27 @@ from harness.corpus.formats import json_lines, reader
 from harness.corpus.formats.columns import find_layout, headed_layout, lone_column_layout
 from harness.corpus.formats.tables import table_units, where_in
 from harness.corpus.remarks import say_nothing
-from harness.corpus.sheets import Sheet, sheets_in
+from harness.corpus.sheets import Sheet, sheet_of_text, sheets_in
 from harness.corpus.translation_units import ReadOptions, Units
 
 Side = Literal["source", "reference", "output"]
 
 
-def side_of_file(file: InputFile, format: str, options: ReadOptions, side: Side) -> Units:
+def of_file(file: InputFile, format: str, options: ReadOptions, side: Side) -> Units:
     """The side asked for is in `targets`. If that is a translation, `sources` are there if the file has them."""
     if format == "json_lines":
-        found = [_side_of_table(file, json_lines.as_sheet(file, options), options, side, header=0)]
-    elif format == "tables":
-        sheet = _sheet_with_text(sheets_in(file, options.encoding, options.say))
-        if _is_prose(file, sheet, options):
-            return Units(file, targets=unquoted_lines(file.read_text(options.encoding, say_nothing)))
-        found = [_side_of_table(file, sheet, options, side)]
-    else:
-        found = reader(format)(file, options)
-    assert options.languages is not None
-    units = orient(found, options.languages, file)[0][0]
-    return Units(file, targets=units.sources) if side == "source" and units.sources else units
+        return _of_table(file, json_lines.as_sheet(file, options), options, side, header=0)
+    if format != "tables":
+        return _choose(reader(format)(file, options), options, side)
+    sheet = _sheet_with_text(sheets_in(file, options.encoding, options.say))
+    if _is_prose(file, sheet, options):
+        return Units(file, targets=unquoted_lines(file.read_text(options.encoding, say_nothing)))
+    return _of_table(file, sheet, options, side)
+
+
+def of_text(file: InputFile, text: str, options: ReadOptions, side: Side) -> Units:
+    """The same from text with columns that has been read already."""
+    return _of_table(file, sheet_of_text(file, text), options, side)
 
 
 def _is_prose(file: InputFile, sheet: Sheet, options: ReadOptions) -> bool:
@@ -47,10 +48,23 @@ def _sheet_with_text(sheets: Sequence[Sheet]) -> Sheet:
     return max(visible, key=lambda sheet: sum(map(any, sheet.rows)), default=Sheet("", []))
 
 
-def _side_of_table(
+def _of_table(
     file: InputFile, sheet: Sheet, options: ReadOptions, side: Side, header: int | None = None
 ) -> Units:
     layout = find_layout(sheet.rows, options, where_in(file, sheet), outputs=side == "output")
     if layout is None:
         layout = lone_column_layout(sheet.rows, options.languages, is_source=side == "source")
-    return table_units(file, sheet, layout if header is None else replace(layout, header=header), options)
+    if header is not None:
+        layout = replace(layout, header=header)
+    if layout.header is None and layout.source is not None:
+        options.say(
+            f"{where_in(file, sheet)} has no header, so column {layout.source + 1} was taken for the source "
+            f"and column {layout.targets[0] + 1} for its translation."
+        )
+    return _choose([table_units(file, sheet, layout, options)], options, side)
+
+
+def _choose(found: Sequence[Units], options: ReadOptions, side: Side) -> Units:
+    assert options.languages is not None
+    units = orient(found, options.languages, found[0].file)[0][0]
+    return Units(units.file, targets=units.sources) if side == "source" and units.sources else units

@@ -130,11 +130,13 @@ def _languages(langs: str | None, paths: Sequence[Path]) -> Languages:
 
 def _read_side(file: InputFile, options: ReadOptions, side: "Side") -> Units:
     format = FORMATS.get(file.suffix, "json_lines" if file.suffix == ".json" else None)
-    if format is None:
-        text = file.read_text(options.encoding, options.say)
-        if file.suffix != ".txt" or not has_columns(text):
-            return Units(file, targets=unquoted_lines(text))
-        format, options = "tables", replace(options, say=say_nothing)
-    from harness.corpus.one_side import side_of_file  # Plain lines, the usual case, need no format's reader.
+    text = "" if format else file.read_text(options.encoding, options.say)
+    if not format and not (file.suffix == ".txt" and has_columns(text)):
+        return Units(file, targets=unquoted_lines(text))
+    from harness.corpus import one_side  # Plain lines, the usual case, need no format's reader.
 
-    return side_of_file(file, format, options, side)
+    return (
+        one_side.of_file(file, format, options, side)
+        if format
+        else one_side.of_text(file, text, options, side)
+    )

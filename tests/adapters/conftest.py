@@ -72,13 +72,16 @@ class Service:
     fault: object = lambda request: None
     requests: list = field(default_factory=list)
     translated: list = field(default_factory=list)
+    has_translated: threading.Event = field(default_factory=threading.Event)
 
     def answer(self, request):
         self.requests.append(request)
         if reply := self.fault(request):
             return reply
         reply = follow_spec(request)
-        self.translated += request.texts if reply[0] == 200 else []
+        if reply[0] == 200:
+            self.translated += request.texts
+            self.has_translated.set()
         return reply
 
     def first(self, *replies):

@@ -100,6 +100,7 @@ def test_a_key_on_stderr_is_hidden(monkeypatch):
     [
         ("no-such-engine --fast", "'no-such-engine' is not on PATH"),
         ("cat | cat", r"write sh -c 'cat \| cat'"),
+        ("BEAM=4 cat", "start it with env"),
         ("cat 'open", "check its quotes"),
         (" ", "empty"),
     ],

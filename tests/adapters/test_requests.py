@@ -73,10 +73,10 @@ def test_sampling_fields_can_be_renamed_dropped_and_added(service):
     options = {
         "temperature": "none",
         "max_tokens_field": "max_completion_tokens",
-        "parameters": '{"top_p": 1}',
+        "parameters": '{"top_p": 1, "seed": null}',
     }
     service.translator("openai", **options).translate(["a"])
-    assert set(service.requests[0].body) == {"model", "messages", "seed", "max_completion_tokens", "top_p"}
+    assert set(service.requests[0].body) == {"model", "messages", "max_completion_tokens", "top_p"}
 
 
 @pytest.mark.parametrize(
@@ -85,6 +85,7 @@ def test_sampling_fields_can_be_renamed_dropped_and_added(service):
         ("stop", {"content": "<think>hm</think>\n\nOui"}, "Oui", None),
         ("stop", {"content": "hm</think>Oui"}, "Oui", None),
         ("stop", {"content": "Oui\n", "reasoning_content": "hm"}, "Oui", None),
+        ("stop", {"content": [{"type": "thinking"}, {"type": "text", "text": "Oui"}]}, "Oui", None),
         ("stop", {"content": "<think>hm"}, "", "no text"),
         ("stop", {"content": None}, "", "no text"),
         ("stop", {"content": "", "refusal": "I will not"}, "", "I will not"),

@@ -1,7 +1,6 @@
 """Adapters in a whole run: what is announced, stored and resumed."""
 
 import json
-import time
 
 import pytest
 
@@ -36,8 +35,7 @@ def test_a_spent_quota_loses_nothing_and_resume_sends_the_rest(
         if sources[60] not in request.texts:
             return None
         # Batches go out together. Were this one answered first, the others would never be sent.
-        while not service.translated:
-            time.sleep(0.01)
+        service.has_translated.wait(timeout=120)
         return status, {"message": f"for {service.key}"}
 
     service.fault = run_out

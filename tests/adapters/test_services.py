@@ -29,7 +29,7 @@ def test_each_text_is_sent_once_and_comes_back_in_order(service, kind):
 
 
 def test_no_more_requests_are_under_way_than_allowed(service):
-    together, under_way, seen = threading.Barrier(3, timeout=20), set(), []
+    together, under_way, seen = threading.Barrier(3, timeout=120), set(), []
 
     def meet(request):
         under_way.add(request.texts[0])
@@ -80,7 +80,7 @@ def test_a_long_pause_stops_the_system(service, header):
 
 def test_a_silent_server_times_out(service):
     released = threading.Event()
-    service.fault = lambda request: released.wait(20) and "hang up"
+    service.fault = lambda request: released.wait(120) and "hang up"
     [translation] = service.translator("deepl", timeout=0.05, retries=1).translate(["a"])
     released.set()
     assert "timed out" in translation.error

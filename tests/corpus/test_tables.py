@@ -168,9 +168,9 @@ def test_id_is_indonesian_only_when_asked_for(read):
 
 @pytest.mark.parametrize("columns", ["Final,Draft", "3, 2"])
 def test_columns_can_be_named(columns, write):
-    path = write("a.csv", "ID,Draft,Final\nx y,a b,c d\n")
+    path = write("a.csv", "ID,Draft,Final,File\nx y,a b,c d,a.docx\n")
     [pair] = load_corpus(test=path, langs="en-fr", columns=columns).test[-1:]
-    assert (pair.source, pair.target) == ("c d", "a b")
+    assert (pair.source, pair.target, pair.document) == ("c d", "a b", "a.docx")
 
 
 @pytest.mark.parametrize(

@@ -42,11 +42,11 @@ def assert_equal(ours, peer, sentence_peer, cases):
     assert ours.segments(cases) == pytest.approx(expected, abs=1e-9)
 
 
-@pytest.mark.parametrize("tokenize", ["13a", "intl", "zh", "char", "space"])
+@pytest.mark.parametrize("tokenize", ["13a", "intl", "zh", "char", "none"])
 @pytest.mark.parametrize("lowercase", [False, True])
 def test_bleu(scoring, tokenize, lowercase):
     ours = scoring("bleu", tokenize=tokenize, lowercase=lowercase)
-    settings = {"tokenize": tokenize.replace("space", "none"), "lowercase": lowercase}
+    settings = {"tokenize": tokenize, "lowercase": lowercase}
     cases = awkward_cases(f"{tokenize}{lowercase}")
     assert_equal(ours, BLEU(**settings), BLEU(**settings, effective_order=True), cases)
 

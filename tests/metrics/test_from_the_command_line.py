@@ -51,6 +51,13 @@ def test_metrics_on_request_get_intervals_and_tests(score):
     assert "source does not conform" in result.out
 
 
+def test_none_is_sacrebleus_tokeniser_of_that_name(score):
+    assert (
+        "|tok:none|"
+        in score("bleu", ["bleu.tokenize=none"]).json["systems"]["a"]["scores"]["bleu"]["signature"]
+    )
+
+
 @pytest.mark.parametrize(
     ("metric", "setting", "message"),
     [

@@ -11,6 +11,7 @@ from pathlib import Path
 from harness.api import HarnessError, Segment, System, one_line, option
 
 _SHELL_SYNTAX = re.compile(r"\|\|?|&&?|;|<|2?>>?|2>[&/].*")
+_ASSIGNMENT = re.compile(r"\w+=")
 # Python on Windows would otherwise read and write pipes in the local code page.
 _ENVIRONMENT = {"PYTHONIOENCODING": "utf-8"}
 
@@ -75,6 +76,8 @@ def split_command(command: str) -> list[str]:
                 f"the command runs without a shell, so '{word}' would be an argument; "
                 f"write sh -c {shlex.quote(command)}"
             )
+    if _ASSIGNMENT.match(words[0]):
+        raise HarnessError("the command runs without a shell; set its variables first, or start it with env")
     arguments = [str(Path.home() / word[2:]) if word.startswith("~/") else word for word in words]
     # Windows would not find engine.bat or engine.cmd by the name engine.
     program = shutil.which(arguments[0])

@@ -50,7 +50,7 @@ class DeepL(Service):
 
     def request(self, texts: Sequence[str]) -> Mapping[str, object]:
         options, languages = self.options, self.host.languages
-        fields = {
+        return {
             "text": texts,
             "source_lang": options.source_code or service_code(languages.source).upper(),
             "target_lang": options.target_code or _target_code(languages.target),
@@ -60,7 +60,6 @@ class DeepL(Service):
             "split_sentences": options.split_sentences,
             "preserve_formatting": options.preserve_formatting,
         }
-        return {name: value for name, value in fields.items() if value is not None}
 
     def translations(self, reply: Any) -> list[str]:
         return [translation["text"] for translation in reply["translations"]]

@@ -37,7 +37,7 @@ class LibreTranslate(Service):
             "source": self.options.source_code or _code(self.host.languages.source),
             "target": self.options.target_code or _code(self.host.languages.target),
             "format": "text",
-            **({"api_key": self.key} if self.key else {}),
+            "api_key": self.key or None,
         }
 
     def translations(self, reply: Any) -> Sequence[str]:

@@ -110,14 +110,13 @@ class OpenAI(Service):
         for example in reversed(self._examples(text)):
             turns += [("user", example.source), ("assistant", example.target)]
         usual_cap = "max_completion_tokens" if self._is_openai else "max_tokens"
-        fields = {
+        return {
             "model": self.options.model,
             "messages": [{"role": role, "content": content} for role, content in [*turns, ("user", text)]],
             "temperature": self.options.temperature,
             "seed": self.host.seed,
             self.options.max_tokens_field or usual_cap: self.options.max_tokens,
         }
-        return {name: value for name, value in fields.items() if value is not None}
 
     def translations(self, reply: Any) -> list[str | Translation]:
         choice = reply["choices"][0]
@@ -153,7 +152,9 @@ class OpenAI(Service):
             self.host.note(f"Answered by {self.client.quote(backend)}.")
 
 
-def _without_reasoning(content: str) -> str:
+def _without_reasoning(content: str | list[dict[str, str]]) -> str:
     """A template may open the block in the prompt, so only its end shows. One left open has no answer."""
+    if isinstance(content, list):  # Some servers give typed parts, with the reasoning in its own.
+        content = "".join(part["text"] for part in content if part["type"] == "text")
     answer = content.split("</think>", 1)[-1].strip()
     return "" if answer.startswith("<think>") else answer

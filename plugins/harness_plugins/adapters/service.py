@@ -37,6 +37,7 @@ class Service(System):
         return {}
 
     def request(self, texts: Sequence[str]) -> Mapping[str, object]:
+        """The fields of the body. Those that are None are not sent."""
         raise NotImplementedError
 
     def translations(self, reply: Any) -> Sequence[str | Translation]:
@@ -113,7 +114,8 @@ class Service(System):
             self._send(texts[len(texts) // 2 :], answers)
 
     def _body(self, texts: Sequence[str]) -> bytes:
-        fields = {**self.request(texts), **self.options.parameters}
+        given = {**self.request(texts), **self.options.parameters}
+        fields = {name: value for name, value in given.items() if value is not None}
         return json.dumps(fields, ensure_ascii=False, default=str).encode(errors="replace")
 
     def _read(self, reply: Any, texts: Sequence[str]) -> list[str | Translation]:

@@ -24,7 +24,7 @@ class ServiceOptions:
     timeout: float = option(
         120.0, help="Seconds to wait for one reply.", low=0.01, high=86400, resumable=True
     )
-    parameters: dict[str, object] = option({}, help="More fields for each request.")
+    parameters: dict[str, object] = option({}, help="More fields for each request; null leaves one out.")
 
     def __post_init__(self) -> None:
         """Options are stored with the run, so one that may hold a key is refused, and is not quoted."""

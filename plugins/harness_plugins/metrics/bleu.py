@@ -23,8 +23,7 @@ class Bleu(WordMetric):
     def signature(self, references: int | None) -> str:
         from sacrebleu.metrics.bleu import BLEU
 
-        name = "none" if self.tokeniser_name == "space" else self.tokeniser_name
-        metric = BLEU(tokenize=name, lowercase=self.options.lowercase)
+        metric = BLEU(tokenize=self.tokeniser_name, lowercase=self.options.lowercase)
         return sacrebleu_signature(metric, references)
 
     def statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:

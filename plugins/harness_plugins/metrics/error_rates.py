@@ -17,7 +17,7 @@ class Wer(WordMetric):
 
     name = "wer"
     higher_is_better = False
-    spaced_tokeniser = "space"
+    spaced_tokeniser = "none"
 
     def statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
         """Edits to the nearest reference, the longest of those that tie, and its length."""

@@ -7,8 +7,8 @@ from typing import Literal
 
 from harness.api import HarnessError, base_language, is_unspaced, standard_tag
 
-TokeniserName = Literal["13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "space"]
-"""Those of sacrebleu that download nothing. `space` is its `none`, a word that unsets an option here."""
+TokeniserName = Literal["13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "none"]
+"""Those of sacrebleu that download nothing. `none` parts words at white space."""
 
 _CHINESE = ("zh", "yue", "lzh", "wuu")
 _MECAB: dict[str, TokeniserName] = {"ja": "ja-mecab", "ko": "ko-mecab"}
@@ -20,7 +20,7 @@ class Tokeniser:
 
     pieces: Callable[[str], Sequence[str]]
     split: Callable[[str], Sequence[str]] = str.split
-    signature: str = "space"
+    signature: str = "none"
 
     def __call__(self, text: str) -> list[str]:
         return [token for piece in self.pieces(text) for token in self.split(piece)]
@@ -55,7 +55,7 @@ def load_tokeniser(name: TokeniserName, *, lowercase: bool) -> Tokeniser:
     def prepare(text: str) -> str:
         return (text.lower() if lowercase else text).rstrip()
 
-    if name == "space":
+    if name == "none":
         return Tokeniser(lambda text: prepare(text).split())
     from sacrebleu.metrics.bleu import BLEU
 

@@ -1,7 +1,7 @@
 """What the metrics that count words share: the choice of tokeniser and of letter case."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from harness.api import Metric, option
 from harness_plugins.metrics.signatures import signature_of
@@ -10,8 +10,9 @@ from harness_plugins.metrics.tokenisers import Tokeniser, TokeniserName, default
 
 @dataclass(frozen=True)
 class WordOptions:
-    tokenize: TokeniserName | None = option(
-        None, help="The tokeniser; by default the target language decides."
+    # Not None by default, since the word `none` would then unset the option, and not name a tokeniser.
+    tokenize: Literal["auto", TokeniserName] = option(
+        "auto", help="The tokeniser; auto goes by the target language."
     )
     lowercase: bool = option(False, help="Ignore letter case.")
 
@@ -24,14 +25,15 @@ class WordMetric(Metric):
 
     @property
     def tokeniser_name(self) -> TokeniserName:
-        return self.options.tokenize or default_tokeniser(self.languages.target, self.spaced_tokeniser)
+        chosen = self.options.tokenize
+        return default_tokeniser(self.languages.target, self.spaced_tokeniser) if chosen == "auto" else chosen
 
     @property
     def tokeniser(self) -> Tokeniser:
         return load_tokeniser(self.tokeniser_name, lowercase=self.options.lowercase)
 
     def check(self) -> None:
-        if self.options.tokenize is not None:
+        if self.options.tokenize != "auto":
             load_tokeniser(self.options.tokenize, lowercase=self.options.lowercase)
 
     def signature(self, references: int | None) -> str:
