@@ -9,9 +9,13 @@ EMPTY_OUTPUT = "(no output)"
 CELL_CHARACTERS = 32_000
 """Excel holds at most 32,767."""
 
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+MONTH = (
+    "(?:jan|janv|ene|gen|feb|févr|fev|mar|mars|mär|mrz|mrt|apr|avr|abr|may|mai|mag|mei|jun|juin|giu|jul|juil|lug"
+    "|aug|août|ago|sep|sept|set|oct|okt|ott|nov|dec|déc|dez|dic)"
+)
+"""As spreadsheets abbreviate them in western European languages."""
 _VALUE = re.compile(
-    rf"true|false|(?!%)(?=.*\d)(?:[\d\s.,:/%$€£()+-]|e(?=[+-]?\d)|[ap]m|{_MONTH})++", re.IGNORECASE
+    rf"true|false|(?!%)(?=.*\d)(?:[\d\s.,:/%$€£()+-]|e(?=[+-]?\d)|[ap]m|{MONTH}[a-z]{{0,6}})++", re.IGNORECASE
 )
 """What a spreadsheet may take for a truth value, number, date or time."""
 _UNSEEN = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ufeff\ufffe\uffff]|_x00[01][0-9A-F]_")

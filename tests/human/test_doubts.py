@@ -21,6 +21,11 @@ def sheet(*rows, header=HEADER, name="anna.csv"):
     return write_csv(name, [header, *rows])
 
 
+def ticked(tick, no_tick):
+    rows = ([n, "north", *(tick if n % 5 == point else no_tick for point in range(5))] for n in range(SIZE))
+    return [["segment", "system", *range(5)], *rows]
+
+
 @pytest.mark.parametrize("first", [0, 1])
 def test_numbering_that_nothing_settles(cli, run, first):
     path = sheet([3, "north", 0], [4, "north", 4])
@@ -89,16 +94,29 @@ def test_one_criterion_never_has_two_scales(cli, run):
         ([["system", *range(1, 9)], ["north", *[3] * 8]], [], "run across the sheet"),
         ([["Segment", *range(1, 9)], ["System", *["north"] * 8], ["Accuracy", *[3] * 8]], [], "run across"),
         ([["Judge", *SOURCES[:3]], ["anna", 3, 2, 1]], [], "run across the sheet"),
-        ([["segment", "system", *range(5)], [SIZE, "north", "x"], [1, "north", "", "X"]], [], "hold ticks"),
+        ([["ID", "System", *(f"Seg {n}" for n in range(1, 9))], [SIZE, "north", *[3] * 8]], [], "run across"),
+        (ticked("x", ""), [], "hold ticks"),
+        (ticked("1", ""), ["--scale=0-4"], "hold ticks"),
+        (ticked("1", "0"), ["--criterion=accuracy"], "hold ticks"),
+        (ticked("TRUE", "FALSE"), [], "hold ticks"),
         (
-            [["segment", "system", *range(5)], [SIZE, "north", 1], [1, "north", "", 1]],
-            ["--scale=0-4"],
-            "ticks",
+            [["segment", "System 1", "Score 1", "System 2", "Score 2"], [SIZE, "north", 0, "south", 4]],
+            ["--criterion=accuracy"],
+            "each name a system",
         ),
         (
-            [["segment", "system", "Bad", "Good"], [SIZE, "north", "✓"], [1, "north", "", "✓"]],
-            [],
-            "hold ticks",
+            [HEADER, [SIZE, "north", 0], ["segment", "system", "intelligibility"], [SIZE, "south", 3]],
+            ["--skip-bad-rows"],
+            "row 3 is the header of another table",
+        ),
+        (
+            [
+                ["segment", "system", "Ina", "Ove", "Uta"],
+                *([n, "north", 0, 1, "tbd"] for n in range(3)),
+                [3, "north", 0, 1, 2],
+            ],
+            ["--criterion=accuracy"],
+            "'tbd' is not a score",
         ),
     ],
 )
@@ -107,10 +125,10 @@ def test_doubts_are_named(cli, run, rows, flags, expected):
 
 
 def test_every_bad_cell_is_listed_and_skipping_is_a_choice(cli, run):
-    cells = [7, "3-4", "2026-04-03", "3/5", "2 or 3", "inf", "TRUE"]
+    cells = [7, "3-4", "2026-04-03", "3/5", "2 or 3", "inf", "TRUE", "3-Apr", "03. Mai"]
     bad = [[n, "north", cell] for n, cell in enumerate(cells, 1)] + [
         [99, "north", 1],
-        [9, "east", 1],
+        [10, "east", 1],
         ["", "west", 2],
     ]
     path = write_workbook("anna.xlsx", {"Week 1": [["Title"], [], HEADER, [SIZE, "north", 0], *bad]})
@@ -121,6 +139,12 @@ def test_every_bad_cell_is_listed_and_skipping_is_a_choice(cli, run):
     assert all(f"row {number}" in message for number in range(5, 5 + len(bad)))
     done = imported(cli, run, path, "--skip-bad-rows")
     assert (done["added"], len(done["skipped"])) == (1, len(bad))
+
+
+def test_scores_of_0_and_1_are_not_taken_for_ticks(cli, run):
+    rows = [[n, "north", n % 2, n % 2, int(n % 3 == 0)] for n in range(SIZE)]
+    path = sheet(*rows, header=["segment", "system", "Ina", "Ove", "Uta"])
+    assert imported(cli, run, path, "--scale=usable=0-1")["added"] == 3 * SIZE
 
 
 def test_one_bad_file_stops_the_good_one(cli, run):

@@ -220,6 +220,11 @@ WHOLE = {
         ["Average", "north", "", 1.5, 2.5],
         ["", "south", "", 1, 2],
     ],
+    "averages as a judge and as a criterion": [
+        ["segment", "system", "rater", "criterion", "score"],
+        *LONG,
+        *([n, s, *who, 1.5] for n, s in ITEMS for who in (("Average", "accuracy"), ("anna", "Total"))),
+    ],
     "a block for each judge": [
         row
         for j in JUDGES
@@ -272,7 +277,8 @@ def test_a_sheet_per_judge_among_instructions_and_a_summary(cli, run):
         "Example": [["segment", "system", *CRITERIA], [1, "north", 3, 4]],
         "Anna": per_judge("anna"),
         "Ben": per_judge("ben"),
-        "Summary": [["System", "Accuracy"], ["north", 2.5], ["south", 1.5]],
+        "Summary": [["segment", "system", "accuracy"], *([*item, 1.5] for item in ITEMS)],
+        "Overview": [["System", "Accuracy"], ["north", 2.5], ["south", 1.5]],
     }
     imported(cli, run, write_workbook("study.xlsx", sheets))
     assert_whole_study(cli, run)
@@ -413,7 +419,11 @@ def test_a_scale_in_the_heading_is_used(cli, run):
     }
 
 
-def test_appraise_without_controls_other_pairs_or_document_scores(cli, run):
+APPRAISE = "username,system,itemId,itemType,srcLang,trgLang,score,documentId,isDocScore,timeStart,timeEnd"
+
+
+@pytest.mark.parametrize("header", [[], APPRAISE.split(",")])
+def test_appraise_without_controls_other_pairs_or_document_scores(cli, run, header):
     def row(system, n, value, kind="TGT", target="fra", whole="False"):
         return [
             "engfra01",
@@ -438,7 +448,7 @@ def test_appraise_without_controls_other_pairs_or_document_scores(cli, run):
         row("south", 1, 5, target="deu"),
         row("south", 1, 5, whole="True"),
     ]
-    left_out = imported(cli, run, write_csv("appraise.csv", rows))["sheets"][0]["left_out"]
+    left_out = imported(cli, run, write_csv("appraise.csv", [header, *rows]))["sheets"][0]["left_out"]
     assert list(left_out.values()) == [1, 1, 1]
     systems = criteria(cli, run)["score"]["systems"]
     assert {name: (system["mean"], system["count"]) for name, system in systems.items()} == {

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from harness.blocks import Cell, Column, Section, Table, section_of, table_of
 from harness.human.criteria import Criterion, scale_text
-from harness.human.exporting.forms import original
 from harness.human.outputs import Outputs
 from harness.human.reporting.progress import Progress
 from harness.human.statistics.summary import CriterionResult, Summary
@@ -206,14 +205,9 @@ def _differences(result: CriterionResult, outputs: Outputs) -> Table:
     run, metric = outputs.run, outputs.run.manifest.primary_metric
     rows = []
     for item in result.differences:
-        index = item.segment - 1
-        texts = {
-            "Translation": outputs.texts(item.system)[index],
-            "Reference": run.segments[index].reference,
-        }
-        if run.segments[index].source is not None:
-            texts = {"Source": original(run, index)} | texts
-        text = "\n".join(f"{label}: {_shortened(text)}" for label, text in texts.items())
+        segment, output = run.segments[item.segment - 1], outputs.texts(item.system)[item.segment - 1]
+        texts = {"Source": segment.source, "Translation": output, "Reference": segment.reference}
+        text = "\n".join(f"{label}: {_shortened(text)}" for label, text in texts.items() if text is not None)
         rows.append((str(item.segment), item.system, item.judges, item.metric, text))
     return _table(
         f"{result.criterion.title}: where the judges and {metric} differ most",

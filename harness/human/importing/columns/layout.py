@@ -84,12 +84,10 @@ def _layouts_in(tables: Sequence[Table], context: Context) -> Iterator[tuple[Tab
 
 
 def _layout(table: Table, context: Context) -> Layout:
-    if not table.rows:
-        raise NoRatingsError(f"{table.origin} has no rows under its header")
     roles = find_roles(table, context)
     check_segments(table, roles, context)
     scores = find_score_columns(table, roles, context)
-    check_scores(table, roles, scores)
+    check_scores(table, roles, scores, context)
     table, left_out = _without_unwanted_rows(table, roles, context)
     scores = with_texts(scores, table, roles)
     clues = whole_sheet_clues(table, roles, scores, context)
@@ -142,7 +140,7 @@ def _grouped_columns(table: Table, roles: Roles, scores: Sequence[ScoreColumn]) 
 def _filled_down(table: Table, columns: Sequence[int], first_score: int) -> Table:
     rows, above = [], dict.fromkeys(columns, "")
     for number, cells in table.rows:
-        if not is_summary(cells[:first_score]) or any(cells[column] for column in columns):
+        if any(cells[column] for column in columns) or not is_summary(cells[:first_score]):
             above = {column: cells[column] or above[column] for column in columns}
             cells = [above.get(column, cell) for column, cell in enumerate(cells)]
         rows.append((number, cells))

@@ -1,4 +1,4 @@
-"""Why a table has no ratings that can be read."""
+"""Tables that hold no ratings, and layouts that are not read and must not be mistaken for one that is."""
 
 from collections.abc import Sequence
 
@@ -6,61 +6,73 @@ from harness.errors import HarnessError
 from harness.human.importing.columns.roles import Roles
 from harness.human.importing.columns.score_columns import ScoreColumn
 from harness.human.importing.context import Context
-from harness.human.importing.tables.table import MOST, Table
+from harness.human.importing.tables.table import MOST, NEARLY_ALL, Table
 from harness.human.importing.words.score_parser import parse_number
-from harness.human.importing.words.vocabulary import segment_number
+from harness.human.importing.words.vocabulary import ROLES, segment_number, squashed, words_of
 
 _LONGEST_LEGEND = 25
 """A sheet with more rows of numbers than this is not passed over as instructions or a summary."""
 _FEWEST_ACROSS = 6
-"""Fewer different numbers in a row could be the scores of a scale."""
-_SOURCES_WITHIN = 5
+"""Fewer numbered headings are more likely judges, or the points of a scale."""
+_TEXTS_WITHIN = 5
+"""Rows from the header."""
+_FEWEST_BOXES = 3
 _TICKS = frozenset({"x", "×", "✓", "✔", "√", "☑", "☒", "*", "1", "true"})
-_UNTICKED = frozenset({"", "☐", "false"})
+_UNTICKED = frozenset({"", "0", "☐", "false"})
 
 
 class NoRatingsError(HarnessError):
     """A table seems to hold no ratings, which is a fault only if no other in its file does."""
 
-    def __init__(self, message: str, *, is_suspect: bool = False) -> None:
-        super().__init__(message)
+    def __init__(self, table: Table, cause: str, *, is_suspect: bool = False) -> None:
+        super().__init__(f"{table.origin}: {cause}")
         self.is_suspect = is_suspect
         """It lists segments, so its scores may be there in a form that is not known."""
 
 
 def check_segments(table: Table, roles: Roles, context: Context) -> None:
-    if roles.locates_rows:
-        return
-    if _has_segments_across(table, context):
-        raise NoRatingsError(
-            f"{table.origin}: the segments run across the sheet, and must run down it; turn the table with "
-            "Paste Special > Transpose, and head the segments' column Segment",
-            is_suspect=True,
+    if not table.rows:
+        raise NoRatingsError(table, "there are no rows under its header")
+    if _has_segments_across(table, roles, context):
+        cause = (
+            "the segments run across the sheet, and must run down it; turn the table with Paste Special > "
+            "Transpose, and head the segments' column Segment"
         )
-    fault = (
-        f"{table.origin}: no column says which segment is rated ({_seen(table)}); name one with --column "
-        "segment=HEADER, --column source=HEADER or --column translation=HEADER, or use --column segment=@row "
-        "if the rows are the test set in order"
+        raise NoRatingsError(table, cause, is_suspect=True)
+    if not roles.locates_rows:
+        cause = (
+            f"no column says which segment is rated ({_seen(table)}); name one with --column segment=HEADER, "
+            "--column source=HEADER or --column translation=HEADER, or use --column segment=@row if the rows "
+            "are the test set in order"
+        )
+        if table.origin.sheet and _is_like_ratings(table, roles):
+            raise HarnessError(f"{table.origin}: {cause}, or choose the sheets to read with --sheet NAME")
+        raise NoRatingsError(table, cause)
+
+
+def check_scores(table: Table, roles: Roles, columns: Sequence[ScoreColumn], context: Context) -> None:
+    boxes, filled = (
+        _tick_boxes(table, roles),
+        {column.index for column in columns if table.samples[column.index]},
     )
-    if table.origin.sheet and _is_like_ratings(table, roles):
-        raise HarnessError(f"{fault}, or choose the sheets to read with --sheet NAME")
-    raise NoRatingsError(fault)
-
-
-def check_scores(table: Table, roles: Roles, columns: Sequence[ScoreColumn]) -> None:
-    """Boxes that are ticked with a 1 would otherwise pass for judges who each gave a 1."""
-    taken = roles.taken
-    boxes = [column for column in table.columns if column not in taken and _is_box(table, column)]
-    filled = {column.index for column in columns if table.samples[column.index]}
-    if len(filled.intersection(boxes) if filled else boxes) > 1:
+    if boxes and (not filled or filled.intersection(boxes)):
         raise HarnessError(
             f"{table.origin}: {table.listed(boxes)} hold ticks, and not scores; put the score that each row "
             "ticks in one column for each criterion, and delete the boxes"
         )
     if not columns:
-        remedy = "name one with --column score=HEADER, or use --label"
-        raise NoRatingsError(
-            f"{table.origin}: no column holds scores ({_seen(table)}); {remedy}", is_suspect=True
+        cause = (
+            f"no column holds scores ({_seen(table)}); name one with --column score=HEADER, or use --label"
+        )
+        raise NoRatingsError(table, cause, is_suspect=True)
+    if len(columns) > 1 and (others := _other_system_columns(table, roles, context)):
+        raise HarnessError(
+            f"{table.origin}: {table.listed([roles.single['system'], *others], ' and ')} each name a system; give "
+            "each system a row of its own, or use --column ignore=HEADER for one that is not rated"
+        )
+    if row := _other_header(table, roles, columns, context):
+        raise HarnessError(
+            f"{table.origin}, row {row} is the header of another table; move that to its own sheet"
         )
 
 
@@ -69,19 +81,19 @@ def _seen(table: Table) -> str:
     return f"its headings are {headings:.300}" if headings else "it has no header, so name columns by letter"
 
 
-def _is_box(table: Table, column: int) -> bool:
-    """Whether it has ticks in some rows, and nothing in the others."""
-    cells = set(map(str.lower, table.cells(column)))
-    return bool(cells & _TICKS and cells & _UNTICKED) and cells <= _TICKS | _UNTICKED
-
-
-def _has_segments_across(table: Table, context: Context) -> bool:
-    """Whether the numbers of segments fill the header or a line over it, or their sources fill an early row."""
-    for cells in [table.headings, *map(str.split, table.title)]:
-        if len(set(map(segment_number, cells)) - {None}) >= max(_FEWEST_ACROSS, MOST * len(cells)):
+def _has_segments_across(table: Table, roles: Roles, context: Context) -> bool:
+    """Whether a row at the top names more segments than any column does."""
+    if roles.has_text:
+        return False
+    down = 0 if roles.segment is None else len(set(table.samples[roles.segment]))
+    for cells in [[table.headings[column] for column in roles.free], *map(str.split, table.title)]:
+        if len(set(map(segment_number, cells)) - {None}) >= max(_FEWEST_ACROSS, MOST * len(cells), down + 1):
             return True
-    rows = [table.headings, *(cells for _, cells in table.rows[:_SOURCES_WITHIN])]
-    return any(len(set(filter(context.segments.with_source, cells))) > 1 for cells in rows)
+    index, rows = context.segments, [table.headings, *(cells for _, cells in table.rows[:_TEXTS_WITHIN])]
+    return not down and any(
+        len({found[0] for cell in cells if (found := index.with_source(cell) or index.with_output(cell))}) > 2
+        for cells in rows
+    )
 
 
 def _is_like_ratings(table: Table, roles: Roles) -> bool:
@@ -91,3 +103,42 @@ def _is_like_ratings(table: Table, roles: Roles) -> bool:
     systems = set(table.samples[roles.single["system"]]) if "system" in roles.single else None
     are_whole = all(number.is_integer() for numbers in rows for number in numbers)
     return numbered > _LONGEST_LEGEND or bool(systems and are_whole and numbered > 2 * len(systems))
+
+
+def _tick_boxes(table: Table, roles: Roles) -> list[int]:
+    """Columns that each hold one mark or none, of which no row ticks many. With 1s they would pass for judges."""
+    free, naming = roles.free, roles.taken
+    if len(free) < _FEWEST_BOXES:
+        return []
+    rows = [cells for _, cells in table.rows if any(cells[column] for column in naming)]
+
+    def is_box(column: int) -> bool:
+        heading, cells = roles.headings[column], {row[column].lower() for row in rows}
+        has_low_scores = "0" in cells and heading.is_telling and not heading.rest
+        return not has_low_scores and set() < cells - _UNTICKED <= _TICKS | {heading.text}
+
+    boxes = list(filter(is_box, free))
+    ticks = (sum(cells[column].lower() not in _UNTICKED for column in boxes) for cells in rows)
+    return boxes if len(boxes) >= _FEWEST_BOXES and max(ticks) <= MOST * len(boxes) else []
+
+
+def _other_system_columns(table: Table, roles: Roles, context: Context) -> list[int]:
+    """As in `System 1, Score 1, System 2, Score 2`."""
+    return [
+        column
+        for column in (roles.free if "system" in roles.single else ())
+        if any(word.key in ROLES["system"] for word in words_of(table.headings[column]))
+        and table.share(column, context.systems.find) >= NEARLY_ALL
+        and table.cells(column) != table.cells(roles.single["system"])
+    ]
+
+
+def _other_header(table: Table, roles: Roles, columns: Sequence[ScoreColumn], context: Context) -> int | None:
+    """A row that starts as the header does, but heads the scores otherwise. Skipping it would mislabel them."""
+    first = min({*roles.single.values(), *roles.translations})
+    for row, cells in table.rows:
+        if cells[first] == table.headings[first] != "":
+            others = [cells[c.index] for c in columns if squashed(cells[c.index]) != squashed(c.text)]
+            if any(others) and not any(map(context.scores.is_score, others)):
+                return row
+    return None

@@ -45,6 +45,10 @@ class Roles:
         )
 
     @property
+    def free(self) -> list[int]:
+        return sorted(set(range(len(self.headings))) - self.taken)
+
+    @property
     def has_text(self) -> bool:
         return bool(self.translations) or "source" in self.single
 
@@ -92,8 +96,7 @@ class _Finder:
         )
 
     def _free(self) -> list[int]:
-        taken = self.roles.taken
-        return [column for column in self.table.columns if column not in taken and self.table.samples[column]]
+        return [column for column in self.roles.free if self.table.samples[column]]
 
     def _score_share(self, column: int) -> float:
         scores = self.context.scores

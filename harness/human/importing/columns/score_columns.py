@@ -51,8 +51,7 @@ def find_score_columns(table: Table, roles: Roles, context: Context) -> list[Sco
     declared = [_column(index, roles) for index in roles.declared_scores]
     if {"score", "judge", "criterion"} & set(roles.declared_scores.values()):
         return declared
-    taken = roles.taken
-    free = [_column(index, roles) for index in table.columns if index not in taken and table.headings[index]]
+    free = [_column(index, roles) for index in roles.free if table.headings[index]]
     numbers = {column.index: _numbers(table.samples[column.index], context) for column in declared + free}
     derived = EXTREMES if EXTREMES.issubset(map(squashed, table.headings)) else ()
     plain = [column for column in free if not column.is_aside and squashed(column.text) not in derived]
@@ -95,10 +94,10 @@ def _column(index: int, roles: Roles) -> ScoreColumn:
 
 
 def _numbers(sample: Sequence[str], context: Context) -> list[float]:
-    """Empty unless most of the filled cells are scores."""
+    """Empty unless most of the filled cells, or of the different ones, are scores."""
     cells = [cell for cell in sample if not context.scores.is_blank(cell)]
     numbers = [number for number in map(context.scores.number, cells) if number is not None]
-    return numbers if len(numbers) >= MOST * len(cells) else []
+    return numbers if len(numbers) >= MOST * len(cells) or len(set(numbers)) >= MOST * len(set(cells)) else []
 
 
 def _share_within(numbers: Sequence[float], bounds: Sequence[float]) -> float:

@@ -15,7 +15,7 @@ from harness.human.importing.ratings.rated_output import Match, OutputFinder
 from harness.human.importing.ratings.score_cells import SUMMARY_ROWS, Fault, Reading, ScoreCell
 from harness.human.importing.tables.table import MOST
 from harness.human.importing.words.score_parser import UnreadableError, parse_number
-from harness.human.importing.words.vocabulary import is_summary
+from harness.human.importing.words.vocabulary import SUMMARIES, is_summary, squashed
 
 UNNAMED_CRITERION = "score"
 _ENDS_IN_SCORE = re.compile(r'[,;\t]"?\d{1,3}(?:\.\d{1,9})?"?[,;\t]{0,9}$')
@@ -36,6 +36,7 @@ class ForeignRows:
         self.layout, self.table, self.roles, self.context = layout, layout.table, layout.roles, context
         self._finder = OutputFinder(layout, context)
         self._matches, self._criterion = cache(self._finder.matches), cache(self._criterion_named)
+        self._is_average = cache(self._names_average)
         single = self.roles.single
         self._about = [self.roles.segment, *map(single.get, _About._fields[1:])]
         naming = (single[role] for role in ("system", "judge", "criterion") if role in single)
@@ -50,7 +51,7 @@ class ForeignRows:
         self._turns: Counter[tuple[Match, str, str]] = Counter()
 
     def read(self) -> Reading:
-        layout, roles = self.layout, self.roles
+        layout, roles, free = self.layout, self.roles, set(self.roles.free)
         for row, cells in self.table.rows:
             if filled := [c for c in layout.scores if not self.context.scores.is_blank(cells[c.index])]:
                 self._read_rated(row, cells, filled)
@@ -63,9 +64,7 @@ class ForeignRows:
             self._faults,
             layout.left_out + Counter({SUMMARY_ROWS: len(self._summary_rows)}),
             self._scales,
-            unknown_columns=[
-                c for c in layout.unread if c not in roles.taken and not roles.headings[c].is_aside
-            ],
+            unknown_columns=[c for c in layout.unread if c in free and not roles.headings[c].is_aside],
             names_judges="judge" in roles.single or all(column.judge for column in layout.scores),
             uses_file_name=any(clue.where == FILE_NAME for clue in layout.clues.values()),
         )
@@ -95,6 +94,9 @@ class ForeignRows:
             self._faults.append(Fault(row, cause))
             return
         about = _About(*["" if column is None else cells[column] for column in self._about])
+        if self._is_average(about.judge) or self._is_average(about.criterion):
+            self._summary_rows.append(row)
+            return
         for column in filled:
             try:
                 self._cells.append(self._score_cell(row, cells, about, column))
@@ -128,6 +130,10 @@ class ForeignRows:
         if heading.scale:
             self._scales[name] = heading.scale
         return name
+
+    def _names_average(self, cell: str) -> bool:
+        """Such as the judge `Average`, or the criterion `Total` unless `--scale` names it."""
+        return squashed(cell) in SUMMARIES and folded_name(cell) not in self.context.scales
 
     def _next_of(self, matches: list[Match], judge: str, criterion: str) -> Match:
         """Rows for a segment that the test set repeats go to its repeats in turn."""

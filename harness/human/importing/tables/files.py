@@ -11,7 +11,7 @@ from harness.human.importing.context import Context
 from harness.human.importing.tables.exported import exported_tables, is_instructions
 from harness.human.importing.tables.header_rows import foreign_tables
 from harness.human.importing.tables.table import Origin, Row, Table
-from harness.human.importing.words.vocabulary import EXAMPLES, squashed
+from harness.human.importing.words.vocabulary import EXAMPLES, SUMMARIES, squashed
 
 MOST_COLUMNS = 2000
 _SUFFIXES = frozenset({".xlsx", ".xlsm", ".xls", ".ods", ".csv", ".tsv"})
@@ -49,7 +49,8 @@ def _tables_in(path: Path, context: Context) -> Iterator[Table]:
     for origin, sheet, rows, ours in zip(origins, sheets, contents, exported, strict=True):
         reasons = {
             "has no ids": any(exported),
-            "seems to hold examples": len(sheets) > 1 and squashed(sheet.name) in EXAMPLES,
+            "seems to hold examples or averages": len(sheets) > 1
+            and squashed(sheet.name) in EXAMPLES | SUMMARIES,
             "is hidden": sheet.hidden,
         }
         if ours or not rows or is_instructions(rows):

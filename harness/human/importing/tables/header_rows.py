@@ -31,8 +31,11 @@ def foreign_tables(origin: Origin, rows: list[Row], context: Context) -> list[Ta
     top = [cells for _, cells in rows[:_HEADER_WITHIN]]
     place = _header_place(top, context)
     for start, cells in enumerate(top if place is None else top[: place + 2]):
-        if headings := _appraise_headings(cells, top[start - 1] if start - 1 == place else None):
-            return [Table(origin, headings, padded(rows[start:], len(headings)))]
+        header = top[start - 1] if start - 1 == place else None
+        if headings := _appraise_headings(cells, header):
+            return [
+                Table(origin, headings, padded((r for r in rows[start:] if r[1] != header), len(headings)))
+            ]
     if place is None:
         width = max(map(len, top))
         return [Table(origin, [""] * width, padded(rows, width))]

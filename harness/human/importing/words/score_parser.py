@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from functools import cache
 
 from harness.errors import HarnessError
+from harness.human.cell_text import MONTH
 from harness.human.criteria import LEVELS, Criterion, folded_name, scale_flag, scale_text
 
 _BLANK = re.compile(r"[-–—?]*|#?n[/.]?a|<na>|nan|null|skip|skipped|not applicable|not rated")
 _WORDS_IN_SCORE = 5
 _NUMBER = r"[-+]?(?:\d{1,9}(?:[.,]\d{0,20})?|[.,]\d{1,20})(?:[eE][-+]\d{2})?"
-_LABEL = r"[^\W\d_][^\d?]*"
+_LABEL = rf"(?!{MONTH}$)[^\W\d_][^\d?]*"
+"""No month: a spreadsheet turns a typed 3/4 into `3-Apr`, and in some countries 3.5 into `03. Mai`."""
 _SCORE = re.compile(
     rf"(?P<score>{_NUMBER})(?: ?(?:/|out of|of) ?(?P<top>\d{{1,9}})| ?(?P<percent>%)|[ :=–—.)(\[-]+{_LABEL})?"
 )

@@ -78,7 +78,7 @@ EXTREMES = _set("min max")
 FAULTS = _set("error errors issue issues problem problems mistakes")
 """`Accuracy errors` is not accuracy."""
 SUMMARIES = _set(
-    "total totals sum mean means average averages avg median count sd stdev mittelwert moyenne media"
+    "summary total totals sum mean means average averages avg median count sd stdev mittelwert moyenne media"
 )
 PARTS = _set(
     "sheet tabelle feuil feuille hoja foglio blad list part batch page set doc document day round week"
@@ -97,7 +97,7 @@ WORDS_IN_LABEL = 3
 """A longer text is a sentence, and not a name or a label."""
 
 _SEGMENT_NUMBER = re.compile(
-    r"(?i:#|s|seg|segment|sent|sentence|line|item)?[ _.#-]?(?:(\d{1,3}(?:[,. ]\d{3}){1,2})|(\d{1,9})(?:[.,]0{0,2})?)"
+    r"(?i:#|q|s|seg|segment|sent|sentence|line|item)?[ _.#-]?(?:(\d{1,3}(?:[,. ]\d{3}){1,2})|(\d{1,9})(?:[.,]0{0,2})?)"
 )
 _RUN = re.compile(r"\d+|[^\W\d_]+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
