@@ -105,3 +105,8 @@ def test_compounds_split_into_known_parts():
     assert splitter.split("Gartenfenster") == ("garten", "fenster")
     assert splitter.split("Fenster") == ("fenster",)
     assert CompoundSplitter({"car": 9, "pet": 9}, "en").split("carpet") == ("carpet",)
+
+
+def test_a_part_that_is_a_compound_is_split_too():
+    splitter = CompoundSplitter({"ausgabe": 9, "format": 9, "ausgabeformat": 2, "optionen": 9}, "de")
+    assert splitter.split("Ausgabeformatoptionen") == ("ausgabe", "format", "optionen")

@@ -43,6 +43,7 @@ def french():
         ("Open A1:B2", "ouvrir a1 : b2", "Ouvrir A1:B2"),
         ("  Open the file\nClose it\n", "ouvrir le fichier fermer", "  Ouvrir le fichier\nFermer\n"),
         ("Open the file", 'ouvrir " le fichier )', "Ouvrir le fichier"),
+        ("Open (the file)", "ouvrir ( le fichier ）", "Ouvrir (le fichier)"),
         ("if it opens", "si il ouvre", "s’il ouvre"),
         ("Open {{ name }}", "ouvrir {{name}}", "Ouvrir {{ name }}"),
     ],

@@ -40,6 +40,7 @@ def test_any_text_comes_back_whole_and_both_routes_give_the_same_keys():
         ("Don't use the user's 'd' key", ["don't", "use", "the", "user", "'s", "'", "d", "'", "key"]),
         ("Kickdown-Schalter - aus", ["kickdown", HYPHEN, "schalter", "-", "aus"]),
         ("Dateiname und -pfad", ["dateiname", "und", "-", "pfad"]),
+        ("e.g. a", ["e", ".", "g", ".", "a"]),
         ("第3章です", ["第", "3", "章", "で", "す"]),
         ("об'єкт", ["об'єкт"]),
     ],
@@ -54,7 +55,10 @@ def test_keys(text, keys):
         (Kind.NUMBER, "7 1,234.5"),
         (Kind.PLACEHOLDER, "%s %2$d %-5.2f %(Name)s %1 {Name} ${HOME} {{Name}}"),
         (Kind.URL, "https://example.org/A_b?c=1&d=2"),
-        (Kind.CODE, r"-X --dry-run \watch $HOME /usr/Bin/x Notes.txt .csv &amp; </b> Me@example.org"),
+        (
+            Kind.CODE,
+            r"-X --dry-run \watch $HOME /usr/Bin/x Notes.txt raw_io.c .csv &amp; </b> Me@example.org",
+        ),
     ],
 )
 def test_protected_tokens_stay_whole_and_keep_their_case(expected, tokens):

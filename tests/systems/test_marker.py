@@ -168,3 +168,18 @@ def test_a_correction_holds_for_a_compound_that_would_be_split(marker, tmp_path)
 def test_a_content_word_may_hold_a_negation(marker):
     pairs = [("ungültig", target) for target in ("not valid", "not valid", "valid")]
     assert texts(marker(pairs, "de-en"), "ungültig!") == ["not valid!"]
+
+
+def test_no_word_moves_into_brackets(marker):
+    words = {
+        "Liste": "list",
+        "Datei": "file",
+        "Rolle": "role",
+        "Sicht": "view",
+        "zeigen": "show",
+        "öffnen": "open",
+    }
+    nouns, verbs = list(words)[:4], list(words)[4:]
+    pairs = [(f"{noun} {verb}", f"{words[verb]} {words[noun]}") for noun in nouns for verb in verbs]
+    [translation] = marker([*words.items(), *pairs] * 5, "de-en").translate(["[Datei] Rolle zeigen"])
+    assert all("[file]" in each.text.lower() for each in translation.alternatives)

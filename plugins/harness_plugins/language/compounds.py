@@ -78,7 +78,10 @@ class CompoundSplitter:
         splits = [
             parts for parts in self._divide(word, _MOST_PARTS) if len(parts) > 1 and self._mean(parts) > count
         ]
-        return min(splits, key=self._rank, default=(word,))
+        if not splits:
+            return (word,)
+        # A part may be a compound too, which train then has only in its own parts.
+        return tuple(piece for part in min(splits, key=self._rank) for piece in self.split(part))
 
     def _divide(self, rest: str, most: int) -> Iterator[_Parts]:
         if self._count(rest):

@@ -31,6 +31,7 @@ _CODE = "|".join(
         r"</[A-Za-z][A-Za-z0-9]*>|<(?:[biup]|[A-Za-z]+/|br|em|tt|code|strong)>",  # <b>, but not <file>
         rf"(?<![\w/>\]])~?(?:/\.?{_ASCII_WORD}++(?:[.-]{_ASCII_WORD}++)*+){{2,}}/?",  # /usr/bin
         rf"(?<![\w.])(?:[A-Za-z_]{_ASCII_WORD}++)?(?:\.[a-z]{_ASCII_WORD}++)++(?!\p{{Latin}})",  # notes.txt
+        rf"(?<![\w.])[A-Za-z_]{_ASCII_WORD}{{2,}}+\.[a-z](?!\.?\p{{Latin}}|\d)",  # main.c, but not e.g
     )
 )
 # l'objet, jusqu'à, dell'anno; but not the 'd' in quotes, nor the first half of I'm.

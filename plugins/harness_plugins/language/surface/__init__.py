@@ -11,7 +11,7 @@ from harness_plugins.language.surface.drafts import Drafts
 from harness_plugins.language.surface.elision import Elision, learn_elision
 from harness_plugins.language.surface.marks import Marks, learn_marks
 from harness_plugins.language.surface.partners import learn_partners
-from harness_plugins.language.surface.protected import drop_stray_marks, restore_protected
+from harness_plugins.language.surface.protected import drop_stray_marks, match_brackets, restore_protected
 from harness_plugins.language.surface.spacing import Spacing, learn_spacing
 from harness_plugins.language.tokens import Tokens, tokenise
 
@@ -64,7 +64,7 @@ class Surface:
             source_keys = set(tokens.keys)
             for keys in its_candidates:
                 restored = restore_protected(tokens.keys, keys, self._partners) if source_keys else []
-                restored = drop_stray_marks(tokens.keys, restored, self._partners)
+                restored = drop_stray_marks(tokens.keys, match_brackets(restored), self._partners)
                 waiting.append((tokens, self._elision.apply(restored, source_keys)))
                 size += len(tokens.keys) + len(keys)
                 if size > _TOKENS_AT_ONCE:

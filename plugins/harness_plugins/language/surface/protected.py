@@ -8,6 +8,7 @@ from harness_plugins.language.surface.partners import UNLINKED, Partners, link
 from harness_plugins.language.tokens import QUOTE, Kind, is_protected, kind
 
 PAIRED_MARKS = ((QUOTE, QUOTE), ("(", ")"), ("[", "]"), ("{", "}"))
+_ROUND_BRACKETS = {"(": ")", "（": "）"}
 _DIGITS = re.compile(r"\d+")
 _POSITION = re.compile(r"(?<=^%)\d+\$")
 _TAKES_NEXT_ARGUMENT = re.compile(r"%[^($]*[A-Za-z@]|\{(?:[!:].*)?\}")
@@ -42,6 +43,16 @@ def restore_protected(source: Sequence[str], keys: Sequence[str], partners: Part
     lost = [at for at in lost if not any(_stands_for(word, source[at], partners) for word in words)]
     in_order = filter(is_positional, wanted)
     return [next(in_order) if is_positional(key) else key for key in _insert(source, lost, target, partners)]
+
+
+def match_brackets(keys: Sequence[str]) -> list[str]:
+    """A round bracket closes in the width that it opened in, though the two came from different examples."""
+    matched, awaited = [], []
+    for key in keys:
+        if key in _ROUND_BRACKETS:
+            awaited.append(_ROUND_BRACKETS[key])
+        matched.append(awaited.pop() if awaited and key in _ROUND_BRACKETS.values() else key)
+    return matched
 
 
 def drop_stray_marks(source: Sequence[str], keys: list[str], partners: Partners) -> list[str]:

@@ -5,10 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from harness_plugins.language.arrays import Ints, Places, owners, starts_of
+from harness_plugins.language.arrays import Ints, Longs, Places, owners, running_total, starts_of
 from harness_plugins.language.bitext import END
-from harness_plugins.language.tokens import HYPHEN
+from harness_plugins.language.tokens import HYPHEN, QUOTE
 from harness_plugins.systems.marker.chunks import CONTENT, PUNCTUATION, chunk, clause_ends, is_function
+
+_BRACKETS = {"(": 1, ")": -1, "（": 1, "）": -1, "[": 1 << 8, "]": -(1 << 8)}
 
 
 class Text:
@@ -38,6 +40,13 @@ class Text:
     def content_before(self) -> Ints:
         """How many content words come before each place."""
         return starts_of(self.roles == CONTENT)
+
+    def left_open(self, starts: Places, ends: Places) -> Longs:
+        """A number for the brackets and quotes that have no mate within each span: 0 if there are none."""
+        brackets = running_total(np.array([_BRACKETS.get(word, 0) for word in self.words])[self.tokens])
+        quotes = starts_of(np.array([word == QUOTE for word in self.words])[self.tokens])
+        left: Longs = 2 * (brackets[ends] - brackets[starts]) + (quotes[ends] - quotes[starts]) % 2
+        return left
 
     def near(self, values: Ints, origins: Places, places: Places, missing: int = END) -> Ints:
         """The values at `places`, or `missing` where one is not in the sentence of its origin."""

@@ -19,14 +19,13 @@ from harness_plugins.language.arrays import (
 from harness_plugins.language.bitext import UNKNOWN
 from harness_plugins.language.hashing import Digests, Spans, code, combine
 from harness_plugins.language.links import Links
-from harness_plugins.language.tokens import QUOTE, Kind, kind
+from harness_plugins.language.tokens import Kind, is_protected, kind
 from harness_plugins.systems.marker.chunked_text import Text
 from harness_plugins.systems.marker.stores import LONGEST_FRAGMENT, Store, Stores, context_keys
 
 _LONGEST_TRANSLATION = 24
 _MOST_TRANSLATIONS = 30
 _LEAST_PROBABILITY = 1e-6
-_BRACKETS = {"(": 1, ")": -1, "（": 1, "）": -1, "[": 1 << 8, "]": -(1 << 8)}
 
 
 @dataclass(frozen=True)
@@ -134,26 +133,24 @@ def _is_usable(source: Text, target: Text, spans: Ints) -> Flags:
     """Whether each is short enough, has the same numbers and placeholders on both sides, and leaves the same
     brackets and quotes open."""
     start, end, target_start, target_end = spans.T
-    (kept, quotes), (target_kept, target_quotes) = _checksums(source), _checksums(target)
+    kept, target_kept = _checksums(source), _checksums(target)
     usable: Flags = (
         (end - start <= LONGEST_FRAGMENT)
         & (target_end - target_start <= _LONGEST_TRANSLATION)
         & (kept[end] - kept[start] == target_kept[target_end] - target_kept[target_start])
-        & (quotes[end] ^ quotes[start] == target_quotes[target_end] ^ target_quotes[target_start])
+        & (source.left_open(start, end) == target.left_open(target_start, target_end))
     )
     return usable
 
 
-def _checksums(text: Text) -> tuple[Longs, Flags]:
-    """Before each place: a checksum of what must pass through, and whether the number of quotes is odd."""
-    checksums = np.array([_checksum(word) for word in text.words])
-    is_quote = np.array([word == QUOTE for word in text.words])
-    return running_total(checksums[text.tokens]), starts_of(is_quote[text.tokens]) % 2 == 1
+def _checksums(text: Text) -> Longs:
+    """Before each place, a checksum of the protected tokens."""
+    return running_total(np.array([_checksum(word) for word in text.words])[text.tokens])
 
 
 def _checksum(word: str) -> int:
-    if kind(word) < Kind.NUMBER:
-        return _BRACKETS.get(word, 0)
+    if not is_protected(word):
+        return 0
     # 1.5 and 1,5 are the same number.
     return code(word.replace(",", ".") if kind(word) is Kind.NUMBER else word)
 

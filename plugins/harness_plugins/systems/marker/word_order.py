@@ -59,6 +59,8 @@ def move_odds(weights: Floats, text: Text, ids: Ints) -> Doubles:
     passing, stopping = -np.logaddexp(0, -odds), -np.logaddexp(0, odds)
     moves: Doubles = np.cumsum(passing, axis=1) - stopping[:, :1]
     moves[:, :-1] += stopping[:, 1:]
+    # No word moves into brackets or quotes, or out of them.
+    moves.flat[text.left_open(np.maximum(movers - distances - 1, 0), movers) != 0] = -np.inf
     return moves
 
 
