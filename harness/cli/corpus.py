@@ -123,7 +123,7 @@ def _load(name: str | None, request: CorpusRequest, plugins: PluginRequest) -> "
 def _write_parts(corpus: "Corpus", folder: Path, format: str) -> None:
     from harness.corpus.folders import PARTS
     from harness.corpus.summary import outline
-    from harness.corpus.writing import plain_text_files
+    from harness.corpus.writing.line_aligned import plain_text_files
 
     files = {folder / name: [data] for name, data in plain_text_files(corpus).items()}
     if strays := sorted({path for part in PARTS for path in folder.glob(f"{part}.*")} - files.keys()):

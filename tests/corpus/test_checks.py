@@ -5,7 +5,8 @@ import re
 import pytest
 from sacrebleu.metrics import BLEU, CHRF, TER
 
-from harness.api import load_corpus
+from harness.api import HarnessError, load_corpus
+from harness.corpus.scoring_set import scoring_set_of_lists
 
 
 @pytest.fixture
@@ -164,3 +165,11 @@ def test_outputs_in_the_source_language_get_a_warning(score, sides):
     sources, references, _ = sides
     outputs = [source.partition(" ")[2] for source in sources]
     assert "reads more like the source" in score(sources, references, outputs).err
+
+
+def test_lists_are_cleaned_and_checked_like_files():
+    corpus = scoring_set_of_lists([[" un  deux", ""]], ["one two", "three"], "en-fr")
+    assert [pair.target for pair in corpus.test] == ["un deux", ""]
+    assert "1 empty reference" in corpus.warnings[0]
+    with pytest.raises(HarnessError, match="reference 2 has 1 lines, but reference 1 has 2"):
+        scoring_set_of_lists([["un", "deux"], ["un"]], None, "en-fr")

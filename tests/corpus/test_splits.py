@@ -7,6 +7,9 @@ from calendar import month_name
 import pytest
 
 from harness.api import HarnessError, load_corpus
+from harness.corpus.request import CorpusRequest
+from harness.corpus.resolve import resolve_training
+from harness.plugins.setup import Setup
 
 
 def table(count, start=0, **columns):
@@ -211,3 +214,9 @@ def test_dates_that_could_be_either_way_round_are_said_to_be_unused(write):
     corpus = load_corpus(write("a.tsv", table(9, date=lambda n: f"0{n + 1}/02/2024")))
     assert any("'01/02/2024' are unclear" in note for note in corpus.notes)
     assert "runs of neighbouring segments" in corpus.notes[-1]
+
+
+@pytest.mark.parametrize(("test_size", "expected"), [(None, (95, 5, 0)), (20, (70, 10, 20))])
+def test_a_corpus_only_to_train_on_gives_up_no_test_set_unasked(test_size, expected, write):
+    request = CorpusRequest(str(write("a.tsv", table(100))), test_size=test_size)
+    assert sizes(resolve_training(request, Setup.load())) == expected

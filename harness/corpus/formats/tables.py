@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import replace
 from itertools import islice
-from operator import itemgetter
 
 from harness.corpus.files import InputFile
 from harness.corpus.formats.columns import Layout, Rows, find_layout
@@ -57,46 +56,52 @@ def where_in(file: InputFile, sheet: Sheet) -> str:
 
 
 def table_units(file: InputFile, sheet: Sheet, layout: Layout, options: ReadOptions) -> Units:
-    rows: Rows = sheet.rows
+    where = where_in(file, sheet)
     if not sheet.name:
-        _refuse_extra_cells(file, rows, layout)
-    if layout.header is not None:
-        header = rows[layout.header]
-        rows = [row for row in rows[layout.header + 1 :] if row != header]  # Joined files repeat it.
-        if layout.source is not None and len(list(filter(None, header))) > 2:
+        _refuse_extra_cells(file, sheet.rows, layout)
+    if layout.header is not None and layout.source is not None:
+        header = sheet.rows[layout.header]
+        if sum(map(bool, header)) > 2:
             source, *targets = (f"'{header[place]}'" for place in (layout.source, *layout.targets))
-            options.say(f"{where_in(file, sheet)}: source {source}, translation {' and '.join(targets)}.")
-    shortest = min(map(len, rows), default=0)
-
-    def column(place: int | None) -> list[str]:
-        if place is None:
-            return []
-        if place < shortest:
-            return list(map(itemgetter(place), rows))
-        return [row[place] if place < len(row) else "" for row in rows]
-
-    # Empty rows go, but in a lone column one may be an empty translation.
-    if layout.source is not None and not all(map(str.strip, column(layout.source))):
-        rows = [row for row in rows if "".join(row).strip()]
-
-    dates = sortable_dates(column(layout.date))
-    if not any(dates) and (date := next(filter(None, column(layout.date)), None)):
-        options.say(
-            f"{where_in(file, sheet)}: dates such as '{date[:30]}' are unclear, and were not used; "
-            "write them as 2024-01-31."
-        )
+            options.say(f"{where}: source {source}, translation {' and '.join(targets)}.")
+    rows = _rows_of_segments(sheet.rows, layout)
+    first, *others = (_column(rows, place) for place in layout.targets)
     return Units(
         file,
         layout.languages,
-        column(layout.source),
-        column(layout.targets[0]),
-        [column(place) for place in layout.targets[1:]],
-        documents=column(layout.document),
-        ids=column(layout.id),
-        dates=dates,
+        _column(rows, layout.source),
+        first,
+        others,
+        documents=_column(rows, layout.document),
+        ids=_column(rows, layout.id),
+        dates=_dates(_column(rows, layout.date), where, options),
         skipped=Counter("title rows" for row in sheet.rows[: layout.header or 0] if any(row)),
         by_position=True,
     )
+
+
+def _rows_of_segments(rows: Rows, layout: Layout) -> Rows:
+    if layout.header is not None:
+        header = rows[layout.header]
+        rows = [row for row in rows[layout.header + 1 :] if row != header]  # Joined files repeat it.
+    # Empty rows go, but in a lone column one may be an empty translation.
+    if all(map(str.strip, _column(rows, layout.source))):
+        return rows
+    return [row for row in rows if "".join(row).strip()]
+
+
+def _column(rows: Rows, place: int | None) -> list[str]:
+    return [] if place is None else [row[place] if place < len(row) else "" for row in rows]
+
+
+def _dates(cells: list[str], where: str, options: ReadOptions) -> list[str]:
+    dates = sortable_dates(cells)
+    if any(cells) and not any(dates):
+        example = next(filter(None, cells))[:30]
+        options.say(
+            f"{where}: dates such as '{example}' are unclear, and were not used; write them as 2024-01-31."
+        )
+    return dates
 
 
 def _refuse_extra_cells(file: InputFile, rows: Rows, layout: Layout) -> None:

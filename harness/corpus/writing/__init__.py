@@ -2,17 +2,15 @@
 
 import lzma
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
 from harness.corpus.files import InputFile
-from harness.corpus.folders import LANGUAGES_FILE, PARTS
-from harness.corpus.formats.lines import DOCUMENTS
 from harness.corpus.part import Part
 from harness.corpus.writing import bilingual, tables
 from harness.errors import HarnessError
-from harness.records import Corpus, Languages, Pair
+from harness.records import Languages
 
 Writer = Callable[[Part, Languages], Iterable[bytes]]
 
@@ -54,27 +52,3 @@ def writer_for(path: Path) -> Writer:
         yield packer.flush()
 
     return write if path.suffix.lower() in _WRITERS else pack
-
-
-def plain_text_files(corpus: Corpus) -> dict[str, bytes]:
-    """By name, a file for each side of each part that has pairs, with a segment to a line."""
-    source, target = corpus.languages.source, corpus.languages.target
-    if source == target:
-        source, target = "src", "tgt"
-    files = {LANGUAGES_FILE: [str(corpus.languages)]}
-    for part in PARTS:
-        pairs: Sequence[Pair] = getattr(corpus, part)
-        if pairs:
-            files[f"{part}.{source}"] = [pair.source for pair in pairs]
-            for number, references in enumerate(_reference_lines(pairs), 1):
-                files[f"{part}.ref{number}.{target}" if number > 1 else f"{part}.{target}"] = references
-        if any(pair.document for pair in pairs):
-            files[f"{part}.{DOCUMENTS}"] = [pair.document or "" for pair in pairs]
-    return {name: "".join(tables.tab_separated([lines])).encode() for name, lines in files.items()}
-
-
-def _reference_lines(pairs: Sequence[Pair]) -> list[list[str]]:
-    """A segment with fewer references than others repeats its first, as an empty line would count in TER."""
-    most = max(len(pair.references) for pair in pairs)
-    rows = ((*pair.references, *[pair.target] * most) for pair in pairs)
-    return [list(lines) for lines in islice(zip(*rows, strict=False), most)]
