@@ -64,7 +64,7 @@ WHOLE = {
         ["id", "system", "judge", "Intelligibility (0-3)", "Accuracy score"],
         *BY_CRITERION,
     ],
-    "misspelt criteria": [["id", "system", "judge", "Inteligibility", "Acc."], *BY_CRITERION],
+    "misspelt criteria": [["id", "system", "judge", "Inteligibility", "Acuracy"], *BY_CRITERION],
     "judges as columns": [
         ["segment", "system", "criterion", "Anna", "Ben"],
         *([n, s, c, *(score(n, s, j, c) for j in JUDGES)] for n, s in ITEMS for c in CRITERIA),

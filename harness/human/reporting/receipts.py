@@ -1,16 +1,17 @@
 """What the `human` commands tell the user that they did: as JSON, and as blocks to print."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from harness.blocks import Column, Table
+from harness.blocks import Cell, Column, Table
 from harness.human.carrying import Carried
 from harness.human.criteria import Criterion, scale_text
 from harness.human.exporting.export import Export
 from harness.human.importing.importer import Import
 from harness.human.importing.ratings.score_cells import Reading
+from harness.human.judgements import Rating, RatingKey
 from harness.human.reporting.progress import sheet_progress
 from harness.human.reporting.sections import progress_table
 from harness.human.store import Change, Store
@@ -38,8 +39,8 @@ class Receipt:
     blocks: list[str | Table]
 
 
-def _columns(*headings: str) -> tuple[Column, ...]:
-    return tuple(map(Column, headings))
+def _table(title: str, headings: str, rows: Iterable[tuple[Cell, ...]], note: str = "") -> Table:
+    return Table(title, tuple(map(Column, headings.split(", "))), tuple(rows), note)
 
 
 def export_receipt(export: Export) -> Receipt:
@@ -51,39 +52,33 @@ def export_receipt(export: Export) -> Receipt:
     saved = export.outputs - export.sent
     reasons = ", ".join(f"{name}: {count:,}" for name, count in savings.items() if count)
     saving = f", which saves {saved / export.outputs:.0%} ({reasons})" if saved else ""
-    rows = tuple(
+    rows = (
         (w.judge, w.segments, w.rows, w.controls, w.ratings, w.words, "\n".join(w.files))
         for w in export.judges
     )
     blocks: list[str | Table] = [
         f"Sampled {counted(export.segments, 'segment')} of {listed(export.systems)} for {listed(export.criteria)}.",
         f"Of {counted(export.outputs, 'output')}, {export.sent:,} need a judge{saving}.",
-        Table(
-            "Workload", _columns("Judge", "Segments", "Rows", "Controls", "Ratings", "Words", "File"), rows
-        ),
+        _table("Workload", "Judge, Segments, Rows, Controls, Ratings, Words, File", rows),
         f"The sheets are in {export.folder}. Send each judge their own; the key stays with the run.",
     ]
     return Receipt(to_plain(export) | {"saved": saved}, blocks)
 
 
-def _changed_ratings(change: Change) -> list[_Changed]:
+def _as_given(key: RatingKey, rating: Rating) -> RatingKey:
     """A rating that is credited to several systems is one rating."""
+    return key._replace(system="") if rating.shared else key
+
+
+def _changed_ratings(change: Change) -> list[_Changed]:
     before, revision = change.before.ratings, change.revision
     groups = defaultdict(list)
     for key in [*revision.given, *revision.removed]:
         old, new = before.get(key), revision.given.get(key)
-        groups[key._replace(system="") if (new or before[key]).shared else key, old, new].append(key.system)
+        groups[_as_given(key, new or before[key]), old, new].append(key.system)
     return [
-        _Changed(
-            key.judge,
-            key.criterion,
-            key.segment + 1,
-            systems,
-            key.control,
-            old and old.score,
-            new and new.score,
-        )
-        for (key, old, new), systems in groups.items()
+        _Changed(judge, criterion, segment + 1, systems, control, old and old.score, new and new.score)
+        for ((judge, criterion, segment, _, control), old, new), systems in groups.items()
     ]
 
 
@@ -114,8 +109,8 @@ def _changes_table(replaced: Sequence[_Changed]) -> Table:
         what = ", ".join(systems) + (f" ({control})" if control else "")
         rows.append((judge, criterion, str(segment), what, f"{before:g}", f"{after:g}"))
     note = f"The first {len(rows)} of {len(replaced):,}; --format json lists all."
-    columns = _columns("Judge", "Criterion", "Segment", "System", "Was", "Now")
-    return Table("Changed ratings", columns, tuple(rows), note if len(rows) < len(replaced) else "")
+    headings = "Judge, Criterion, Segment, System, Was, Now"
+    return _table("Changed ratings", headings, rows, note if len(rows) < len(replaced) else "")
 
 
 def _sheet_dict(reading: Reading, criteria: Mapping[str, Criterion]) -> dict[str, Any]:
@@ -140,7 +135,7 @@ def import_receipt(done: Import) -> Receipt:
         title = f"{reading.origin}: {counted(sheet['scores'], 'score')}{by}"
         left_out = [("left out", f"{what}: {count:,}") for what, count in reading.left_out.items()]
         rows = (*sheet["understood"].items(), *left_out)
-        blocks.append(title if rows in shown else Table(title, _columns("What", "Understood as"), rows))
+        blocks.append(title if rows in shown else _table(title, "What, Understood as", rows))
         shown.add(rows)
     change = change_receipt(done.change)
     ratings = sum(sheet["scores"] for sheet in sheets)
@@ -158,20 +153,13 @@ def status_receipt(run: Run) -> Receipt:
     store = Store(run)
     judgements = store.read()
     progress = sheet_progress(run)
-    given = {
-        (key._replace(system="") if rating.shared else key, rating.text)
-        for key, rating in judgements.ratings.items()
-    }
+    given = {(_as_given(key, rating), rating.text) for key, rating in judgements.ratings.items()}
     counts = sorted(Counter((key.judge, key.criterion) for key, _ in given).items())
     history = tuple((revision.number, revision.time, revision.description) for revision in store.revisions())
     tables = [
         progress_table(progress),
-        Table(
-            "Ratings stored",
-            _columns("Judge", "Criterion", "Ratings"),
-            tuple((*key, count) for key, count in counts),
-        ),
-        Table("History", _columns("Revision", "Time", "What"), history),
+        _table("Ratings stored", "Judge, Criterion, Ratings", ((*key, count) for key, count in counts)),
+        _table("History", "Revision, Time, What", history),
     ]
     data = {
         "sheets": to_plain(progress),
@@ -180,7 +168,5 @@ def status_receipt(run: Run) -> Receipt:
         ],
         "revisions": [dict(zip(("number", "time", "description"), row, strict=True)) for row in history],
     }
-    nothing = (
-        f"No sheets or ratings yet. Start with: harness human export {run.paths.folder} --judges NAME,..."
-    )
+    nothing = "No sheets or ratings yet. Start with: harness human export RUN --judges NAME,..."
     return Receipt(data, [table for table in tables if table.rows] or [nothing])

@@ -50,10 +50,8 @@ class HeadingParser:
 
     def criterion(self, text: str) -> str | None:
         key = squashed(text)
-        if known := self._declared.get(key) or vocabulary.CRITERION_ALIASES.get(key):
-            return known
-        if key in vocabulary.CRITERIA:
-            return key
+        if key in self._declared or key in vocabulary.CRITERIA:
+            return self._declared.get(key) or " ".join(word.key for word in words_of(text))
         is_one_word = len(words_of(text)) == 1
         return next(iter(get_close_matches(key, STANDARD, 1, _MISSPELT)), None) if is_one_word else None
 
@@ -140,12 +138,9 @@ class _Words:
             label = self.left.get(place + 1)
             if label is None:
                 continue
-            is_spelt_out = word.key in vocabulary.ROLES["judge"] and (
-                label.key.isdecimal() or len(label.key) == 1
-            )
-            is_initial = (
-                word.key in vocabulary.JUDGE_INITIALS and label.key.isdecimal() and word.end == label.start
-            )
+            is_number = label.key.isdecimal()
+            is_spelt_out = word.key in vocabulary.ROLES["judge"] and (is_number or len(label.key) == 1)
+            is_initial = word.key in vocabulary.JUDGE_INITIALS and is_number and word.end == label.start
             if is_spelt_out or is_initial:
                 return [self._span(self.left.pop(place), self.left.pop(place + 1))]
         return []

@@ -47,16 +47,8 @@ CRITERIA = _set(
     "terminology spelling punctuation readability naturalness clarity comprehensibility acceptability coherence "
     "consistency completeness correctness usability quality overall pragmatics pragmatic semantics semantic "
     "syntax morphosyntactic register tone genauigkeit verstandlichkeit lesbarkeit grammatik fluidite fidelite "
-    "intelligibilite exactitude fluidez adecuacion inteligibilidad exactitud"
+    "wordorder intelligibilite exactitude fluidez adecuacion inteligibilidad exactitud"
 )
-CRITERION_ALIASES = {
-    "acc": "accuracy",
-    "intel": "intelligibility",
-    "intell": "intelligibility",
-    "adeq": "adequacy",
-    "flu": "fluency",
-    "wordorder": "word order",
-}
 JUDGE_INITIALS = _set("r j a e")
 """As in r1 and J2."""
 SCORES = _set(
