@@ -1,17 +1,24 @@
 """The experiment of Carl and Hansen, "Linking Translation Memories with Example-Based Machine Translation"."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from statistics import fmean
-from typing import Any
+from typing import TYPE_CHECKING
 
-from harness.api import Cell, Column, Corpus, Experiment, NotApplicableError, Pair, Section, Table, option
+from harness.api import Cell, Column, Corpus, Experiment, Pair, Section, Table, option
+from harness_plugins.experiments.steps import Runner, failures, require_train, score_cells
+
+if TYPE_CHECKING:
+    from harness.api import Report
 
 _MEMORIES = ("stm", "ltm")
 _SYSTEMS = (*_MEMORIES, "edgar")
 _HAND_OVER = 80
 """The match score that the paper expects a memory's users to choose."""
 _LINKED_AT_HAND_OVER = f"linked-{_HAND_OVER}"
+_FAIR, _FAIR_ON_OWN_TEXT = 50, 66
+"""The least TS1 that the paper counts in its tables, beside the ideal."""
 _METRICS = ("ts1", "ts2", "chrf", "bleu")
 
 
@@ -25,6 +32,7 @@ class _Segment:
 
 
 _Results = Mapping[str, Sequence[_Segment]]
+_Figures = Mapping[str, float | None]
 
 
 class CarlHansen(Experiment):
@@ -39,13 +47,12 @@ class CarlHansen(Experiment):
 
     options: Options
 
-    def conduct(self, corpus: Corpus, run: Callable[..., Any]) -> list[Section]:
-        if not corpus.train:
-            raise NotApplicableError(f"{corpus.name} has no training pairs; give a corpus that has some")
+    def conduct(self, corpus: Corpus, run: Runner) -> list[Section]:
+        require_train(corpus)
         sizes = sorted({min(self.options.small, len(corpus.train)), len(corpus.train)})
         return [self._trial(replace(corpus, train=_spread(corpus.train, size)), run) for size in sizes]
 
-    def _trial(self, corpus: Corpus, run: Callable[..., Any]) -> Section:
+    def _trial(self, corpus: Corpus, run: Runner) -> Section:
         size = len(corpus.train)
         own_text = replace(corpus, dev=(), test=_spread(corpus.train, self.options.own_text))
         own_report = run(f"{size}-own-text", own_text, systems=_SYSTEMS, metrics=_METRICS)
@@ -57,22 +64,26 @@ class CarlHansen(Experiment):
             metrics=_METRICS,
         )
         title = f"{corpus.name}, trained on {size:,} pairs"
-        if failures := [*_failures(own_report), *_failures(report)]:
-            return Section(title, tuple(dict.fromkeys(failures)))
+        if reasons := failures(own_report) + failures(report):
+            return Section(title, tuple(dict.fromkeys(reasons)))
         own, test = _results(own_report), _results(report)
-        unsure = [place for place, segment in enumerate(test["stm"]) if segment.match <= _HAND_OVER]
-        hard = {system: [segments[place] for place in unsure] for system, segments in test.items()}
+        is_near = [segment.match > _HAND_OVER for segment in test["stm"]]
+        near, far = _only(test, is_near), _only(test, [not each for each in is_near])
         return Section(
             title,
             (
-                _scores(f"{len(own_text.test):,} segments of their own training text", own, 66),
-                _scores(f"All {len(corpus.test):,} test segments", test, 50),
+                _scores(
+                    f"{len(own_text.test):,} segments of their own training text", own, _FAIR_ON_OWN_TEXT
+                ),
+                _scores(f"All {len(corpus.test):,} test segments", test, _FAIR),
                 _self_estimation(test),
                 _scores(
-                    f"The {len(unsure):,} test segments where stm's M is {_HAND_OVER}% or less", hard, 50
+                    f"The {len(far['stm']):,} test segments where stm's M is {_HAND_OVER}% or less",
+                    far,
+                    _FAIR,
                 ),
                 _linkage(report),
-                _findings(own, test, hard, report),
+                _findings(own, test, near, far, report),
             ),
         )
 
@@ -82,17 +93,7 @@ def _spread(pairs: Sequence[Pair], size: int) -> Sequence[Pair]:
     return pairs if size >= len(pairs) else [pairs[step * len(pairs) // size] for step in range(size)]
 
 
-def _failures(report: Any) -> list[str]:
-    manifest = report.run.manifest
-    entries = (*manifest.systems.items(), *manifest.metrics.items())
-    return [
-        f"No figures, as {name} did not finish: {entry.reason}"
-        for name, entry in entries
-        if entry.status != "ok"
-    ]
-
-
-def _results(report: Any) -> _Results:
+def _results(report: "Report") -> _Results:
     results = {}
     for system in _SYSTEMS:
         matches = [100 * (translation.confidence or 0) for translation in report.run.translations(system)]
@@ -101,6 +102,10 @@ def _results(report: Any) -> _Results:
         rows = zip(matches, *scores, strict=True)
         results[system] = [_Segment(*(round(value, 6) for value in row)) for row in rows]
     return results
+
+
+def _only(results: _Results, chosen: Sequence[bool]) -> _Results:
+    return {system: list(compress(segments, chosen)) for system, segments in results.items()}
 
 
 def _mean(values: Sequence[float]) -> float | None:
@@ -148,14 +153,10 @@ def _certain(segments: Sequence[_Segment]) -> list[_Segment]:
     return [segment for segment in segments if segment.match == 100]
 
 
-def _linkage(report: Any) -> Table:
-    entries, scores = report.run.manifest.systems, report.scores
+def _linkage(report: "Report") -> Table:
+    entries = report.run.manifest.systems
     rows = tuple(
-        (
-            system,
-            entries[system].facts.get("threshold"),
-            *(scores[system][metric].value for metric in _METRICS),
-        )
+        (system, entries[system].facts.get("threshold"), *score_cells(report, system, _METRICS))
         for system in ("stm", "edgar", _LINKED_AT_HAND_OVER, "linked")
     )
     columns = (Column("System"), Column("Threshold", 0), *map(Column, ("TS1", "TS2", "chrF", "BLEU")))
@@ -163,32 +164,18 @@ def _linkage(report: Any) -> Table:
     return Table("The linked system on all test segments", columns, rows, note)
 
 
-def _findings(own: _Results, test: _Results, hard: _Results, report: Any) -> Table:
+def _findings(own: _Results, test: _Results, near: _Results, far: _Results, report: "Report") -> Table:
     """Each of the paper's findings, as a figure that should exceed the best of its rivals."""
-    near = [place for place, segment in enumerate(test["stm"]) if segment.match > _HAND_OVER]
-    on_near = {system: _mean([test[system][place].ts1 for place in near]) for system in _SYSTEMS}
-    overall = {
-        system: report.scores[system]["ts1"].value for system in ("stm", "edgar", _LINKED_AT_HAND_OVER)
-    }
+    sure = {memory: _sure(test[memory]) for memory in _MEMORIES}
+    linked = _LINKED_AT_HAND_OVER
+    overall = {system: report.scores[system]["ts1"].value for system in ("stm", "edgar", linked)}
     claims = (
-        (
-            "stm has most ideal translations of its own text",
-            "stm",
-            {name: _share(own[name], 100) for name in own},
-        ),
-        ("stm has most ideal translations of test", "stm", {name: _share(test[name], 100) for name in test}),
-        (
-            "stm's high M is ideal more often than ltm's",
-            "stm",
-            {name: _share(_sure(test[name]), 100) for name in _MEMORIES},
-        ),
-        (f"stm has the best TS1 where M > {_HAND_OVER}", "stm", on_near),
-        (
-            f"edgar has the best TS1 where M ≤ {_HAND_OVER}",
-            "edgar",
-            {name: _mean([each.ts1 for each in hard[name]]) for name in hard},
-        ),
-        (f"Linking at {_HAND_OVER} gives a better TS1 than either part", _LINKED_AT_HAND_OVER, overall),
+        ("stm has most ideal translations of its own text", "stm", _ideal(own)),
+        ("stm has most ideal translations of test", "stm", _ideal(test)),
+        ("stm's high M is ideal more often than ltm's", "stm", _ideal(sure)),
+        (f"stm has the best TS1 where M > {_HAND_OVER}", "stm", _mean_ts1(near)),
+        (f"edgar has the best TS1 where M ≤ {_HAND_OVER}", "edgar", _mean_ts1(far)),
+        (f"Linking at {_HAND_OVER} gives a better TS1 than either part", linked, overall),
     )
     rows = tuple((claim, *_verdict(system, figures)) for claim, system, figures in claims)
     columns = tuple(map(Column, ("The paper's finding", "Figure", "Best rival", "Holds here")))
@@ -197,7 +184,15 @@ def _findings(own: _Results, test: _Results, hard: _Results, report: Any) -> Tab
     )
 
 
-def _verdict(system: str, figures: Mapping[str, float | None]) -> tuple[Cell, Cell, str]:
+def _ideal(results: _Results) -> _Figures:
+    return {system: _share(segments, 100) for system, segments in results.items()}
+
+
+def _mean_ts1(results: _Results) -> _Figures:
+    return {system: _mean([segment.ts1 for segment in segments]) for system, segments in results.items()}
+
+
+def _verdict(system: str, figures: _Figures) -> tuple[Cell, Cell, str]:
     figure = figures[system]
     rival = max(
         (value for name, value in figures.items() if name != system and value is not None), default=None

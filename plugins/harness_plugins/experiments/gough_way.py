@@ -2,11 +2,11 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from harness.api import (
     Cell,
@@ -14,13 +14,16 @@ from harness.api import (
     Corpus,
     Experiment,
     Languages,
-    NotApplicableError,
     Pair,
     Section,
     Table,
     option,
     split_words,
 )
+from harness_plugins.experiments.steps import Runner, failures, require_train, score_cells
+
+if TYPE_CHECKING:
+    from harness.api import Report
 
 _METRICS = {"precision": "Precision", "recall": "Recall", "bleu": "BLEU", "wer": "WER", "ser": "SER"}
 _CORRECTION_STEPS = {
@@ -52,9 +55,8 @@ class GoughWay(Experiment):
 
     options: Options
 
-    def conduct(self, corpus: Corpus, run: Callable[..., Any]) -> list[Section]:
-        if not corpus.train:
-            raise NotApplicableError(f"{corpus.name} has no training pairs; give a corpus that has some")
+    def conduct(self, corpus: Corpus, run: Runner) -> list[Section]:
+        require_train(corpus)
         options, backward = self.options, _reversed(corpus)
         directions = [
             (corpus, options.engine, _read(options.corrections, corpus.languages)),
@@ -63,7 +65,7 @@ class GoughWay(Experiment):
         return [self._direction(run, *direction) for direction in directions]
 
     def _direction(
-        self, run: Callable[..., Any], corpus: Corpus, engine: str | None, corrections: Sequence[Pair]
+        self, run: Runner, corpus: Corpus, engine: str | None, corrections: Sequence[Pair]
     ) -> Section:
         with TemporaryDirectory() as folder:
             rows = _marker_rows(corpus, corrections, Path(folder))
@@ -79,9 +81,7 @@ class GoughWay(Experiment):
             _scores(f"All {len(corpus.test):,} test segments", scored, report),
             _known_vocabulary(corpus, scored, report, run),
             _fragments({label: entries[name].facts for name, label in _ALIGNMENTS.items()}),
-        ]
-        blocks += [
-            f"No figures for {row.label}: {entries[row.system].reason}" for row in rows if row not in scored
+            *failures(report),
         ]
         if not corrections:
             blocks.append("No corrected lexicon was given, so its rows are left out.")
@@ -132,7 +132,7 @@ def _write(pairs: Sequence[Pair], file: Path) -> str:
     return str(file)
 
 
-def _scores(title: str, rows: Sequence[_Row], report: Any) -> Table:
+def _scores(title: str, rows: Sequence[_Row], report: "Report") -> Table:
     p_values = {
         frozenset((pair["a"], pair["b"])): pair["p_adjusted"]
         for pair in report.as_dict()["comparisons"]
@@ -140,18 +140,15 @@ def _scores(title: str, rows: Sequence[_Row], report: Any) -> Table:
     }
     cells: list[tuple[Cell, ...]] = []
     for above, row in zip([None, *rows], rows, strict=False):
-        scores = report.scores[row.system]
         p = p_values.get(frozenset((above.system, row.system))) if above else None
-        cells.append((row.label, *(scores[name].value if name in scores else None for name in _METRICS), p))
+        cells.append((row.label, *score_cells(report, row.system, _METRICS), p))
     columns = (Column("Experiment"), *(Column(heading) for heading in _METRICS.values()), Column("p", 3))
     return Table(
         title, columns, tuple(cells), "p is for the difference in BLEU from the row above, Holm-corrected."
     )
 
 
-def _known_vocabulary(
-    corpus: Corpus, rows: Sequence[_Row], report: Any, run: Callable[..., Any]
-) -> str | Table:
+def _known_vocabulary(corpus: Corpus, rows: Sequence[_Row], report: "Report", run: Runner) -> str | Table:
     """The paper's test set had no word that train lacks. The same outputs are scored again on that part."""
     known = [index for index, segment in enumerate(report.run.segments) if not segment.unknown]
     if not known or not rows:

@@ -75,13 +75,6 @@ class Tokens:
     keys: tuple[str, ...]
     gaps: tuple[str, ...]
 
-    def text(self, start: int = 0, end: int | None = None) -> str:
-        """Tokens `start` to `end` as they were written; by default the whole text, outer spaces included."""
-        body = "".join(map(str.__add__, self.gaps[start:end], self.words[start:end]))
-        if start == 0 and end is None:
-            return body + self.gaps[-1]
-        return body.lstrip()
-
 
 def tokenise(text: str) -> Tokens:
     pieces = _CHUNK.split(text)  # gap, chunk, gap, ..., gap
