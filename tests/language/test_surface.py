@@ -44,6 +44,8 @@ def french():
         ("  Open the file\nClose it\n", "ouvrir le fichier fermer", "  Ouvrir le fichier\nFermer\n"),
         ("Open the file", 'ouvrir " le fichier )', "Ouvrir le fichier"),
         ("Open (the file)", "ouvrir ( le fichier ）", "Ouvrir (le fichier)"),
+        ("Open the table", "ou_vrir la table", "Ouvrir la table"),
+        ("open the _table", "ouvrir la ta_ble", "ouvrir la ta_ble"),
         ("if it opens", "si il ouvre", "s’il ouvre"),
         ("Open {{ name }}", "ouvrir {{name}}", "Ouvrir {{ name }}"),
     ],

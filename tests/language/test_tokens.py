@@ -57,7 +57,7 @@ def test_keys(text, keys):
         (Kind.URL, "https://example.org/A_b?c=1&d=2"),
         (
             Kind.CODE,
-            r"-X --dry-run \watch $HOME /usr/Bin/x Notes.txt raw_io.c .csv &amp; </b> Me@example.org",
+            r"-X --dry-run \watch $HOME /usr/Bin/x ~/Notes Notes.txt raw_io.c .csv &amp; </b> Me@example.org",
         ),
     ],
 )

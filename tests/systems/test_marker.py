@@ -165,9 +165,13 @@ def test_a_correction_holds_for_a_compound_that_would_be_split(marker, tmp_path)
     assert made == ["fresh tint", "old window colour"]
 
 
-def test_a_content_word_may_hold_a_negation(marker):
-    pairs = [("ungültig", target) for target in ("not valid", "not valid", "valid")]
-    assert texts(marker(pairs, "de-en"), "ungültig!") == ["not valid!"]
+def test_a_content_word_keeps_the_negation_that_it_holds(marker):
+    nouns = {"file": "fichier", "name": "nom", "type": "genre", "date": "jour"}
+    pairs = [(f"invalid {noun}", f"{nom} non valide") for noun, nom in nouns.items()]
+    translator = marker([*pairs, *nouns.items(), ("code", "code"), ("invalid", "non valide")])
+    assert texts(translator, "invalid code") == ["code non valide"]
+    [translation] = translator.translate(["invalid!"])
+    assert all("non" in each.text for each in translation.alternatives)
 
 
 def test_no_word_moves_into_brackets(marker):

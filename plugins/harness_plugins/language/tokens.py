@@ -19,6 +19,7 @@ APOSTROPHE = "'"
 
 _CACHED_CHUNKS = 1 << 17
 _ASCII_WORD = "[A-Za-z0-9_]"
+_FOLDER = rf"/\.?{_ASCII_WORD}++(?:[.-]{_ASCII_WORD}++)*+"
 # One hyphen before a longer word is German shorthand, as in "Dateiname und -pfad".
 _OPTION = rf"(?:--[A-Za-z]{_ASCII_WORD}*+(?:-{_ASCII_WORD}++)*+|-[A-Za-z]{{1,2}}(?!\w))"  # --dry-run, -x
 _CODE = "|".join(
@@ -29,7 +30,7 @@ _CODE = "|".join(
         r"[$%][A-Z][A-Z0-9_]{2,}+(?![a-z])%?",  # $HOME
         r"&(?:[a-z]{2,8}|#\d{1,6}|#x[0-9A-Fa-f]{1,5});",  # &amp;
         r"</[A-Za-z][A-Za-z0-9]*>|<(?:[biup]|[A-Za-z]+/|br|em|tt|code|strong)>",  # <b>, but not <file>
-        rf"(?<![\w/>\]])~?(?:/\.?{_ASCII_WORD}++(?:[.-]{_ASCII_WORD}++)*+){{2,}}/?",  # /usr/bin
+        rf"(?<![\w/>\]])(?:{_FOLDER}|~)(?:{_FOLDER})++/?",  # /usr/bin, ~/notes
         rf"(?<![\w.])(?:[A-Za-z_]{_ASCII_WORD}++)?(?:\.[a-z]{_ASCII_WORD}++)++(?!\p{{Latin}})",  # notes.txt
         rf"(?<![\w.])[A-Za-z_]{_ASCII_WORD}{{2,}}+\.[a-z](?!\.?\p{{Latin}}|\d)",  # main.c, but not e.g
     )

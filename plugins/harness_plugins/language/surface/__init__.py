@@ -11,7 +11,12 @@ from harness_plugins.language.surface.drafts import Drafts
 from harness_plugins.language.surface.elision import Elision, learn_elision
 from harness_plugins.language.surface.marks import Marks, learn_marks
 from harness_plugins.language.surface.partners import learn_partners
-from harness_plugins.language.surface.protected import drop_stray_marks, match_brackets, restore_protected
+from harness_plugins.language.surface.protected import (
+    drop_mnemonics,
+    drop_stray_marks,
+    match_brackets,
+    restore_protected,
+)
 from harness_plugins.language.surface.spacing import Spacing, learn_spacing
 from harness_plugins.language.tokens import Tokens, tokenise
 
@@ -61,17 +66,21 @@ class Surface:
         waiting: list[tuple[Tokens, list[str]]] = []
         size = 0
         for tokens, its_candidates in zip(map(tokenise, sources), candidates, strict=True):
-            source_keys = set(tokens.keys)
             for keys in its_candidates:
-                restored = restore_protected(tokens.keys, keys, self._partners) if source_keys else []
-                restored = drop_stray_marks(tokens.keys, match_brackets(restored), self._partners)
-                waiting.append((tokens, self._elision.apply(restored, source_keys)))
+                waiting.append((tokens, self._mend(tokens.keys, keys) if tokens.keys else []))
                 size += len(tokens.keys) + len(keys)
                 if size > _TOKENS_AT_ONCE:
                     texts += self._write(waiting)
                     waiting, size = [], 0
         written = iter(texts + self._write(waiting))
         return [[next(written) for _ in its_candidates] for its_candidates in candidates]
+
+    def _mend(self, source: Sequence[str], keys: Sequence[str]) -> list[str]:
+        """What goes wrong where pieces of different examples meet."""
+        keys = restore_protected(source, keys, self._partners)
+        keys = drop_mnemonics(source, keys, self._partners)
+        keys = drop_stray_marks(source, match_brackets(keys), self._partners)
+        return self._elision.apply(keys, set(source))
 
     def _write(self, translations: Sequence[tuple[Tokens, list[str]]]) -> list[str]:
         drafts = Drafts(

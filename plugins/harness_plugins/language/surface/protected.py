@@ -45,6 +45,13 @@ def restore_protected(source: Sequence[str], keys: Sequence[str], partners: Part
     return [next(in_order) if is_positional(key) else key for key in _insert(source, lost, target, partners)]
 
 
+def drop_mnemonics(source: Sequence[str], keys: Sequence[str], partners: Partners) -> list[str]:
+    """Without the mark of a menu's access key, as in `sa_lva`, if the source has none."""
+    if any("_" in key for key in source):
+        return list(keys)
+    return [plain if (plain := key.replace("_", "", 1)) in partners else key for key in keys]
+
+
 def match_brackets(keys: Sequence[str]) -> list[str]:
     """A round bracket closes in the width that it opened in, though the two came from different examples."""
     matched, awaited = [], []

@@ -7,12 +7,13 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from harness_plugins.language.arrays import Doubles, Ints, Longs
-from harness_plugins.language.bitext import END, START, Side
+from harness_plugins.language.bitext import END, START
 from harness_plugins.language.ngrams import NgramModel
 from harness_plugins.systems.edgar import chart
 from harness_plugins.systems.edgar.chart import NO_FILLER
 from harness_plugins.systems.edgar.layouts import LONGEST_SPAN
 from harness_plugins.systems.edgar.matching import Matches
+from harness_plugins.systems.edgar.vocabulary import Vocabulary
 from harness_plugins.systems.edgar.weights import WEIGHTS
 
 _Places = TypeVar("_Places", int, Ints)
@@ -33,10 +34,8 @@ Decomposition = list[Tree]
 
 
 class Decomposer:
-    def __init__(self, target: Side, model: NgramModel) -> None:
-        # The examples' target, then the vocabulary, so that any single word is a stretch of it.
-        self._symbols = np.append(target.tokens, np.arange(len(target.words), dtype=np.int32))
-        self._first_word = len(target.tokens)
+    def __init__(self, vocabulary: Vocabulary, model: NgramModel) -> None:
+        self._symbols, self._first_word = vocabulary.symbols, vocabulary.first_word
         self._model = model
 
     def decompose(self, length: int, matches: Matches, most: int) -> list[Decomposition]:

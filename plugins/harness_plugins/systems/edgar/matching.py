@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from harness_plugins.language.arrays import Doubles, Flags, Ints, Longs, running_total
+from harness_plugins.language.arrays import Doubles, Flags, Ints, Longs, running_total, starts_of
 from harness_plugins.language.bitext import UNKNOWN
 from harness_plugins.language.surface.protected import is_positional
 from harness_plugins.systems.edgar.case_base import CaseBase
@@ -19,12 +19,14 @@ from harness_plugins.systems.edgar.layouts import (
     Hasher,
     is_swapped,
     layouts,
+    over_words,
     variable_labels,
     word_places,
 )
 from harness_plugins.systems.edgar.morphology import Role
 from harness_plugins.systems.edgar.vocabulary import Phrase, Vocabulary
 from harness_plugins.systems.edgar.weights import WEIGHTS
+from harness_plugins.systems.negation import Negations
 
 WORD, COPY = -1, -2
 """In place of an entry of the case base: a word from the lexicon (or none), or the source word itself."""
@@ -37,21 +39,29 @@ class Matches:
     source: Ints
     """Layouts over the input."""
     target: Ints
-    """Layouts over the examples' target, which the target vocabulary follows, so that any word is a stretch."""
+    """Layouts over `Vocabulary.symbols`."""
     entries: Ints
     scores: Doubles
 
 
 class Matcher:
-    def __init__(self, base: CaseBase, vocabulary: Vocabulary) -> None:
+    def __init__(self, base: CaseBase, vocabulary: Vocabulary, negations: Negations) -> None:
         self._base = base
         self._vocabulary = vocabulary
+        self._negations = negations
+        self._negations_before = negations.before_each(vocabulary.symbols)
         self._is_boundary = np.zeros(len(vocabulary.source.tokens) + 1, bool)
         self._is_boundary[vocabulary.source.starts] = True
 
     def match(self, phrase: Phrase) -> Matches:
         stored, words = self._stored(phrase), self._words(phrase)
-        return Matches(*(np.hstack([vars(stored)[name], values]) for name, values in vars(words).items()))
+        source, target = np.hstack([stored.source, words.source]), np.hstack([stored.target, words.target])
+        scores = np.append(stored.scores, words.scores)
+        if not self._negations.in_source(phrase.keys):
+            content = over_words(starts_of(phrase.analysis.roles == Role.CONTENT), source)
+            negates = over_words(self._negations_before, target) > 0
+            scores += WEIGHTS["negation_invented"] * (negates & (content == 0))
+        return Matches(source, target, np.append(stored.entries, words.entries), scores)
 
     def _stored(self, phrase: Phrase) -> Matches:
         """Entries with the input's lexemes: the best with its very forms, and the commonest with others."""
@@ -116,7 +126,7 @@ class Matcher:
                 "omitted_content": is_omitted & (roles == Role.CONTENT),
             }
         )
-        starts = len(vocabulary.target.tokens) + targets
+        starts = vocabulary.first_word + targets
         source, target = (
             np.stack([places, *[places + 1] * 5]),
             np.stack([starts, *[starts + ~is_omitted] * 5]),

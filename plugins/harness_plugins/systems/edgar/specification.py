@@ -73,7 +73,7 @@ class Specifier:
     def _single_word(self, match: int) -> list[Word | int]:
         origin = int(self._matches.source[START, match])
         start, end = self._matches.target[: END + 1, match].tolist()
-        number = start - len(self._vocabulary.target.tokens)
+        number = start - self._vocabulary.first_word
         if self._matches.entries[match] == COPY:
             return [Word(self._phrase.keys[origin], number, origin, is_copy=True)]
         return [Word(self._vocabulary.target.words[number], number, origin)] if start < end else []

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from harness.api import Example, Languages, Tables, Translation
 from harness_plugins.language.ngrams import NgramModel
 from harness_plugins.language.surface import Surface
+from harness_plugins.language.surface.protected import PAIRED_MARKS, is_positional, unpaired
 from harness_plugins.language.tokens import is_word, tokenise
 from harness_plugins.systems.drafts import (
     BLANK,
@@ -20,11 +22,12 @@ from harness_plugins.systems.drafts import (
 from harness_plugins.systems.edgar.case_base import CaseBase
 from harness_plugins.systems.edgar.decomposition import Decomposer
 from harness_plugins.systems.edgar.explanation import UNMATCHED, explain, explain_refinement
-from harness_plugins.systems.edgar.guards import Guards
 from harness_plugins.systems.edgar.matching import Matcher
 from harness_plugins.systems.edgar.refinement import Refiner
-from harness_plugins.systems.edgar.specification import Specifier
+from harness_plugins.systems.edgar.specification import Specifier, Word
 from harness_plugins.systems.edgar.vocabulary import Vocabulary
+from harness_plugins.systems.edgar.weights import WEIGHTS
+from harness_plugins.systems.negation import Negations
 
 _LONGEST_STRETCH = 120
 """More tokens than this are translated a stretch at a time, so that time and memory grow only with length."""
@@ -44,10 +47,10 @@ class Translator:
         self._partners = tables["partners"]
         self._vocabulary = Vocabulary(tables, languages)
         self.base = CaseBase(tables)
-        self._matcher = Matcher(self.base, self._vocabulary)
-        self._decomposer = Decomposer(self._vocabulary.target, NgramModel(tables))
+        self._negations = Negations(tables)
+        self._matcher = Matcher(self.base, self._vocabulary, self._negations)
+        self._decomposer = Decomposer(self._vocabulary, NgramModel(tables))
         self._refiner = Refiner(tables, self._vocabulary, languages.source)
-        self._guards = Guards(tables)
         self._surface = Surface(tables)
 
     def translate(self, sources: Sequence[str]) -> list[Translation]:
@@ -81,7 +84,7 @@ class Translator:
         specifier = Specifier(phrase, matches, self.base, self._vocabulary, self._partners)
         rows = [[word for span in spans for word in specifier.specify(span)] for spans in decompositions]
         scored = [
-            (sum(span.score for span in spans) + self._guards.score(phrase, words), words)
+            (sum(span.score for span in spans) + self._as_a_whole(keys, words), words)
             for spans, words in zip(decompositions, rows, strict=True)
         ]
         refined = sorted(self._refiner.refine(phrase, scored), key=lambda each: -each.score)
@@ -94,4 +97,15 @@ class Translator:
                 for piece in explain(span, keys, matches, self.base, specifier)
             ],
             list(explain_refinement(rows[best.row], best.words)),
+        )
+
+    def _as_a_whole(self, source: Sequence[str], words: Sequence[Word]) -> float:
+        """What only a finished row of words shows."""
+        keys = [word.key for word in words]
+        imbalance = sum(abs(unpaired(source, *marks) - unpaired(keys, *marks)) for marks in PAIRED_MARKS)
+        origins = [word.origin for word in words if word.is_copy and is_positional(word.key)]
+        return (
+            WEIGHTS["unbalanced"] * imbalance
+            + WEIGHTS["placeholders_swapped"] * any(first > second for first, second in pairwise(origins))
+            + WEIGHTS["negation_lost"] * self._negations.lost(source, (word.number for word in words))
         )

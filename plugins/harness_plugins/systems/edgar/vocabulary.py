@@ -33,6 +33,9 @@ class Phrase:
 class Vocabulary:
     def __init__(self, tables: Tables, languages: Languages) -> None:
         self.source, self.target = Side(tables, "source"), Side(tables, "target")
+        self.symbols = np.append(self.target.tokens, np.arange(len(self.target.words), dtype=np.int32))
+        """The examples' target, then its vocabulary from `first_word` on, so that any word is a stretch of it."""
+        self.first_word = len(self.target.tokens)
         self.lexicon = Lexicon(tables, "forward")
         self.analysis = Analysis(tables["source_forms"], tables["source_lexemes"], tables["source_roles"])
         self._language = languages.source

@@ -25,7 +25,8 @@ COMPILED = {
 """Summed into the score of each entry when the case base is compiled."""
 
 GUARDS = {
-    "negation_changed": -3.0,
+    "negation_invented": -10.0,
+    "negation_lost": -3.0,
     "placeholders_swapped": -10.0,
     "unbalanced": -2.0,  # For each bracket or quote that is open on one side only.
     "stutter": -1.0,  # A word is written twice running.

@@ -7,21 +7,30 @@ import numpy as np
 
 from harness_plugins.language.arrays import Ints, Longs, Places, owners, running_total, starts_of
 from harness_plugins.language.bitext import END
+from harness_plugins.language.markers import Markers
 from harness_plugins.language.tokens import HYPHEN, QUOTE
-from harness_plugins.systems.marker.chunks import CONTENT, PUNCTUATION, chunk, clause_ends, is_function
+from harness_plugins.systems.marker.chunks import (
+    CONTENT,
+    PUNCTUATION,
+    chunk,
+    clause_ends,
+    is_function,
+    roles_of,
+)
 
 _BRACKETS = {"(": 1, ")": -1, "（": 1, "）": -1, "[": 1 << 8, "]": -(1 << 8)}
 
 
 class Text:
-    """Sentence `i` is `tokens[starts[i]:starts[i + 1]]`. `words` spells the tokens; `roles` is per word."""
+    """Sentence `i` is `tokens[starts[i]:starts[i + 1]]`. `words` spells the tokens."""
 
-    def __init__(self, words: Sequence[str], roles: Ints, tokens: Ints, starts: Ints) -> None:
+    def __init__(self, words: Sequence[str], markers: Markers, tokens: Ints, starts: Ints) -> None:
         self.words = words
         self.tokens = tokens
         self.starts = starts
-        self.word_roles = roles
-        self.roles = roles[tokens]
+        self.word_roles = roles_of(words, markers)
+        self.roles = self.word_roles[tokens]
+        self.negates = np.array([word in markers.negations for word in words], np.bool_)[tokens]
         # The "on" of "add-on" marks nothing.
         hyphens = np.flatnonzero(np.isin(tokens, [i for i, word in enumerate(words) if word == HYPHEN]))
         joined = np.concatenate([hyphens - 1, hyphens + 1])

@@ -97,11 +97,13 @@ def _without_stray_markers(links: Links, source: Text, target: Text) -> Links:
     """Drop the link between a function word and a content word that has a content word to stand for it.
 
     The "de" of "zone de texte" is then a marker that the source lacks, not part of the translation of "text".
+    A negation is never stray: "invalid" is "non valide".
     """
     both = are_content(links, source, target)
     source_served = np.bincount(links.sources[both], minlength=len(source)) > 0
     target_served = np.bincount(links.targets[both], minlength=len(target)) > 0
-    return links.where(both | ~(source_served[links.sources] | target_served[links.targets]))
+    negates = source.negates[links.sources] | target.negates[links.targets]
+    return links.where(both | negates | ~(source_served[links.sources] | target_served[links.targets]))
 
 
 def _completed(links: Links, source: Text, target: Text, guess: bool) -> Links:
@@ -124,11 +126,11 @@ def _completed(links: Links, source: Text, target: Text, guess: bool) -> Links:
 
 
 def _extended(links: Links, source: Text, target: Text) -> Links:
-    """Give a content word of `target` that is left over to its neighbour's partner, if that mostly has it there.
+    """Give a content word or negation that is left over to its neighbour's partner, if that mostly has it there.
 
-    So "spreadsheet", linked to "feuille", also gets "électronique".
+    So "invalid", linked to "valide", also gets "non".
     """
-    is_free = target.roles == CONTENT
+    is_free = (target.roles == CONTENT) | target.negates
     is_free[links.targets] = False
     anchors = links.where(are_content(links, source, target))
     places = np.concatenate([anchors.targets - 1, anchors.targets + 1])

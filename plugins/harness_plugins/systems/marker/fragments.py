@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from harness_plugins.language.arrays import Ints, ranks_within
+from harness_plugins.language.arrays import Flags, Ints, ranks_within
 from harness_plugins.language.hashing import Spans
 from harness_plugins.systems.marker.chunked_text import Text
 from harness_plugins.systems.marker.chunks import CONTENT, NO_CATEGORY
-from harness_plugins.systems.marker.negation import Negations
 from harness_plugins.systems.marker.stores import LONGEST_FRAGMENT, Store, Stores
 from harness_plugins.systems.marker.weights import WEIGHTS
 
@@ -19,7 +18,7 @@ _MOST_OPTIONS = 6
 _CONTEXT_DOUBT = 2.0
 """How many examples with the same neighbour it takes to weigh as much as all the others."""
 
-COPIED, SUPPLIED, CORRECTED = "untranslated", "dictionary", "correction"
+COPIED, SUPPLIED, CORRECTED = "unmatched", "dictionary", "correction"
 """The origins of a fragment that is not from the stores."""
 
 
@@ -49,11 +48,11 @@ Fragments = dict[Span, list[Fragment]]
 class Matches:
     """Every row of the stores whose source is a span of `text`, whose tokens are `ids` in train."""
 
-    def __init__(self, stores: Stores, text: Text, ids: Ints, negations: Negations) -> None:
+    def __init__(self, stores: Stores, text: Text, ids: Ints, negating_rows: Flags) -> None:
         self._stores = stores
         self._text = text
         self._ids = ids
-        self._negations = negations
+        self._negating_rows = negating_rows
         starts, lengths = np.indices((len(ids), LONGEST_FRAGMENT + 1)).reshape(2, -1)
         ends = starts + lengths
         wanted = ends <= text.starts[text.sentences[starts] + 1]
@@ -105,8 +104,8 @@ class Matches:
 
         yield "length", self._lengths
         yield "content_lost", np.maximum(self._content - stores.content[rows], 0)
-        # A content word may hold a negation of its own, as "unsaved" does.
-        yield "negation_invented", self._negations.invented(text, self._starts, rows) & (self._content == 0)
+        is_affirmative = np.bincount(text.sentences, text.negates)[text.sentences[self._starts]] == 0
+        yield "negation_invented", self._negating_rows[rows] & is_affirmative & (self._content == 0)
         yield "insertion", is_insertion & (self._lengths > 0)
         yield "insertion_forward", np.log(forward) * is_insertion
 

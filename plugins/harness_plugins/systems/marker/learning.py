@@ -18,7 +18,6 @@ from harness_plugins.language.tokens import is_word, normalise
 from harness_plugins.systems.marker import extraction
 from harness_plugins.systems.marker.chunk_alignment import align_by_score, align_in_sequence
 from harness_plugins.systems.marker.chunked_text import Text
-from harness_plugins.systems.marker.chunks import roles_of
 from harness_plugins.systems.marker.counting import Occurrences, fill_stores, word_fit
 from harness_plugins.systems.marker.equivalences import Equivalences, dictionary_links, find_equivalences
 from harness_plugins.systems.marker.stores import Store
@@ -52,7 +51,7 @@ def learn(
         "source_markers": source_markers.tables(),
         "target_words": target.words,
         "target_roles": target.word_roles,
-        "target_negations": np.array([word in target_markers.negations for word in target.words], np.int8),
+        "target_markers": target_markers.tables(),
         "corrections": {},
     }
 
@@ -63,7 +62,7 @@ def _dictionary(source: Side, engine: Engine) -> dict[int, list[str]]:
 
 
 def _chunked(side: Side, markers: Markers) -> Text:
-    return Text(side.words, roles_of(side.words, markers), side.tokens, side.starts)
+    return Text(side.words, markers, side.tokens, side.starts)
 
 
 def _learn_fragments(

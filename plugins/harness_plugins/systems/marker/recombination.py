@@ -11,8 +11,8 @@ from harness_plugins.systems.lattice_search import LatticeSearch
 from harness_plugins.systems.marker.chunks import DETERMINER
 from harness_plugins.systems.marker.fragments import Fragment, Fragments
 from harness_plugins.systems.marker.lattice import Lattice
-from harness_plugins.systems.marker.negation import Negations
 from harness_plugins.systems.marker.weights import WEIGHTS
+from harness_plugins.systems.negation import Negations
 
 
 @dataclass(frozen=True)

@@ -14,16 +14,15 @@ from harness_plugins.language.surface import Surface
 from harness_plugins.language.tokens import is_word, normalise, tokenise
 from harness_plugins.systems.drafts import BLANK, MOST_ALTERNATIVES, Candidate, Draft, recall, translate_all
 from harness_plugins.systems.marker.chunked_text import Text
-from harness_plugins.systems.marker.chunks import roles_of
 from harness_plugins.systems.marker.corrections import Corrections
 from harness_plugins.systems.marker.explanation import Account, explain_stand_ins
 from harness_plugins.systems.marker.fragments import COPIED, CORRECTED, SUPPLIED, Fragment, Fragments, Matches
-from harness_plugins.systems.marker.negation import Negations
 from harness_plugins.systems.marker.recombination import Recombination, Recombiner
 from harness_plugins.systems.marker.stand_ins import Reading, StandIns
 from harness_plugins.systems.marker.stores import Stores
 from harness_plugins.systems.marker.weights import WEIGHTS
 from harness_plugins.systems.marker.word_order import move_odds
+from harness_plugins.systems.negation import Negations
 
 _GROUP_CHARACTERS = 10_000
 
@@ -42,8 +41,9 @@ class Translator:
         self._markers = Markers.from_tables(tables["source_markers"])
         self._stores = Stores.from_tables(tables)
         self._order = tables["order"]
-        self._negations = Negations(self._markers, tables["target_negations"], self._stores)
-        self._recombiner = Recombiner(tables, self._negations)
+        negations = Negations(tables)
+        self._negating_rows = np.diff(negations.before_each(self._stores.tokens)[self._stores.starts]) > 0
+        self._recombiner = Recombiner(tables, negations)
         self._surface = Surface(tables)
         self._corrections = Corrections(tables["corrections"], languages.target)
         self._stand_ins = None if engine else StandIns(tables, self._stores, languages.source, self._markers)
@@ -69,7 +69,7 @@ class Translator:
         inputs = [[part for _, parts in reading for part in parts] for reading in readings]
         text = self._chunked(inputs)
         ids = np.array([self._source_ids.get(word, UNKNOWN) for word in text.words], np.int32)[text.tokens]
-        matches = Matches(self._stores, text, ids, self._negations).best(self._word_translations)
+        matches = Matches(self._stores, text, ids, self._negating_rows).best(self._word_translations)
         self._fill_gaps(inputs, matches)
         odds = np.split(move_odds(self._order, text, ids), text.starts[1:-1])
         for number, (reading, keys, fragments) in enumerate(zip(readings, inputs, matches, strict=True)):
@@ -97,7 +97,7 @@ class Translator:
         words = list(dict.fromkeys(chain.from_iterable(inputs)))
         numbers = {word: number for number, word in enumerate(words)}
         tokens = np.array([numbers[key] for keys in inputs for key in keys], np.int32)
-        return Text(words, roles_of(words, self._markers), tokens, starts_of([len(keys) for keys in inputs]))
+        return Text(words, self._markers, tokens, starts_of([len(keys) for keys in inputs]))
 
     def _fill_gaps(self, inputs: Sequence[Sequence[str]], matches: Sequence[Fragments]) -> None:
         """Give each token that has no fragment of its own the engine's translation, or else itself."""
