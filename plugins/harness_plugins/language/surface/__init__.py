@@ -1,10 +1,13 @@
 """From a translation's keys to its text: case, spacing and quotes as train shows them."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import chain
+from operator import call
 
 from harness.api import Host, Tables, Training
 from harness_plugins.language.alignment import Alignment, learn_alignment
+from harness_plugins.language.arrays import in_threads
 from harness_plugins.language.bitext import Bitext, learn_bitext
 from harness_plugins.language.surface.casing import Casing, learn_casing
 from harness_plugins.language.surface.drafts import Drafts
@@ -36,13 +39,14 @@ def learn_surface(training: Training, host: Host) -> Tables:
     drafts = Drafts([tokenise(source) for source, _ in pairs], [target.keys for target in targets], partners)
     written = list(chain.from_iterable(target.words for target in targets))
     gaps = list(chain.from_iterable(target.gaps[:-1] for target in targets))
-    return {
-        "surface_partners": partners,
-        **learn_elision(training.languages.target, drafts.target.keys),
-        **learn_casing(drafts, written),
-        **learn_marks(drafts, written),
-        **learn_spacing(drafts, written, gaps),
-    }
+    learners = [
+        partial(learn_casing, drafts, written),
+        partial(learn_spacing, drafts, written, gaps),
+        partial(learn_marks, drafts, written),
+        partial(learn_elision, training.languages.target, drafts.target.keys),
+    ]
+    learnt = in_threads(call, learners, host.threads)
+    return {"surface_partners": partners} | {name: table for part in learnt for name, table in part.items()}
 
 
 class Surface:

@@ -1,11 +1,20 @@
 """Compiling the examples into a case base: counting, scoring and pruning cases and templates."""
 
-from collections.abc import Iterator
+from functools import partial
+from operator import call
 
 import numpy as np
 
 from harness.api import Tables
-from harness_plugins.language.arrays import Doubles, Flags, Ints, Longs, ranks_within, running_total
+from harness_plugins.language.arrays import (
+    Doubles,
+    Flags,
+    Ints,
+    Longs,
+    in_threads,
+    ranks_within,
+    running_total,
+)
 from harness_plugins.language.hashing import Digests
 from harness_plugins.systems.edgar import induction
 from harness_plugins.systems.edgar.aligned_examples import AlignedSide, Examples, is_stray
@@ -38,6 +47,8 @@ _MOST_TOKENS_FOR_RARE_TEMPLATES = 200_000
 _MOST_TOKENS_FOR_RARE_CASES = 1_000_000
 _SHORT_CASE = 3
 """In a train larger still, so must any case of more tokens than this."""
+_MOST_THREADS = 2
+"""Each holds all the occurrences of one batch, so more would cost more memory than they save time."""
 _TARGET_BITS = np.uint64(22)
 _UNUSABLE = -1000.0
 """The score of a token that no entry may hold."""
@@ -48,9 +59,14 @@ Columns = dict[str, np.ndarray]
 """Arrays whose last axis has an entry per case or template."""
 
 
-def compile_case_base(examples: Examples) -> Tables:
+def compile_case_base(examples: Examples, threads: int) -> Tables:
     compiler = _Compiler(examples)
-    parts = [compiler.tally(*batch) for batch in _batches(examples)]
+    # No pattern is in two batches, so each is counted on its own.
+    batches = [
+        *(partial(compiler.cases, length) for length in range(1, LONGEST_CASE + 1)),
+        *(partial(compiler.templates, group) for group in induction.template_layouts()),
+    ]
+    parts = in_threads(call, batches, min(threads, _MOST_THREADS))
     columns = {name: np.concatenate([part.pop(name) for part in parts], axis=-1) for name in list(parts[0])}
     _, targets = np.unique(columns.pop("target_hashes"), return_inverse=True)
     backward = np.log((columns["counts"] - _DISCOUNT) / np.bincount(targets, columns["counts"])[targets])
@@ -64,26 +80,10 @@ def compile_case_base(examples: Examples) -> Tables:
     return {f"base_{name}": column for name, column in columns.items()}
 
 
-def _batches(examples: Examples) -> Iterator[tuple[Occurrences, int, Flags]]:
-    """Occurrences, how many to keep per pattern, and which may be seen only once. No pattern is in two."""
-    tokens = examples.is_inside[1].sum()
-    for length in range(1, LONGEST_CASE + 1):
-        found = induction.cases(examples, length)
-        may_be_rare = length <= _SHORT_CASE or tokens <= _MOST_TOKENS_FOR_RARE_CASES
-        yield found, _MOST_CASES, np.full(len(found.shares), may_be_rare)
-    for group in induction.template_layouts():
-        found = induction.templates(examples, group)
-        may_be_rare = tokens <= _MOST_TOKENS_FOR_RARE_TEMPLATES
-        yield (
-            found,
-            _MOST_TEMPLATES,
-            ~is_plain(found.source, found.target) if may_be_rare else np.full(len(found.shares), False),
-        )
-
-
 class _Compiler:
     def __init__(self, examples: Examples) -> None:
         source, target = examples.source, examples.target
+        self._examples, self._tokens = examples, examples.is_inside[1].sum()
         self._pairs = source.pairs
         self._roles = source.analysis.roles
         self._forms, self._lexemes = Hasher(source.analysis.forms), Hasher(source.analysis.lexemes)
@@ -95,8 +95,22 @@ class _Compiler:
             WEIGHTS.score(_target_evidence(target)) + _UNUSABLE * is_stray(target, source)
         )
 
-    def tally(self, found: Occurrences, most: int, may_be_rare: Flags) -> Columns:
-        """Count equal occurrences, score them, and keep the best few for each source pattern."""
+    def cases(self, length: int) -> Columns:
+        found = induction.cases(self._examples, length)
+        may_be_rare = length <= _SHORT_CASE or self._tokens <= _MOST_TOKENS_FOR_RARE_CASES
+        return self._tally(found, _MOST_CASES, np.full(len(found.shares), may_be_rare))
+
+    def templates(self, layouts: Ints) -> Columns:
+        found = induction.templates(self._examples, layouts)
+        is_small = self._tokens <= _MOST_TOKENS_FOR_RARE_TEMPLATES
+        may_be_rare = ~is_plain(found.source, found.target) if is_small else np.full(len(found.shares), False)
+        return self._tally(found, _MOST_TEMPLATES, may_be_rare)
+
+    def _tally(self, found: Occurrences, most: int, may_be_rare: Flags) -> Columns:
+        """Count equal occurrences, score them, and keep the best few for each source pattern.
+
+        One that only a single example has is dropped, unless it `may_be_rare`.
+        """
         labels = variable_labels(self._roles, found.source)
         forms, targets = self._forms.hash(found.source, labels), self._target_hashes(found.target)
         # One sort brings equal patterns together, and within them equal translations.

@@ -31,7 +31,7 @@ class Occurrences:
     """`_WHOLE`, or a part of it where one source span gives several occurrences."""
 
     def take(self, rows: Longs) -> "Occurrences":
-        return Occurrences(self.source[:, rows], self.target[:, rows], self.shares[rows])
+        return Occurrences(self.source.take(rows, axis=1), self.target.take(rows, axis=1), self.shares[rows])
 
     @staticmethod
     def join(parts: "list[Occurrences]") -> "Occurrences":

@@ -30,7 +30,7 @@ def learn(training: Training, host: Host, marker_file: Path | None) -> Tables:
         **model,
         **surface,
         **{name: table for name, table in links.items() if name.startswith("forward")},
-        **compile_case_base(examples),
+        **compile_case_base(examples, host.threads),
         **learn_inflections(bitext, examples, languages),
         **learn_agreement(bitext.target, target_markers),
         "sentences": ranked_translations(training.train),
