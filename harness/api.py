@@ -33,6 +33,8 @@ from harness.text import NUMBER, PLACEHOLDER, UNSPACED, URL, WORD, nfc, one_line
 if TYPE_CHECKING:
     from harness.authoring.contract.driver import check_plugin as check_plugin
     from harness.commands.experiments import experiment as experiment
+    from harness.commands.judging import export_sheets as export_sheets
+    from harness.commands.judging import import_ratings as import_ratings
     from harness.commands.reporting import compare as compare
     from harness.commands.reporting import open_run as open_run
     from harness.commands.running import run as run
@@ -66,7 +68,9 @@ _ON_FIRST_USE = {
     "check_plugin": "harness.authoring.contract.driver",
     "compare": "harness.commands.reporting",
     "experiment": "harness.commands.experiments",
+    "export_sheets": "harness.commands.judging",
     "find_tag": "harness.corpus.language_tags",
+    "import_ratings": "harness.commands.judging",
     "load_corpus": "harness.corpus.resolve",
     "open_run": "harness.commands.reporting",
     "preferred_translations": "harness.corpus.matching",

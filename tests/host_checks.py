@@ -26,7 +26,7 @@ def results_in(folder):
     files += [
         path for part in ("outputs", "translations", "statistics") for path in (folder / part).rglob("*")
     ]
-    return {str(path.relative_to(folder)): path.read_bytes() for path in files if path.is_file()}
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files if path.is_file()}
 
 
 def statuses(report):

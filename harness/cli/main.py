@@ -1,5 +1,6 @@
 """The `harness` command, and the one place where errors become exit codes."""
 
+import errno
 import gc
 import io
 import os
@@ -66,23 +67,42 @@ def _build_app(first_argument: str) -> typer.Typer:
     return app
 
 
-def execute(arguments: Sequence[str]) -> int:
-    """Run one command and return its exit code."""
+def execute(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit code. Given no arguments, typer expands wildcards on Windows."""
     try:
         with showing_messages():
-            _build_app(arguments[0] if arguments else "")(list(arguments), prog_name="harness")
+            code = _dispatch(arguments)
+        sys.stdout.flush()
+    except HarnessError as error:
+        say(f"error: {error}")
+    except OSError as error:
+        if _is_closed_pipe(error):
+            return 0
+        place = f"{error.filename}: " if error.filename else ""
+        say(". ".join([f"error: {place}{error.strerror or error}", *_notes(error)]))
+    else:
+        return code
+    return REFUSED
+
+
+def _dispatch(arguments: Sequence[str] | None) -> int:
+    words = sys.argv[1:] if arguments is None else arguments
+    try:
+        _build_app(words[0] if words else "")(arguments and list(arguments), prog_name="harness")
     except SystemExit as stop:
         # typer has turned Ctrl-C into an exit by now.
         for advice in _notes(stop):
             say(f"Stopped. {advice}")
         # typer and rich both answer a closed pipe with exit 1, which here would mean a failed system.
-        return 0 if isinstance(stop.__context__, BrokenPipeError) else int(stop.code or 0)
-    except HarnessError as error:
-        say(f"error: {error}")
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        say(". ".join([f"error: {place}{error.strerror or error}", *_notes(error)]))
-    return REFUSED
+        return 0 if _is_closed_pipe(stop.__context__) else int(stop.code or 0)
+    return 0
+
+
+def _is_closed_pipe(error: BaseException | None) -> bool:
+    """Windows reports one as an invalid argument."""
+    if os.name == "nt" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return not error.filename
+    return isinstance(error, BrokenPipeError)
 
 
 def _notes(error: BaseException | None) -> list[str]:
@@ -110,11 +130,11 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    code = execute(sys.argv[1:])
+    code = execute()
     try:
         sys.stdout.flush()
-    except BrokenPipeError:
-        # The reader has all it wanted; keep Python's own last flush from complaining.
+    except OSError:
+        # That has been dealt with; keep Python's own last flush from complaining.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     # Spares the collector a last pass over everything, just before the process ends anyway.
     gc.freeze()

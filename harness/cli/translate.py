@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from io import BufferedReader
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
@@ -14,6 +14,7 @@ from harness.cli.common import SOME_FAILED, Format, corpus_with_warnings, groupe
 from harness.corpus.request import CorpusRequest
 from harness.errors import HarnessError
 from harness.plugins.base import option
+from harness.plugins.flags import given_flags
 from harness.plugins.request import PluginRequest
 from harness.records import Corpus, Segment, Translation
 from harness.text import nfc, one_line, printable, shell_word
@@ -53,7 +54,7 @@ def translate(
     from harness.corpus.files import read_lines
     from harness.store.models import is_model
 
-    if request.model and (request.system or plugins.set or replace(corpus, encoding=None) != CorpusRequest()):
+    if request.model and (request.system or plugins.set or given_flags(corpus).keys() - {"encoding"}):
         raise HarnessError("--model holds the system, its options and what it learnt; leave out the others")
     if save and save.exists() and not is_model(save):
         raise HarnessError(f"--save {save} exists and is not a saved system; choose another name")

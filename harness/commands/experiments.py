@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any, cast
 
 from harness.blocks import Section
-from harness.commands.flags import rest, take
 from harness.commands.running import run
 from harness.corpus.request import CorpusRequest
 from harness.corpus.resolve import resolve_corpus
 from harness.errors import HarnessError
 from harness.plugins.experiment import Experiment
+from harness.plugins.flags import build_request, take_request
 from harness.plugins.request import PluginRequest
 from harness.progress import log
 from harness.report.report import Report
@@ -34,8 +34,8 @@ def experiment(
 ) -> ExperimentResults:
     """Repeat one of the experiments in `harness list`. To `resume` one, give its other arguments again too."""
     flags["corpus"] = corpus
-    selection, plugins = take(CorpusRequest, flags), take(PluginRequest, flags)
-    work, setup = rest(WorkRequest, "experiment", flags), plugins.setup()
+    selection, plugins = take_request(CorpusRequest, flags), take_request(PluginRequest, flags)
+    work, setup = build_request(WorkRequest, "experiment", flags), plugins.setup()
     chosen = cast(Experiment, setup.make("experiment", name))
     loaded = resolve_corpus(selection, setup)
     folder = Path(resume) if resume else work.out or new_folder(name)

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from harness.commands.flags import Names, joined, rest
+from harness.commands import Names
+from harness.plugins.flags import build_request
 from harness.plugins.request import PluginRequest
 from harness.report.comparison import RunComparison, compare_runs
 from harness.report.publish import load_report
@@ -28,6 +29,6 @@ def compare(
 ) -> RunComparison:
     """Test what changed between two runs. `pair` maps a system's old name to its new one."""
     renamed = tuple(f"{before}={after}" for before, after in (pair or {}).items())
-    request = CompareRequest(metrics=joined(metrics), pair=renamed)
-    catalog = rest(PluginRequest, "compare", flags).setup().catalog
+    request = build_request(CompareRequest, "compare", {"metrics": metrics, "pair": renamed})
+    catalog = build_request(PluginRequest, "compare", flags).setup().catalog
     return compare_runs(Run.find_finished(old), Run.find_finished(new), request, catalog)

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from harness.commands.flags import Names, Settings, joined, rest, take
+from harness.commands import Names
 from harness.corpus.request import CorpusRequest
 from harness.errors import HarnessError
+from harness.plugins.flags import build_request, take_request
 from harness.plugins.request import PluginRequest
 from harness.records import Corpus
 from harness.runs.request import RunRequest, ScoringFiles, Supplied, SystemsRequest
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 Lines = str | Path | Sequence[str]
 """A file, or its segments."""
+Settings = Mapping[str, Mapping[str, Any]]
 
 
 def run(
@@ -36,14 +38,14 @@ def run(
     """
     files, texts = _files_and_texts(outputs or {})
     programs = tuple(f"{name}={command}" for name, command in (commands or {}).items())
-    chosen = SystemsRequest(systems=joined(systems), file=files, command=programs)
-    plugins = take(PluginRequest, flags)
+    chosen = build_request(SystemsRequest, "run", {"systems": systems, "file": files, "command": programs})
+    plugins = take_request(PluginRequest, flags)
     if isinstance(corpus, Corpus):
         source: Corpus | CorpusRequest = corpus
     else:
         flags["corpus"] = corpus
-        source = take(CorpusRequest, flags)
-    request = rest(RunRequest, "run", {**flags, "metrics": joined(metrics)})
+        source = take_request(CorpusRequest, flags)
+    request = build_request(RunRequest, "run", {**flags, "metrics": metrics})
     return start(source, chosen, plugins, request, Supplied(settings or {}, texts))
 
 
@@ -67,14 +69,14 @@ def score(
         chosen = SystemsRequest(systems="", file=files)
     else:
         chosen, texts = SystemsRequest.of_outputs([Path(path) for path in outputs], ()), {}
-    plugins = take(PluginRequest, flags)
+    plugins = take_request(PluginRequest, flags)
     test: ScoringFiles | Corpus
     if all(isinstance(side, str | Path) for side in [*references, source or ""]):
         flags |= {"ref": references, "source": source, "langs": langs}
-        test = take(ScoringFiles, flags)
+        test = take_request(ScoringFiles, flags)
     else:
         test = _test_set(references, source, langs)
-    request = rest(RunRequest, "score", {**flags, "metrics": joined(metrics)})
+    request = build_request(RunRequest, "score", {**flags, "metrics": metrics})
     return start(test, chosen, plugins, request, Supplied(settings or {}, texts))
 
 

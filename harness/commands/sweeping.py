@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from harness.commands.flags import Names, joined, rest, take
+from harness.commands import Names
 from harness.corpus.request import CorpusRequest
+from harness.plugins.flags import build_request, take_request
 from harness.plugins.request import PluginRequest
 from harness.progress import no_progress
 from harness.runs.request import RunRequest, SystemsRequest
@@ -18,23 +19,19 @@ def sweep(
     *corpora: str | Path,
     systems: Names = None,
     metrics: Names = None,
-    train_sizes: Sequence[int | str] = (),
-    vary: Mapping[str, Sequence[object]] | None = None,
+    train_sizes: Sequence[int | str] | None = None,
+    vary: Mapping[str, list[Any]] | None = None,
     **flags: Any,
 ) -> Summary:
     """Make a run for every point of a grid. `vary` is as {"marker.alignment": ["sequential", "scored"]}."""
     flags |= {
         "corpus": corpora,
-        "systems": joined(systems),
-        "metrics": joined(metrics),
-        "train_sizes": _listed(train_sizes),
-        "vary": [f"{option}={_listed(values)}" for option, values in (vary or {}).items()],
+        "systems": systems,
+        "metrics": metrics,
+        "train_sizes": train_sizes,
+        "vary": [f"{option}={','.join(map(str, values))}" for option, values in (vary or {}).items()],
     }
-    grid, chosen = take(SweepRequest, flags), take(SystemsRequest, flags)
-    selection, plugins = take(CorpusRequest, flags), take(PluginRequest, flags)
-    plan = sweeping.Plan(grid, chosen, selection, rest(RunRequest, "sweep", flags), plugins)
+    grid, chosen = take_request(SweepRequest, flags), take_request(SystemsRequest, flags)
+    selection, plugins = take_request(CorpusRequest, flags), take_request(PluginRequest, flags)
+    plan = sweeping.Plan(grid, chosen, selection, build_request(RunRequest, "sweep", flags), plugins)
     return sweeping.sweep(plan, no_progress)
-
-
-def _listed(values: Sequence[object]) -> str:
-    return values if isinstance(values, str) else ",".join(map(str, values))

@@ -7,6 +7,7 @@ from typing import TypeVar
 from harness.corpus.cleaning import refuse_long_segments, tidy
 from harness.corpus.line_alignment import closeness, find_shift, is_reordered, unequal_lengths
 from harness.languages import base_language, is_unspaced
+from harness.phrases import counted
 from harness.records import Languages, Pair
 from harness.text import UNSPACED, pattern
 
@@ -132,8 +133,7 @@ def _reordered_lines(origin: str, references: Sequence[str], outputs: Sequence[s
 def _empty(origin: str, numbers: Sequence[int], what: str, effect: str) -> list[str]:
     if not numbers:
         return []
-    plural = "s" * (len(numbers) > 1)
-    return [f"{origin} has {len(numbers):,} empty {what}{plural} (first at line {numbers[0]}), {effect}."]
+    return [f"{origin} has {counted(len(numbers), f'empty {what}')} (first at line {numbers[0]}), {effect}."]
 
 
 def _shifted_lines(origin: str, partner: str, first: Sequence[str], second: Sequence[str]) -> list[str]:

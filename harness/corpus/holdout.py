@@ -10,6 +10,7 @@ from itertools import compress
 from zlib import crc32
 
 from harness.corpus.part import Part
+from harness.phrases import counted
 from harness.records import Pair
 
 TEST_SHARE = 10
@@ -52,7 +53,7 @@ def hold_out(part: Part, size: int, largest: int) -> HeldOut:
         method = f"the newest units, from {day[:4]}-{day[4:6]}-{day[6:8]}"
     elif documents := _documents(part.pairs, size, min(largest, total // _LARGEST_DOCUMENT_SHARE)):
         places = sorted(place for document in documents for place in document)
-        method = f"{len(documents):,} whole document{'s' * (len(documents) > 1)}"
+        method = counted(len(documents), "whole document")
     else:
         places, method = _runs(total, size), "runs of neighbouring segments"
     kept = bytearray([True]) * total

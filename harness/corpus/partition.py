@@ -9,6 +9,7 @@ from harness.corpus.part import Part
 from harness.corpus.raw_corpus import RawCorpus
 from harness.corpus.request import CorpusRequest
 from harness.errors import HarnessError
+from harness.plugins.flags import given_flags
 from harness.records import Corpus, Languages, Pair
 
 _SPLIT_OPTIONS = ("test_on", "train_size", "dev_size", "test_size", "drop_seen", "known_words")
@@ -59,8 +60,7 @@ def describe_reading(raw: RawCorpus, keep_tags: bool) -> list[str]:
 
 def unsplit(raw: RawCorpus, request: CorpusRequest) -> tuple[Part, Languages]:
     """Every pair that was read, in the order of the files."""
-    defaults = CorpusRequest()
-    if given := [name for name in _SPLIT_OPTIONS if getattr(request, name) != getattr(defaults, name)]:
+    if given := [name for name in _SPLIT_OPTIONS if name in given_flags(request)]:
         raise HarnessError(f"--{given[0].replace('_', '-')} acts on a split corpus; use it with corpus split")
     turn = _reverse if request.reverse else list
     whole = Part()

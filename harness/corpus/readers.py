@@ -13,12 +13,12 @@ from harness.corpus.language_tags import OtherLanguagesError
 from harness.corpus.remarks import say_nothing
 from harness.corpus.translation_units import ReadOptions, Units
 from harness.errors import HarnessError
+from harness.phrases import listed
 from harness.records import Languages
 
 _SIGNS = {"<tmx": "tmx", "<xliff": "xliff", '\nmsgid "': "po"}
 _OTHER_ARCHIVES = (".tar", ".tgz", ".bz2", ".zst", ".7z", ".rar")
 _BINARY = re.compile(r"[\x01-\x08]")
-_NAMED_FILES = 5
 
 
 def files_for(path: Path, wanted: Languages | None) -> list[InputFile]:
@@ -64,8 +64,7 @@ def read_files(files: Sequence[InputFile], options: ReadOptions) -> list[Units]:
 
 def name_some(files: Iterable[InputFile]) -> str:
     names = list(dict.fromkeys("/".join(file.name.parts[-2:]) for file in files))
-    more = f" and {len(names) - _NAMED_FILES:,} more" if len(names) > _NAMED_FILES else ""
-    return ", ".join(names[:_NAMED_FILES]) + more
+    return listed(names)
 
 
 def _sort_out(

@@ -1,6 +1,5 @@
 """Finding the corpus that a request names: a manifest, a plugin, or files."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from glob import escape
 from pathlib import Path
@@ -15,14 +14,15 @@ from harness.corpus.request import CorpusRequest
 from harness.corpus.translation_units import ReadOptions
 from harness.errors import HarnessError, unknown_name
 from harness.languages import parse_languages
-from harness.plugins.options import build_options, split_list
+from harness.plugins.flags import build_request, given_flags
+from harness.plugins.options import split_list
 from harness.plugins.setup import Setup
 from harness.records import Corpus, Languages, Pair
 
 
 def load_corpus(corpus: str | Path | None = None, **request_fields: Any) -> Corpus:
     """A corpus by name, folder or file. The keywords are the corpus flags: `langs="en-fr"`, `test_size=500`..."""
-    request = _build_request("load_corpus", {"corpus": corpus, **request_fields})
+    request = build_request(CorpusRequest, "load_corpus", {"corpus": corpus, **request_fields})
     return resolve_corpus(request, Setup.load())
 
 
@@ -90,7 +90,7 @@ def _with_manifest(name: str, request: CorpusRequest, setup: Setup) -> CorpusReq
     """A `[corpora.NAME]` table holds the same options as the command line, which overrides it."""
     table = dict(setup.config.corpora[name])
     path = table.pop("path", None)
-    filed = _build_request(f"corpora.{name}", table if path is None else {**table, "corpus": path})
+    filed = build_request(CorpusRequest, f"corpora.{name}", {"corpus": path, **table})
     if not (filed.corpus or filed.train or filed.test):
         raise HarnessError(
             f"{setup.config.path}: [corpora.{name}] names no files; add path, or train and test"
@@ -99,17 +99,4 @@ def _with_manifest(name: str, request: CorpusRequest, setup: Setup) -> CorpusReq
     anchored: dict[str, Any] = {part: tuple(folder / path for path in getattr(filed, part)) for part in PARTS}
     if filed.corpus and filed.corpus not in setup.names("corpus"):
         anchored["corpus"] = str(folder / Path(filed.corpus).expanduser())
-    unset = vars(CorpusRequest())
-    typed = {key: value for key, value in vars(request).items() if key != "corpus" and value != unset[key]}
-    return replace(filed, **{**anchored, **typed})
-
-
-def _build_request(owner: str, values: Mapping[str, Any]) -> CorpusRequest:
-    """A part may be given as one path or as a list of them."""
-    listed = {
-        key: [value] if key in PARTS and isinstance(value, str | Path) else value
-        for key, value in values.items()
-        if value is not None
-    }
-    request: CorpusRequest = build_options(CorpusRequest, owner, listed)
-    return request
+    return replace(filed, **anchored | given_flags(replace(request, corpus=None)))

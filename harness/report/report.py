@@ -1,13 +1,12 @@
 """The report of a run, as programs and notebooks get it."""
 
 import io
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from harness.blocks import Number, Table
 from harness.errors import HarnessError
-from harness.plugins.options import build_options
+from harness.plugins.flags import build_request
 from harness.report import outline
 from harness.report.as_json import report_data
 from harness.report.findings import findings
@@ -19,20 +18,6 @@ from harness.report.tables import overview
 from harness.store.files import replacing
 
 _TEXT_WIDTH = 100
-_FREE_TEXT = ("search", "document", "systems", "metric")
-
-
-def _request(**options: Any) -> ReportRequest:
-    """Checked as flags are, so a list may stand for `a,b` and a number for a band."""
-    given = {
-        name: ",".join(value) if isinstance(value, list | tuple) else str(value)
-        for name, value in options.items()
-        if value is not None
-    }
-    request: ReportRequest = build_options(ReportRequest, "report", given)
-    # To an option "none" means unset, but it is a fair word to search for, and a fair name.
-    texts: dict[str, Any] = {name: given[name] for name in _FREE_TEXT if name in given}
-    return replace(request, **texts)
 
 
 class Report(Results):
@@ -71,7 +56,7 @@ class Report(Results):
 
     def segments(self, **options: Any) -> list[dict[str, Any]]:
         """Each segment with each system's output and scores."""
-        return segment_records(self, select(self, _request(**options)))
+        return segment_records(self, select(self, build_request(ReportRequest, "report", options)))
 
     def as_dict(self, *, full: bool = False) -> dict[str, Any]:
         """The JSON report."""
@@ -79,7 +64,7 @@ class Report(Results):
 
     def render(self, format: str, **options: Any) -> str | bytes:
         """The report as text; or, for xlsx, as bytes."""
-        request = _request(format=format, **options)
+        request = build_request(ReportRequest, "report", {"format": format, **options})
         if request.format != "terminal":
             return render(self, request)
         from rich.console import Console

@@ -10,7 +10,8 @@ from typing import Any, Self, get_type_hints
 
 from harness.corpus.request import CorpusRequest
 from harness.errors import HarnessError
-from harness.plugins.options import build_options, plain_options
+from harness.plugins.flags import build_request, given_flags
+from harness.plugins.options import plain_options
 from harness.plugins.request import PluginRequest
 from harness.plugins.setup import ALL
 from harness.progress import Progress, log
@@ -54,7 +55,7 @@ class Plan:
         with reading(folder / PLAN):
             data = json.loads((folder / PLAN).read_bytes())
             requests = {
-                name: build_options(kind, name, data[name]) for name, kind in get_type_hints(cls).items()
+                name: build_request(kind, name, data[name]) for name, kind in get_type_hints(cls).items()
             }
             return cls(**requests), Path(data["started_in"])
 
@@ -67,9 +68,8 @@ def sweep(plan: Plan, progress: Progress) -> Summary:
     folder = Path(plan.request.resume).absolute()
     stored, started_in = Plan.read(folder)
     for name, given in vars(plan).items():
-        for flag, value in vars(given).items():
-            allowed = (getattr(type(given)(), flag), getattr(getattr(stored, name), flag))
-            if flag not in _MAY_CHANGE and value not in allowed:
+        for flag, value in given_flags(given).items():
+            if flag not in _MAY_CHANGE and value != getattr(getattr(stored, name), flag):
                 raise HarnessError(
                     f"--{flag.replace('_', '-')} is not as it was in {folder}; leave it out, or start anew"
                 )

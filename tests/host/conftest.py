@@ -48,7 +48,7 @@ def launch(tmp_path):
     def start(*arguments, env=None, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL}
         command = [sys.executable, "-m", "harness", *map(str, arguments)]
-        environment = {**os.environ, **(env or {})}
+        environment = {**os.environ, "PYTHONUNBUFFERED": "", **(env or {})}
         started.append(
             subprocess.Popen(command, cwd=tmp_path, env=environment, encoding="utf-8", **pipes | options)
         )

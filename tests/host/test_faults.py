@@ -7,6 +7,7 @@ import random
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -144,3 +145,10 @@ def test_a_run_needs_no_standard_streams(odd, launch, tmp_path):
     process = launch(*odd, "--systems", "upper", "--out", "run", preexec_fn=lambda: os.closerange(0, 3))
     assert process.wait() == 0
     assert (tmp_path / "run/outputs/upper.txt").exists()
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_results_that_cannot_be_written_are_one_message(launch):
+    with Path("/dev/full").open("w") as full:
+        process = launch("list", stdout=full)
+    assert (process.communicate()[1], process.returncode) == ("error: No space left on device\n", 2)

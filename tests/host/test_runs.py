@@ -195,3 +195,14 @@ def test_a_file_for_the_whole_test_set_serves_when_segments_are_dropped(cli, odd
     ).json
     assert report["corpus"]["test"] == 9
     assert report["systems"]["perfect"]["scores"]["ser"]["value"] == 0
+
+
+def test_keywords_are_taken_as_they_are_given(cli, small_corpus, tmp_path):
+    for part in ("train", "test"):
+        (tmp_path / f"{part}, new.jsonl").write_bytes((small_corpus / f"{part}.jsonl").read_bytes())
+    parts = {"train": "train, new.jsonl", "test": "test, new.jsonl", "langs": "en-fr"}
+    report = api.run(systems=["copy", "fuzzy"], metrics=("ser",), no_html=True, **parts)
+    assert (report.run.manifest.corpus.train, sorted(report.scores)) == (600, ["copy", "fuzzy"])
+    assert len(report.segments(search="none")) < len(report.segments())
+    with pytest.raises(api.HarnessError, match="Did you mean 'no_html'"):
+        api.run(nohtml=True)

@@ -1,7 +1,7 @@
 """From what the user asked for, and what a resumed run was asked before, to what the run is to do."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,8 @@ from harness import defaults
 from harness.corpus.request import CorpusRequest
 from harness.corpus.scoring_set import read_scoring_set
 from harness.errors import HarnessError
-from harness.plugins.options import build_options, plain_options, split_list
+from harness.plugins.flags import build_request, given_flags
+from harness.plugins.options import plain_options, split_list
 from harness.plugins.request import PluginRequest
 from harness.plugins.setup import ALL, KIND, Setup, anchored, parse_settings, split_assignment
 from harness.progress import log
@@ -186,14 +187,10 @@ def _stored_corpus(run: Run) -> Corpus:
 
 def _resumed(inputs: Inputs, asked: CorpusRequest) -> Inputs:
     """The corpus as it was asked for before. Without it, the stored test set is enough to add files or metrics."""
-    given = {
-        item.name: getattr(asked, item.name)
-        for item in fields(asked)
-        if getattr(asked, item.name) != item.default
-    }
+    given = given_flags(asked)
     if inputs.recipe.corpus is None and not given:
         return replace(inputs, corpus_problem="it was not read from files that the run knows; give it again")
-    request = replace(build_options(CorpusRequest, "corpus", inputs.recipe.corpus or {}), **given)
+    request = replace(build_request(CorpusRequest, "corpus", inputs.recipe.corpus or {}), **given)
     try:
         corpus = _load(request, inputs.setup)
     except HarnessError as error:

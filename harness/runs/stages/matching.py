@@ -14,12 +14,14 @@ from harness.store.writer import RunWriter
 
 
 def store_segments(session: Session, writer: RunWriter, test: Sequence[Pair], has_source: bool) -> None:
-    overlaps = [Overlap(None, None, None, ())] * len(test)
-    if session.training.train:
+    sources = [pair.source for pair in test]
+    if not session.training.train:
+        overlaps = match_test_set((), sources)
+    else:
         with session.pool.cores.held(), session.lease() as lease:
             lease.timeout = None
             try:
-                overlaps = lease.perform(_match, [pair.source for pair in test])
+                overlaps = lease.perform(_match, sources)
             except WorkError as error:
                 advice = resume_advice("harness run", writer.paths.folder)
                 raise HarnessError(

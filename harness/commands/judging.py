@@ -1,0 +1,31 @@
+"""`human export` and `human import`. Each returns what its command prints with `--format json`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from harness.human.exporting import export
+from harness.human.importing.importer import import_sheets
+from harness.human.reporting.receipts import export_receipt, import_receipt
+from harness.human.requests import ExportRequest, ImportRequest
+from harness.human.statistics.cache import refresh_results
+from harness.plugins.flags import build_request
+from harness.report.publish import refresh_page
+from harness.store.run import Run
+
+
+def export_sheets(run: str | Path, *, as_csv: bool = False, **flags: Any) -> dict[str, Any]:
+    """Write blind, shuffled sheets for each of `judges`."""
+    request = build_request(ExportRequest, "export_sheets", flags)
+    return export_receipt(export.export_sheets(Run.find_finished(run), request, as_csv=as_csv)).data
+
+
+def import_ratings(
+    run: str | Path, files: Sequence[str | Path] | Path, *, dry_run: bool = False, **flags: Any
+) -> dict[str, Any]:
+    """Read ratings from our sheets or anyone's: all of them, or none."""
+    request, stored = build_request(ImportRequest, "import_ratings", flags), Run.find_finished(run)
+    paths = [Path(file) for file in ([files] if isinstance(files, str | Path) else files)]
+    done = import_sheets(stored, paths, request, dry_run=dry_run)
+    refresh_results(stored, done.change, refresh_page)
+    return import_receipt(done).data
