@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from harness.blocks import Cell, Column, Number, Section, Table
+from harness.digests import digest
 from harness.errors import HarnessError, NotApplicableError, unknown_name
 from harness.kernels import kernel
 from harness.languages import base_language, is_unspaced, parse_languages, standard_tag
@@ -115,6 +116,7 @@ __all__ = [
     "Training",
     "Translation",
     "base_language",
+    "digest",
     "hookimpl",
     "is_unspaced",
     "kernel",

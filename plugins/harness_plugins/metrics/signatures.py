@@ -1,7 +1,8 @@
 """Parts of the signatures that say how a score was made."""
 
-import json
 from typing import TYPE_CHECKING
+
+from harness.api import digest
 
 if TYPE_CHECKING:
     from sacrebleu.metrics.base import Metric as SacreMetric
@@ -20,6 +21,4 @@ def signature_of(references: int | None, **settings: object) -> str:
 
 def fingerprint(content: object) -> str:
     """Stands for what a user's file holds, however the file is named or saved."""
-    import hashlib
-
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:8]
+    return digest(content)[:8]
