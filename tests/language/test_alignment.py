@@ -1,15 +1,30 @@
 import random
+from functools import cache
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
 
-from harness.api import Languages, Pair, Training
-from harness_plugins.language.alignment import Alignment, align_bitext
+from harness.api import Pair, Training, parse_languages
+from harness_plugins.language.alignment import Alignment, learn_alignment, learn_split_alignment
 from harness_plugins.language.bitext import UNKNOWN, Bitext, learn_bitext
+from harness_plugins.language.subwords import attach_endings, learn_subword_bitext
 
 
-def code(pairs):
-    return Bitext(learn_bitext(Training(Languages("en", "fr"), [Pair(*pair) for pair in pairs]), None))
+class Host:
+    def __init__(self, pairs, languages="en-fr", threads=1):
+        training = Training(parse_languages(languages), [Pair(*pair) for pair in pairs])
+        self.threads = threads
+        self.shared = cache(lambda learner: learner(training, self))
+
+    def links(self, learner=learn_alignment):
+        alignment = Alignment(self.shared(learner))
+        links = list(zip(alignment.link_sources.tolist(), alignment.link_targets.tolist(), strict=True))
+        return [links[start:end] for start, end in pairwise(alignment.link_starts)]
+
+
+def sentences(side):
+    return [[side.words[word] for word in side.sentence(index)] for index in range(len(side.starts) - 1)]
 
 
 def cipher(count, seed=1):
@@ -28,21 +43,19 @@ def cipher(count, seed=1):
 
 
 def test_bitext_keeps_every_pair_in_order():
-    bitext = code([("Open the file.", "Ouvrir le fichier."), ("", "x"), ("the", "")])
-    assert [bitext.source.text(pair) for pair in range(len(bitext))] == [
-        ["open", "the", "file", "."],
-        [],
-        ["the"],
-    ]
+    bitext = Bitext(
+        Host([("Open the file.", "Ouvrir le fichier."), ("", "x"), ("the", "")]).shared(learn_bitext)
+    )
+    assert sentences(bitext.source) == [["open", "the", "file", "."], [], ["the"]]
     assert bitext.source.counts[bitext.source.ids["the"]] == 2
     assert bitext.target.encode(["le", "jamais"]).tolist() == [bitext.target.ids["le"], UNKNOWN]
 
 
 def test_links_of_a_cipher_are_recovered():
     pairs, links = cipher(300)
-    bitext = code(pairs)
-    alignment = Alignment(align_bitext(bitext, 1))
-    assert [alignment.links(pair) for pair in range(len(pairs))] == links
+    host = Host(pairs)
+    assert host.links() == links
+    bitext, alignment = Bitext(host.shared(learn_bitext)), Alignment(host.shared(learn_alignment))
     source, target = bitext.source.ids["s7"], bitext.target.ids["t7"]
     assert alignment.forward.translations(source) == [(target, 1.0)]
     assert alignment.backward.probability(target, source) == 1.0
@@ -50,14 +63,38 @@ def test_links_of_a_cipher_are_recovered():
 
 
 def test_cognates_seen_once_are_linked_across_a_change_of_order():
-    pairs, _ = cipher(100)
-    alignment = Alignment(align_bitext(code([*pairs, ("electric guitar", "guitare électrique")]), 1))
-    assert alignment.links(len(pairs)) == [(0, 1), (1, 0)]
+    assert Host([*cipher(100)[0], ("electric guitar", "guitare électrique")]).links()[-1] == [(0, 1), (1, 0)]
+
+
+def test_a_compound_has_the_links_of_its_parts():
+    words = [("Tabelle", "table"), ("Rahmen", "border"), ("der", "the"), ("oben", "above")] * 3
+    host = Host([*words, ("der Tabellenrahmen oben", "the table border above")], "de-en")
+    assert host.links(learn_split_alignment)[-1] == [(0, 0), (1, 1), (2, 2), (3, 3)]
+    assert host.links()[-1] == [(0, 0), (1, 1), (1, 2), (2, 3)]
+
+
+def test_endings_are_aligned_apart_only_in_an_agglutinative_language():
+    nouns = {"file": "파일", "folder": "폴더", "server": "서버", "menu": "메뉴", "table": "테이블"}
+    endings = {"from": "에서", "like": "처럼"}
+    pairs = [
+        *nouns.items(),
+        *((f"{word} {noun}", nouns[noun] + endings[word]) for word, noun in product(endings, nouns)),
+    ]
+    host = Host(pairs, "en-ko")
+    pieces = sentences(Bitext(host.shared(learn_subword_bitext)).target)
+    assert pieces[-1] == ["테이블", "+처럼"]
+    assert [attach_endings(keys) for keys in pieces] == [[target] for _, target in pairs]
+    assert host.links()[-1] == [(0, 0), (1, 0)]
+    assert sentences(Bitext(Host(pairs, "en-ru").shared(learn_subword_bitext)).target)[-1] == ["테이블처럼"]
+
+
+def test_an_ending_joins_nothing_but_a_word():
+    assert attach_endings(["+을", "%s", "+을", "+", "a", "+", "b"]) == ["을", "%s", "을", "+", "a", "+", "b"]
 
 
 def test_threads_change_nothing():
-    bitext = code([(f"{source} x", f"y z {target}") for source, target in cipher(200)[0]])
-    one, three = align_bitext(bitext, 1), align_bitext(bitext, 3)
+    pairs = [(f"{source} x", f"y z {target}") for source, target in cipher(200)[0]]
+    one, three = (Host(pairs, threads=threads).shared(learn_alignment) for threads in (1, 3))
     assert all(np.array_equal(one[name], three[name]) for name in one)
 
 
@@ -65,6 +102,5 @@ def test_threads_change_nothing():
     "odd", [("", ""), ("s1", ""), ("s1 " * 2000, "t1 " * 2000)], ids=["empty", "half", "long"]
 )
 def test_a_pair_that_cannot_be_aligned_has_no_links_and_harms_no_other(odd):
-    alignment = Alignment(align_bitext(code([odd, ("file", "fichier")]), 2))
-    assert [alignment.links(0), alignment.links(1)] == [[], [(0, 0)]]
-    assert Alignment(align_bitext(code([odd]), 2)).links(0) == []
+    assert Host([odd, ("file", "fichier")], threads=2).links() == [[], [(0, 0)]]
+    assert Host([odd], threads=2).links() == [[]]

@@ -7,12 +7,21 @@ import pytest
 
 from harness_plugins.language.arrays import starts_of
 from harness_plugins.language.bitext import END, START, UNKNOWN
-from harness_plugins.language.ngrams import NgramModel, estimate
+from harness_plugins.language.ngrams import NgramModel, advance, estimate
 
 
 def model_of(sentences, size, order):
     tokens = np.array([word for sentence in sentences for word in sentence], np.int32)
     return NgramModel(estimate(tokens, starts_of([len(sentence) for sentence in sentences]), size, order))
+
+
+def walk(model, words):
+    """Their score from the start of a sentence, and the state after them."""
+    total, state = 0.0, model.start
+    for word in words:
+        score, state = advance(model.arrays, state, word)
+        total += score
+    return total, state
 
 
 def text(count, size, seed):
@@ -62,7 +71,7 @@ def test_scores_equal_the_definition():
     sentences = text(400, 300, 1)
     model, textbook = model_of(sentences, 300, 3), Textbook(sentences, 300, 3)
     for sentence in [*sentences[:5], *text(15, 300, 2), [UNKNOWN, 3]]:
-        assert model.score(sentence) == pytest.approx(textbook.score(sentence), abs=1e-4)
+        assert walk(model, [*sentence, END])[0] == pytest.approx(textbook.score(sentence), abs=1e-4)
 
 
 @pytest.mark.parametrize("count", [0, 1, 5, 300])
@@ -72,7 +81,7 @@ def test_every_state_gives_a_distribution(count, order):
     model = model_of(sentences, 20, order)
     for sentence in [*sentences[:3], *text(3, 20, 4)]:
         for length in range(len(sentence) + 1):
-            _, state = model.extend(model.start, sentence[:length])
-            assert sum(math.exp(model.advance(state, word)[0]) for word in range(20)) == pytest.approx(
-                1, abs=1e-4
-            )
+            _, state = walk(model, sentence[:length])
+            assert sum(
+                math.exp(advance(model.arrays, state, word)[0]) for word in range(20)
+            ) == pytest.approx(1, abs=1e-4)

@@ -1,19 +1,55 @@
-"""Which words of each training pair translate which, and the translation lexicon that follows."""
+"""Which words of each training pair translate which, and the translation lexicon that follows.
+
+The pairs are aligned once, in their smallest pieces, which have the best statistics. The alignments of whole
+words follow from that one.
+"""
 
 import numpy as np
 
 from harness.api import Host, Tables, Training
+from harness_plugins.language.alignment_hmm import LONGEST
 from harness_plugins.language.alignment_training import align
 from harness_plugins.language.arrays import Doubles, Floats, Ints, owners, starts_of
 from harness_plugins.language.bitext import UNKNOWN, Bitext, Side, learn_bitext
+from harness_plugins.language.split_bitext import learn_split_bitext
+from harness_plugins.language.subwords import learn_subword_bitext
+
+
+def learn_subword_alignment(training: Training, host: Host) -> Tables:
+    """For `learn_subword_bitext`."""
+    bitext = Bitext(host.shared(learn_subword_bitext))
+    return _tables(bitext, *align(bitext.source, bitext.target, host.threads))
+
+
+def learn_split_alignment(training: Training, host: Host) -> Tables:
+    """For `learn_split_bitext`."""
+    return _project(*map(host.shared, (learn_subword_alignment, learn_subword_bitext, learn_split_bitext)))
 
 
 def learn_alignment(training: Training, host: Host) -> Tables:
-    return align_bitext(Bitext(host.shared(learn_bitext)), host.threads)
+    """For `learn_bitext`."""
+    return _project(*map(host.shared, (learn_split_alignment, learn_split_bitext, learn_bitext)))
 
 
-def align_bitext(bitext: Bitext, threads: int) -> Tables:
-    starts, sources, targets = align(bitext.source, bitext.target, threads)
+def _project(links: Tables, parts: Tables, wholes: Tables) -> Tables:
+    """An alignment of the bitext `parts` as one of `wholes`, in which a word has the links of all its parts."""
+    if all(len(parts[name]) == len(wholes[name]) for name in ("source_tokens", "target_tokens")):
+        return links
+    pairs = owners(links["link_starts"])
+    columns = [pairs]
+    for name in ("source", "target"):
+        whole = Side(wholes, name)
+        whole_of = owners(starts_of(parts[f"{name}_part_counts"][whole.tokens]))
+        columns.append(
+            whole_of[parts[f"{name}_starts"][pairs] + links[f"link_{name}s"]] - whole.starts[pairs]
+        )
+    shape = len(links["link_starts"]) - 1, LONGEST, LONGEST
+    pairs, sources, targets = np.unravel_index(np.unique(np.ravel_multi_index(columns, shape)), shape)
+    starts = starts_of(np.bincount(pairs, minlength=shape[0]))
+    return _tables(Bitext(wholes), starts, sources.astype(np.int32), targets.astype(np.int32))
+
+
+def _tables(bitext: Bitext, starts: Ints, sources: Ints, targets: Ints) -> Tables:
     pairs = owners(starts)
     source_places = bitext.source.starts[pairs] + sources
     target_places = bitext.target.starts[pairs] + targets
@@ -82,7 +118,10 @@ class Lexicon:
 
 
 class Alignment:
-    """What `learn_alignment` found. `forward` translates source words, and `backward` target words."""
+    """Each pair's links, sorted, as positions in the pair.
+
+    `forward` translates source words, and `backward` target words.
+    """
 
     def __init__(self, tables: Tables) -> None:
         self.link_starts: Ints = tables["link_starts"]
@@ -90,8 +129,3 @@ class Alignment:
         self.link_targets: Ints = tables["link_targets"]
         self.forward = Lexicon(tables, "forward")
         self.backward = Lexicon(tables, "backward")
-
-    def links(self, pair: int) -> list[tuple[int, int]]:
-        """Source and target positions, sorted."""
-        links = slice(self.link_starts[pair], self.link_starts[pair + 1])
-        return list(zip(self.link_sources[links].tolist(), self.link_targets[links].tolist(), strict=True))

@@ -1,7 +1,9 @@
 """The inner loops of word alignment: a hidden Markov model in each direction (Vogel, Ney and Tillmann).
 
 A *cell* is one source position and one target position of a pair. A *couple* is a source word and a target
-word that share a pair. Counts are integers, so their sums do not depend on how threads share the work.
+word that share a pair. `expect` is the E step, by the forward-backward algorithm on a `Trellis`.
+
+Counts are integers, so their sums do not depend on how threads share the work.
 """
 
 from typing import NamedTuple
@@ -19,6 +21,7 @@ REACH = 4
 JUMPS = 2 * REACH + 2
 ONE = 2.0**24
 """A count of one."""
+CERTAIN = 255
 _EMPTY = 0.1
 """The prior probability that a word translates nothing."""
 _WORD_REACH = 2
@@ -26,27 +29,53 @@ _WORD_REACH = 2
 _WIDTH = LONGEST + 2 * REACH + 2
 _LINES = 6
 _NEAR, _EXITS, _HERE, _ONWARD, _LANDING, _USED = range(_LINES)
+"""The lines of a trellis. By jump: its weight beyond that of a far one (NEAR) and its expected use (USED).
+By state: what normalises the jumps from it (EXITS), its forward (HERE) and backward (ONWARD) probability,
+and the latter times its emission (LANDING)."""
+
+
+class Grid(NamedTuple):
+    """Every cell of every pair. A pair's cells start at `cell_starts[pair]`, with a row per source position."""
+
+    sources: Ints
+    source_starts: Ints
+    targets: Ints
+    target_starts: Ints
+    cell_starts: Longs
+    cells: Ints
+    """The couple in each."""
+    beliefs: NDArray[np.uint8]
+    """For each, the latest mean of its two posteriors, out of CERTAIN."""
+
+
+class Parameters(NamedTuple):
+    """Direction 0 is target given source, and 1 the reverse."""
+
+    translations: Floats
+    """By couple and direction."""
+    unaligned: Doubles
+    """By direction and word."""
+    jumps: Doubles
+    """By direction and distance."""
+
+
+class Counts(NamedTuple):
+    """Shaped like the parameters, but the directions share their count of a couple."""
+
+    couples: Longs
+    unaligned: Longs
+    jumps: Longs
 
 
 @kernel
-def index_couples(
-    occurrences: Ints,
-    sources: Ints,
-    source_pairs: Ints,
-    source_starts: Ints,
-    targets: Ints,
-    target_starts: Ints,
-    cell_starts: Longs,
-    latest: Ints,
-    cells: Ints,
-    couples: Ints,
-) -> int:
-    """Number the couples, given source positions sorted by word. Fills `cells` and `couples`.
+def index_couples(grid: Grid, by_word: Ints, source_pairs: Ints, latest: Ints, couples: Ints) -> int:
+    """Number the couples, given the source positions sorted by word. Fills `couples` and the grid's cells.
 
     `latest` has -1 for each target word, and comes to hold the last couple that it was in.
     """
+    sources, source_starts, targets, target_starts, cell_starts, cells, _ = grid
     count = 0
-    for position in occurrences:
+    for position in by_word:
         word, pair = sources[position], source_pairs[position]
         first, width = target_starts[pair], target_starts[pair + 1] - target_starts[pair]
         row = cell_starts[pair] + (position - source_starts[pair]) * width
@@ -60,7 +89,7 @@ def index_couples(
     return count
 
 
-class Lattice(NamedTuple):
+class Trellis(NamedTuple):
     """Room to align one pair in one direction. Each *step* explains a word, by a *state*: a word of the other side.
 
     In `leaving` and `lines`, state 0 is at column REACH + 1, with the start of the sentence just before it, the
@@ -72,22 +101,24 @@ class Lattice(NamedTuple):
     empty: Doubles
     """The same, per step, for translating nothing. That leaves the position as it was."""
     arrived: Doubles
+    """Per step and state, the forward probability of jumping there and emitting the word."""
     leaving: Doubles
+    """Per step and state, the forward probability before the jump, times EXITS."""
     lines: Doubles
 
 
-def lattice() -> Lattice:
+def trellis() -> Trellis:
     shapes = (LONGEST, LONGEST), (LONGEST,), (LONGEST, LONGEST), (LONGEST + 1, _WIDTH), (_LINES, _WIDTH)
-    return Lattice(*(np.zeros(shape) for shape in shapes))
+    return Trellis(*(np.zeros(shape) for shape in shapes))
 
 
 @kernel
-def _forward(lattice: Lattice, states: int, steps: int, jumps: Doubles) -> float:
+def _forward(trellis: Trellis, states: int, steps: int, jumps: Doubles) -> float:
     """Scales each step to a total of 1, and returns the probability of then jumping to the end.
 
     Every jump has the weight of a far one, plus `near` if it is short, so a step takes time linear in the states.
     """
-    emissions, empty, arrived, leaving, lines = lattice
+    emissions, empty, arrived, leaving, lines = trellis
     near, exits, here, far = lines[_NEAR], lines[_EXITS], lines[_HERE], jumps[-1]
     for column in range(states + 2 * REACH + 2):
         here[column] = lines[_ONWARD, column] = lines[_LANDING, column] = 0.0
@@ -127,9 +158,9 @@ def _forward(lattice: Lattice, states: int, steps: int, jumps: Doubles) -> float
 
 
 @kernel
-def _backward(lattice: Lattice, states: int, steps: int, jumps: Doubles, ending: float, taken: Longs) -> None:
+def _backward(trellis: Trellis, states: int, steps: int, jumps: Doubles, ending: float, taken: Longs) -> None:
     """Finishes the posteriors, and adds the expected jumps to `taken`."""
-    emissions, empty, arrived, leaving, lines = lattice
+    emissions, empty, arrived, leaving, lines = trellis
     near, exits, used = lines[_NEAR], lines[_EXITS], lines[_USED]
     onward, landing = lines[_ONWARD], lines[_LANDING]
     mass = landing[REACH + 1 + states] = 1 / ending
@@ -166,32 +197,24 @@ def _beside(posteriors: Doubles, step: int, state: int, states: int) -> float:
 
 @kernel
 def expect(
+    grid: Grid,
     pairs: Ints,
-    sources: Ints,
-    source_starts: Ints,
-    targets: Ints,
-    target_starts: Ints,
-    cells: Ints,
-    cell_starts: Longs,
-    probabilities: Floats,
-    unaligned: Doubles,
-    jumps: Doubles,
+    parameters: Parameters,
     spreads: Doubles,
-    couple_counts: Longs,
-    unaligned_counts: Longs,
-    jump_counts: Longs,
-    beliefs: NDArray[np.uint8],
-    lattices: tuple[Lattice, Lattice],
+    counts: Counts,
+    trellises: tuple[Trellis, Trellis],
 ) -> None:
-    """Add these pairs' expected counts, and give each cell the mean of its two posteriors, out of 255.
+    """Add these pairs' expected counts, and renew their beliefs.
 
     A couple is counted by the product of the two directions' posteriors (Liang, Taskar and Klein).
-    Index 0 of a direction is target given source: `probabilities[couple, 0]`, `unaligned[0, target]`.
     Where tokens are characters, one word translates several, but the other direction can pick only one of them.
     Its pick then also counts, times `spreads[direction]`, as agreement for the characters beside it.
     """
-    forward, backward = lattices[0].emissions, lattices[1].emissions
-    empty_target, empty_source = lattices[0].empty, lattices[1].empty
+    sources, source_starts, targets, target_starts, cell_starts, cells, beliefs = grid
+    probabilities, unaligned, jumps = parameters
+    couple_counts, unaligned_counts, jump_counts = counts
+    forward, backward = trellises[0].emissions, trellises[1].emissions
+    empty_target, empty_source = trellises[0].empty, trellises[1].empty
     for pair in pairs:
         source = sources[source_starts[pair] : source_starts[pair + 1]]
         target = targets[target_starts[pair] : target_starts[pair + 1]]
@@ -205,8 +228,8 @@ def expect(
         for column in range(width):
             empty_target[column] = unaligned[0, target[column]]
         for direction, (states, steps) in enumerate(((height, width), (width, height))):
-            ending = _forward(lattices[direction], states, steps, jumps[direction])
-            _backward(lattices[direction], states, steps, jumps[direction], ending, jump_counts[direction])
+            ending = _forward(trellises[direction], states, steps, jumps[direction])
+            _backward(trellises[direction], states, steps, jumps[direction], ending, jump_counts[direction])
         for row in range(height):
             unaligned_counts[1, source[row]] += int(empty_source[row] * ONE)
             for column in range(width):
@@ -218,6 +241,6 @@ def expect(
                     agreed += spreads[1] * backward[row, column] * _beside(forward, column, row, height)
                 if agreed * ONE >= 1:
                     couple_counts[cells[cell]] += int(agreed * ONE)
-                beliefs[cell] = int((forward[column, row] + backward[row, column]) * 127.5)
+                beliefs[cell] = int((forward[column, row] + backward[row, column]) * (CERTAIN / 2))
         for column in range(width):
             unaligned_counts[0, target[column]] += int(empty_target[column] * ONE)

@@ -1,14 +1,14 @@
 """The training pairs as arrays of integers, one for each token's key."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import count
 
 import numpy as np
 
 from harness.api import Host, Tables, Training
-from harness_plugins.language.arrays import Ints, Longs, starts_of
+from harness_plugins.language.arrays import Ints, Longs, ranges, starts_of
 from harness_plugins.language.tokens import normalise
 
 UNKNOWN, START, END = 0, 1, 2
@@ -57,9 +57,6 @@ class Side:
     def sentence(self, index: int) -> Ints:
         return self.tokens[self.starts[index] : self.starts[index + 1]]
 
-    def text(self, index: int) -> list[str]:
-        return [self.words[word] for word in self.sentence(index).tolist()]
-
     def encode(self, keys: Iterable[str]) -> Ints:
         return np.array([self.ids.get(key, UNKNOWN) for key in keys], np.int32)
 
@@ -73,3 +70,18 @@ class Bitext:
 
     def __len__(self) -> int:
         return len(self.source.starts) - 1
+
+
+def divide_words(side: Side, name: str, split: Callable[[str], Sequence[str]]) -> Tables:
+    """The tables of a side in which each word gives way to its parts, and how many parts each word had."""
+    splits = [split(word) for word in side.words]
+    ids = defaultdict[str, int](count().__next__)
+    parts = np.array([ids[part] for parts in splits for part in parts], np.int32)
+    starts = starts_of([len(parts) for parts in splits])
+    places, _ = ranges(starts[side.tokens], starts[side.tokens + 1])
+    return {
+        f"{name}_words": list(ids),
+        f"{name}_tokens": parts[places],
+        f"{name}_starts": starts_of(np.diff(starts)[side.tokens])[side.starts],
+        f"{name}_part_counts": np.diff(starts),
+    }

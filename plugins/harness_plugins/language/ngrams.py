@@ -6,14 +6,12 @@ of the context that results, log probability). A state is the row of a context. 
 which every word follows. Paths with equal states have equal futures, so a search can merge them.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness.api import Host, Tables, Training, kernel
-from harness_plugins.language.arrays import Floats, Ints, as_int, owners, starts_of
+from harness_plugins.language.arrays import Doubles, Flags, Floats, Ints, as_int, owners, starts_of
 from harness_plugins.language.bitext import END, START, Bitext, learn_bitext
 
 ORDER = 5
@@ -46,25 +44,11 @@ def advance(rows: Ints, state: int, word: int) -> tuple[float, int]:
 
 
 class NgramModel:
-    """Scores are natural logarithms. Every word must be an id below the size of the vocabulary."""
+    """The rows that `advance` reads, and the state at the start of a sentence."""
 
     def __init__(self, tables: Tables) -> None:
         self.arrays: Ints = np.require(tables["rows"], np.int32, ["C", "W"])
         self.start = int(self.arrays[START + 1, 1])
-
-    def advance(self, state: int, word: int) -> tuple[float, int]:
-        return advance(self.arrays, int(state), int(word))
-
-    def extend(self, state: int, words: Iterable[int]) -> tuple[float, int]:
-        total = 0.0
-        for word in words:
-            score, state = advance(self.arrays, state, int(word))
-            total += score
-        return total, state
-
-    def score(self, words: Iterable[int]) -> float:
-        """Of a whole sentence, its end included."""
-        return self.extend(self.start, [*words, END])[0]
 
 
 @dataclass(frozen=True)
@@ -75,7 +59,7 @@ class _Level:
     suffixes: Ints
     words: Ints
     counts: Ints
-    opens_sentence: NDArray[np.bool_]
+    opens_sentence: Flags
 
 
 def estimate(tokens: Ints, starts: Ints, vocabulary_size: int, order: int) -> Tables:
@@ -132,7 +116,7 @@ def _smooth(levels: list[_Level]) -> tuple[list[Floats], list[Floats]]:
     return probabilities, backoffs
 
 
-def _discounts(counts: Ints) -> NDArray[np.float64]:
+def _discounts(counts: Ints) -> Doubles:
     seen = np.bincount(np.minimum(counts, 5), minlength=6)[1:5]
     if seen.all():
         times = np.arange(1, 4)

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from harness.api import Host, Tables, Training, ranked_translations
 from harness_plugins.language.agreement import learn_agreement
-from harness_plugins.language.alignment import Alignment
+from harness_plugins.language.alignment import Alignment, learn_split_alignment
 from harness_plugins.language.bitext import Bitext
 from harness_plugins.language.markers import markers_of_both
 from harness_plugins.language.ngrams import learn_target_model
-from harness_plugins.language.split_bitext import learn_split_alignment, learn_split_bitext
+from harness_plugins.language.split_bitext import learn_split_bitext
 from harness_plugins.language.surface import learn_surface
 from harness_plugins.systems.edgar.aligned_examples import Examples
 from harness_plugins.systems.edgar.compilation import compile_case_base

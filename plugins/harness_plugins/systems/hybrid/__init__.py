@@ -1,7 +1,12 @@
 """Our own system, which aims only at the best translation that the training data allows.
 
-Training indexes the aligned examples (`memory`) and fits models to them (`learning`). Each input is then
-turned into a problem (`problems`), with fragments cut from the examples most like it, and searched (`decoding`).
+It is a phrase-based decoder whose phrases are extracted anew for each input, with more weight on the examples
+that are like it. `learning` indexes the examples (`memory`) and fits the models. Then, for each input:
+
+1. `input_words` looks up its words, and `retrieval` finds the most similar examples;
+2. `lattice` gathers the `fragments` that might translate each span, from `phrases` and `frames`;
+3. `search` joins them left to right, scoring with `target_models`, and `n_best` reads off the best;
+4. `translator` writes those out, with an `explanation`.
 """
 
 from collections.abc import Sequence
@@ -29,24 +34,10 @@ class Hybrid(System):
     options: Options
 
     def train(self, training: Training) -> None:
-        from harness_plugins.language.alignment import Alignment
-        from harness_plugins.language.bitext import Bitext
-        from harness_plugins.language.split_bitext import learn_split_alignment, learn_split_bitext
-        from harness_plugins.language.surface import learn_surface
-        from harness_plugins.systems.hybrid.features import default_weights
-        from harness_plugins.systems.hybrid.learning import learn_models
-        from harness_plugins.systems.hybrid.stored import store_sentences
+        from harness_plugins.systems.hybrid.learning import learn
 
-        host, options = self.host, self.options
-        bitext, alignment = host.shared(learn_split_bitext), host.shared(learn_split_alignment)
-        tables = {
-            **host.shared(learn_surface),
-            **learn_models(Bitext(bitext), Alignment(alignment), host.seed, host.threads),
-            **store_sentences(training.train),
-            "unsplit_counts": bitext["unsplit_counts"],
-        }
-        self.load({**tables, "weights": default_weights()})
-        if options.tune:
+        self.load(learn(training, self.host))
+        if self.options.tune:
             self.translator.tune(training.dev)
 
     def translate_batch(self, segments: Sequence[Segment]) -> list[Translation]:
@@ -54,20 +45,15 @@ class Hybrid(System):
         return self.translator.translate([segment.source for segment in segments])
 
     def facts(self) -> dict[str, float]:
-        return {
-            "sentences": len(self._tables["stored_sources"]),
-            "aligned": len(self._tables["memory_pairs"]),
-        }
+        return {"sentences": len(self._tables["sentences"]), "aligned": len(self._tables["example_sources"])}
 
     def save(self) -> Tables:
         return {**self._tables, "weights": self.translator.weights}
 
     def load(self, tables: Tables) -> None:
-        from harness_plugins.systems.hybrid.problems import Poser
-        from harness_plugins.systems.hybrid.search import Effort
+        from harness_plugins.systems.hybrid.search import Limits
         from harness_plugins.systems.hybrid.translator import Translator
 
         self._tables = tables
-        poser = Poser(tables, self.host.languages.source)
-        effort = Effort(self.options.beam, self.options.window)
-        self.translator = Translator(tables, poser, effort, self.options.alternatives)
+        limits = Limits(self.options.beam, self.options.window)
+        self.translator = Translator(tables, self.host.languages.source, limits, self.options.alternatives)

@@ -7,11 +7,11 @@ is a blank for each kind of token, and their ids follow those of the vocabulary.
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness_plugins.language.alignment import Alignment
-from harness_plugins.language.arrays import Ints, owners
+from harness_plugins.language.arrays import Flags, Ints, owners
 from harness_plugins.language.bitext import Bitext
+from harness_plugins.language.links import Links
 from harness_plugins.language.tokens import Kind, kind
 
 BLANKS = len(Kind)
@@ -30,15 +30,14 @@ class Blanked:
     link_pairs: Ints
     link_sources: Ints
     link_targets: Ints
-    passes: NDArray[np.bool_]
+    passes: Flags
     """Per source word, whether it was blanked."""
 
 
 def put_blanks(bitext: Bitext, alignment: Alignment) -> Blanked:
     source, target = bitext.source, bitext.target
-    pairs = owners(alignment.link_starts)
-    origins = source.starts[pairs] + alignment.link_sources
-    places = target.starts[pairs] + alignment.link_targets
+    links, pairs = Links.of(bitext, alignment), owners(alignment.link_starts)
+    origins, places = links.sources, links.targets
     words = source.tokens[origins]
     copied = target.encode(source.words)[words] == target.tokens[places]
     copies = np.bincount(source.tokens[np.unique(origins[copied])], minlength=len(source.words))

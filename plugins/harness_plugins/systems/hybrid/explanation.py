@@ -4,63 +4,52 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from harness.api import Example
+from harness.api import Example, Tables
 from harness_plugins.language.arrays import Ints
-from harness_plugins.language.tokens import is_word, spell
+from harness_plugins.language.subwords import attach_endings
+from harness_plugins.language.tokens import spell
 from harness_plugins.systems.hybrid.fragments import WRITTEN, Role
-from harness_plugins.systems.hybrid.problems import Poser, Problem
-from harness_plugins.systems.hybrid.stored import StoredSentences
+from harness_plugins.systems.hybrid.lattice import Lattice
+from harness_plugins.systems.hybrid.memory import Memory
 
 
 class Explainer:
-    def __init__(self, poser: Poser, stored: StoredSentences) -> None:
-        self._poser, self._stored = poser, stored
+    def __init__(self, tables: Tables, memory: Memory) -> None:
+        self._memory = memory
+        self._sources, self._targets = tables["example_sources"], tables["example_targets"]
 
-    def examples(self, problem: Problem, chosen: Ints) -> Iterator[Example]:
+    def examples(self, lattice: Lattice, chosen: Ints) -> Iterator[Example]:
         """In the order of the translation, with a frame before what fills it."""
-        for fragment in _used(problem, chosen):
-            words = problem.words[fragment["start"] : fragment["end"]]
-            rows = problem.offer.rows[fragment["first"] :][: fragment["length"]]
-            source = spell(word.key for word in words)
-            target = spell(self._poser.keys(problem, rows[:, WRITTEN]))
-            if _role(fragment) == Role.COGNATE:
-                yield Example("cognate", source, target, "not in train, but spelt like this target word")
-            elif _role(fragment) == Role.COPY:
+        for role, fragment in _used(lattice, chosen):
+            words = lattice.words[fragment["start"] : fragment["end"]]
+            rows = lattice.table.rows[fragment["first"] :][: fragment["length"]]
+            source = spell(attach_endings(word.key for word in words))
+            target = spell(attach_endings(lattice.keys(rows[:, WRITTEN].tolist())))
+            if role is Role.COPY:
                 yield Example("unknown" if words[0].is_unknown else "copy", source, target)
             else:
-                yield self._from_memory(fragment, source, target)
+                yield self._from_memory(role, fragment, source, target)
 
-    def _from_memory(self, fragment: np.void, source: str, target: str) -> Example:
-        memory = self._poser.memory
-        pair = self._stored.pair(memory.pairs[fragment["example"]])
-        if _role(fragment) == Role.FRAME:
-            return Example("frame", pair.source, pair.target, "kept, apart from what differs")
-        note = f"as in: {pair.source} → {pair.target}"
-        if _role(fragment) == Role.STAND_IN:
-            form = memory.source_keys[memory.source.words[fragment["origin"]]]
+    def _from_memory(self, role: Role, fragment: np.void, source: str, target: str) -> Example:
+        pair = self._sources[fragment["example"]], self._targets[fragment["example"]]
+        if role is Role.FRAME:
+            return Example("frame", *pair, "kept, apart from what differs")
+        note = f"as in: {' → '.join(pair)}"
+        if role is Role.STAND_IN:
+            form = self._memory.source_keys[self._memory.source.words[fragment["origin"]]]
             return Example("related word", source, target, f"like “{form}”, {note}")
         return Example("phrase", source, target, note)
 
 
-def count_untranslated(problem: Problem, chosen: Ints) -> int:
-    """How many words are unknown, and were given neither a related word's translation nor a cognate."""
-    helped = {
-        int(part["start"]) for part in _used(problem, chosen) if _role(part) in (Role.STAND_IN, Role.COGNATE)
-    }
-    return sum(word.is_unknown and place not in helped for place, word in enumerate(problem.words))
+def count_untranslated(lattice: Lattice, chosen: Ints) -> int:
+    """How many words are unknown, and were not given a related word's translation."""
+    helped = {int(part["start"]) for role, part in _used(lattice, chosen) if role is Role.STAND_IN}
+    return sum(word.is_unknown and place not in helped for place, word in enumerate(lattice.words))
 
 
-def count_words(problem: Problem) -> int:
-    return sum(is_word(word.key) for word in problem.words)
-
-
-def _used(problem: Problem, chosen: Ints) -> Iterator[np.void]:
-    for fragment in problem.offer.fragments[chosen[chosen >= 0]]:
-        yield fragment
-        if _role(fragment) == Role.FRAME:
-            yield from _used(problem, fragment["fillers"])
-
-
-def _role(fragment: np.void) -> Role:
-    """Comparing a NumPy number with an enumeration's member is slow enough to show in the total."""
-    return Role(int(fragment["role"]))
+def _used(lattice: Lattice, chosen: Ints) -> Iterator[tuple[Role, np.void]]:
+    for fragment in lattice.table.fragments[chosen[chosen >= 0]]:
+        role = Role(int(fragment["role"]))
+        yield role, fragment
+        if role is Role.FRAME:
+            yield from _used(lattice, fragment["fillers"])

@@ -4,7 +4,7 @@ from enum import IntEnum, auto
 
 import numpy as np
 
-from harness_plugins.language.arrays import Doubles
+from harness_plugins.language.arrays import Doubles, Floats
 
 
 class Feature(IntEnum):
@@ -14,14 +14,15 @@ class Feature(IntEnum):
     LEXICAL_FORWARD = auto()  # the same two, word by word
     LEXICAL_BACKWARD = auto()
     # These four follow the weighings of a tally.
-    IN_LIKE_EXAMPLES = auto()
+    IN_SIMILAR_EXAMPLES = auto()
     IN_NEAREST_EXAMPLES = auto()
     AFTER_SAME_WORD = auto()
     BEFORE_SAME_WORD = auto()
-    LIKENESS = auto()  # overlap of its best example, times its source words
+    SIMILARITY = auto()  # overlap of its best example, times its source words
     RARITY = auto()  # 1 / times seen
     SOURCE_RARITY = auto()
     SEPARABILITY = auto()  # log share of the source's occurrences that can be cut out
+    FORCED = auto()  # a word that never can
     DROPPED = auto()  # unlinked source words
     DROPPED_CONTENT = auto()
     DROPPED_AT_EDGE = auto()
@@ -29,8 +30,7 @@ class Feature(IntEnum):
     FRAGMENTS = auto()
     COPY = auto()  # of a word that the memory could translate
     STAND_IN = auto()
-    COGNATE = auto()
-    SPELLING_CHANGE = auto()  # from the word to its stand-in or cognate
+    SPELLING_CHANGE = auto()  # from the word to its stand-in
     FRAME = auto()
     FRAME_CLOSENESS = auto()
     # Its wording.
@@ -38,25 +38,24 @@ class Feature(IntEnum):
     EMPTY = auto()
     INSERTED = auto()  # unlinked target words
     INSERTED_CONTENT = auto()
-    INSERTED_FIRST = auto()
-    INSERTED_LAST = auto()
     UNCHANGED = auto()  # words that are the same in both languages
     UNCHANGED_NAME = auto()
     UNCHANGED_UNKNOWN = auto()
-    MARK_CHANGE = auto()  # punctuation gained or lost
+    MARKS_LOST = auto()  # punctuation
+    MARKS_ADDED = auto()
     INNER_ORDER = auto()  # ORDER, among its own words
     # Its words, after those before them.
     WORD_MODEL = auto()
     CLASS_MODEL = auto()
     WORD_CHOICE = auto()
-    ECHOED_WORDS = auto()  # found in the neighbours' translations
-    ECHOED_PAIRS = auto()
-    # Its place. Entries and exits follow the order of turns.
+    NEIGHBOUR_WORDS = auto()  # found in the neighbours' translations
+    NEIGHBOUR_BIGRAMS = auto()
+    # Its place. Entries and exits follow the order of orientations.
     ORDER = auto()  # the word order network's cost of going before what is left
     DISTANCE = auto()  # words jumped over
     JUMPS = auto()
     MARKS_JUMPED = auto()
-    ENTRY_STRAIGHT = auto()  # log probability of that turn, for this fragment
+    ENTRY_STRAIGHT = auto()  # log probability of that orientation, for this fragment
     ENTRY_BACK = auto()
     ENTRY_AHEAD = auto()
     EXIT_STRAIGHT = auto()
@@ -69,57 +68,62 @@ OWN_FEATURES = int(Feature.WORD_MODEL)
 """This many come first, and hold for a fragment wherever it is put."""
 
 WEIGHTS = {
-    "FORWARD": 0.56,
-    "BACKWARD": 0.35,
-    "LEXICAL_FORWARD": 0.37,
-    "LEXICAL_BACKWARD": 0.15,
-    "IN_LIKE_EXAMPLES": 0.4,
-    "IN_NEAREST_EXAMPLES": 0.27,
-    "AFTER_SAME_WORD": 0.24,
-    "BEFORE_SAME_WORD": 0.4,
-    "LIKENESS": 1.59,
-    "RARITY": -1.09,
-    "SOURCE_RARITY": 0.31,
-    "SEPARABILITY": 0.58,
-    "DROPPED": 1.59,
-    "DROPPED_CONTENT": -2.01,
-    "DROPPED_AT_EDGE": -0.29,
-    "FRAGMENTS": 0.96,
-    "COPY": -9.69,
-    "STAND_IN": -1.49,
-    "COGNATE": -7.76,
-    "SPELLING_CHANGE": -9.6,
-    "FRAME": 2.68,
-    "FRAME_CLOSENESS": 1.73,
-    "WORDS": 1.24,
-    "EMPTY": -3.26,
-    "INSERTED": 0.15,
-    "INSERTED_CONTENT": -0.45,
-    "INSERTED_FIRST": -0.1,
-    "INSERTED_LAST": -0.04,
-    "UNCHANGED": 0.14,
-    "UNCHANGED_NAME": -0.34,
-    "UNCHANGED_UNKNOWN": -9.97,
-    "MARK_CHANGE": -0.25,
-    "INNER_ORDER": 0.29,
-    "WORD_MODEL": 0.34,
-    "CLASS_MODEL": 0.29,
-    "WORD_CHOICE": 0.42,
-    "ECHOED_WORDS": 0.33,
-    "ECHOED_PAIRS": 0.56,
-    "ORDER": 0.37,
-    "DISTANCE": -0.19,
-    "JUMPS": 0.92,
-    "MARKS_JUMPED": -0.51,
-    "ENTRY_STRAIGHT": 0.14,
-    "ENTRY_BACK": 0.38,
-    "ENTRY_AHEAD": 0.44,
+    "FORWARD": 0.58,
+    "BACKWARD": 0.3,
+    "LEXICAL_FORWARD": 0.35,
+    "LEXICAL_BACKWARD": 0.17,
+    "IN_SIMILAR_EXAMPLES": 0.34,
+    "IN_NEAREST_EXAMPLES": 0.24,
+    "AFTER_SAME_WORD": 0.23,
+    "BEFORE_SAME_WORD": 0.27,
+    "SIMILARITY": 2.16,
+    "RARITY": -1.04,
+    "SOURCE_RARITY": 0.39,
+    "SEPARABILITY": 0.34,
+    "FORCED": -1.25,
+    "DROPPED": 1.46,
+    "DROPPED_CONTENT": -1.9,
+    "DROPPED_AT_EDGE": -0.24,
+    "FRAGMENTS": 0.97,
+    "COPY": -9.17,
+    "STAND_IN": -1.34,
+    "SPELLING_CHANGE": -9.85,
+    "FRAME": 2.05,
+    "FRAME_CLOSENESS": 1.52,
+    "WORDS": 1.32,
+    "EMPTY": -2.97,
+    "INSERTED": 0.1,
+    "INSERTED_CONTENT": -0.26,
+    "UNCHANGED": 0.19,
+    "UNCHANGED_NAME": 1.17,
+    "UNCHANGED_UNKNOWN": -10.53,
+    "MARKS_LOST": -0.93,
+    "MARKS_ADDED": -0.58,
+    "INNER_ORDER": 0.17,
+    "WORD_MODEL": 0.33,
+    "CLASS_MODEL": 0.28,
+    "WORD_CHOICE": 0.37,
+    "NEIGHBOUR_WORDS": 0.76,
+    "NEIGHBOUR_BIGRAMS": 0.71,
+    "ORDER": 0.3,
+    "DISTANCE": -0.16,
+    "JUMPS": 0.82,
+    "MARKS_JUMPED": -0.65,
+    "ENTRY_STRAIGHT": 0.2,
+    "ENTRY_BACK": 0.4,
+    "ENTRY_AHEAD": 0.49,
     "EXIT_STRAIGHT": 0.42,
-    "EXIT_BACK": -0.01,
-    "EXIT_AHEAD": 0.26,
+    "EXIT_BACK": 0.05,
+    "EXIT_AHEAD": 0.31,
 }
 """As `python -m fitting hybrid` prints them, in the order of the features."""
 
 
 def default_weights() -> Doubles:
     return np.array([WEIGHTS[feature.name] for feature in Feature])
+
+
+def weighted(features: Floats, weights: Doubles) -> Doubles:
+    """Each row's score. A matrix product might sum in an order that depends on the number of threads."""
+    scores: Doubles = np.einsum("rf,f->r", features, weights)
+    return scores

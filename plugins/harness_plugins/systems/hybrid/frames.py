@@ -8,11 +8,17 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from harness_plugins.language.arrays import Doubles, Ints
+from harness_plugins.systems.hybrid.extraction import counterpart
 from harness_plugins.systems.hybrid.features import OWN_FEATURES, Feature
-from harness_plugins.systems.hybrid.fragments import FRAGMENT, MOST_HOLES, USUAL_TURNS, Offer, Role
-from harness_plugins.systems.hybrid.likeness import Likeness
+from harness_plugins.systems.hybrid.fragments import (
+    FRAGMENT,
+    MOST_HOLES,
+    USUAL_ORIENTATIONS,
+    FragmentTable,
+    Role,
+)
 from harness_plugins.systems.hybrid.memory import LAST, Memory
-from harness_plugins.systems.hybrid.tallies import counterpart
+from harness_plugins.systems.hybrid.retrieval import Similarity
 
 _MATCHES = 2
 _LEAST_CLOSENESS = 0.5
@@ -22,6 +28,8 @@ _WIDENINGS = ((0, 0), (0, 1), (1, 0), (1, 1))
 
 
 class _Hole(NamedTuple):
+    """Its positions in the memory's source and target and in the input, and the fragments that might fill it."""
+
     origins: range
     places: range
     inputs: range
@@ -29,17 +37,17 @@ class _Hole(NamedTuple):
 
 
 class Framer:
-    """For one input. `offer` holds its fragments, and `scores` says which fill a hole best."""
+    """For one input. `table` holds its fragments, and `scores` says which fill a hole best."""
 
     def __init__(
-        self, memory: Memory, likeness: Likeness, words: Ints, offer: Offer, scores: Doubles
+        self, memory: Memory, similarity: Similarity, words: Ints, table: FragmentTable, scores: Doubles
     ) -> None:
         self._source, self._target = memory.source, memory.target
-        self._likeness, self._words, self._offer, self._scores = likeness, words, offer, scores
+        self._similarity, self._words, self._table, self._scores = similarity, words, table, scores
 
-    def frames(self) -> Iterator[Offer]:
-        for sentence in self._likeness.neighbours[:_MATCHES].tolist():
-            if self._likeness.closeness[sentence] >= _LEAST_CLOSENESS and (holes := self._holes(sentence)):
+    def frames(self) -> Iterator[FragmentTable]:
+        for sentence in self._similarity.neighbours[:_MATCHES].tolist():
+            if self._similarity.closeness[sentence] >= _LEAST_CLOSENESS and (holes := self._holes(sentence)):
                 yield from self._fill(sentence, holes)
 
     def _holes(self, sentence: int) -> list[_Hole]:
@@ -68,15 +76,15 @@ class Framer:
 
     def _hole(self, origins: range, inputs: range) -> _Hole | None:
         low, high = counterpart(self._source.links, self._target.links, origins.start, len(origins))
-        fragments = self._offer.fragments
+        fragments = self._table.fragments
         fitting = np.flatnonzero((fragments["start"] == inputs.start) & (fragments["end"] == inputs.stop))
         if low >= high or (inputs and not len(fitting)):
             return None
         best = fitting[np.argsort(-self._scores[fitting], kind="stable")[:_FILLERS]].tolist()
         return _Hole(origins, range(low, high), inputs, best or [-1])
 
-    def _fill(self, sentence: int, holes: list[_Hole]) -> Iterator[Offer]:
-        source, target, (fragments, rows) = self._source, self._target, self._offer
+    def _fill(self, sentence: int, holes: list[_Hole]) -> Iterator[FragmentTable]:
+        source, target, (fragments, rows) = self._source, self._target, self._table
         origins = _outside(source.starts, sentence, [hole.origins for hole in holes])
         in_target_order = sorted(holes, key=lambda hole: hole.places.start)
         places = _outside(target.starts, sentence, [hole.places for hole in holes])
@@ -101,8 +109,12 @@ class Framer:
                     frame["fillers"][0, number] = filler
                 parts.append(rest)
             frame["end"], frame["length"] = len(self._words), sum(map(len, parts))
-            frame["role"], frame["example"], frame["turns"] = Role.FRAME, sentence, np.log(USUAL_TURNS)
-            yield Offer(frame, np.concatenate(parts))
+            frame["role"], frame["example"], frame["orientations"] = (
+                Role.FRAME,
+                sentence,
+                np.log(USUAL_ORIENTATIONS),
+            )
+            yield FragmentTable(frame, np.concatenate(parts))
 
     def _rows(self, places: Ints, origins: Ints, inputs: Ints) -> Ints:
         """The rows of the words that the frame keeps. Source position `origins[i]` is `inputs[i]` of the input."""
@@ -122,9 +134,9 @@ class Framer:
         features[Feature.LEXICAL_BACKWARD] = source.costs[origins].sum()
         features[Feature.DROPPED] = len(dropped)
         features[Feature.DROPPED_CONTENT] = source.content[dropped].sum()
-        features[Feature.LIKENESS] = self._likeness.overlap[sentence] * len(origins)
+        features[Feature.SIMILARITY] = self._similarity.overlap[sentence] * len(origins)
         features[Feature.FRAME] = 1
-        features[Feature.FRAME_CLOSENESS] = self._likeness.closeness[sentence] - _LEAST_CLOSENESS
+        features[Feature.FRAME_CLOSENESS] = self._similarity.closeness[sentence] - _LEAST_CLOSENESS
         return features
 
 

@@ -1,40 +1,58 @@
-"""All that `hybrid` learns from train."""
+"""All that `hybrid` learns from train, as plain tables."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from harness.api import Tables
-from harness_plugins.language.alignment import Alignment
+from harness.api import Host, Tables, Training, ranked_translations
+from harness_plugins.language.alignment import Alignment, learn_subword_alignment
 from harness_plugins.language.arrays import Ints, in_threads, starts_of
 from harness_plugins.language.bitext import END, Bitext
 from harness_plugins.language.ngrams import ORDER, estimate
-from harness_plugins.systems.hybrid.classes import CLASS, CLASSES, learn_views
-from harness_plugins.systems.hybrid.memory import Memory, learn_memory
+from harness_plugins.language.subwords import learn_subword_bitext
+from harness_plugins.language.surface import learn_surface
+from harness_plugins.systems.hybrid.features import default_weights
+from harness_plugins.systems.hybrid.memory import Memory, Text, distinct_pairs, learn_memory
 from harness_plugins.systems.hybrid.word_choice import learn_word_choice
+from harness_plugins.systems.hybrid.word_classes import CLASS, CLASSES, learn_views
 from harness_plugins.systems.hybrid.word_order import learn_word_order
 
 _CLASS_ORDER = 6
+_FOR_INPUT = ("unsplit_counts", "source_endings")
 
 
-def learn_models(bitext: Bitext, alignment: Alignment, seed: int, threads: int) -> Tables:
-    tables = learn_memory(bitext, alignment, threads)
-    memory = Memory(tables)
+def learn(training: Training, host: Host) -> Tables:
+    text, links, surface = map(host.shared, (learn_subword_bitext, learn_subword_alignment, learn_surface))
+    bitext, alignment = Bitext(text), Alignment(links)
+    pairs = distinct_pairs(bitext, alignment)
+    memory = learn_memory(bitext, alignment, pairs, host.threads)
+    return {
+        **surface,
+        **memory,
+        **_learn_models(Memory(memory), host.seed, host.threads),
+        **{name: text[name] for name in _FOR_INPUT},
+        "sentences": ranked_translations(training.train),
+        "example_sources": [training.train[pair].source for pair in pairs],
+        "example_targets": [training.train[pair].target for pair in pairs],
+        "weights": default_weights(),
+    }
+
+
+def _learn_models(memory: Memory, seed: int, threads: int) -> Tables:
     sides = [(memory.source, memory.source_keys), (memory.target, memory.target_keys)]
     source_views, target_views = in_threads(lambda side: learn_views(*side), sides, threads)
     learners: list[Callable[[], Tables]] = [
         lambda: learn_word_choice(memory, source_views, target_views, seed),
         lambda: learn_word_order(memory, source_views, seed),
-        lambda: _learn_ngrams(memory, target_views[:, CLASS]),
+        lambda: _learn_ngrams(memory.target, target_views[:, CLASS]),
     ]
     learnt = in_threads(lambda learn: learn(), learners, threads)
     models = {name: table for part in learnt for name, table in part.items()}
-    return {**tables, "source_views": source_views, "target_views": target_views, **models}
+    return {"source_views": source_views, "target_views": target_views, **models}
 
 
-def _learn_ngrams(memory: Memory, classes: Ints) -> Tables:
-    """Not the shared model: these know the blanks, and count a repeated pair once."""
-    target = memory.target
+def _learn_ngrams(target: Text, classes: Ints) -> Tables:
+    """Not the shared model: these know the blanks and endings, and count a repeated pair once."""
     words = target.words[target.words != END]
     starts = starts_of(np.diff(target.starts) - 1)
     return {

@@ -9,16 +9,18 @@ from numpy.typing import NDArray
 
 from harness.api import Tables
 from harness_plugins.language.alignment import Alignment
-from harness_plugins.language.arrays import Floats, Ints, in_threads, starts_of
+from harness_plugins.language.arrays import Flags, Floats, Ints, Places, in_threads, starts_of
 from harness_plugins.language.bitext import END, UNKNOWN, Bitext, Side
 from harness_plugins.language.tokens import Kind, kind
 from harness_plugins.systems.hybrid.blanks import BLANKS, put_blanks
-from harness_plugins.systems.hybrid.suffixes import sort_suffixes
+from harness_plugins.systems.hybrid.suffix_array import sort_suffixes
 
 LONGEST = 62
 """The most tokens translated at a time, since the search marks them in the bits of one integer."""
 TARGET_DEPTH = 8
 """Runs of target words are told apart by this many words."""
+HASH_BASE = 1_000_003
+"""Runs of words are told apart by a 64-bit polynomial hash with this base."""
 FIRST, LAST = 0, 1
 UNLINKED = np.iinfo(np.int32).max
 _DISCOUNT = 0.5
@@ -48,7 +50,7 @@ class Text(NamedTuple):
     def counts(self) -> Ints:
         return np.diff(self.firsts)
 
-    def sentences_at(self, positions: NDArray[np.integer]) -> Ints:
+    def sentences_at(self, positions: Places) -> Ints:
         """END counts with the sentence before it, and the very first with the first."""
         return np.maximum(np.searchsorted(self.starts, positions, "right") - 1, 0).astype(np.int32)
 
@@ -61,19 +63,23 @@ class Memory:
         self.target = Text(*(tables[f"memory_target_{field}"] for field in Text._fields))
         self.source_keys: Sequence[str] = tables["source_words"]
         self.target_keys: Sequence[str] = tables["target_words"]
-        self.holders: Ints = tables["memory_holders"]
+        self.suffix_sentences: Ints = tables["memory_suffix_sentences"]
         """The sentence of each of the source's suffixes."""
-        self.pairs: Ints = tables["memory_pairs"]
-        """Each sentence's place in train."""
         self.passes: NDArray[np.uint8] = tables["memory_passes"]
+        """Per source word, 1 if it was blanked."""
+
+    @cached_property
+    def source_ids(self) -> dict[str, int]:
+        return {key: number for number, key in enumerate(self.source_keys)}
 
     @cached_property
     def target_ids(self) -> dict[str, int]:
         return {key: number for number, key in enumerate(self.target_keys)}
 
 
-def learn_memory(bitext: Bitext, alignment: Alignment, threads: int) -> Tables:
-    blanked, pairs = put_blanks(bitext, alignment), _distinct_pairs(bitext, alignment)
+def learn_memory(bitext: Bitext, alignment: Alignment, pairs: Ints, threads: int) -> Tables:
+    """Of the pairs at these places in train, which ascend."""
+    blanked = put_blanks(bitext, alignment)
     kept = np.zeros(len(bitext), bool)
     kept[pairs] = True
     links = kept[blanked.link_pairs]
@@ -86,13 +92,13 @@ def learn_memory(bitext: Bitext, alignment: Alignment, threads: int) -> Tables:
         **{f"memory_target_{field}": array for field, array in target_text._asdict().items()},
         "source_words": bitext.source.words,
         "target_words": bitext.target.words,
-        "memory_holders": source_text.sentences_at(source_text.suffixes),
-        "memory_pairs": pairs,
+        "memory_suffix_sentences": source_text.sentences_at(source_text.suffixes),
         "memory_passes": blanked.passes.astype(np.uint8),
     }
 
 
-def _distinct_pairs(bitext: Bitext, alignment: Alignment) -> Ints:
+def distinct_pairs(bitext: Bitext, alignment: Alignment) -> Ints:
+    """The places of the pairs that have links. Of those with the same keys, only the latest."""
     latest = {
         (bitext.source.sentence(pair).tobytes(), bitext.target.sentence(pair).tobytes()): pair
         for pair in np.flatnonzero(np.diff(alignment.link_starts)).tolist()
@@ -107,7 +113,8 @@ class _Joined(NamedTuple):
     link_ends: Ints
 
 
-def _join(side: Side, tokens: Ints, kept: NDArray[np.bool_], link_ends: Ints) -> _Joined:
+def _join(side: Side, tokens: Ints, kept: Flags, link_ends: Ints) -> _Joined:
+    """The kept sentences and then the blanks, with END around each, and this side's end of every link."""
     lengths = np.diff(side.starts)
     starts = starts_of(np.append(lengths[kept], [1] * BLANKS) + 1) + np.int32(1)
     inside, blanks = np.repeat(kept, lengths), starts[-BLANKS - 1 : -1]
@@ -140,7 +147,8 @@ def _index(own: _Joined, other: _Joined, depth: int) -> Text:
     )
 
 
-def _lexical_costs(own: _Joined, other: _Joined, unlinked: NDArray[np.intp]) -> Floats:
+def _lexical_costs(own: _Joined, other: _Joined, unlinked: Places) -> Floats:
+    """Relative frequencies of links, averaged over a position's links. An unlinked word is given UNKNOWN."""
     positions = np.concatenate([own.link_ends, unlinked])
     given = np.concatenate([other.words[other.link_ends], np.full(len(unlinked), UNKNOWN)])
     couples = given.astype(np.int64) * (len(own.keys) + BLANKS) + own.words[positions]

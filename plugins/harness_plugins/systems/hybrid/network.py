@@ -8,10 +8,9 @@ import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness.api import kernel
-from harness_plugins.language.arrays import Floats, Ints
+from harness_plugins.language.arrays import Flags, Floats, Ints, Places
 
 WIDTH = 64
 SCALE = np.float32(2**16)
@@ -23,10 +22,10 @@ _DROPOUT = 0.1
 _BATCH = 50_000
 _LEAST_BATCHES = 10
 
-Places = NDArray[np.integer]
+
 Slots = Sequence[tuple[int, int]]
 """What a network sees around a position: each slot is an offset, and a view of the word there."""
-Batch = tuple[Ints, Ints, NDArray[np.bool_]]
+Batch = tuple[Ints, Ints, Flags]
 """Contexts (cases, rows), outcomes (cases, candidates, 2), and which candidates are right."""
 
 
@@ -56,16 +55,16 @@ def window(
 
 
 def train(
-    size: int, cases: int, lessons: int, batch: Callable[[Places], Batch], random: np.random.Generator
+    size: int, cases: int, updates: int, batch: Callable[[Places], Batch], random: np.random.Generator
 ) -> Floats:
-    """A table of `size` rows, after seeing `lessons` of the cases, in random order and again if need be."""
+    """A table of `size` rows, after so many updates, each from one of the cases, which come in random order."""
     table = random.standard_normal((size, WIDTH), np.float32) * _INITIAL_SPREAD
     squares = np.full(size, _INITIAL_SQUARES, np.float32)
     table[0], squares[0] = 0, np.inf
-    if lessons == 0:
+    if updates == 0:
         return table
-    order = np.concatenate([random.permutation(cases) for _ in range(math.ceil(lessons / cases))])[:lessons]
-    batches = np.array_split(order, max(_LEAST_BATCHES, lessons // _BATCH))
+    order = np.concatenate([random.permutation(cases) for _ in range(math.ceil(updates / cases))])[:updates]
+    batches = np.array_split(order, max(_LEAST_BATCHES, updates // _BATCH))
     for done, chosen in enumerate(batches):
         contexts, outcomes, truths = batch(chosen)
         contexts *= random.random(contexts.shape, np.float32) > _DROPOUT
@@ -76,14 +75,14 @@ def train(
 
 @kernel
 def _descend(
-    table: Floats, squares: Floats, contexts: Ints, outcomes: Ints, truths: NDArray[np.bool_], rate: float
+    table: Floats, squares: Floats, contexts: Ints, outcomes: Ints, truths: Flags, rate: float
 ) -> None:
     """AdaGrad on the logistic loss, with one sum of squared gradients for each row."""
-    hidden, blame = np.empty(WIDTH, np.float32), np.empty(WIDTH, np.float32)
+    hidden, gradient = np.empty(WIDTH, np.float32), np.empty(WIDTH, np.float32)
     outcome = np.empty(WIDTH, np.float32)
     for case in range(len(contexts)):
         hidden.fill(0)
-        blame.fill(0)
+        gradient.fill(0)
         for slot in range(contexts.shape[1]):
             _add(hidden, np.float32(1), table[contexts[case, slot]])
         for unit in range(WIDTH):
@@ -94,17 +93,17 @@ def _descend(
             for unit in range(WIDTH):
                 outcome[unit] = table[first, unit] + table[second, unit]
             error = np.float32(truths[case, candidate] - 1 / (1 + math.exp(-_dot(hidden, outcome))))
-            _add(blame, error, outcome)
+            _add(gradient, error, outcome)
             for row in (first, second):
                 squares[row] += error * error * power
                 _add(table[row], np.float32(rate * error / math.sqrt(squares[row])), hidden)
         for unit in range(WIDTH):
-            blame[unit] = blame[unit] if hidden[unit] > 0 else np.float32(0)
-        power = _dot(blame, blame) / WIDTH
+            gradient[unit] = gradient[unit] if hidden[unit] > 0 else np.float32(0)
+        power = _dot(gradient, gradient) / WIDTH
         for slot in range(contexts.shape[1]):
             row = contexts[case, slot]
             squares[row] += power
-            _add(table[row], np.float32(rate / math.sqrt(squares[row])), blame)
+            _add(table[row], np.float32(rate / math.sqrt(squares[row])), gradient)
 
 
 @kernel

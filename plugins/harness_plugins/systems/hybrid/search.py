@@ -1,7 +1,8 @@
-"""Beam search for the best ways to cover the input with fragments.
+"""Beam search for the best ways to cover the input with fragments, writing the target from left to right.
 
-Partial translations that cover equally many words compete. Of all the steps that could reach a given number,
-only the most hopeful are scored, in order of hope, as in cube pruning.
+A hypothesis is a partial translation: an earlier one, and one more fragment. Those that cover equally many
+source words compete for a beam. Of all the extensions that could enter a beam, only those with the best
+estimates are scored in full, as in cube pruning (Huang and Chiang).
 """
 
 import heapq
@@ -11,118 +12,204 @@ import numpy as np
 
 from harness.api import kernel
 from harness_plugins.language.arrays import Doubles, Ints, as_int
-from harness_plugins.systems.hybrid.features import FEATURES, OWN_FEATURES, Feature
-from harness_plugins.systems.hybrid.fragments import Offer
-from harness_plugins.systems.hybrid.tallies import ENTRY, EXIT, MIX, Records, turn
+from harness_plugins.language.bitext import END, START
+from harness_plugins.language.ngrams import advance
+from harness_plugins.systems.hybrid.features import FEATURES, OWN_FEATURES, Feature, weighted
+from harness_plugins.systems.hybrid.fragments import ENTRY, EXIT, FragmentTable, Records, orientation
+from harness_plugins.systems.hybrid.lattice import Lattice
+from harness_plugins.systems.hybrid.memory import HASH_BASE
+from harness_plugins.systems.hybrid.target_models import CONTEXT, TargetModels, score_words
 from harness_plugins.systems.hybrid.word_order import REACH
-from harness_plugins.systems.hybrid.writing import Judges, write
 
+_FRAGMENTS_PER_SPAN = 15
+_SCORED_PER_KEPT = 4
+_MARGIN = 8.0
+"""An extension is not scored if its estimate is this far below the best score."""
 _IMPOSSIBLE = -1e9
 
-Queue = list[tuple[float, int, int, float]]
-"""A heap of (minus the score, a step, another index, another number). One type compiles faster than three."""
+HYPOTHESIS = np.dtype(
+    [
+        ("covered", "i8"),  # a bit for each source position
+        ("key", "i8"),  # equal in hypotheses that all extensions would score alike
+        ("score", "f8"),
+        ("future", "f8"),  # the estimate for the positions that are not covered
+        ("previous", "i4"),
+        ("fragment", "i4"),
+        ("recombined", "i4"),  # the next best hypothesis with the same key, or -1
+        ("end", "i4"),  # of the latest fragment's span
+        ("gap", "i4"),  # the first position that is not covered
+        *((name, CONTEXT[name]) for name in CONTEXT.names or ()),
+    ],
+    align=True,
+)
+
+Heap = list[tuple[float, int, int, float]]
+"""Entries are (cost, hypothesis, an index, a number). Heaps of one type compile faster than those of three."""
 
 
-class Effort(NamedTuple):
+class Limits(NamedTuple):
     beam: int
     window: int
-    """A fragment that leaves a gap behind it ends at most this many words after the gap's start."""
-    margin: float = 8.0
-    """A step is not scored if its hope is this far below the best score."""
+    """How many words ahead of an untranslated one the search may go."""
 
 
-class Chart(NamedTuple):
-    """What is on offer for each span of the input, under the current weights."""
+class SearchGraph(NamedTuple):
+    table: FragmentTable
+    hypotheses: Records
+    """The first is the empty translation."""
+    best: int
+    """Of the complete ones, which are all recombined with it."""
+    size: int
+    """The number of source words, and so the most fragments in a translation."""
 
-    choices: Ints
-    """`choices[start, end]` bounds that span's fragments, which are sorted best first."""
+
+class _Chart(NamedTuple):
+    """The lattice under the current weights."""
+
+    ranked: Ints
+    """The fragments, by span and then best first. A *rank* is a place in this."""
+    spans: Ints
+    """`spans[start, end]` bounds the ranks of that span's fragments; (0, 0) if it has none."""
     scores: Doubles
     """Per fragment, from its own features."""
     estimates: Doubles
-    """The same, and its words written alone."""
+    """Per rank, the same plus the score of its words with none before them."""
     futures: Doubles
     """`futures[start, end]` is the best estimate for that span, whole or in parts."""
     order_costs: Doubles
     """`order_costs[end, j] - order_costs[start, j]` is the cost of putting a span before position j."""
     marks_before: Ints
+    horizons: Ints
+    """A fragment that leaves a gap behind it ends by `horizons[gap]`: within the window and the sentence."""
     weights: Doubles
 
 
+def search(lattice: Lattice, weights: Doubles, limits: Limits) -> SearchGraph:
+    size, models, chart = len(lattice.words), lattice.models, _chart(lattice, weights, limits.window)
+    hypotheses = np.empty(1 + size * limits.beam * _SCORED_PER_KEPT, HYPOTHESIS)
+    hypotheses[0] = 0
+    empty = hypotheses[0]
+    empty["future"], empty["history"] = chart.futures[0, size], END
+    empty["word_state"] = advance(models.word_model, 0, START)[1]
+    empty["class_state"] = advance(models.class_model, 0, START)[1]
+    beams = np.full((size + 1, limits.beam), -1, np.int32)
+    beams[0, 0] = 0
+    _fill_beams(lattice.table, chart, models, beams, hypotheses)
+    return SearchGraph(lattice.table, hypotheses, int(beams[size, 0]), size)
+
+
+def _chart(lattice: Lattice, weights: Doubles, window: int) -> _Chart:
+    fragments, places = lattice.table.fragments, len(lattice.words) + 1
+    scores = weighted(fragments["features"], weights[:OWN_FEATURES])
+    estimates = scores + weighted(lattice.alone, weights[OWN_FEATURES:])
+    spans = fragments["start"] * places + fragments["end"]
+    ranked = np.lexsort((-estimates, spans)).astype(np.int32)
+    counts = np.bincount(spans, minlength=places**2)
+    firsts = np.cumsum(counts) - counts
+    bounds = (
+        np.column_stack([firsts, firsts + np.minimum(counts, _FRAGMENTS_PER_SPAN)]) * (counts > 0)[:, None]
+    )
+    chart = _Chart(
+        ranked,
+        bounds.astype(np.int32).reshape(places, places, 2),
+        scores,
+        estimates[ranked],
+        np.zeros((places, places)),
+        np.cumulative_sum(lattice.source.order_costs, axis=0, include_initial=True),
+        lattice.source.marks_before,
+        _horizons(lattice, window),
+        weights,
+    )
+    _fill_futures(chart.spans, chart.estimates, chart.futures)
+    return chart
+
+
+def _horizons(lattice: Lattice, window: int) -> Ints:
+    horizons = np.arange(len(lattice.words), dtype=np.int32) + np.int32(window)
+    for place, word in enumerate(lattice.words):
+        if word.ends_sentence:
+            np.minimum(horizons[: place + 1], place, out=horizons[: place + 1])
+    return horizons
+
+
 @kernel
-def fill_futures(chart: Chart) -> None:
-    choices, estimates, futures = chart.choices, chart.estimates, chart.futures
+def _fill_futures(spans: Ints, estimates: Doubles, futures: Doubles) -> None:
     for end in range(1, len(futures)):
         for start in range(end - 1, -1, -1):
-            best = estimates[choices[start, end, 0]] if choices[start, end, 1] else _IMPOSSIBLE
+            best = estimates[spans[start, end, 0]] if spans[start, end, 1] else _IMPOSSIBLE
             for middle in range(start + 1, end):
                 best = max(best, futures[start, middle] + futures[middle, end])
             futures[start, end] = best
 
 
 @kernel
-def search(offer: Offer, chart: Chart, judges: Judges, effort: Effort, beams: Ints, steps: Records) -> None:
-    """Fill `steps`, of which the first is the empty translation, and `beams[words covered]` with the best.
-
-    `beams` comes filled with -1, apart from that first step.
-    """
+def _fill_beams(
+    table: FragmentTable, chart: _Chart, models: TargetModels, beams: Ints, hypotheses: Records
+) -> None:
+    """`beams[n]` comes to list the best hypotheses that cover n words, padded with -1."""
     size, made = len(beams) - 1, 1
-    estimates, choices, (fragments, rows) = chart.estimates, chart.choices, offer
+    ranked, spans, estimates, (fragments, rows) = chart.ranked, chart.spans, chart.estimates, table
     for count in range(1, size + 1):
-        hopes: Queue = [(0.0, 0, 0, 0.0) for _ in range(0)]
-        scored = hopes[:]
+        extensions: Heap = [(0.0, 0, 0, 0.0) for _ in range(0)]  # Empty, with a type that Numba can see.
+        scored = extensions[:]
         for done in range(count):
-            _offer_steps(hopes, steps, beams[done], count - done, effort.window, chart)
-        heapq.heapify(hopes)
-        while len(hopes) and len(scored) < (len(steps) - 1) // size:
-            cost, index, choice, future = heapq.heappop(hopes)
-            if len(scored) and cost > scored[0][0] + effort.margin:
+            _list_extensions(extensions, hypotheses, beams[done], count - done, chart)
+        heapq.heapify(extensions)
+        while len(extensions) and len(scored) < beams.shape[1] * _SCORED_PER_KEPT:
+            cost, previous, rank, future = heapq.heappop(extensions)
+            if len(scored) and cost > scored[0][0] + _MARGIN:
                 break
-            fragment, closes = fragments[choice], count == size
-            if choice + 1 < choices[fragment["start"], fragment["end"], 1]:
-                next_cost = cost + estimates[choice] - estimates[choice + 1]
-                heapq.heappush(hopes, (next_cost, index, choice + 1, future))
-            steps[made] = steps[index]
-            step, first = steps[made], as_int(fragment["first"])
-            step["previous"], step["future"], step["rival"] = index, future, -1
-            step["features"].fill(0)
-            write(step, rows, first, first + fragment["length"], closes, judges)
-            _take(step, choice, closes, fragments, chart)
-            way_back = chart.weights[Feature.DISTANCE] * abs(step["end"] - step["gap"])
-            heapq.heappush(scored, (-(step["score"] + future + way_back), made, 0, 0.0))
+            fragment, closes = fragments[ranked[rank]], count == size
+            if rank + 1 < spans[fragment["start"], fragment["end"], 1]:
+                heapq.heappush(
+                    extensions, (cost + estimates[rank] - estimates[rank + 1], previous, rank + 1, future)
+                )
+            hypotheses[made] = hypotheses[previous]
+            new, first = hypotheses[made], as_int(fragment["first"])
+            new["previous"], new["future"], new["recombined"] = previous, future, -1
+            new["features"].fill(0)
+            score_words(new, rows, first, first + fragment["length"], closes, models)
+            _cover(new, as_int(ranked[rank]), closes, fragments, chart)
+            way_back = chart.weights[Feature.DISTANCE] * abs(new["end"] - new["gap"])
+            heapq.heappush(scored, (-(new["score"] + future + way_back), made, 0, 0.0))
             made += 1
-        _keep_best(scored, steps, beams[count])
+        _recombine(scored, hypotheses, beams[count])
 
 
 @kernel
-def _offer_steps(hopes: Queue, steps: Records, beam: Ints, length: int, window: int, chart: Chart) -> None:
-    """Add, for each step of the beam, the best fragment of each free span of this length."""
-    choices, _, estimates, futures, order_costs, _, weights = chart
+def _list_extensions(extensions: Heap, hypotheses: Records, beam: Ints, length: int, chart: _Chart) -> None:
+    """Add (minus the estimate, hypothesis, rank, future) for the best fragment of each free span this long."""
+    _, spans, _, estimates, futures, order_costs, _, horizons, weights = chart
     size = len(futures) - 1
     for start in range(size - length + 1):
         end = start + length
-        span, choice = (1 << end) - (1 << start), as_int(choices[start, end, 0])
-        for rank in range(len(beam) if choices[start, end, 1] else 0):
-            if beam[rank] < 0:
+        if not spans[start, end, 1]:
+            continue
+        bits, rank = (1 << end) - (1 << start), as_int(spans[start, end, 0])
+        for index in beam:
+            if index < 0:
                 break
-            step = steps[beam[rank]]
-            covered, gap = step["covered"], as_int(step["gap"])
-            if covered & span or (start > gap and end > gap + window):
+            hypothesis = hypotheses[index]
+            covered, gap, last = hypothesis["covered"], as_int(hypothesis["gap"]), hypothesis["end"]
+            if covered & bits or (start > gap and end > horizons[gap]):
                 continue
+            # The span cuts the free run from `left` to `right` in two.
             left, right = start, end
             while left > gap and not covered >> (left - 1) & 1:
                 left -= 1
             while right < size and not covered >> right & 1:
                 right += 1
-            future = step["future"] - futures[left, right] + futures[left, start] + futures[end, right]
-            hope = step["score"] + future + estimates[choice]
-            hope += weights[Feature.DISTANCE] * (abs(start - step["end"]) + (end - gap if start > gap else 0))
-            hope += weights[Feature.JUMPS] * (start != step["end"])
-            hope += weights[Feature.ORDER] * _order_cost(order_costs, covered | span, gap, start, end)
-            hopes.append((-hope, as_int(beam[rank]), choice, future))
+            future = hypothesis["future"] - futures[left, right] + futures[left, start] + futures[end, right]
+            estimate = hypothesis["score"] + future + estimates[rank]
+            estimate += weights[Feature.DISTANCE] * (abs(start - last) + (end - gap if start > gap else 0))
+            estimate += weights[Feature.JUMPS] * (start != last)
+            estimate += weights[Feature.ORDER] * _order_cost(order_costs, covered | bits, gap, start, end)
+            extensions.append((-estimate, as_int(index), rank, future))
 
 
 @kernel
 def _order_cost(order_costs: Doubles, covered: int, gap: int, start: int, end: int) -> float:
+    """Of putting this span before the positions that are still not covered."""
     total = 0.0
     for later in range(gap, min(order_costs.shape[1], end + REACH)):
         total += (~covered >> later & 1) * (order_costs[end, later] - order_costs[start, later])
@@ -130,70 +217,49 @@ def _order_cost(order_costs: Doubles, covered: int, gap: int, start: int, end: i
 
 
 @kernel
-def _take(step: np.void, choice: int, closes: bool, fragments: Records, chart: Chart) -> None:
-    """Turn a copy of the previous step, with this fragment's words written, into the step that adds it."""
-    fragment, features = fragments[choice], step["features"]
+def _cover(new: np.void, index: int, closes: bool, fragments: Records, chart: _Chart) -> None:
+    """Finish a copy of the previous hypothesis, which has this fragment's words already, with its placing."""
+    fragment, features = fragments[index], new["features"]
     marks_before, weights = chart.marks_before, chart.weights
-    start, end, gap = as_int(fragment["start"]), as_int(fragment["end"]), as_int(step["gap"])
-    covered, jump = step["covered"] | ((1 << end) - (1 << start)), start - step["end"]
+    start, end, gap = as_int(fragment["start"]), as_int(fragment["end"]), as_int(new["gap"])
+    covered, jump = new["covered"] | ((1 << end) - (1 << start)), start - new["end"]
     features[Feature.ORDER - OWN_FEATURES] = _order_cost(chart.order_costs, covered, gap, start, end)
     features[Feature.DISTANCE - OWN_FEATURES] = abs(jump)
     features[Feature.JUMPS - OWN_FEATURES] = jump != 0
-    features[Feature.MARKS_JUMPED - OWN_FEATURES] = abs(marks_before[start] - marks_before[step["end"]])
-    turns, way = Feature.ENTRY_STRAIGHT - OWN_FEATURES, turn(jump)
-    features[turns + ENTRY + way] = fragment["turns"][ENTRY + way]
-    if step["previous"]:
-        features[turns + EXIT + way] = fragments[step["fragment"]]["turns"][EXIT + way]
+    features[Feature.MARKS_JUMPED - OWN_FEATURES] = abs(marks_before[start] - marks_before[new["end"]])
+    reordering, way = Feature.ENTRY_STRAIGHT - OWN_FEATURES, orientation(jump)
+    features[reordering + ENTRY + way] = fragment["orientations"][ENTRY + way]
+    if new["previous"]:
+        features[reordering + EXIT + way] = fragments[new["fragment"]]["orientations"][EXIT + way]
     while covered >> gap & 1:
         gap += 1
     if closes:
+        way = orientation(gap - end)
         features[Feature.DISTANCE - OWN_FEATURES] += gap - end
-        features[turns + EXIT + turn(gap - end)] += fragment["turns"][EXIT + turn(gap - end)]
-    step["covered"], step["gap"], step["end"], step["fragment"] = covered, gap, end, choice
-    step["score"] += chart.scores[choice]
+        features[reordering + EXIT + way] += fragment["orientations"][EXIT + way]
+    new["covered"], new["gap"], new["end"], new["fragment"] = covered, gap, end, index
+    new["score"] += chart.scores[index]
     for feature in range(FEATURES - OWN_FEATURES):
-        step["score"] += weights[OWN_FEATURES + feature] * features[feature]
-    # The network looks further back than the n-gram states may, but steps are merged without regard to that.
+        new["score"] += weights[OWN_FEATURES + feature] * features[feature]
+    # The network may look further back than the n-gram states do; the key disregards that.
     key = covered
-    for part in (step["end"], step["history"][0], step["word_state"], step["class_state"]):
-        key = key * MIX + part
-    step["key"] = 0 if closes else key
+    for part in (new["end"], new["history"][0], new["word_state"], new["class_state"]):
+        key = key * HASH_BASE + part
+    new["key"] = 0 if closes else key
 
 
 @kernel
-def _keep_best(scored: Queue, steps: Records, beam: Ints) -> None:
-    """Fill the beam with the best steps that differ in their keys, and chain the others to them as rivals."""
+def _recombine(scored: Heap, hypotheses: Records, beam: Ints) -> None:
+    """Fill the beam with the best hypotheses that differ in their keys, and chain the others behind them."""
     tails = np.empty(len(beam), np.int32)
     count = 0
     while len(scored):
         index = heapq.heappop(scored)[1]
-        rank = 0
-        while rank < count and steps[beam[rank]]["key"] != steps[index]["key"]:
-            rank += 1
-        if rank < count:
-            steps[tails[rank]]["rival"] = tails[rank] = index
+        place = 0
+        while place < count and hypotheses[beam[place]]["key"] != hypotheses[index]["key"]:
+            place += 1
+        if place < count:
+            hypotheses[tails[place]]["recombined"] = tails[place] = index
         elif count < len(beam):
             beam[count] = tails[count] = index
             count += 1
-
-
-@kernel
-def best_paths(steps: Records, last: int, paths: Ints) -> int:
-    """Fill each row of `paths`, which are zeros, with the steps of the next best translation, last step first."""
-    forks: Queue = [(-steps[last]["score"], last, 0, 0.0)]
-    count = 0
-    while len(forks) and count < len(paths):
-        cost, index, parent, fork = heapq.heappop(forks)
-        depth = int(fork)
-        for shared in range(depth):
-            paths[count, shared] = paths[parent, shared]
-        while index:
-            step, rival = steps[index], as_int(steps[index]["rival"])
-            paths[count, depth] = index
-            if rival >= 0:
-                heapq.heappush(
-                    forks, (cost + step["score"] - steps[rival]["score"], rival, count, float(depth))
-                )
-            index, depth = step["previous"], depth + 1
-        count += 1
-    return count

@@ -2,79 +2,77 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
-from harness.api import Alternative, Example, Pair, Tables, Translation
+from harness.api import Pair, Tables, Translation
 from harness_plugins.language.arrays import Doubles
 from harness_plugins.language.surface import Surface
-from harness_plugins.language.tokens import normalise
-from harness_plugins.systems.hybrid.decoding import Candidates, decode
-from harness_plugins.systems.hybrid.explanation import Explainer, count_untranslated, count_words
-from harness_plugins.systems.hybrid.problems import Poser, Problem
-from harness_plugins.systems.hybrid.reading import rejoin
-from harness_plugins.systems.hybrid.search import Effort
-from harness_plugins.systems.hybrid.stored import StoredSentences
-from harness_plugins.systems.hybrid.writing import weighted
+from harness_plugins.language.tokens import is_word, normalise
+from harness_plugins.systems.drafts import (
+    BLANK,
+    Candidate,
+    Draft,
+    join_stretches,
+    recall,
+    stretches,
+    translate_all,
+)
+from harness_plugins.systems.hybrid.explanation import Explainer, count_untranslated
+from harness_plugins.systems.hybrid.features import weighted
+from harness_plugins.systems.hybrid.input_words import InputReader, InputWord, whole_words
+from harness_plugins.systems.hybrid.lattice import Lattice, LatticeBuilder
+from harness_plugins.systems.hybrid.memory import LONGEST, Memory
+from harness_plugins.systems.hybrid.n_best import Derivations, best_derivations
+from harness_plugins.systems.hybrid.search import Limits, search
 from harness_plugins.systems.tuning import NBest, Pool, optimise
 
-_CANDIDATES = 50
-_TUNING_CANDIDATES = 100
-_MOST_TUNING_SEGMENTS = 1500
+_VOTERS = 50
+"""How many candidates' agreement goes into the confidence."""
 _CONFIDENCE = (-0.78, 0.96, 0.31, 0.5)
 """A constant, then the weights of agreement, closeness and coverage: a linear fit to TS1 on dev sets."""
+_TUNING_CANDIDATES = 100
+_MOST_TUNING_SEGMENTS = 1500
 
 
 @dataclass(frozen=True)
-class _Piece:
-    problem: Problem
-    candidates: Candidates
-    probabilities: Doubles
+class _Stretch:
+    """As much of the input as is searched at a time, and its best translations."""
+
+    lattice: Lattice
+    best: Derivations
+    scores: Doubles
 
     def agreement(self) -> float:
         """The mean probability, over the best candidate's words, that a candidate has the word."""
-        words = self.candidates.words
-        best = words[0, words[0] > 0]
-        shared = (words[:, :, None] == best).any(axis=1).sum(axis=1)
-        return float((self.probabilities * shared).sum() / max(len(best), 1))
-
-
-@dataclass(frozen=True)
-class _Draft:
-    """A translation whose candidates are still lists of keys."""
-
-    candidates: Sequence[Sequence[str]]
-    probabilities: Sequence[float]
-    confidence: float
-    coverage: float
-    examples: tuple[Example, ...]
-
-    def finish(self, texts: Sequence[str]) -> Translation:
-        ranked: dict[str, Alternative] = {}
-        for text, probability in zip(texts, self.probabilities, strict=True):
-            ranked.setdefault(text, Alternative(text, probability))
-        return Translation(texts[0], self.confidence, self.coverage, tuple(ranked.values()), self.examples)
+        words, odds = self.best.words, np.exp(self.scores - self.scores[0])
+        first = words[0, : self.best.lengths[0]]
+        shared = (words[:, :, None] == first).any(axis=1).sum(axis=1)
+        return float(np.average(shared, weights=odds) / max(len(first), 1))
 
 
 class Translator:
-    def __init__(self, tables: Tables, poser: Poser, effort: Effort, alternatives: int) -> None:
-        self._poser, self._effort, self._alternatives = poser, effort, alternatives
-        self.weights = tables["weights"]
+    def __init__(self, tables: Tables, language: str, limits: Limits, alternatives: int) -> None:
+        self.weights: Doubles = tables["weights"]
+        self._limits, self._alternatives = limits, alternatives
+        self._sentences = tables["sentences"]
+        self._memory = memory = Memory(tables)
+        self._reader = InputReader(tables, memory, language)
+        self._builder = LatticeBuilder(tables, memory)
+        self._explainer = Explainer(tables, memory)
         self._surface = Surface(tables)
-        self._stored = StoredSentences(tables)
-        self._explainer = Explainer(poser, self._stored)
 
     def translate(self, sources: Sequence[str]) -> list[Translation]:
-        new = list(dict.fromkeys(source for source in sources if source not in self._stored))
-        drafts = [self._draft(source) for source in new]
-        texts = self._surface.render_all(new, [draft.candidates for draft in drafts])
-        made = dict(zip(new, map(_Draft.finish, drafts, texts), strict=True))
-        return [made.get(source) or self._reuse(source) for source in sources]
+        recalled = {
+            source: recall(source, self._sentences[source], self._alternatives)
+            for source in sources
+            if source in self._sentences
+        }
+        return translate_all(sources, recalled, lambda new: list(map(self._draft, new)), self._surface)
 
     def tune(self, dev: Sequence[Pair]) -> None:
         """Fit the weights to dev, or an even sample of it. One pass is enough, since they move little."""
-        new = [pair for pair in dev if pair.source not in self._stored]
+        new = [pair for pair in dev if pair.source not in self._sentences]
         lists, references = [], []
         for pair in new[:: 1 + len(new) // (_MOST_TUNING_SEGMENTS + 1)]:
             if found := self.n_best(pair.source, self.weights):
@@ -84,67 +82,48 @@ class Translator:
             self.weights = optimise([Pool(lists, references)], self.weights)
 
     def n_best(self, source: str, weights: Doubles) -> NBest | None:
-        """None for a source that is empty, or too long to translate in one piece."""
-        problems = self._poser.pose(source)
-        if len(problems) != 1:
+        """None for a source that is empty, or too long to search at once."""
+        words = self._reader.read(source)
+        if not 0 < len(words) <= LONGEST:
             return None
-        candidates = decode(problems[0], weights, self._effort, _TUNING_CANDIDATES)
-        return NBest(
-            [self._poser.keys(problems[0], ids[ids > 0]) for ids in candidates.words], candidates.features
-        )
+        stretch = self._decode(words, weights, _TUNING_CANDIDATES)
+        return NBest(self._keys(stretch, _TUNING_CANDIDATES), stretch.best.features)
 
-    def _draft(self, source: str) -> _Draft:
-        pieces = [self._solve(problem) for problem in self._poser.pose(source)]
-        if not pieces:
-            return _Draft([[]], [1.0], confidence=1.0, coverage=1.0, examples=())
-        best = [(piece.problem, piece.candidates.fragments[0]) for piece in pieces]
-        words = sum(count_words(piece.problem) for piece in pieces)
-        coverage = 1 - sum(count_untranslated(*choice) for choice in best) / max(words, 1)
-        examples = tuple(example for choice in best for example in self._explainer.examples(*choice))
-        return _Draft(*self._rank(pieces), _confidence(pieces, coverage), coverage, examples)
-
-    def _reuse(self, source: str) -> Translation:
-        translations = self._stored.translations(source)
-        total = sum(count for _, count in translations)
-        ranked = tuple(Alternative(text, count / total) for text, count in translations[: self._alternatives])
-        example = Example("sentence", source, ranked[0].text, "exact match")
-        return Translation(
-            ranked[0].text, confidence=1.0, coverage=1.0, alternatives=ranked, examples=(example,)
-        )
-
-    def _solve(self, problem: Problem) -> _Piece:
-        candidates = decode(problem, self.weights, self._effort, max(_CANDIDATES, self._alternatives))
-        scores = weighted(candidates.features, self.weights)
+    def _decode(self, words: Sequence[InputWord], weights: Doubles, count: int) -> _Stretch:
+        lattice = self._builder.build(words)
+        best = best_derivations(search(lattice, weights, self._limits), count)
         # Rounding must not put a candidate above the one that the search ranked before it.
-        shares = np.minimum.accumulate(np.exp(scores - scores[0]))
-        return _Piece(problem, candidates, shares / shares.sum())
+        return _Stretch(lattice, best, np.minimum.accumulate(weighted(best.features, weights)))
 
-    def _rank(self, pieces: Sequence[_Piece]) -> tuple[list[list[str]], list[float]]:
-        """The best translation, and the best of those that differ from it in one piece."""
-        changes = [
-            (float(probability / piece.probabilities[0]), changed, rank)
-            for changed, piece in enumerate(pieces)
-            for rank, probability in enumerate(piece.probabilities[: self._alternatives])
-            if rank > 0 or changed == 0
+    def _draft(self, source: str) -> Draft:
+        words = self._reader.read(source)
+        if not words:
+            return BLANK
+        parts = [
+            self._decode(words[span], self.weights, max(_VOTERS, self._alternatives))
+            for span in stretches([word.key for word in words], LONGEST)
         ]
-        changes = sorted(changes, key=lambda change: -change[0])[: self._alternatives]
-        drafts = [
-            list(
-                chain.from_iterable(
-                    self._keys(piece, rank * (number == changed)) for number, piece in enumerate(pieces)
-                )
-            )
-            for _, changed, rank in changes
+        ranked = [
+            list(map(Candidate, self._keys(part, self._alternatives), part.scores.tolist())) for part in parts
         ]
-        best = float(np.prod([piece.probabilities[0] for piece in pieces]))
-        return drafts, [best * share for share, _, _ in changes]
+        chosen = [(part.lattice, part.best.fragments[0]) for part in parts]
+        untranslated = sum(count_untranslated(*choice) for choice in chosen)
+        coverage = 1 - untranslated / max(1, sum(is_word(word.key) for word in words))
+        examples = [example for choice in chosen for example in self._explainer.examples(*choice)]
+        return Draft(
+            join_stretches(ranked, self._alternatives), _confidence(parts, coverage), coverage, examples
+        )
 
-    def _keys(self, piece: _Piece, rank: int) -> list[str]:
-        ids = piece.candidates.words[rank]
-        keys = self._poser.keys(piece.problem, ids[ids > 0])
-        return rejoin(keys, piece.problem.words, self._poser.memory.target_ids)
+    def _keys(self, stretch: _Stretch, count: int) -> list[list[str]]:
+        """Of the best few translations."""
+        lattice, best = stretch.lattice, stretch.best
+        candidates = [
+            lattice.keys(ids[:length])
+            for ids, length in zip(best.words[:count].tolist(), best.lengths.tolist(), strict=False)
+        ]
+        return whole_words(candidates, lattice.words, self._memory)
 
 
-def _confidence(pieces: Sequence[_Piece], coverage: float) -> float:
-    agreement, closeness = np.mean([(piece.agreement(), piece.problem.closeness) for piece in pieces], axis=0)
+def _confidence(parts: Sequence[_Stretch], coverage: float) -> float:
+    agreement, closeness = np.mean([(part.agreement(), part.lattice.closeness) for part in parts], axis=0)
     return float(np.clip(np.multiply(_CONFIDENCE, (1, agreement, closeness, coverage)).sum(), 0, 1))

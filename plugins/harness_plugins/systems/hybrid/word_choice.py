@@ -5,20 +5,18 @@ translations of the same source word (Zhang and others). It learns word senses, 
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness.api import Tables
-from harness_plugins.language.arrays import Floats, Ints, starts_of
+from harness_plugins.language.arrays import Flags, Floats, Ints, Places, starts_of
 from harness_plugins.language.bitext import END, UNKNOWN
 from harness_plugins.systems.hybrid import network
-from harness_plugins.systems.hybrid.classes import CLASS, ENDING, WORD
 from harness_plugins.systems.hybrid.memory import LAST, Memory
-from harness_plugins.systems.hybrid.network import Places
+from harness_plugins.systems.hybrid.word_classes import CLASS, ENDING, WORD
 
 HISTORY = 3
-RIVALS = 3
+NEGATIVES = 3
 _PASSES = 4
-_MOST_LESSONS = 5_000_000
+_MOST_UPDATES = 5_000_000
 _SOURCE = (
     *((offset, WORD) for offset in (-2, -1, 0, 1, 2)),
     *((offset, CLASS) for offset in (-3, -2, -1, 1, 2, 3)),
@@ -49,7 +47,7 @@ class _Rows:
         return np.column_stack([around, self._landmarks[landmarks, np.arange(len(_LANDMARKS))]])
 
 
-def _next_where(flags: NDArray[np.bool_]) -> Places:
+def _next_where(flags: Flags) -> Places:
     """For each position, the first flagged one from there on. The last must be flagged."""
     return np.minimum.accumulate(np.where(flags, np.arange(len(flags)), len(flags))[::-1])[::-1]
 
@@ -73,19 +71,19 @@ def learn_word_choice(memory: Memory, source_views: Ints, target_views: Ints, se
     def batch(chosen: Places) -> network.Batch:
         places = cases[chosen]
         sentence, word = sentences[places], translated[places, None]
-        rivals = translations[random.integers(starts[word], starts[word + 1], (len(places), RIVALS))]
-        candidates = np.column_stack([target.words[places], rivals])
+        negatives = translations[random.integers(starts[word], starts[word + 1], (len(places), NEGATIVES))]
+        candidates = np.column_stack([target.words[places], negatives])
         bounds = source.starts[sentence] - 1, source.starts[sentence + 1] - 1
         contexts = (
             rows.of_source(source.words, clause_ends, partners[places], *bounds),
             network.window(rows.target, _TARGET, target.words, places, target.starts[sentence] - 1, places),
             rows.linked + linked[places].astype(np.int32),
         )
-        truths = np.tile(np.arange(1 + RIVALS) == 0, (len(places), 1))
+        truths = np.tile(np.arange(1 + NEGATIVES) == 0, (len(places), 1))
         return np.column_stack(contexts), rows.outcome[candidates], truths
 
-    lessons = min(_PASSES * len(cases), _MOST_LESSONS)
-    return {"choice_table": network.train(rows.size, len(cases), lessons, batch, random)}
+    updates = min(_PASSES * len(cases), _MOST_UPDATES)
+    return {"choice_table": network.train(rows.size, len(cases), updates, batch, random)}
 
 
 class WordChoice:

@@ -3,19 +3,18 @@
 import numpy as np
 
 from harness.api import Tables
-from harness_plugins.language.arrays import Doubles, Floats, Ints
+from harness_plugins.language.arrays import Doubles, Floats, Ints, Places
 from harness_plugins.language.bitext import END
 from harness_plugins.systems.hybrid import network
-from harness_plugins.systems.hybrid.classes import CLASS, ENDING, WORD
 from harness_plugins.systems.hybrid.memory import LAST, Memory, Text
-from harness_plugins.systems.hybrid.network import Places
+from harness_plugins.systems.hybrid.word_classes import CLASS, ENDING, WORD
 
 REACH = 8
 """The network judges words up to this far apart."""
 _FAR_COST = -2.5
 _MOST_COST = -5.0
 _PASSES = 3
-_MOST_LESSONS = 2_000_000
+_MOST_UPDATES = 2_000_000
 _AROUND = (
     *((offset, WORD) for offset in (-1, 0, 1)),
     *((offset, CLASS) for offset in (-2, -1, 0, 1, 2)),
@@ -69,8 +68,8 @@ def learn_word_order(memory: Memory, views: Ints, seed: int) -> Tables:
         in_order = middles[left] < middles[right]
         return *rows.of_pairs(source.words, marks_so_far, left, right, *bounds), in_order[:, None]
 
-    lessons = min(_PASSES * len(lefts), _MOST_LESSONS)
-    return {"order_table": network.train(rows.size, len(lefts), lessons, batch, np.random.default_rng(seed))}
+    updates = min(_PASSES * len(lefts), _MOST_UPDATES)
+    return {"order_table": network.train(rows.size, len(lefts), updates, batch, np.random.default_rng(seed))}
 
 
 def _ordered_pairs(source: Text, sentences: Ints, middles: Places) -> tuple[Ints, Ints]:

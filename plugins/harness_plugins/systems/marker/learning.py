@@ -6,13 +6,13 @@ import numpy as np
 
 from harness.api import Host, Tables, Training, ranked_translations
 from harness_plugins.language.agreement import learn_agreement
-from harness_plugins.language.alignment import Alignment, learn_alignment
+from harness_plugins.language.alignment import Alignment, learn_alignment, learn_split_alignment
 from harness_plugins.language.arrays import Ints
 from harness_plugins.language.bitext import END, Bitext, Side, learn_bitext
 from harness_plugins.language.links import Links
 from harness_plugins.language.markers import Markers, markers_of_both
 from harness_plugins.language.ngrams import learn_target_model
-from harness_plugins.language.split_bitext import learn_split_alignment, learn_split_bitext
+from harness_plugins.language.split_bitext import learn_split_bitext
 from harness_plugins.language.surface import learn_surface
 from harness_plugins.language.tokens import is_word, normalise
 from harness_plugins.systems.marker import extraction

@@ -1,28 +1,25 @@
-"""Counting how the examples translate a run of source words, with more weight on those like the input."""
+"""Phrase extraction: counting how the examples translate a run of source words.
+
+It works from a sample of the run's occurrences in the suffix array (Callison-Burch and others; Lopez). Each
+is counted under several *weighings*, most of which favour the examples that are like the input.
+"""
 
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness.api import kernel
 from harness_plugins.language.arrays import Floats, Ints, as_int
-from harness_plugins.systems.hybrid.likeness import Likeness
-from harness_plugins.systems.hybrid.memory import FIRST, LAST, UNLINKED, Text
-
-Records = NDArray[np.void]
+from harness_plugins.systems.hybrid.fragments import ENTRY, EXIT, ORIENTATIONS, Records, orientation
+from harness_plugins.systems.hybrid.memory import FIRST, HASH_BASE, LAST, UNLINKED, Text
+from harness_plugins.systems.hybrid.retrieval import Similarity
 
 SAMPLE = 150
 """Of a run that occurs more often, this many occurrences are looked at, besides those in the neighbours."""
-MIX = 1_000_003
-"""Runs of words are told apart by a 64-bit polynomial hash with this base."""
 SLOTS = 4096
-PLAIN, ALIKE, NEAREST, SAME_BEFORE, SAME_AFTER = range(5)
 WEIGHINGS = 5
-STRAIGHT, BACK, AHEAD = range(3)
-ENTRY, EXIT = 0, 3
-TURNS = 6
-"""How the translation comes to a fragment, `ENTRY + turn`, and how it leaves, `EXIT + turn`."""
+PLAIN, SIMILAR, NEAREST, SAME_BEFORE, SAME_AFTER = range(WEIGHINGS)
+"""All alike; by overlap with the input; by closeness, among the neighbours; and with the input's word beside it."""
 _MOST_UNLINKED = 2
 """Unlinked words that a translation may take in at either end, and source words that may go untranslated."""
 MOST_TALLIES = 2 * SAMPLE * (1 + _MOST_UNLINKED) ** 2
@@ -35,7 +32,7 @@ OCCURRENCE = np.dtype(
 )
 TALLY = np.dtype(
     [
-        ("key", "i8"),
+        ("key", "i8"),  # the hash of a translation's words
         ("slot", "i4"),
         # The occurrence with the likeliest links, which stands for all.
         ("origin", "i4"),
@@ -47,7 +44,7 @@ TALLY = np.dtype(
         ("overlap", "f4"),
         ("seen", "i4"),
         ("weights", "f4", WEIGHINGS),
-        ("turns", "f4", TURNS),
+        ("orientations", "f4", ORIENTATIONS),
     ],
     align=True,
 )
@@ -55,12 +52,12 @@ TALLY = np.dtype(
 
 @kernel
 def sample(
-    source: Text, holders: Ints, likeness: Likeness, words: Ints, span: np.void, found: Records
+    source: Text, suffix_sentences: Ints, similarity: Similarity, words: Ints, query: np.void, found: Records
 ) -> int:
-    """Fill `found` with weighed occurrences of the span of `words`, which have END around. Says how many."""
+    """Fill `found` with weighed occurrences of the query's span of `words`, which have END around. Says how many."""
     text, starts, suffixes = source.words, source.starts, source.suffixes
-    overlaps, neighbours, closenesses = likeness
-    low, total, size = span["low"], span["high"] - span["low"], span["end"] - span["start"]
+    overlaps, neighbours, closenesses = similarity
+    low, total, size = query["low"], query["high"] - query["low"], query["end"] - query["start"]
     count, pattern = 0, suffixes[low]
     for sentence in neighbours[: len(neighbours) if total > SAMPLE else 0]:
         for origin in range(starts[sentence], starts[sentence + 1] - size):
@@ -73,8 +70,8 @@ def sample(
     certain, draws = count, min(SAMPLE, total)
     for draw in range(draws):
         rank = low + (2 * draw + 1) * total // (2 * draws)
-        if total <= SAMPLE or closenesses[holders[rank]] == 0:
-            found[count]["origin"], found[count]["sentence"] = suffixes[rank], holders[rank]
+        if total <= SAMPLE or closenesses[suffix_sentences[rank]] == 0:
+            found[count]["origin"], found[count]["sentence"] = suffixes[rank], suffix_sentences[rank]
             count += 1
     stride = max(1.0, (total - certain) / max(1, count - certain))
     for index in range(count):
@@ -83,12 +80,12 @@ def sample(
         overlap, closeness = overlaps[occurrence["sentence"]], closenesses[occurrence["sentence"]]
         occurrence["overlap"] = overlap
         weights[PLAIN] = 1.0 if index < certain else stride
-        weights[ALIKE] = weights[PLAIN] * math.exp(_OVERLAP_SHARPNESS * (overlap - _NEUTRAL_OVERLAP))
+        weights[SIMILAR] = weights[PLAIN] * math.exp(_OVERLAP_SHARPNESS * (overlap - _NEUTRAL_OVERLAP))
         weights[NEAREST] = (
             math.exp(_CLOSENESS_SHARPNESS * (closeness - _NEUTRAL_CLOSENESS)) if closeness else 0
         )
-        weights[SAME_BEFORE] = text[origin - 1] == words[span["start"]]
-        weights[SAME_AFTER] = text[origin + size] == words[span["end"] + 1]
+        weights[SAME_BEFORE] = text[origin - 1] == words[query["start"]]
+        weights[SAME_AFTER] = text[origin + size] == words[query["end"] + 1]
     return count
 
 
@@ -119,10 +116,18 @@ def _linked_around(links: Ints, start: int, end: int) -> tuple[int, int]:
 
 @kernel
 def count_translations(
-    source: Text, target: Text, found: Records, size: int, slots: Ints, tallies: Records, totals: Floats
+    source: Text,
+    target: Text,
+    found: Records,
+    size: int,
+    is_forced: bool,
+    slots: Ints,
+    tallies: Records,
+    totals: Floats,
 ) -> int:
     """Fill `tallies`, whose last stays empty, and `totals` with the weights of the usable occurrences.
 
+    `is_forced` is for a word that is never translated apart from others: it gets its first run of links.
     `slots` is a hash table of -1, and is left so. Says how many distinct translations there are.
     """
     source_links, links, words, costs = source.links, target.links, target.words, target.costs
@@ -131,6 +136,11 @@ def count_translations(
     for occurrence in found:
         origin, weights = as_int(occurrence["origin"]), occurrence["weights"]
         low, high = counterpart(source_links, links, origin, size)
+        if is_forced:
+            low = as_int(source_links[origin, FIRST])
+            high = low + 1
+            while high <= source_links[origin, LAST] and links[high, FIRST] <= origin <= links[high, LAST]:
+                high += 1
         if low < 0 or (low == high and size > _MOST_UNLINKED):
             continue
         for weighing in range(WEIGHINGS):
@@ -140,7 +150,7 @@ def count_translations(
             left, right = _linked_around(source_links, origin, origin + size)
             before, after = _linked_around(links, low, high)
             earliest, latest = max(before + 1, low - _MOST_UNLINKED), min(after, high + _MOST_UNLINKED)
-            entry, leaving = turn(left - links[before, LAST]), turn(links[after, FIRST] - right)
+            entry, leaving = orientation(left - links[before, LAST]), orientation(links[after, FIRST] - right)
         for first in range(earliest, low + 1):
             key, cost = 1, 0.0
             for end in range(first, latest + 1):
@@ -153,15 +163,10 @@ def count_translations(
                         tallies[distinct]["key"], tallies[distinct]["slot"] = key, slot
                         distinct += 1
                     _add(tallies[slots[slot]], occurrence, first, end, cost, entry, leaving)
-                key, cost = key * MIX + words[end], cost + costs[end]
+                key, cost = key * HASH_BASE + words[end], cost + costs[end]
     for index in range(distinct):
         slots[tallies[index]["slot"]] = -1
     return distinct
-
-
-@kernel
-def turn(jump: int) -> int:
-    return STRAIGHT if jump == 0 else BACK if jump < 0 else AHEAD
 
 
 @kernel
@@ -183,5 +188,5 @@ def _add(
             + _OVERLAP_SHARPNESS * overlap**2
             + _SAME_CONTEXT_PULL * (weights[SAME_BEFORE] + weights[SAME_AFTER])
         )
-        tally["turns"][ENTRY + entry] += pull
-        tally["turns"][EXIT + leaving] += pull
+        tally["orientations"][ENTRY + entry] += pull
+        tally["orientations"][EXIT + leaving] += pull
