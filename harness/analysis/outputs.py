@@ -7,6 +7,7 @@ from unicodedata import is_normalized
 import numpy as np
 
 from harness.analysis.carryover import Carryover, Checker
+from harness.analysis.correlation import spearman
 from harness.analysis.parts import Part, Yardstick, gather, slice_scores
 from harness.analysis.resampling import Floats, Score, Scored, bootstrap, estimate
 from harness.blocks import Number
@@ -111,20 +112,7 @@ def _calibration(confidences: Floats, measures: Measures, metric: Yardstick, see
         for floor, ceiling in zip(floors, [np.inf, *floors], strict=False)
     ]
     groups = _groups(members, measures, metric.score, seed)
-    correlation = _spearman(confidences, metric.sign * measures.scores)
+    correlation = spearman(confidences, metric.sign * measures.scores)
     qualities = np.round(measures.scores if metric.sign > 0 else 100 - measures.scores, 6)[percents > HIGH]
     counts = len(qualities), int((qualities > HIGH).sum()), int((qualities >= 100).sum())
     return Calibration(correlation, dict(zip(CONFIDENCE_FLOORS, groups, strict=True)), *counts)
-
-
-def _spearman(first: Floats, second: Floats) -> float | None:
-    known = ~np.isnan(first + second)
-    x, y = _centred_ranks(first[known]), _centred_ranks(second[known])
-    spread = float(np.sqrt((x * x).sum() * (y * y).sum()))
-    return float((x * y).sum()) / spread if spread else None
-
-
-def _centred_ranks(values: Floats) -> Floats:
-    """Equal values share the mean of their ranks."""
-    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray((np.cumsum(counts) - counts / 2)[places] - len(values) / 2)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from harness.errors import unknown_name
 from harness.records import Pair
 
 _BAND_FLOORS = {"100": 100, "95-99": 95, "85-94": 85, "75-84": 75, "50-74": 50, "below 50": 0}
@@ -24,6 +25,17 @@ class Overlap:
 
 def band_of(percent: int) -> str:
     return next(band for band, floor in _BAND_FLOORS.items() if percent >= floor)
+
+
+def band_named(name: str) -> str:
+    """A band by its name, or by any percentage within it."""
+    bare = name.casefold().replace("%", "").replace("<", "below").replace("below-", "below").replace(" ", "")
+    if bare.isdecimal() and int(bare) <= 100:
+        return band_of(int(bare))
+    for band in BANDS:
+        if band.replace(" ", "") == bare:
+            return band
+    raise unknown_name("band", name, BANDS)
 
 
 def ranked_translations(pairs: Iterable[Pair]) -> dict[str, list[tuple[str, int]]]:

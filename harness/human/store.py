@@ -6,15 +6,14 @@ needs no lock, and a writer that is killed leaves nothing or all of its change.
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from harness.errors import HarnessError
 from harness.human.judgements import Judgements, Rating, RatingKey, Ratings, Study
-from harness.store.files import reading, write_text
+from harness.store.files import holding_lock, load_versioned, reading, write_text
 from harness.store.plain import from_plain, to_plain
 from harness.store.run import Run
 
@@ -50,12 +49,7 @@ class Change:
 
 
 def read_versioned(path: Path) -> dict[str, Any]:
-    data: dict[str, Any] = json.loads(path.read_bytes())
-    if data["format"] > FORMAT:
-        raise HarnessError(
-            f"{path} has format {data['format']}, and this harness reads up to {FORMAT}; upgrade harness"
-        )
-    return data
+    return load_versioned(path.read_bytes(), path, FORMAT)
 
 
 class Store:
@@ -108,20 +102,12 @@ class Store:
                 self._write(change.revision)
             return change
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """The lock is the operating system's, so it ends with the process that holds it."""
-        from filelock import FileLock, Timeout
-
-        self.folder.mkdir(parents=True, exist_ok=True)
-        try:
-            with FileLock(self.folder.parent / ".lock", timeout=_LOCK_SECONDS):
-                yield
-        except Timeout:
-            raise HarnessError(
-                f"another command has been changing {self.folder.parent} for {_LOCK_SECONDS} s; "
-                "try again when it has ended"
-            ) from None
+    def locked(self) -> AbstractContextManager[None]:
+        human = self.folder.parent
+        refusal = (
+            f"another command has been changing {human} for {_LOCK_SECONDS} s; try again when it has ended"
+        )
+        return holding_lock(human / ".lock", _LOCK_SECONDS, refusal)
 
     def _draft(
         self, description: str, edit: Callable[[Judgements], Judgements]

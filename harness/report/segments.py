@@ -9,7 +9,7 @@ import numpy as np
 from harness.analysis.carryover import Checker
 from harness.analysis.resampling import Floats, optional
 from harness.blocks import Column, Columns, Table, table_of
-from harness.corpus.matching import BANDS, band_of
+from harness.corpus.matching import band_named, band_of
 from harness.errors import HarnessError, unknown_name
 from harness.report.request import ReportRequest
 from harness.report.results import Results
@@ -57,7 +57,7 @@ def _filtered(results: Results, request: ReportRequest, systems: Sequence[str]) 
     run, segments = results.run, results.run.segments
     indices = list(range(len(segments)))
     if request.band is not None:
-        band = _band_named(request.band)
+        band = band_named(request.band)
         if segments[0].match is None:
             raise HarnessError("--band: this run has no training data, so its segments have no match band")
         indices = [index for index in indices if band_of(segments[index].match or 0) == band]
@@ -84,17 +84,6 @@ def _filtered(results: Results, request: ReportRequest, systems: Sequence[str]) 
 
 def _folded(text: str) -> str:
     return nfc(text).casefold().replace("\u00a0", " ").replace("\u202f", " ").replace("’", "'")
-
-
-def _band_named(name: str) -> str:
-    """A band by its name, or by any percentage within it."""
-    bare = name.casefold().replace("%", "").replace("<", "below").replace("below-", "below").replace(" ", "")
-    if bare.isdecimal() and int(bare) <= 100:
-        return band_of(int(bare))
-    for band in BANDS:
-        if band.replace(" ", "") == bare:
-            return band
-    raise unknown_name("band", name, BANDS)
 
 
 def _merits(results: Results, systems: Sequence[str], metric: str) -> Floats:

@@ -57,6 +57,30 @@ def reading(path: Path) -> Iterator[None]:
         raise HarnessError(f"{path} is damaged ({cause}); restore it from a copy, or make it again") from None
 
 
+def load_versioned(content: bytes, path: Path, newest: int) -> dict[str, Any]:
+    """A JSON object whose `format` this release knows."""
+    data: dict[str, Any] = json.loads(content)
+    if data["format"] > newest:
+        raise HarnessError(
+            f"{path} has format {data['format']}, and this harness reads up to {newest}; upgrade harness to open it"
+        )
+    return data
+
+
+@contextmanager
+def holding_lock(path: Path, seconds: float, refusal: str) -> Iterator[None]:
+    """Wait so long for the lock. It is the operating system's, so it ends with the process, however that ends."""
+    from filelock import FileLock, Timeout
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(path).acquire(timeout=seconds)
+    except Timeout:
+        raise HarnessError(refusal) from None
+    with lock:
+        yield
+
+
 def file_name(name: str) -> str:
     """A system's or metric's name as a file name that is safe everywhere, and unchanged if it was plain."""
     escaped = "".join(

@@ -11,7 +11,7 @@ import numpy as np
 
 from harness.errors import HarnessError
 from harness.records import Languages, Tables
-from harness.store.files import reading, replacing
+from harness.store.files import load_versioned, reading, replacing
 from harness.store.plain import from_plain, to_plain
 
 FORMAT = 1
@@ -58,12 +58,7 @@ def read_model(path: Path) -> tuple[ModelHeader, dict[str, Tables]]:
     if not is_model(path):
         raise HarnessError(f"{path} is not a saved system; make one with 'harness translate --save FILE'")
     with reading(path), zipfile.ZipFile(path) as archive:
-        data = json.loads(archive.read(_HEADER))
-        if data["format"] > FORMAT:
-            raise HarnessError(
-                f"{path} was saved by a newer harness (format {data['format']}); upgrade to use it"
-            )
-        header = from_plain(ModelHeader, data)
+        header = from_plain(ModelHeader, load_versioned(archive.read(_HEADER), path, FORMAT))
         tables: list[dict[str, Any]] = [{} for _ in header.systems]
         for member in archive.namelist():
             if member != _HEADER:

@@ -1,6 +1,5 @@
 """The run folder: where each thing lies in it, and reading it."""
 
-import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from harness.errors import HarnessError
 from harness.records import Translation
-from harness.store.files import file_name, reading
+from harness.store.files import file_name, load_versioned, reading
 from harness.store.manifest import FORMAT, Manifest
 from harness.store.plain import from_plain
 from harness.store.rows import Row, read_rows, translation_of
@@ -90,12 +89,7 @@ class Run:
         if not self.paths.manifest.is_file():
             raise HarnessError(f"{folder} is not a run folder (it has no run.json); name one, or 'latest'")
         with reading(self.paths.manifest):
-            data = json.loads(self.paths.manifest.read_bytes())
-            if data["format"] > FORMAT:
-                raise HarnessError(
-                    f"{folder} has run format {data['format']}, and this harness reads up to {FORMAT}; "
-                    "upgrade harness to open it"
-                )
+            data = load_versioned(self.paths.manifest.read_bytes(), folder, FORMAT)
             self.manifest = from_plain(Manifest, data)
         self._translations: dict[str, tuple[Translation, ...]] = {}
 

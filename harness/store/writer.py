@@ -1,8 +1,8 @@
 """Writing a run folder, in an order that leaves it fit to resume at every moment."""
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import fields, replace
 from datetime import datetime
 from itertools import count
@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from harness.errors import HarnessError
 from harness.records import Segment, Translation
-from harness.store.files import file_name, reading, replacing, write_json, write_text
+from harness.store.files import file_name, holding_lock, reading, replacing, write_json, write_text
 from harness.store.manifest import Manifest
 from harness.store.plain import to_plain
 from harness.store.rows import (
@@ -58,16 +57,10 @@ def refuse_occupied(folder: Path) -> None:
         raise HarnessError(f"--out {folder} is already in use; name a new or empty folder")
 
 
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Keep other runs out of the folder. The lock ends with the process, however that ends."""
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(Layout(folder).lock).acquire(blocking=False)
-    except Timeout:
-        raise HarnessError(f"another run is at work in {folder}; wait for it, or stop it first") from None
-    with lock:
-        yield
+def locked(folder: Path) -> AbstractContextManager[None]:
+    """Keep other runs out of the folder."""
+    refusal = f"another run is at work in {folder}; wait for it, or stop it first"
+    return holding_lock(Layout(folder).lock, 0, refusal)
 
 
 class RunWriter:

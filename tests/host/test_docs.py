@@ -53,3 +53,9 @@ def test_the_example_run_opens_whole():
     assert len(report.segments()) == report.run.manifest.corpus.test == 100
     assert any(translation.examples for translation in report.run.translations("marker"))
     assert "<svg" in report.render("html")
+
+
+def test_every_name_of_the_api_is_in_the_manual():
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    code = " ".join(re.findall(r"`([^`\n]+)`", manual))
+    assert [name for name in api.__all__ if not re.search(rf"\b{name}\b", code)] == []

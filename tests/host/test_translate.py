@@ -42,7 +42,7 @@ def test_a_pipe_is_answered_line_by_line(launch, small_corpus):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda header: header.update(format=99), "newer harness"),
+        (lambda header: header.update(format=99), "upgrade harness"),
         (lambda header: header.pop("languages"), "damaged"),
         (lambda header: header["systems"]["fuzzy"].update(version="0.0.1"), "save it again"),
         (

@@ -137,7 +137,8 @@ def test_sampling_by_band(cli, small_run):
     flags = ["human", "export", small_run, "--judges=anna", "--size=12", "--format=json"]
     assert cli(*flags, "--by-band", "--out=a").json["segments"] == 12
     assert 0 < cli(*flags, "--band=75-84", "--size=80", "--out=b").json["segments"] < 40
-    assert "75-84" in cli(*flags, "--band=80", "--out=c").err
+    assert cli(*flags, "--band=80%", "--size=80", "--out=b").code == 0
+    assert "75-84" in cli(*flags, "--band=70-80", "--out=c").err
 
 
 def test_a_run_with_no_source_shows_the_reference(cli, tmp_path):

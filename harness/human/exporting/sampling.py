@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from random import Random
 
-from harness.corpus.matching import BANDS, band_of
-from harness.errors import HarnessError, unknown_name
+from harness.corpus.matching import BANDS, band_named, band_of
+from harness.errors import HarnessError
 from harness.human.cell_text import shown
 from harness.human.criteria import Criterion
 from harness.human.judgements import Judgements
@@ -32,9 +32,7 @@ def sample_segments(outputs: Outputs, request: ExportRequest, seed: int, stored:
 
 
 def _within_bands(outputs: Outputs, order: Sequence[int], request: ExportRequest) -> list[int]:
-    for band in request.band:
-        if band not in BANDS:
-            raise unknown_name("band", band, BANDS)
+    named = list(map(band_named, request.band))
     bands = {
         index: band_of(segment.match)
         for index, segment in enumerate(outputs.run.segments)
@@ -44,9 +42,9 @@ def _within_bands(outputs: Outputs, order: Sequence[int], request: ExportRequest
         raise HarnessError(
             "this run has no training data, and so no match bands; leave out --band and --by-band"
         )
-    wanted = [index for index in order if bands.get(index) in (request.band or BANDS)]
+    wanted = [index for index in order if bands.get(index) in (named or BANDS)]
     if not wanted:
-        raise HarnessError(f"no test segment is in the band {' or '.join(request.band)}; choose another")
+        raise HarnessError(f"no test segment is in the band {' or '.join(named)}; choose another")
     if not request.by_band:
         return wanted
     queues = [[index for index in wanted if bands[index] == band] for band in BANDS]

@@ -5,9 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
+from harness.analysis.correlation import mid_ranks
 from harness.analysis.resampling import Floats, Scored, bootstrap, estimates
 from harness.blocks import Number
-from harness.human.statistics.frame import TIE_DECIMALS, Frame, group_sums, mid_ranks
+from harness.human.statistics.frame import TIE_DECIMALS, Frame, group_sums
 
 KAPPA_JUDGES = 40
 """Pairs are formed among at most this many judges, the busiest; alpha always has them all."""

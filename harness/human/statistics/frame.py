@@ -84,13 +84,6 @@ def group_means(groups: Indices, values: Floats, size: int) -> Floats:
         return group_sums(groups, values, size) / np.bincount(groups, minlength=size)
 
 
-def mid_ranks(values: Floats) -> Floats:
-    """From 0, with equal values sharing the mean of their places."""
-    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    ranks: Floats = np.cumsum(counts) - (counts + 1) / 2
-    return ranks[codes]
-
-
 def shared_counts(values: Floats) -> Indices:
     """Above the diagonal, for each pair of rows, the columns in which neither is NaN."""
     known = (~np.isnan(values)).astype(np.float64)

@@ -7,9 +7,10 @@ from statistics import NormalDist
 
 import numpy as np
 
+from harness.analysis.correlation import mid_ranks
 from harness.analysis.resampling import ALPHA, Floats, Indices, Scored, bootstrap, estimates
 from harness.blocks import Number
-from harness.human.statistics.frame import TIE_DECIMALS, Frame, group_sums, mid_ranks, shared_counts
+from harness.human.statistics.frame import TIE_DECIMALS, Frame, group_sums, shared_counts
 from harness.human.statistics.kendall import tau_b
 
 FEWEST_SEGMENTS = 5
