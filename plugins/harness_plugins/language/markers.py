@@ -13,7 +13,6 @@ from typing import Any, Self
 from harness.api import (
     HarnessError,
     Host,
-    Training,
     base_language,
     nfc,
     option,
@@ -124,14 +123,6 @@ def function_words(language: str, texts: Sequence[str], host: Host, file: Path |
         "The markers option can give one."
     )
     return induce_markers(texts)
-
-
-def markers_of_both(training: Training, host: Host, file: Path | None) -> tuple[Markers, Markers]:
-    """The `function_words` of the source language and of the target language."""
-    return (
-        function_words(training.languages.source, [pair.source for pair in training.train], host, file),
-        function_words(training.languages.target, [pair.target for pair in training.train], host, file),
-    )
 
 
 def induce_markers(texts: Sequence[str]) -> Markers:

@@ -10,16 +10,14 @@ import numpy as np
 
 from harness.api import Tables
 from harness_plugins.language.arrays import Ints, starts_of
-from harness_plugins.language.markers import Markers
+from harness_plugins.systems.common_tables import markers_in
 
 
 class Negations:
     """Finds nothing unless the lists of both languages name their negations."""
 
     def __init__(self, tables: Tables) -> None:
-        source, target = (
-            Markers.from_tables(tables[f"{side}_markers"]).negations for side in ("source", "target")
-        )
+        source, target = (markers.negations for markers in markers_in(tables))
         words = enumerate(tables["target_words"] if source else ())
         self._target = frozenset(number for number, word in words if word in target)
         self._source = source if self._target else frozenset()

@@ -10,9 +10,9 @@ from harness.api import Languages, Tables
 from harness_plugins.language.alignment import Lexicon
 from harness_plugins.language.arrays import Ints
 from harness_plugins.language.bitext import UNKNOWN, Side
-from harness_plugins.language.markers import Markers
 from harness_plugins.language.split_bitext import source_splitter
 from harness_plugins.language.tokens import is_protected
+from harness_plugins.systems.common_tables import markers_in
 from harness_plugins.systems.edgar.morphology import Analysis
 
 _CACHED_WORDS = 1 << 16
@@ -39,7 +39,7 @@ class Vocabulary:
         self.lexicon = Lexicon(tables, "forward")
         self.analysis = Analysis(tables["source_forms"], tables["source_lexemes"], tables["source_roles"])
         self._language = languages.source
-        self._markers = Markers.from_tables(tables["source_markers"])
+        self._markers, _ = markers_in(tables)
         self._lexemes = set(self.analysis.lexemes.tolist())
         self._splitter = source_splitter(tables, self._language)
         self._analyse_new = lru_cache(_CACHED_WORDS)(self._analyse)

@@ -4,17 +4,15 @@ from pathlib import Path
 
 import numpy as np
 
-from harness.api import Host, Tables, Training, ranked_translations
-from harness_plugins.language.agreement import learn_agreement
+from harness.api import Host, Tables, Training
 from harness_plugins.language.alignment import Alignment, learn_alignment, learn_split_alignment
 from harness_plugins.language.arrays import Ints
 from harness_plugins.language.bitext import END, Bitext, Side, learn_bitext
 from harness_plugins.language.links import Links
-from harness_plugins.language.markers import Markers, markers_of_both
-from harness_plugins.language.ngrams import learn_target_model
+from harness_plugins.language.markers import Markers
 from harness_plugins.language.split_bitext import learn_split_bitext
-from harness_plugins.language.surface import learn_surface
 from harness_plugins.language.tokens import is_word, normalise
+from harness_plugins.systems.common_tables import learn_common, markers_in
 from harness_plugins.systems.marker import extraction
 from harness_plugins.systems.marker.chunk_alignment import align_by_score, align_in_sequence
 from harness_plugins.systems.marker.chunked_text import Text
@@ -31,27 +29,22 @@ def learn(
     """`engine` supplies the base dictionary in place of the word alignment. `markers` is the user's file."""
     # The engine is asked for whole words, so then compounds stay whole.
     learners = (learn_bitext, learn_alignment) if engine else (learn_split_bitext, learn_split_alignment)
-    text, links, model, surface = map(host.shared, (*learners, learn_target_model, learn_surface))
+    text, links = map(host.shared, learners)
     bitext, alignment = Bitext(text), Alignment(links)
     dictionary = _dictionary(bitext.source, engine) if engine else None
 
-    source_markers, target_markers = markers_of_both(training, host, markers)
+    common = learn_common(training, host, markers)
+    source_markers, target_markers = markers_in(common)
     source, target = _chunked(bitext.source, source_markers), _chunked(bitext.target, target_markers)
     language = training.languages.target
     supplied = None if dictionary is None else dictionary_links(dictionary, source, target, language)
     return {
-        **model,
-        **surface,
+        **common,
         **_learn_fragments(source, target, alignment, Links.of(bitext, alignment), supplied, sequential),
-        **learn_agreement(bitext.target, target_markers),
         "unsplit_counts": text.get("unsplit_counts"),
-        "sentences": ranked_translations(training.train),
         "source_words": source.words,
         "source_counts": bitext.source.counts,
-        "source_markers": source_markers.tables(),
-        "target_words": target.words,
         "target_roles": target.word_roles,
-        "target_markers": target_markers.tables(),
         "corrections": {},
     }
 

@@ -9,9 +9,9 @@ import numpy as np
 from harness.api import Example, Languages, Tables, Translation
 from harness_plugins.language.arrays import starts_of
 from harness_plugins.language.bitext import UNKNOWN
-from harness_plugins.language.markers import Markers
 from harness_plugins.language.surface import Surface
 from harness_plugins.language.tokens import is_word, normalise, tokenise
+from harness_plugins.systems.common_tables import markers_in
 from harness_plugins.systems.drafts import BLANK, MOST_ALTERNATIVES, Candidate, Draft, recall, translate_all
 from harness_plugins.systems.marker.chunked_text import Text
 from harness_plugins.systems.marker.corrections import Corrections
@@ -38,7 +38,7 @@ class Translator:
         self._source_ids = {word: number for number, word in enumerate(tables["source_words"])}
         self._target_words: Sequence[str] = tables["target_words"]
         self._target_ids = {word: number for number, word in enumerate(self._target_words)}
-        self._markers = Markers.from_tables(tables["source_markers"])
+        self._markers, _ = markers_in(tables)
         self._stores = Stores.from_tables(tables)
         self._order = tables["order"]
         negations = Negations(tables)
