@@ -83,3 +83,9 @@ def test_most_real_references_are_restored_from_their_keys_whatever_else_is_rend
         for text, pair in zip(texts, corpus.dev, strict=True)
     )
     assert restored > 0.8 * len(corpus.dev)
+
+
+def test_a_letter_used_as_a_symbol_keeps_its_case():
+    pairs = [Pair(f"Die S Taste {number}", f"the s key {number}") for number in range(50)]
+    surface = surface_of(Training(Languages("de", "en"), pairs))
+    assert surface.render_all(["Die Taste [S]"], [[["the", "key", "[", "s", "]"]]]) == [["the key [S]"]]

@@ -98,6 +98,7 @@ class Casing:
         shapes[_opens_line(drafts) & (columns["linked_shape"] == Shape.TITLE) & (shapes == Shape.LOWER)] = (
             Shape.TITLE
         )
+        shapes = np.where(_is_symbol(drafts), columns["linked_shape"], shapes)
         originals = np.where(drafts.copied, drafts.links, -1).tolist()
         return [
             self._write(key, wanted, drafts.source_words[original] if original >= 0 else None, key_kind)
@@ -137,3 +138,11 @@ def _opens_line(drafts: Drafts) -> Flags:
     follows_break = drafts.linked(column(lambda gap: "\n" in gap, drafts.source_gaps)) == 1
     opens: Flags = follows_break & (drafts.target.shifted(drafts.links, -1) < drafts.links)
     return opens
+
+
+def _is_symbol(drafts: Drafts) -> Flags:
+    """Whether a token copies a single letter that follows a mark with no space, as in `Ctrl+S` and `[S+]`."""
+    is_joined = (column(len, drafts.source_gaps) == 0) & (drafts.source.place > 0)
+    is_letter = column(len, drafts.source_words) == 1
+    symbols: Flags = (drafts.copied == 1) & (drafts.linked(is_joined & is_letter) == 1)
+    return symbols
