@@ -20,7 +20,7 @@ children: Callable[[Element], list[Element]] = itemgetter(slice(None))
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
-_FALSELY_UTF_16 = re.compile(rb"<\?xml[^>]*utf-16", re.IGNORECASE)
+_FALSELY_UTF_16 = re.compile(rb"(?:\xef\xbb\xbf)?<\?xml[^>]*utf-16", re.IGNORECASE)
 """An editor that saves an export as UTF-8 leaves its declaration alone. In real UTF-16 this cannot match."""
 
 
@@ -71,7 +71,7 @@ def _drop_all_before(element: Element) -> None:
 
 def _explain(file: InputFile, error: etree.XMLSyntaxError) -> str:
     reason = " ".join(str(error.msg).split())
-    if "entity" in reason.lower():
+    if "entity" in reason.lower() or "PEReference" in reason:
         advice = "entities from outside the file are never loaded, so write the text itself, and & as &amp;"
     elif "encoding" in reason.lower():
         advice = "it is not in the encoding that it declares, so give --encoding"

@@ -64,8 +64,12 @@ class Command(System):
 
 def split_command(command: str) -> list[str]:
     """The arguments of a command as a user typed it. Raises HarnessError if it cannot be run."""
+    lexer = shlex.shlex(command, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if os.name == "nt":
+        lexer.escape = ""  # A backslash parts folders there.
     try:
-        words = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
+        words = list(lexer)
     except ValueError as error:
         raise HarnessError(f"the command cannot be read ({error}); check its quotes") from None
     if not words:
