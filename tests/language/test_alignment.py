@@ -8,7 +8,7 @@ import pytest
 from harness.api import Pair, Training, parse_languages
 from harness_plugins.language.alignment import Alignment, learn_alignment, learn_split_alignment
 from harness_plugins.language.bitext import UNKNOWN, Bitext, learn_bitext
-from harness_plugins.language.subwords import attach_endings, learn_subword_bitext
+from harness_plugins.language.subwords import learn_subword_bitext, to_keys
 
 
 class Host:
@@ -83,13 +83,29 @@ def test_endings_are_aligned_apart_only_in_an_agglutinative_language():
     host = Host(pairs, "en-ko")
     pieces = sentences(Bitext(host.shared(learn_subword_bitext)).target)
     assert pieces[-1] == ["테이블", "+처럼"]
-    assert [attach_endings(keys) for keys in pieces] == [[target] for _, target in pairs]
+    assert [to_keys(keys) for keys in pieces] == [[target] for _, target in pairs]
     assert host.links()[-1] == [(0, 0), (1, 0)]
     assert sentences(Bitext(Host(pairs, "en-ru").shared(learn_subword_bitext)).target)[-1] == ["테이블처럼"]
 
 
+@pytest.mark.parametrize(
+    ("language", "words"), [("zh", "打开 关闭 移动 文件 菜单 表格"), ("th", "เปิด ลบ ย้าย แฟ้ม หน้า ตู้")]
+)
+def test_characters_that_go_together_are_joined_and_share_their_links(language, words):
+    known = dict(zip(["open", "close", "move", "file", "menu", "table"], words.split(), strict=True))
+    phrases = list(product(list(known)[:3], list(known)[3:]))
+    host = Host(
+        [*[(f"{verb} {noun}", known[verb] + known[noun]) for verb, noun in phrases], *known.items()],
+        f"en-{language}",
+    )
+    pieces = sentences(Bitext(host.shared(learn_subword_bitext)).target)
+    assert [to_keys(each) for each in pieces] == sentences(Bitext(host.shared(learn_bitext)).target)
+    assert len(pieces[-1]) == 1
+    assert host.links()[-3] == [(0, place) for place in range(len(to_keys(pieces[-3])))]
+
+
 def test_an_ending_joins_nothing_but_a_word():
-    assert attach_endings(["+을", "%s", "+을", "+", "a", "+", "b"]) == ["을", "%s", "을", "+", "a", "+", "b"]
+    assert to_keys(["+을", "%s", "+을", "+", "a", "+", "b"]) == ["을", "%s", "을", "+", "a", "+", "b"]
 
 
 def test_threads_change_nothing():

@@ -1,7 +1,7 @@
 """Which words of each training pair translate which, and the translation lexicon that follows.
 
-The pairs are aligned once, in their smallest pieces, which have the best statistics. The alignments of whole
-words follow from that one.
+The pairs are aligned once, in subwords, which have the best statistics. The alignments of whole
+tokens follow from that one.
 """
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from harness.api import Host, Tables, Training
 from harness_plugins.language.alignment_hmm import LONGEST
 from harness_plugins.language.alignment_training import align
-from harness_plugins.language.arrays import Doubles, Floats, Ints, owners, starts_of
+from harness_plugins.language.arrays import Doubles, Floats, Ints, owners, ranges, starts_of
 from harness_plugins.language.bitext import UNKNOWN, Bitext, Side, learn_bitext
 from harness_plugins.language.split_bitext import learn_split_bitext
 from harness_plugins.language.subwords import learn_subword_bitext
@@ -23,30 +23,39 @@ def learn_subword_alignment(training: Training, host: Host) -> Tables:
 
 def learn_split_alignment(training: Training, host: Host) -> Tables:
     """For `learn_split_bitext`."""
-    return _project(*map(host.shared, (learn_subword_alignment, learn_subword_bitext, learn_split_bitext)))
+    links, subwords, split = map(
+        host.shared, (learn_subword_alignment, learn_subword_bitext, learn_split_bitext)
+    )
+    return _project(links, subwords, split)
 
 
 def learn_alignment(training: Training, host: Host) -> Tables:
     """For `learn_bitext`."""
-    return _project(*map(host.shared, (learn_split_alignment, learn_split_bitext, learn_bitext)))
+    links, split, plain = map(host.shared, (learn_split_alignment, learn_split_bitext, learn_bitext))
+    return _project(links, split, plain)
 
 
-def _project(links: Tables, parts: Tables, wholes: Tables) -> Tables:
-    """An alignment of the bitext `parts` as one of `wholes`, in which a word has the links of all its parts."""
-    if all(len(parts[name]) == len(wholes[name]) for name in ("source_tokens", "target_tokens")):
+def _project(links: Tables, pieces: Tables, wholes: Tables) -> Tables:
+    """An alignment of the bitext `pieces` as one of `wholes`, where a token has the links of all that overlap it."""
+    if all(np.array_equal(pieces[name], wholes[name]) for name in ("source_tokens", "target_tokens")):
         return links
-    pairs = owners(links["link_starts"])
-    columns = [pairs]
-    for name in ("source", "target"):
-        whole = Side(wholes, name)
-        whole_of = owners(starts_of(parts[f"{name}_part_counts"][whole.tokens]))
-        columns.append(
-            whole_of[parts[f"{name}_starts"][pairs] + links[f"link_{name}s"]] - whole.starts[pairs]
-        )
-    shape = len(links["link_starts"]) - 1, LONGEST, LONGEST
-    pairs, sources, targets = np.unravel_index(np.unique(np.ravel_multi_index(columns, shape)), shape)
-    starts = starts_of(np.bincount(pairs, minlength=shape[0]))
-    return _tables(Bitext(wholes), starts, sources.astype(np.int32), targets.astype(np.int32))
+    bitext, pairs = Bitext(wholes), owners(links["link_starts"])
+    sources, copied = _overlapping(pieces, "source", bitext.source, pairs, links["link_sources"])
+    pairs, targets = pairs[copied], links["link_targets"][copied]
+    targets, copied = _overlapping(pieces, "target", bitext.target, pairs, targets)
+    pairs, sources = pairs[copied], sources[copied]
+    fits = np.maximum(np.diff(bitext.source.starts), np.diff(bitext.target.starts))[pairs] <= LONGEST
+    shape = len(bitext), LONGEST, LONGEST
+    cells = np.unique(np.ravel_multi_index((pairs[fits], sources[fits], targets[fits]), shape))
+    pairs, sources, targets = (column.astype(np.int32) for column in np.unravel_index(cells, shape))
+    return _tables(bitext, starts_of(np.bincount(pairs, minlength=len(bitext))), sources, targets)
+
+
+def _overlapping(pieces: Tables, name: str, whole: Side, pairs: Ints, positions: Ints) -> tuple[Ints, Ints]:
+    """The positions in `whole` that the pieces at these positions overlap, and which piece each is for."""
+    origins, places = pieces[f"{name}_origins"], pieces[f"{name}_starts"][pairs] + positions
+    tokens, which = ranges(origins[places], np.maximum(origins[places] + 1, origins[places + 1]))
+    return tokens - whole.starts[pairs[which]], which
 
 
 def _tables(bitext: Bitext, starts: Ints, sources: Ints, targets: Ints) -> Tables:

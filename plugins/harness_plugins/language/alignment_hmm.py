@@ -200,15 +200,15 @@ def expect(
     grid: Grid,
     pairs: Ints,
     parameters: Parameters,
-    spreads: Doubles,
+    spread: float,
     counts: Counts,
     trellises: tuple[Trellis, Trellis],
 ) -> None:
     """Add these pairs' expected counts, and renew their beliefs.
 
     A couple is counted by the product of the two directions' posteriors (Liang, Taskar and Klein).
-    Where tokens are characters, one word translates several, but the other direction can pick only one of them.
-    Its pick then also counts, times `spreads[direction]`, as agreement for the characters beside it.
+    Where the target has no spaces, one word often gives several tokens, but the backward direction can pick
+    only one. Its pick then also counts, times `spread`, as agreement for the tokens beside it.
     """
     sources, source_starts, targets, target_starts, cell_starts, cells, beliefs = grid
     probabilities, unaligned, jumps = parameters
@@ -235,10 +235,8 @@ def expect(
             for column in range(width):
                 cell = first + row * width + column
                 agreed = forward[column, row] * backward[row, column]
-                if spreads[0]:
-                    agreed += spreads[0] * forward[column, row] * _beside(backward, row, column, width)
-                if spreads[1]:
-                    agreed += spreads[1] * backward[row, column] * _beside(forward, column, row, height)
+                if spread:
+                    agreed += spread * forward[column, row] * _beside(backward, row, column, width)
                 if agreed * ONE >= 1:
                     couple_counts[cells[cell]] += int(agreed * ONE)
                 beliefs[cell] = int((forward[column, row] + backward[row, column]) * (CERTAIN / 2))

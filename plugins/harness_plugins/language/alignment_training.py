@@ -36,7 +36,7 @@ _COGNATE_COUNT = 1.0
 _UNSEEN_COUNT = 1.0
 """Kept back from each stem, so that a rare one does not collect all the words around it."""
 _SPREAD = 0.5
-"""How much a link to a character vouches for those beside it."""
+"""How much a link to a target token in a script without spaces vouches for those beside it."""
 _FLOOR = 1e-9
 _LEAST_BELIEF = 0.4
 _MOST_THREADS = 4
@@ -50,8 +50,6 @@ class _Text:
     tokens: Ints
     starts: Ints
     stems: Ints
-    unspaced: float
-    """The share of its tokens that are characters of a script without spaces."""
 
 
 def align(source: Side, target: Side, threads: int) -> tuple[Ints, Ints, Ints]:
@@ -63,22 +61,25 @@ def align(source: Side, target: Side, threads: int) -> tuple[Ints, Ints, Ints]:
     grid, couples = _lay_out(*texts)
     estimator = _Estimator(texts, couples)
     shares = np.array_split(np.flatnonzero(usable).astype(np.int32), min(threads, _MOST_THREADS))
-    spreads = np.array([text.unspaced for text in texts[::-1]]) * _SPREAD
+    spread = _SPREAD * _unspaced_share(target)
     parameters = estimator.initial()
     for done in range(1, _ROUNDS):
         parameters = estimator.maximise(
-            *_expect(grid, shares, parameters, spreads), loose=done < _LOOSE_ROUNDS
+            *_expect(grid, shares, parameters, spread), loose=done < _LOOSE_ROUNDS
         )
-    _expect(grid, shares, parameters, spreads)
+    _expect(grid, shares, parameters, spread)
     return _links(grid)
 
 
 def _usable_text(side: Side, usable: Flags, stems: dict[str, int]) -> _Text:
     lengths = np.diff(side.starts)
     ids = np.array([stems.setdefault(_stem(word), len(stems)) for word in side.words], np.int32)
-    characters = side.counts[[pattern(UNSPACED).match(word) is not None for word in side.words]].sum()
-    unspaced = characters / max(len(side.tokens), 1)
-    return _Text(side.tokens[np.repeat(usable, lengths)], starts_of(lengths * usable), ids, unspaced)
+    return _Text(side.tokens[np.repeat(usable, lengths)], starts_of(lengths * usable), ids)
+
+
+def _unspaced_share(side: Side) -> float:
+    unspaced = side.counts[[pattern(UNSPACED).match(word) is not None for word in side.words]].sum()
+    return float(unspaced / max(len(side.tokens), 1))
 
 
 def _stem(word: str) -> str:
@@ -100,15 +101,13 @@ def _lay_out(source: _Text, target: _Text) -> tuple[hmm.Grid, Ints]:
     return grid, couples[:count].T.copy()
 
 
-def _expect(
-    grid: hmm.Grid, shares: list[Ints], parameters: hmm.Parameters, spreads: Doubles
-) -> list[Doubles]:
+def _expect(grid: hmm.Grid, shares: list[Ints], parameters: hmm.Parameters, spread: float) -> list[Doubles]:
     """The E step, with a thread for each share of the pairs: counts of couples, unaligned words and jumps."""
 
     def count(pairs: Ints) -> hmm.Counts:
         shapes = len(parameters.translations), parameters.unaligned.shape, parameters.jumps.shape
         counts = hmm.Counts(*(np.zeros(shape, np.int64) for shape in shapes))
-        hmm.expect(grid, pairs, parameters, spreads, counts, (hmm.trellis(), hmm.trellis()))
+        hmm.expect(grid, pairs, parameters, spread, counts, (hmm.trellis(), hmm.trellis()))
         return counts
 
     return [

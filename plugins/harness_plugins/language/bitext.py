@@ -18,17 +18,17 @@ _RESERVED = ("<unknown word>", "<sentence start>", "<sentence end>")
 
 def learn_bitext(training: Training, host: Host) -> Tables:
     return {
-        **_code("source", (pair.source for pair in training.train)),
-        **_code("target", (pair.target for pair in training.train)),
+        **code_sentences("source", (normalise(pair.source) for pair in training.train)),
+        **code_sentences("target", (normalise(pair.target) for pair in training.train)),
     }
 
 
-def _code(name: str, texts: Iterable[str]) -> Tables:
+def code_sentences(name: str, sentences: Iterable[Sequence[str]]) -> Tables:
+    """The tables of a `Side`, from the keys of each sentence."""
     ids = defaultdict(count(len(_RESERVED)).__next__, zip(_RESERVED, count()))
     tokens: list[int] = []
     lengths = []
-    for text in texts:
-        keys = normalise(text)
+    for keys in sentences:
         tokens += map(ids.__getitem__, keys)
         lengths.append(len(keys))
     return {
@@ -73,15 +73,18 @@ class Bitext:
 
 
 def divide_words(side: Side, name: str, split: Callable[[str], Sequence[str]]) -> Tables:
-    """The tables of a side in which each word gives way to its parts, and how many parts each word had."""
+    """The tables of a side in which each word gives way to its parts.
+
+    Its `origins` are the old place of each new token, and then the old number of tokens.
+    """
     splits = [split(word) for word in side.words]
     ids = defaultdict[str, int](count().__next__)
     parts = np.array([ids[part] for parts in splits for part in parts], np.int32)
     starts = starts_of([len(parts) for parts in splits])
-    places, _ = ranges(starts[side.tokens], starts[side.tokens + 1])
+    places, origins = ranges(starts[side.tokens], starts[side.tokens + 1])
     return {
         f"{name}_words": list(ids),
         f"{name}_tokens": parts[places],
         f"{name}_starts": starts_of(np.diff(starts)[side.tokens])[side.starts],
-        f"{name}_part_counts": np.diff(starts),
+        f"{name}_origins": np.append(origins, np.int32(len(side.tokens))),
     }

@@ -3,8 +3,6 @@
 In a language that does not write its compounds as one word, this is the plain bitext.
 """
 
-import numpy as np
-
 from harness.api import Host, Tables, Training
 from harness_plugins.language.bitext import Side, divide_words, learn_bitext
 from harness_plugins.language.compounds import CompoundSplitter
@@ -25,5 +23,5 @@ def learn_split_bitext(training: Training, host: Host) -> Tables:
     return {
         **tables,
         **divide_words(source, "source", lambda word: splitter.split(word) if word.isalpha() else (word,)),
-        "target_part_counts": np.ones(len(plain["target_words"]), np.int32),
+        **divide_words(Side(plain, "target"), "target", lambda word: (word,)),
     }

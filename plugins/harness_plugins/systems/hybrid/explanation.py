@@ -6,7 +6,7 @@ import numpy as np
 
 from harness.api import Example, Tables
 from harness_plugins.language.arrays import Ints
-from harness_plugins.language.subwords import attach_endings
+from harness_plugins.language.endings import attach_endings
 from harness_plugins.language.tokens import spell
 from harness_plugins.systems.hybrid.fragments import WRITTEN, Role
 from harness_plugins.systems.hybrid.lattice import Lattice

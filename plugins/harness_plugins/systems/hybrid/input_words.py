@@ -8,9 +8,11 @@ from functools import cached_property
 from rapidfuzz.distance import Indel, Prefix
 
 from harness.api import Tables, base_language
+from harness_plugins.language.character_words import CharacterJoiner
+from harness_plugins.language.endings import EndingSplitter
 from harness_plugins.language.lexemes import lemma
 from harness_plugins.language.split_bitext import source_splitter
-from harness_plugins.language.subwords import EndingSplitter, attach_endings
+from harness_plugins.language.subwords import to_keys
 from harness_plugins.language.tokens import Tokens, is_protected, is_word, kind, tokenise
 from harness_plugins.systems.hybrid.memory import Memory
 
@@ -46,14 +48,15 @@ class InputReader:
         self._capitals_mark_names = base_language(language) not in _CAPITALISE_NOUNS
         self._splitter = source_splitter(tables, language)
         self._endings = EndingSplitter(tables["source_endings"])
+        self._joiner = CharacterJoiner(tables["source_character_words"])
         self._ids = memory.source_ids
         self._counts: list[int] = (memory.source.counts()[: len(self._ids)] * (memory.passes == 0)).tolist()
 
     def read(self, text: str) -> list[InputWord]:
         tokens = tokenise(text)
         words = []
-        for place, (written, key) in enumerate(zip(tokens.words, tokens.keys, strict=True)):
-            is_inside = place > 0 and tokens.words[place - 1].islower()
+        for place, key in self._joiner.join(tokens.keys):
+            written, is_inside = tokens.words[place], place > 0 and tokens.words[place - 1].islower()
             telling = written if is_inside and self._capitals_mark_names else written[1:]
             is_name = not key.isalpha() or telling != telling.lower()
             for part in self._splitter.split_input(key, written, self._is_translatable):
@@ -116,10 +119,10 @@ def _ends_sentence(tokens: Tokens, place: int) -> bool:
 
 
 def whole_words(candidates: list[list[str]], words: Sequence[InputWord], memory: Memory) -> list[list[str]]:
-    """The candidates with their endings attached, and compounds whose parts were only copied made whole again."""
+    """The candidates as keys, not subwords. A compound whose parts were only copied is made whole again."""
     for whole in dict.fromkeys(word.whole for word in words if word.key != word.whole):
         parts = dict.fromkeys(word.key for word in words if word.whole == whole)
         if not all(part in memory.target_ids for part in parts):
             apart = f" {' '.join(parts)} "
             candidates = [f" {' '.join(keys)} ".replace(apart, f" {whole} ").split() for keys in candidates]
-    return [attach_endings(keys) for keys in candidates]
+    return [to_keys(keys) for keys in candidates]

@@ -18,7 +18,7 @@ from harness_plugins.systems.hybrid.word_classes import CLASS, CLASSES, learn_vi
 from harness_plugins.systems.hybrid.word_order import learn_word_order
 
 _CLASS_ORDER = 6
-_FOR_INPUT = ("unsplit_counts", "source_endings")
+_FOR_INPUT = ("unsplit_counts", "source_endings", "source_character_words")
 
 
 def learn(training: Training, host: Host) -> Tables:
