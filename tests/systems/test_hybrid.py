@@ -119,6 +119,13 @@ def test_an_unknown_word_borrows_from_a_known_one_unless_it_is_a_name(hybrid, to
     assert "Pictures" in one(system, "Close the Pictures.").text
 
 
+@pytest.mark.parametrize("stop", [". ", "! ", "。"])
+def test_no_word_moves_into_another_sentence(hybrid, stop):
+    pairs = [(f"{en} {noun}", f"{nom} {fr}") for noun, nom in NOUNS.items() for en, fr in COLOURS.items()]
+    translation = one(hybrid([*NOUNS.items(), *COLOURS.items(), *pairs], alternatives=20), f"Red{stop}File")
+    assert all(each.text.lower().startswith(("rouge", "red")) for each in translation.alternatives)
+
+
 def test_a_word_never_translated_apart_from_others_is_still_translated(hybrid):
     system = hybrid([*NOUNS.items(), *[("screen shot", "capture")] * 3])
     assert one(system, "shot").text == "capture"

@@ -1,7 +1,7 @@
 """Endings apart from their stems, learnt from train alone.
 
 An agglutinative language says with an ending what English says with a word, and most of its word forms are too
-rare to learn from. `파일을` becomes `파일` and `+을`. In other languages this gained nothing, or did harm.
+rare to learn from. `파일을` becomes `파일` and `+을`. In Russian, whose endings only agree, this does harm.
 """
 
 from collections import Counter
@@ -23,12 +23,9 @@ _LEAST_STEMS = 4
 
 def learn_endings(side: Side, language: str) -> Tables:
     """Tables for an `EndingSplitter`. A stem's count is that of all the words that have it."""
-    words = (
-        zip(side.words, side.counts.tolist(), strict=True)
-        if base_language(language) in _AGGLUTINATIVE
-        else ()
-    )
-    counts = {word: count for word, count in words if word.isalpha()}
+    counts: dict[str, int] = {}
+    if base_language(language) in _AGGLUTINATIVE:
+        counts = {word: int(side.counts[place]) for place, word in enumerate(side.words) if word.isalpha()}
     following = Counter(ending for word in counts for stem, ending in _cuts(word) if stem in counts)
     endings = {ending for ending, stems in following.items() if stems >= _LEAST_STEMS}
     stems = Counter(counts)
@@ -61,15 +58,11 @@ class EndingSplitter:
         return best
 
 
-def is_ending(key: str) -> bool:
-    return key.startswith(_MARK) and key[1:].isalpha()
-
-
 def attach_endings(keys: Iterable[str]) -> list[str]:
     """Whole words again. After a placeholder or a quote, an ending is a token of its own, as in train."""
     words: list[str] = []
     for key in keys:
-        if not is_ending(key):
+        if key[0] != _MARK or not key[1:].isalpha():
             words.append(key)
         elif words and is_word(words[-1]):
             words[-1] += key[1:]

@@ -151,6 +151,7 @@ def count_translations(
             before, after = _linked_around(links, low, high)
             earliest, latest = max(before + 1, low - _MOST_UNLINKED), min(after, high + _MOST_UNLINKED)
             entry, leaving = orientation(left - links[before, LAST]), orientation(links[after, FIRST] - right)
+        # Every run from `first` to `end` that holds the linked words, and perhaps unlinked ones beside them.
         for first in range(earliest, low + 1):
             key, cost = 1, 0.0
             for end in range(first, latest + 1):

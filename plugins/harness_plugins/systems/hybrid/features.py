@@ -13,7 +13,7 @@ class Feature(IntEnum):
     BACKWARD = auto()  # log p(source | target)
     LEXICAL_FORWARD = auto()  # the same two, word by word
     LEXICAL_BACKWARD = auto()
-    # These four follow the weighings of a tally.
+    # These four are in the order of `extraction.WEIGHINGS`.
     IN_SIMILAR_EXAMPLES = auto()
     IN_NEAREST_EXAMPLES = auto()
     AFTER_SAME_WORD = auto()
@@ -50,7 +50,7 @@ class Feature(IntEnum):
     WORD_CHOICE = auto()
     NEIGHBOUR_WORDS = auto()  # found in the neighbours' translations
     NEIGHBOUR_BIGRAMS = auto()
-    # Its place. Entries and exits follow the order of orientations.
+    # Its place. Entries and exits are in the order of `fragments.ORIENTATIONS`.
     ORDER = auto()  # the word order network's cost of going before what is left
     DISTANCE = auto()  # words jumped over
     JUMPS = auto()
@@ -68,53 +68,53 @@ OWN_FEATURES = int(Feature.WORD_MODEL)
 """This many come first, and hold for a fragment wherever it is put."""
 
 WEIGHTS = {
-    "FORWARD": 0.58,
-    "BACKWARD": 0.3,
-    "LEXICAL_FORWARD": 0.35,
-    "LEXICAL_BACKWARD": 0.17,
-    "IN_SIMILAR_EXAMPLES": 0.34,
-    "IN_NEAREST_EXAMPLES": 0.24,
-    "AFTER_SAME_WORD": 0.23,
-    "BEFORE_SAME_WORD": 0.27,
-    "SIMILARITY": 2.16,
-    "RARITY": -1.04,
-    "SOURCE_RARITY": 0.39,
-    "SEPARABILITY": 0.34,
-    "FORCED": -1.25,
-    "DROPPED": 1.46,
-    "DROPPED_CONTENT": -1.9,
-    "DROPPED_AT_EDGE": -0.24,
-    "FRAGMENTS": 0.97,
-    "COPY": -9.17,
-    "STAND_IN": -1.34,
-    "SPELLING_CHANGE": -9.85,
-    "FRAME": 2.05,
-    "FRAME_CLOSENESS": 1.52,
-    "WORDS": 1.32,
-    "EMPTY": -2.97,
-    "INSERTED": 0.1,
-    "INSERTED_CONTENT": -0.26,
-    "UNCHANGED": 0.19,
-    "UNCHANGED_NAME": 1.17,
-    "UNCHANGED_UNKNOWN": -10.53,
-    "MARKS_LOST": -0.93,
-    "MARKS_ADDED": -0.58,
-    "INNER_ORDER": 0.17,
-    "WORD_MODEL": 0.33,
-    "CLASS_MODEL": 0.28,
-    "WORD_CHOICE": 0.37,
-    "NEIGHBOUR_WORDS": 0.76,
-    "NEIGHBOUR_BIGRAMS": 0.71,
-    "ORDER": 0.3,
-    "DISTANCE": -0.16,
-    "JUMPS": 0.82,
-    "MARKS_JUMPED": -0.65,
-    "ENTRY_STRAIGHT": 0.2,
-    "ENTRY_BACK": 0.4,
-    "ENTRY_AHEAD": 0.49,
+    "FORWARD": 0.63,
+    "BACKWARD": 0.31,
+    "LEXICAL_FORWARD": 0.27,
+    "LEXICAL_BACKWARD": 0.22,
+    "IN_SIMILAR_EXAMPLES": 0.29,
+    "IN_NEAREST_EXAMPLES": 0.27,
+    "AFTER_SAME_WORD": 0.32,
+    "BEFORE_SAME_WORD": 0.33,
+    "SIMILARITY": 2.51,
+    "RARITY": -0.98,
+    "SOURCE_RARITY": 0.08,
+    "SEPARABILITY": 0.26,
+    "FORCED": -1.09,
+    "DROPPED": 1.41,
+    "DROPPED_CONTENT": -1.49,
+    "DROPPED_AT_EDGE": -0.46,
+    "FRAGMENTS": 0.63,
+    "COPY": -9.15,
+    "STAND_IN": -1.62,
+    "SPELLING_CHANGE": -10.3,
+    "FRAME": 0.51,
+    "FRAME_CLOSENESS": 2.13,
+    "WORDS": 1.38,
+    "EMPTY": -2.61,
+    "INSERTED": 0.03,
+    "INSERTED_CONTENT": -0.72,
+    "UNCHANGED": 0.06,
+    "UNCHANGED_NAME": 2.51,
+    "UNCHANGED_UNKNOWN": -11.72,
+    "MARKS_LOST": -1.22,
+    "MARKS_ADDED": -0.78,
+    "INNER_ORDER": 0.05,
+    "WORD_MODEL": 0.32,
+    "CLASS_MODEL": 0.3,
+    "WORD_CHOICE": 0.33,
+    "NEIGHBOUR_WORDS": 0.77,
+    "NEIGHBOUR_BIGRAMS": 0.7,
+    "ORDER": 0.25,
+    "DISTANCE": -0.13,
+    "JUMPS": 0.76,
+    "MARKS_JUMPED": -0.47,
+    "ENTRY_STRAIGHT": 0.41,
+    "ENTRY_BACK": 0.39,
+    "ENTRY_AHEAD": 0.51,
     "EXIT_STRAIGHT": 0.42,
-    "EXIT_BACK": 0.05,
-    "EXIT_AHEAD": 0.31,
+    "EXIT_BACK": 0.06,
+    "EXIT_AHEAD": 0.32,
 }
 """As `python -m fitting hybrid` prints them, in the order of the features."""
 

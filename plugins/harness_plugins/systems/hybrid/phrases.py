@@ -43,7 +43,9 @@ _CANDIDATES = 24
 _LEAST_PROMISE = 0.002
 """As a share of the best translation's."""
 _LEXICAL_PROMISE = 0.1
+"""Promise is a translation's share of the counts, times its lexical probability to this power."""
 _DISCOUNT = 0.6
+"""Taken from the number of times that a translation was seen."""
 _USUAL_ORIENTATIONS_WEIGHT = 2
 
 QUERY = np.dtype([(name, "i4") for name in ("start", "end", "low", "high")])
@@ -51,7 +53,7 @@ QUERY = np.dtype([(name, "i4") for name in ("start", "end", "low", "high")])
 
 
 def extract_phrases(memory: Memory, similarity: Similarity, words: Ints, queries: Records) -> FragmentTable:
-    """The most promising translations for each query about `words`, which have END around. Blanks are not filled."""
+    """The best few translations for each query about `words`, which have END around. Blanks are not filled."""
     fragments = np.zeros(len(queries) * _CANDIDATES, FRAGMENT)
     scratch = _Scratch(
         np.empty(2 * SAMPLE, OCCURRENCE),
