@@ -104,8 +104,12 @@ def test_characters_that_go_together_are_joined_and_share_their_links(language, 
     assert host.links()[-3] == [(0, place) for place in range(len(to_keys(pieces[-3])))]
 
 
-def test_an_ending_joins_nothing_but_a_word():
-    assert to_keys(["+을", "%s", "+을", "+", "a", "+", "b"]) == ["을", "%s", "을", "+", "a", "+", "b"]
+@pytest.mark.parametrize(
+    ("pieces", "keys"),
+    [("%s +을", "%s 을"), ("+을 파일 +이 +을", "파일이"), ("+ssa", "ssa"), ("a + b", "a + b")],
+)
+def test_a_word_takes_one_ending_and_nothing_else_does(pieces, keys):
+    assert to_keys(pieces.split()) == keys.split()
 
 
 def test_threads_change_nothing():

@@ -58,14 +58,23 @@ class EndingSplitter:
         return best
 
 
-def attach_endings(keys: Iterable[str]) -> list[str]:
-    """Whole words again. After a placeholder or a quote, an ending is a token of its own, as in train."""
+def attach_endings(pieces: Iterable[str]) -> list[str]:
+    """Whole words again. After a placeholder or a quote, an ending is a token of its own, as in train.
+
+    An ending that opens the text or follows another would make no word, and is dropped unless it is all there is.
+    """
     words: list[str] = []
-    for key in keys:
-        if key[0] != _MARK or not key[1:].isalpha():
-            words.append(key)
-        elif words and is_word(words[-1]):
-            words[-1] += key[1:]
+    strays: list[str] = []
+    is_open = False
+    for piece in pieces:
+        is_ending = piece[0] == _MARK and piece[1:].isalpha()
+        if not is_ending:
+            words.append(piece)
+        elif not is_open:
+            strays.append(piece[1:])
+        elif is_word(words[-1]):
+            words[-1] += piece[1:]
         else:
-            words.append(key[1:])
-    return words
+            words.append(piece[1:])
+        is_open = not is_ending
+    return words or strays

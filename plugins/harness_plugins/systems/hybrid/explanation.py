@@ -6,7 +6,6 @@ import numpy as np
 
 from harness.api import Example, Tables
 from harness_plugins.language.arrays import Ints
-from harness_plugins.language.endings import attach_endings
 from harness_plugins.language.tokens import spell
 from harness_plugins.systems.hybrid.fragments import WRITTEN, Role
 from harness_plugins.systems.hybrid.lattice import Lattice
@@ -23,8 +22,8 @@ class Explainer:
         for role, fragment in _used(lattice, chosen):
             words = lattice.words[fragment["start"] : fragment["end"]]
             rows = lattice.table.rows[fragment["first"] :][: fragment["length"]]
-            source = spell(attach_endings(word.key for word in words))
-            target = spell(attach_endings(lattice.keys(rows[:, WRITTEN].tolist())))
+            source = spell(word.key for word in words)
+            target = spell(lattice.keys(rows[:, WRITTEN].tolist()))
             if role is Role.COPY:
                 yield Example("unknown" if words[0].is_unknown else "copy", source, target)
             else:
