@@ -34,6 +34,10 @@ BLANK = Draft([Candidate((), 0.0)])
 """For a source with no tokens."""
 
 
+def probability_of_best(candidates: Sequence[Candidate]) -> float:
+    return 1 / sum(math.exp(candidate.score - candidates[0].score) for candidate in candidates)
+
+
 def recall(source: str, stored: Sequence[tuple[str, int]], most: int = MOST_ALTERNATIVES) -> Translation:
     """For a source that train has. `stored` is its entry in `ranked_translations`."""
     total = sum(count for _, count in stored)

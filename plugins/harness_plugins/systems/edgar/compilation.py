@@ -162,12 +162,10 @@ class _Compiler:
 
 
 def _source_evidence(text: AlignedSide) -> Evidence:
-    roles, is_unlinked = text.analysis.roles, text.link_counts == 0
     return {
         "lexical_backward": text.lexical_scores,
-        "dropped": is_unlinked,
+        "dropped": text.link_counts == 0,
         "dropped_likelihood": text.loose_scores,
-        "dropped_content": is_unlinked & (roles == Role.CONTENT),
     }
 
 

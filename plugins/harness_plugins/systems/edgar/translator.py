@@ -15,6 +15,7 @@ from harness_plugins.systems.drafts import (
     Candidate,
     Draft,
     join_stretches,
+    probability_of_best,
     recall,
     stretches,
     translate_all,
@@ -75,7 +76,8 @@ class Translator:
             *(change for stretch in done for change in stretch.refinements),
         ]
         candidates = join_stretches([stretch.candidates for stretch in done], most)
-        return Draft(candidates, coverage * cohesion, coverage, examples)
+        confidence = coverage * (cohesion + probability_of_best(candidates)) / 2
+        return Draft(candidates, confidence, coverage, examples)
 
     def _translate_stretch(self, keys: Sequence[str], most: int) -> _Stretch:
         phrase = self._vocabulary.analyse(keys)

@@ -4,23 +4,22 @@ from harness_plugins.systems.weights import Weights
 
 COMPILED = {
     # An entry of the case base. Likelihoods are logarithms.
-    "forward": 0.75,
-    "backward": 0.36,
-    "rarity": -0.65,
-    "case": 0.1,
-    "template": 0.3,
-    "second_variable": -0.7,
-    "swap": -0.8,
-    "plain": -0.6,
+    "forward": 0.8,
+    "backward": 0.34,
+    "rarity": -0.72,
+    "case": 0.08,
+    "template": 0.36,
+    "second_variable": -0.41,
+    "swap": -0.65,
+    "plain": -0.51,
     # Each of its words.
-    "lexical_forward": 0.07,
+    "lexical_forward": 0.1,
     "lexical_backward": 0.2,
-    "content_words": 0.95,
-    "other_words": 0.85,
-    "dropped": 0.3,
+    "content_words": 1.0,
+    "other_words": 0.84,
+    "dropped": 0.4,
     "dropped_likelihood": 0.2,
-    "dropped_content": -0.9,
-    "added_likelihood": 0.12,
+    "added_likelihood": 0.16,
 }
 """Summed into the score of each entry when the case base is compiled."""
 
@@ -37,24 +36,24 @@ WEIGHTS = Weights(
     {
         **COMPILED,
         # How it fits the input.
-        "other_content_forms": -3.5,
-        "other_function_forms": -2.6,
-        "needless_abstraction": -1.4,
-        "same_context": 0.2,
-        "same_boundary": 0.6,
+        "other_content_forms": -3.59,
+        "other_function_forms": -1.67,
+        "needless_abstraction": -0.97,
+        "same_context": 0.26,
+        "same_boundary": 0.52,
         # A word on its own.
-        "word": -2.8,
-        "word_likelihood": 2.2,
-        "omission": -2.0,
-        "omission_likelihood": 2.2,
-        "omitted_content": -2.5,
-        "copy": -6.8,
+        "word": -3.22,
+        "word_likelihood": 2.63,
+        "omission": -2.46,
+        "omission_likelihood": 2.48,
+        "omitted_content": -2.16,
+        "copy": -6.93,
         # Refinement.
-        "inflection": 1.0,
-        "change_of_form": -0.2,
+        "inflection": 0.96,
+        "change_of_form": -0.21,
         # The whole.
-        "fluency": 0.6,
-        "agreement": 0.2,
+        "fluency": 0.57,
+        "agreement": 0.21,
         **GUARDS,
     }
 )

@@ -83,7 +83,6 @@ def fill_stores(
         ),
         totals=totals,
         fit=(np.column_stack([source_fit, target_fit]) / totals[:, :1]).astype(np.float32),
-        content=target.content_before[translation_ends] - target.content_before[translation_starts],
         source_categories=source_categories,
         target_categories=target_categories,
         contexts=np.concatenate(contexts),

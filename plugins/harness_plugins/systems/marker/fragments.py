@@ -103,10 +103,8 @@ class Matches:
                 yield "met_after_word", (met > 0) & ~is_insertion
 
         yield "length", self._lengths
-        yield "content_lost", np.maximum(self._content - stores.content[rows], 0)
         is_affirmative = np.bincount(text.sentences, text.negates)[text.sentences[self._starts]] == 0
         yield "negation_invented", self._negating_rows[rows] & is_affirmative & (self._content == 0)
-        yield "insertion", is_insertion & (self._lengths > 0)
         yield "insertion_forward", np.log(forward) * is_insertion
 
         categories = np.full(len(text), NO_CATEGORY)

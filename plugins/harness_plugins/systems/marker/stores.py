@@ -34,8 +34,6 @@ class Stores:
     """Shape (rows, 3): how often this pair, its source and its translation were met, in any store."""
     fit: Floats
     """Shape (rows, 2): word-by-word log probability of the source given the translation, and the reverse."""
-    content: Ints
-    """How many content words the translation has."""
     source_categories: Ints
     """A bit for each category that the template was met with."""
     target_categories: Ints

@@ -1,6 +1,5 @@
 """Translation: the sentence store first, then chunks, templates and words, recombined and ranked."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate, chain, groupby
 
@@ -12,7 +11,15 @@ from harness_plugins.language.bitext import UNKNOWN
 from harness_plugins.language.surface import Surface
 from harness_plugins.language.tokens import is_word, normalise, tokenise
 from harness_plugins.systems.common_tables import markers_in
-from harness_plugins.systems.drafts import BLANK, MOST_ALTERNATIVES, Candidate, Draft, recall, translate_all
+from harness_plugins.systems.drafts import (
+    BLANK,
+    MOST_ALTERNATIVES,
+    Candidate,
+    Draft,
+    probability_of_best,
+    recall,
+    translate_all,
+)
 from harness_plugins.systems.marker.chunked_text import Text
 from harness_plugins.systems.marker.corrections import Corrections
 from harness_plugins.systems.marker.explanation import Account, explain_stand_ins
@@ -132,8 +139,7 @@ class Translator:
         ]
         used = account.longest(ranked[0].fragments)
         coverage = account.coverage(used)
-        probability = 1 / sum(math.exp(each.score - ranked[0].score) for each in ranked)
-        confidence = (account.support(used) + coverage * probability) / 2
+        confidence = (account.support(used) + coverage * probability_of_best(candidates)) / 2
         return Draft(candidates, confidence, coverage, [*notes, *account.examples(used)])
 
 

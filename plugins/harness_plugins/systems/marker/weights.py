@@ -14,33 +14,31 @@ GUARDS = {
 WEIGHTS = Weights(
     {
         # How well train supports a fragment.
-        "forward": 0.69,  # Log share of the source's examples that have this translation: the paper's probability.
-        "backward": 0.42,
-        "rarity": -0.62,
+        "forward": 0.7,  # Log share of the source's examples that have this translation: the paper's probability.
+        "backward": 0.41,
+        "rarity": -0.89,
         "source_words": 0.2,
-        "target_words": 0.11,
+        "target_words": 0.13,
         # The log of how much likelier its translation is in train where this word is the same as in the input.
-        "word_before": 0.67,
-        "word_after": 0.53,
-        "chunk_end": 0.27,  # The noun of an English phrase, which decides a French article.
-        "clause_end": 0.32,  # A German verb or particle.
-        "closing_mark": 0.37,  # It tells an instruction from a heading.
-        "met_after_word": 0.77,
-        # What it adds or leaves out.
-        "length": 1.6,
-        "content_lost": -0.78,
-        "insertion": -0.11,
-        "insertion_forward": 0.72,
+        "word_before": 0.64,
+        "word_after": 0.58,
+        "chunk_end": 0.28,  # The noun of an English phrase, which decides a French article.
+        "clause_end": 0.31,  # A German verb or particle.
+        "closing_mark": 0.31,  # It tells an instruction from a heading.
+        "met_after_word": 0.81,
+        # What it adds.
+        "length": 1.65,
+        "insertion_forward": 0.71,
         # Where it is from. A template counts only under the category that the input has.
-        "fragment": -0.59,
-        "sentence": 0.53,
-        "chunk": -0.15,
-        "template": 0.44,
+        "fragment": -0.56,
+        "sentence": 0.63,
+        "chunk": -0.31,
+        "template": 0.26,
         # How the fragments fit together.
         "fluency": 0.5,
         "agreement": 0.32,
-        "order": 1.22,
-        "move": 0.13,
+        "order": 1.23,
+        "move": 0.12,
         **GUARDS,
     }
 )

@@ -25,6 +25,12 @@ _FEATURES = Features(
     "is_first role_after mover_ending",
     "is_first mover_role passed_ending",
     "is_first role_after passed_role mover",
+    "is_first mover_role passed_role",
+    "is_first mover_role role_before passed",
+    "is_first mover_ending passed_ending",
+    "mover_role role_after passed",
+    "mover after",
+    "before passed",
 )
 
 
