@@ -49,6 +49,9 @@ _SHORT_CASE = 3
 """In a train larger still, so must any case of more tokens than this."""
 _MOST_THREADS = 2
 """Each holds all the occurrences of one batch, so more would cost more memory than they save time."""
+_MOST_WORDS_PER_TOKEN = 2
+"""Where the target has more tokens than this for each of the source, they are letters, as in Thai. They share
+the reward of a word, or translations would run long."""
 _TARGET_BITS = np.uint64(22)
 _UNUSABLE = -1000.0
 """The score of a token that no entry may hold."""
@@ -92,7 +95,7 @@ class _Compiler:
             WEIGHTS.score(_source_evidence(source)) + _UNUSABLE * is_stray(source, target)
         )
         self._target_scores = running_total(
-            WEIGHTS.score(_target_evidence(target)) + _UNUSABLE * is_stray(target, source)
+            WEIGHTS.score(_target_evidence(target, len(source.words))) + _UNUSABLE * is_stray(target, source)
         )
 
     def cases(self, length: int) -> Columns:
@@ -169,12 +172,13 @@ def _source_evidence(text: AlignedSide) -> Evidence:
     }
 
 
-def _target_evidence(text: AlignedSide) -> Evidence:
+def _target_evidence(text: AlignedSide, source_tokens: int) -> Evidence:
     roles = text.analysis.roles
+    share = min(1, _MOST_WORDS_PER_TOKEN * source_tokens / max(len(text.words), 1))
     return {
         "lexical_forward": text.lexical_scores,
-        "content_words": roles == Role.CONTENT,
-        "other_words": roles != Role.CONTENT,
+        "content_words": share * (roles == Role.CONTENT),
+        "other_words": share * (roles != Role.CONTENT),
         "added_likelihood": text.loose_scores,
     }
 
