@@ -25,14 +25,14 @@ def main(arguments: list[str]) -> None:
     try:
         named = [name.partition("@") for name in given.corpus]
         corpora = [load_corpus(name, langs=languages or None) for name, _, languages in named]
-        rounds = []
-        for weights, scores in islice(fit(_SYSTEMS[given.system], corpora), 1 + given.rounds):
+        rounds = islice(fit(_SYSTEMS[given.system], corpora), 1 + given.rounds)
+        for done, (weights, scores) in enumerate(rounds):
             each = " ".join(f"{score:.1f}" for score in scores)
-            print(f"round {len(rounds)}: dev BLEU {mean(scores):.2f} ({each})", file=sys.stderr)
-            rounds.append(weights)
+            print(f"round {done}: dev BLEU {mean(scores):.2f} ({each})", file=sys.stderr)
+            if done == given.rounds:
+                print(json.dumps(weights, indent=4))
     except HarnessError as error:
         parser.error(str(error))
-    print(json.dumps(rounds[-1], indent=4))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 """Our own system, which aims only at the best translation that the training data allows.
 
 It is a phrase-based decoder whose phrases are extracted anew for each input, with more weight on the examples
-that are like it. `learning` indexes the examples (`memory`) and fits the models. Then, for each input:
+that are like it. `learning` indexes the examples (`memory`) and fits the models; `weights` scale the
+`features`. Then, for each input:
 
 1. `input_words` looks up its words, and `retrieval` finds the most similar examples;
 2. `lattice` gathers the `fragments` that might translate each span, from `phrases` and `frames`;

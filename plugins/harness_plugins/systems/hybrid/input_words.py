@@ -20,7 +20,7 @@ _FEW = 5
 """A word seen at most this often borrows the translations of its other forms."""
 _STAND_INS = 3
 _SHORTEST_STEM = 4
-_LONGEST_ENDING = 5
+_LONGEST_ENDING = 3
 _MOST_WITH_STEM = 200
 _STOPS, _UNSPACED_STOPS = frozenset(".!?"), frozenset("。！？")
 _CAPITALISE_NOUNS = ("de", "lb")

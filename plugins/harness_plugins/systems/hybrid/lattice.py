@@ -12,7 +12,7 @@ from harness_plugins.language.bitext import END, UNKNOWN
 from harness_plugins.language.surface.protected import is_positional
 from harness_plugins.language.tokens import kind
 from harness_plugins.systems.hybrid.blanks import BLANKS
-from harness_plugins.systems.hybrid.features import OWN_FEATURES, Feature, default_weights, weighted
+from harness_plugins.systems.hybrid.features import OWN_FEATURES, Feature, weighted
 from harness_plugins.systems.hybrid.fragments import (
     COLUMNS,
     FRAGMENT,
@@ -71,7 +71,7 @@ class LatticeBuilder:
         self._models = tables["word_model"], tables["class_model"], classes, self._choice.vectors
         self._is_modelled = memory.target.counts() > 0
         self._first_blank = len(memory.target_keys)
-        self._filler_weights = default_weights()[:OWN_FEATURES]
+        self._filler_weights = tables["untuned_weights"][:OWN_FEATURES]
 
     def build(self, words: Sequence[InputWord]) -> Lattice:
         memory = self._memory

@@ -11,8 +11,8 @@ from harness_plugins.language.bitext import END, Bitext
 from harness_plugins.language.ngrams import ORDER, estimate
 from harness_plugins.language.subwords import learn_subword_bitext
 from harness_plugins.language.surface import learn_surface
-from harness_plugins.systems.hybrid.features import default_weights
 from harness_plugins.systems.hybrid.memory import Memory, Text, distinct_pairs, learn_memory
+from harness_plugins.systems.hybrid.weights import blend, built_in_weights
 from harness_plugins.systems.hybrid.word_choice import learn_word_choice
 from harness_plugins.systems.hybrid.word_classes import CLASS, CLASSES, learn_views
 from harness_plugins.systems.hybrid.word_order import learn_word_order
@@ -26,6 +26,7 @@ def learn(training: Training, host: Host) -> Tables:
     bitext, alignment = Bitext(text), Alignment(links)
     pairs = distinct_pairs(bitext, alignment)
     memory = learn_memory(bitext, alignment, pairs, host.threads)
+    weights = blend(built_in_weights(), len(pairs))
     return {
         **surface,
         **memory,
@@ -34,7 +35,8 @@ def learn(training: Training, host: Host) -> Tables:
         "sentences": ranked_translations(training.train),
         "example_sources": [training.train[pair].source for pair in pairs],
         "example_targets": [training.train[pair].target for pair in pairs],
-        "weights": default_weights(),
+        "weights": weights,
+        "untuned_weights": weights,
     }
 
 
