@@ -54,6 +54,14 @@ def test_the_signature_changes_with_the_words(tmp_path):
     assert len(signatures) == 3
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_in_another_encoding_gives_the_same_words(tmp_path, encoding):
+    clean, other = tmp_path / "clean.toml", tmp_path / "other.toml"
+    clean.write_text(SWEDISH, encoding="utf-8")
+    other.write_text(SWEDISH, encoding=encoding)
+    assert load_markers("sv", other).categories == load_markers("sv", clean).categories
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -61,7 +69,6 @@ def test_the_signature_changes_with_the_words(tmp_path):
         (b'[sv]\ndeterminers = "en"', "Did you mean 'determiner'"),
         (b"[sv]\ndeterminer = 3", "words in quotes"),
         (b"en ett", "not valid TOML"),
-        (SWEDISH.encode("cp1252"), "UTF-8"),
     ],
 )
 def test_a_bad_file_is_refused_with_the_cause(tmp_path, content, message):

@@ -1,6 +1,5 @@
 """Closed-class words by category: shipped lists, a user's file, or words induced from train."""
 
-import hashlib
 import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,8 +13,10 @@ from harness.api import (
     HarnessError,
     Host,
     base_language,
+    digest,
     nfc,
     option,
+    read_lines,
     standard_tag,
     unknown_name,
 )
@@ -85,8 +86,7 @@ class Markers:
     @property
     def signature(self) -> str:
         """The list's name and a digest of its words, which tells scores made with other lists apart."""
-        listing = " ".join(f"{word}/{category}" for word, category in sorted(self.categories.items()))
-        return f"{self.name}.{hashlib.sha256(listing.encode()).hexdigest()[:8]}"
+        return f"{self.name}.{digest(dict(self.categories))[:8]}"
 
     def tables(self) -> dict[str, Any]:
         words = {word: str(kind) for word, kind in self.categories.items()}
@@ -169,13 +169,7 @@ def _shipped(language: str) -> Markers | None:
 
 def _read_lists(path: Path, prefix: str) -> dict[str, Markers]:
     try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise HarnessError(
-            f"{path}: cannot read the marker words ({error.strerror}); check the path"
-        ) from None
-    except UnicodeDecodeError:
-        raise HarnessError(f"{path}: a TOML file must be UTF-8; save it again in that encoding") from None
+        document = tomllib.loads("\n".join(read_lines(path)))
     except tomllib.TOMLDecodeError as error:
         raise HarnessError(f"{path}: not valid TOML ({error}); see docs/marker.md for the format") from None
     if not document or not all(isinstance(table, dict) for table in document.values()):
