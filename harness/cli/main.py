@@ -14,6 +14,7 @@ import typer
 
 from harness.cli.common import group, say
 from harness.cli.progress import showing_messages
+from harness.collector import collect_rarely
 from harness.errors import HarnessError
 
 REFUSED = 2
@@ -120,8 +121,7 @@ def _replace_closed_streams() -> None:
 
 
 def main() -> None:
-    # Corpora are millions of small objects with no cycles; the default setting rescans them over and over.
-    gc.set_threshold(200_000, 50, 100)
+    collect_rarely()
     # Our matrices are small, and the library's idle threads spin on cores that the workers need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A scheduler or a CI job that ends the run gets the same orderly stop as Ctrl-C.

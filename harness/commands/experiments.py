@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from harness.blocks import Section
+from harness.collector import collecting_rarely
 from harness.commands.running import run
 from harness.corpus.request import CorpusRequest
 from harness.corpus.resolve import resolve_corpus
@@ -29,6 +30,7 @@ class ExperimentResults:
     has_failures: bool
 
 
+@collecting_rarely()
 def experiment(
     name: str, corpus: str | Path | None = None, *, resume: str | Path | None = None, **flags: Any
 ) -> ExperimentResults:

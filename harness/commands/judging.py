@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from harness.collector import collecting_rarely
 from harness.human.exporting import export
 from harness.human.importing.importer import import_sheets
 from harness.human.reporting.receipts import export_receipt, import_receipt
@@ -14,12 +15,14 @@ from harness.report.publish import refresh_page
 from harness.store.run import Run
 
 
+@collecting_rarely()
 def export_sheets(run: str | Path, *, as_csv: bool = False, **flags: Any) -> dict[str, Any]:
     """Write blind, shuffled sheets for each of `judges`."""
     request = build_request(ExportRequest, "export_sheets", flags)
     return export_receipt(export.export_sheets(Run.find_finished(run), request, as_csv=as_csv)).data
 
 
+@collecting_rarely()
 def import_ratings(
     run: str | Path, files: Sequence[str | Path] | Path, *, dry_run: bool = False, **flags: Any
 ) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from harness.collector import collecting_rarely
 from harness.commands import Names
 from harness.plugins.flags import build_request
 from harness.plugins.request import PluginRequest
@@ -14,11 +15,13 @@ from harness.report.request import CompareRequest
 from harness.store.run import Run
 
 
+@collecting_rarely()
 def open_run(folder: str | Path = "latest") -> Report:
     """The report of a saved run, with any judgements that it has by now."""
     return load_report(Run.find_finished(folder))
 
 
+@collecting_rarely()
 def compare(
     old: str | Path,
     new: str | Path,

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from harness.collector import collecting_rarely
 from harness.commands import Names
 from harness.corpus.request import CorpusRequest
 from harness.errors import HarnessError
@@ -21,6 +22,7 @@ Lines = str | Path | Sequence[str]
 Settings = Mapping[str, Mapping[str, Any]]
 
 
+@collecting_rarely()
 def run(
     corpus: Corpus | str | Path | None = None,
     *,
@@ -49,6 +51,7 @@ def run(
     return start(source, chosen, plugins, request, Supplied(settings or {}, texts))
 
 
+@collecting_rarely()
 def score(
     outputs: Mapping[str, Lines] | Sequence[str | Path],
     references: Sequence[Lines],

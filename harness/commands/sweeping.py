@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from harness.collector import collecting_rarely
 from harness.commands import Names
 from harness.corpus.request import CorpusRequest
 from harness.plugins.flags import build_request, take_request
@@ -15,6 +16,7 @@ from harness.sweeps.request import SweepRequest
 from harness.sweeps.summary import Summary
 
 
+@collecting_rarely()
 def sweep(
     *corpora: str | Path,
     systems: Names = None,

@@ -1,11 +1,11 @@
 """A corpus as its files or its plugin give it, before any splitting or filtering."""
 
-import gc
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from harness.collector import collector_paused
 from harness.corpus.checks import check_pairs
 from harness.corpus.direction import declared_languages, orient
 from harness.corpus.files import InputFile
@@ -65,7 +65,7 @@ def _part_of(name: str, loaded: Iterable[Pair], *, is_test: bool = False) -> Par
 def from_paths(paths: Mapping[str, Sequence[Path]], options: ReadOptions) -> RawCorpus:
     """`paths` are by part. Those under `WHOLE` may be folders that have parts of their own."""
     first = next(path for named in paths.values() for path in named)
-    with _collector_paused():
+    with collector_paused():
         if options.languages is None and (named := languages_of(first)):
             # A name is only a hint: `strings-pt-br.po` is not from Portuguese into Breton.
             with suppress(OtherLanguagesError):
@@ -119,15 +119,3 @@ def _take_languages_from_names(found: Sequence[Units], wanted: Languages | None)
             units.languages = (None, None)
         return [f"By its name {unnamed[0].file} is {next(filter(None, names))}, but it was read as {wanted}."]
     return []
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Reading makes a million small objects and no cycles; looking for cycles would double its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.blocks import Number, Table
+from harness.collector import collecting_rarely
 from harness.errors import HarnessError
 from harness.plugins.flags import build_request
 from harness.report import outline
@@ -62,6 +63,7 @@ class Report(Results):
         """The JSON report."""
         return report_data(self, full=full)
 
+    @collecting_rarely()
     def render(self, format: str, **options: Any) -> str | bytes:
         """The report as text; or, for xlsx, as bytes."""
         request = build_request(ReportRequest, "report", {"format": format, **options})

@@ -1,6 +1,5 @@
 """The main program of a worker process: calls come in on stdin, and results go out on stdout."""
 
-import gc
 import os
 import pickle
 import shutil
@@ -8,6 +7,8 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import IO
+
+from harness.collector import collect_rarely
 
 MOST_CALLS_AT_ONCE = 256
 STACK_BYTES = 32 << 20
@@ -25,7 +26,7 @@ def _take_channel() -> tuple[IO[bytes], IO[bytes]]:
 def serve(scratch: str) -> None:
     calls, results = _take_channel()
     writing = threading.Lock()
-    gc.set_threshold(200_000, 50, 100)
+    collect_rarely()
     threading.stack_size(STACK_BYTES)
 
     def answer(number: int, call: bytes) -> None:

@@ -1,5 +1,6 @@
 """What a run promises: shared work, fair inputs, repeatable bytes, and no text sent unasked."""
 
+import gc
 import json
 import shutil
 
@@ -155,6 +156,14 @@ def test_score_names_systems_after_their_files(cli, tmp_path, files, names):
         (tmp_path / file).write_text(f"the cat sat {number}\non the mat\n")
     result = cli("score", *files, "--ref", "ref.en", "--langs", "de-en", "--metrics", "f", "--format", "json")
     assert sorted(result.json["systems"]) == names
+
+
+def test_the_python_api_leaves_the_collector_as_it_was(tmp_path):
+    before = gc.get_threshold()
+    str(api.score({"a": ["a b"]}, [["a c"]], langs="de-en", metrics="wer", out=tmp_path / "scored"))
+    with pytest.raises(api.HarnessError):
+        api.open_run(tmp_path / "absent")
+    assert (gc.get_threshold(), gc.isenabled()) == (before, True)
 
 
 def test_the_python_api_scores_lists_and_runs_systems(small_corpus, tmp_path):
