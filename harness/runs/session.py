@@ -64,9 +64,7 @@ class Session:
                 mine.set_result(work())
             except Exception as error:
                 mine.set_exception(error)
-        if not learning.done():
-            with self.pool.cores.lent():
-                learning.exception()
+        self.pool.cores.wait_for(learning)
         return learning.result()
 
     def forget_shared(self) -> None:

@@ -38,6 +38,10 @@ class Cores:
 
     @contextmanager
     def held(self, urgency: int = 0) -> Iterator[None]:
+        """A thread that has a core already goes on with it."""
+        if self._own_urgency() is not None:
+            yield
+            return
         self._take(urgency)
         try:
             yield
@@ -46,8 +50,8 @@ class Cores:
 
     @contextmanager
     def lent(self) -> Iterator[None]:
-        """Let others have this thread's core, if it has one, while it waits for them."""
-        urgency = getattr(self._thread, "urgency", None)
+        """Let others have this thread's core, if it has one, while it waits for something outside."""
+        urgency = self._own_urgency()
         if urgency is not None:
             self._give()
         try:
@@ -56,11 +60,35 @@ class Cores:
             if urgency is not None:
                 self._take(urgency)
 
-    def _take(self, urgency: int) -> None:
+    def wait_for(self, work: Future[Any]) -> None:
+        """Lend this thread's core, if it has one, until another's work is done.
+
+        It is back in the queue before the other gives up its core. Otherwise something less urgent would slip in,
+        and fill memory while the two are still there.
+        """
+        urgency = self._own_urgency()
+        if urgency is not None and not work.done():
+            self._give()
+            self._take(urgency, after=work)
+        work.exception()
+
+    def _own_urgency(self) -> int | None:
+        return getattr(self._thread, "urgency", None)
+
+    def _take(self, urgency: int, after: Future[Any] | None = None) -> None:
+        ticket = (-urgency, next(self._arrivals))
+
+        def join(_: object = None) -> None:
+            with self._changed:
+                heapq.heappush(self._queue, ticket)
+                self._changed.notify_all()
+
+        if after:
+            after.add_done_callback(join)
+        else:
+            join()
         with self._changed:
-            ticket = (-urgency, next(self._arrivals))
-            heapq.heappush(self._queue, ticket)
-            self._changed.wait_for(lambda: self._busy < self.number and self._queue[0] == ticket)
+            self._changed.wait_for(lambda: self._busy < self.number and self._queue[:1] == [ticket])
             heapq.heappop(self._queue)
             self._busy += 1
             self._thread.urgency = urgency

@@ -14,6 +14,8 @@ from itertools import count
 from pathlib import Path
 from typing import Protocol
 
+from harness.workers.resources import available_cores
+
 
 class WorkerLostError(Exception):
     """The process ended during a call."""
@@ -35,8 +37,14 @@ class ProcessWorker:
     def __init__(self, hash_seed: int = 0) -> None:
         """With a fixed hash seed, even a third party's system that iterates over sets repeats itself."""
         self._scratch = tempfile.mkdtemp(prefix="harness-")
-        # The run decides how many cores are in use, not the linear algebra library.
-        settings = {"PYTHONHASHSEED": str(hash_seed), "OPENBLAS_NUM_THREADS": "1", "TMPDIR": self._scratch}
+        settings = {
+            "PYTHONHASHSEED": str(hash_seed),
+            "TMPDIR": self._scratch,
+            # The run decides how many cores are in use, not the linear algebra library.
+            "OPENBLAS_NUM_THREADS": "1",
+            # By default glibc gives each thread a heap, and what one of them frees is of no use to the others.
+            "MALLOC_ARENA_MAX": str(max(1, available_cores() // 2)),
+        }
         self._process = subprocess.Popen(
             [sys.executable, "-P", str(Path(__file__).with_name("serve.py")), self._scratch],
             stdin=subprocess.PIPE,

@@ -27,6 +27,8 @@ def serve(scratch: str) -> None:
     calls, results = _take_channel()
     writing = threading.Lock()
     collect_rarely()
+    # It has taken effect here, and is not meant for the engines that we start.
+    del os.environ["MALLOC_ARENA_MAX"]
     threading.stack_size(STACK_BYTES)
 
     def answer(number: int, call: bytes) -> None:

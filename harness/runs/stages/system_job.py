@@ -3,8 +3,8 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext, suppress
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass
 from functools import cache
 from time import perf_counter
@@ -50,21 +50,41 @@ class SystemJob:
         self._session, self._spec, self._profile = session, spec, profile
         self._urgency, self._ask, self._listener = urgency, ask, listener
         self._lease = self._new_lease()
-        self._busy, self._storing = threading.Lock(), threading.Lock()
+        self._turn: Future[None] | None = None
+        self._turning, self._storing = threading.Lock(), threading.Lock()
 
     def translations(self, segments: Sequence[Segment]) -> list[Translation]:
         """Raises WorkError if the system stops before it has done them all; it is then asked for no more."""
-        with self._busy:
-            missing = [segment for segment in dict.fromkeys(segments) if segment not in self.known]
-            if missing and not self.failure:
-                try:
+        turn = self._await_turn()
+        with ExitStack() as stack:
+            try:
+                missing = [segment for segment in dict.fromkeys(segments) if segment not in self.known]
+                if missing and not self.failure:
+                    stack.enter_context(self._core())
                     self._work(missing)
-                except WorkError as error:
-                    self.failure = error
-                    self.close()
-            if missing and self.failure:
-                raise self.failure
+            except WorkError as error:
+                self.failure = error
+                self.close()
+            finally:
+                # While the core is still ours, so that whoever waited for this is next in line for it.
+                turn.set_result(None)
+        if missing and self.failure:
+            raise self.failure
         return [self.known[segment] for segment in segments]
+
+    def _await_turn(self) -> Future[None]:
+        """One asker is served at a time, and ends its turn by completing the future."""
+        mine: Future[None] = Future()
+        with self._turning:
+            previous, self._turn = self._turn, mine
+        if previous:
+            self._session.pool.cores.wait_for(previous)
+        return mine
+
+    def _core(self) -> AbstractContextManager[None]:
+        cores, profile = self._session.pool.cores, self._profile
+        mostly_waits = profile.concurrency > 1 or profile.leaves_machine
+        return cores.lent() if mostly_waits else cores.held(self._urgency)
 
     def close(self) -> None:
         # An engine's library or a failure may have left anything behind in the process.
@@ -83,16 +103,14 @@ class SystemJob:
 
     def _work(self, segments: Sequence[Segment]) -> None:
         profile = self._profile
-        mostly_waits = profile.concurrency > 1 or profile.leaves_machine
-        with nullcontext() if mostly_waits else self._session.pool.cores.held(self._urgency):
-            if profile.destination:
-                announce(self._spec.name, profile.destination, profile.also_sends, segments)
-            if self.training is None:
-                self._listener.started("training")
-                self.training, self.facts = self._lease.perform(tasks.train, self._spec)
-                self.notes |= dict.fromkeys(self.training.notes)
-            self._listener.started("translating")
-            self._translate(deque(batches(segments, profile.batch_size)))
+        if profile.destination:
+            announce(self._spec.name, profile.destination, profile.also_sends, segments)
+        if self.training is None:
+            self._listener.started("training")
+            self.training, self.facts = self._lease.perform(tasks.train, self._spec)
+            self.notes |= dict.fromkeys(self.training.notes)
+        self._listener.started("translating")
+        self._translate(deque(batches(segments, profile.batch_size)))
 
     def _translate(self, queue: deque[Sequence[Segment]]) -> None:
         cores = self._session.pool.cores

@@ -147,11 +147,10 @@ class Translating:
         try:
             if not entrant.runnable:
                 return self._look_up(entrant, segments)
-            with self._session.pool.cores.lent():
-                # The whole test set first, so that its batches are the same whoever happens to ask first.
-                if name in self._stored and any(segment.index is not None for segment in segments):
-                    self._job(name).translations(self._test)
-                return self._job(name).translations(segments)
+            # The whole test set first, so that its batches are the same whoever happens to ask first.
+            if name in self._stored and any(segment.index is not None for segment in segments):
+                self._job(name).translations(self._test)
+            return self._job(name).translations(segments)
         except WorkError as error:
             if error.skipped:
                 return NotApplicableError(error.reason)

@@ -47,8 +47,8 @@ _MOST_TOKENS_FOR_RARE_TEMPLATES = 200_000
 _MOST_TOKENS_FOR_RARE_CASES = 1_000_000
 _SHORT_CASE = 3
 """In a train larger still, so must any case of more tokens than this."""
-_MOST_THREADS = 2
-"""Each holds all the occurrences of one batch, so more would cost more memory than they save time."""
+_MOST_TOKENS_FOR_TWO_THREADS = 2_000_000
+"""A thread holds all the occurrences of one batch: a third, or a second past this, costs more than it saves."""
 _MOST_WORDS_PER_TOKEN = 2
 """Where the target has more tokens than this for each of the source, they are letters, as in Thai. They share
 the reward of a word, or translations would run long."""
@@ -69,7 +69,8 @@ def compile_case_base(examples: Examples, threads: int) -> Tables:
         *(partial(compiler.cases, length) for length in range(1, LONGEST_CASE + 1)),
         *(partial(compiler.templates, group) for group in induction.template_layouts()),
     ]
-    parts = in_threads(call, batches, min(threads, _MOST_THREADS))
+    is_large = len(examples.source.words) > _MOST_TOKENS_FOR_TWO_THREADS
+    parts = in_threads(call, batches, 1 if is_large else min(threads, 2))
     columns = {name: np.concatenate([part.pop(name) for part in parts], axis=-1) for name in list(parts[0])}
     _, targets = np.unique(columns.pop("target_hashes"), return_inverse=True)
     backward = np.log((columns["counts"] - _DISCOUNT) / np.bincount(targets, columns["counts"])[targets])
