@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from harness import defaults
+from harness.collector import collecting_rarely
 from harness.errors import HarnessError, NotApplicableError
 from harness.hosting.host import Conditions, build_system, learn_shared, translate_batch
 from harness.hosting.needs import Learnt, Need, SharedWork, TranslationsBy
@@ -47,6 +48,7 @@ class Translator:
         self._learnt.clear()
 
     @classmethod
+    @collecting_rarely()
     def load(cls, path: str | Path, plugins: Sequence[Path] = ()) -> Self:
         """The system that `save` wrote to `path`."""
         header, tables = read_model(Path(path))
@@ -70,6 +72,7 @@ class Translator:
     def system(self) -> System:
         return self._systems[self.name]
 
+    @collecting_rarely()
     def translate(self, sources: Iterable[str | Segment]) -> list[Translation]:
         """One translation per source, in order."""
         if isinstance(sources, str):
@@ -133,6 +136,7 @@ class Translator:
         return self._training
 
 
+@collecting_rarely()
 def train(
     system: str,
     corpus: Corpus | Training,
