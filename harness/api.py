@@ -43,16 +43,16 @@ if TYPE_CHECKING:
     from harness.commands.sweeping import sweep as sweep
     from harness.corpus.coded_texts import CodedTexts as CodedTexts
     from harness.corpus.coded_texts import TokenCoder as TokenCoder
-    from harness.corpus.files import read_lines as read_lines
     from harness.corpus.fuzzy import FuzzyIndex as FuzzyIndex
     from harness.corpus.fuzzy import Match as Match
-    from harness.corpus.language_tags import find_tag as find_tag
     from harness.corpus.matching import preferred_translations as preferred_translations
     from harness.corpus.matching import ranked_translations as ranked_translations
     from harness.corpus.resolve import load_corpus as load_corpus
     from harness.corpus.resolve import read_pairs as read_pairs
     from harness.corpus.scoring_set import read_outputs as read_outputs
-    from harness.corpus.sheets import read_sheets as read_sheets
+    from harness.formats.files import read_lines as read_lines
+    from harness.formats.language_tags import find_tag as find_tag
+    from harness.formats.sheets import read_sheets as read_sheets
     from harness.hosting.translator import Translator as Translator
     from harness.hosting.translator import train as train
     from harness.report.report import Report as Report
@@ -70,16 +70,16 @@ _ON_FIRST_USE = {
     "compare": "harness.commands.reporting",
     "experiment": "harness.commands.experiments",
     "export_sheets": "harness.commands.judging",
-    "find_tag": "harness.corpus.language_tags",
+    "find_tag": "harness.formats.language_tags",
     "import_ratings": "harness.commands.judging",
     "load_corpus": "harness.corpus.resolve",
     "open_run": "harness.commands.reporting",
     "preferred_translations": "harness.corpus.matching",
     "ranked_translations": "harness.corpus.matching",
-    "read_lines": "harness.corpus.files",
+    "read_lines": "harness.formats.files",
     "read_outputs": "harness.corpus.scoring_set",
     "read_pairs": "harness.corpus.resolve",
-    "read_sheets": "harness.corpus.sheets",
+    "read_sheets": "harness.formats.sheets",
     "run": "harness.commands.running",
     "score": "harness.commands.running",
     "sweep": "harness.commands.sweeping",

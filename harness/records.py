@@ -31,13 +31,15 @@ class Pair:
     other_targets: tuple[str, ...] = ()
     document: str | None = None
     id: str | None = None
+    date: str | None = None
+    """Of the last change, as 20240131T235959Z, so that text order is time order."""
 
     @property
     def references(self) -> tuple[str, ...]:
         return (self.target, *self.other_targets)
 
     def reversed(self) -> Self:
-        return type(self)(self.target, self.source, (), self.document, self.id)
+        return type(self)(self.target, self.source, (), self.document, self.id, self.date)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +64,10 @@ class Corpus:
     warnings: tuple[str, ...] = ()
     whole_test: Sequence[Pair] = ()
     """The test set before any of it was dropped; `test` holds some of these very objects."""
+    drawn_singly: bool = False
+    """Whether test segments were drawn one by one, so that those of a document are not a sample of one."""
+    blocks: Sequence[int] = ()
+    """Where the test set is runs of neighbouring segments, the number of each test pair's run."""
 
     @property
     def training(self) -> Training:

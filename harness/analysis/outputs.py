@@ -11,7 +11,7 @@ from harness.analysis.correlation import spearman
 from harness.analysis.parts import Part, Yardstick, gather, slice_scores
 from harness.analysis.resampling import Floats, Score, Scored, bootstrap, estimate
 from harness.blocks import Number
-from harness.corpus.cleaning import tidy
+from harness.formats.cleaning import tidy
 from harness.store.columns import read_translations
 from harness.store.run import Measures, Run
 

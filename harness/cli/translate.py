@@ -51,7 +51,7 @@ def translate(
     format: Format = "terminal",
 ) -> None:
     """Translate new text with one system."""
-    from harness.corpus.files import read_lines
+    from harness.formats.files import read_lines
     from harness.store.models import is_model
 
     if request.model and (request.system or plugins.set or given_flags(corpus).keys() - {"encoding"}):
@@ -98,7 +98,7 @@ def ready_translator(
 
 def _arriving_lines(encoding: str | None) -> Iterator[list[str]]:
     """Whole lines as soon as they come, so that another program can send one and wait for its answer."""
-    from harness.corpus.decoding import decode, split_lines
+    from harness.formats.decoding import decode, split_lines
 
     if sys.stdin.isatty():
         say("Type a segment on each line. End with Ctrl-D (Ctrl-Z on Windows).")
@@ -118,7 +118,7 @@ def _arriving_lines(encoding: str | None) -> Iterator[list[str]]:
 
 def _translations(translator: "Translator", lines: Sequence[str]) -> Iterator[Translation]:
     """An empty line stays empty."""
-    from harness.corpus.cleaning import refuse_long_segments
+    from harness.formats.cleaning import refuse_long_segments
 
     refuse_long_segments(lines, "the input")
     translations = translator.stream([Segment(nfc(line.strip())) for line in lines if line.strip()])

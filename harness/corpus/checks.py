@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import TypeVar
 
-from harness.corpus.cleaning import refuse_long_segments, tidy
 from harness.corpus.line_alignment import closeness, find_shift, is_reordered, unequal_lengths
+from harness.formats.cleaning import refuse_long_segments, tidy
 from harness.languages import base_language, is_unspaced
 from harness.phrases import counted
 from harness.records import Languages, Pair

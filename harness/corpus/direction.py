@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from harness.corpus.language_tags import OtherLanguagesError, find_tag, undecided_languages
 from harness.corpus.translation_units import Units
+from harness.formats.language_tags import OtherLanguagesError, find_tag, undecided_languages
 from harness.records import Languages
 
 

@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from harness.corpus.files import InputFile
 from harness.corpus.formats import FORMATS
 from harness.corpus.formats.lines import side_named
-from harness.corpus.language_tags import languages_in_name
 from harness.corpus.readers import files_for, name_some
 from harness.corpus.translation_units import ReadOptions
 from harness.errors import HarnessError
+from harness.formats.files import InputFile
+from harness.formats.language_tags import languages_in_name
 from harness.languages import parse_languages
 from harness.records import Languages
 

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from harness.corpus.delimited import unquoted_lines
 from harness.corpus.direction import orient
-from harness.corpus.files import InputFile
 from harness.corpus.formats import json_lines, reader
 from harness.corpus.formats.columns import find_layout, headed_layout, lone_column_layout
 from harness.corpus.formats.tables import table_units, where_in
-from harness.corpus.remarks import say_nothing
-from harness.corpus.sheets import Sheet, sheet_of_text, sheets_in
 from harness.corpus.translation_units import ReadOptions, Units
+from harness.formats.delimited import unquoted_lines
+from harness.formats.files import InputFile
+from harness.formats.remarks import say_nothing
+from harness.formats.sheets import Sheet, sheet_of_text, sheets_in
 
 Side = Literal["source", "reference", "output"]
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from itertools import compress, repeat, zip_longest
 from operator import and_, or_
 
-from harness.corpus.cleaning import clean
 from harness.corpus.translation_units import Units
+from harness.formats.cleaning import clean
 from harness.records import Pair
 
 

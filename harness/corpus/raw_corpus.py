@@ -8,13 +8,13 @@ from pathlib import Path
 from harness.collector import collector_paused
 from harness.corpus.checks import check_pairs
 from harness.corpus.direction import declared_languages, orient
-from harness.corpus.files import InputFile
 from harness.corpus.folders import PARTS, WHOLE, files_by_part, languages_of, name_of, name_within
-from harness.corpus.language_tags import OtherLanguagesError
 from harness.corpus.part import Part, reference_columns
 from harness.corpus.readers import name_some, read_files
 from harness.corpus.translation_units import ReadOptions, Units
 from harness.errors import HarnessError
+from harness.formats.files import InputFile
+from harness.formats.language_tags import OtherLanguagesError
 from harness.plugins.corpus import CorpusSource
 from harness.records import Corpus, Languages, Pair
 

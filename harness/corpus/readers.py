@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-from harness.corpus.delimited import has_columns
-from harness.corpus.files import InputFile, files_in
 from harness.corpus.formats import FORMATS, lines, reader
 from harness.corpus.formats.tables import NoTableError
-from harness.corpus.language_tags import OtherLanguagesError
-from harness.corpus.remarks import say_nothing
 from harness.corpus.translation_units import ReadOptions, Units
 from harness.errors import HarnessError
+from harness.formats.delimited import has_columns
+from harness.formats.files import InputFile, files_in
+from harness.formats.language_tags import OtherLanguagesError
+from harness.formats.remarks import say_nothing
 from harness.phrases import listed
 from harness.records import Languages
 

@@ -9,10 +9,10 @@ from harness import defaults
 from harness.corpus.folders import PARTS, WHOLE
 from harness.corpus.partition import partition
 from harness.corpus.raw_corpus import RawCorpus, from_paths, from_plugin
-from harness.corpus.remarks import warn
 from harness.corpus.request import CorpusRequest
 from harness.corpus.translation_units import ReadOptions
 from harness.errors import HarnessError, unknown_name
+from harness.formats.remarks import warn
 from harness.languages import parse_languages
 from harness.plugins.flags import build_request, given_flags
 from harness.plugins.options import split_list

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.corpus.checks import check_pairs, check_references
-from harness.corpus.cleaning import clean
-from harness.corpus.delimited import has_columns, unquoted_lines
-from harness.corpus.files import InputFile, one_file
 from harness.corpus.formats import FORMATS
 from harness.corpus.line_alignment import align, unequal_lengths
 from harness.corpus.part import references_of
-from harness.corpus.remarks import say_nothing
 from harness.corpus.translation_units import ReadOptions, Units
 from harness.errors import HarnessError
+from harness.formats.cleaning import clean
+from harness.formats.delimited import has_columns, unquoted_lines
+from harness.formats.files import InputFile, one_file
+from harness.formats.remarks import say_nothing
 from harness.languages import parse_languages
 from harness.records import Corpus, Languages, Pair
 

@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from harness.corpus.files import InputFile
-from harness.corpus.remarks import Say, warn
+from harness.formats.files import InputFile
+from harness.formats.remarks import Say, warn
 from harness.records import Languages
 
 

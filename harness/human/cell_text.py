@@ -2,7 +2,7 @@
 
 import re
 
-from harness.corpus.cell_text import FORMULA
+from harness.formats.cell_text import FORMULA
 from harness.text import nfc
 
 EMPTY_OUTPUT = "(no output)"

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
 
-from harness.corpus.cleaning import tidy
 from harness.errors import HarnessError, unknown_name
+from harness.formats.cleaning import tidy
 from harness.store.run import Run
 from harness.text import nfc
 

@@ -9,8 +9,8 @@ from datetime import datetime
 from typing import Any
 
 from harness.blocks import Cell, Column, Number, Section, Table
-from harness.corpus.cell_text import FORMULA, as_workbook_text
 from harness.errors import HarnessError
+from harness.formats.cell_text import FORMULA, as_workbook_text
 from harness.report.as_json import figure_data
 from harness.report.cells import naming_columns, without_interval
 from harness.report.outline import tables_in

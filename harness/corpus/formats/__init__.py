@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from importlib import import_module
 
-from harness.corpus.files import InputFile
 from harness.corpus.translation_units import ReadOptions, Units
+from harness.formats.files import InputFile
 
 Reader = Callable[[InputFile, ReadOptions], list[Units]]
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from harness.corpus.files import InputFile
-from harness.corpus.language_tags import declared_tag, guessed_tag
 from harness.corpus.translation_units import ReadOptions, Units
+from harness.formats.files import InputFile
+from harness.formats.language_tags import declared_tag, guessed_tag
 
 _CHARSET = re.compile(rb"Content-Type:[^\n]{0,40}charset=([\w.:-]+)", re.IGNORECASE)
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from harness.corpus.formats.headings import Heading, Role, parse_heading
-from harness.corpus.language_tags import OtherLanguagesError, choose_languages, matching_tags
 from harness.corpus.translation_units import ReadOptions
 from harness.errors import HarnessError
+from harness.formats.language_tags import OtherLanguagesError, choose_languages, matching_tags
 from harness.records import Languages
 
 Rows = Sequence[Sequence[str]]

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal
 from unicodedata import normalize
 
-from harness.corpus.language_tags import guessed_tag, is_wanted, likely_language
+from harness.formats.language_tags import guessed_tag, is_wanted, likely_language
 from harness.records import Languages
 
 Role = Literal["source", "target", "reference", "translation", "output", "document", "id", "date"]

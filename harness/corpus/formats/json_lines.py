@@ -4,12 +4,12 @@ import json
 import re
 from collections.abc import Iterator
 
-from harness.corpus.files import InputFile
 from harness.corpus.formats.columns import find_layout
 from harness.corpus.formats.tables import table_units
-from harness.corpus.sheets import Sheet
 from harness.corpus.translation_units import ReadOptions, Units
 from harness.errors import HarnessError
+from harness.formats.files import InputFile
+from harness.formats.sheets import Sheet
 
 _MAX_KEYS = 500
 _NAMED_KEYS = 12

@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from harness.corpus.delimited import unquoted_lines
-from harness.corpus.files import InputFile
 from harness.corpus.formats.headings import parse_heading
-from harness.corpus.language_tags import choose_languages, guessed_tag, is_wanted
 from harness.corpus.line_alignment import align
 from harness.corpus.translation_units import ReadOptions, Units
 from harness.errors import HarnessError
+from harness.formats.delimited import unquoted_lines
+from harness.formats.files import InputFile
+from harness.formats.language_tags import choose_languages, guessed_tag, is_wanted
 from harness.records import Languages
 
 DOCUMENTS = "docs"

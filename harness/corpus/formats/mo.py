@@ -3,11 +3,11 @@
 import struct
 from collections.abc import Iterator
 
-from harness.corpus.decoding import decode
-from harness.corpus.files import InputFile
 from harness.corpus.formats.catalogues import Message, collect, declared_charset
 from harness.corpus.translation_units import ReadOptions, Units
 from harness.errors import HarnessError
+from harness.formats.decoding import decode
+from harness.formats.files import InputFile
 
 _BYTE_ORDERS = {b"\xde\x12\x04\x95": "<", b"\x95\x04\x12\xde": ">"}
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from harness.corpus.decoding import decode, split_lines
-from harness.corpus.files import InputFile
 from harness.corpus.formats.catalogues import Message, collect, declared_charset
 from harness.corpus.translation_units import ReadOptions, Units
 from harness.errors import HarnessError
+from harness.formats.decoding import decode, split_lines
+from harness.formats.files import InputFile
 
 _STATEMENT = re.compile(r'(msgctxt|msgid|msgid_plural|msgstr(?:\[\d+\])?|)\s*"((?:[^"\\]++|\\.)*+)"')
 _ESCAPE = re.compile(r"((?:\\(?:[0-3][0-7]{2}|[0-7]{1,2}|x[0-9a-fA-F]{1,2}))+)|\\(.)")

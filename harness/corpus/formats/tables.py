@@ -4,13 +4,13 @@ from collections import Counter
 from dataclasses import replace
 from itertools import islice
 
-from harness.corpus.files import InputFile
 from harness.corpus.formats.columns import Layout, Rows, find_layout
 from harness.corpus.formats.provenance import sortable_dates
-from harness.corpus.language_tags import OtherLanguagesError
-from harness.corpus.sheets import Sheet, sheets_in
 from harness.corpus.translation_units import ReadOptions, Units
 from harness.errors import HarnessError
+from harness.formats.files import InputFile
+from harness.formats.language_tags import OtherLanguagesError
+from harness.formats.sheets import Sheet, sheets_in
 
 
 class NoTableError(HarnessError):

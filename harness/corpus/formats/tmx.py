@@ -5,13 +5,13 @@ from contextlib import suppress
 from functools import cache
 from sys import intern
 
-from harness.corpus.files import InputFile
 from harness.corpus.formats.inline_tags import segment_texts
 from harness.corpus.formats.provenance import MACHINE_AUTHOR, is_machine_origin, sortable_dates
 from harness.corpus.formats.xml_stream import XML_LANG, Element, children, stream
-from harness.corpus.language_tags import choose_languages, declared_tag
 from harness.corpus.translation_units import ReadOptions, Units
 from harness.errors import HarnessError
+from harness.formats.files import InputFile
+from harness.formats.language_tags import choose_languages, declared_tag
 from harness.records import Languages
 
 _DOCUMENT_PROPERTY = re.compile(r"(x-|txt::|att::)?(doc(ument)?|file)[-_. ]*(id|name|no\.?)?", re.IGNORECASE)

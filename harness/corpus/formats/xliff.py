@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from harness.corpus.files import InputFile
 from harness.corpus.formats.inline_tags import segment_texts
 from harness.corpus.formats.provenance import is_machine_origin, sortable_date, sortable_trados_date
 from harness.corpus.formats.xml_stream import XML_LANG, Element, attribute, children, local_name, stream
-from harness.corpus.language_tags import declared_tag
 from harness.corpus.translation_units import ReadOptions, Units
+from harness.formats.files import InputFile
+from harness.formats.language_tags import declared_tag
 
 _ORIGIN_ATTRIBUTES = frozenset({"state", "state-qualifier", "subState", "status", "origin", "trans-origin"})
 _SEGMENT_MARKS = ".//{*}mrk[@mtype='seg']"

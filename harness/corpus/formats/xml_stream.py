@@ -8,10 +8,10 @@ from typing import cast
 
 from lxml import etree
 
-from harness.corpus.decoding import decode
-from harness.corpus.files import InputFile
 from harness.corpus.translation_units import ReadOptions
 from harness.errors import HarnessError
+from harness.formats.decoding import decode
+from harness.formats.files import InputFile
 
 Element = etree._Element
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from harness.corpus.files import InputFile
 from harness.corpus.part import Part
 from harness.corpus.writing import bilingual, tables
 from harness.errors import HarnessError
+from harness.formats.files import InputFile
 from harness.records import Languages
 
 Writer = Callable[[Part, Languages], Iterable[bytes]]

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from json.encoder import encode_basestring
 
-from harness.corpus.cell_text import FORMULA, as_workbook_text
-from harness.corpus.delimited import is_quoted
 from harness.corpus.part import Part, reference_columns
 from harness.errors import HarnessError
+from harness.formats.cell_text import FORMULA, as_workbook_text
+from harness.formats.delimited import is_quoted
 from harness.records import Languages
 
 Columns = list[list[str]]

@@ -9,7 +9,7 @@ from unicodedata import east_asian_width
 
 from xlsxwriter import Workbook
 
-from harness.corpus.cell_text import as_workbook_text
+from harness.formats.cell_text import as_workbook_text
 from harness.human.criteria import scale_text
 from harness.human.exporting.forms import GUIDANCE, Form
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from harness.corpus.sheets import Sheet, read_sheets
 from harness.errors import HarnessError
+from harness.formats.sheets import Sheet, read_sheets
 from harness.human.criteria import folded_name
 from harness.human.importing.context import Context
 from harness.human.importing.tables.exported import exported_tables, is_instructions

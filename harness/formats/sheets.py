@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from datetime import datetime, time
 from pathlib import Path
 
-from harness.corpus.decoding import decode
-from harness.corpus.delimited import split_cells
-from harness.corpus.files import InputFile, one_file, zip_members
-from harness.corpus.limits import MAX_COLUMNS, MAX_SHEET_CELLS
-from harness.corpus.remarks import Say, warn
 from harness.errors import HarnessError
+from harness.formats.decoding import decode
+from harness.formats.delimited import split_cells
+from harness.formats.files import InputFile, one_file, zip_members
+from harness.formats.limits import MAX_COLUMNS, MAX_SHEET_CELLS
+from harness.formats.remarks import Say, warn
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 

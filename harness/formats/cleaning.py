@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from harness.corpus.limits import MAX_SEGMENT_CHARACTERS
 from harness.errors import HarnessError
+from harness.formats.limits import MAX_SEGMENT_CHARACTERS
 from harness.text import nfc
 
 _JOINER = "\0"

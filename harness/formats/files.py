@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
-from harness.corpus.decoding import decode, split_lines
-from harness.corpus.limits import ALWAYS_UNPACKED_BYTES, MAX_FILE_BYTES, MAX_PACKING_RATIO
-from harness.corpus.remarks import Say, warn
 from harness.errors import HarnessError
+from harness.formats.decoding import decode, split_lines
+from harness.formats.limits import ALWAYS_UNPACKED_BYTES, MAX_FILE_BYTES, MAX_PACKING_RATIO
+from harness.formats.remarks import Say, warn
 
 PACKED_SUFFIXES = (".gz", ".xz")
 _GZIP, _XZ = b"\x1f\x8b", b"\xfd7zXZ\x00"

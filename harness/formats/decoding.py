@@ -1,8 +1,8 @@
 """From bytes to text and lines."""
 
-from harness.corpus.limits import MAX_LINES
-from harness.corpus.remarks import Say, warn
 from harness.errors import HarnessError
+from harness.formats.limits import MAX_LINES
+from harness.formats.remarks import Say, warn
 
 # Plain words such as "+AND-" or "~{" look like these 7-bit encodings, which no translator's tool writes.
 _NEVER_DETECTED = ("utf-7", "hz")

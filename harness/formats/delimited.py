@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from harness.corpus.decoding import split_lines
-from harness.corpus.limits import MAX_FILE_BYTES
 from harness.errors import HarnessError
+from harness.formats.decoding import split_lines
+from harness.formats.limits import MAX_FILE_BYTES
 
 _SEPARATORS = "\t;,|"
 """In order of preference: the later a character, the likelier it is to be part of the text."""
