@@ -1,5 +1,10 @@
 """Defaults, among them the only plugin names that the host knows."""
 
+from typing import Literal
+
+Resample = Literal["auto", "documents", "segments"]
+"""What intervals and tests take to have been drawn at random."""
+
 DISTRIBUTION = "mt-harness"
 CORPUS = "jupyterlab"
 PRIMARY_METRIC = "chrf"
@@ -11,6 +16,8 @@ CALIBRATION_METRIC = "ts1"
 """What a system's confidence is set against, as in Carl and Hansen's table of M against TS1."""
 HEADLINE_METRICS = ("chrf", "bleu", "ter")
 """Shown first where there is no room for all."""
+SURFACE_METRICS = (*HEADLINE_METRICS, "wer", "ser", "f", "precision", "recall")
+"""Those to which ’ is not ', and which cost little to measure again with the two made equal."""
 SEED = 12345
 TIMEOUT = 900.0
 CHECK_TIMEOUT = 120.0

@@ -49,6 +49,9 @@ class WorkRequest:
     seed: int | None = option(
         None, help=f"For all that is random. Default: {defaults.SEED}.", low=0, high=2**32 - 1, metavar="N"
     )
+    resample: defaults.Resample | None = option(
+        None, help="The unit of intervals and tests. Default: auto, which is what the test set was drawn in."
+    )
 
 
 @dataclass(frozen=True)

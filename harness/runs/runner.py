@@ -49,7 +49,7 @@ def conduct(inputs: Inputs, request: RunRequest, pool: Pool, progress: Progress)
         if previous:
             holding.enter_context(_resuming(previous))
         lineup = Lineup(inputs, session)
-        manifest = plan(inputs, lineup, metrics, session.conditions.seed)
+        manifest = plan(inputs, lineup, metrics, session.conditions.seed, request.resample)
         folder = previous.paths.folder if previous else request.out or new_folder(inputs.corpus.name)
         if not previous:
             holding.enter_context(locked(folder))
@@ -65,7 +65,9 @@ def conduct(inputs: Inputs, request: RunRequest, pool: Pool, progress: Progress)
             # While the workers score, this process has time to load what draws the report.
             Thread(target=import_module, args=("harness.report.publish",)).start()
             test, has_source = inputs.corpus.test, inputs.recipe.has_source
-            Scoring(session, writer, metrics.scorers, test, has_source, progress).complete(texts)
+            scoring = Scoring(session, writer, metrics.scorers, test, has_source, progress)
+            scoring.complete(texts)
+            scoring.measure_folded(texts)
             writer.update(finished=True, seconds=manifest.seconds + perf_counter() - start)
             return _report(writer, metrics, html=not request.no_html)
 
@@ -106,7 +108,7 @@ def _translate(
     stage = Translating(session, writer, lineup, segments, progress)
     works = stage.works()
     if not writer.paths.segments.exists():
-        works.append(partial(store_segments, session, writer, test, inputs.recipe.has_source))
+        works.append(partial(store_segments, session, writer, inputs.corpus, inputs.recipe.has_source))
     together(works, session.pool.close)
     session.forget_shared()
     run = Run(writer.paths.folder)

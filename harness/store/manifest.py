@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from harness.defaults import Resample
 from harness.records import Languages
 
 FORMAT = 1
@@ -26,6 +27,8 @@ class CorpusEntry:
     """Of the test sources and references: runs that share it can be compared."""
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    drawn_singly: bool = False
+    """Whether the test segments were drawn one by one, whatever documents they are from."""
 
     @property
     def languages(self) -> Languages:
@@ -85,6 +88,8 @@ class Manifest:
     reference_files: tuple[str, ...] = ()
     """The names of those given to `score`. Judges may rate a reference under its file's name."""
     warnings: tuple[str, ...] = ()
+    resample: Resample | None = None
+    """None in a run from before there was a choice: its segments were resampled, and are until it is resumed."""
     finished: bool = False
     seconds: float = 0.0
     format: int = FORMAT

@@ -35,6 +35,8 @@ class ScoredSegment:
     match_target: str | None = None
     unknown: tuple[str, ...] = ()
     """Source words that train lacks."""
+    block: int | None = None
+    """Where the test set is runs of neighbouring segments, the number of this one's."""
 
     @property
     def reference(self) -> str:
@@ -52,6 +54,16 @@ class Measures:
     """Shape (segments,); NaN where the metric does not apply."""
 
 
+@dataclass(frozen=True)
+class Folded:
+    """Some segments measured again, with plain apostrophes, quotes and spaces in outputs and references."""
+
+    metric: str
+    segments: NDArray[np.intp]
+    statistics: NDArray[np.float64]
+    """Shape (ranked systems, those segments, statistics)."""
+
+
 class Layout:
     """The paths in a run folder."""
 
@@ -60,6 +72,7 @@ class Layout:
         self.manifest = folder / "run.json"
         self.segments = folder / "segments.jsonl"
         self.analysis = folder / "analysis.json"
+        self.folded = folder / "folded.npz"
         self.html = folder / "report.html"
         self.human = folder / "human"
         self.lock = folder / ".lock"
@@ -149,6 +162,12 @@ class Run:
             measures = Measures(arrays["statistics"].astype(np.float64), arrays["scores"])
             self._expect_all(len(measures.statistics))
         return measures
+
+    def folded(self) -> Folded | None:
+        if not self.paths.folded.exists():
+            return None
+        with reading(self.paths.folded), np.load(self.paths.folded, allow_pickle=False) as arrays:
+            return Folded(str(arrays["metric"]), arrays["segments"], arrays["statistics"])
 
     def _expect_all(self, count: int) -> None:
         if count != self.manifest.corpus.test:

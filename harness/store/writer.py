@@ -24,7 +24,7 @@ from harness.store.rows import (
     translation_of,
     translation_row,
 )
-from harness.store.run import REPORTS, Layout, Measures, ScoredSegment
+from harness.store.run import REPORTS, Folded, Layout, Measures, ScoredSegment
 from harness.text import one_line
 
 _DRAFTS = ".*.part"
@@ -89,6 +89,7 @@ class RunWriter:
     def forget_conclusions(self) -> None:
         """Remove the analysis and the page, which are about to go out of date."""
         self.paths.analysis.unlink(missing_ok=True)
+        self.paths.folded.unlink(missing_ok=True)
         self.paths.html.unlink(missing_ok=True)
 
     def write_segments(self, segments: Iterable[ScoredSegment]) -> None:
@@ -144,6 +145,10 @@ class RunWriter:
         statistics = counts if np.array_equal(counts, measures.statistics) else measures.statistics
         with replacing(self.paths.measures(metric, system)) as stream:
             np.savez(stream, statistics=statistics, scores=measures.scores)
+
+    def write_folded(self, folded: Folded) -> None:
+        with replacing(self.paths.folded) as stream:
+            np.savez(stream, **vars(folded))
 
     def write_traceback(self, name: str, traceback: str | None) -> None:
         if traceback:

@@ -9,12 +9,14 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import TypeVar
 
-from harness.defaults import DISTRIBUTION
+from harness.analysis.sampling import NO_DOCUMENTS
+from harness.defaults import DISTRIBUTION, Resample
 from harness.errors import HarnessError
 from harness.records import Corpus, Pair
 from harness.runs.planning.inputs import Inputs
 from harness.runs.planning.lineup import Lineup
 from harness.runs.planning.metrics import MetricChoice
+from harness.runs.stages.matching import blocks_of
 from harness.store.manifest import CorpusEntry, Manifest, PluginEntry, SystemEntry
 from harness.store.plain import to_plain
 from harness.store.run import Run
@@ -24,8 +26,13 @@ Entry = TypeVar("Entry", bound=PluginEntry)
 _START_AGAIN = "restore it, or start a new run without --resume"
 
 
-def plan(inputs: Inputs, lineup: Lineup, chosen: MetricChoice, seed: int) -> Manifest:
+def plan(
+    inputs: Inputs, lineup: Lineup, chosen: MetricChoice, seed: int, resample: Resample | None
+) -> Manifest:
     """Raises HarnessError if a resumed run would mix results of different inputs."""
+    resample = resample or (inputs.previous.manifest.resample if inputs.previous else None) or "auto"
+    if resample == "documents":
+        _require_documents(inputs)
     warnings = [warning for name in lineup.listed for warning in lineup.entrants[name].warnings]
     manifest = Manifest(
         id=os.urandom(8).hex(),
@@ -39,8 +46,19 @@ def plan(inputs: Inputs, lineup: Lineup, chosen: MetricChoice, seed: int) -> Man
         request=to_plain(inputs.recipe),
         reference_files=inputs.reference_files,
         warnings=tuple(warnings),
+        resample=resample,
     )
     return _carried_on(inputs.previous, manifest, inputs.corpus_problem) if inputs.previous else manifest
+
+
+def _require_documents(inputs: Inputs) -> None:
+    corpus, previous = inputs.corpus, inputs.previous
+    if previous and previous.paths.segments.exists():
+        groups = {(segment.block, segment.document) for segment in previous.segments}
+    else:
+        groups = set(zip(blocks_of(corpus), (pair.document for pair in corpus.test), strict=True))
+    if len(groups) < 2:
+        raise HarnessError(NO_DOCUMENTS)
 
 
 def _corpus_entry(corpus: Corpus) -> CorpusEntry:
@@ -57,6 +75,7 @@ def _corpus_entry(corpus: Corpus) -> CorpusEntry:
         test_fingerprint=test,
         notes=corpus.notes,
         warnings=corpus.warnings,
+        drawn_singly=corpus.drawn_singly,
     )
 
 
@@ -101,8 +120,14 @@ def _carried_on(previous: Run, planned: Manifest, corpus_problem: str | None) ->
             f"the corpus has changed since {folder} was run "
             f"(train/dev/test then: {sizes(stored.corpus)}; now: {sizes(planned.corpus)}); {_START_AGAIN}"
         )
+    corpus = stored.corpus
+    if corpus_problem is None:
+        warnings = tuple(dict.fromkeys([*corpus.warnings, *planned.corpus.warnings]))
+        corpus = replace(corpus, warnings=warnings, drawn_singly=planned.corpus.drawn_singly)
     return replace(
         stored,
+        corpus=corpus,
+        resample=planned.resample,
         systems=systems,
         metrics=metrics,
         primary_metric=planned.primary_metric,

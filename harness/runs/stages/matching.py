@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from harness.corpus.matching import Overlap, match_test_set
 from harness.errors import HarnessError
 from harness.hosting.needs import TrainingData
-from harness.records import Pair
+from harness.records import Corpus
 from harness.runs.session import Session
 from harness.runs.stopping import resume_advice
 from harness.runs.tasks.state import WorkError, WorkerState
@@ -13,8 +13,8 @@ from harness.store.run import ScoredSegment
 from harness.store.writer import RunWriter
 
 
-def store_segments(session: Session, writer: RunWriter, test: Sequence[Pair], has_source: bool) -> None:
-    sources = [pair.source for pair in test]
+def store_segments(session: Session, writer: RunWriter, corpus: Corpus, has_source: bool) -> None:
+    sources = [pair.source for pair in corpus.test]
     if not session.training.train:
         overlaps = match_test_set((), sources)
     else:
@@ -37,9 +37,15 @@ def store_segments(session: Session, writer: RunWriter, test: Sequence[Pair], ha
             overlap.source,
             overlap.target,
             overlap.unknown,
+            block,
         )
-        for pair, overlap in zip(test, overlaps, strict=True)
+        for pair, overlap, block in zip(corpus.test, overlaps, blocks_of(corpus), strict=True)
     )
+
+
+def blocks_of(corpus: Corpus) -> Sequence[int | None]:
+    """One for each test pair. Those of a test set that a program has since replaced say nothing."""
+    return corpus.blocks if len(corpus.blocks) == len(corpus.test) else [None] * len(corpus.test)
 
 
 def _match(state: WorkerState, sources: Sequence[str]) -> list[Overlap]:

@@ -1,13 +1,14 @@
 """The second stage of a run: statistics per segment, for each metric and each complete system."""
 
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
+from harness.analysis.typography import fold, metric_to_fold, unlike_in_typography
 from harness.plugins.metric import Metric
 from harness.plugins.spec import Spec
 from harness.progress import Progress, log
@@ -15,7 +16,7 @@ from harness.records import Pair
 from harness.runs.session import Lease, Session
 from harness.runs.tasks.metrics import Chunk, Measured, measure
 from harness.runs.tasks.state import WorkError
-from harness.store.run import Measures
+from harness.store.run import Folded, Measures
 from harness.store.writer import RunWriter
 from harness.workers.threads import drain, together
 
@@ -60,17 +61,7 @@ class Scoring:
             name: tuple(system for system in texts if not self._writer.paths.measures(name, system).exists())
             for name in self._scorers
         }
-        queue = deque(self._tasks(lacking))
-        total = len(queue)
-
-        def report() -> None:
-            self._progress(
-                "metrics", "scoring", len(self._test) * (total - len(queue)) // total, len(self._test)
-            )
-
-        lane = partial(self._lane, queue, texts, report)
-        together([lane] * min(total, self._session.pool.cores.number), self._session.pool.close)
-        self._progress("metrics", "", 0, 0)
+        self._work(lacking, texts)
         entries = dict(self._writer.manifest.metrics)
         for name, systems in lacking.items():
             signature = self._store(name, systems) if systems and name not in self._failures else None
@@ -85,6 +76,38 @@ class Scoring:
                 signature=signature or entries[name].signature,
             )
         self._writer.update(metrics=entries)
+
+    def measure_folded(self, texts: Mapping[str, Sequence[str]]) -> None:
+        """Measure the segments in which typography may have counted again, without it."""
+        name = metric_to_fold(self._writer.manifest)
+        if name is None or len(texts) < 2:
+            return
+        indices = unlike_in_typography((pair.references for pair in self._test), texts.values())
+        if not indices:
+            return
+        test = [
+            replace(pair, target=fold(pair.target), other_targets=tuple(map(fold, pair.other_targets)))
+            for pair in map(self._test.__getitem__, indices)
+        ]
+        again = Scoring(self._session, self._writer, self._scorers, test, self._has_source, self._progress)
+        outputs = {system: [fold(own[index]) for index in indices] for system, own in texts.items()}
+        again._work({name: tuple(texts)}, outputs)
+        if not again._failures:
+            statistics = np.stack([own.statistics for own in _by_system(again._parts(name))])
+            self._writer.write_folded(Folded(name, np.array(indices), statistics))
+
+    def _work(self, lacking: Mapping[str, tuple[str, ...]], texts: Mapping[str, Sequence[str]]) -> None:
+        queue = deque(self._tasks(lacking))
+        total = len(queue)
+
+        def report() -> None:
+            self._progress(
+                "metrics", "scoring", len(self._test) * (total - len(queue)) // total, len(self._test)
+            )
+
+        lane = partial(self._lane, queue, texts, report)
+        together([lane] * min(total, self._session.pool.cores.number), self._session.pool.close)
+        self._progress("metrics", "", 0, 0)
 
     def _tasks(self, lacking: Mapping[str, tuple[str, ...]]) -> list[_Task]:
         """Cut by segments, so that each reference is prepared once; and the same way for any number of jobs."""
@@ -134,13 +157,22 @@ class Scoring:
             for name, measured in zip(metrics, results, strict=True):
                 self._measured[name][chunk.start] = measured
 
+    def _parts(self, name: str) -> list[Measured]:
+        return [part for _, part in sorted(self._measured.pop(name).items())]
+
     def _store(self, name: str, systems: Sequence[str]) -> str | None:
-        parts = [part for _, part in sorted(self._measured.pop(name).items())]
+        parts = self._parts(name)
         if len({part.statistics.shape[1] for part in parts}) > 1:
             self._failures[name] = WorkError("it gives more statistics for some segments than for others")
             return None
-        for number, system in enumerate(systems):
-            statistics = np.concatenate([part.statistics[part.rows[number]] for part in parts])
-            scores = np.concatenate([part.scores[part.rows[number]] for part in parts])
-            self._writer.write_measures(name, system, Measures(statistics, scores))
+        for system, measures in zip(systems, _by_system(parts), strict=True):
+            self._writer.write_measures(name, system, measures)
         return parts[0].signature
+
+
+def _by_system(parts: Sequence[Measured]) -> Iterator[Measures]:
+    for number in range(len(parts[0].rows)):
+        yield Measures(
+            np.concatenate([part.statistics[part.rows[number]] for part in parts]),
+            np.concatenate([part.scores[part.rows[number]] for part in parts]),
+        )
