@@ -52,7 +52,7 @@ if TYPE_CHECKING:
     from harness.corpus.scoring_set import read_outputs as read_outputs
     from harness.formats.files import read_lines as read_lines
     from harness.formats.language_tags import find_tag as find_tag
-    from harness.formats.sheets import read_sheets as read_sheets
+    from harness.formats.tables import read_sheets as read_sheets
     from harness.hosting.translator import Translator as Translator
     from harness.hosting.translator import train as train
     from harness.report.report import Report as Report
@@ -79,7 +79,7 @@ _ON_FIRST_USE = {
     "read_lines": "harness.formats.files",
     "read_outputs": "harness.corpus.scoring_set",
     "read_pairs": "harness.corpus.resolve",
-    "read_sheets": "harness.formats.sheets",
+    "read_sheets": "harness.formats.tables",
     "run": "harness.commands.running",
     "score": "harness.commands.running",
     "sweep": "harness.commands.sweeping",

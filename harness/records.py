@@ -24,7 +24,7 @@ class Languages:
 
 @dataclass(frozen=True, slots=True)
 class Pair:
-    """A source segment and its human translation."""
+    """A translation unit: a source segment, its human translation, and whatever its file knew of them."""
 
     source: str
     target: str
@@ -33,13 +33,28 @@ class Pair:
     id: str | None = None
     date: str | None = None
     """Of the last change, as 20240131T235959Z, so that text order is time order."""
+    context: str | None = None
+    """What tells equal sources apart: gettext's `msgctxt`, or a resource name."""
+    state: str | None = None
+    """`untranslated`, `unconfirmed`, `translated`, `reviewed` or `final`; for a term, perhaps `forbidden`."""
+    origin: str | None = None
+    """`mt` if the translation is marked as a machine's."""
+    plural_form: int | None = None
+    """Which of a message's plural forms the target is, from 0. They follow each other, the singular first."""
+    plural_rule: str | None = None
+    """The `Plural-Forms` header that says which numbers take that form."""
+    source_markup: str | None = None
+    """The source with its line breaks, spacing and inline codes, as XLIFF 1.2 has them; None if it has none."""
+    target_markup: str | None = None
 
     @property
     def references(self) -> tuple[str, ...]:
         return (self.target, *self.other_targets)
 
     def reversed(self) -> Self:
-        return type(self)(self.target, self.source, (), self.document, self.id, self.date)
+        """Further references and plural forms belong to the target language, and are dropped."""
+        labels = (self.document, self.id, self.date, self.context, self.state, self.origin, None, None)
+        return type(self)(self.target, self.source, (), *labels, self.target_markup, self.source_markup)
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +96,18 @@ class Segment:
     source: str
     document: str | None = None
     index: int | None = None
+    id: str | None = None
+    context: str | None = None
+    plural_form: int | None = None
+    markup: str | None = None
+    """The last four are those of its Pair."""
+
+    @classmethod
+    def of(cls, pair: Pair, index: int | None = None) -> Self:
+        """All that a system may know of the pair."""
+        return cls(
+            pair.source, pair.document, index, pair.id, pair.context, pair.plural_form, pair.source_markup
+        )
 
 
 @dataclass(frozen=True, slots=True)

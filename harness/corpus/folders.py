@@ -11,6 +11,7 @@ from harness.corpus.translation_units import ReadOptions
 from harness.errors import HarnessError
 from harness.formats.files import InputFile
 from harness.formats.language_tags import languages_in_name
+from harness.formats.remarks import remark
 from harness.languages import parse_languages
 from harness.records import Languages
 
@@ -42,7 +43,7 @@ def files_by_part(paths: Mapping[str, Sequence[Path]], options: ReadOptions) -> 
         if unused := [
             file for file in unused if file.suffix in FORMATS or side_named(file, options.languages)
         ]:
-            options.say(f"Not read, as their names say neither train, dev nor test: {name_some(unused)}.")
+            remark(f"Not read, as their names say neither train, dev nor test: {name_some(unused)}.")
         return {**parts, **files}
     # A test file may lie in the folder that is trained on.
     held_out = {file.path.resolve() for part in ("dev", "test") for file in files.get(part, ())}

@@ -12,8 +12,8 @@ from harness.corpus.formats.tables import table_units, where_in
 from harness.corpus.translation_units import ReadOptions, Units
 from harness.formats.delimited import unquoted_lines
 from harness.formats.files import InputFile
-from harness.formats.remarks import say_nothing
-from harness.formats.sheets import Sheet, sheet_of_text, sheets_in
+from harness.formats.remarks import remark
+from harness.formats.tables import Sheet, sheets_in
 
 Side = Literal["source", "reference", "output"]
 
@@ -24,15 +24,15 @@ def of_file(file: InputFile, format: str, options: ReadOptions, side: Side) -> U
         return _of_table(file, json_lines.as_sheet(file, options), options, side, header=0)
     if format != "tables":
         return _choose(reader(format)(file, options), options, side)
-    sheet = _sheet_with_text(sheets_in(file, options.encoding, options.say))
+    sheet = _sheet_with_text(file, sheets_in(file, options.encoding))
     if _is_prose(file, sheet, options):
-        return Units(file, targets=unquoted_lines(file.read_text(options.encoding, say_nothing)))
+        return Units(file, targets=unquoted_lines(file.read_text(options.encoding)))
     return _of_table(file, sheet, options, side)
 
 
 def of_text(file: InputFile, text: str, options: ReadOptions, side: Side) -> Units:
     """The same from text with columns that has been read already."""
-    return _of_table(file, sheet_of_text(file, text), options, side)
+    return _of_table(file, sheets_in(file, options.encoding)[0], options, side)
 
 
 def _is_prose(file: InputFile, sheet: Sheet, options: ReadOptions) -> bool:
@@ -42,10 +42,10 @@ def _is_prose(file: InputFile, sheet: Sheet, options: ReadOptions) -> bool:
     return narrow and len(widths) > 1 and not headed_layout(sheet.rows, options, str(file))
 
 
-def _sheet_with_text(sheets: Sequence[Sheet]) -> Sheet:
+def _sheet_with_text(file: InputFile, sheets: Sequence[Sheet]) -> Sheet:
     """The longest, as the others are covers and notes."""
     visible = (sheet for sheet in sheets if not sheet.hidden)
-    return max(visible, key=lambda sheet: sum(map(any, sheet.rows)), default=Sheet("", []))
+    return max(visible, key=lambda sheet: sum(map(any, sheet.rows)), default=Sheet(file, "", []))
 
 
 def _of_table(
@@ -57,7 +57,7 @@ def _of_table(
     if header is not None:
         layout = replace(layout, header=header)
     if layout.header is None and layout.source is not None:
-        options.say(
+        remark(
             f"{where_in(file, sheet)} has no header, so column {layout.source + 1} was taken for the source "
             f"and column {layout.targets[0] + 1} for its translation."
         )

@@ -15,6 +15,7 @@ from harness.corpus.translation_units import ReadOptions, Units
 from harness.errors import HarnessError
 from harness.formats.files import InputFile
 from harness.formats.language_tags import OtherLanguagesError
+from harness.formats.remarks import gathering_remarks
 from harness.plugins.corpus import CorpusSource
 from harness.records import Corpus, Languages, Pair
 
@@ -74,9 +75,8 @@ def from_paths(paths: Mapping[str, Sequence[Path]], options: ReadOptions) -> Raw
 
 
 def _read(first: Path, paths: Mapping[str, Sequence[Path]], options: ReadOptions) -> RawCorpus:
-    notes: list[str] = []
-    options = replace(options, say=notes.append)
-    found = {part: read_files(files, options) for part, files in files_by_part(paths, options).items()}
+    with gathering_remarks() as notes:
+        found = {part: read_files(files, options) for part, files in files_by_part(paths, options).items()}
     everything = [units for listed in found.values() for units in listed]
     if not everything:
         raise HarnessError(f"{first} holds no files; check the name")

@@ -12,7 +12,7 @@ from harness.errors import HarnessError
 from harness.formats.delimited import has_columns
 from harness.formats.files import InputFile, files_in
 from harness.formats.language_tags import OtherLanguagesError
-from harness.formats.remarks import say_nothing
+from harness.formats.remarks import remark
 from harness.phrases import listed
 from harness.records import Languages
 
@@ -34,7 +34,7 @@ def files_for(path: Path, wanted: Languages | None) -> list[InputFile]:
 
 def _is_table(file: InputFile) -> bool:
     """`memory_fr.txt` may have both sides, and nothing to do with the `memory_de.txt` beside it."""
-    return file.suffix == ".txt" and has_columns(file.read_text(say=say_nothing))
+    return file.suffix == ".txt" and has_columns(file.read_text())
 
 
 def read_files(files: Sequence[InputFile], options: ReadOptions) -> list[Units]:
@@ -58,7 +58,7 @@ def read_files(files: Sequence[InputFile], options: ReadOptions) -> list[Units]:
     if refusals and not found:
         raise refusals[0]
     if doubtful:
-        options.say(f"Not read, as no pairs in these languages were found there: {name_some(doubtful)}.")
+        remark(f"Not read, as no pairs in these languages were found there: {name_some(doubtful)}.")
     return found
 
 

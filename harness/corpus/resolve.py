@@ -12,7 +12,7 @@ from harness.corpus.raw_corpus import RawCorpus, from_paths, from_plugin
 from harness.corpus.request import CorpusRequest
 from harness.corpus.translation_units import ReadOptions
 from harness.errors import HarnessError, unknown_name
-from harness.formats.remarks import warn
+from harness.formats.remarks import remark
 from harness.languages import parse_languages
 from harness.plugins.flags import build_request, given_flags
 from harness.plugins.options import split_list
@@ -38,8 +38,8 @@ def resolve_training(request: CorpusRequest, setup: Setup) -> Corpus:
 def read_pairs(path: str | Path, languages: Languages, encoding: str | None = None) -> list[Pair]:
     """Every usable pair of a file or folder in any format, in the order of the file."""
     raw = from_paths({"train": [Path(path)]}, ReadOptions(languages, encoding))
-    for remark in raw.notes:
-        warn(remark)
+    for note in raw.notes:
+        remark(note)
     return raw.parts["train"].pairs
 
 

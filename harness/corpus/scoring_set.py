@@ -15,7 +15,7 @@ from harness.errors import HarnessError
 from harness.formats.cleaning import clean
 from harness.formats.delimited import has_columns, unquoted_lines
 from harness.formats.files import InputFile, one_file
-from harness.formats.remarks import say_nothing
+from harness.formats.remarks import gathering_remarks
 from harness.languages import parse_languages
 from harness.records import Corpus, Languages, Pair
 
@@ -44,9 +44,9 @@ def read_scoring_set(
     `outputs` are looked at only to tell whether blank lines in the references are segments.
     """
     languages = _languages(langs, [*references, *filter(None, [source]), *outputs])
-    notes: list[str] = []
-    options = ReadOptions(languages, encoding, say=notes.append)
-    files = [_read_side(one_file(path), options, "reference") for path in references]
+    options = ReadOptions(languages, encoding)
+    with gathering_remarks() as notes:
+        files = [_read_side(one_file(path), options, "reference") for path in references]
     first = files[0]
     columns = [(str(units.file), texts) for units in files for texts in (units.targets, *units.other_targets)]
     sources: list[Column] = [(str(first.file), first.sources)] if first.sources else []
@@ -113,7 +113,7 @@ def _align_all(columns: Sequence[Column], outputs: Sequence[Path], options: Read
     origins = [origin for origin, _ in columns]
     if outputs and not all(all(map(str.strip, texts)) for _, texts in columns):
         with suppress(HarnessError):  # An output that does not fit is refused later, under its own name.
-            output = _read_side(one_file(outputs[0]), replace(options, say=say_nothing), "output").targets
+            output = _read_side(one_file(outputs[0]), options, "output").targets
             return list(zip(origins, align([*columns, (str(outputs[0]), output)])[:-1], strict=True))
     return list(zip(origins, align(columns), strict=True))
 
@@ -130,7 +130,7 @@ def _languages(langs: str | None, paths: Sequence[Path]) -> Languages:
 
 def _read_side(file: InputFile, options: ReadOptions, side: "Side") -> Units:
     format = FORMATS.get(file.suffix, "json_lines" if file.suffix == ".json" else None)
-    text = "" if format else file.read_text(options.encoding, options.say)
+    text = "" if format else file.read_text(options.encoding)
     if not format and not (file.suffix == ".txt" and has_columns(text)):
         return Units(file, targets=unquoted_lines(text))
     from harness.corpus import one_side  # Plain lines, the usual case, need no format's reader.

@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from harness.formats.files import InputFile
-from harness.formats.remarks import Say, warn
 from harness.records import Languages
 
 
@@ -15,7 +14,6 @@ class ReadOptions:
     encoding: str | None = None
     keep_tags: bool = False
     columns: tuple[str, ...] = ()
-    say: Say = warn
 
 
 @dataclass(slots=True)

@@ -1,36 +1,23 @@
 """From bytes to text and lines."""
 
+import re
+
 from harness.errors import HarnessError
 from harness.formats.limits import MAX_LINES
-from harness.formats.remarks import Say, warn
+from harness.formats.remarks import remark
 
 # Plain words such as "+AND-" or "~{" look like these 7-bit encodings, which no translator's tool writes.
 _NEVER_DETECTED = ("utf-7", "hz")
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")
+_BINARY = re.compile(rb"[\x00-\x06]")
 
 
-def decode(
-    data: bytes, encoding: str | None, where: str, say: Say = warn, declared: str | None = None
-) -> str:
+def decode(data: bytes, encoding: str | None, where: str, declared: str | None = None) -> str:
     """The text with LF for each line end, and without byte order marks.
 
     An encoding `declared` in the file is believed unless an editor has since saved the file as Unicode.
     """
-    if encoding is None:
-        import chardet
-
-        detected = chardet.detect(
-            data,
-            max_bytes=len(data) + 1,
-            encoding_era=chardet.EncodingEra.ALL & ~chardet.EncodingEra.MAINFRAME,
-            include_encodings=(declared, *_UNICODE) if declared else None,
-            no_match_encoding=declared or "cp1252",
-            exclude_encodings=_NEVER_DETECTED,
-            prefer_superset=True,
-        )
-        encoding = detected["encoding"] or "utf-8"  # None is its answer to text with many control characters.
-        if not declared and not data.isascii() and not encoding.lower().startswith("utf"):
-            say(f"{where} is not Unicode and was read as {encoding}; if that is wrong, give --encoding")
+    encoding = encoding or _detect(data, where, declared)
     try:
         text = data.decode(encoding)
     except LookupError:
@@ -38,7 +25,7 @@ def decode(
     except ValueError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise HarnessError(
-            f"{where}, line {line}: not valid {encoding}; save it as UTF-8, or give the right --encoding"
+            f"{where}, line {line}: not valid {encoding}; mend that line, or give the right --encoding"
         ) from None
     if len(text) > MAX_LINES and max(text.count("\n"), text.count("\r")) > MAX_LINES:
         raise HarnessError(f"{where} has more than {MAX_LINES:,} lines, the limit; use a part of it")
@@ -48,6 +35,36 @@ def decode(
         return text
     # A lone CR ends a line only in a file that has no other line end.
     return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
+
+
+def _detect(data: bytes, where: str, declared: str | None) -> str:
+    import chardet
+
+    era = chardet.EncodingEra
+    encoding = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        encoding_era=era.ALL if declared else era.ALL & ~(era.MAINFRAME | era.LEGACY_REGIONAL),
+        include_encodings=(declared, *_UNICODE) if declared else None,
+        no_match_encoding=declared or "cp1252",
+        exclude_encodings=_NEVER_DETECTED,
+        prefer_superset=True,
+    )["encoding"]
+    if encoding is None and _BINARY.search(data):  # None is also its answer to text with terminal escapes.
+        raise HarnessError(f"{where} is binary data, not text; save or export it as UTF-8 text")
+    if encoding is None or encoding.lower().startswith("utf") or data.isascii():
+        return encoding or "utf-8"
+    if _is_damaged_utf8(data):
+        return "utf-8"
+    if not declared:
+        remark(f"{where} is not Unicode and was read as {encoding}; if that is wrong, give --encoding.")
+    return encoding
+
+
+def _is_damaged_utf8(data: bytes) -> bool:
+    """One bad byte makes chardet rule UTF-8 out, with as much confidence as it has in a true code page."""
+    text = data.decode(errors="replace")
+    return 2 * text.count("\ufffd") <= len(text) - len(text.encode("ascii", "ignore"))
 
 
 def split_lines(text: str) -> list[str]:

@@ -11,7 +11,6 @@ from typing import IO, cast
 from harness.errors import HarnessError
 from harness.formats.decoding import decode, split_lines
 from harness.formats.limits import ALWAYS_UNPACKED_BYTES, MAX_FILE_BYTES, MAX_PACKING_RATIO
-from harness.formats.remarks import Say, warn
 
 PACKED_SUFFIXES = (".gz", ".xz")
 _GZIP, _XZ = b"\x1f\x8b", b"\xfd7zXZ\x00"
@@ -54,8 +53,8 @@ class InputFile:
     def read_bytes(self) -> bytes:
         return b"".join(self.blocks())
 
-    def read_text(self, encoding: str | None = None, say: Say = warn) -> str:
-        return decode(self.read_bytes(), encoding, str(self), say)
+    def read_text(self, encoding: str | None = None) -> str:
+        return decode(self.read_bytes(), encoding, str(self))
 
     def _unpack(self, stream: io.BufferedReader, stack: ExitStack) -> IO[bytes]:
         if self.member:
@@ -81,7 +80,9 @@ def files_in(path: Path) -> list[InputFile]:
     if path.is_dir():
         found = []
         for folder, subfolders, names in os.walk(path):
-            subfolders[:] = sorted(name for name in subfolders if not _is_litter(name))
+            subfolders[:] = sorted(
+                name for name in subfolders if not (_is_litter(name) or _is_results(Path(folder, name)))
+            )
             paths = (Path(folder, name) for name in sorted(names) if not _is_litter(name))
             found += [file for inner in paths if inner.is_file() for file in files_in(inner)]
         return found
@@ -121,6 +122,11 @@ def read_lines(path: str | Path, encoding: str | None = None) -> list[str]:
 def _is_litter(name: str) -> bool:
     """Hidden files, an open workbook's lock, and what macOS adds to an archive."""
     return name.startswith((".", "~$")) or name == "__MACOSX"
+
+
+def _is_results(folder: Path) -> bool:
+    """A run or a sweep holds the test set and every system's translations, which are no corpus."""
+    return (folder / "run.json").is_file() or (folder / "sweep.json").is_file()
 
 
 def _check_size(file: InputFile, unpacked: int, packed: int) -> None:

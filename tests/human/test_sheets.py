@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.formats.sheets import read_sheets
+from harness.formats.tables import read_sheets
 from human.study import (
     OUTPUTS,
     REFERENCES,

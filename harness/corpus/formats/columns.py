@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from harness.corpus.formats.headings import Heading, Role, parse_heading
 from harness.corpus.translation_units import ReadOptions
 from harness.errors import HarnessError
+from harness.formats.headings import Heading, parse_heading
 from harness.formats.language_tags import OtherLanguagesError, choose_languages, matching_tags
 from harness.records import Languages
 
@@ -125,7 +125,7 @@ def _with_output(layout: Layout, rows: Rows, headings: list[Heading], where: str
 def _layout_under(
     headings: list[Heading], header: int, wanted: Languages | None, where: str, outputs: bool
 ) -> Layout | None:
-    def having(*roles: Role) -> list[int]:
+    def having(*roles: str) -> list[int]:
         return [place for place, heading in enumerate(headings) if heading.role in roles]
 
     def speaking(tag: str) -> list[int]:
@@ -161,7 +161,7 @@ def _layout_under(
 
 def _labelling_columns(headings: Sequence[Heading]) -> list[int | None]:
     """The first column of documents, of ids and of dates."""
-    roles = [heading.role for heading in headings]
+    roles = [{"segment": "id"}.get(heading.role or "", heading.role) for heading in headings]
     return [roles.index(role) if role in roles else None for role in ("document", "id", "date")]
 
 

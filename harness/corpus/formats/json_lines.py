@@ -9,7 +9,7 @@ from harness.corpus.formats.tables import table_units
 from harness.corpus.translation_units import ReadOptions, Units
 from harness.errors import HarnessError
 from harness.formats.files import InputFile
-from harness.formats.sheets import Sheet
+from harness.formats.tables import Sheet
 
 _MAX_KEYS = 500
 _NAMED_KEYS = 12
@@ -36,12 +36,12 @@ def as_sheet(file: InputFile, options: ReadOptions) -> Sheet:
     keys = list(dict.fromkeys(key for record in records for key in record))
     if len(keys) > _MAX_KEYS:
         raise HarnessError(f"{file} has more than {_MAX_KEYS} different keys; {_FORM}")
-    return Sheet("", [keys, *([record.get(key, "") for key in keys] for record in records)])
+    return Sheet(file, "", [keys, *([record.get(key, "") for key in keys] for record in records)])
 
 
 def _records(file: InputFile, options: ReadOptions) -> Iterator[dict[str, object]]:
     """The values may each have a line, or be spread over several, or be in a list."""
-    text = file.read_text(options.encoding, options.say)
+    text = file.read_text(options.encoding)
     # Numbers stay as they were written, so that 1.50 is not 1.5.
     decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
     has_surrogates, end = _SURROGATE.search(text), 0

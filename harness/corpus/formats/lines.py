@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from harness.corpus.formats.headings import parse_heading
 from harness.corpus.line_alignment import align
 from harness.corpus.translation_units import ReadOptions, Units
 from harness.errors import HarnessError
 from harness.formats.delimited import unquoted_lines
 from harness.formats.files import InputFile
+from harness.formats.headings import parse_heading
 from harness.formats.language_tags import choose_languages, guessed_tag, is_wanted
 from harness.records import Languages
 
@@ -79,9 +79,7 @@ def read(sides: Sequence[Side], options: ReadOptions) -> list[Units]:
     files = [sources[0], *targets, *labelled(DOCUMENTS)[:1]]
     if twins := [file for file in files if sum(file.name == side.file.name for side in sides) > 1]:
         raise HarnessError(f"{twins[0].name} is there both packed and unpacked; remove one")
-    columns = align(
-        [(str(file), unquoted_lines(file.read_text(options.encoding, options.say))) for file in files]
-    )
+    columns = align([(str(file), unquoted_lines(file.read_text(options.encoding))) for file in files])
     documents = columns.pop() if labelled(DOCUMENTS) else []
     named = (languages.source, languages.target) if languages else (None, None)
     source, target, *others = columns

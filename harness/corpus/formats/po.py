@@ -17,7 +17,7 @@ _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "f": "\f", "v": "\v", "a": "\a", "b
 def read(file: InputFile, options: ReadOptions) -> list[Units]:
     data = file.read_bytes()
     charset = declared_charset(data)
-    text = decode(data, options.encoding, str(file), options.say, declared=charset)
+    text = decode(data, options.encoding, str(file), declared=charset)
     return [collect(file, options, _messages(text, charset or "utf-8", file))]
 
 

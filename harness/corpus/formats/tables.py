@@ -10,7 +10,8 @@ from harness.corpus.translation_units import ReadOptions, Units
 from harness.errors import HarnessError
 from harness.formats.files import InputFile
 from harness.formats.language_tags import OtherLanguagesError
-from harness.formats.sheets import Sheet, sheets_in
+from harness.formats.remarks import remark
+from harness.formats.tables import Sheet, sheets_in
 
 
 class NoTableError(HarnessError):
@@ -19,7 +20,7 @@ class NoTableError(HarnessError):
 
 def read(file: InputFile, options: ReadOptions) -> list[Units]:
     """In a workbook, the sheets that have a header, or all if none has."""
-    sheets = sheets_in(file, options.encoding, options.say)
+    sheets = sheets_in(file, options.encoding)
     filled = [sheet for sheet in sheets if not sheet.hidden and any(map(any, sheet.rows))]
     if not filled:
         return [Units(file)]
@@ -41,7 +42,7 @@ def read(file: InputFile, options: ReadOptions) -> list[Units]:
     tables = headed or tables
     used = [sheet.name for sheet, _ in tables]
     if unused := [sheet.name for sheet in filled if sheet.name not in used]:
-        options.say(f"{file}: read {', '.join(used)}, and not the sheets {', '.join(unused)}.")
+        remark(f"{file}: read {', '.join(used)}, and not the sheets {', '.join(unused)}.")
     found = [table_units(file, sheet, layout, options) for sheet, layout in tables]
     if len(found) == 1:
         return found
@@ -63,7 +64,7 @@ def table_units(file: InputFile, sheet: Sheet, layout: Layout, options: ReadOpti
         header = sheet.rows[layout.header]
         if sum(map(bool, header)) > 2:
             source, *targets = (f"'{header[place]}'" for place in (layout.source, *layout.targets))
-            options.say(f"{where}: source {source}, translation {' and '.join(targets)}.")
+            remark(f"{where}: source {source}, translation {' and '.join(targets)}.")
     rows = _rows_of_segments(sheet.rows, layout)
     first, *others = (_column(rows, place) for place in layout.targets)
     return Units(
@@ -98,7 +99,7 @@ def _dates(cells: list[str], where: str, options: ReadOptions) -> list[str]:
     dates = sortable_dates(cells)
     if any(cells) and not any(dates):
         example = next(filter(None, cells))[:30]
-        options.say(
+        remark(
             f"{where}: dates such as '{example}' are unclear, and were not used; write them as 2024-01-31."
         )
     return dates

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness.errors import HarnessError
-from harness.formats.sheets import Sheet, read_sheets
+from harness.formats.tables import Sheet, read_sheets
 from harness.human.criteria import folded_name
 from harness.human.importing.context import Context
 from harness.human.importing.tables.exported import exported_tables, is_instructions
