@@ -36,7 +36,12 @@ def restore(run: Run, number: int | None, *, dry_run: bool) -> Change:
         )
         declared = revision.study.whole_test_set != earlier.study.whole_test_set
         whole = (earlier if declared else current).study.whole_test_set
-        return replace(restored, study=replace(restored.study, whole_test_set=whole))
+        added = set(revision.study.files) - set(earlier.study.files)
+        dropped = set(earlier.study.files) - set(revision.study.files)
+        files = tuple(
+            file for file in restored.study.files if file in {*current.study.files, *dropped} - added
+        )
+        return replace(restored, study=replace(restored.study, whole_test_set=whole, files=files))
 
     return store.change(f"restore what revision {number} changed", edit, dry_run=dry_run)
 

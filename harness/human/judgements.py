@@ -43,6 +43,17 @@ class Sample:
 
 
 @dataclass(frozen=True)
+class ImportedFile:
+    """Where some ratings came from, and what the import had to say about it."""
+
+    path: str
+    sheets: tuple[str, ...]
+    """Those that `--sheet` chose; none for the whole file."""
+    judges: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Study:
     criteria: Mapping[str, Criterion] = field(default_factory=dict)
     references: Mapping[str, int] = field(default_factory=dict)
@@ -50,6 +61,12 @@ class Study:
     samples: tuple[Sample, ...] = ()
     whole_test_set: bool = False
     """Every segment was in the sample."""
+    files: tuple[ImportedFile, ...] = ()
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Of the imports whose ratings still stand."""
+        return tuple(dict.fromkeys(warning for file in self.files for warning in file.warnings))
 
     def joined(self, later: "Study") -> "Study":
         return Study(
@@ -57,6 +74,7 @@ class Study:
             {**self.references, **later.references},
             tuple(dict.fromkeys(self.samples + later.samples)),
             self.whole_test_set or later.whole_test_set,
+            tuple(dict.fromkeys(self.files + later.files)),
         )
 
 
@@ -91,9 +109,10 @@ class Judgements:
 
     def pruned(self) -> Self:
         """Without the declarations that no rating needs any more."""
-        criteria = {key.criterion for key in self.ratings}
+        criteria, judges = {key.criterion for key in self.ratings}, set(self.judges.values())
         study = replace(
             self.study,
             criteria={name: item for name, item in self.study.criteria.items() if name in criteria},
+            files=tuple(file for file in self.study.files if not file.judges or judges & set(file.judges)),
         )
         return replace(self, study=study if criteria else Study())
