@@ -5,6 +5,7 @@ import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.util import find_spec
+from types import SimpleNamespace
 
 import pytest
 
@@ -97,8 +98,28 @@ class Service:
 
 
 @pytest.fixture(scope="session")
+def notes():
+    """What a translator has asked the report to say."""
+    return lambda translator: " ".join(translator.system.host.receipt(0).notes)
+
+
+@pytest.fixture(scope="session")
 def keys():
     return dict.fromkeys(("DEEPL_AUTH_KEY", "LIBRETRANSLATE_API_KEY", "OPENAI_API_KEY"), KEY)
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """The client's time, which passes only when it waits, and then at once."""
+    clock, wait_until = SimpleNamespace(now=0.0), client.Client._wait_until
+
+    def skip_to(self, moment):
+        clock.now = max(clock.now, moment)
+        wait_until(self, moment)
+
+    monkeypatch.setattr(client, "time", SimpleNamespace(monotonic=lambda: clock.now, time=client.time.time))
+    monkeypatch.setattr(client.Client, "_wait_until", skip_to)
+    return clock
 
 
 @pytest.fixture
@@ -154,7 +175,7 @@ def eng_spa():
 
 @pytest.fixture(scope="session")
 def untrained(tmp_path_factory):
-    """Folders with each family's real tokenizer, and a tiny random model. All but `brief` never end."""
+    """Folders with each family's real tokenizer, and a tiny random model. Only `brief` is sure to end."""
     sentencepiece = pytest.importorskip("sentencepiece")
     hub = pytest.importorskip("transformers")
     hub.set_seed(1)
@@ -164,6 +185,7 @@ def untrained(tmp_path_factory):
         sentence_iterator=iter(["open the file"]),
         model_prefix=root / "pieces",
         model_type="char",
+        user_defined_symbols=["<2fr>", "<2fr_CA>", "<2zh>", "<2zh_Hant>", "<2no>", "<2NL>"],
         minloglevel=2,
     )
     pieces = str(root / "pieces.model")
@@ -173,14 +195,21 @@ def untrained(tmp_path_factory):
         (root / name).write_text(json.dumps({token: n for n, token in enumerate([*tokens, *more])}), "utf-8")
         return str(root / name)
 
+    targets = [
+        f">>{code}<<" for code in ["spa", "por", "pob", "cmn", "cmn_Hans", "cmn_Hant", "srp_Cyrl", "srp_Latn"]
+    ]
     tokenizers = {
-        "nllb": hub.NllbTokenizer(vocab={token: n for n, token in enumerate(tokens)}, merges=[]),
         "m2m100": hub.M2M100Tokenizer(vocabulary("a.json"), pieces),
         "mbart": hub.MBart50Tokenizer(),
+        "mbart25": hub.MBartTokenizer(),
         "marian": hub.MarianTokenizer(
-            pieces, pieces, vocabulary("b.json"), source_lang="en", target_lang="de"
+            pieces, pieces, vocabulary("b.json"), source_lang="eng", target_lang="deu"
         ),
-        "marian-many": hub.MarianTokenizer(pieces, pieces, vocabulary("c.json", ">>fra<<", ">>spa<<")),
+        "marian-many": hub.MarianTokenizer(
+            pieces, pieces, vocabulary("c.json", *targets), source_lang="eng", target_lang="mul"
+        ),
+        "unlabelled": hub.MarianTokenizer(pieces, pieces, vocabulary("b.json")),
+        "nllb": hub.NllbTokenizer(vocab={token: n for n, token in enumerate(tokens)}, merges=[]),
     }
     sizes = {
         "d_model": 16,
@@ -190,7 +219,8 @@ def untrained(tmp_path_factory):
         "decoder_ffn_dim": 8,
     }
     for name, tokenizer in tokenizers.items():
-        model = hub.M2M100ForConditionalGeneration(hub.M2M100Config(vocab_size=300, **sizes))
+        size = len(tokenizer) if isinstance(tokenizer, hub.MarianTokenizer) else 300
+        model = hub.M2M100ForConditionalGeneration(hub.M2M100Config(vocab_size=size, **sizes))
         # As Marian models do, it forces the end token into the last place.
         model.generation_config.update(min_new_tokens=1000, forced_eos_token_id=2)
         model.save_pretrained(root / name)
@@ -198,4 +228,34 @@ def untrained(tmp_path_factory):
     model.generation_config.update(min_new_tokens=None, exponential_decay_length_penalty=(4, 10.0))
     model.save_pretrained(root / "brief")
     tokenizers["nllb"].save_pretrained(root / "brief")
+
+    # A SentencePiece file alone, as older checkpoints have.
+    config = hub.T5Config(
+        vocab_size=130, d_model=16, d_kv=4, d_ff=8, num_layers=1, num_heads=2, decoder_start_token_id=0
+    )
+    hub.T5ForConditionalGeneration(config).save_pretrained(root / "madlad")
+    shutil.copy(pieces, root / "madlad" / "spiece.model")
+
+    (root / "merges.txt").write_text("", "utf-8")
+    words = vocabulary("d.json", "n</w>", "e</w>")
+    hub.FSMTTokenizer(["en", "de"], words, words, str(root / "merges.txt")).save_pretrained(root / "fsmt")
+    config = hub.FSMTConfig(langs=["en", "de"], src_vocab_size=16, tgt_vocab_size=16, **sizes)
+    hub.FSMTForConditionalGeneration(config).save_pretrained(root / "fsmt")
+
+    codes = ["eng", "fra", "deu", "cmn", "cmn_Hant"]
+    tokenizer = hub.SeamlessM4TTokenizer(
+        vocab={token: n for n, token in enumerate(["<pad>", "<unk>", "<s>", "</s>", *tokens[4:]])},
+        additional_special_tokens=[f"__{code}__" for code in codes],
+    )
+    del sizes["d_model"]
+    config = hub.SeamlessM4Tv2Config(vocab_size=len(tokenizer), hidden_size=16, **sizes)
+    model = hub.SeamlessM4Tv2ForTextToText(config)
+    model.generation_config = hub.GenerationConfig(
+        decoder_start_token_id=3,
+        eos_token_id=3,
+        pad_token_id=0,
+        text_decoder_lang_to_code_id={code: tokenizer.get_vocab()[f"__{code}__"] for code in codes},
+    )
+    model.save_pretrained(root / "seamless")
+    tokenizer.save_pretrained(root / "seamless")
     return root

@@ -55,6 +55,35 @@ def test_the_mode_follows_the_region_and_marks_are_optional():
 
 
 @needs_pair
+@pytest.mark.parametrize(
+    ("languages", "mode"),
+    [
+        (("hr", "en"), "hbs-eng"),
+        (("en", "hr"), "eng-hbs_HR"),
+        (("en", "bs-BA"), "eng-hbs_BS"),
+        (("en", "sr-Latn"), "eng-hbs_SR"),
+        (("en", "sr"), None),
+        (("sv", "no"), "swe-nob"),
+        (("sv", "nn"), "swe-nno"),
+        (("id", "ms"), "ind-zlm"),
+        (("en", "ca"), "eng-cat"),
+        (("en", "ca-valencia"), "eng-cat_valencia"),
+    ],
+)
+def test_the_mode_is_found_by_apertium_s_own_codes(tmp_path, notes, languages, mode):
+    (tmp_path / "modes").mkdir()
+    names = "hbs-eng eng-hbs eng-hbs_BS eng-hbs_HR eng-hbs_SR swe-nno swe-nob ind-zlm eng-cat Cyrl-Latn"
+    for name in (*names.split(), "eng-cat_iec2017", "eng-cat_valencia", "eng-cat_valencia_uni"):
+        (tmp_path / "modes" / f"{name}.mode").write_text("cat\n", encoding="utf-8")
+    training = Training(Languages(*languages))
+    if mode:
+        assert notes(train("apertium", training, {"data": tmp_path})) == f"Mode {mode}."
+    else:
+        with pytest.raises(NotApplicableError, match="no mode"):
+            train("apertium", training, {"data": tmp_path})
+
+
+@needs_pair
 def test_a_missing_pair_or_mode_lists_what_there_is():
     with pytest.raises(NotApplicableError, match=r"no mode for en-tlh.*eng-spa"):
         translate(["a"], ("en", "tlh"))

@@ -4,6 +4,7 @@ from importlib.util import find_spec
 import pytest
 
 from harness.api import HarnessError, Languages, NotApplicableError, Training, train
+from harness_plugins.adapters.language_codes import nearest_code
 
 T5 = "google-t5/t5-small"
 needs_extra = pytest.mark.skipif(not find_spec("transformers"), reason="the huggingface extra is absent")
@@ -51,40 +52,126 @@ def test_a_pair_that_t5_lacks_is_refused(t5):
         translator(t5, ("en", "es"))
 
 
-def notes(translator):
-    return " ".join(translator.system.host.receipt(0).notes)
+@pytest.fixture
+def generated(monkeypatch):
+    """The token numbers of each source given to a model, and of its output."""
+    from transformers import GenerationMixin
+
+    calls, generate = [], GenerationMixin.generate
+
+    def record(self, *arguments, **settings):
+        outputs = generate(self, *arguments, **settings)
+        sources = arguments[0] if arguments else settings["input_ids"]
+        calls.extend(zip(sources.tolist(), outputs.tolist(), strict=True))
+        return outputs
+
+    monkeypatch.setattr(GenerationMixin, "generate", record)
+    return calls
 
 
 @needs_extra
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
-    ("family", "languages", "steering"),
+    ("family", "languages", "in_source", "output_starts"),
     [
-        ("nllb", ("ar", "zh-TW"), "source arb_Arab, target zho_Hant"),
-        ("nllb", ("de-CH", "pt-BR"), "source deu_Latn, target por_Latn"),
-        ("m2m100", ("de", "zh-CN"), "source de, target zh"),
-        ("mbart", ("de", "fr-CA"), "source de_DE, target fr_XX"),
-        ("marian-many", ("en", "es"), "prefix '>>spa<< '"),
+        ("nllb", ("ar", "zh-TW"), "arb_Arab", "</s> zho_Hant"),
+        ("nllb", ("de-CH", "pt-BR"), "deu_Latn", "</s> por_Latn"),
+        ("nllb", ("no", "ko"), "nob_Latn", "</s> kor_Hang"),
+        ("m2m100", ("nb", "zh-CN"), "__no__", "</s> __zh__"),
+        ("m2m100", ("zh-TW", "nso"), "__zh__", "</s> __ns__"),
+        ("mbart", ("de", "fr-CA"), "de_DE", "</s> fr_XX"),
+        ("mbart25", ("de", "ro"), "de_DE", "ro_RO"),
+        ("seamless", ("de", "zh-TW"), "__deu__", "</s> __cmn_Hant__"),
+        ("seamless", ("zh", "fr"), "__cmn__", "</s> __fra__"),
+        ("marian-many", ("en", "es"), ">>spa<<", ""),
+        ("marian-many", ("en", "pt-BR"), ">>pob<<", ""),
+        ("marian-many", ("en", "pt-PT"), ">>por<<", ""),
+        ("marian-many", ("en", "zh"), ">>cmn_Hans<<", ""),
+        ("marian-many", ("en", "sr-Latn"), ">>srp_Latn<<", ""),
+        ("madlad", ("en", "fr-BE"), "<2fr>", ""),
+        ("madlad", ("en", "fr-CA"), "<2fr_CA>", ""),
+        ("madlad", ("en", "zh-HK"), "<2zh_Hant>", ""),
+        ("madlad", ("en", "nb"), "<2no>", ""),
     ],
 )
-def test_each_family_is_told_the_languages(untrained, family, languages, steering):
-    assert steering in notes(translator(untrained / family, languages))
+def test_each_family_is_told_the_languages(
+    untrained, generated, notes, family, languages, in_source, output_starts
+):
+    from transformers import AutoTokenizer
+
+    engine = translator(untrained / family, languages, max_tokens=3)
+    engine.translate(["open"])
+    spell = AutoTokenizer.from_pretrained(untrained / family).convert_ids_to_tokens
+    [(source, output)] = generated
+    assert in_source in spell(source)
+    assert " ".join(map(str, spell(output[:2]))).startswith(output_starts)
+    assert in_source.strip("_") in notes(engine)
 
 
 @needs_extra
 @pytest.mark.filterwarnings("ignore")
-def test_a_language_that_the_model_lacks_is_refused(untrained):
-    with pytest.raises(NotApplicableError, match="translates en-de, not de-en"):
-        translator(untrained / "marian", ("de", "en"))
-    with pytest.raises(NotApplicableError, match="no code for tlh"):
-        translator(untrained / "nllb", ("en", "tlh"))
+@pytest.mark.parametrize(("family", "target"), [("fsmt", "de"), ("seamless", "fr")])
+def test_a_segment_does_not_depend_on_its_neighbours(untrained, family, target):
+    engine = translator(untrained / family, ("en", target), beams=2)
+    together = engine.translate(["open", "open the file"])
+    assert together[0].error is None
+    assert together[:1] == engine.translate(["open"])
+
+
+@needs_extra
+def test_each_of_nllb_s_languages_is_found_by_its_usual_tag():
+    from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES as CODES
+
+    usual = {"ps": "pbt_Arab", "qu": "quy_Latn", "ff": "fuv_Latn", "ku": "kmr_Latn", "tw": "twi_Latn"}
+    usual |= {"fa": "pes_Arab", "fa-AF": "prs_Arab", "az-IR": "azb_Arab", "nn": "nno_Latn"}
+    assert {tag: nearest_code("target", tag, CODES) for tag in usual} == usual
+    assert [nearest_code("target", code, CODES) for code in CODES] == CODES
+
+
+@needs_extra
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("family", "languages", "message"),
+    [
+        ("marian", ("de", "en"), "translates eng-deu, not de-en"),
+        ("marian", ("en", "fr"), "translates eng-deu, not en-fr"),
+        ("marian-many", ("de", "es"), "translates eng-mul, not de-es"),
+        ("marian-many", ("en", "fr"), "no code for fr"),
+        ("fsmt", ("en", "ru"), "translates en-de, not en-ru"),
+        ("madlad", ("en", "nl"), "no code for nl"),
+        ("seamless", ("en", "es"), "no code for es"),
+        ("nllb", ("en", "tlh"), "no code for tlh"),
+        ("nllb", ("en", "sr-Latn"), "srp_Cyrl is in another script"),
+        ("m2m100", ("en", "zh-TW"), "zh is in another script"),
+        ("m2m100", ("en", "nn"), "no code for nn"),
+    ],
+)
+def test_a_language_that_the_model_lacks_is_refused(untrained, family, languages, message):
+    with pytest.raises(NotApplicableError, match=message):
+        translator(untrained / family, languages)
+
+
+@needs_extra
+@pytest.mark.filterwarnings("ignore")
+def test_the_user_can_name_the_model_s_code(untrained, notes):
+    assert "target srp_Cyrl" in notes(
+        translator(untrained / "nllb", ("en", "sr-Latn"), target_code="srp_Cyrl")
+    )
+    assert "beams 1" in notes(translator(untrained / "marian", ("en", "gsw"), target_code="deu"))
     with pytest.raises(HarnessError, match="Did you mean 'fra_Latn'"):
         translator(untrained / "nllb", target_code="fra_latn")
 
 
 @needs_extra
 @pytest.mark.filterwarnings("ignore")
-def test_a_model_that_never_ends_is_reported(untrained):
+def test_a_model_that_names_no_languages_is_reported(untrained, notes):
+    assert "nothing told it to translate en-fr" in notes(translator(untrained / "unlabelled"))
+    assert "nothing told it" not in notes(translator(untrained / "unlabelled", prefix="to French:"))
+
+
+@needs_extra
+@pytest.mark.filterwarnings("ignore")
+def test_a_model_that_never_ends_is_reported(untrained, notes):
     looping = translator(untrained / "nllb")
     looping.translate(["", "open"])
     assert "ran on without ending, and is scored as far as it got, in segment 2." in notes(looping)

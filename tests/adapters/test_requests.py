@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.api import HarnessError, Pair
+from harness.api import HarnessError, NotApplicableError, Pair
 from harness_plugins.adapters.deepl import DeepL
 from harness_plugins.adapters.openai import OpenAI
 
@@ -10,7 +10,15 @@ from harness_plugins.adapters.openai import OpenAI
 @pytest.mark.parametrize(
     ("languages", "deepl", "libretranslate"),
     [
-        (("en-US", "fr-CA"), ("EN", "FR"), ("en", "fr")),
+        (("en-US", "fr-CA"), ("EN", "FR-CA"), ("en", "fr")),
+        (("fr-CA", "fr-BE"), ("FR", "FR"), ("fr", "fr")),
+        (("de-CH", "de-CH"), ("DE", "DE-CH"), ("de", "de")),
+        (("ku", "fa-AF"), ("KMR", "PRS"), ("ku", "fa")),
+        (("prs", "kmr"), ("PRS", "KMR"), ("fa", "ku")),
+        (("fa-IR", "es-ES_tradnl"), ("FA", "ES"), ("fa", "es")),
+        (("sr-Latn", "pt-Latn-BR"), ("SR", "PT-BR"), ("sr", "pb")),
+        (("fil", "en-Latn-US"), ("TL", "EN-US"), ("tl", "en")),
+        (("zh-HK", "ca-valencia"), ("ZH", "CA"), ("zt", "ca")),
         (("de", "en"), ("DE", "EN-US"), ("de", "en")),
         (("pt-BR", "en-GB"), ("PT", "EN-GB"), ("pb", "en")),
         (("no", "pt"), ("NB", "PT-PT"), ("nb", "pt")),
@@ -24,6 +32,25 @@ def test_languages_are_spelt_as_each_service_wants(service, languages, deepl, li
     first, second = (request.body for request in service.requests)
     assert (first["source_lang"], first["target_lang"]) == deepl
     assert (second["source"], second["target"]) == libretranslate
+
+
+@pytest.mark.parametrize("kind", ["deepl", "libretranslate"])
+@pytest.mark.parametrize("target", ["sr-Latn", "uz-Cyrl", "zh-Latn", "pa-PK"])
+def test_a_script_that_cannot_be_asked_for_is_refused(service, kind, target):
+    with pytest.raises(NotApplicableError, match=f"script of {target}.*target_code"):
+        service.translator(kind, ("en", target))
+    assert service.translator(kind, ("en", target), target_code="sr").translate(["a"])[0].text == "A"
+
+
+def test_deepl_is_asked_for_its_best_model_and_the_report_says_what_was_sent(service, notes):
+    service.first((200, {"translations": [{"text": "A", "model_type_used": "quality_optimized"}]}))
+    translator = service.translator("deepl", ("en", "fr-CA"))
+    translator.translate(["a"])
+    assert service.requests[0].body["model_type"] == "prefer_quality_optimized"
+    assert notes(translator) == (
+        "Sent source_lang EN, target_lang FR-CA, model_type prefer_quality_optimized. "
+        "Answered by the quality_optimized model."
+    )
 
 
 @pytest.mark.parametrize(("key", "host"), [("abc:fx", "api-free.deepl.com"), ("abc", "api.deepl.com")])
@@ -91,6 +118,13 @@ def test_sampling_fields_can_be_renamed_dropped_and_added(service):
         ("stop", {"content": "", "refusal": "I will not"}, "", "I will not"),
         ("length", {"content": "Ou"}, "", "raise max_tokens"),
         ("content_filter", {"content": "Ou"}, "", "content filter"),
+        ("model_length", {"content": "Ou"}, "", "cut off"),
+        ("error", {"content": "Ou"}, "", "finish_reason is error"),
+        ("abort", {"content": "Ou"}, "", "finish_reason is abort"),
+        ("tool_calls", {"content": "Ou"}, "", "finish_reason is tool_calls"),
+        (None, {"content": "Ou"}, "", "not known to be whole"),
+        ("eos", {"content": "Oui"}, "Oui", None),
+        ("STOP", {"content": "Oui"}, "Oui", None),
     ],
 )
 def test_only_a_finished_answer_is_a_translation(service, finish, message, text, error):
@@ -98,6 +132,71 @@ def test_only_a_finished_answer_is_a_translation(service, finish, message, text,
     [translation] = service.translator("openai").translate(["Yes"])
     assert translation.text == text
     assert error in translation.error if error else translation.error is None
+
+
+def test_a_source_s_own_tags_are_not_taken_for_reasoning(service):
+    text = "<think> opens it and </think> closes it"
+    service.first((200, {"choices": [{"finish_reason": "stop", "message": {"content": text}}]}))
+    assert service.translator("openai").translate([text])[0].text == text
+
+
+HALF = {"finish_reason": "stop", "message": {"content": "Ou"}}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"error": {"code": 502, "message": "Provider down"}},
+        {"error": {"code": "429", "message": "Slow down"}, "choices": [HALF]},
+        {"choices": [{**HALF, "error": {"code": 502, "message": "Provider down"}}]},
+    ],
+)
+def test_a_passing_error_inside_a_success_is_retried(service, body):
+    service.first((200, body))
+    assert service.translator("openai").translate(["a"])[0].text == "A"
+
+
+def test_another_error_inside_a_success_is_not_scored(service):
+    service.first((200, {"error": "out of memory", "choices": [HALF]}), (200, {"error": {"code": 402}}))
+    translator = service.translator("openai")
+    assert "out of memory" in translator.translate(["a"])[0].error
+    with pytest.raises(HarnessError, match="quota is spent"):
+        translator.translate(["b"])
+
+
+def test_a_moderated_text_fails_alone(service):
+    service.fault = lambda request: "bad" in request.texts and (403, {"error": {"message": "flagged"}})
+    translations = service.translator("openai", concurrency=1).translate(["bad", "a", "bad", "b"])
+    assert [translation.text for translation in translations] == ["", "A", "", "B"]
+    assert "flagged" in translations[0].error
+
+
+def test_a_key_that_is_revoked_stops_the_system(service):
+    service.fault = lambda request: service.translated and (403, {"error": {"message": "Key disabled"}})
+    with pytest.raises(HarnessError, match=r"Key disabled.*OPENAI_API_KEY"):
+        service.translator("openai", concurrency=1).translate(list("abcdef"))
+    assert len(service.requests) == 3
+
+
+def test_a_server_that_refuses_the_seed_gets_none(service, notes):
+    refusal = 400, [{"error": {"code": 400, "message": 'Unknown name "seed": Cannot find field.'}}]
+    service.fault = lambda request: "seed" in request.body and refusal
+    translator = service.translator("openai")
+    assert "".join(translation.text for translation in translator.translate(list("abcdef"))) == "ABCDEF"
+    assert "refuses a seed" in notes(translator)
+
+
+def test_a_refused_temperature_names_the_remedy(service):
+    refusal = 400, {"error": {"message": "Unsupported value: 'temperature' does not support 0.0"}}
+    service.fault = lambda request: "temperature" in request.body and refusal
+    with pytest.raises(HarnessError, match="set temperature=none"):
+        service.translator("openai").translate(["a"])
+
+
+@pytest.mark.parametrize(("tag", "name"), [("sr-Latn", "Serbian (Latin)"), ("ca-valencia", "valencia")])
+def test_the_prompt_names_the_script_and_variant(service, tag, name):
+    service.translator("openai", ("en", tag)).translate(["a"])
+    assert name in service.requests[0].body["messages"][0]["content"]
 
 
 def test_openai_s_key_goes_to_another_company_only_when_named(monkeypatch):

@@ -13,12 +13,14 @@ from harness.api import (
     Segment,
     System,
     Training,
-    base_language,
     option,
     unknown_name,
 )
+from harness_plugins.adapters.language_codes import Side, nearest_code, parse_tag
 
 _MODE = re.compile(r"([a-z]{2,3})(?:_(\w+))?-([a-z]{2,3})(?:_(\w+))?")
+_SERBO_CROATIAN = ("bs", "hr", "sr-Latn")
+"""What `hbs` stands for. It is written in Latin script, and its variants are named for the languages."""
 
 
 class Apertium(System):
@@ -77,7 +79,7 @@ class Apertium(System):
         if not usable:
             raise NotApplicableError(
                 f"apertium has no mode for {languages} (installed: {', '.join(modes) or 'none'}); "
-                "install the pair's package, which 'apt search apertium-' finds"
+                "install the pair's package, which 'apt search apertium-' finds, or set mode"
             )
         return max(usable, key=usable.__getitem__)
 
@@ -88,9 +90,13 @@ def _fit(mode: str, source: str, target: str) -> int | None:
     if not parts:
         return None
     fit = 0
-    for code, variant, tag in ((parts[1], parts[2], source), (parts[3], parts[4], target)):
-        if base_language(code) != base_language(tag):
+    sides: tuple[tuple[Side, str, str | None, str], ...] = (
+        ("source", parts[1], parts[2], source),
+        ("target", parts[3], parts[4], target),
+    )
+    for side, code, variant, tag in sides:
+        if not nearest_code(side, tag, _SERBO_CROATIAN if code in ("hbs", "sh") else [code]):
             return None
-        if variant:
-            fit += 1 if variant.lower() in tag.lower().split("-")[1:] else -1
+        wanted = str(parse_tag(tag)).lower().split("-")
+        fit += sum(1 if name in wanted else -1 for name in (variant or "").lower().split("_") if name)
     return fit

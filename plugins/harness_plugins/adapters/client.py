@@ -5,7 +5,7 @@ import random
 import threading
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
@@ -15,6 +15,7 @@ import httpx
 
 from harness.api import HarnessError
 from harness_plugins.adapters.keys import hide_keys
+from harness_plugins.adapters.rate_limit import FULL_PAUSE, MovingWindow
 from harness_plugins.adapters.service_options import ServiceOptions
 
 FIRST_WAIT = 0.5
@@ -23,6 +24,8 @@ LONGEST_WAIT = 120.0
 LARGEST_REPLY = 1 << 24
 FAILURES_BEFORE_STOP = 3
 """Requests in a row that may use up their retries before the server is taken to be down."""
+PAUSES_BEFORE_STOP = 2
+"""Quiet minutes after which a limit that still holds is taken to be the hour's or the day's."""
 _CONNECT_SECONDS = 10.0
 _MESSAGE_CHARACTERS = 300
 _TRANSIENT = {HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.CONFLICT, HTTPStatus.TOO_MANY_REQUESTS}
@@ -47,13 +50,16 @@ class Endpoint:
     key: str
     key_advice: str
     headers: Mapping[str, str]
-    is_quota_spent: Callable[[int, str], bool]
-    """Given the status and the body of a reply."""
+    meaning: Callable[[int, str], int]
+    """Given the status and the body of a reply, the standard status that it amounts to."""
+    counts_texts: bool
+    """The server limits texts in a moving minute, and may ban a client that keeps going over."""
 
 
 @dataclass(frozen=True)
 class _Reply:
     status: int
+    meaning: int
     text: str
     wait: float | None
 
@@ -68,6 +74,8 @@ class Client:
         self._has_answered = False
         self._failures = 0
         self._quiet_until = 0.0
+        self._window = MovingWindow()
+        self._turn = threading.Lock()
         self._stopped = threading.Event()
         self._stop_reason = ""
         self._http = httpx.Client(
@@ -85,13 +93,13 @@ class Client:
             verify=httpx.create_ssl_context(),
         )
 
-    def post(self, body: bytes) -> Any:
+    def post(self, body: bytes, texts: int) -> Any:
         """The reply's JSON. Raises FailedError, or HarnessError when no further request can succeed."""
+        pauses = 0
         for attempt in range(self._options.retries + 1):
-            self._wait_until(self._quiet_until)
             wait = min(FIRST_WAIT * 2**attempt * random.uniform(1, 1.25), LONGEST_WAIT)
             try:
-                reply = self._exchange(body)
+                reply = self._exchange_in_turn(body, texts)
             except httpx.RequestError as error:
                 problem = self._describe_error(error)
             else:
@@ -99,7 +107,16 @@ class Client:
                 if not self._is_worth_retrying(reply, problem):
                     return self._accept(reply, problem)
                 wait = max(wait, reply.wait or 0)
-                if reply.status == HTTPStatus.TOO_MANY_REQUESTS:
+                if reply.meaning == HTTPStatus.TOO_MANY_REQUESTS:
+                    if pauses == PAUSES_BEFORE_STOP:
+                        raise self.stop(
+                            f"{problem}, even after a quiet minute; "
+                            "resume when the limit allows, or with a lower batch_size"
+                        )
+                    # Most limits are by the minute, so no request is given up before one has passed.
+                    is_last_wait = attempt == self._options.retries - 1
+                    if reply.wait is None and (self._endpoint.counts_texts or is_last_wait):
+                        wait, pauses = max(wait, FULL_PAUSE), pauses + 1
                     self._quiet_until = max(self._quiet_until, time.monotonic() + wait)
             if attempt < self._options.retries:
                 self._wait_until(time.monotonic() + wait)
@@ -122,6 +139,20 @@ class Client:
         if self._stopped.wait(max(moment - time.monotonic(), 0)):
             raise HarnessError(self._stop_reason)
 
+    def _exchange_in_turn(self, body: bytes, texts: int) -> _Reply:
+        """Once a limit on texts is known, requests go one at a time, each when it fits."""
+        self._wait_until(self._quiet_until)
+        if not self._endpoint.counts_texts:
+            return self._exchange(body)
+        with self._turn if self._window.is_limited(time.monotonic()) else nullcontext():
+            self._wait_until(max(self._quiet_until, self._window.opens_at(time.monotonic(), texts)))
+            reply = self._exchange(body)
+            if reply.meaning == HTTPStatus.TOO_MANY_REQUESTS:
+                self._window.refused(time.monotonic())
+            else:
+                self._window.passed(time.monotonic(), 1 if reply.meaning in _ABOUT_THE_TEXT else texts)
+        return reply
+
     def _exchange(self, body: bytes) -> _Reply:
         deadline = time.monotonic() + self._options.timeout
         content = bytearray()
@@ -135,7 +166,8 @@ class Client:
                     )
                 if time.monotonic() > deadline:
                     raise httpx.ReadTimeout("the reply is trickling in")
-        return _Reply(response.status_code, content.decode(errors="replace"), _asked_wait(response.headers))
+        status, text = response.status_code, content.decode(errors="replace")
+        return _Reply(status, self._endpoint.meaning(status, text), text, _asked_wait(response.headers))
 
     def _describe_error(self, error: httpx.RequestError) -> str:
         if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) and not self._has_answered:
@@ -148,22 +180,24 @@ class Client:
         return f"the connection to {self._host} broke ({self.quote(str(error))})"
 
     def _is_worth_retrying(self, reply: _Reply, problem: str) -> bool:
-        if self._endpoint.is_quota_spent(reply.status, reply.text):
+        if reply.meaning == HTTPStatus.PAYMENT_REQUIRED:
             raise self.stop(f"the quota is spent ({problem})")
-        if reply.status not in _TRANSIENT and not httpx.codes.is_server_error(reply.status):
+        if reply.meaning not in _TRANSIENT and not httpx.codes.is_server_error(reply.meaning):
             return False
         if reply.wait and reply.wait > LONGEST_WAIT:
             raise self.stop(f"{problem}, and asks for a pause of {reply.wait:.0f} seconds")
         return True
 
     def _accept(self, reply: _Reply, problem: str) -> Any:
-        if reply.status in _ABOUT_THE_TEXT:
+        if reply.meaning in _ABOUT_THE_TEXT:
+            if reply.status == HTTPStatus.FORBIDDEN:
+                self.has_succeeded = False  # It may also be that the key has just been revoked.
             raise RefusedError(problem)
-        if reply.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+        if reply.meaning in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
             raise self.stop(f"{problem}; {self._endpoint.key_advice}")
         if httpx.codes.is_redirect(reply.status):
             raise self.stop(f"{self._host} redirects ({reply.status}); set url to the server's final address")
-        if not httpx.codes.is_success(reply.status):
+        if not httpx.codes.is_success(reply.meaning):
             raise self.stop(f"{problem}; check that {self._endpoint.url} is right")
         self.has_succeeded, self._failures = True, 0
         try:
@@ -173,11 +207,13 @@ class Client:
 
 
 def _message(body: str) -> str:
-    """The words of an error, which services nest under `error`, `message` or both."""
+    """The words of an error, which services nest under `error`, `message` or both, and Gemini in a list."""
     try:
         found = json.loads(body)
     except ValueError:
         return body
+    if isinstance(found, list) and found:
+        found = found[0]
     for field in ("error", "message"):
         if isinstance(found, dict):
             found = found.get(field, found)

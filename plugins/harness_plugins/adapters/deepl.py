@@ -2,14 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from http import HTTPStatus
 from typing import Any, Literal
 
 from harness.api import HarnessError, option
-from harness_plugins.adapters.language_codes import is_traditional_chinese, service_code
+from harness_plugins.adapters.language_codes import Side, nearest_code, parse_tag, service_code
 from harness_plugins.adapters.service import Service
 from harness_plugins.adapters.service_options import ServiceOptions
 
 _QUOTA_SPENT = 456
+_OWN_CODES = {"fa": "FA", "fa-AF": "PRS", "ku": "KMR", "kok": "GOM"}
+_TARGET_VARIANTS = ("de", "de-CH", "fr", "fr-CA", "zh-Hans", "zh-Hant")
+_SPANISH_OUTSIDE_AMERICA = ("ES", "EA", "IC", "GQ", "PH", "150")
 
 
 class DeepL(Service):
@@ -20,6 +25,7 @@ class DeepL(Service):
     usual_key_variable = "DEEPL_AUTH_KEY"
     batch_size = 50
     largest_request = 128 * 1024
+    recorded = ("source_lang", "target_lang", "model_type")
 
     @dataclass(frozen=True)
     class Options(ServiceOptions):
@@ -27,7 +33,9 @@ class DeepL(Service):
         target_code: str | None = option(None, help="DeepL's code for the target language, such as EN-GB.")
         formality: str | None = option(None, help="more, less, prefer_more or prefer_less.")
         glossary_id: str | None = option(None, help="A glossary in your DeepL account.")
-        model_type: str | None = option(None, help="Such as quality_optimized or latency_optimized.")
+        model_type: str | None = option(
+            "prefer_quality_optimized", help="Or latency_optimized, for DeepL's fast model."
+        )
         split_sentences: Literal["0", "1", "nonewlines"] = option("1", help="Where DeepL splits a segment.")
         preserve_formatting: bool = option(False, help="Stop DeepL from tidying case and punctuation.")
 
@@ -36,6 +44,14 @@ class DeepL(Service):
     def check(self) -> None:
         if not self.key:
             raise HarnessError(f"DeepL needs a key; {self.key_advice()}")
+        _ = self._codes
+
+    @cached_property
+    def _codes(self) -> dict[str, str]:
+        return {
+            "source_lang": self.options.source_code or _code("source", self.host.languages.source),
+            "target_lang": self.options.target_code or _target_code(self.host.languages.target),
+        }
 
     def leaves_machine(self) -> bool:
         """DeepL runs on nobody's own machine, so a local address is a relay."""
@@ -49,11 +65,10 @@ class DeepL(Service):
         return {"Authorization": f"DeepL-Auth-Key {self.key}"}
 
     def request(self, texts: Sequence[str]) -> Mapping[str, object]:
-        options, languages = self.options, self.host.languages
+        options = self.options
         return {
             "text": texts,
-            "source_lang": options.source_code or service_code(languages.source).upper(),
-            "target_lang": options.target_code or _target_code(languages.target),
+            **self._codes,
             "formality": options.formality,
             "glossary_id": options.glossary_id,
             "model_type": options.model_type,
@@ -62,22 +77,31 @@ class DeepL(Service):
         }
 
     def translations(self, reply: Any) -> list[str]:
+        for translation in reply["translations"]:
+            if model := translation.get("model_type_used"):
+                self.host.note(f"Answered by the {self.client.quote(model)} model.")
         return [translation["text"] for translation in reply["translations"]]
 
-    def is_quota_spent(self, status: int, body: str) -> bool:
-        return status == _QUOTA_SPENT
+    def meaning(self, status: int, body: str) -> int:
+        return HTTPStatus.PAYMENT_REQUIRED if status == _QUOTA_SPENT else status
+
+
+def _code(side: Side, tag: str) -> str:
+    """DeepL's list of languages grows, so any other is sent as it is, for DeepL to take or refuse."""
+    own = nearest_code(side, tag, _OWN_CODES)
+    return _OWN_CODES[own] if own else service_code(side, tag).upper()
 
 
 def _target_code(tag: str) -> str:
     """Targets in a few languages name a variant. Any other region would be refused."""
-    language, region = service_code(tag).upper(), tag.partition("-")[2]
+    if variant := nearest_code("target", tag, _TARGET_VARIANTS):
+        return variant.upper()
+    language, region = _code("target", tag), parse_tag(tag).territory
     match language:
         case "EN":
-            return "EN-US" if region in ("", "US", "CA") else "EN-GB"
+            return "EN-US" if region in (None, "US", "CA") else "EN-GB"
         case "PT":
             return "PT-BR" if region == "BR" else "PT-PT"
-        case "ES" if region not in ("", "ES"):
+        case "ES" if region and region not in _SPANISH_OUTSIDE_AMERICA:
             return "ES-419"
-        case "ZH":
-            return "ZH-HANT" if is_traditional_chinese(tag) else "ZH-HANS"
     return language

@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from harness.api import Host, option
-from harness_plugins.adapters.language_codes import is_traditional_chinese, service_code
+from harness_plugins.adapters.language_codes import Side, nearest_code, service_code
 from harness_plugins.adapters.service import Service
 from harness_plugins.adapters.service_options import ServiceOptions
+
+_VARIANTS = {"pt": "pt", "pt-BR": "pb", "zh-Hans": "zh", "zh-Hant": "zt"}
 
 
 class LibreTranslate(Service):
@@ -16,6 +19,8 @@ class LibreTranslate(Service):
     name = "libretranslate"
     path = "/translate"
     usual_key_variable = "LIBRETRANSLATE_API_KEY"
+    counts_texts = True
+    recorded = ("source", "target")
 
     @dataclass(frozen=True)
     class Options(ServiceOptions):
@@ -23,7 +28,8 @@ class LibreTranslate(Service):
         source_code: str | None = option(None, help="The server's code for the source language.")
         target_code: str | None = option(None, help="The server's code for the target language.")
         batch_size: int = option(20, help="Most segments in a request.", low=1, resumable=True)
-        concurrency: int = option(2, help="Most requests under way at once.", low=1, high=64, resumable=True)
+        # Each request that is under way when the rate limit is reached would count towards a ban.
+        concurrency: int = option(1, help="Most requests under way at once.", low=1, high=64, resumable=True)
 
     options: Options
 
@@ -31,11 +37,21 @@ class LibreTranslate(Service):
         super().__init__(options, host)
         self.batch_size = options.batch_size
 
+    def check(self) -> None:
+        super().check()
+        _ = self._codes
+
+    @cached_property
+    def _codes(self) -> dict[str, str]:
+        return {
+            "source": self.options.source_code or _code("source", self.host.languages.source),
+            "target": self.options.target_code or _code("target", self.host.languages.target),
+        }
+
     def request(self, texts: Sequence[str]) -> Mapping[str, object]:
         return {
             "q": texts,
-            "source": self.options.source_code or _code(self.host.languages.source),
-            "target": self.options.target_code or _code(self.host.languages.target),
+            **self._codes,
             "format": "text",
             "api_key": self.key or None,
         }
@@ -45,9 +61,7 @@ class LibreTranslate(Service):
         return texts
 
 
-def _code(tag: str) -> str:
+def _code(side: Side, tag: str) -> str:
     """The server refuses a region, and has short codes for the two variants that it knows."""
-    language = service_code(tag)
-    if language == "zh" and is_traditional_chinese(tag):
-        return "zt"
-    return "pb" if tag == "pt-BR" else language
+    variant = nearest_code(side, tag, _VARIANTS)
+    return _VARIANTS[variant] if variant else service_code(side, tag)

@@ -8,12 +8,12 @@ from typing import Any
 
 from harness.api import HarnessError
 
+_INSTALL = "in your clone of harness, run: pip install '.[huggingface]'"
+
 
 def require_extra(plugin: str, *modules: str) -> None:
     if missing := [name for name in ("torch", "transformers", *modules) if not find_spec(name)]:
-        raise HarnessError(
-            f"{plugin} needs {', '.join(missing)}; in your clone of harness, run: pip install '.[huggingface]'"
-        )
+        raise HarnessError(f"{plugin} needs {', '.join(missing)}; {_INSTALL}")
 
 
 @contextmanager
@@ -30,3 +30,6 @@ def loading(model: str, revision: str | None, kind: str) -> Iterator[dict[str, A
     except (OSError, ValueError, RuntimeError, AssertionError) as error:
         reason = str(error).partition("\n")[0]
         raise HarnessError(f"cannot load {name} as {kind}: {reason}") from None
+    except ImportError as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise HarnessError(f"cannot load {name}: {reason}; {_INSTALL}") from None

@@ -10,8 +10,8 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from harness.api import Host, Segment, Translation
 from harness_plugins.adapters.huggingface_options import HuggingFaceOptions
+from harness_plugins.adapters.language_control import language_control
 from harness_plugins.adapters.pretrained import loading
-from harness_plugins.adapters.steering import steer
 
 LENGTH_STEP = 8
 """Sources are padded to a multiple of this, and batched only with others of that length. A segment's padding
@@ -28,18 +28,25 @@ class Model:
         with loading(options.model, options.revision, "a sequence-to-sequence model") as source:
             self._model = AutoModelForSeq2SeqLM.from_pretrained(**source).to(options.device).eval()
             self._tokenizer = AutoTokenizer.from_pretrained(**source)
-        self._steering = steer(self._tokenizer, self._model.config, options, host.languages)
-        if self._steering.source_code:
-            self._tokenizer.src_lang = self._steering.source_code
+        self._control = language_control(self._tokenizer, self._model, options, host.languages)
+        if self._control.source_code:
+            self._tokenizer.src_lang = self._control.source_code
         self._generation = {"num_beams": self._model.generation_config.num_beams or 1, "do_sample": False}
-        self._generation |= self._steering.generation
+        self._generation |= self._control.generation
         self._generation["num_beams"] = options.beams or self._generation["num_beams"]
         self._positions: int = getattr(self._model.config, "max_position_embeddings", sys.maxsize)
         host.note(self._describe())
+        if self._control.is_blind:
+            host.note(
+                f"The model names no languages, so nothing told it to translate {host.languages}. "
+                "If it was not trained for that alone, give its instruction in the prefix option."
+            )
 
     def translate(self, segments: Sequence[Segment]) -> list[str | Translation]:
         results: list[str | Translation] = [""] * len(segments)
-        sources = self._tokenizer([self._prefix + segment.source for segment in segments])["input_ids"]
+        # SeamlessM4T's tokenizer pads unless it is told not to.
+        encoded = self._tokenizer([self._prefix + segment.source for segment in segments], padding=False)
+        sources = encoded["input_ids"]
         longest = min(self._tokenizer.model_max_length, self._positions)
         by_length = defaultdict(list)
         for place, (segment, tokens) in enumerate(zip(segments, sources, strict=True)):
@@ -72,7 +79,7 @@ class Model:
     @property
     def _prefix(self) -> str:
         """A prefix needs its closing space, which is easily lost on a command line."""
-        prefix = self._steering.prefix.rstrip()
+        prefix = self._control.prefix.rstrip()
         return f"{prefix} " if prefix else ""
 
     def _generate(self, sources: Sequence[list[int]], length: int, cap: int) -> list[tuple[str, bool]]:
@@ -89,8 +96,7 @@ class Model:
             tokens = self._model.generate(**batch, **self._generation, max_new_tokens=cap).cpu()
             # Some models also start with the end token, and some force it into the last place.
             has_ended = torch.isin(tokens[:, 1:cap], end_tokens).any(dim=1).tolist()
-            if self._steering.target_code:
-                tokens = tokens[:, 2:]
+            tokens = tokens[:, self._control.leading_tokens :]
             texts = self._tokenizer.batch_decode(tokens, skip_special_tokens=True)
             outputs += zip(map(str.strip, texts), has_ended, strict=True)
         return outputs
@@ -98,8 +104,8 @@ class Model:
     def _describe(self) -> str:
         settings = {
             "prefix": self._prefix and repr(self._prefix),
-            "source": self._steering.source_code,
-            "target": self._steering.target_code,
+            "source": self._control.source_code,
+            "target": self._control.target_code,
             "beams": self._generation["num_beams"],
         }
         listing = ", ".join(f"{name} {value}" for name, value in settings.items() if value)

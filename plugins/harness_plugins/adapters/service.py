@@ -10,7 +10,7 @@ from harness_plugins.adapters.keys import TELLING_LENGTH, read_key
 from harness_plugins.adapters.service_options import ServiceOptions, host_of, is_loopback
 
 PROBE = "Hello"
-"""Sent when the server refuses a text before it has taken any, to learn whether it refuses everything."""
+"""Sent when the server refuses a text and may be taking none, to learn whether it refuses everything."""
 
 
 class Service(System):
@@ -22,6 +22,10 @@ class Service(System):
     usual_key_variable: ClassVar[str]
     largest_request: ClassVar[int | None] = None
     """In bytes."""
+    counts_texts: ClassVar[bool] = False
+    """Its rate limit counts texts in a moving minute, and each 429 may count towards a ban."""
+    recorded: ClassVar[tuple[str, ...]] = ()
+    """The fields of a request that the report gives."""
     options: ServiceOptions
 
     def __init__(self, options: ServiceOptions, host: Host) -> None:
@@ -44,8 +48,17 @@ class Service(System):
         """May raise LookupError, TypeError or AttributeError on a reply of another shape."""
         raise NotImplementedError
 
-    def is_quota_spent(self, status: int, body: str) -> bool:
+    def meaning(self, status: int, body: str) -> int:
+        """The standard status that a reply amounts to, such as 402 for a spent quota."""
+        return status
+
+    def adapt_to(self, refusal: str) -> bool:
+        """Change later requests to suit a server that refuses every text. False if there is no such change."""
         return False
+
+    def refusal_advice(self, refusal: str) -> str:
+        """What the user can do about a server that refuses every text."""
+        return f"check the languages and options, and if the server wants one, {self.key_advice()}"
 
     @property
     def key_variable(self) -> str:
@@ -73,8 +86,11 @@ class Service(System):
         from harness_plugins.adapters.client import Client, Endpoint
 
         url = self.address().rstrip("/").removesuffix(self.path) + self.path
-        endpoint = Endpoint(url, self.key, self.key_advice(), self.headers(), self.is_quota_spent)
+        endpoint = Endpoint(url, self.key, self.key_advice(), self.headers(), self.meaning, self.counts_texts)
         self.client = Client(endpoint, self.options)
+        if self.recorded:
+            sent = [f"{name} {value}" for name, value in self._fields([]).items() if name in self.recorded]
+            self.host.note(f"Sent {', '.join(sent)}.")
 
     def translate_batch(self, segments: Sequence[Segment]) -> list[str | Translation]:
         texts = [segment.source for segment in segments if segment.source.strip()]
@@ -99,7 +115,7 @@ class Service(System):
             refusal = f"the segment is over the service's limit of {self.largest_request} bytes"
         else:
             try:
-                answers += self._read(self.client.post(body), texts)
+                answers += self._read(self.client.post(body, len(texts)), texts)
                 return
             except RefusedError as error:
                 refusal = str(error)
@@ -107,16 +123,21 @@ class Service(System):
                 answers += [Translation.failed(str(error))] * len(texts)
                 return
             self._stop_if_all_is_refused()
+            if self._body(texts) != body:
+                self._send(texts, answers)
+                return
         if len(texts) == 1:
             answers.append(Translation.failed(refusal))
         else:
             self._send(texts[: len(texts) // 2], answers)
             self._send(texts[len(texts) // 2 :], answers)
 
-    def _body(self, texts: Sequence[str]) -> bytes:
+    def _fields(self, texts: Sequence[str]) -> dict[str, object]:
         given = {**self.request(texts), **self.options.parameters}
-        fields = {name: value for name, value in given.items() if value is not None}
-        return json.dumps(fields, ensure_ascii=False, default=str).encode(errors="replace")
+        return {name: value for name, value in given.items() if value is not None}
+
+    def _body(self, texts: Sequence[str]) -> bytes:
+        return json.dumps(self._fields(texts), ensure_ascii=False, default=str).encode(errors="replace")
 
     def _read(self, reply: Any, texts: Sequence[str]) -> list[str | Translation]:
         try:
@@ -128,9 +149,10 @@ class Service(System):
                 f"the reply does not hold one translation for each text: {self.client.quote(str(reply))}"
             )
             return [Translation.failed(problem)] * len(texts)
-        return [self._vet(text, answer) for text, answer in zip(texts, answers, strict=True)]
+        return [self.vet(text, answer) for text, answer in zip(texts, answers, strict=True)]
 
-    def _vet(self, text: str, answer: object) -> str | Translation:
+    def vet(self, text: str, answer: object) -> str | Translation:
+        """The translation in what the server gave for this text, or a failure."""
         if isinstance(answer, Translation):
             return answer
         if not isinstance(answer, str) or not answer.strip():
@@ -145,12 +167,11 @@ class Service(System):
         from harness_plugins.adapters.client import FailedError, RefusedError
 
         with self._probing:
-            if self.client.has_succeeded:
-                return
-            try:
-                self.client.post(self._body([PROBE]))
-            except RefusedError as refusal:
-                advice = f"check the languages and options, and if the server wants one, {self.key_advice()}"
-                raise self.client.stop(f"{refusal}; {advice}") from None
-            except FailedError:
-                return
+            while not self.client.has_succeeded:
+                try:
+                    self.client.post(self._body([PROBE]), 1)
+                except RefusedError as refusal:
+                    if not self.adapt_to(str(refusal)):
+                        raise self.client.stop(f"{refusal}; {self.refusal_advice(str(refusal))}") from None
+                except FailedError:
+                    return

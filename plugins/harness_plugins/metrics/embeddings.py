@@ -39,6 +39,8 @@ class Encoder:
             config.num_hidden_layers = layer
             self._model = AutoModel.from_pretrained(**source, config=config).to(device).eval()
             self._tokenizer = AutoTokenizer.from_pretrained(**source)
+        # As in bert-score, so that the first word is spelt with the same tokens as any other.
+        self._lead = " " if type(self._tokenizer).__name__ in ("RobertaTokenizer", "GPT2Tokenizer") else ""
         declared = self._tokenizer.model_max_length
         positions = getattr(config, "max_position_embeddings", _UNDECLARED_LENGTH)
         self._longest = declared if declared <= positions else min(positions, _UNDECLARED_LENGTH)
@@ -46,7 +48,7 @@ class Encoder:
     def embed(self, texts: Sequence[str]) -> dict[str, Embedded]:
         """A text too long for the model is read in consecutive windows, where bert-score cuts it off."""
         encoded = self._tokenizer(
-            [text.strip() for text in texts],
+            [self._lead + text if text else "" for text in map(str.strip, texts)],
             truncation=True,
             max_length=self._longest,
             return_overflowing_tokens=True,
