@@ -1,6 +1,13 @@
 """Compiled inner loops."""
 
-from collections.abc import Callable
+import pickle
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from inspect import getfile
+from pathlib import Path
+from types import CodeType, ModuleType
 from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -13,8 +20,62 @@ def kernel(function: Function) -> Function:
     """
     import numba
 
-    try:
-        return cast(Function, numba.njit(cache=True, nogil=True)(function))
-    except RuntimeError:
-        # Neither the installation nor the user's cache folder can be written.
-        return cast(Function, numba.njit(nogil=True)(function))
+    compiled = numba.njit(nogil=True)(function)
+    # Neither the installation nor the user's cache folder may be writable.
+    with suppress(RuntimeError):
+        compiled._cache = _cache_type()(function)
+    _file_digest(getfile(function))  # Of the file as it was imported, whatever happens to it later.
+    return cast(Function, compiled)
+
+
+@cache
+def _cache_type() -> Any:
+    from numba.core.caching import FunctionCache
+
+    class KernelCache(FunctionCache):  # type: ignore[misc]
+        """Numba watches a kernel's own file only, yet builds in the kernels and constants of other files."""
+
+        def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
+            built_in = b"".join(_function_parts(self._py_func, set()))
+            return (*super()._index_key(signature, codegen), sha256(built_in).digest())
+
+    return KernelCache
+
+
+def _function_parts(function: Any, seen: set[Any]) -> Iterator[bytes]:
+    if function not in seen:
+        seen.add(function)
+        yield _file_digest(getfile(function))
+        yield from _named_parts(function.__globals__, list(_names(function.__code__)), seen)
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    """The globals and attributes that it mentions."""
+    yield from code.co_names
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _names(inner)
+
+
+def _named_parts(scope: dict[str, Any], names: list[str], seen: set[Any]) -> Iterator[bytes]:
+    import numpy as np
+
+    for name in filter(scope.__contains__, names):
+        value = scope[name]
+        if isinstance(value, ModuleType):
+            if value is not np:
+                yield from _named_parts(vars(value), [other for other in names if other != name], seen)
+        elif hasattr(value, "py_func"):
+            yield from _function_parts(value.py_func, seen)
+        elif isinstance(value, int | float | complex | str | bytes | tuple | np.ndarray | np.generic):
+            yield pickle.dumps(value) if isinstance(value, np.ndarray) else repr(value).encode()
+        else:
+            # An enumeration or a named tuple goes by the file that defines it. What is built in has none.
+            with suppress(TypeError, OSError):
+                yield _file_digest(getfile(value))
+
+
+@cache
+def _file_digest(path: str) -> bytes:
+    # A notebook's cell is no file.
+    return sha256(Path(path).read_bytes()).digest() if Path(path).is_file() else b""

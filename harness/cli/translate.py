@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BufferedReader
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 import typer
 
 from harness import defaults
-from harness.cli.common import SOME_FAILED, Format, corpus_with_warnings, grouped, print_json, say, warn
+from harness.cli.common import SOME_FAILED, Format, grouped, print_json, say, warn
 from harness.corpus.request import CorpusRequest
 from harness.errors import HarnessError
 from harness.plugins.base import option
@@ -59,8 +59,7 @@ def translate(
     if save and save.exists() and not is_model(save):
         raise HarnessError(f"--save {save} exists and is not a saved system; choose another name")
     from_file = [read_lines(file, corpus.encoding)] if file and str(file) != "-" else None
-    loaded = None if request.model else corpus_with_warnings(corpus, plugins, with_test=False)
-    translator = ready_translator(request, plugins, loaded)
+    translator = ready_translator(request, plugins, *(() if request.model else _all_pairs(corpus, plugins)))
     if save:
         translator.save(save)
         say(f"Saved. Use it with: harness translate --model {shell_word(str(save))}")
@@ -68,7 +67,7 @@ def translate(
         return
     failed = 0
     records = []
-    for lines in from_file or _arriving_lines(corpus.encoding):
+    for lines in from_file or _arriving_lines():
         for source, translation in zip(lines, _translations(translator, lines), strict=True):
             failed += translation.error is not None
             if format == "json":
@@ -82,8 +81,25 @@ def translate(
         raise typer.Exit(SOME_FAILED)
 
 
+def _all_pairs(request: CorpusRequest, plugins: PluginRequest) -> tuple[Corpus, bool]:
+    """The corpus, and whether its dev was drawn by our split. If so, train has those pairs too, in their places."""
+    from harness.corpus.partition import partition
+    from harness.corpus.resolve import read_raw
+
+    raw, request = read_raw(request, plugins.setup())
+    corpus = partition(raw, request, needs_test=False)
+    for warning in corpus.warnings:
+        warn(warning)
+    if "dev" in raw.parts or not corpus.dev:
+        return corpus, False
+    return replace(corpus, train=partition(raw, replace(request, dev_size=0), needs_test=False).train), True
+
+
 def ready_translator(
-    request: TranslatorRequest, plugins: PluginRequest, corpus: Corpus | None
+    request: TranslatorRequest,
+    plugins: PluginRequest,
+    corpus: Corpus | None = None,
+    dev_in_train: bool = False,
 ) -> "Translator":
     from harness.hosting.translator import Translator
 
@@ -93,27 +109,38 @@ def ready_translator(
         raise HarnessError(
             "name a system with --system NAME (see 'harness list'), or a saved one with --model"
         )
-    return Translator(request.system, plugins.setup(), corpus.training, request.seed)
+    return Translator(
+        request.system, plugins.setup(), corpus.training, request.seed, dev_in_train=dev_in_train
+    )
 
 
-def _arriving_lines(encoding: str | None) -> Iterator[list[str]]:
+def _arriving_lines() -> Iterator[list[str]]:
     """Whole lines as soon as they come, so that another program can send one and wait for its answer."""
-    from harness.formats.decoding import decode, split_lines
-
     if sys.stdin.isatty():
         say("Type a segment on each line. End with Ctrl-D (Ctrl-Z on Windows).")
     stream = cast(BufferedReader, sys.stdin.buffer)
-    unfinished = b""
+    unfinished, number = b"", 1
     while block := stream.read1(BLOCK_BYTES):
-        # UTF-16, which has NULs, cannot be cut at a byte.
-        if b"\0" in block:
-            unfinished += block + stream.read()
-            break
         whole, end, unfinished = (unfinished + block).rpartition(b"\n")
         if end:
-            yield split_lines(decode(whole + end, encoding, "standard input"))
+            yield _utf8_lines(whole + end, number)
+            number += whole.count(b"\n") + 1
     if unfinished:
-        yield split_lines(decode(unfinished, encoding, "standard input"))
+        yield _utf8_lines(unfinished, number)
+
+
+def _utf8_lines(data: bytes, first: int) -> list[str]:
+    from harness.formats.decoding import decode, split_lines
+
+    try:
+        # UTF-16 can pass for UTF-8 but for its NULs.
+        data.replace(b"\0", b"\xff").decode()
+    except UnicodeDecodeError as error:
+        line = first + data.count(b"\n", 0, error.start)
+        raise HarnessError(
+            f"standard input, line {line}: not UTF-8 text; convert it, or give it as a file with --encoding"
+        ) from None
+    return split_lines(decode(data, "utf-8", "standard input"))
 
 
 def _translations(translator: "Translator", lines: Sequence[str]) -> Iterator[Translation]:

@@ -39,16 +39,16 @@ def band_named(name: str) -> str:
 
 
 def ranked_translations(pairs: Iterable[Pair]) -> dict[str, list[tuple[str, int]]]:
-    """Each source's translations with their counts: the most frequent first, then the latest.
+    """Each source's translations with their counts: by date, newest first; then by count; then last seen first.
 
     The source last seen comes last.
     """
-    return {source: _ranked(targets) for source, targets in _by_source(pairs).items()}
+    return {source: _ranked(own) for source, own in _by_source(pairs).items()}
 
 
 def preferred_translations(pairs: Iterable[Pair]) -> dict[str, str]:
     """The first of each source's `ranked_translations`, in the same order."""
-    return {source: _ranked(targets)[0][0] for source, targets in _by_source(pairs).items()}
+    return {source: _ranked(own)[0][0] for source, own in _by_source(pairs).items()}
 
 
 def match_test_set(train: Sequence[Pair], sources: Sequence[str]) -> list[Overlap]:
@@ -78,14 +78,20 @@ def unknown_words(train: Sequence[Pair], sources: Sequence[str]) -> list[tuple[s
     return [index.unknown_words(source) for source in sources]
 
 
-def _by_source(pairs: Iterable[Pair]) -> dict[str, list[str]]:
-    targets: dict[str, list[str]] = {}
+def _by_source(pairs: Iterable[Pair]) -> dict[str, list[Pair]]:
+    grouped: dict[str, list[Pair]] = {}
     for pair in pairs:
         # Taking an entry out and putting it back keeps the order of last appearance.
-        own = targets[pair.source] = targets.pop(pair.source, [])
-        own.append(pair.target)
-    return targets
+        own = grouped[pair.source] = grouped.pop(pair.source, [])
+        own.append(pair)
+    return grouped
 
 
-def _ranked(targets: Sequence[str]) -> list[tuple[str, int]]:
-    return Counter(reversed(targets)).most_common() if targets[1:] else [(targets[0], 1)]
+def _ranked(pairs: Sequence[Pair]) -> list[tuple[str, int]]:
+    if len(pairs) == 1:
+        return [(pairs[0].target, 1)]
+    dates: dict[str, str] = {}
+    for pair in pairs:
+        dates[pair.target] = max(dates.get(pair.target, ""), pair.date or "")
+    by_count = Counter(pair.target for pair in reversed(pairs)).most_common()
+    return sorted(by_count, key=lambda entry: dates[entry[0]], reverse=True)

@@ -2,20 +2,20 @@
 
 import json
 import zipfile
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from harness.errors import HarnessError
-from harness.records import Languages, Tables
+from harness.records import Languages, Pair, Tables, Training
 from harness.store.files import load_versioned, reading, replacing
 from harness.store.plain import from_plain, to_plain
 
-FORMAT = 1
-_HEADER = "model.json"
+FORMAT = 2
+_HEADER, _PAIRS, _FILES = "model.json", "pairs.json", "files"
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,10 @@ class SavedSystem:
     kind: str
     version: str
     options: Mapping[str, Any]
+    code: str | None = None
+    """A fingerprint of the code that made its tables. Format 1 has none."""
+    files: Mapping[str, str] = field(default_factory=dict)
+    """The digest of each file that its options name, by path."""
 
 
 @dataclass(frozen=True)
@@ -32,39 +36,86 @@ class ModelHeader:
     languages: Languages
     seed: int
     systems: Mapping[str, SavedSystem]
+    dev_in_train: bool = False
+    """Whether dev was drawn from train, which still has its pairs."""
     format: int = FORMAT
 
 
-def write_model(path: Path, header: ModelHeader, tables: Mapping[str, Tables]) -> None:
+@dataclass(frozen=True)
+class Model:
+    header: ModelHeader
+    tables: Mapping[str, Tables]
+    """By the name of a system."""
+    training: Callable[[], Training | None]
+    """A call, since it is slow to read and seldom needed. Gives None if a file of format 1 did not hold its pairs."""
+    files: Mapping[str, bytes]
+    """What some of the files that the options name held, by digest."""
+
+
+def write_model(path: Path, model: Model) -> None:
     # Members are stored, not deflated: loading quickly matters more than size.
     with replacing(path) as stream, zipfile.ZipFile(stream, "w") as archive:
-        archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(to_plain(header), indent=1))
-        for number, name in enumerate(header.systems):
-            for key, value in tables[name].items():
-                is_array = isinstance(value, np.ndarray)
-                member = zipfile.ZipInfo(f"{number}/{key}.{'npy' if is_array else 'json'}")
-                with archive.open(member, "w", force_zip64=True) as content:
-                    if is_array:
-                        np.save(content, value, allow_pickle=False)
-                    else:
-                        content.write(json.dumps(value).encode())
+
+        def write(name: str, value: Any) -> None:
+            with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as content:
+                if isinstance(value, np.ndarray):
+                    np.save(content, value, allow_pickle=False)
+                else:
+                    content.write(json.dumps(value).encode())
+
+        archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(to_plain(model.header), indent=1))
+        training = model.training()
+        write(_PAIRS, training and {"train": _columns(training.train), "dev": _columns(training.dev)})
+        for digest, content in model.files.items():
+            archive.writestr(zipfile.ZipInfo(f"{_FILES}/{digest}"), content)
+        for number, name in enumerate(model.header.systems):
+            for key, value in model.tables[name].items():
+                write(f"{number}/{key}.{'npy' if isinstance(value, np.ndarray) else 'json'}", value)
 
 
 def is_model(path: Path) -> bool:
     return zipfile.is_zipfile(path) and zipfile.Path(path, _HEADER).exists()
 
 
-def read_model(path: Path) -> tuple[ModelHeader, dict[str, Tables]]:
+def read_model(path: Path) -> Model:
     if not is_model(path):
         raise HarnessError(f"{path} is not a saved system; make one with 'harness translate --save FILE'")
     with reading(path), zipfile.ZipFile(path) as archive:
         header = from_plain(ModelHeader, load_versioned(archive.read(_HEADER), path, FORMAT))
-        tables: list[dict[str, Any]] = [{} for _ in header.systems]
-        for member in archive.namelist():
-            if member != _HEADER:
-                number, _, rest = member.partition("/")
-                key, _, extension = rest.rpartition(".")
-                with archive.open(member) as content:
-                    value = np.load(content, allow_pickle=False) if extension == "npy" else json.load(content)
-                tables[int(number)][key] = value
-        return header, dict(zip(header.systems, tables, strict=True))
+        tables = {name: _tables(archive, f"{number}/") for number, name in enumerate(header.systems)}
+        pairs = archive.read(_PAIRS) if header.format > 1 else b"null"
+        members = [member for member in archive.namelist() if member.startswith(f"{_FILES}/")]
+        files = {member.partition("/")[2]: archive.read(member) for member in members}
+
+    def training() -> Training | None:
+        with reading(path):
+            parts = json.loads(pairs)
+            return parts and Training(header.languages, _pairs(parts["train"]), _pairs(parts["dev"]))
+
+    return Model(header, tables, training, files)
+
+
+def _tables(archive: zipfile.ZipFile, folder: str) -> Tables:
+    tables = {}
+    for member in archive.namelist():
+        if member.startswith(folder):
+            key, _, extension = member.removeprefix(folder).rpartition(".")
+            with archive.open(member) as content:
+                tables[key] = (
+                    np.load(content, allow_pickle=False) if extension == "npy" else json.load(content)
+                )
+    return tables
+
+
+def _columns(pairs: Sequence[Pair]) -> dict[str, list[Any]]:
+    """A list for each field in which some pair departs from the default."""
+    columns = ((each, [getattr(pair, each.name) for pair in pairs]) for each in fields(Pair))
+    return {each.name: values for each, values in columns if values.count(each.default) < len(values)}
+
+
+def _pairs(columns: Mapping[str, Sequence[Any]]) -> list[Pair]:
+    names = [each.name for each in fields(Pair) if each.name in columns]
+    cells: list[list[Any]] = [
+        [tuple(cell) if isinstance(cell, list) else cell for cell in columns[name]] for name in names
+    ]
+    return [Pair(**dict(zip(names, row, strict=True))) for row in zip(*cells, strict=True)]

@@ -1,5 +1,6 @@
 """`translate`, saved systems, `lexicon` and `list`."""
 
+import io
 import json
 import subprocess
 import sys
@@ -44,7 +45,6 @@ def test_a_pipe_is_answered_line_by_line(launch, small_corpus):
     [
         (lambda header: header.update(format=99), "upgrade harness"),
         (lambda header: header.pop("languages"), "damaged"),
-        (lambda header: header["systems"]["fuzzy"].update(version="0.0.1"), "save it again"),
         (
             lambda header: header["systems"]["fuzzy"].update(kind="command", options={"command": "x"}),
             "outside engine",
@@ -120,3 +120,14 @@ def test_a_memory_in_one_file_gives_up_nothing_for_a_test(cli, small_corpus, tmp
     } == {1}
     held_out = cli("translate", *memory, "--test-size", "50", "new.txt", "--format", "json").json
     assert sum(record["confidence"] < 1 for record in held_out) >= 40
+
+
+@pytest.mark.parametrize("bad", ["café".encode("cp1252"), "plain".encode("utf-16-le")])
+def test_standard_input_that_is_not_utf8_is_refused_with_its_line(cli, small_corpus, monkeypatch, bad):
+    monkeypatch.setattr("harness.cli.translate.BLOCK_BYTES", 8)
+    monkeypatch.setattr(
+        sys, "stdin", io.TextIOWrapper(io.BytesIO("\ufeffété\r\n\nb\n".encode() + bad + b"\n"))
+    )
+    result = cli("translate", "--system", "copy", "--corpus", small_corpus)
+    assert (result.code, result.out) == (2, "été\n\nb\n")
+    assert "standard input, line 4: not UTF-8" in result.err

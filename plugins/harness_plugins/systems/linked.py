@@ -49,14 +49,22 @@ class Linked(System):
         return list(dict.fromkeys((self.options.memory, self.options.fallback)))
 
     def train(self, training: Training) -> None:
-        self._sources = list(dict.fromkeys(pair.source for pair in training.train))
+        self.retrain(training)
         self._threshold: float = self.options.threshold
-        if self.options.threshold is None:
+        if self.tunes:
             try:
                 self._threshold = self._tune(training.dev)
             except NotApplicableError as obstacle:
                 self._threshold = UNTUNED_THRESHOLD
                 self.host.note(f"The threshold is {UNTUNED_THRESHOLD}%, untuned: {obstacle}.")
+
+    @property
+    def tunes(self) -> bool:
+        return self.options.threshold is None
+
+    def retrain(self, training: Training) -> None:
+        self._sources = list(dict.fromkeys(pair.source for pair in training.train))
+        vars(self).pop("_index", None)
 
     def translate_batch(self, segments: Sequence[Segment]) -> list[Translation]:
         recalled = self.host.translate(self.options.memory, segments)

@@ -56,7 +56,7 @@ class Translator:
 
     def translate(self, sources: Sequence[str]) -> list[Translation]:
         stored = self._sentences
-        recalled = {source: recall(source, stored[source]) for source in sources if source in stored}
+        recalled = {source: recall(source, stored[source]) for source in stored.keys() & sources}
         return translate_all(sources, recalled, self.draft, self._surface)
 
     def draft(self, sources: Sequence[str], most: int = MOST_ALTERNATIVES) -> list[Draft]:

@@ -41,6 +41,17 @@ class Hybrid(System):
         if self.options.tune:
             self.translator.tune(training.dev)
 
+    @property
+    def tunes(self) -> bool:
+        return self.options.tune
+
+    def retrain(self, training: Training) -> None:
+        from harness_plugins.systems.hybrid.learning import learn
+
+        weights = self.translator.weights
+        del self.translator, self._tables  # Two sets of tables need not be in memory at once.
+        self.load({**learn(training, self.host), "weights": weights})
+
     def translate_batch(self, segments: Sequence[Segment]) -> list[Translation]:
         # Half of this is Python, so threads would only wait for each other; the host uses processes instead.
         return self.translator.translate([segment.source for segment in segments])

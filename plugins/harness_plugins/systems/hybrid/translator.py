@@ -65,7 +65,7 @@ class Translator:
     def translate(self, sources: Sequence[str]) -> list[Translation]:
         recalled = {
             source: recall(source, self._sentences[source], self._alternatives)
-            for source in sources
+            for source in set(sources)
             if source in self._sentences
         }
         return translate_all(sources, recalled, lambda new: list(map(self._draft, new)), self._surface)

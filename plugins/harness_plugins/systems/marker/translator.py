@@ -60,7 +60,7 @@ class Translator:
     def translate(self, sources: Sequence[str]) -> list[Translation]:
         recalled = {
             source: recall(source, self._sentences[source])
-            for source in sources
+            for source in set(sources)
             if source in self._sentences and not self._corrections.cover(normalise(source))
         }
         return translate_all(sources, recalled, self.draft, self._surface)

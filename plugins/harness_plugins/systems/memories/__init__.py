@@ -9,6 +9,8 @@ from harness_plugins.language.lexemes import content_lexemes, lexeme
 from harness_plugins.language.markers import Markers, function_words, markers_option
 from harness_plugins.language.tokens import Kind, kind, normalise
 
+MOST_ALTERNATIVES = 10
+
 
 class TrigramMemory(System):
     """Returns the translation of the stored source that holds most of the query's character trigrams."""
@@ -30,13 +32,17 @@ class TrigramMemory(System):
         from harness_plugins.systems.memories.trigrams import TrigramIndex
 
         seen = {source: self.match_string(source) for source in {pair.source for pair in training.train}}
-        ranked = ranked_translations([Pair(seen[pair.source], pair.target) for pair in training.train])
-        origins = {(seen[pair.source], pair.target): pair.source for pair in training.train}
-        # The index gives a tie to the earlier entry: the most frequent, then the latest.
-        strings = sorted(ranked, key=lambda string: ranked[string][0][1])[::-1]
+        oldest_first = sorted(training.train, key=lambda pair: pair.date or "")
+        ranked = ranked_translations(
+            [Pair(seen[pair.source], pair.target, date=pair.date) for pair in oldest_first]
+        )
+        origins = {(seen[pair.source], pair.target): pair for pair in oldest_first}
+        winners = {string: origins[string, own[0][0]] for string, own in ranked.items()}
+        # The index gives a tie to the earlier entry: the newest, then the most frequent, then the last seen.
+        strings = sorted(ranked, key=lambda string: (winners[string].date or "", ranked[string][0][1]))[::-1]
         self._index = TrigramIndex.build(strings, map(self.words, strings))
-        self._translations = [ranked[string] for string in strings]
-        self._sources = [origins[string, ranked[string][0][0]] for string in strings]
+        self._sources = [winners[string].source for string in strings]
+        self._translations = [_shares(ranked[string]) for string in strings]
 
     def translate(self, segment: Segment) -> Translation:
         query = self.match_string(segment.source)
@@ -45,12 +51,11 @@ class TrigramMemory(System):
             return Translation(segment.source, confidence=0.0)
         entry, score = match
         translations = self._translations[entry]
-        total = sum(count for _, count in translations)
         text = translations[0][0]
         return Translation(
             text,
             confidence=score,
-            alternatives=tuple(Alternative(target, count / total) for target, count in translations),
+            alternatives=tuple(Alternative(target, share) for target, share in translations),
             examples=(Example("sentence", self._sources[entry], text, f"M = {score:.1%}"),),
         )
 
@@ -109,6 +114,12 @@ class LexemeMemory(TrigramMemory):
     def load(self, tables: Tables) -> None:
         super().load(tables)
         self._markers = Markers.from_tables(tables["markers"])
+
+
+def _shares(ranked: Sequence[tuple[str, int]]) -> list[tuple[str, float]]:
+    """The first few of a source's translations, each with its share of all the source's uses."""
+    total = sum(count for _, count in ranked)
+    return [(target, count / total) for target, count in ranked[:MOST_ALTERNATIVES]]
 
 
 def _words(text: str) -> list[str]:
