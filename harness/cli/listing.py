@@ -38,7 +38,8 @@ def list_plugins(
         print_json({**found, "problems": setup.catalog.problems()})
         return
     _print(found, with_options=bool(names))
-    for problem in setup.catalog.problems():
+    held_back = [setup.held_back(category, name) for category in HOOKS for name in found[plural(category)]]
+    for problem in [*setup.catalog.problems(), *filter(None, held_back)]:
         warn(problem)
 
 

@@ -21,9 +21,10 @@ def sweep(
     """Make many runs: over corpora, directions, option values, sizes and folds."""
     from harness.cli.progress import progress_bars
     from harness.sweeps import sweep as sweeping
+    from harness.sweeps.plan import Plan
 
     with progress_bars() as progress:
-        summary = sweeping.sweep(sweeping.Plan(grid, systems, selection, request, plugins), progress)
+        summary = sweeping.sweep(Plan(grid, systems, selection, request, plugins), progress)
     if format == "json":
         print_json(summary.as_dict())
     else:

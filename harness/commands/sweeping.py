@@ -12,6 +12,7 @@ from harness.plugins.request import PluginRequest
 from harness.progress import no_progress
 from harness.runs.request import RunRequest, SystemsRequest
 from harness.sweeps import sweep as sweeping
+from harness.sweeps.plan import Plan
 from harness.sweeps.request import SweepRequest
 from harness.sweeps.summary import Summary
 
@@ -35,5 +36,5 @@ def sweep(
     }
     grid, chosen = take_request(SweepRequest, flags), take_request(SystemsRequest, flags)
     selection, plugins = take_request(CorpusRequest, flags), take_request(PluginRequest, flags)
-    plan = sweeping.Plan(grid, chosen, selection, build_request(RunRequest, "sweep", flags), plugins)
+    plan = Plan(grid, chosen, selection, build_request(RunRequest, "sweep", flags), plugins)
     return sweeping.sweep(plan, no_progress)

@@ -12,12 +12,15 @@ def option(
     high: float | None = None,
     metavar: str | None = None,
     resumable: bool = False,
+    guarded: bool = False,
 ) -> Any:
     """A field of an `Options` dataclass, with its line of help and any bounds. With no default it is required.
 
     A `resumable` option, such as a number of retries, does not change results, and so may change on `--resume`.
+    A `guarded` option decides what program runs or where a key goes, so a file cannot set it unasked.
     """
-    metadata = {"help": help, "low": low, "high": high, "metavar": metavar, "resumable": resumable}
+    metadata = {"help": help, "low": low, "high": high, "metavar": metavar}
+    metadata |= {"resumable": resumable, "guarded": guarded}
     if isinstance(default, dict):
         return field(default_factory=default.copy, kw_only=True, metadata=metadata)
     return field(default=default, kw_only=True, metadata=metadata)

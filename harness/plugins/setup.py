@@ -5,17 +5,21 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Any, Self, cast, get_type_hints
 
 from harness.digests import KnownFile
 from harness.errors import HarnessError, unknown_name
 from harness.plugins.base import Plugin
 from harness.plugins.config import Config, NamedTables, read_config
+from harness.plugins.consent import Consent, HeldBackError, not_given
 from harness.plugins.corpus import CorpusSource
 from harness.plugins.discovery import IMPORT_SECONDS, BrokenPluginError, Catalog, discover
-from harness.plugins.options import build_options, plain_options
+from harness.plugins.options import build_options, is_required, plain_options
 from harness.plugins.origins import HOOKS, Category, Offer, plural
+from harness.plugins.secrets import COMMAND, is_withheld, outline
 from harness.plugins.spec import Spec
+from harness.plugins.system import Outputs, System
+from harness.text import shell_word
 
 KIND = "kind"
 """The key that makes a new name an instance of a plugin: `kind = "openai"`."""
@@ -44,10 +48,13 @@ def parse_settings(settings: Sequence[str], flag: str = "--set") -> dict[str, di
 
 
 class Setup:
-    def __init__(self, catalog: Catalog, config: Config, settings: NamedTables) -> None:
+    def __init__(
+        self, catalog: Catalog, config: Config, settings: NamedTables, consent: Consent | None = None
+    ) -> None:
         self.catalog = catalog
         self.config = config
         self.settings = settings
+        self.consent = consent or Consent()
 
     @classmethod
     def load(
@@ -57,11 +64,13 @@ class Setup:
         config: Path | None = None,
         timeout: float = IMPORT_SECONDS,
         strict: Sequence[str] | None = None,
+        consent: Consent | None = None,
     ) -> Self:
         """`settings` are `NAME.OPTION=VALUE` strings, or options by name. Unknown names are refused:
-        any, or only those in `strict`."""
+        any, or only those in `strict`. With no `consent`, all the arguments are the user's own word."""
         tables = settings if isinstance(settings, Mapping) else parse_settings(settings)
-        setup = cls(discover(plugins, timeout), read_config(config), tables)
+        consent = consent or Consent(config=config is not None)
+        setup = cls(discover(plugins, timeout), read_config(config), tables, consent)
         setup._refuse_unknown_names(list(tables) if strict is None else strict)
         return setup
 
@@ -87,8 +96,101 @@ class Setup:
             raise unknown_name(category, name, self.names(category))
         return self.catalog.find(category, str(table.get(KIND, name)))
 
+    def allow(self, *names: str) -> None:
+        """The user has named these systems or metrics."""
+        self.consent = replace(self.consent, names=tuple(dict.fromkeys([*self.consent.names, *names])))
+
+    def is_engine(self, name: str) -> bool:
+        """Whether the name is that of a system that an outside engine translates for."""
+        with suppress(HarnessError):
+            return _is_engine(self.offer("system", name).plugin)
+        return False
+
+    def reaches_outside(self, systems: Sequence[str]) -> bool:
+        """Whether the user has allowed anything that would be held back from someone else."""
+        stranger = Setup(
+            self.catalog, self.config, self.settings, Consent(foreign=not_given(self.settings, {}))
+        )
+        return (
+            any(COMMAND in table for table in self.settings.values())
+            or any(map(self.is_engine, systems))
+            or any(stranger.held_back(category, name) for category in HOOKS for name in self.names(category))
+        )
+
+    def held_back(self, category: Category, name: str) -> str | None:
+        """Why the plugin may not be made as it is set, and how to allow it. None if it may."""
+        try:
+            plugin = self.offer(category, name).plugin
+        except HarnessError:
+            return None
+        filed, typed = self._tables(category, name)
+        declared = fields(plugin.Options)
+        for_all = {field.name: self._for_all[field.name] for field in declared if field.name in self._for_all}
+        given = for_all | typed
+        if is_withheld(given.get(COMMAND)):
+            return (
+                f"the command of {name} is not in the folder, and there is no record that you started it; "
+                f"give it with --set {shell_word(f'{name}.{COMMAND}')}=CMD"
+            )
+        foreign = {key for key in given if key in self.consent.foreign.get(name if key in typed else ALL, ())}
+        guarded = {field.name for field in declared if field.metadata.get("guarded") or field.name == COMMAND}
+        if name != plugin.name and name in self.catalog.names(category) and not issubclass(plugin, Outputs):
+            guarded.add(KIND)
+        stray = set() if self.consent.config else guarded & (filed.keys() - given.keys())
+        overridden = {key for key in filed if _is_engine(plugin) and filed[key] != given.get(key)}
+        foreign &= guarded | overridden
+        if not stray and not foreign:
+            return None
+        # Who names a system that a file defines does not ask for what a folder lays over that.
+        can_be_named = self._needs_defining(category, name) and not (foreign and filed)
+        if can_be_named and (name in self.consent.names or name in self._set_to_be_used()):
+            return None
+        naming = f"name it in --{plural(category)}, or " if can_be_named else ""
+        if stray:
+            return (
+                f"{name} is held back, as {self.config.path} sets its {' and '.join(sorted(stray))}; read that "
+                f"file, and to allow it {naming}add --config {shell_word(str(self.config.path))}"
+            )
+        again = " ".join(f"--set {shell_word(f'{name}.{key}')}=..." for key in sorted(foreign))
+        return (
+            f"{name} is held back, as the folder sets its {' and '.join(sorted(foreign))}, and there is no record "
+            f"that you started it; read its run.json or sweep.json, and to allow it {naming}give {again}"
+        )
+
+    def _needs_defining(self, category: Category, name: str) -> bool:
+        """Whether who names it must know of its definition. To name `deepl` is not to ask what a file made of it."""
+        if category not in ("system", "metric") or name == ALL:
+            return False
+        if KIND in self.settings.get(name, {}) and KIND not in self.consent.foreign.get(name, ()):
+            return False
+        plugin = self.offer(category, name).plugin
+        owners = [offer.plugin for offer in self.catalog.offers if offer.plugin.name == name]
+        return not owners or (owners == [plugin] and any(map(is_required, fields(plugin.Options))))
+
+    def _set_to_be_used(self) -> list[str]:
+        """The systems that the user named in the options of another, as in `--set linked.fallback=mine`."""
+        used = []
+        for name, table in self.settings.items():
+            with suppress(HarnessError):
+                plugin = cast(type[System], self.offer("system", name).plugin)
+                hints = get_type_hints(plugin.Options) if plugin.uses is not System.uses else {}
+                own = _spelled(table).items()
+                foreign = self.consent.foreign.get(name, ())
+                used += [
+                    value for key, value in own if hints.get(key) in (str, str | None) and key not in foreign
+                ]
+        return used
+
     def options(self, category: Category, name: str) -> Any:
-        """The typed options, with every path absolute. `--set` overrides the file."""
+        """The typed options, with every path absolute. `--set` overrides the file.
+
+        No plugin is made without them, so this is where one is held back.
+        """
+        if reason := self.held_back(category, name):
+            raise HeldBackError(reason)
+        return self._options(category, name)
+
+    def _options(self, category: Category, name: str) -> Any:
         self._refuse_unknown_tables(category)
         plugin = self.offer(category, name).plugin
         filed, typed = self._tables(category, name)
@@ -110,15 +212,18 @@ class Setup:
         files = {str(path): KnownFile.at(path) for path in paths if path.is_file()}
         resumable = frozenset(field.name for field in fields(options) if field.metadata.get("resumable"))
         paths_exist = all(path.exists() for path in paths)
+        plain = plain_options(options)
+        command = plain[COMMAND] if isinstance(plain.get(COMMAND), str) else None
         return Spec(
             category,
             name,
             offer.plugin.name,
             offer.origin,
-            plain_options(options),
+            {**plain, COMMAND: outline(command)} if command else plain,
             files,
             paths_exist,
             resumable,
+            command,
         )
 
     def portable_settings(self) -> dict[str, dict[str, Any]]:
@@ -130,7 +235,7 @@ class Setup:
                 if not typed and not self._for_all:
                     continue
                 with suppress(HarnessError):
-                    for key, value in vars(self.options(category, name)).items():
+                    for key, value in vars(self._options(category, name)).items():
                         table = tables[name] if key in typed else tables.get(ALL, {})
                         if key in table and any(isinstance(item, Path) for item in _items(value)):
                             table[key] = value
@@ -194,6 +299,13 @@ class Setup:
                 declared = {field.name for field in fields(self.offer(category, name).plugin.Options)}
                 for key in self._tables(category, name)[1].keys() - declared - {KIND}:
                     raise unknown_name(f"{name} option", key, declared)
+
+
+def _is_engine(plugin: type[Plugin]) -> bool:
+    if not issubclass(plugin, System) or issubclass(plugin, Outputs):
+        return False
+    declares = ("destination", "leaves_machine", "downloads")
+    return plugin.is_external or any(getattr(plugin, name) is not getattr(System, name) for name in declares)
 
 
 def _spelled(table: Mapping[str, Any]) -> dict[str, Any]:

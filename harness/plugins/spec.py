@@ -1,13 +1,14 @@
 """A plugin with its name and options settled: the recipe from which any process can make it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from harness.digests import KnownFile, digest
 from harness.plugins.options import build_options
 from harness.plugins.origins import Category, Origin, load_offers
+from harness.plugins.secrets import COMMAND
 
 
 @dataclass(frozen=True)
@@ -18,12 +19,14 @@ class Spec:
     """The plugin's own name."""
     origin: Origin
     options: Mapping[str, Any]
-    """As JSON holds them."""
+    """As JSON holds them, and fit to store: a command line is there only in outline."""
     files: Mapping[str, KnownFile]
     """The files that the options name, by path."""
     paths_exist: bool
     resumable: frozenset[str]
     """The options that no result depends on."""
+    command: str | None = field(default=None, repr=False)
+    """The whole command line, if it has one."""
 
     @property
     def fingerprint(self) -> str:
@@ -49,4 +52,5 @@ class Spec:
                 return [replaced(item) for item in value]
             return stand_in(self.files[value]) if isinstance(value, str) and value in self.files else value
 
-        return {key: replaced(value) for key, value in self.options.items()}
+        options = {**self.options, COMMAND: self.command} if self.command else self.options
+        return {key: replaced(value) for key, value in options.items()}

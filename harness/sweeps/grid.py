@@ -12,7 +12,9 @@ from harness.corpus.raw_corpus import RawCorpus
 from harness.corpus.request import CorpusRequest
 from harness.corpus.resolve import read_raw
 from harness.errors import HarnessError
+from harness.plugins.consent import HeldBackError
 from harness.plugins.options import build_options, plain_options
+from harness.plugins.secrets import COMMAND
 from harness.plugins.setup import ALL, KIND, Setup, parse_settings
 from harness.records import Corpus
 from harness.sweeps.request import SweepRequest
@@ -64,9 +66,19 @@ def variants(vary: Sequence[str], setup: Setup) -> dict[str, dict[str, dict[str,
             [(key.replace("-", "_"), value.strip()) for value in values.split(",")]
             for key, values in table.items()
         ]
+        # The variants' options will pass for the user's own, so those from a file must not name what is held back.
+        for key in base.keys() - {choice[0][0] for choice in choices}:
+            if isinstance(base[key], str) and (reason := setup.held_back("system", base[key])):
+                raise HeldBackError(reason)
+        commands = [value for choice in choices for key, value in choice if key == COMMAND]
         named = {}
         for combination in product(*choices):
-            name = " ".join([system, *(f"{key}={value}" for key, value in combination)])
+            # A command may hold a key, and names are everywhere in the folder, so it goes by its number.
+            labels = [
+                f"{key}={commands.index(value) + 1 if key == COMMAND else value}"
+                for key, value in combination
+            ]
+            name = " ".join([system, *labels])
             options = build_options(plugin.Options, system, {**base, **dict(combination)})
             named[name] = {**plain_options(options), KIND: plugin.name}
             if len(named) > MOST_VARIANTS:

@@ -1,63 +1,28 @@
 """Carrying out a sweep: its runs share one pool of workers, and each is an ordinary run folder."""
 
-import json
 from collections.abc import Callable, Mapping
-from contextlib import chdir
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, get_type_hints
+from typing import Any
 
-from harness.corpus.request import CorpusRequest
 from harness.errors import HarnessError
-from harness.plugins.flags import build_request, given_flags
-from harness.plugins.options import plain_options
-from harness.plugins.request import PluginRequest
 from harness.plugins.setup import ALL
 from harness.progress import Progress, log
 from harness.runs.planning.inputs import read_inputs, split_names
 from harness.runs.planning.metrics import choose_metrics
-from harness.runs.request import RunRequest, Supplied, SystemsRequest
+from harness.runs.request import Supplied, SystemsRequest
 from harness.runs.runner import conduct
 from harness.runs.stopping import advice_on_stop, start_or_resume
-from harness.store.files import file_name, reading, write_json, write_text
+from harness.store.files import file_name, write_json, write_text
 from harness.store.writer import locked, new_folder, refuse_occupied
 from harness.sweeps.grid import Point, points, variants
-from harness.sweeps.request import SweepRequest
+from harness.sweeps.plan import Plan, resumed
 from harness.sweeps.summary import Result, Summary, results_of
 from harness.workers.opening import open_pool
 from harness.workers.threads import together
 
-PLAN, SUMMARY, PAGE = "sweep.json", "summary.json", "summary.html"
-_MAY_CHANGE = ("jobs", "scheduler", "timeout", "resume")
-"""What `--resume` takes from its own command line, as no result depends on it."""
-
-
-@dataclass(frozen=True)
-class Plan:
-    grid: SweepRequest
-    systems: SystemsRequest
-    selection: CorpusRequest
-    request: RunRequest
-    plugins: PluginRequest
-
-    def write(self, folder: Path) -> None:
-        flags = {name: plain_options(request) for name, request in vars(self).items()}
-        write_json(folder / PLAN, {"started_in": str(Path.cwd()), **flags})
-
-    @classmethod
-    def read(cls, folder: Path) -> tuple[Self, Path]:
-        """The plan, and the folder to which its paths are relative."""
-        if not (folder / PLAN).is_file():
-            raise HarnessError(
-                f"{folder} is not a sweep (it has no {PLAN}); name the folder that the sweep printed"
-            )
-        with reading(folder / PLAN):
-            data = json.loads((folder / PLAN).read_bytes())
-            requests = {
-                name: build_request(kind, name, data[name]) for name, kind in get_type_hints(cls).items()
-            }
-            return cls(**requests), Path(data["started_in"])
+SUMMARY, PAGE = "summary.json", "summary.html"
 
 
 def sweep(plan: Plan, progress: Progress) -> Summary:
@@ -66,20 +31,17 @@ def sweep(plan: Plan, progress: Progress) -> Summary:
             refuse_occupied(plan.request.out)
         return _carry_out(plan, lambda: plan.request.out or new_folder("sweep"), progress)
     folder = Path(plan.request.resume).absolute()
-    stored, started_in = Plan.read(folder)
-    for name, given in vars(plan).items():
-        for flag, value in given_flags(given).items():
-            if flag not in _MAY_CHANGE and value != getattr(getattr(stored, name), flag):
-                raise HarnessError(
-                    f"--{flag.replace('_', '-')} is not as it was in {folder}; leave it out, or start anew"
-                )
-    request = replace(stored.request, **{flag: getattr(plan.request, flag) for flag in _MAY_CHANGE})
-    with chdir(started_in if started_in.is_dir() else Path.cwd()):
-        return _carry_out(replace(stored, request=request), lambda: folder, progress)
+    with resumed(plan, folder) as stored:
+        summary = _carry_out(stored, lambda: folder, progress)
+        # Its runs have now accepted what this command line allowed, so it need not be allowed again.
+        if plan.allows_anything:
+            stored.write(folder)
+    return summary
 
 
 def _carry_out(plan: Plan, choose_folder: Callable[[], Path], progress: Progress) -> Summary:
     setup = plan.plugins.setup()
+    setup.allow(*plan.named)
     systems, settings = _with_variants(plan.systems, variants(plan.grid.vary, setup))
     grid = points(plan.grid, plan.selection, setup)
     supplied = Supplied(settings)

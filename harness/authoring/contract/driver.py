@@ -57,6 +57,7 @@ class Examination:
         """Check all that goes by `name`, or is in the file `name`. Raises HarnessError if it cannot."""
         files = [*self.plugins, *([Path(name)] if name.endswith(".py") else [])]
         setup = Setup.load(self.settings, files, self.config, self.timeout)
+        setup.allow(name)
         try:
             subjects = _subjects(name, setup)
         except BrokenPluginError as error:

@@ -109,6 +109,7 @@ def _make_suite(trial: Trial) -> Suite:
     from harness.authoring.contract.systems import SystemSuite
 
     setup = Setup.load(trial.settings, trial.plugins, trial.config)
+    setup.allow(trial.name)
     if trial.category == "experiment":
         return Suite(trial.category, trial.name, setup)
     if trial.category == "corpus":

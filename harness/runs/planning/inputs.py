@@ -10,16 +10,19 @@ from harness import defaults
 from harness.corpus.request import CorpusRequest
 from harness.corpus.scoring_set import read_scoring_set
 from harness.errors import HarnessError
+from harness.plugins.consent import Consent, HeldBackError, holding_files, not_given
 from harness.plugins.flags import build_request, given_flags
 from harness.plugins.options import plain_options, split_list
 from harness.plugins.request import PluginRequest
+from harness.plugins.secrets import without_command
 from harness.plugins.setup import ALL, KIND, Setup, anchored, parse_settings, split_assignment
 from harness.progress import log
 from harness.records import Corpus, Pair
 from harness.runs.request import RunRequest, ScoringFiles, Supplied, SystemsRequest
 from harness.store.files import reading
-from harness.store.plain import from_plain
+from harness.store.plain import from_plain, to_plain
 from harness.store.run import Run
+from harness.store.state import new_ticket, recall, remember
 
 Settings = dict[str, dict[str, Any]]
 
@@ -37,6 +40,20 @@ class Recipe:
     named: tuple[str, ...] = ()
     """The systems that the user named, as one must be to send text away."""
     timeout: float = defaults.TIMEOUT
+    ticket: str = ""
+    """Set if the user who ran it keeps a `Record` of it."""
+
+
+@dataclass(frozen=True)
+class Record:
+    """What a run folder must not hold or cannot vouch for. It is kept in the user's state folder."""
+
+    settings: Mapping[str, Mapping[str, Any]]
+    """With whole command lines."""
+    consent: Consent
+    plugins: tuple[str, ...] = ()
+    """The files that this user gave."""
+    named: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -69,18 +86,38 @@ def read_inputs(
     supplied: Supplied,
 ) -> Inputs:
     previous = Run.find(request.resume) if request.resume else None
-    earlier = _stored_recipe(previous) if previous else Recipe()
+    earlier, record = _stored(previous) if previous else (Recipe(), Record({}, Consent()))
     added = _added_systems(systems, source)
-    settings = _merged(earlier.settings, added, parse_settings(plugins.set), supplied.settings)
-    setup, recipe = _set_up(settings, plugins, replace(earlier, timeout=request.timeout or earlier.timeout))
     chosen = split_names(systems.systems, "--systems")
     if systems.systems is None and not previous:
         chosen = [ALL]
+    setup, recipe, record = _set_up(
+        replace(earlier, timeout=request.timeout or earlier.timeout),
+        record,
+        _merged(added, parse_settings(plugins.set), supplied.settings),
+        plugins,
+        [*chosen, *added],
+    )
+    setup.allow(*split_names(request.metrics, "--metrics"))
     _refuse_shadowing(setup, [*added, *supplied.outputs], chosen)
-    recipe = replace(recipe, named=tuple(dict.fromkeys([*earlier.named, *chosen, *added])))
+    if previous:
+        _refuse_going_without(
+            previous, setup, [file for file in recipe.plugins if file not in record.plugins]
+        )
     listed = (*(_still_wanted(previous, setup) if previous else ()), *chosen, *added, *supplied.outputs)
-    with_corpus = partial(Inputs, setup, systems=listed, previous=previous, outputs=supplied.outputs)
+    inputs = _with_corpus(source, setup, recipe, previous, added)
+    recipe = _remembered(inputs.recipe, replace(record, consent=setup.consent), setup)
+    return replace(inputs, systems=listed, outputs=supplied.outputs, recipe=recipe)
 
+
+def _with_corpus(
+    source: CorpusRequest | Corpus | ScoringFiles,
+    setup: Setup,
+    recipe: Recipe,
+    previous: Run | None,
+    added: Settings,
+) -> Inputs:
+    with_corpus = partial(Inputs, setup, systems=(), previous=previous)
     if isinstance(source, Corpus):
         return with_corpus(
             source, recipe=replace(recipe, has_source=any(pair.source for pair in source.test))
@@ -107,22 +144,68 @@ def _load(request: CorpusRequest, setup: Setup) -> Corpus:
     return resolve_corpus(request, setup)
 
 
-def _set_up(settings: Settings, plugins: PluginRequest, earlier: Recipe) -> tuple[Setup, Recipe]:
+def _set_up(
+    earlier: Recipe, record: Record, given: Settings, plugins: PluginRequest, named: Sequence[str]
+) -> tuple[Setup, Recipe, Record]:
     """A resumed run can do without a plugin that has gone, as long as its work is complete."""
-    files = [*(Path(path) for path in earlier.plugins if Path(path).exists()), *plugins.plugin]
-    config = plugins.config or (
-        Path(earlier.config) if earlier.config and Path(earlier.config).exists() else None
-    )
-    fresh = [name for name, table in settings.items() if table != earlier.settings.get(name)]
-    setup = Setup.load(settings, files, config, earlier.timeout, strict=fresh)
+    files = [*(Path(path) for path in record.plugins if Path(path).exists()), *plugins.plugin]
+    kept = Path(earlier.config) if earlier.config and Path(earlier.config).exists() else None
+    settings = _merged(record.settings, given)
+    fresh = [name for name, table in settings.items() if table != record.settings.get(name)]
+    is_vouched = plugins.config is not None or (kept is not None and record.consent.config)
+    consent = Consent((), is_vouched, not_given(record.consent.foreign, given))
+    setup = Setup.load(settings, files, plugins.config or kept, earlier.timeout, fresh, consent)
     for problem in setup.catalog.problems():
         log.warning(problem)
-    return setup, replace(
-        earlier,
-        settings=setup.portable_settings(),
-        plugins=tuple(dict.fromkeys(str(path.absolute()) for path in files)),
-        config=str(setup.config.path.absolute()) if setup.config.path else None,
+    # A name that was given earlier does not speak for a harness.toml that the run has never seen.
+    unseen = set() if is_vouched or kept else {*setup.config.systems, *setup.config.metrics}
+    setup.allow(*(name for name in record.consent.names if name not in unseen), *named)
+    still_named = [name for name in record.named if name not in unseen or KIND in settings.get(name, {})]
+    loaded = tuple(dict.fromkeys(str(path.absolute()) for path in files))
+    held = [path for path in earlier.plugins if path not in (*record.plugins, *loaded)]
+    record = Record(
+        setup.portable_settings(), setup.consent, loaded, tuple(dict.fromkeys([*still_named, *named]))
     )
+    recipe = replace(
+        earlier,
+        settings={name: without_command(table) for name, table in record.settings.items()},
+        plugins=(*loaded, *held),
+        config=str(setup.config.path.absolute()) if setup.config.path else None,
+        named=record.named,
+    )
+    return setup, recipe, record
+
+
+def _stored(run: Run) -> tuple[Recipe, Record]:
+    """With no record, nothing that the folder says counts as the user's word."""
+    with reading(run.paths.manifest):
+        recipe = from_plain(Recipe, run.manifest.request)
+        if recipe.ticket and (remembered := recall(run.manifest.request)):
+            return recipe, from_plain(Record, remembered)
+    return recipe, Record(recipe.settings, Consent(foreign=not_given(recipe.settings, {})))
+
+
+def _remembered(recipe: Recipe, record: Record, setup: Setup) -> Recipe:
+    """Most runs start no program and reach no engine, and leave no record."""
+    if not (record.plugins or setup.reaches_outside(record.named)):
+        return replace(recipe, ticket="")
+    recipe = replace(recipe, ticket=new_ticket())
+    remember(to_plain(recipe), to_plain(record))
+    return recipe
+
+
+def _refuse_going_without(previous: Run, setup: Setup, held_files: Sequence[str]) -> None:
+    """Before anything is touched: to go on without what is held back would cost the run a row or a metric."""
+    manifest = previous.manifest
+    for name, entry in manifest.metrics.items():
+        if entry.status != "failed" and (reason := setup.held_back("metric", name)):
+            raise HeldBackError(reason)
+    unfinished = {name for name, entry in manifest.systems.items() if entry.status != "ok"}
+    is_lacking = unfinished - {*setup.names("system")} or manifest.metrics.keys() - setup.names("metric")
+    if present := [file for file in held_files if Path(file).exists()]:
+        if is_lacking:
+            raise HeldBackError(holding_files(present))
+        log.warning(holding_files(present))
 
 
 def _still_wanted(previous: Run, setup: Setup) -> list[str]:
@@ -130,11 +213,6 @@ def _still_wanted(previous: Run, setup: Setup) -> list[str]:
     known = {*setup.names("system"), *(origin.name for origin in setup.catalog.broken)}
     entries = previous.manifest.systems
     return [name for name, entry in entries.items() if name in known or entry.status != "failed"]
-
-
-def _stored_recipe(run: Run) -> Recipe:
-    with reading(run.paths.manifest):
-        return from_plain(Recipe, run.manifest.request)
 
 
 def _added_systems(systems: SystemsRequest, source: object) -> Settings:
@@ -147,7 +225,9 @@ def _added_systems(systems: SystemsRequest, source: object) -> Settings:
         for text in texts:
             name, value = split_assignment(flag, text, form)
             if name in (*added, ALL):
-                raise HarnessError(f"the name '{name}' is taken; give {value} another with {flag} {form}")
+                raise HarnessError(f"the name '{name}' is taken; choose another in {flag} {form}")
+            if key == "command" and name.split()[0] == "env" and name.split()[1:]:
+                raise HarnessError(f"{flag} needs a name before env; write it as {flag} NAME='env ...'")
             added[name] = {KIND: kind, key: value, **extra}
     return added
 

@@ -6,7 +6,7 @@ never waits, needs no way to call back, and can be on any machine.
 
 import gc
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +14,8 @@ from harness.digests import KnownFile
 from harness.errors import HarnessError, NotApplicableError, explain
 from harness.hosting.host import Conditions, locate
 from harness.hosting.needs import Need, TrainingData
+from harness.plugins.secrets import hide_command
+from harness.plugins.spec import Spec
 
 
 class Lacking(BaseException):
@@ -34,10 +36,13 @@ class WorkError(Exception):
         self.traceback = traceback
 
     @classmethod
-    def of(cls, error: BaseException) -> Self:
-        is_bug = not isinstance(error, HarnessError)
-        trace = "".join(traceback.format_exception(error)) if is_bug else None
-        return cls(explain(error), isinstance(error, NotApplicableError), trace)
+    def of(cls, error: BaseException, specs: Iterable[Spec] = ()) -> Self:
+        """It is going to be stored, so it must not repeat the command of any plugin that was at work."""
+        reason = explain(error)
+        trace = "" if isinstance(error, HarnessError) else "".join(traceback.format_exception(error))
+        for command in filter(None, (spec.command for spec in specs)):
+            reason, trace = hide_command(reason, command), hide_command(trace, command)
+        return cls(reason, isinstance(error, NotApplicableError), trace or None)
 
 
 class WorkerState:
@@ -80,7 +85,9 @@ def perform(
     except Lacking as lacking:
         return lacking
     except BaseException as error:
-        return WorkError.of(error)
+        # A task is for one plugin, or for a list of metrics.
+        subjects = arguments[0] if arguments and isinstance(arguments[0], list | tuple) else arguments[:1]
+        return WorkError.of(error, [spec for spec in subjects if isinstance(spec, Spec)])
 
 
 def clear(state: WorkerState) -> None:

@@ -21,7 +21,7 @@ def describe(state: WorkerState, spec: Spec) -> tuple[Profile, WorkError | None]
     try:
         system.check()
     except HarnessError as error:
-        return Profile.of(system), WorkError.of(error)
+        return Profile.of(system), WorkError.of(error, [spec])
     return Profile.of(system), None
 
 

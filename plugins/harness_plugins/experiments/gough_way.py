@@ -48,8 +48,12 @@ class GoughWay(Experiment):
 
     @dataclass(frozen=True)
     class Options:
-        engine: str | None = option("apertium", help="The outside engine to compare with, or none.")
-        reverse_engine: str | None = option("apertium", help="The same, for the other direction.")
+        engine: str | None = option(
+            "apertium", help="The outside engine to compare with, or none.", guarded=True
+        )
+        reverse_engine: str | None = option(
+            "apertium", help="The same, for the other direction.", guarded=True
+        )
         corrections: Path | None = option(None, help="Corrected words, for the corpus's own direction.")
         reverse_corrections: Path | None = option(None, help="Corrected words, for the other direction.")
 
