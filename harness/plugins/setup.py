@@ -134,7 +134,8 @@ class Setup:
             )
         foreign = {key for key in given if key in self.consent.foreign.get(name if key in typed else ALL, ())}
         guarded = {field.name for field in declared if field.metadata.get("guarded") or field.name == COMMAND}
-        if name != plugin.name and name in self.catalog.names(category) and not issubclass(plugin, Outputs):
+        needs_asking = _is_engine(plugin) or not getattr(plugin, "by_default", True)
+        if name != plugin.name and name in self.catalog.names(category) and needs_asking:
             guarded.add(KIND)
         stray = set() if self.consent.config else guarded & (filed.keys() - given.keys())
         overridden = {key for key in filed if _is_engine(plugin) and filed[key] != given.get(key)}

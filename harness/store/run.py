@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from harness.errors import HarnessError
 from harness.records import Translation
+from harness.store.commands import without_commands
 from harness.store.files import file_name, load_versioned, reading
 from harness.store.manifest import FORMAT, Manifest
 from harness.store.plain import from_plain
@@ -103,7 +104,7 @@ class Run:
             raise HarnessError(f"{folder} is not a run folder (it has no run.json); name one, or 'latest'")
         with reading(self.paths.manifest):
             data = load_versioned(self.paths.manifest.read_bytes(), folder, FORMAT)
-            self.manifest = from_plain(Manifest, data)
+            self.manifest = without_commands(from_plain(Manifest, data))
         self._translations: dict[str, tuple[Translation, ...]] = {}
 
     @classmethod

@@ -239,6 +239,22 @@ def test_a_run_of_the_first_release_resumes_once_allowed(desk):
     assert KEY not in all_text("run")
 
 
+def test_a_key_that_the_first_release_stored_reaches_no_report(desk):
+    command = f"env KEY={KEY} {desk.command}"
+    desk.run("--systems", "copy", "--command", f"mine={desk.command}", "--out", "good")
+    desk.unfinished("--systems", "copy", "--command", f"mine={command}")
+    for run in ("good", "run"):
+        desk.edit(as_first_release(command), f"{run}/run.json")
+    desk.edit(lambda data: data["systems"]["mine"].update(reason=f"its stderr ends: refused {KEY}"))
+    shown = desk.cli("compare", "good", "run").out
+    assert "refused [key]" in shown
+    for suffix in ("txt", "json", "html", "md", "tex", "csv", "xlsx"):
+        assert desk.cli("report", "run", "-o", f"saved/report.{suffix}").code == 0
+    # Adding to a finished run takes the key out of its folder.
+    assert desk.cli("run", "--resume", "good", "--metrics", "chrf").code == 0
+    assert KEY not in shown + all_text("saved") + all_text("good")
+
+
 def test_a_sweep_is_resumed_by_who_started_it_and_by_who_repeats_its_flags(desk):
     added = ["--command", f"mine=env KEY={KEY} {desk.command}", "--plugin", "own.py"]
     desk.unfinished("--systems", "own", *added, command="sweep")
