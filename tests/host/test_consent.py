@@ -53,6 +53,9 @@ class Desk:
         self.command = shlex.join([sys.executable, str(folder / "engine.py")])
         self.corpus = ["--test", "test.tsv", "--langs", "en-fr"]
         self.become("sender")
+        # Should a guard fail, the engine has no key, and stops before it connects to anything.
+        for variable in ("DEEPL_AUTH_KEY", "OTHER"):
+            monkeypatch.delenv(variable, raising=False)
 
     def become(self, user):
         self.monkeypatch.setenv("XDG_STATE_HOME", str(self.folder / "state" / user))
