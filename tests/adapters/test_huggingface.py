@@ -1,3 +1,4 @@
+import shutil
 import sys
 from importlib.util import find_spec
 
@@ -181,6 +182,13 @@ def test_a_model_that_never_ends_is_reported(untrained, notes):
 def test_a_folder_without_a_model_is_refused(tmp_path):
     with pytest.raises(HarnessError, match="cannot load"):
         translator(tmp_path)
+
+
+@needs_extra
+def test_a_model_without_its_tokenizer_is_refused(untrained, tmp_path):
+    shutil.copytree(untrained / "madlad", tmp_path / "bare", ignore=shutil.ignore_patterns("*.model"))
+    with pytest.raises(HarnessError, match="has no tokenizer files"):
+        translator(tmp_path / "bare")
 
 
 def test_a_missing_extra_says_how_to_install_it(monkeypatch):

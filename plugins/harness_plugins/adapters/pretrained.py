@@ -33,3 +33,21 @@ def loading(model: str, revision: str | None, kind: str) -> Iterator[dict[str, A
     except ImportError as error:
         reason = str(error).strip().partition("\n")[0]
         raise HarnessError(f"cannot load {name}: {reason}; {_INSTALL}") from None
+
+
+def load_tokenizer(source: dict[str, Any]) -> Any:
+    """Where the files are missing, transformers makes one to which every word is the unknown token."""
+    from huggingface_hub import try_to_load_from_cache
+    from transformers import AutoTokenizer
+
+    tokenizer, name = AutoTokenizer.from_pretrained(**source), source["pretrained_model_name_or_path"]
+
+    def has(file: str) -> bool:
+        if Path(name).is_dir():
+            return Path(name, file).exists()
+        return isinstance(try_to_load_from_cache(name, file, revision=source["revision"]), str)
+
+    files = tokenizer.vocab_files_names.values()
+    if files and not any(map(has, [*files, "tokenizer.json"])):
+        raise HarnessError(f"{name} has no tokenizer files; save the model's tokenizer beside it")
+    return tokenizer

@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import torch
-from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+from transformers import AutoModelForSeq2SeqLM
 
 from harness.api import Host, Segment, Translation
 from harness_plugins.adapters.huggingface_options import HuggingFaceOptions
 from harness_plugins.adapters.language_control import language_control
-from harness_plugins.adapters.pretrained import loading
+from harness_plugins.adapters.pretrained import load_tokenizer, loading
 
 LENGTH_STEP = 8
 """Sources are padded to a multiple of this, and batched only with others of that length. A segment's padding
@@ -27,7 +27,7 @@ class Model:
         torch.set_num_threads(min(host.threads, torch.get_num_threads()))
         with loading(options.model, options.revision, "a sequence-to-sequence model") as source:
             self._model = AutoModelForSeq2SeqLM.from_pretrained(**source).to(options.device).eval()
-            self._tokenizer = AutoTokenizer.from_pretrained(**source)
+            self._tokenizer = load_tokenizer(source)
         self._control = language_control(self._tokenizer, self._model, options, host.languages)
         if self._control.source_code:
             self._tokenizer.src_lang = self._control.source_code

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel
 
 from harness.api import HarnessError
-from harness_plugins.adapters.pretrained import loading
+from harness_plugins.adapters.pretrained import load_tokenizer, loading
 
 _TOKENS_AT_ONCE = 2048
 _ROWS_AT_ONCE = 2048
@@ -38,7 +38,7 @@ class Encoder:
                 raise HarnessError(f"{model} has {config.num_hidden_layers} layers; set layer to one of them")
             config.num_hidden_layers = layer
             self._model = AutoModel.from_pretrained(**source, config=config).to(device).eval()
-            self._tokenizer = AutoTokenizer.from_pretrained(**source)
+            self._tokenizer = load_tokenizer(source)
         # As in bert-score, so that the first word is spelt with the same tokens as any other.
         self._lead = " " if type(self._tokenizer).__name__ in ("RobertaTokenizer", "GPT2Tokenizer") else ""
         declared = self._tokenizer.model_max_length
