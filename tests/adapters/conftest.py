@@ -111,10 +111,11 @@ def keys():
 @pytest.fixture
 def clock(monkeypatch):
     """The client's time, which passes only when it waits, and then at once."""
-    clock, wait_until = SimpleNamespace(now=0.0), client.Client._wait_until
+    clock, wait_until = SimpleNamespace(now=0.0, lock=threading.Lock()), client.Client._wait_until
 
     def skip_to(self, moment):
-        clock.now = max(clock.now, moment)
+        with clock.lock:
+            clock.now = max(clock.now, moment)
         wait_until(self, moment)
 
     monkeypatch.setattr(client, "time", SimpleNamespace(monotonic=lambda: clock.now, time=client.time.time))

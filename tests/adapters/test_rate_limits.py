@@ -22,6 +22,10 @@ class Limiter:
     periods: int = 0
 
     def __call__(self, request):
+        with self.clock.lock:
+            return self.answer(request)
+
+    def answer(self, request):
         now = self.clock.now
         self.offences, self.periods = max(self.offences - (now // 600 - self.periods), 0), now // 600
         if self.offences >= self.ban_at:

@@ -34,7 +34,9 @@ class Apertium(System):
     @dataclass(frozen=True)
     class Options:
         mode: str | None = option(None, help="A name from `apertium -l`. Default: the corpus's languages.")
-        data: Path | None = option(None, help="The folder of a language pair that is not installed.")
+        data: Path | None = option(
+            None, help="The folder of a language pair that is not installed.", guarded=True
+        )
         mark_unknown: bool = option(False, help="Keep the marks *, @ and # on words it cannot translate.")
 
     options: Options

@@ -41,5 +41,6 @@ class MovingWindow:
 
     def refused(self, now: float) -> None:
         with self._lock:
-            self._limit = sum(count for moment, count in self._passed if moment >= now - WINDOW)
+            passed = sum(count for moment, count in self._passed if moment >= now - WINDOW)
+            self._limit = passed or self._limit
             self._forgiven_at = max(self._forgiven_at, now) + FORGIVEN_AFTER

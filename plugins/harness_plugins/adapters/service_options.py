@@ -10,12 +10,15 @@ from harness.api import HarnessError, option
 
 @dataclass(frozen=True)
 class ServiceOptions:
-    url: str | None = option(None, help="The server's address, if not the usual one.")
+    url: str | None = option(None, help="The server's address, if not the usual one.", guarded=True)
     key_variable: str | None = option(
-        None, help="The environment variable with the key, if not the usual one.", resumable=True
+        None,
+        help="The environment variable with the key, if not the usual one.",
+        resumable=True,
+        guarded=True,
     )
     proxy: str | None = option(
-        None, help="An HTTP proxy to go through. Proxy variables are ignored.", resumable=True
+        None, help="An HTTP proxy to go through. Proxy variables are ignored.", resumable=True, guarded=True
     )
     concurrency: int = option(4, help="Most requests under way at once.", low=1, high=64, resumable=True)
     retries: int = option(
