@@ -13,8 +13,19 @@ from harness.analysis.handover import Handover, advise
 from harness.analysis.outputs import OutputFacts, inspect_outputs
 from harness.analysis.parts import Part, Yardstick, gather, slice_scores
 from harness.analysis.ranking import Evidence, Ranking, rank
-from harness.analysis.resampling import ALPHA, SAMPLES, Floats, Scored, bootstrap, randomise, trial_count
-from harness.analysis.slices import BAND, DOCUMENT, Slice, cut_test_set
+from harness.analysis.resampling import (
+    ALPHA,
+    SAMPLES,
+    Floats,
+    Scored,
+    bootstrap,
+    p_digits,
+    randomise,
+    trial_count,
+)
+from harness.analysis.sampling import Design, DocumentWins, Sampling
+from harness.analysis.slices import BAND, DOCUMENT, Cut, Slice, cut_test_set
+from harness.analysis.typography import TypographyEffect, typography_effects
 from harness.plugins.metric import Metric
 from harness.store.run import Run
 
@@ -26,6 +37,7 @@ class Upset:
     band: str
     system: str
     p_adjusted: float
+    by_document: DocumentWins | None = None
 
 
 @dataclass(frozen=True)
@@ -44,6 +56,12 @@ class Analysis:
     without_source: bool = False
     samples: int = SAMPLES
     trials: int = 0
+    design: Design = Design()
+    typography: tuple[TypographyEffect, ...] = ()
+
+    @property
+    def p_digits(self) -> int:
+        return p_digits(self.trials)
 
 
 def analyse(run: Run, metrics: Mapping[str, Metric]) -> Analysis:
@@ -64,15 +82,20 @@ def analyse(run: Run, metrics: Mapping[str, Metric]) -> Analysis:
     documents = None
     if found := score_documents(run, primary):
         documents, cuts[DOCUMENT] = found
+    sampling = Sampling.of_run(run, run.manifest.resample)
+    # What is said of one document is said of its segments.
+    samplings = {DOCUMENT: Sampling.singly(len(sampling), seed)}
     parts = {
-        (kind, label): Part.of(members, seed)
+        (kind, label): Part.of(samplings.get(kind, sampling), members)
         for kind, cut in cuts.items()
         for label, members in cut.items()
         if members.any()
     }
-    wanted = [Part.whole(run.manifest.corpus.test, seed), *parts.values()]
-    loaded = [_load(run, yardstick, wanted) for yardstick in yardsticks.values()]
-    whole, *by_part = zip(*(scored for scored, _ in loaded), strict=True)
+    everything = Part.of(sampling)
+    loaded = [
+        _load(run, yardstick, [everything, *parts.values()], sampling) for yardstick in yardsticks.values()
+    ]
+    whole, *by_part = zip(*(scored for scored, _, _ in loaded), strict=True)
 
     trials = trial_count(math.comb(len(systems), 2))
     evidence = zip(
@@ -84,47 +107,69 @@ def analyse(run: Run, metrics: Mapping[str, Metric]) -> Analysis:
         strict=True,
     )
     rankings = {
-        yardstick.name: rank(systems, Evidence(scored, samples, p_values, by_segment, yardstick.sign > 0))
-        for yardstick, scored, samples, p_values, (_, by_segment) in evidence
+        yardstick.name: rank(
+            systems,
+            Evidence(
+                scored, samples, p_values, by_segment, yardstick.sign > 0, everything.count, by_document
+            ),
+        )
+        for yardstick, scored, samples, p_values, (_, by_segment, by_document) in evidence
     }
     slices: dict[str, list[Slice]] = {}
     for ((kind, label), part), scored in zip(parts.items(), by_part, strict=True):
-        rows = zip(yardsticks, slice_scores(scored, len(part), seed), strict=True)
+        rows = zip(yardsticks, slice_scores(scored, part, seed), strict=True)
         scores = {metric: dict(zip(systems, row, strict=True)) for metric, row in rows}
         slices.setdefault(kind, []).append(Slice(label, len(part), scores))
     bands = {label: scored[0] for (kind, label), scored in zip(parts, by_part, strict=True) if kind == BAND}
     checker = Checker(run.segments)
+    typography: tuple[TypographyEffect, ...] = ()
+    if folded := run.folded():
+        name = folded.metric
+        typography = typography_effects(run, folded, yardsticks[name], rankings[name], everything, trials)
     return Analysis(
         primary.name,
         calibrating.name,
         rankings,
         {kind: tuple(of_kind) for kind, of_kind in slices.items()},
-        _upsets(systems, rankings[primary.name], bands, seed),
+        _upsets(run, primary, rankings[primary.name], bands, cuts.get(BAND, {}), sampling),
         documents,
-        advise(run, primary),
-        {system: inspect_outputs(run, system, checker, primary, calibrating) for system in systems},
+        advise(run, primary, sampling),
+        {system: inspect_outputs(run, system, checker, primary, calibrating, sampling) for system in systems},
         without_source=run.segments[0].source is None,
         trials=trials,
+        design=sampling.design,
+        typography=typography,
     )
 
 
-def _load(run: Run, metric: Yardstick, parts: Sequence[Part]) -> tuple[list[Scored], list[Floats]]:
-    """The systems on each part, and their segment scores."""
-    segment_scores = []
+def _load(
+    run: Run, metric: Yardstick, parts: Sequence[Part], sampling: Sampling
+) -> tuple[list[Scored], list[Floats], list[Floats]]:
+    """The systems on each part; their segment scores; and, if documents are too few, their score in each."""
+    segment_scores: list[Floats] = []
+    document_scores: list[Floats] = []
 
     def statistics(system: str) -> Floats:
         measures = run.measures(metric.name, system)
         segment_scores.append(measures.scores)
+        if sampling.design.too_few_documents:
+            document_scores.extend(sampling.document_scores(Scored(measures.statistics[None], metric.score)))
         return measures.statistics
 
-    return gather(map(statistics, run.ranked_systems), metric.score, parts), segment_scores
+    return gather(map(statistics, run.ranked_systems), metric.score, parts), segment_scores, document_scores
 
 
 def _upsets(
-    systems: list[str], ranking: Ranking, bands: Mapping[str, Scored], seed: int
+    run: Run,
+    metric: Yardstick,
+    ranking: Ranking,
+    bands: Mapping[str, Scored],
+    members: Cut,
+    sampling: Sampling,
 ) -> tuple[Upset, ...]:
     if not ranking.standings:
         return ()
+    systems = run.ranked_systems
     leader = systems.index(next(iter(ranking.standings)))
     # The rival is picked for its score, so the correction counts every pair that it could have been.
     family = math.comb(len(systems), 2) * len(bands)
@@ -134,7 +179,10 @@ def _upsets(
         rival = int(np.nan_to_num(merits, nan=-np.inf).argmax())
         if merits[rival] > merits[leader]:
             pair = Scored(scored.statistics[[rival, leader]], scored.score)
-            p_adjusted = family * float(randomise([pair], seed, trial_count(family))[0][0])
+            p_adjusted = family * float(randomise([pair], sampling.seed, trial_count(family))[0][0])
             if p_adjusted <= ALPHA:
-                upsets.append(Upset(band, systems[rival], p_adjusted))
+                rows = [run.measures(metric.name, systems[place]).statistics for place in (rival, leader)]
+                within = Scored(np.stack(rows)[:, members[band]], metric.score)
+                wins = sampling.among(members[band]).wins(within, metric.sign)
+                upsets.append(Upset(band, systems[rival], p_adjusted, wins))
     return tuple(upsets)

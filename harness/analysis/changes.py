@@ -1,16 +1,29 @@
 """What changed between two runs on the same test set."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from harness.analysis.parts import Part, gather
-from harness.analysis.resampling import ALPHA, bootstrap, estimates, holm, randomise, trial_count
+from harness.analysis.resampling import (
+    ALPHA,
+    Floats,
+    Scored,
+    bootstrap,
+    estimates,
+    holm,
+    randomise,
+    trial_count,
+)
+from harness.analysis.sampling import DocumentWins, Sampling
+from harness.analysis.typography import TypographyEffect, measure_folded, unlike_in_typography
 from harness.blocks import Number
+from harness.defaults import Resample
 from harness.errors import HarnessError, unknown_name
 from harness.plugins.metric import Metric
+from harness.store.columns import read_translations
 from harness.store.run import Run
 
 Verdict = Literal["better", "worse", "not significant"]
@@ -28,6 +41,12 @@ class Change:
     p: float
     p_adjusted: float
     verdict: Verdict
+    by_document: DocumentWins | None
+    """Of the new system, where there are too few documents to resample."""
+
+    @property
+    def significant(self) -> bool:
+        return self.verdict != "not significant"
 
 
 @dataclass(frozen=True)
@@ -100,31 +119,70 @@ def _shared_metrics(old: Run, new: Run) -> tuple[tuple[str, ...], list[str]]:
     return tuple(sorted(shared, key=lambda name: name != new.manifest.primary_metric)), notes
 
 
+def sampling_of(old: Run, new: Run, resample: Resample | None) -> Sampling:
+    """By default as in the new run. Either run may be the only one that knows how the test set was drawn."""
+    resample = resample or new.manifest.resample or "auto"
+    if resample == "auto" and (old.manifest.corpus.drawn_singly or new.manifest.corpus.drawn_singly):
+        resample = "segments"
+    knows = any(segment.document is not None or segment.block is not None for segment in new.segments)
+    return replace(Sampling.of_run(new if knows else old, resample), seed=new.manifest.seed)
+
+
 def measure_changes(
-    old: Run, new: Run, pairs: Sequence[tuple[str, str]], name: str, metric: Metric
+    old: Run, new: Run, pairs: Sequence[tuple[str, str]], name: str, metric: Metric, sampling: Sampling
 ) -> list[Change]:
     """Each pair's change under one metric, Holm-corrected over the pairs."""
-    seed, size = new.manifest.seed, new.manifest.corpus.test
-    whole = [Part.whole(size, seed)]
-    both = {
-        pair: gather(
-            (run.measures(name, system).statistics for run, system in zip((old, new), pair, strict=True)),
-            metric.score,
-            whole,
-        )[0]
-        for pair in pairs
-    }
+    return _tested(((pair, _statistics(old, new, pair, name)) for pair in pairs), name, metric, sampling)
+
+
+def typography_in(
+    changes: Sequence[Change], old: Run, new: Run, metric: Metric, sampling: Sampling
+) -> list[TypographyEffect]:
+    """Those of one metric's changes that folding apostrophes, quotes and spaces alters."""
+    name, sign = changes[0].metric, 1 if metric.higher_is_better else -1
+
+    def folded(pair: tuple[str, str]) -> tuple[tuple[str, str], Floats]:
+        statistics = _statistics(old, new, pair, name)
+        outputs = [read_translations(run, system).texts for run, system in zip((old, new), pair, strict=True)]
+        if indices := unlike_in_typography((segment.references for segment in new.segments), outputs):
+            statistics[:, indices] = [measure_folded(metric, new, texts, indices) for texts in outputs]
+        return pair, statistics
+
+    pairs = [(change.old_system, change.system) for change in changes]
+    effects = []
+    for change, again in zip(changes, _tested(map(folded, pairs), name, metric, sampling), strict=True):
+        way = 1 if sign * change.delta.value >= 0 else -1
+        a, b = (f"the new {change.system}", f"the old {change.old_system}")[::way]
+        lead, folded_lead = (way * sign * one.delta.value for one in (change, again))
+        effects.append(TypographyEffect(name, a, b, lead, folded_lead, change.significant, again.significant))
+    return [effect for effect in effects if effect.is_large or effect.changes_verdict]
+
+
+def _statistics(old: Run, new: Run, pair: tuple[str, str], metric: str) -> Floats:
+    return np.stack([old.measures(metric, pair[0]).statistics, new.measures(metric, pair[1]).statistics])
+
+
+def _tested(
+    pairs: Iterable[tuple[tuple[str, str], Floats]], name: str, metric: Metric, sampling: Sampling
+) -> list[Change]:
+    seed, whole = sampling.seed, Part.of(sampling)
+    both, wins = {}, {}
+    for pair, statistics in pairs:
+        (both[pair],) = gather(statistics, metric.score, [whole])
+        wins[pair] = sampling.wins(
+            Scored(statistics[::-1], metric.score), 1 if metric.higher_is_better else -1
+        )
     both = {pair: scored for pair, scored in both.items() if not np.isnan(scored.values).any()}
     if not both:
         return []
     scored = list(both.values())
     values = np.array([of_pair.values for of_pair in scored])
     samples = np.array(bootstrap(scored, seed))
-    deltas = estimates(values[:, 1] - values[:, 0], samples[:, 1] - samples[:, 0], size)
+    deltas = estimates(values[:, 1] - values[:, 0], samples[:, 1] - samples[:, 0], whole.count)
     p_values = np.concatenate(randomise(scored, seed, trial_count(len(both))))
     rows = zip(both, values.tolist(), deltas, p_values.tolist(), holm(p_values).tolist(), strict=True)
     return [
-        Change(name, *pair, before, after, delta, p, adjusted, _verdict(delta, adjusted, metric))
+        Change(name, *pair, before, after, delta, p, adjusted, _verdict(delta, adjusted, metric), wins[pair])
         for pair, (before, after), delta, p, adjusted in rows
         if delta
     ]

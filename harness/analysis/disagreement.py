@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from harness.analysis.ranking import Ranking
+from harness.analysis.resampling import TIE_DECIMALS
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def disagreements(rankings: Mapping[str, Ranking], systems: list[str]) -> list[D
     found = []
     for a, b in combinations(systems, 2):
         leads = {
-            metric: ranking.sign * ranking.between(a, b).delta.value
+            metric: round(ranking.sign * ranking.between(a, b).delta.value, TIE_DECIMALS)
             for metric, ranking in rankings.items()
             if a in ranking.standings and b in ranking.standings
         }

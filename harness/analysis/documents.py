@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from harness.analysis.parts import Yardstick
-from harness.analysis.resampling import Indices, Scored, optional
+from harness.analysis.resampling import TIE_DECIMALS, Indices, Scored, optional
 from harness.analysis.slices import Cut
 from harness.store.run import Run
 
@@ -24,7 +24,7 @@ class Documents:
     scores: Mapping[str, tuple[float | None, ...]]
     """By system, a score per document."""
     extremes: Mapping[str, tuple[int, int]]
-    """By system, the places in `names` of its best and its worst document."""
+    """By system, the places in `names` of its best and its worst document, unless all score the same."""
 
 
 def score_documents(run: Run, metric: Yardstick) -> tuple[Documents, Cut] | None:
@@ -45,7 +45,8 @@ def score_documents(run: Run, metric: Yardstick) -> tuple[Documents, Cut] | None
         scores[system] = tuple(optional(values))
         if len(eligible := _eligible(sizes, ~np.isnan(values))):
             merits = metric.sign * values[eligible]
-            extremes[system] = int(eligible[merits.argmax()]), int(eligible[merits.argmin()])
+            if len(eligible) == 1 or np.ptp(merits).round(TIE_DECIMALS):
+                extremes[system] = int(eligible[merits.argmax()]), int(eligible[merits.argmin()])
     everything = np.arange(len(run.segments))
     cut = {name: np.isin(everything, members[name]) for name in names[:LARGEST_SLICED]}
     return Documents(tuple(names), tuple(sizes.tolist()), scores, extremes), cut

@@ -14,12 +14,14 @@ from harness.analysis.resampling import (
     Score,
     Scored,
     bootstrap,
+    digits_apart,
     estimates,
     holm,
     optional,
     randomise,
     trial_count,
 )
+from harness.analysis.sampling import DocumentWins, Sampling
 from harness.blocks import Number
 from harness.store.run import Measures, Run
 
@@ -47,10 +49,18 @@ class Handover:
     curve: tuple[float | None, ...]
     """In hindsight, the score at each threshold from 0 to NEVER."""
     p_adjusted: float = 1.0
+    by_document: DocumentWins | None = None
+    """Against `alone`, where there are too few documents to resample."""
 
     @property
     def gains(self) -> bool:
         return self.gain.value > 0 and self.p_adjusted <= ALPHA
+
+    @property
+    def digits(self) -> int:
+        """Decimal places with which a significant gain shows."""
+        alone = self.curve[0 if self.alone == self.memory else NEVER]
+        return digits_apart([(self.score.value, alone)] if self.gains and alone is not None else [])
 
 
 @dataclass(frozen=True)
@@ -60,11 +70,13 @@ class Router:
     matches: Indices
     score: Score
     sign: int
-    seed: int
+    sampling: Sampling
 
     def route(self, memory: Measures, fallback: Measures) -> tuple[int, Floats, NDArray[np.bool_]]:
         """The best threshold, the curve, and which segments the memory gets under cross-validation."""
-        folds = np.random.default_rng([abs(self.seed), 3]).permutation(len(self.matches)) % FOLDS
+        # A document stays in one fold, or its own segments would choose its threshold.
+        units, generator = self.sampling.units, np.random.default_rng([abs(self.sampling.seed), 3])
+        folds = generator.permutation(units.max() + 1)[units] % FOLDS
         by_fold = self._sums(memory.statistics, fallback.statistics, folds)
         total = by_fold.sum(axis=0)
         curve = self.scores_of(total)
@@ -90,14 +102,16 @@ class Router:
         return int(best[best < NEVER].max(initial=0) if best[0] < NEVER else NEVER)
 
 
-def advise(run: Run, metric: Yardstick) -> tuple[Handover, ...]:
+def advise(run: Run, metric: Yardstick, sampling: Sampling) -> tuple[Handover, ...]:
     """For each memory and each other system. Needs the training data's matches."""
-    systems, seed = run.ranked_systems, run.manifest.seed
+    systems = run.ranked_systems
     memories = [name for name in systems if run.manifest.systems[name].is_memory]
     pairs = [(memory, other) for memory in memories for other in systems if other != memory]
     if not pairs or run.segments[0].match is None:
         return ()
-    router = Router(np.array([segment.match for segment in run.segments]), metric.score, metric.sign, seed)
+    router = Router(
+        np.array([segment.match for segment in run.segments]), metric.score, metric.sign, sampling
+    )
     measures = {system: run.measures(metric.name, system) for system in systems}
     trials = [trial for pair in pairs if (trial := _try(router, *pair, measures[pair[0]], measures[pair[1]]))]
     return _with_significance(trials, router) if trials else ()
@@ -115,8 +129,8 @@ def _try(
     threshold, curve, to_memory = router.route(of_memory, of_fallback)
     memory_is_better = sign * curve[0] > sign * curve[NEVER]
     alone = of_memory if memory_is_better else of_fallback
-    whole = Part.whole(len(to_memory), router.seed)
-    (scored,) = gather([mixed(to_memory), alone.statistics], router.score, [whole])
+    pair = Scored(np.stack([mixed(to_memory), alone.statistics]), router.score)
+    (scored,) = gather(pair.statistics, pair.score, [Part.of(router.sampling)])
     linked, single = scored.values.tolist()
     if np.isnan(linked - single):
         return None
@@ -135,25 +149,24 @@ def _try(
         Number(sign * (linked - single)),
         float(oracle),
         tuple(optional(curve)),
+        by_document=router.sampling.wins(pair, sign),
     )
     return handover, scored
 
 
 def _with_significance(trials: Sequence[tuple[Handover, Scored]], router: Router) -> tuple[Handover, ...]:
-    handovers = []
-    for (handover, _), samples in zip(
-        trials, bootstrap([scored for _, scored in trials], router.seed), strict=True
-    ):
+    handovers, seed, units = [], router.sampling.seed, router.sampling.count()
+    for (handover, _), samples in zip(trials, bootstrap([scored for _, scored in trials], seed), strict=True):
         values = np.array([handover.score.value, handover.gain.value])
         rows = np.stack([samples[0], router.sign * (samples[0] - samples[1])])
-        score, gain = estimates(values, rows, len(router.matches))
+        score, gain = estimates(values, rows, units)
         handovers.append(replace(handover, score=score or handover.score, gain=gain or handover.gain))
     # A gain whose interval holds 0 is not claimed anyway, so it is spared the test and counts as p = 1.
     promising = [place for place, handover in enumerate(handovers) if (handover.gain.low or 0) > 0]
     p_values = np.ones(len(handovers))
     if promising:
         tested = [trials[place][1] for place in promising]
-        p_values[promising] = np.concatenate(randomise(tested, router.seed, trial_count(len(handovers))))
+        p_values[promising] = np.concatenate(randomise(tested, seed, trial_count(len(handovers))))
     return tuple(
         replace(handover, p_adjusted=p)
         for handover, p in zip(handovers, holm(p_values).tolist(), strict=True)

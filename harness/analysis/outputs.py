@@ -10,6 +10,7 @@ from harness.analysis.carryover import Carryover, Checker
 from harness.analysis.correlation import spearman
 from harness.analysis.parts import Part, Yardstick, gather, slice_scores
 from harness.analysis.resampling import Floats, Score, Scored, bootstrap, estimate
+from harness.analysis.sampling import Sampling
 from harness.blocks import Number
 from harness.formats.cleaning import tidy
 from harness.store.columns import read_translations
@@ -64,9 +65,9 @@ class OutputFacts:
 
 
 def inspect_outputs(
-    run: Run, system: str, checker: Checker, primary: Yardstick, calibrating: Yardstick
+    run: Run, system: str, checker: Checker, primary: Yardstick, calibrating: Yardstick, sampling: Sampling
 ) -> OutputFacts:
-    translations, seed = read_translations(run, system), run.manifest.seed
+    translations = read_translations(run, system)
     texts, coverages, confidences = translations.texts, translations.coverages, translations.confidences
     inexact = [
         (text, segment.source)
@@ -75,9 +76,9 @@ def inspect_outputs(
     ]
     coverage = calibration = None
     if not np.isnan(coverages).all():
-        coverage = _coverage(coverages, run.measures(primary.name, system), primary, seed)
+        coverage = _coverage(coverages, run.measures(primary.name, system), primary, sampling)
     if not np.isnan(confidences).all():
-        calibration = _calibration(confidences, run.measures(calibrating.name, system), calibrating, seed)
+        calibration = _calibration(confidences, run.measures(calibrating.name, system), calibrating, sampling)
     return OutputFacts(
         exact=len(texts) - len(inexact),
         untranslated=sum(text == source for text, source in inexact),
@@ -89,29 +90,34 @@ def inspect_outputs(
     )
 
 
-def _groups(members: Sequence[np.ndarray], measures: Measures, score: Score, seed: int) -> list[Group]:
-    parts = [Part.of(flags, seed) for flags in members]
+def _groups(
+    members: Sequence[np.ndarray], measures: Measures, score: Score, sampling: Sampling
+) -> list[Group]:
+    parts = [Part.of(sampling, flags) for flags in members]
     return [
-        Group(len(part), slice_scores([scored], len(part), seed)[0][0] if len(part) else None)
+        Group(len(part), slice_scores([scored], part, sampling.seed)[0][0] if len(part) else None)
         for part, scored in zip(parts, gather([measures.statistics], score, parts), strict=True)
     ]
 
 
-def _coverage(coverages: Floats, measures: Measures, metric: Yardstick, seed: int) -> Coverage:
+def _coverage(coverages: Floats, measures: Measures, metric: Yardstick, sampling: Sampling) -> Coverage:
     means = Scored.means(100 * coverages[None])
-    (pooled,) = gather(means.statistics, means.score, [Part.whole(len(coverages), seed)])
-    mean = estimate(pooled.values[0], bootstrap([pooled], seed)[0][0], len(coverages))
-    return Coverage(mean, *_groups([coverages >= 1, coverages < 1], measures, metric.score, seed))
+    whole = Part.of(sampling)
+    (pooled,) = gather(means.statistics, means.score, [whole])
+    mean = estimate(pooled.values[0], bootstrap([pooled], sampling.seed)[0][0], whole.count)
+    return Coverage(mean, *_groups([coverages >= 1, coverages < 1], measures, metric.score, sampling))
 
 
-def _calibration(confidences: Floats, measures: Measures, metric: Yardstick, seed: int) -> Calibration:
+def _calibration(
+    confidences: Floats, measures: Measures, metric: Yardstick, sampling: Sampling
+) -> Calibration:
     percents = np.round(100 * confidences, 6)
     floors = list(CONFIDENCE_FLOORS.values())
     members = [
         (percents >= floor) & (percents < ceiling)
         for floor, ceiling in zip(floors, [np.inf, *floors], strict=False)
     ]
-    groups = _groups(members, measures, metric.score, seed)
+    groups = _groups(members, measures, metric.score, sampling)
     correlation = spearman(confidences, metric.sign * measures.scores)
     qualities = np.round(measures.scores if metric.sign > 0 else 100 - measures.scores, 6)[percents > HIGH]
     counts = len(qualities), int((qualities > HIGH).sum()), int((qualities >= 100).sum())

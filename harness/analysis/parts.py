@@ -5,17 +5,19 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from harness.analysis.resampling import Floats, Indices, Score, Scored, bootstrap, estimates
+from harness.analysis.sampling import Sampling
 from harness.blocks import Number
 
 MOST_UNITS = 5000
-"""A larger part is resampled as this many random groups of segments.
+"""A larger part is resampled as this many random groups of its segments, or of its documents.
 
 Statistics add up, so groups give the same variance and an equally exact test, at a cost that stops growing.
 """
 FEWEST_FOR_INTERVAL = 10
-"""A slice with fewer segments gets no interval: the bootstrap would promise more than it keeps."""
+"""A slice worth fewer units gets no interval: the bootstrap would promise more than it keeps."""
 
 
 @dataclass(frozen=True)
@@ -31,28 +33,36 @@ class Yardstick:
 @dataclass(frozen=True)
 class Part:
     segments: Indices
+    starts: Indices | None
+    """Where in `segments` each unit starts; None if each segment is one."""
+    count: float
+    """How many units of equal size it is worth."""
 
     @classmethod
-    def of(cls, members: Sequence[bool] | np.ndarray, seed: int) -> Self:
-        """The segments whose flag is set."""
-        segments = np.flatnonzero(members)
-        if len(segments) > MOST_UNITS:
-            np.random.default_rng([abs(seed), 2]).shuffle(segments)
-        return cls(segments)
-
-    @classmethod
-    def whole(cls, size: int, seed: int) -> Self:
-        return cls.of(np.ones(size, bool), seed)
+    def of(cls, sampling: Sampling, members: NDArray[np.bool_] | None = None) -> Self:
+        """The segments whose flag is set, or all."""
+        members = np.ones(len(sampling), bool) if members is None else members
+        segments, count = np.flatnonzero(members), sampling.count(members)
+        generator = np.random.default_rng([abs(sampling.seed), 2])
+        if sampling.by_document:
+            groups = (
+                generator.permutation(sampling.documents.max() + 1)[sampling.documents[segments]] % MOST_UNITS
+            )
+            order = np.argsort(groups, kind="stable")
+            return cls(segments[order], np.flatnonzero(np.diff(groups[order], prepend=-1)), count)
+        if len(segments) <= MOST_UNITS:
+            return cls(segments, None, count)
+        return cls(
+            generator.permutation(segments), np.arange(MOST_UNITS) * len(segments) // MOST_UNITS, count
+        )
 
     def __len__(self) -> int:
         return len(self.segments)
 
     def units(self, statistics: Floats) -> Floats:
         """From shape (all segments, statistics) to (what is resampled, statistics)."""
-        if len(self) <= MOST_UNITS:
-            return statistics[self.segments]
-        starts = np.arange(MOST_UNITS) * len(self) // MOST_UNITS
-        return np.add.reduceat(statistics[self.segments], starts)
+        own = statistics[self.segments]
+        return own if self.starts is None else np.add.reduceat(own, self.starts)
 
 
 def gather(systems: Iterable[Floats], score: Score, parts: Sequence[Part]) -> list[Scored]:
@@ -61,12 +71,12 @@ def gather(systems: Iterable[Floats], score: Score, parts: Sequence[Part]) -> li
     return [Scored(np.stack(of_part), score) for of_part in zip(*units, strict=True)]
 
 
-def slice_scores(metrics: Sequence[Scored], segments: int, seed: int) -> list[list[Number | None]]:
-    """By metric and system, the scores on a part with so many segments."""
-    if segments < FEWEST_FOR_INTERVAL:
+def slice_scores(metrics: Sequence[Scored], part: Part, seed: int) -> list[list[Number | None]]:
+    """By metric and system, the scores on that part."""
+    if part.count < FEWEST_FOR_INTERVAL:
         return [[bare(value) for value in metric.values.tolist()] for metric in metrics]
     return [
-        estimates(metric.values, samples, segments)
+        estimates(metric.values, samples, part.count)
         for metric, samples in zip(metrics, bootstrap(metrics, seed), strict=True)
     ]
 

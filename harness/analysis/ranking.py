@@ -7,7 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from harness.analysis.resampling import ALPHA, Floats, Scored, estimates, holm
+from harness.analysis.resampling import ALPHA, Floats, Scored, digits_apart, estimates, holm
+from harness.analysis.sampling import DocumentWins
 from harness.blocks import Number
 
 POWER = 0.8
@@ -33,6 +34,8 @@ class Comparison:
     wins: int
     """Segments on which `a` has the better score."""
     losses: int
+    by_document: DocumentWins | None = None
+    """Of `a`, where there are too few documents to resample."""
 
     @property
     def significant(self) -> bool:
@@ -41,7 +44,8 @@ class Comparison:
     def reversed(self) -> "Comparison":
         low, high = (None if bound is None else -bound for bound in (self.delta.high, self.delta.low))
         delta = Number(-self.delta.value, low, high)
-        return Comparison(self.b, self.a, delta, self.p, self.p_adjusted, self.losses, self.wins)
+        by_document = self.by_document and self.by_document.reversed()
+        return Comparison(self.b, self.a, delta, self.p, self.p_adjusted, self.losses, self.wins, by_document)
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,12 @@ class Ranking:
         return comparison.significant and self.sign * comparison.delta.value > 0
 
     @cached_property
+    def digits(self) -> int:
+        """Decimal places with which every significant difference shows."""
+        scores = {name: standing.score.value for name, standing in self.standings.items()}
+        return digits_apart((scores[pair.a], scores[pair.b]) for pair in self.comparisons if pair.significant)
+
+    @cached_property
     def _by_pair(self) -> dict[tuple[str, str], Comparison]:
         return {(comparison.a, comparison.b): comparison for comparison in self.comparisons}
 
@@ -85,12 +95,16 @@ class Evidence:
     """Of each pair, in the order of `itertools.combinations`."""
     segment_scores: Sequence[Floats]
     higher_is_better: bool
+    units: float
+    """How many of equal size the test set is worth."""
+    document_scores: Sequence[Floats] = ()
+    """By system, where there are too few documents to resample."""
 
 
 def rank(systems: Sequence[str], evidence: Evidence) -> Ranking:
     sign = 1 if evidence.higher_is_better else -1
-    values, segments = evidence.scored.values, len(evidence.segment_scores[0])
-    scores = estimates(values, evidence.samples, segments)
+    values = evidence.scored.values
+    scores = estimates(values, evidence.samples, evidence.units)
     order = sorted(np.flatnonzero(~np.isnan(values)).tolist(), key=lambda place: -sign * values[place])
     comparisons = _compare(systems, evidence, sign)
     beats = np.zeros((len(systems), len(systems)), bool)
@@ -103,7 +117,7 @@ def rank(systems: Sequence[str], evidence: Evidence) -> Ranking:
         ranks = 1 + int(beats[:, position].sum()), len(order) - int(beats[position].sum())
         if score := scores[place]:
             standings[systems[place]] = Standing(score, *ranks, cluster)
-    detectable = _detectable(evidence.samples[order], segments)
+    detectable = _detectable(evidence.samples[order], evidence.scored.statistics.shape[1])
     return Ranking(evidence.higher_is_better, standings, tuple(comparisons.values()), detectable)
 
 
@@ -112,29 +126,30 @@ def _compare(systems: Sequence[str], evidence: Evidence, sign: int) -> dict[tupl
     first, second = np.triu_indices(len(systems), 1)
     tested = ~np.isnan(values[first] - values[second])
     first, second, p_values = first[tested], second[tested], evidence.p_values[tested]
-    deltas = estimates(values[first] - values[second], samples[first] - samples[second], len(by_segment[0]))
-    comparisons = {}
+    deltas = estimates(values[first] - values[second], samples[first] - samples[second], evidence.units)
+    comparisons, documents = {}, evidence.document_scores
     pairs = zip(first.tolist(), second.tolist(), strict=True)
     for (a, b), delta, p, adjusted in zip(pairs, deltas, p_values, holm(p_values), strict=True):
         lead = sign * (by_segment[a] - by_segment[b])
         wins, losses = int(np.count_nonzero(lead > 0)), int(np.count_nonzero(lead < 0))
+        by_document = DocumentWins.of(sign * (documents[a] - documents[b])) if documents else None
         if delta:
             comparisons[a, b] = Comparison(
-                systems[a], systems[b], delta, float(p), float(adjusted), wins, losses
+                systems[a], systems[b], delta, float(p), float(adjusted), wins, losses, by_document
             )
     return comparisons
 
 
-def can_be_significant(segments: int, systems: int) -> bool:
-    """Whether the smallest p that so few segments allow would survive the correction."""
-    return math.comb(systems, 2) * math.ldexp(1, 1 - segments) <= ALPHA
+def can_be_significant(units: int, systems: int) -> bool:
+    """Whether the smallest p that so few segments or documents allow would survive the correction."""
+    return math.comb(systems, 2) * math.ldexp(1, 1 - units) <= ALPHA
 
 
-def _detectable(samples: Floats, segments: int) -> float | None:
+def _detectable(samples: Floats, units: int) -> float | None:
     """From bootstrap scores of shape (systems in rank order, samples)."""
     differences = [row[~np.isnan(row)] for row in np.diff(samples, axis=0)]
     errors = [error for row in differences if len(row) and (error := float(row.std()))]
-    if not errors or not can_be_significant(segments, len(samples)):
+    if not errors or not can_be_significant(units, len(samples)):
         return None
     from statistics import NormalDist, median_low
 

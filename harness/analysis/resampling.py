@@ -1,10 +1,11 @@
 """The bootstrap, paired randomisation and Holm's correction, over statistics that add up by segment.
 
 A resample is a row of weights, so thousands are one matrix product, shared by all systems and metrics.
+A segment here is whatever is resampled: where that is a document, its statistics have been added up already.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -25,6 +26,8 @@ Score = Callable[[Floats], Floats]
 ALPHA = 0.05
 SAMPLES = 1000
 TRIALS_PER_PAIR = 100
+TIE_DECIMALS = 9
+"""Scores are rounded to this, so that equal ones tie whatever order they were summed in."""
 
 _NORMAL_BOUND = 1.959964
 """A normal variable strays this many standard deviations with the chance ALPHA."""
@@ -106,14 +109,14 @@ def bootstrap(metrics: Sequence[Scored], seed: int, samples: int = SAMPLES) -> l
     ]
 
 
-def estimates(values: Floats, samples: Floats, segments: int | None = None) -> list[Number | None]:
+def estimates(values: Floats, samples: Floats, units: float | None = None) -> list[Number | None]:
     """Each value with the 95% percentile interval of its row of `samples`. NaN samples are left out.
 
-    Given the number of segments, the interval is widened to make up for a small one.
+    Given the number of units that were resampled, the interval is widened to make up for a small one.
     """
     ordered = np.sort(samples, axis=1)
     known = np.count_nonzero(~np.isnan(samples), axis=1)
-    tail = np.maximum(0, np.floor(known * _tail_share(segments)).astype(np.intp) - 1)
+    tail = np.maximum(0, np.floor(known * _tail_share(units)).astype(np.intp) - 1)
     rows = np.arange(len(values))
     lows, highs = np.fmin(ordered[rows, tail], values), np.fmax(ordered[rows, known - 1 - tail], values)
     return [
@@ -122,15 +125,15 @@ def estimates(values: Floats, samples: Floats, segments: int | None = None) -> l
     ]
 
 
-def estimate(value: float, samples: Floats, segments: int | None = None) -> Number | None:
-    return estimates(np.array([value]), samples[None], segments)[0]
+def estimate(value: float, samples: Floats, units: float | None = None) -> Number | None:
+    return estimates(np.array([value]), samples[None], units)[0]
 
 
-def _tail_share(segments: int | None) -> float:
+def _tail_share(units: float | None) -> float:
     """The expanded percentile: the normal tail beyond Student's t, here to the first order in 1/freedom."""
-    if segments is None:
+    if units is None:
         return ALPHA / 2
-    freedom = max(segments - 1, 1)
+    freedom = max(units - 1, 1)
     student = _NORMAL_BOUND + (_NORMAL_BOUND**3 + _NORMAL_BOUND) / (4 * freedom)
     return math.erfc(student * math.sqrt((freedom + 1) / freedom / 2)) / 2
 
@@ -138,6 +141,20 @@ def _tail_share(segments: int | None) -> float:
 def trial_count(pairs: int) -> int:
     """Enough trials for the smallest p to survive the correction for so many pairs."""
     return max(MIN_TRIALS, TRIALS_PER_PAIR * pairs)
+
+
+def p_digits(trials: int) -> int:
+    """Decimal places enough that the smallest p does not read as 0."""
+    return len(str(trials - 1))
+
+
+def digits_apart(pairs: Iterable[tuple[float, float]], least: int = 1) -> int:
+    """Decimal places enough that the two scores of no pair read as equal, nor their difference as 0."""
+    unequal = [(a, b) for a, b in pairs if round(a - b, TIE_DECIMALS)]
+    for digits in range(least, TIE_DECIMALS):
+        if all(round(a, digits) != round(b, digits) and round(a - b, digits) for a, b in unequal):
+            return digits
+    return TIE_DECIMALS
 
 
 def randomise(metrics: Sequence[Scored], seed: int, trials: int, pairs: Pairs | None = None) -> list[Floats]:

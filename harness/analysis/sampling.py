@@ -1,6 +1,182 @@
 """What a test set was drawn in, and so what is resampled: whole documents, or single segments."""
 
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.analysis.resampling import TIE_DECIMALS, Floats, Indices, Scored
+from harness.defaults import Resample
+from harness.errors import HarnessError
+from harness.phrases import counted
+from harness.store.run import Run
+
+FEWEST_DOCUMENTS = 15
+"""With fewer effective documents than this, nothing can be claimed of new ones."""
 NO_DOCUMENTS = (
     "--resample documents needs a test set of two or more documents, and this one does not name them; "
     "give references that do, such as a table with a document column, or use --resample auto"
 )
+
+
+@dataclass(frozen=True)
+class DocumentWins:
+    """In how many documents one system scores better than another, and in how many worse."""
+
+    wins: int
+    losses: int
+    documents: int
+
+    @classmethod
+    def of(cls, leads: Floats) -> Self:
+        """From its lead in each document. One with no score is left out."""
+        known = leads[~np.isnan(leads)].round(TIE_DECIMALS)
+        return cls(int((known > 0).sum()), int((known < 0).sum()), len(known))
+
+    def reversed(self) -> Self:
+        return replace(self, wins=self.losses, losses=self.wins)
+
+
+@dataclass(frozen=True)
+class Design:
+    """How a test set was resampled."""
+
+    unit: Literal["documents", "segments"] = "segments"
+    documents: int = 0
+    """0 where segments count as drawn one by one."""
+    effective_documents: float = 0.0
+    runs_of_neighbours: bool = False
+    """Whether such runs, which reports call passages, stand in for documents."""
+
+    @property
+    def too_few_documents(self) -> bool:
+        """If so, every result is about these documents alone."""
+        return self.unit == "segments" and self.documents > 0
+
+    @property
+    def noun(self) -> str:
+        return "passage" if self.runs_of_neighbours else "document"
+
+    @property
+    def unit_noun(self) -> str:
+        return f"whole {self.noun}" if self.unit == "documents" else "segment"
+
+    @property
+    def scope(self) -> str:
+        """The words that limit a claim to these documents, if it must be."""
+        if not self.too_few_documents:
+            return ""
+        return (
+            f" in these {counted(self.documents, self.noun)}"
+            if self.documents > 1
+            else f" in this {self.noun}"
+        )
+
+    def limit(self, *wins: DocumentWins | None) -> str:
+        """What ends a claim that one system beats one or more others: its scope, and how often it holds."""
+        known = [own for own in wins if own]
+        if not known or self.documents < 2:
+            return self.scope
+        fewest = min(known, key=lambda own: own.wins)
+        at_least = "at least " * (len({(own.wins, own.documents) for own in known}) > 1)
+        concerned = " concerned" * (fewest.documents < self.documents)
+        return f"{self.scope}; that holds in {at_least}{fewest.wins:,} of the {fewest.documents:,}{concerned}"
+
+    @property
+    def caution(self) -> str:
+        """A sentence on what too few documents mean; empty if there are enough."""
+        if not self.too_few_documents:
+            return ""
+        these = counted(self.documents, self.noun)
+        few = f"{these} {'are' if self.documents > 1 else 'is'} too few"
+        if self.documents >= FEWEST_DOCUMENTS:
+            few = f"{these} as uneven as these count as {int(self.effective_documents)}: too few"
+        return f"{few} for a claim about new ones, so the intervals and tests are about this text only."
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """Some segments, and the units in which they are resampled."""
+
+    documents: Indices
+    """The number of each segment's document, from 0 and without gaps. A segment with none is its own."""
+    seed: int
+    design: Design = Design()
+
+    @classmethod
+    def singly(cls, segments: int, seed: int) -> Self:
+        return cls(np.arange(segments), seed)
+
+    @classmethod
+    def of_documents(cls, documents: Indices, seed: int, *, however_few: bool, runs: bool = False) -> Self:
+        sizes = np.bincount(documents)
+        effective = _effective_count(sizes)
+        enough = effective >= FEWEST_DOCUMENTS or (however_few and len(sizes) > 1)
+        return cls(
+            documents, seed, Design("documents" if enough else "segments", len(sizes), effective, runs)
+        )
+
+    @classmethod
+    def of_run(cls, run: Run, resample: Resample | None, indices: Indices | None = None) -> Self:
+        """For the run's whole test set, or for those segments of it."""
+        segments = run.segments if indices is None else [run.segments[index] for index in indices.tolist()]
+        runs, seed = run.segments[0].block is not None, run.manifest.seed
+        names = [segment.block if runs else segment.document for segment in segments]
+        if resample == "documents" and indices is None and len(set(names)) < 2:
+            raise HarnessError(NO_DOCUMENTS)
+        drawn_whole = resample == "documents" or (resample == "auto" and not run.manifest.corpus.drawn_singly)
+        if not drawn_whole or set(names) == {None}:
+            return cls.singly(len(names), seed)
+        numbers: dict[Hashable, int] = {}
+        keys = ((place,) if name is None else name for place, name in enumerate(names))
+        documents = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
+        return cls.of_documents(documents, seed, however_few=resample == "documents", runs=runs)
+
+    def __len__(self) -> int:
+        return len(self.documents)
+
+    @property
+    def by_document(self) -> bool:
+        return self.design.unit == "documents"
+
+    @cached_property
+    def units(self) -> Indices:
+        """For each segment, the number of the unit that it is resampled in."""
+        return self.documents if self.by_document else np.arange(len(self))
+
+    def count(self, members: NDArray[np.bool_] | slice = slice(None)) -> float:
+        """How many units of equal size these segments are worth."""
+        units = self.units[members]
+        return _effective_count(np.bincount(units)) if self.by_document and len(units) else len(units)
+
+    def among(self, members: NDArray[np.bool_] | Indices) -> Self:
+        """For some of the segments, which keep their kind of unit however few they are."""
+        return replace(self, documents=np.unique(self.documents[members], return_inverse=True)[1])
+
+    def pooled(self, scored: Scored) -> Scored:
+        """From statistics by segment to those by unit."""
+        return self._by_document(scored) if self.by_document else scored
+
+    def document_scores(self, scored: Scored) -> Floats:
+        """Shape (systems, documents), from statistics by segment."""
+        return scored.scores_of(self._by_document(scored).statistics)
+
+    def wins(self, pair: Scored, sign: int) -> DocumentWins | None:
+        """Of the first of two systems, where a finding must say in how many documents it holds."""
+        if not self.design.too_few_documents:
+            return None
+        first, second = self.document_scores(pair)
+        return DocumentWins.of(sign * (first - second))
+
+    def _by_document(self, scored: Scored) -> Scored:
+        order = np.argsort(self.documents, kind="stable")
+        starts = np.flatnonzero(np.diff(self.documents[order], prepend=-1))
+        return Scored(np.add.reduceat(scored.statistics[:, order], starts, axis=1), scored.score)
+
+
+def _effective_count(sizes: Indices) -> float:
+    """Kish's: one document of 90 segments and one of 10 are worth 1.2 of equal length."""
+    return float(sizes.sum() ** 2 / (sizes**2).sum())

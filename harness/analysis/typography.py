@@ -5,9 +5,21 @@ A system trained on the corpus copies its typography, and an outside engine does
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
 
 from harness import defaults
+from harness.analysis.parts import Part, Yardstick, gather
+from harness.analysis.ranking import Ranking
+from harness.analysis.resampling import ALPHA, Floats, holm, randomise
+from harness.plugins.metric import Metric
+from harness.records import Hypothesis
 from harness.store.manifest import Manifest
+from harness.store.run import Folded, Run
+from harness.text import nfc
+
+MUCH = 0.25
+"""The share of a difference that must go, or come, with folding for a finding to say so."""
 
 _FOLDS = {"'": "’‘‚‛ʼ", '"': "“”„‟«»‹›", " ": "\u00a0\u2007\u2009\u202f"}
 _TABLE = {ord(shape): plain for plain, shapes in _FOLDS.items() for shape in shapes}
@@ -33,3 +45,64 @@ def unlike_in_typography(references: Iterable[Sequence[str]], outputs: Iterable[
         if _SHAPES.search("".join(every := (*own, *texts)))
         and len({frozenset(_SHAPES.findall(text)) for text in every}) > 1
     ]
+
+
+@dataclass(frozen=True)
+class TypographyEffect:
+    """A difference between two systems that folding changes."""
+
+    metric: str
+    a: str
+    """The better one as the outputs stand."""
+    b: str
+    lead: float
+    folded_lead: float
+    """Negative if `b` is then the better."""
+    significant: bool
+    folded_significant: bool
+
+    @property
+    def significant_leads(self) -> list[float]:
+        return [self.lead] * self.significant + [self.folded_lead] * self.folded_significant
+
+    @property
+    def changes_verdict(self) -> bool:
+        return self.significant != self.folded_significant
+
+    @property
+    def is_large(self) -> bool:
+        """Whether it is much of a difference that is significant with folding or without."""
+        moved = abs(self.lead - self.folded_lead) >= MUCH * max(self.lead, self.folded_lead)
+        return moved and bool(self.significant_leads)
+
+
+def measure_folded(metric: Metric, run: Run, texts: Sequence[str], indices: Sequence[int]) -> Floats:
+    """The statistics of those of the texts, in this process."""
+    return metric.statistics(
+        [Hypothesis(fold(nfc(texts[i])), tuple(map(fold, run.segments[i].references))) for i in indices]
+    )
+
+
+def typography_effects(
+    run: Run, folded: Folded, metric: Yardstick, ranking: Ranking, whole: Part, trials: int
+) -> tuple[TypographyEffect, ...]:
+    """In the order of the ranking. A verdict that only just tips counts for the leader alone."""
+    systems = run.ranked_systems
+
+    def statistics(system: str, again: Floats) -> Floats:
+        rows = run.measures(metric.name, system).statistics
+        rows[folded.segments] = again
+        return rows
+
+    (scored,) = gather(map(statistics, systems, folded.statistics), metric.score, [whole])
+    merits = dict(zip(systems, (metric.sign * scored.values).tolist(), strict=True))
+    p_values = holm(randomise([scored], run.manifest.seed, trials)[0]).tolist()
+    adjusted = dict(zip(map(frozenset, combinations(systems, 2)), p_values, strict=True))
+    effects, leader = [], next(iter(ranking.standings), None)
+    for a, b in combinations(ranking.standings, 2):
+        lead, folded_lead = abs(ranking.between(a, b).delta.value), merits[a] - merits[b]
+        verdicts = ranking.beats(a, b), adjusted[frozenset((a, b))] <= ALPHA
+        effect = TypographyEffect(metric.name, a, b, lead, folded_lead, *verdicts)
+        if effect.is_large or (effect.changes_verdict and a == leader):
+            effects.append(effect)
+    return tuple(effects)

@@ -6,6 +6,7 @@ from typing import Any
 
 from harness.collector import collecting_rarely
 from harness.commands import Names
+from harness.defaults import Resample
 from harness.plugins.flags import build_request
 from harness.plugins.request import PluginRequest
 from harness.report.comparison import RunComparison, compare_runs
@@ -28,10 +29,13 @@ def compare(
     *,
     metrics: Names = None,
     pair: Mapping[str, str] | None = None,
+    resample: Resample | None = None,
     **flags: Any,
 ) -> RunComparison:
     """Test what changed between two runs. `pair` maps a system's old name to its new one."""
     renamed = tuple(f"{before}={after}" for before, after in (pair or {}).items())
-    request = build_request(CompareRequest, "compare", {"metrics": metrics, "pair": renamed})
+    request = build_request(
+        CompareRequest, "compare", {"metrics": metrics, "pair": renamed, "resample": resample}
+    )
     catalog = build_request(PluginRequest, "compare", flags).setup().catalog
     return compare_runs(Run.find_finished(old), Run.find_finished(new), request, catalog)

@@ -15,6 +15,8 @@ class HumanResults:
     """By criterion, then system. A rated reference is among the systems, but is never marked best."""
     lower_is_better: frozenset[str]
     """Names of criteria."""
+    digits: Mapping[str, int]
+    """By criterion, the decimal places with which every significant difference shows."""
     findings: tuple[str, ...]
     sections: Callable[[], tuple[Section, ...]]
     brief_sections: Callable[[], tuple[Section, ...]]
@@ -38,6 +40,7 @@ def human_results(run: Run) -> HumanResults | None:
     return HumanResults(
         means={result.criterion.name: result.marked_means(systems) for result in results},
         lower_is_better=frozenset(r.criterion.name for r in results if r.criterion.lower_is_better),
+        digits={result.criterion.name: result.digits for result in results},
         findings=(*criterion_findings(results, systems), *judge_findings(results)),
         sections=partial(report_sections, summary, run, progress),
         brief_sections=partial(report_sections, summary, run, progress, brief=True),

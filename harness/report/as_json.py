@@ -22,7 +22,9 @@ def report_data(results: Results, *, full: bool) -> dict[str, Any]:
     corpus = to_plain(manifest.corpus)
     data = {
         "format": FORMAT,
-        "corpus": {key: value for key, value in corpus.items() if key not in ("notes", "warnings")},
+        "corpus": {
+            key: value for key, value in corpus.items() if key not in ("notes", "warnings", "drawn_singly")
+        },
         "findings": findings(results),
         "primary_metric": analysis.primary,
         "metrics": {name: _metric(results, name) for name in manifest.metrics},
@@ -30,7 +32,7 @@ def report_data(results: Results, *, full: bool) -> dict[str, Any]:
         "comparisons": [
             {"metric": metric, "a": pair.a, "b": pair.b, **figure_data(pair.delta, "delta")}
             | {"p": pair.p, "p_adjusted": pair.p_adjusted, "significant": pair.significant}
-            | {"wins": pair.wins, "losses": pair.losses}
+            | {"wins": pair.wins, "losses": pair.losses, "by_document": to_plain(pair.by_document)}
             for metric, ranking in analysis.rankings.items()
             for pair in ranking.comparisons
         ],
@@ -43,9 +45,11 @@ def report_data(results: Results, *, full: bool) -> dict[str, Any]:
         "documents": _documents(results),
         "handover": [_handover(advice, analysis.primary) for advice in analysis.handovers],
         "human": results.human.as_dict() if results.human else {"criteria": {}},
-        "resampling": {"samples": analysis.samples, "trials": analysis.trials, "seed": manifest.seed},
+        "typography": to_plain(analysis.typography),
+        "resampling": to_plain(analysis.design)
+        | {"samples": analysis.samples, "trials": analysis.trials, "seed": manifest.seed},
         "notes": overview.notes(results),
-        "warnings": overview.warnings(results),
+        "warnings": overview.input_warnings(results.run),
     }
     if full:
         data["ngrams"] = [
@@ -127,5 +131,6 @@ def _handover(advice: Handover, metric: str) -> dict[str, Any]:
         "oracle": advice.oracle,
         "memory_share": advice.memory_share,
         "gain": {**figure_data(advice.gain), "over": advice.alone, "p_adjusted": advice.p_adjusted},
+        "by_document": to_plain(advice.by_document),
         "hindsight": list(advice.curve),
     }

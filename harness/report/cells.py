@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from harness.analysis.resampling import TIE_DECIMALS
 from harness.blocks import Cell, Number, Table
 
 MISSING = "-"
@@ -56,11 +57,13 @@ def naming_columns(table: Table) -> int:
 
 def with_best(numbers: Sequence[Number | None], sign: int) -> list[Number | None]:
     """The numbers with the best marked, unless none is worse. `sign` is -1 where lower is better."""
-    merits = [sign * number.value for number in numbers if number]
+    merits = [round(sign * number.value, TIE_DECIMALS) for number in numbers if number]
     if len(set(merits)) < 2:
         return list(numbers)
     top = max(merits)
-    return [number and replace(number, best=sign * number.value == top) for number in numbers]
+    return [
+        number and replace(number, best=round(sign * number.value, TIE_DECIMALS) == top) for number in numbers
+    ]
 
 
 def without_intervals(table: Table, keep: Collection[str] = ()) -> Table:

@@ -4,9 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
-from harness.analysis.changes import Change, Matching, match_runs, measure_changes
-from harness.analysis.resampling import trial_count
-from harness.blocks import Section, section_of, table_of
+from harness import defaults
+from harness.analysis.changes import Change, Matching, match_runs, measure_changes, sampling_of, typography_in
+from harness.analysis.resampling import digits_apart, p_digits, trial_count
+from harness.analysis.sampling import Design
+from harness.analysis.typography import TypographyEffect
+from harness.blocks import Column, Section, section_of, table_of
 from harness.errors import HarnessError
 from harness.phrases import counted, listed
 from harness.plugins.discovery import Catalog
@@ -15,9 +18,11 @@ from harness.plugins.options import build_options, split_list
 from harness.plugins.setup import split_assignment
 from harness.report.as_json import FORMAT, figure_data
 from harness.report.cells import directed, figure
+from harness.report.findings import typography_findings
 from harness.report.request import CompareRequest
-from harness.report.tables.sureness import p_column
+from harness.report.tables.overview import input_warnings
 from harness.store.columns import read_translations
+from harness.store.plain import to_plain
 from harness.store.run import Run
 from harness.text import nfc
 
@@ -32,6 +37,17 @@ class RunComparison:
     """The metrics in which a significant loss is a regression."""
     changed_segments: Mapping[str, int]
     """By system, how many outputs differ."""
+    design: Design
+    typography: Sequence[TypographyEffect]
+
+    @property
+    def _digits(self) -> int:
+        return digits_apart((change.old, change.new) for change in self.changes if change.significant)
+
+    @property
+    def _warnings(self) -> list[str]:
+        """About the input of either run."""
+        return list(dict.fromkeys([*input_warnings(self.old), *input_warnings(self.new)]))
 
     @property
     def regressed(self) -> list[str]:
@@ -50,13 +66,19 @@ class RunComparison:
             for name in self.matching.broken
         ]
         moved = [
-            f"{change.system} is significantly {change.verdict} by {change.metric}: "
-            f"{figure(change.old)} to {figure(change.new)}."
+            self._claim(change)
             for change in self.changes
-            if change.metric in self.deciding and change.verdict != "not significant"
+            if change.metric in self.deciding and change.significant
         ]
         steady = [f"No significant change in {listed(self.deciding, last='or')}."] if self.changes else []
-        return [*sentences, *(moved or steady)]
+        cautions = [self.design.caution, *typography_findings(self.typography, self.design)]
+        return [*sentences, *(moved or steady), *filter(None, cautions if self.changes else ())]
+
+    def _claim(self, change: Change) -> str:
+        wins = change.by_document
+        limit = self.design.limit(wins.reversed() if wins and change.verdict == "worse" else wins)
+        scores = f"{figure(change.old, self._digits)} to {figure(change.new, self._digits)}"
+        return f"{change.system} is significantly {change.verdict} by {change.metric}: {scores}{limit}."
 
     def sections(self) -> list[Section]:
         entries = self.new.manifest.metrics
@@ -78,13 +100,14 @@ class RunComparison:
                         for row in changes
                     ],
                 ),
-                ("Old", [row.old for row in changes]),
-                ("New", [row.new for row in changes]),
-                ("Change", [row.delta for row in changes]),
-                (p_column("Corrected p", trials), [row.p_adjusted for row in changes]),
+                (Column("Old", self._digits), [row.old for row in changes]),
+                (Column("New", self._digits), [row.new for row in changes]),
+                (Column("Change", self._digits), [row.delta for row in changes]),
+                (Column("Corrected p", p_digits(trials)), [row.p_adjusted for row in changes]),
                 ("Verdict", [row.verdict for row in changes]),
             ],
-            f"Paired randomisation with {trials:,} trials, Holm-corrected over the systems within a metric.",
+            f"Paired randomisation of {self.design.unit_noun}s with {trials:,} trials, "
+            "Holm-corrected over the systems within a metric.",
         )
         size = self.new.manifest.corpus.test
         counts = [
@@ -94,7 +117,9 @@ class RunComparison:
         title = f"From {self.old.paths.folder} to {self.new.paths.folder}"
         return [
             section_of(title, [*self.findings(), scores]),
-            section_of("Notes", [*counts, *self.matching.notes]),
+            section_of(
+                "Notes", [*(f"Warning: {text}" for text in self._warnings), *counts, *self.matching.notes]
+            ),
         ]
 
     def as_dict(self) -> dict[str, Any]:
@@ -106,13 +131,16 @@ class RunComparison:
             "regressed": self.regressed,
             "deciding_metrics": list(self.deciding),
             "comparisons": [
-                {key: value for key, value in vars(change).items() if key != "delta"}
+                to_plain(change, without=["delta"])
                 | figure_data(change.delta, "delta")
                 | {"signature": self.new.manifest.metrics[change.metric].signature}
                 for change in self.changes
             ],
             "changed_segments": dict(self.changed_segments),
+            "typography": to_plain(list(self.typography)),
+            "resampling": to_plain(self.design),
             "notes": list(self.matching.notes),
+            "warnings": self._warnings,
         }
 
 
@@ -129,11 +157,13 @@ def compare_runs(old: Run, new: Run, request: CompareRequest, catalog: Catalog) 
             f"(in common: {', '.join(matching.metrics) or 'none'}); score them again with the same options"
         )
     names = list(chosen or matching.metrics) if matching.pairs else []
-    changes = [
-        change
-        for name in names
-        for change in measure_changes(old, new, matching.pairs, name, _metric(new, name, catalog))
-    ]
+    deciding, sampling = chosen or names[:1], sampling_of(old, new, request.resample)
+    changes, typography = [], []
+    for name in names:
+        metric = _metric(new, name, catalog)
+        changes += (own := measure_changes(old, new, matching.pairs, name, metric, sampling))
+        if own and name in deciding and new.manifest.metrics[name].kind in defaults.SURFACE_METRICS:
+            typography += typography_in(own, old, new, metric, sampling)
     changed = {
         after: sum(
             nfc(first) != nfc(second)
@@ -143,7 +173,7 @@ def compare_runs(old: Run, new: Run, request: CompareRequest, catalog: Catalog) 
         )
         for before, after in matching.pairs
     }
-    return RunComparison(old, new, matching, changes, chosen or names[:1], changed)
+    return RunComparison(old, new, matching, changes, deciding, changed, sampling.design, typography)
 
 
 def _metric(run: Run, name: str, catalog: Catalog) -> Metric:

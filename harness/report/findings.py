@@ -1,10 +1,14 @@
 """The sentences that open a report. Each claims only what a corrected test supports, or states a count."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from harness.analysis.analyse import Upset
 from harness.analysis.carryover import PLACEHOLDERS
 from harness.analysis.disagreement import disagreements
 from harness.analysis.ranking import Ranking, can_be_significant
+from harness.analysis.resampling import digits_apart
+from harness.analysis.sampling import Design
+from harness.analysis.typography import TypographyEffect
 from harness.blocks import Number
 from harness.phrases import counted, listed
 from harness.report.cells import figure
@@ -19,7 +23,8 @@ def findings(results: Results) -> list[str]:
     sentences = ["No system was scored; the notes say why."]
     if ranking and ranking.standings:
         sentences = [
-            _leader(ranking, results.analysis.primary),
+            _leader(ranking, results.analysis.primary, results.analysis.design),
+            *typography_findings(results.analysis.typography, results.analysis.design),
             *_sensitivity(results, ranking),
             *_upsets(results),
             *_handover(results),
@@ -29,76 +34,104 @@ def findings(results: Results) -> list[str]:
     return [*sentences, *(results.human.findings if results.human else ())]
 
 
-def _span(number: Number, sign: int = 1) -> str:
+def _span(number: Number, digits: int, sign: int = 1) -> str:
     bounds = sorted(sign * bound for bound in (number.low, number.high) if bound is not None)
-    return f"95% interval {' to '.join(map(figure, bounds))}"
+    return f"95% interval {' to '.join(figure(bound, digits) for bound in bounds)}"
 
 
-def _leader(ranking: Ranking, metric: str) -> str:
+def _leader(ranking: Ranking, metric: str, design: Design) -> str:
     leader, *others = ranking.standings
-    score = ranking.standings[leader].score
+    score, digits = ranking.standings[leader].score, ranking.digits
     if not others:
-        return f"{leader} scores {figure(score.value)} {metric} ({_span(score)})."
-    rivals = [other for other in others if not ranking.beats(leader, other)]
-    if not rivals:
+        return f"{leader} scores {figure(score.value)} {metric} ({_span(score, digits)})."
+    beaten = [other for other in others if ranking.beats(leader, other)]
+    limit = design.limit(*(ranking.between(leader, other).by_document for other in beaten))
+    if beaten == others:
         lead = ranking.between(leader, others[0]).delta
-        beaten = "every other system" if len(others) > 1 else others[0]
         return (
-            f"{leader} is significantly better than {beaten} by {metric}. It scores {figure(score.value)}, "
-            f"which is {figure(abs(lead.value))} ahead of {others[0]} ({_span(lead, ranking.sign)})."
+            f"{leader} is significantly better than {'every other system' if others[1:] else others[0]} "
+            f"by {metric}{limit}. It scores {figure(score.value, digits)}, which is "
+            f"{figure(abs(lead.value), digits)} ahead of {others[0]} ({_span(lead, digits, ranking.sign)})."
         )
-    alike = listed(rivals, last="or")
-    tie = f"This test set cannot tell {leader} ({figure(score.value)} {metric}) from {alike}."
-    beaten = listed([other for other in others if other not in rivals])
-    return f"{tie} {leader} is significantly better than {beaten}." if beaten else tie
+    alike = listed([other for other in others if other not in beaten], last="or")
+    tie = f"This test set cannot tell {leader} ({figure(score.value, digits)} {metric}) from {alike}."
+    return f"{tie} {leader} is significantly better than {listed(beaten)}{limit}." if beaten else tie
 
 
 def _sensitivity(results: Results, ranking: Ranking) -> Iterator[str]:
-    size = results.run.manifest.corpus.test
-    segments = counted(size, "segment")
-    if not can_be_significant(size, len(ranking.standings)):
-        yield f"With only {segments}, no difference can be significant, and the intervals are rough."
+    design, size = results.analysis.design, results.run.manifest.corpus.test
+    count, noun = (design.documents, design.noun) if design.unit == "documents" else (size, "segment")
+    units = counted(count, noun)
+    if design.caution:
+        yield design.caution
+    if not can_be_significant(count, len(ranking.standings)):
+        yield f"With only {units}, no difference can be significant, and the intervals are rough."
     elif ranking.detectable is not None:
+        difference = figure(ranking.detectable, digits_apart([(ranking.detectable, 0)]))
         yield (
-            f"These {segments} reliably detect a difference of about {figure(ranking.detectable)} "
+            f"These {units} reliably detect a difference of about {difference} "
             f"{results.analysis.primary}, or less between systems whose outputs are alike."
         )
     elif size < _FEW_SEGMENTS:
-        yield f"With only {segments}, the intervals are rough."
+        yield f"With only {units}, the intervals are rough."
+
+
+def typography_findings(effects: Sequence[TypographyEffect], design: Design) -> Iterator[str]:
+    if not effects:
+        return
+    first = effects[0]
+    digits = digits_apart([(first.lead, first.folded_lead), *((lead, 0) for lead in first.significant_leads)])
+    after = figure(abs(first.folded_lead), digits)
+    outcome = f"{first.b} leads by {after}" if round(first.folded_lead, digits) < 0 else f"it is {after}"
+    verdict = f"significant{design.scope}" if first.folded_significant else "not significant"
+    more = f" It also changes {counted(len(effects) - 1, 'other difference')}." if effects[1:] else ""
+    yield (
+        f"Typography matters here: the lead of {first.a} over {first.b} is {figure(first.lead, digits)} "
+        f"{first.metric}, but with apostrophes, quotes and no-break spaces folded on both sides {outcome}, "
+        f"which is {verdict}.{more}"
+    )
 
 
 def _upsets(results: Results) -> Iterator[str]:
-    bands: dict[str, list[str]] = {}
+    by_system: dict[str, list[Upset]] = {}
     for upset in results.analysis.upsets:
-        bands.setdefault(upset.system, []).append(f"{upset.band}%")
-    for system, labels in bands.items():
-        yield f"On matches of {listed(labels)}, {system} is significantly better than {results.systems[0]}."
+        by_system.setdefault(upset.system, []).append(upset)
+    for system, upsets in by_system.items():
+        bands = listed([f"{upset.band}%" for upset in upsets])
+        limit = results.analysis.design.limit(*(upset.by_document for upset in upsets))
+        yield f"On matches of {bands}, {system} is significantly better than {results.systems[0]}{limit}."
 
 
 def _handover(results: Results) -> Iterator[str]:
-    best, metric = best_advice(results), results.analysis.primary
+    best, metric, design = best_advice(results), results.analysis.primary, results.analysis.design
     if best is None:
         return
     matches = "exact matches" if best.threshold == 100 else f"matches of {best.threshold}% and above"
     share = f"{figure(best.memory_share, 0)}% of segments"
     rule = f"{best.memory} for {matches} ({share}) and {best.fallback} otherwise"
     if best.memory_share in (0, 100):
-        yield f"No hand-over between {best.memory} and {best.fallback} scores above {best.alone} alone."
+        yield f"No hand-over between {best.memory} and {best.fallback} scores above {best.alone} alone{design.scope}."
     elif best.gains:
-        gain = f"{figure(best.gain.value)} {metric} on {best.alone} alone"
-        yield f"Use {rule}: that gains {gain} (cross-validated; {_span(best.gain)})."
+        gain = f"{figure(best.gain.value, best.digits)} {metric} on {best.alone} alone"
+        span = _span(best.gain, best.digits)
+        yield f"Use {rule}: that gains {gain} (cross-validated; {span}){design.limit(best.by_document)}."
     else:
-        yield f"The best hand-over, {rule}, shows no significant gain on {best.alone} alone."
+        yield f"The best hand-over, {rule}, shows no significant gain on {best.alone} alone{design.scope}."
 
 
 def _disagreement(results: Results) -> Iterator[str]:
-    found = disagreements(results.analysis.rankings, results.systems)
+    rankings, design = results.analysis.rankings, results.analysis.design
+    found = disagreements(rankings, results.systems)
     if sure := [disagreement for disagreement in found if disagreement.significant]:
         first = sure[0]
         more = f" They also disagree on {counted(len(sure) - 1, 'other pair')}." if len(sure) > 1 else ""
+        limit = design.limit(
+            *(rankings[metric].between(first.a, first.b).by_document for metric in first.sure_of_a),
+            *(rankings[metric].between(first.b, first.a).by_document for metric in first.sure_of_b),
+        )
         yield (
             f"The metrics disagree: {first.a} is significantly better than {first.b} by "
-            f"{listed(first.sure_of_a)}, but significantly worse by {listed(first.sure_of_b)}.{more}"
+            f"{listed(first.sure_of_a)}, but significantly worse by {listed(first.sure_of_b)}{limit}.{more}"
         )
     elif found:
         first = found[0]

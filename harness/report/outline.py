@@ -54,7 +54,8 @@ def human_sections(results: Results) -> tuple[Section, ...]:
 
 def remarks(results: Results) -> Section:
     return section_of(
-        "Notes", [*(f"Warning: {text}" for text in overview.warnings(results)), *overview.notes(results)]
+        "Notes",
+        [*(f"Warning: {text}" for text in overview.input_warnings(results.run)), *overview.notes(results)],
     )
 
 
@@ -72,6 +73,7 @@ def _sureness(results: Results, metrics: Sequence[str]) -> Section:
             *(sureness.differences_table(results, metric) for metric in metrics),
             sureness.ranks_table(results),
             sureness.disagreements_table(results),
+            sureness.typography_table(results),
             sureness.detectable_table(results),
         ],
     )

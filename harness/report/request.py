@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from harness.defaults import Resample
 from harness.plugins.base import option
 from harness.plugins.options import split_list
 
@@ -66,3 +67,4 @@ class CompareRequest:
     pair: tuple[str, ...] = option(
         (), help="Match systems whose names differ. Repeatable.", metavar="OLD=NEW"
     )
+    resample: Resample | None = option(None, help="The unit of intervals and tests. Default: as in NEW_RUN.")

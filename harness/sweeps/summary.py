@@ -14,6 +14,7 @@ from harness.report.html.markup import sections_html
 from harness.report.html.page import plain_page
 from harness.report.html.svg import Axis, Mark, Series, line_chart
 from harness.report.report import Report
+from harness.report.tables.overview import input_warnings
 from harness.runs.planning.metrics import MetricChoice
 from harness.store.plain import to_plain
 from harness.sweeps.grid import Point
@@ -33,10 +34,12 @@ class Result:
     scores: dict[str, Number]
     seconds: float | None
     folder: str
+    warnings: tuple[str, ...]
+    """About the run's input."""
 
 
 def results_of(point: Point, report: Report) -> list[Result]:
-    scores = report.scores
+    scores, warnings = report.scores, tuple(input_warnings(report.run))
     return [
         Result(
             point.label,
@@ -49,6 +52,7 @@ def results_of(point: Point, report: Report) -> list[Result]:
             scores.get(name, {}),
             entry.seconds,
             report.folder.name,
+            warnings,
         )
         for name, entry in report.run.manifest.systems.items()
     ]
@@ -81,7 +85,10 @@ class Summary:
         headline = [self._primary, *(name for name in defaults.HEADLINE_METRICS if name in self._headings)]
         metrics = list(dict.fromkeys([*headline, *(self._headings if every_metric else ())]))
         curves = [self._curve_table(corpus) for corpus in self._corpora_with_curves()]
-        return [Section("", (self._table(metrics), *curves))]
+        warnings = (
+            f"Warning: {result.corpus}: {text}" for result in self.results for text in result.warnings
+        )
+        return [Section("", (self._table(metrics), *curves, *dict.fromkeys(warnings)))]
 
     def page(self) -> str:
         charts = "".join(self._chart(corpus) for corpus in self._corpora_with_curves())

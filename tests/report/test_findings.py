@@ -79,7 +79,14 @@ def test_handover_advice(cli, linked_run):
     assert 0 < advice["gain"]["low"] < advice["gain"]["value"] == pytest.approx(advice["value"] - engine)
     assert advice["hindsight"][101] == pytest.approx(engine)
     assert "Use archive for exact matches (33% of segments) and engine otherwise" in str(report["findings"])
-    assert "On matches of 100%, archive is significantly better than engine." in report["findings"]
+    assert (
+        "(cross-validated; 95% interval 2.3 to 4.3) in these 2 documents; that holds in 1 of the 2."
+        in str(report["findings"])
+    )
+    assert (
+        "On matches of 100%, archive is significantly better than engine in these 2 documents; "
+        "that holds in 1 of the 1 concerned."
+    ) in report["findings"]
 
 
 def test_slices_coverage_and_calibration(cli, linked_run):

@@ -10,6 +10,7 @@ from harness.analysis.handover import NEVER, Router
 from harness.analysis.parts import MOST_UNITS, Part, gather
 from harness.analysis.ranking import Evidence, rank
 from harness.analysis.resampling import Scored, bootstrap, estimates, holm, randomise, trial_count
+from harness.analysis.sampling import Sampling
 from harness.store.run import Measures
 
 
@@ -29,7 +30,15 @@ def ranking_of(scored, seed=1, trials=2000, higher_is_better=True):
     names = [f"s{place}" for place in range(len(scored.statistics))]
     samples, p_values = bootstrap([scored], seed)[0], randomise([scored], seed, trials)[0]
     return rank(
-        names, Evidence(scored, samples, p_values, scored.scores_of(scored.statistics), higher_is_better)
+        names,
+        Evidence(
+            scored,
+            samples,
+            p_values,
+            scored.scores_of(scored.statistics),
+            higher_is_better,
+            scored.statistics.shape[1],
+        ),
     )
 
 
@@ -133,7 +142,7 @@ def test_groups_of_segments_give_the_interval_of_single_ones():
     size = 3 * MOST_UNITS + 7
     values = np.sort(np.random.default_rng(9).normal(50, 20, size))
     means = Scored.means(values[None])
-    (grouped,) = gather(means.statistics, means.score, [Part.whole(size, 1)])
+    (grouped,) = gather(means.statistics, means.score, [Part.of(Sampling.singly(size, 1))])
     assert grouped.statistics.shape[1] == MOST_UNITS
     assert grouped.values[0] == pytest.approx(values.mean())
     assert bootstrap([grouped], 1)[0].std() == pytest.approx(values.std() / np.sqrt(size), rel=0.08)
@@ -142,7 +151,7 @@ def test_groups_of_segments_give_the_interval_of_single_ones():
 def route(memory, fallback, matches, seed=1, sign=1):
     scored = Scored.means(np.array([memory, fallback], float))
     measures = map(Measures, scored.statistics, (memory, fallback))
-    return Router(matches, scored.score, sign, seed).route(*measures)
+    return Router(matches, scored.score, sign, Sampling.singly(len(matches), seed)).route(*measures)
 
 
 @pytest.mark.parametrize("sign", [1, -1])

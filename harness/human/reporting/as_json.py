@@ -34,6 +34,7 @@ def _criterion_dict(result: CriterionResult) -> dict[str, Any]:
         "acceptable_from": criterion.acceptable,
         "lower_is_better": criterion.lower_is_better,
         "ratings": result.ratings,
+        "resampling": to_plain(result.design),
         **_flat({"alpha_count": alpha.count}, alpha=alpha.ordinal, alpha_interval=alpha.interval),
         "systems": {
             name: _flat(system, mean=system.mean, judged_mean=system.judged_mean)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from harness.analysis.resampling import p_digits, trial_count
 from harness.blocks import Cell, Column, Section, Table, section_of, table_of
 from harness.human.criteria import Criterion, scale_text
 from harness.human.outputs import Outputs
@@ -66,16 +67,18 @@ def _means(result: CriterionResult, outputs: Outputs) -> Table:
     criterion, systems = result.criterion, result.systems
     means = result.marked_means(outputs.systems)
     direction = ", lower is better" if criterion.lower_is_better else ""
+    has_gaps = len(result.comparisons) < math.comb(len(means), 2)
     has_exact = any(system.count > system.judged for system in systems.values())
     return _table(
         f"{criterion.title} ({scale_text(criterion.scale)}{direction})",
-        ["System", "Mean", "Judged only", "z", "Items", "Unjudged"],
+        ["System", Column("Mean", result.digits), "Judged only", "z", "Items", "Unjudged"],
         (
             (name, means.get(name), s.judged_mean if has_exact else None, s.z_mean, s.count, s.unjudged)
             for name, s in systems.items()
         ),
         ("In the mean, an exact match that nobody judged has the best score. " if has_exact else "")
-        + "z is the mean after standardising each judge's scores.",
+        + "z is the mean after standardising each judge's scores."
+        + " Two systems that have no paired test cannot be compared by their means either." * has_gaps,
     )
 
 
@@ -117,13 +120,22 @@ def _bins(criterion: Criterion) -> list[tuple[float, str]]:
 def _comparisons(result: CriterionResult) -> Table:
     """If the table must be cut, neighbours in the ranking are kept."""
     rank, tests = {name: place for place, name in enumerate(result.systems)}, list(result.comparisons)
+    digits = p_digits(trial_count(math.comb(len(rank), 2)))
     if len(tests) > _MOST_ROWS:
         tests.sort(key=lambda test: rank[test.b] - rank[test.a])
     return _table(
         f"{result.criterion.title}: paired tests",
-        ["System", "Against", "Difference", "Segments", Column("Adjusted p", 4), "Significant"],
+        [
+            "System",
+            "Against",
+            Column("Difference", result.digits),
+            "Segments",
+            Column("Adjusted p", digits),
+            "Significant",
+        ],
         ((t.a, t.b, t.delta, t.count, t.p_adjusted, "yes" if t.is_significant else "no") for t in tests),
-        "On the segments that both systems have, with Holm's correction.",
+        "On the segments that both systems have, weighted so that each judge counts equally for both. "
+        f"By {result.design.unit_noun}, with Holm's correction. {result.design.caution}",
     )
 
 

@@ -6,9 +6,9 @@ from itertools import combinations
 import numpy as np
 
 from harness.analysis.correlation import mid_ranks
-from harness.analysis.resampling import Floats, Scored, bootstrap, estimates
+from harness.analysis.resampling import TIE_DECIMALS, Floats, Scored, bootstrap, estimates
 from harness.blocks import Number
-from harness.human.statistics.frame import TIE_DECIMALS, Frame, group_sums
+from harness.human.statistics.frame import Frame, group_sums
 
 KAPPA_JUDGES = 40
 """Pairs are formed among at most this many judges, the busiest; alpha always has them all."""
@@ -32,7 +32,7 @@ class Kappa:
     quadratic: float | None
 
 
-def krippendorff_alpha(frame: Frame, seed: int) -> Alpha:
+def krippendorff_alpha(frame: Frame) -> Alpha:
     """The ordinal distance of two scores is that of their mid-ranks, so both kinds are ratios of sums of squares."""
     votes = frame.votes
     is_pairable = np.bincount(votes.unit)[votes.unit] > 1
@@ -49,8 +49,9 @@ def krippendorff_alpha(frame: Frame, seed: int) -> Alpha:
         terms = (np.ones(len(values)), values, values**2, within)
         return np.column_stack([group_sums(segment, term, len(segments)) for term in terms])
 
-    scored = Scored(np.stack([statistics(mid_ranks(score)), statistics(score)]), _alpha)
-    ordinal, interval = estimates(scored.values, bootstrap([scored], seed)[0], len(segments))
+    sampling = frame.sampling.among(segments)
+    scored = sampling.pooled(Scored(np.stack([statistics(mid_ranks(score)), statistics(score)]), _alpha))
+    ordinal, interval = estimates(scored.values, bootstrap([scored], sampling.seed)[0], sampling.count())
     return Alpha(ordinal, interval, count)
 
 

@@ -12,7 +12,7 @@ from harness.store.files import write_text
 from harness.store.plain import from_plain, to_plain
 from harness.store.run import Run
 
-_METHODS = 2
+_METHODS = 3
 """Raise this whenever a statistic changes, so that kept summaries are computed again."""
 _FILE = "summary.json"
 

@@ -1,20 +1,19 @@
 """One criterion's ratings as arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harness.analysis.resampling import Floats, Indices, Scored
+from harness.analysis.sampling import Sampling
 from harness.human.criteria import Criterion, name_key
 from harness.human.judgements import Rating, RatingKey, Study
 from harness.human.outputs import Outputs
 
 Flags = NDArray[np.bool_]
-TIE_DECIMALS = 9
-"""Means are rounded to this, so that equal ones tie whatever order they were summed in."""
 
 
 @dataclass(frozen=True)
@@ -45,11 +44,17 @@ class Frame:
     """Shape (systems, segments): the exact matches that count."""
     expected: Flags
     """Shape (systems, segments): the outputs that need a judge."""
+    sampling: Sampling
 
     def item_means(self, values: Floats) -> Floats:
         """Shape (systems, segments), from a value for each rating; NaN where nobody judged."""
         items = self.system * len(self.segments) + self.segment
         return group_means(items, values, self.exact.size).reshape(self.exact.shape)
+
+    @cached_property
+    def by_system(self) -> list[Indices]:
+        """The places of each system's ratings."""
+        return [np.flatnonzero(self.system == system) for system in range(len(self.systems))]
 
     @cached_property
     def judged(self) -> Floats:
@@ -117,6 +122,10 @@ def make_frame(
     is_reference = np.isin(systems, list(outputs.references))[:, None]
     # Unless every system is exact, an exact match waits for the others' ratings; or it would flatter a memory.
     counts = np.isin(np.arange(len(segments)), segment) | (is_exact | is_reference | ~in_scope).all(axis=0)
+    exact = is_exact & in_scope & counts
+    run, scored = outputs.run, np.union1d(indices, segments[exact.any(axis=0)])
+    # Only the segments that have a score so far say whether there are documents enough.
+    design = Sampling.of_run(run, run.manifest.resample, scored).design
     return Frame(
         criterion,
         judges,
@@ -127,8 +136,9 @@ def make_frame(
         segment,
         _units(segment, system, _codes(texts, sorted(set(texts))), np.array(shared)),
         np.array(scores),
-        exact=is_exact & in_scope & counts,
+        exact=exact,
         expected=in_scope & ~is_exact,
+        sampling=replace(Sampling.of_run(run, run.manifest.resample, segments), design=design),
     )
 
 

@@ -21,7 +21,12 @@ LARGE_REPEAT_GAP = 0.25
 """As a share of the scale."""
 LEAST_CAUGHT = 60.0
 """The percentage of degraded copies that an attentive judge scores worse than their originals."""
+REVERSED = "seems to have reversed the scale"
+OPPOSED = "rates the opposite way to another judge"
 _STANDARD_ERRORS = 3
+_CLEAR_CORRELATION = 0.2
+_CLEAR_Z = 2.58
+"""Fisher's z of unrelated scores is beyond this once in a hundred."""
 _LEAST_USUAL_CORRELATION = 0.2
 
 
@@ -43,8 +48,9 @@ class JudgeResult:
 
 
 def judge_results(
-    frame: Frame, controls: Sequence[tuple[RatingKey, Rating]], ratings: Ratings
+    frame: Frame, controls: Sequence[tuple[RatingKey, Rating]], ratings: Ratings, metric: Floats
 ) -> dict[str, JudgeResult]:
+    """`metric` has the primary metric's score of each rating's output, higher for better, or NaN."""
     votes, criterion = frame.votes, frame.criterion
     changes = _control_changes(criterion, controls, ratings)
     bounds = np.flatnonzero(np.diff(votes.judge)) + 1
@@ -62,8 +68,12 @@ def judge_results(
         for name, result in results.items()
         if result.shared >= ENOUGH_ITEMS and np.nanmin(partners[name]) < max(np.nanmax(partners[name]), 0)
     }
-    for name, result in results.items():
+    directions = _direction_concerns(frame, metric)
+    for place, (name, result) in enumerate(results.items()):
         concerns = list(_control_concerns(result, criterion))
+        if place in directions:
+            concerns.insert(0, directions[place])
+            peers.pop(name, None)
         if result.ratings >= ENOUGH_ITEMS and np.ptp(own[name]) == 0:
             concerns.append("gave one score throughout")
         results[name] = replace(result, concerns=tuple(concerns))
@@ -75,6 +85,62 @@ def judge_results(
             found = (*_severity(gaps[~np.isnan(gaps)], criterion), *_disagreement(peer, correlation))
             results[name] = replace(peer, concerns=results[name].concerns + found)
     return results
+
+
+def _direction_concerns(frame: Frame, metric: Floats) -> dict[int, str]:
+    """By the judge's place. Those who run against the rest are reversed; if they are as many, the metric decides."""
+    votes, criterion = frame.votes, frame.criterion
+    by_judge = np.split(np.arange(len(votes.judge)), np.flatnonzero(np.diff(votes.judge)) + 1)
+    by_unit = np.full(len(votes.unit_segment), np.nan)
+    by_unit[frame.unit] = metric
+    scores, metric = criterion.sign * votes.score, by_unit[votes.unit]
+
+    def follows_metric(judges: Sequence[int]) -> float:
+        own = np.isin(votes.judge, judges)
+        return _clear_z(scores[own], metric[own])
+
+    # One at a time, as a reversed judge drags down the correlation of those who share items with them.
+    turned: list[int] = []
+    mended = votes.score.copy()
+    while True:
+        others = _mean_of_others(votes, mended)
+        agreement = [_clear_z(mended[own], others[own]) for own in by_judge]
+        if min(agreement) >= 0 or (worst := int(np.argmin(agreement))) in turned:
+            break
+        turned.append(worst)
+        mended[by_judge[worst]] = criterion.low + criterion.high - mended[by_judge[worst]]
+    beside = np.isin(votes.unit, votes.unit[np.isin(votes.judge, turned)])
+    rest = np.setdiff1d(votes.judge[beside], turned).tolist()
+    if turned and len(rest) <= len(turned):
+        lean = follows_metric(rest) - follows_metric(turned)
+        if lean == 0:
+            return dict.fromkeys([*turned, *rest], OPPOSED)
+        turned = turned if lean > 0 else rest
+    # A judge who shares no items can be set against the others only through the metric.
+    alone = [
+        judge
+        for judge, own in enumerate(by_judge)
+        if np.isfinite(others[own]).sum() < ENOUGH_ITEMS
+        and _clear_z(scores[own], metric[own])
+        < 0
+        < follows_metric(np.setdiff1d(votes.judge, [judge]).tolist())
+    ]
+    return dict.fromkeys([*turned, *alone], REVERSED)
+
+
+def _correlation(x: Floats, y: Floats) -> float | None:
+    varies = len(x) > 2 and np.ptp(x) > 1e-9 and np.ptp(y) > 1e-9
+    return float(np.corrcoef(x, y)[0, 1]) if varies else None
+
+
+def _clear_z(x: Floats, y: Floats) -> float:
+    """Fisher's z of the correlation where `y` is known; 0 if it is weak, or may be chance."""
+    known = np.isfinite(y)
+    r = _correlation(x[known], y[known]) if known.sum() >= ENOUGH_ITEMS else None
+    if r is None or abs(r) < _CLEAR_CORRELATION:
+        return 0
+    z = math.atanh(0.9999 * r) * math.sqrt(known.sum() - 3)
+    return z if abs(z) > _CLEAR_Z else 0
 
 
 def _mean_of_others(votes: Votes, values: Floats) -> Floats:
@@ -104,13 +170,12 @@ def _control_changes(
 def _result(own: Floats, others: Floats, repeats: Sequence[float], degraded: Sequence[float]) -> JudgeResult:
     shared = np.isfinite(others)
     mine, theirs = own[shared], others[shared]
-    varies = len(mine) > 2 and np.ptp(mine) > 0 and np.ptp(theirs) > 1e-9
     return JudgeResult(
         ratings=len(own),
         mean=float(own.mean()),
         shared=len(mine),
         offset=float((mine - theirs).mean()) if len(mine) else None,
-        correlation=float(np.corrcoef(mine, theirs)[0, 1]) if varies else None,
+        correlation=_correlation(mine, theirs),
         repeats=len(repeats),
         repeat_gap=fmean(map(abs, repeats)) if repeats else None,
         degraded=len(degraded),

@@ -1,19 +1,19 @@
 """Which metric agrees best with the judges, and where the two differ most."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
 
 from harness.analysis.correlation import mid_ranks
-from harness.analysis.resampling import ALPHA, Floats, Indices, Scored, bootstrap, estimates
+from harness.analysis.resampling import ALPHA, TIE_DECIMALS, Floats, Indices, Scored, bootstrap, estimates
 from harness.blocks import Number
-from harness.human.statistics.frame import TIE_DECIMALS, Frame, group_sums, shared_counts
+from harness.human.statistics.frame import Frame, group_sums, shared_counts
 from harness.human.statistics.kendall import tau_b
 
-FEWEST_SEGMENTS = 5
+FEWEST_UNITS = 5
 MOST_PAIRS = 200
 """Of systems. Beyond this, the pairwise accuracies use a seeded sample of the pairs."""
 DIFFERENCES_EACH_WAY = 3
@@ -45,9 +45,9 @@ class Difference:
 class JudgedItems:
     """The rated outputs of the run's own systems. Unjudged exact matches would make every metric look good."""
 
-    def __init__(self, frame: Frame, systems: int) -> None:
+    def __init__(self, frame: Frame, systems: int, connected: Collection[tuple[str, str]]) -> None:
         """The frame's first `systems` rows are systems, and the rest references."""
-        self.frame = frame
+        self.frame, self.connected = frame, set(map(frozenset, connected))
         self.human = (frame.criterion.sign * frame.judged[:systems]).round(TIE_DECIMALS)
         own = np.flatnonzero(frame.system < systems)
         distinct = own[np.unique(frame.unit[own], return_index=True)[1]]
@@ -73,23 +73,24 @@ class JudgedItems:
         return agreements
 
     def _tau(self, scores: Floats) -> tuple[float, Floats, int] | None:
-        """With each segment's influence on it, since the outputs of one segment are not independent."""
+        """With the influence of each segment or document on it, since the outputs within one are not independent."""
         values = scores[self.items].round(TIE_DECIMALS)
         known = ~np.isnan(values)
-        segments = self.items[1][known]
-        if len(np.unique(segments)) < FEWEST_SEGMENTS or not (
+        units = self.frame.sampling.units
+        own = units[self.items[1][known]]
+        if len(np.unique(own)) < FEWEST_UNITS or not (
             found := tau_b(self.human[self.items][known], values[known])
         ):
             return None
-        return found[0], group_sums(segments, found[1], self.human.shape[1]), len(segments)
+        return found[0], group_sums(own, found[1], units.max() + 1), len(own)
 
     def _accuracies(self, metrics: list[Floats], seed: int) -> list[tuple[Number | None, Number | None]]:
         first, second = self._pairs(seed)
         if not len(first):
             return [(None, None)] * len(metrics)
         human = (self.human[first] - self.human[second]).round(TIE_DECIMALS)
-        paired = ~np.isnan(human).all(axis=0)
-        human, count = human[:, paired], int(paired.sum())
+        paired = np.flatnonzero(~np.isnan(human).all(axis=0))
+        human, sampling = human[:, paired], self.frame.sampling.among(paired)
         gaps = [
             (scores[first][:, paired] - scores[second][:, paired]).round(TIE_DECIMALS) for scores in metrics
         ]
@@ -97,7 +98,8 @@ class JudgedItems:
         by_system = Scored(
             np.vstack([_z_terms(rater, human) for rater in [human, *gaps]])[:, :, None], _confidence
         )
-        samples, confidences = bootstrap([by_segment, by_system], seed)
+        samples, confidences = bootstrap([sampling.pooled(by_segment), sampling.pooled(by_system)], seed)
+        count = sampling.count()
         soft = (
             _soft_accuracy(by_system.values[:, None], len(first))[:, 0],
             _soft_accuracy(confidences, len(first)),
@@ -106,7 +108,11 @@ class JudgedItems:
 
     def _pairs(self, seed: int) -> tuple[Indices, Indices]:
         first, second = np.nonzero(shared_counts(self.human))
-        chosen = np.sort(np.random.default_rng(abs(seed)).permutation(len(first))[:MOST_PAIRS])
+        names = self.frame.systems
+        kept = np.flatnonzero(
+            [{names[a], names[b]} in self.connected for a, b in zip(first, second, strict=True)]
+        )
+        chosen = np.sort(np.random.default_rng(abs(seed)).permutation(kept)[:MOST_PAIRS])
         return first[chosen], second[chosen]
 
     def differences(self, scores: Floats, sign: int) -> list[Difference]:

@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from harness.analysis.resampling import Floats
+from harness.analysis.resampling import TIE_DECIMALS, Floats, digits_apart
+from harness.analysis.sampling import Design
 from harness.blocks import Number
 from harness.human.criteria import Criterion
-from harness.human.judgements import Judgements, Rating, RatingKey
+from harness.human.judgements import Judgements, Rating, RatingKey, Ratings
 from harness.human.outputs import Outputs
 from harness.human.statistics.agreement import Alpha, Kappa, krippendorff_alpha, pairwise_kappas
 from harness.human.statistics.frame import Frame, make_frame
-from harness.human.statistics.judges import JudgeResult, judge_results
+from harness.human.statistics.judges import OPPOSED, REVERSED, JudgeResult, judge_results
 from harness.human.statistics.metrics import Difference, JudgedItems, MetricAgreement
 from harness.human.statistics.systems import Comparison, SystemResult, compare_systems, system_results
 from harness.store.run import Run
@@ -23,6 +24,7 @@ from harness.store.run import Run
 class CriterionResult:
     criterion: Criterion
     ratings: int
+    design: Design
     systems: dict[str, SystemResult]
     """Best first."""
     comparisons: tuple[Comparison, ...]
@@ -33,13 +35,41 @@ class CriterionResult:
     differences: tuple[Difference, ...]
     """From the run's primary metric."""
 
-    def marked_means(self, contenders: Collection[str]) -> dict[str, Number]:
-        """The means, with the best of the contenders marked."""
-        means = {name: system.mean for name, system in self.systems.items() if system.mean}
-        values = [mean.value for name, mean in means.items() if name in contenders]
+    @property
+    def means(self) -> dict[str, Number]:
+        return {name: system.mean for name, system in self.systems.items() if system.mean}
+
+    @property
+    def digits(self) -> int:
+        """Decimal places with which every significant difference shows."""
+        means, tests = self.means, [test for test in self.comparisons if test.is_significant]
+        pairs = [(means[test.a].value, means[test.b].value) for test in tests]
+        return digits_apart([*pairs, *((test.delta.value, 0) for test in tests)], 2)
+
+    @property
+    def is_spoilt(self) -> bool:
+        """Whether so many of the ratings may run the wrong way that the means put the systems in no order."""
+        doubtful = (judge for judge in self.judges.values() if {OPPOSED, REVERSED} & {*judge.concerns})
+        return 3 * sum(judge.ratings for judge in doubtful) > self.ratings
+
+    def tests_of(self, system: str) -> dict[str, Comparison]:
+        """By the other system."""
         return {
-            name: replace(mean, best=len(values) > 1 and name in contenders and mean.value == values[0])
-            for name, mean in means.items()
+            test.b if test.a == system else test.a: test
+            for test in self.comparisons
+            if system in (test.a, test.b)
+        }
+
+    def marked_means(self, contenders: Collection[str]) -> dict[str, Number]:
+        """The means, with the best of the contenders marked if it can be compared with one that is worse."""
+        values = {
+            name: round(mean.value, TIE_DECIMALS) for name, mean in self.means.items() if name in contenders
+        }
+        best = [name for name, value in values.items() if value == next(iter(values.values()))]
+        worse = set() if self.is_spoilt else values.keys() - best
+        return {
+            name: replace(mean, best=name in best and not worse.isdisjoint(self.tests_of(name)))
+            for name, mean in self.means.items()
         }
 
 
@@ -51,7 +81,7 @@ class Summary:
 
 
 def summarise(run: Run, judgements: Judgements) -> Summary:
-    outputs, seed = Outputs(run, judgements.study.references), run.manifest.seed
+    outputs = Outputs(run, judgements.study.references)
     current: dict[str, list[tuple[RatingKey, Rating]]] = defaultdict(list)
     controls: dict[str, list[tuple[RatingKey, Rating]]] = defaultdict(list)
     stale = 0
@@ -67,19 +97,44 @@ def summarise(run: Run, judgements: Judgements) -> Summary:
         if name in current
     ]
     results = (
-        CriterionResult(
-            frame.criterion,
-            len(frame.votes.score),
-            system_results(frame, seed),
-            tuple(compare_systems(frame, seed)),
-            krippendorff_alpha(frame, seed),
-            tuple(pairwise_kappas(frame)),
-            judge_results(frame, controls[frame.criterion.name], judgements.ratings),
-            *_against_metrics(frame, run, scores),
-        )
+        _criterion_result(frame, run, scores, controls[frame.criterion.name], judgements.ratings)
         for frame in frames
     )
     return Summary(tuple(results), stale)
+
+
+def _criterion_result(
+    frame: Frame,
+    run: Run,
+    scores: dict[str, dict[str, Floats]],
+    controls: list[tuple[RatingKey, Rating]],
+    ratings: Ratings,
+) -> CriterionResult:
+    systems = [system for system in frame.systems if system in run.manifest.systems]
+    matrices = {
+        metric: np.stack([rows[system][frame.segments] for system in systems])
+        for metric, rows in scores.items()
+        if systems
+    }
+    comparisons = compare_systems(frame)
+    items = JudgedItems(frame, len(systems), [(test.a, test.b) for test in comparisons])
+    primary, by_primary = run.manifest.primary_metric, np.full(frame.exact.shape, np.nan)
+    differences = []
+    if primary in matrices:
+        by_primary[: len(systems)] = matrices[primary]
+        differences = items.differences(matrices[primary], _sign(run, primary))
+    return CriterionResult(
+        frame.criterion,
+        len(frame.votes.score),
+        frame.sampling.design,
+        system_results(frame),
+        tuple(comparisons),
+        krippendorff_alpha(frame),
+        tuple(pairwise_kappas(frame)),
+        judge_results(frame, controls, ratings, by_primary[frame.system, frame.segment]),
+        items.agreements(matrices, run.manifest.seed),
+        tuple(differences),
+    )
 
 
 def _sign(run: Run, metric: str) -> int:
@@ -93,19 +148,3 @@ def _segment_scores(run: Run, systems: list[str]) -> dict[str, dict[str, Floats]
         for metric, entry in run.manifest.metrics.items()
         if entry.status == "ok"
     }
-
-
-def _against_metrics(
-    frame: Frame, run: Run, scores: dict[str, dict[str, Floats]]
-) -> tuple[dict[str, MetricAgreement], tuple[Difference, ...]]:
-    systems = [system for system in frame.systems if system in run.manifest.systems]
-    if not systems:
-        return {}, ()
-    items = JudgedItems(frame, len(systems))
-    matrices = {
-        metric: np.stack([rows[system][frame.segments] for system in systems])
-        for metric, rows in scores.items()
-    }
-    primary = run.manifest.primary_metric
-    differences = items.differences(matrices[primary], _sign(run, primary)) if primary in matrices else []
-    return items.agreements(matrices, run.manifest.seed), tuple(differences)

@@ -1,15 +1,16 @@
 """Each system's mean and distribution of scores, and whether systems differ."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from harness.analysis.parts import FEWEST_FOR_INTERVAL, bare
 from harness.analysis.resampling import (
     ALPHA,
+    TIE_DECIMALS,
     Floats,
-    Indices,
     Scored,
     bootstrap,
     estimate,
@@ -18,8 +19,10 @@ from harness.analysis.resampling import (
     randomise,
     trial_count,
 )
+from harness.analysis.sampling import DocumentWins, Sampling
 from harness.blocks import Number
-from harness.human.statistics.frame import TIE_DECIMALS, Frame, group_means, group_sums, shared_counts
+from harness.human.statistics.frame import Frame, group_means, group_sums, shared_counts
+from harness.human.statistics.severity import balancing_weights
 
 _BLOCK_VALUES = 1 << 21
 _WHOLE = 60
@@ -53,17 +56,20 @@ class Comparison:
     count: int
     """Segments that both have."""
     delta: Number
+    """With the judges' severity kept out of it."""
     p: float
     p_adjusted: float
+    by_document: DocumentWins | None
+    """Of `a`, where there are too few documents to resample."""
 
     @property
     def is_significant(self) -> bool:
         return self.p_adjusted <= ALPHA
 
 
-def system_results(frame: Frame, seed: int) -> dict[str, SystemResult]:
+def system_results(frame: Frame) -> dict[str, SystemResult]:
     """Best first."""
-    means = _means(np.vstack([frame.with_exact, frame.judged]), seed)
+    means = _means(np.vstack([frame.with_exact, frame.judged]), frame.sampling)
     z_means, acceptable = (
         optional(Scored.means(rows).values) for rows in (_z_scores(frame), _acceptable(frame))
     )
@@ -77,7 +83,7 @@ def system_results(frame: Frame, seed: int) -> dict[str, SystemResult]:
             judged=int(is_judged[place].sum()),
             unjudged=int((frame.expected & ~is_judged)[place].sum()),
             exact=int(frame.exact[place].sum()),
-            ratings=int((frame.system == place).sum()),
+            ratings=len(frame.by_system[place]),
             counts=_counts(frame, place),
             acceptable=acceptable[place],
         )
@@ -85,10 +91,17 @@ def system_results(frame: Frame, seed: int) -> dict[str, SystemResult]:
     }
 
 
-def _means(rows: Floats, seed: int) -> list[Number | None]:
-    """Of each row without its NaNs, with an interval that allows for how few segments are left."""
-    means, counts = Scored.means(rows), np.count_nonzero(~np.isnan(rows), axis=1).tolist()
-    return list(map(estimate, means.values.tolist(), bootstrap([means], seed)[0], counts))
+def _means(rows: Floats, sampling: Sampling) -> list[Number | None]:
+    """Of each row without its NaNs, with an interval that allows for how few segments or documents are left."""
+    means, counts = sampling.pooled(Scored.means(rows)), map(sampling.count, ~np.isnan(rows))
+    return [
+        bare(value)
+        if sampling.by_document and count < FEWEST_FOR_INTERVAL
+        else estimate(value, samples, count)
+        for value, samples, count in zip(
+            means.values.tolist(), bootstrap([means], sampling.seed)[0], counts, strict=True
+        )
+    ]
 
 
 def _counts(frame: Frame, system: int) -> tuple[tuple[float, int], ...]:
@@ -122,32 +135,42 @@ def _z_scores(frame: Frame) -> Floats:
     )
 
 
-def compare_systems(frame: Frame, seed: int) -> list[Comparison]:
-    """Every pair with a segment in common, on the segments that both have, in the order of the ranking."""
-    values, names = frame.with_exact[frame.ranking], [frame.systems[place] for place in frame.ranking]
-    common = shared_counts(values)
-    first, second = np.nonzero(common)
-    tests = list(_paired_tests(values, first, second, seed))
-    adjusted = holm([p for _, p in tests]).tolist()
-    return [
-        Comparison(names[a], names[b], int(common[a, b]), delta, p, p_adjusted)
-        for a, b, (delta, p), p_adjusted in zip(first, second, tests, adjusted, strict=True)
-        if delta
+def compare_systems(frame: Frame) -> list[Comparison]:
+    """Every pair that segments and judges connect, on the segments that both have, in the order of the ranking."""
+    common = shared_counts(frame.with_exact[frame.ranking])
+    pairs = [(frame.ranking[a], frame.ranking[b]) for a, b in zip(*np.nonzero(common), strict=True)]
+    block = max(1, _BLOCK_VALUES // len(frame.segments))
+    tests = [
+        test
+        for start in range(0, len(pairs), block)
+        for test in _paired_tests(frame, pairs[start : start + block], trial_count(len(pairs)))
     ]
+    adjusted = holm([test.p for test in tests]).tolist()
+    return [replace(test, p_adjusted=p) for test, p in zip(tests, adjusted, strict=True)]
 
 
-def _paired_tests(
-    values: Floats, first: Indices, second: Indices, seed: int
-) -> Iterator[tuple[Number | None, float]]:
-    block = max(1, _BLOCK_VALUES // values.shape[1])
-    for start in range(0, len(first), block):
-        differences = values[first[start : start + block]] - values[second[start : start + block]]
-        differences = differences[:, ~np.isnan(differences).all(axis=0)]
-        whole = np.nan_to_num(differences * _WHOLE).round(TIE_DECIMALS)
-        p_values = np.array(list(map(_normal_p, whole)))
-        if (few := np.isnan(p_values)).any():
-            p_values[few] = _randomised_p(whole[few], seed, trial_count(len(first)))
-        yield from zip(_means(differences, seed), p_values.tolist(), strict=True)
+def _paired_tests(frame: Frame, pairs: Sequence[tuple[int, int]], trials: int) -> Iterator[Comparison]:
+    weighted = {
+        (frame.systems[a], frame.systems[b]): weights * (frame.with_exact[a] - frame.with_exact[b])
+        for a, b in pairs
+        if (weights := balancing_weights(frame, a, b)) is not None
+    }
+    if not weighted:
+        return
+    differences = np.stack(list(weighted.values()))
+    shared = ~np.isnan(differences).all(axis=0)
+    differences, sampling = differences[:, shared], frame.sampling.among(shared)
+    sums = sampling.pooled(Scored.means(differences * _WHOLE)).statistics[:, :, 0].round(TIE_DECIMALS)
+    # Far out, the normal limit is not to be believed, and ends in 0.
+    p_values = np.maximum(list(map(_normal_p, sums)), 1 / (trials + 1))
+    if (few := np.isnan(p_values)).any():
+        p_values[few] = _randomised_p(sums[few], sampling.seed, trials)
+    for names, row, delta, p in zip(
+        weighted, differences, _means(differences, sampling), p_values.tolist(), strict=True
+    ):
+        if delta:
+            wins = sampling.wins(Scored.means(np.stack([row, 0 * row])), frame.criterion.sign)
+            yield Comparison(*names, int(np.count_nonzero(~np.isnan(row))), delta, p, p, wins)
 
 
 def _normal_p(differences: Floats) -> float:

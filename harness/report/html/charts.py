@@ -25,27 +25,27 @@ _PERCENT_TICKS = [(share, f"{share}%") for share in range(0, 101, 25)]
 
 
 def scores_chart(results: Results, metric: str) -> str:
-    standings = results.analysis.rankings[metric].standings
+    ranking = results.analysis.rankings[metric]
     rows = [
         Row(name, results.systems.index(name), standing.score, standing.cluster)
-        for name, standing in standings.items()
+        for name, standing in ranking.standings.items()
     ]
     if not rows:
         return f"<p>{text(metric)} applies to none of these segments.</p>"
     title = f"{metric} with 95% intervals"
     note = (
-        "Each system above a dashed line is significantly better than each below it."
+        f"Each system above a dashed line is significantly better than each below it{results.analysis.design.scope}."
         if rows[-1].group > 1
         else ""
     )
-    return figure_html(title, forest(title, rows, results.heading(metric)), note)
+    return figure_html(title, forest(title, rows, results.heading(metric), ranking.digits), note)
 
 
-def means_chart(results: Results, criterion: str, means: Mapping[str, Number]) -> str:
+def means_chart(results: Results, criterion: str, means: Mapping[str, Number], digits: int) -> str:
     known = list(dict.fromkeys([*results.systems, *means]))
     rows = [Row(name, known.index(name), mean) for name, mean in means.items()]
     title = f"Mean {criterion} with 95% intervals"
-    return figure_html(title, forest(title, rows, criterion, digits=2)) if rows else ""
+    return figure_html(title, forest(title, rows, criterion, digits)) if rows else ""
 
 
 def time_chart(results: Results, metric: str) -> str:
@@ -56,7 +56,11 @@ def time_chart(results: Results, metric: str) -> str:
     series = []
     for name, time in timed.items():
         score = standings[name].score.value
-        mark = Mark(math.log10(time), score, f"{figure(score)} in {time:.2f} s")
+        mark = Mark(
+            math.log10(time),
+            score,
+            f"{figure(score, results.analysis.rankings[metric].digits)} in {time:.2f} s",
+        )
         series.append(Series(name, results.systems.index(name), (), [mark]))
     low, high = math.floor(math.log10(min(timed.values()))), math.floor(math.log10(max(timed.values()))) + 1
     ticks = [(power, f"{10**power:g}") for power in range(low, high + 1)]
@@ -156,7 +160,7 @@ def wins_chart(results: Results, metric: str) -> str:
     grid = f'<table class="wins"><thead><tr><td></td>{headings}</tr></thead><tbody>{rows}</tbody></table>'
     note = (
         "The row's score less the column's, and below it the segments won and lost. "
-        "▲ significantly better, ▽ significantly worse, ≈ cannot be told apart."
+        f"▲ significantly better, ▽ significantly worse, ≈ cannot be told apart{results.analysis.design.scope}."
     )
     title = f"Pairwise wins by {metric}"
     return figure_html(title, scrolling(grid, title), note)
@@ -170,6 +174,6 @@ def _duel(ranking: Ranking, a: str, b: str) -> str:
         ("won", "▲") if ranking.beats(a, b) else ("lost", "▽") if ranking.beats(b, a) else ("tied", "≈")
     )
     return (
-        f'<td class="{kind}" title="{interval_text(pair.delta)}, corrected p {pair.p_adjusted:.2g}">'
-        f"{sign} {pair.delta.value:+z.1f} <small>{pair.wins:,}–{pair.losses:,}</small></td>"
+        f'<td class="{kind}" title="{interval_text(pair.delta, ranking.digits)}, corrected p {pair.p_adjusted:.2g}">'
+        f"{sign} {pair.delta.value:+z.{ranking.digits}f} <small>{pair.wins:,}–{pair.losses:,}</small></td>"
     )

@@ -25,7 +25,8 @@ def page(results: Results, previous: str = "") -> str:
     parts = {title: content for title, content in _parts(results).items() if content}
     script = "\n".join(map(_asset, ["switches.js", *(_SCRIPTS if results.systems else ())]))
     warnings = (
-        f'<p class="warning"><b>Warning:</b> {text(warning)}</p>' for warning in overview.warnings(results)
+        f'<p class="warning"><b>Warning:</b> {text(warning)}</p>'
+        for warning in overview.input_warnings(results.run)
     )
     body = Template(_asset("page.html")).substitute(
         title=text(overview.title(results)),
@@ -92,7 +93,11 @@ def _sureness(results: Results) -> str:
     def by_metric(metric: str) -> str:
         return charts.wins_chart(results, metric) + _folded(sureness.differences_table(results, metric))
 
-    tables = [sureness.disagreements_table(results), sureness.detectable_table(results)]
+    tables = [
+        sureness.disagreements_table(results),
+        sureness.typography_table(results),
+        sureness.detectable_table(results),
+    ]
     ranks = table_html(sureness.ranks_table(results)) if len(results.metrics) > 1 else ""
     return _panels("metric", results.metrics, by_metric) + ranks + "".join(map(_folded, tables))
 
@@ -134,8 +139,12 @@ def _handover(results: Results) -> str:
 
 def _judgement(results: Results) -> str:
     """Of the many tables, only each section's first and those that name a best are open."""
-    criteria = results.human.means if results.human else {}
-    parts = [_side_by_side(*(charts.means_chart(results, *criterion) for criterion in criteria.items()))]
+    criteria, digits = (results.human.means, results.human.digits) if results.human else ({}, {})
+    parts = [
+        _side_by_side(
+            *(charts.means_chart(results, name, means, digits[name]) for name, means in criteria.items())
+        )
+    ]
     for number, section in enumerate(outline.human_sections(results)):
         parts.append(f"<h3>{text(section.title)}</h3>" if number else "")
         for place, block in enumerate(section.blocks):

@@ -33,6 +33,7 @@ def threshold_label(threshold: int) -> str:
 
 def advice_table(results: Results) -> Table:
     advice, metric = ordered_advice(results), results.analysis.primary
+    digits = max((pair.digits for pair in advice), default=1)
     return table_of(
         "Hand-over advice",
         [
@@ -41,10 +42,10 @@ def advice_table(results: Results) -> Table:
             ("Use memory from", [threshold_label(pair.threshold) for pair in advice]),
             (Column("To memory %", 0), [pair.memory_share for pair in advice]),
             (Column("To fallback %", 0), [100 - pair.memory_share for pair in advice]),
-            (f"Combined {metric}", [pair.score for pair in advice]),
-            ("Gain", [pair.gain for pair in advice]),
+            (Column(f"Combined {metric}", digits), [pair.score for pair in advice]),
+            (Column("Gain", digits), [pair.gain for pair in advice]),
             ("Significant", ["yes" if pair.gains else "no" for pair in advice]),
-            ("Oracle", [pair.oracle for pair in advice]),
+            (Column("Oracle", digits), [pair.oracle for pair in advice]),
         ],
         f"The threshold is a fuzzy-match percentage. The combined score is cross-validated over {FOLDS} folds, "
         "and the gain is over the better of the two alone. The oracle takes each segment's better output.",

@@ -7,6 +7,7 @@ from harness.blocks import Cell, Column, Columns, Table, table_of
 from harness.phrases import counted
 from harness.report.cells import directed, with_best, without_interval, without_intervals
 from harness.report.results import Results
+from harness.store.run import Run
 
 
 def title(results: Results) -> str:
@@ -32,6 +33,7 @@ def scores_table(results: Results, metrics: Sequence[str]) -> Table:
     entries, outputs = results.run.manifest.systems, results.analysis.outputs
     means = results.human.means if results.human else {}
     lower_is_better = results.human.lower_is_better if results.human else frozenset()
+    digits = results.human.digits if results.human else {}
     references = [name for of_criterion in means.values() for name in of_criterion if name not in entries]
     names = list(dict.fromkeys([*results.systems, *references]))
     ranked = results.analysis.rankings[metrics[0]].standings if len(results.systems) > 1 else {}
@@ -45,7 +47,7 @@ def scores_table(results: Results, metrics: Sequence[str]) -> Table:
         *by_metric[:1],
         *(
             (
-                Column(directed(criterion, criterion not in lower_is_better), 2),
+                Column(directed(criterion, criterion not in lower_is_better), digits[criterion]),
                 [of_criterion.get(name) for name in names],
             )
             for criterion, of_criterion in means.items()
@@ -56,7 +58,8 @@ def scores_table(results: Results, metrics: Sequence[str]) -> Table:
     ]
     note = "↑ higher is better, ↓ lower; 95% intervals in brackets."
     if ranked:
-        note += f" Ranks are by {metrics[0]}; each cluster is significantly better than the next."
+        scope = results.analysis.design.scope
+        note += f" Ranks are by {metrics[0]}; each cluster is significantly better than the next{scope}."
     return table_of("Scores", columns, note)
 
 
@@ -71,7 +74,7 @@ def _metric_columns(results: Results, metrics: Sequence[str], names: Sequence[st
     for metric in metrics:
         ranking = results.analysis.rankings[metric]
         scores = [ranking.standings[name].score if name in ranking.standings else None for name in names]
-        columns.append((results.heading(metric), with_best(scores, ranking.sign)))
+        columns.append((Column(results.heading(metric), ranking.digits), with_best(scores, ranking.sign)))
     return columns
 
 
@@ -87,9 +90,8 @@ def unscored_table(results: Results) -> Table:
     return Table("Not scored", tuple(map(Column, ("Name", "Kind", "Status", "Reason"))), tuple(rows))
 
 
-def warnings(results: Results) -> list[str]:
-    manifest = results.run.manifest
-    return list(dict.fromkeys([*manifest.corpus.warnings, *manifest.warnings]))
+def input_warnings(run: Run) -> list[str]:
+    return list(dict.fromkeys([*run.manifest.corpus.warnings, *run.manifest.warnings]))
 
 
 def notes(results: Results) -> list[str]:
@@ -134,7 +136,7 @@ def method(results: Results) -> str:
     analysis, manifest = results.analysis, results.run.manifest
     versions = ", ".join(f"{name} {version}" for name, version in manifest.versions.items())
     return (
-        f"Intervals are from {analysis.samples:,} bootstrap samples. Tests are paired approximate "
-        f"randomisation with {analysis.trials:,} trials, two-sided, Holm-corrected over all pairs within a "
-        f"metric, at the 5% level. Seed {manifest.seed}. Made with {versions}."
+        f"Intervals are from {analysis.samples:,} bootstrap samples of {analysis.design.unit_noun}s. Tests are "
+        f"paired approximate randomisation of the same, with {analysis.trials:,} trials, two-sided, Holm-corrected "
+        f"over all pairs within a metric, at the 5% level. Seed {manifest.seed}. Made with {versions}."
     )

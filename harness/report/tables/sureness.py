@@ -4,30 +4,31 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from harness.analysis.disagreement import disagreements
+from harness.analysis.resampling import digits_apart
 from harness.blocks import Cell, Column, Table, table_of
 from harness.report.results import Results
 from harness.report.tables.overview import rank_range
 
 
-def p_column(heading: str, trials: int) -> Column:
-    """With digits enough that the smallest p does not read as 0."""
-    return Column(heading, len(str(trials - 1)))
-
-
 def differences_table(results: Results, metric: str) -> Table:
-    ranking, trials = results.analysis.rankings[metric], results.analysis.trials
+    ranking, p_digits = results.analysis.rankings[metric], results.analysis.p_digits
+    design = results.analysis.design
     pairs = [ranking.between(a, b) for a, b in combinations(ranking.standings, 2)]
+    by_document = [pair.by_document for pair in pairs]
     return table_of(
         f"Differences in {metric}",
         [
             ("A", [pair.a for pair in pairs]),
             ("B", [pair.b for pair in pairs]),
-            (Column("A - B", 2), [pair.delta for pair in pairs]),
-            (p_column("p", trials), [pair.p for pair in pairs]),
-            (p_column("Corrected p", trials), [pair.p_adjusted for pair in pairs]),
+            (Column("A - B", max(2, ranking.digits)), [pair.delta for pair in pairs]),
+            (Column("p", p_digits), [pair.p for pair in pairs]),
+            (Column("Corrected p", p_digits), [pair.p_adjusted for pair in pairs]),
             ("Significant", ["yes" if pair.significant else "no" for pair in pairs]),
+            (f"{design.noun.capitalize()}s A wins", [own.wins if own else None for own in by_document]),
+            ("Loses", [own.losses if own else None for own in by_document]),
         ],
-        "Each interval stands alone, so one may exclude 0 while the test, corrected for all pairs, says no.",
+        "Each interval stands alone, so one may exclude 0 while the test, corrected for all pairs, says no. "
+        f"{design.caution}".strip(),
     )
 
 
@@ -51,6 +52,24 @@ def detectable_table(results: Results) -> Table:
             (Column("Difference", 2), [ranking.detectable for ranking in rankings.values()]),
         ],
         "A true difference of this size between neighbouring systems is found four times in five.",
+    )
+
+
+def typography_table(results: Results) -> Table:
+    effects = results.analysis.typography
+    digits = digits_apart(((lead, 0) for effect in effects for lead in effect.significant_leads), 2)
+    return table_of(
+        "Differences that typography changes",
+        [
+            ("Metric", [effect.metric for effect in effects]),
+            ("A", [effect.a for effect in effects]),
+            ("B", [effect.b for effect in effects]),
+            (Column("A's lead", digits), [effect.lead for effect in effects]),
+            ("Significant", ["yes" if effect.significant else "no" for effect in effects]),
+            (Column("Folded lead", digits), [effect.folded_lead for effect in effects]),
+            ("Significant if folded", ["yes" if effect.folded_significant else "no" for effect in effects]),
+        ],
+        "Folded: with plain apostrophes, quotes and spaces in the outputs and the references alike.",
     )
 
 

@@ -6,7 +6,8 @@ from itertools import pairwise
 from harness.analysis.carryover import NUMBERS, PLACEHOLDERS
 from harness.analysis.documents import FEWEST_SEGMENTS
 from harness.analysis.parts import FEWEST_FOR_INTERVAL
-from harness.analysis.slices import BAND, DOCUMENT, LENGTH, UNKNOWN
+from harness.analysis.resampling import digits_apart
+from harness.analysis.slices import BAND, DOCUMENT, LENGTH, UNKNOWN, Slice
 from harness.blocks import Column, Columns, Table, table_of
 from harness.report.cells import percent, with_best
 from harness.report.results import Results
@@ -25,13 +26,22 @@ def slice_subject(results: Results, kind: str) -> str:
     return subjects.get(kind, kind)
 
 
+def _digits(results: Results, kind: str, metric: str, part: Slice) -> int:
+    """Enough to show a lead in this band that the findings call significant."""
+    upsets = results.analysis.upsets if (kind, metric) == (BAND, results.analysis.primary) else ()
+    scores = {name: score.value for name, score in part.scores[metric].items() if score}
+    return digits_apart(
+        (scores[one.system], scores[results.systems[0]]) for one in upsets if one.band == part.label
+    )
+
+
 def slice_table(results: Results, kind: str, metric: str) -> Table:
     slices, sign = results.analysis.slices.get(kind, ()), results.analysis.rankings[metric].sign
     if not slices:
         return _NO_TABLE
     by_slice = [
         (
-            f"{part.label}\nn={part.segments:,}",
+            Column(f"{part.label}\nn={part.segments:,}", _digits(results, kind, metric, part)),
             with_best([part.scores[metric][name] for name in results.systems], sign),
         )
         for part in slices
@@ -47,6 +57,9 @@ def slice_table(results: Results, kind: str, metric: str) -> Table:
         notes.append(f"The {len(slices)} largest of {len(results.analysis.documents.names):,} documents.")
     if any(part.segments < FEWEST_FOR_INTERVAL for part in slices):
         notes.append(f"An n under {FEWEST_FOR_INTERVAL} says little.")
+    if kind != DOCUMENT and (design := results.analysis.design).unit == "documents":
+        bare = (score.low is None for part in slices for score in part.scores[metric].values() if score)
+        notes += [f"A slice from few {design.noun}s has no interval."] * any(bare)
     title = f"{results.heading(metric)} by {slice_subject(results, kind)}"
     return table_of(title, [("System", results.systems), *by_slice], " ".join(notes))
 
