@@ -57,4 +57,6 @@ def experiment(
 
     with advice_on_stop("the same command with", folder):
         sections = chosen.conduct(loaded, run_part)
+    if loaded.warnings:
+        sections = [*sections, Section("Warnings", loaded.warnings)]
     return ExperimentResults(sections, folder, any(failures))

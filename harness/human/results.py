@@ -18,6 +18,7 @@ class HumanResults:
     digits: Mapping[str, int]
     """By criterion, the decimal places with which every significant difference shows."""
     findings: tuple[str, ...]
+    warnings: tuple[str, ...]
     sections: Callable[[], tuple[Section, ...]]
     brief_sections: Callable[[], tuple[Section, ...]]
     as_dict: Callable[[], dict[str, Any]]
@@ -42,6 +43,7 @@ def human_results(run: Run) -> HumanResults | None:
         lower_is_better=frozenset(r.criterion.name for r in results if r.criterion.lower_is_better),
         digits={result.criterion.name: result.digits for result in results},
         findings=(*criterion_findings(results, systems), *judge_findings(results)),
+        warnings=summary.warnings,
         sections=partial(report_sections, summary, run, progress),
         brief_sections=partial(report_sections, summary, run, progress, brief=True),
         as_dict=partial(human_dict, summary, progress),

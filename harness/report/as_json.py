@@ -49,7 +49,7 @@ def report_data(results: Results, *, full: bool) -> dict[str, Any]:
         "resampling": to_plain(analysis.design)
         | {"samples": analysis.samples, "trials": analysis.trials, "seed": manifest.seed},
         "notes": overview.notes(results),
-        "warnings": overview.input_warnings(results.run),
+        "warnings": overview.all_warnings(results),
     }
     if full:
         data["ngrams"] = [

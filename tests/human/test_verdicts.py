@@ -2,11 +2,15 @@
 
 import random
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from harness import api
+from harness.human.judgements import ImportedFile
+from harness.human.store import Store
+from harness.store.run import Run
 from human.study import SIZE, imported, make_run, write_csv
 
 SEGMENTS = range(1, SIZE + 1)
@@ -49,6 +53,27 @@ def test_a_judge_s_severity_is_no_difference_between_systems(cli, run, crossed, 
     (test,) = rate(cli, run, rows, "0-200")[1]["comparisons"]
     assert abs(test["delta"]) == pytest.approx(4 * lead, abs=2.5)
     assert (test["p"] <= 0.05) == bool(lead)
+
+
+def test_a_judge_who_rated_one_system_only_is_left_out_of_its_comparisons(cli, run):
+    habits = (("north", "anna", 60), ("south", "anna", 50), ("south", "mild", 95))
+    (test,) = rate(cli, run, [[n, *who, base + n % 3] for n in SEGMENTS for *who, base in habits])[1][
+        "comparisons"
+    ]
+    assert (test["a"], test["delta"]) == ("south", -10)
+    assert "like for like the judges rate north significantly better" in api.open_run(run).human.findings[0]
+
+
+def test_import_warnings_are_in_every_later_report(cli, run):
+    rate(cli, run, [[1, "north", "anna", 3]])
+    warnings = tuple(f"Row {n} was skipped." for n in range(7))
+    files = (ImportedFile("odd.csv", (), ("anna",), warnings),)
+    Store(Run(run)).change("", lambda old: replace(old, study=replace(old.study, files=files)), dry_run=False)
+    report = cli("report", run, "--format=json").json
+    assert report["warnings"] == report["human"]["warnings"] == list(warnings)
+    for form in ("html", "markdown", "latex", "csv"):
+        assert warnings[-1] in cli("report", run, f"--format={form}").out
+    assert f"{warnings[4]}\n2 more warnings" in cli("report", run).out
 
 
 def test_the_difference_is_that_of_least_squares_with_a_term_for_each_judge(cli, run):

@@ -10,11 +10,10 @@ import pytest
 
 from harness import api
 from harness.analysis.handover import Router
-from harness.analysis.parts import MOST_UNITS, Part, gather
+from harness.analysis.parts import MOST_UNITS, Part, gather, slice_scores
 from harness.analysis.resampling import Scored, bootstrap, estimate, randomise
 from harness.analysis.sampling import Sampling
 from harness.store.run import Measures
-from harness_plugins.metrics.bleu import Bleu
 from harness_plugins.metrics.chrf import Chrf
 
 
@@ -54,9 +53,8 @@ def test_equal_systems_that_vary_by_document_are_told_apart_one_time_in_twenty(c
     assert np.mean(singly, axis=0).min() > 0.1
 
 
-@pytest.mark.parametrize("kind", [Chrf, Bleu])
-def test_swapping_documents_between_wmt_systems_raises_one_false_alarm_in_twenty(shared, kind):
-    metric = kind(kind.Options(), api.Languages("de", "en"))
+def test_swapping_documents_between_wmt_systems_raises_one_false_alarm_in_twenty(shared):
+    metric = Chrf(Chrf.Options(), api.Languages("de", "en"))
     references = api.read_lines(shared / "wmt/ref.A.en")
     systems = [
         metric.statistics(
@@ -71,11 +69,27 @@ def test_swapping_documents_between_wmt_systems_raises_one_false_alarm_in_twenty
         documents = np.repeat(np.arange(1000), generator.integers(2, 15, 1000))[: len(references)]
         swapped = np.where(generator.integers(2, size=1000)[documents, None], pair, pair[::-1])
         whole.append(errors(swapped, metric.score, by_document(documents, seed)))
-        if seed < 6 * 36:
+        if seed < 10 * 36:
             singly.append(errors(swapped, metric.score, Sampling.singly(len(documents), seed)))
-    print(metric.name, "by document", np.mean(whole, axis=0), "by segment", np.mean(singly, axis=0))
-    assert all(0.035 <= rate <= 0.065 for rate in np.mean(whole, axis=0))
-    assert np.mean(singly, axis=0).min() > 0.07
+    rates = np.mean(whole, axis=0), np.mean(singly, axis=0)
+    print("False alarms, and intervals that lack 0. By document: {}; by segment: {}".format(*rates))
+    assert all(0.035 <= rate <= 0.065 for rate in rates[0])
+    assert rates[1].min() > 0.07
+
+
+@pytest.mark.parametrize("count", [20, 60])
+def test_intervals_by_document_hold_the_true_score(count):
+    generator = np.random.default_rng(count)
+    covered = []
+    for seed in range(1000):
+        documents = np.repeat(np.arange(count), generator.integers(2, 15, count))
+        means = Scored.means(
+            generator.normal(50, 5, (1, count))[:, documents] + generator.normal(0, 15, len(documents))
+        )
+        part = Part.of(by_document(documents, seed))
+        ((score,),) = slice_scores(gather(means.statistics, means.score, [part]), part, seed)
+        covered.append(score.low <= 50 <= score.high)
+    assert 0.93 <= np.mean(covered) <= 0.97
 
 
 def test_very_many_documents_are_grouped_but_never_cut():

@@ -11,7 +11,12 @@ from harness.store.plain import to_plain
 
 def human_dict(summary: Summary, progress: Sequence[Progress]) -> dict[str, Any]:
     criteria = {result.criterion.name: _criterion_dict(result) for result in summary.criteria}
-    return {"criteria": criteria, "sheets": to_plain(progress), "stale": summary.stale}
+    return {
+        "criteria": criteria,
+        "sheets": to_plain(progress),
+        "stale": summary.stale,
+        "warnings": list(summary.warnings),
+    }
 
 
 def _flat(record: object, **numbers: Number | None) -> dict[str, Any]:

@@ -18,6 +18,7 @@ _BINS = 5
 _MOST_ROWS = 45
 _MOST_KAPPAS = 10
 _LONGEST_TEXT = 240
+_BRIEF_WARNINGS = 5
 
 Results = Sequence[CriterionResult]
 
@@ -37,6 +38,9 @@ def report_sections(
         f"Left out: {counted(summary.stale, 'rating')} of outputs that have changed since they were judged."
     )
     verdict: list[str | Table] = [*scores, unfinished, stale if summary.stale else ""]
+    verdict += [f"Warning: {text}" for text in summary.warnings[: _BRIEF_WARNINGS if brief else None]]
+    if brief and (more := len(summary.warnings[_BRIEF_WARNINGS:])):
+        verdict.append(f"{counted(more, 'more warning')}: see --full.")
     if brief:
         return (section_of("Human judgement", [*verdict, _agreement(results)]),)
     differences = [_differences(result, outputs) for result in results]

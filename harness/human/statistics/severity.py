@@ -1,41 +1,51 @@
 """Keeping the judges' severity out of a difference between two systems.
 
-If a harsh judge rates one system and a mild judge the other, the difference is the judges'. It can be told from the
-systems' only as far as judges cross over. Segments are therefore weighted so that each judge counts equally for both
-systems: the weights are those of the least-squares intercept, with each judge's severity as a covariate.
+If a harsh judge rates one system and a mild judge the other, the difference is the judges'. On a segment, only
+judges who rated both outputs count. Where none did, segments are weighted so that each judge counts equally for
+both systems: the weights are those of the least-squares intercept, with each judge's severity as a covariate.
 """
 
 import numpy as np
 
 from harness.analysis.resampling import Floats, Indices
-from harness.human.statistics.frame import Frame, group_sums
+from harness.human.statistics.frame import Flags, Frame, group_means, group_sums
 
 _NEGLIGIBLE = 1e-18
 _UNCONNECTED = 1e-6
 """Of the weight that is left, in segments."""
 
 
-def balancing_weights(frame: Frame, a: int, b: int) -> Floats | None:
-    """One for each segment, with a mean of 1; all are 1 where the same judges rated both systems.
+def fair_differences(frame: Frame, a: int, b: int) -> Floats | None:
+    """By segment, the score of `a` less that of `b`, weighted; NaN where one has none.
 
     None if the judges do not connect the two.
     """
     of_a, of_b = frame.by_system[a], frame.by_system[b]
     if len(of_a) and len(of_b) and not np.isin(frame.judge[of_a], frame.judge[of_b]).any():
         return None
-    # An exact match that nobody judged owes nothing to a judge.
+    differences: Floats = frame.with_exact[a] - frame.with_exact[b]
+    # An exact match that nobody judged owes nothing to a judge, and keeps its weight.
     both = ~np.isnan(frame.judged[a] + frame.judged[b])
-    weights = np.ones(len(both))
     if not both.any():
-        return weights
-    of_a, of_b = (own[both[frame.segment[own]]] for own in (of_a, of_b))
+        return differences
+    of_a, of_b = (_like_for_like(frame, *sides, both) for sides in ((of_a, of_b), (of_b, of_a)))
     shares = [1 / np.bincount(frame.segment[own])[frame.segment[own]] for own in (of_a, of_b)]
-    ratings = np.concatenate([of_a, of_b])
-    left = _residual(
-        weights, frame.segment[ratings], frame.judge[ratings], np.concatenate([shares[0], -shares[1]])
-    )
-    total = left[both].sum()
-    return np.where(both, left * (both.sum() / total), 1.0) if total > _UNCONNECTED else None
+    ratings, signed = np.concatenate([of_a, of_b]), np.concatenate([shares[0], -shares[1]])
+    segments = frame.segment[ratings]
+    weights = _residual(both.astype(np.float64), segments, frame.judge[ratings], signed)
+    if weights.sum() < _UNCONNECTED:
+        return None
+    first, second = (group_means(frame.segment[own], frame.score[own], len(both)) for own in (of_a, of_b))
+    differences[both] = ((first - second) * weights)[both] * (both.sum() / weights.sum())
+    return differences
+
+
+def _like_for_like(frame: Frame, own: Indices, other: Indices, wanted: Flags) -> Indices:
+    """Of one system's ratings of the wanted segments: those by judges who rated the other's too, if any did."""
+    segments = frame.segment[own]
+    mine, theirs = (frame.segment[side] * len(frame.judges) + frame.judge[side] for side in (own, other))
+    paired = np.isin(mine, theirs)
+    return own[wanted[segments] & (paired | ~np.isin(segments, segments[paired]))]
 
 
 def _residual(target: Floats, rows: Indices, columns: Indices, entries: Floats) -> Floats:

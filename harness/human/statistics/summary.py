@@ -78,6 +78,8 @@ class Summary:
     criteria: tuple[CriterionResult, ...]
     stale: int
     """Ratings of outputs that have changed since. They are kept, and count nowhere."""
+    warnings: tuple[str, ...]
+    """Of the imports whose ratings still stand."""
 
 
 def summarise(run: Run, judgements: Judgements) -> Summary:
@@ -100,7 +102,7 @@ def summarise(run: Run, judgements: Judgements) -> Summary:
         _criterion_result(frame, run, scores, controls[frame.criterion.name], judgements.ratings)
         for frame in frames
     )
-    return Summary(tuple(results), stale)
+    return Summary(tuple(results), stale, judgements.study.warnings)
 
 
 def _criterion_result(

@@ -22,7 +22,7 @@ from harness.analysis.resampling import (
 from harness.analysis.sampling import DocumentWins, Sampling
 from harness.blocks import Number
 from harness.human.statistics.frame import Frame, group_means, group_sums, shared_counts
-from harness.human.statistics.severity import balancing_weights
+from harness.human.statistics.severity import fair_differences
 
 _BLOCK_VALUES = 1 << 21
 _WHOLE = 60
@@ -151,14 +151,14 @@ def compare_systems(frame: Frame) -> list[Comparison]:
 
 def _paired_tests(frame: Frame, pairs: Sequence[tuple[int, int]], trials: int) -> Iterator[Comparison]:
     weighted = {
-        (frame.systems[a], frame.systems[b]): weights * (frame.with_exact[a] - frame.with_exact[b])
+        (frame.systems[a], frame.systems[b]): own
         for a, b in pairs
-        if (weights := balancing_weights(frame, a, b)) is not None
+        if (own := fair_differences(frame, a, b)) is not None
     }
     if not weighted:
         return
     differences = np.stack(list(weighted.values()))
-    shared = ~np.isnan(differences).all(axis=0)
+    shared = np.flatnonzero(~np.isnan(differences).all(axis=0))
     differences, sampling = differences[:, shared], frame.sampling.among(shared)
     sums = sampling.pooled(Scored.means(differences * _WHOLE)).statistics[:, :, 0].round(TIE_DECIMALS)
     # Far out, the normal limit is not to be believed, and ends in 0.

@@ -94,6 +94,11 @@ def input_warnings(run: Run) -> list[str]:
     return list(dict.fromkeys([*run.manifest.corpus.warnings, *run.manifest.warnings]))
 
 
+def all_warnings(results: Results) -> list[str]:
+    """With those of imported ratings, for a format that has one place for all."""
+    return [*input_warnings(results.run), *(results.human.warnings if results.human else ())]
+
+
 def notes(results: Results) -> list[str]:
     manifest = results.run.manifest
     found = [*manifest.corpus.notes, *_system_notes(results), *_metric_notes(results)]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from harness.blocks import Cell, Table, table_of
 from harness.human.results import HumanResults
 from harness.report.results import Results
-from harness.report.tables.overview import input_warnings
+from harness.report.tables.overview import all_warnings
 
 Row = dict[str, Cell]
 
@@ -15,7 +15,7 @@ def systems_table(results: Results) -> Table:
     rows = {name: _row(results, name) for name in [*results.systems, *results.run.manifest.systems]}
     for name, cells in _judged(results.human) if results.human else ():
         rows.setdefault(name, {"system": name}).update(cells)
-    if warnings := " ".join(input_warnings(results.run)):
+    if warnings := " ".join(all_warnings(results)):
         rows = {name: row | {"warnings": warnings} for name, row in rows.items()}
     headings = dict.fromkeys(heading for row in rows.values() for heading in row)
     return table_of(

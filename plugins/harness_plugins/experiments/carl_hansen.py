@@ -54,7 +54,7 @@ class CarlHansen(Experiment):
 
     def _trial(self, corpus: Corpus, run: Runner) -> Section:
         size = len(corpus.train)
-        own_text = replace(corpus, dev=(), test=_spread(corpus.train, self.options.own_text))
+        own_text = replace(corpus, dev=(), test=_spread(corpus.train, self.options.own_text), blocks=())
         own_report = run(f"{size}-own-text", own_text, systems=_SYSTEMS, metrics=_METRICS)
         report = run(
             f"{size}-test",

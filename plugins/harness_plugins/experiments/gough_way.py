@@ -97,7 +97,9 @@ class GoughWay(Experiment):
 def _reversed(corpus: Corpus) -> Corpus:
     parts = (corpus.train, corpus.dev, corpus.test)
     train, dev, test = ([pair.reversed() for pair in part] for part in parts)
-    return Corpus(corpus.name, corpus.languages.reversed(), train, dev, test)
+    return replace(
+        corpus, languages=corpus.languages.reversed(), train=train, dev=dev, test=test, whole_test=()
+    )
 
 
 def _read(file: Path | None, languages: Languages) -> Sequence[Pair]:
@@ -146,10 +148,11 @@ def _scores(title: str, rows: Sequence[_Row], report: "Report") -> Table:
     for above, row in zip([None, *rows], rows, strict=False):
         p = p_values.get(frozenset((above.system, row.system))) if above else None
         cells.append((row.label, *score_cells(report, row.system, _METRICS), p))
-    columns = (Column("Experiment"), *(Column(heading) for heading in _METRICS.values()), Column("p", 3))
-    return Table(
-        title, columns, tuple(cells), "p is for the difference in BLEU from the row above, Holm-corrected."
-    )
+    analysis = report.analysis
+    digits = {metric: ranking.digits for metric, ranking in analysis.rankings.items()}
+    scores = (Column(heading, digits.get(metric, 1)) for metric, heading in _METRICS.items())
+    note = f"p is for the difference in BLEU from the row above{analysis.design.scope}, Holm-corrected."
+    return Table(title, (Column("Experiment"), *scores, Column("p", analysis.p_digits)), tuple(cells), note)
 
 
 def _known_vocabulary(corpus: Corpus, rows: Sequence[_Row], report: "Report", run: Runner) -> str | Table:
@@ -161,7 +164,8 @@ def _known_vocabulary(corpus: Corpus, rows: Sequence[_Row], report: "Report", ru
     for row in rows:
         translations = report.run.translations(row.system)
         outputs[row.system] = [translations[index].text for index in known]
-    part = replace(corpus, train=(), dev=(), test=[corpus.test[index] for index in known])
+    blocks = [corpus.blocks[index] for index in known if len(corpus.blocks) == len(corpus.test)]
+    part = replace(corpus, train=(), dev=(), test=[corpus.test[index] for index in known], blocks=blocks)
     scores = run(f"{corpus.languages}-known", part, systems="", outputs=outputs, metrics=list(_METRICS))
     return _scores(f"The {len(known):,} segments whose words are all in train", rows, scores)
 
