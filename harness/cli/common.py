@@ -10,7 +10,9 @@ from types import GenericAlias
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
+from harness.errors import HarnessError
 from harness.text import printable
 
 if TYPE_CHECKING:
@@ -33,9 +35,35 @@ SOME_FAILED = 1
 Command = Callable[..., None]
 
 
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Of a flag that is given twice, the parser would keep the last value and say nothing."""
+        single = [
+            flag
+            for flag in self.get_params(ctx)
+            if isinstance(flag, TyperOption) and not (flag.multiple or flag.is_flag)
+        ]
+        parser = self.make_parser(ctx)
+        for flag in single:
+            parser.add_option(flag, flag.opts, flag.name, action="append")
+        given = parser.parse_args(args.copy())[0]
+        for flag in single:
+            first, *others = dict.fromkeys(given.get(flag.name or "", [None]))
+            if others:
+                raise HarnessError(
+                    f"{flag.opts[0]} takes one value, and is given as both '{first}' and '{others[0]}'; give it once"
+                )
+        return super().parse_args(ctx, args)
+
+
+class _Group(typer.Typer):
+    def command(self, name: str | None = None, **settings: Any) -> Any:
+        return super().command(name, cls=_Command, **settings)
+
+
 def group(help: str) -> typer.Typer:
     """A group of commands. Help is plain text, since drawing it with rich would double the start-up time."""
-    return typer.Typer(
+    return _Group(
         help=help,
         no_args_is_help=True,
         add_completion=False,

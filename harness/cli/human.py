@@ -19,9 +19,12 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change,
 
 
 def _open(name: str) -> "Run":
+    from harness.report.publish import mend_page
     from harness.store.run import Run
 
-    return Run.find_finished(name)
+    run = Run.find_finished(name)
+    mend_page(run)
+    return run
 
 
 def _show(receipt: "Receipt", format: str) -> None:
@@ -34,11 +37,13 @@ def _show(receipt: "Receipt", format: str) -> None:
 
 
 def _show_change(run: "Run", change: "Change", receipt: "Receipt", format: str) -> None:
-    from harness.human.statistics.cache import refresh_results
-    from harness.report.publish import refresh_page
+    from harness.report.publish import publish_ratings
 
-    _show(receipt, format)
-    refresh_results(run, change, refresh_page)
+    try:
+        _show(receipt, format)
+    finally:
+        # Also if the receipt went into a closed pipe.
+        publish_ratings(run, change)
 
 
 @app.command("export")

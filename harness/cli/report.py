@@ -54,10 +54,11 @@ def _redraw_page(report: "Report", request: ReportRequest) -> None:
     from harness.store.files import write_text
 
     path = report.run.paths.html
-    if sys.stdout.isatty():
-        print(printable(str(report.save(path, **vars(request)))))
-        return
     page = str(report.render(**vars(request)))
+    if sys.stdout.isatty():
+        write_text(path, page)
+        print(printable(str(path)))
+        return
     with suppress(OSError):
         write_text(path, page)
     print(page, end="")

@@ -9,9 +9,8 @@ from harness.human.exporting import export
 from harness.human.importing.importer import import_sheets
 from harness.human.reporting.receipts import export_receipt, import_receipt
 from harness.human.requests import ExportRequest, ImportRequest
-from harness.human.statistics.cache import refresh_results
 from harness.plugins.flags import build_request
-from harness.report.publish import refresh_page
+from harness.report.publish import publish_ratings
 from harness.store.run import Run
 
 
@@ -30,5 +29,5 @@ def import_ratings(
     request, stored = build_request(ImportRequest, "import_ratings", flags), Run.find_finished(run)
     paths = [Path(file) for file in ([files] if isinstance(files, str | Path) else files)]
     done = import_sheets(stored, paths, request, dry_run=dry_run)
-    refresh_results(stored, done.change, refresh_page)
+    publish_ratings(stored, done.change)
     return import_receipt(done).data

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from harness.blocks import Section, section_of
+from harness.digests import digest
 from harness.errors import HarnessError
 from harness.report import outline
 from harness.report.as_json import report_data
@@ -17,6 +18,8 @@ from harness.report.sheets import csv_text, workbook
 from harness.report.tables.systems import systems_table
 from harness.report.tables.where import documents_table
 from harness.store.plain import to_plain
+
+STAMP = "<!-- ratings "
 
 
 def render(results: Results, request: ReportRequest) -> str | bytes:
@@ -31,9 +34,7 @@ def render(results: Results, request: ReportRequest) -> str | bytes:
                 raise HarnessError(
                     "the page holds the whole report and has its own filters; give --format html alone"
                 )
-            from harness.report.html.page import page
-
-            return page(results)
+            return stamped_page(results)
         case "markdown" | "latex":
             return sections_text(requested_sections(results, request, [metric]), request.format)
         case "csv" if not request.wants_segments and not request.wants_tables:
@@ -45,6 +46,18 @@ def render(results: Results, request: ReportRequest) -> str | bytes:
         excerpt = Selection(results.excerpt, results.systems, metric)
         sections.append(section_of("", [segments_table(results, excerpt, [metric], results.excerpt_note)]))
     return workbook(sections)
+
+
+def stamped_page(results: Results, previous: str = "") -> str:
+    """`previous` is a page of the same run and scores, whose segment data need not be made again."""
+    from harness.report.html.page import page
+
+    return page(results, previous) + page_stamp(results)
+
+
+def page_stamp(results: Results) -> str:
+    """The page's last line, which tells whether it shows the ratings as they now stand."""
+    return f"{STAMP}{digest(results.human and results.human.as_dict())} -->\n"
 
 
 def sections_text(sections: Sequence[Section], format: Literal["markdown", "latex", "csv"]) -> str:

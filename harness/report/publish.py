@@ -2,14 +2,23 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from harness.analysis.analyse import Analysis, analyse
+from harness.errors import HarnessError
 from harness.human.results import human_results
 from harness.plugins.metric import Metric
+from harness.report.formats import STAMP, page_stamp, stamped_page
 from harness.report.report import Report
 from harness.store.files import reading, write_text
 from harness.store.plain import from_plain, to_plain
 from harness.store.run import Run
+
+if TYPE_CHECKING:
+    from harness.human.store import Change
+
+_STAMP_BYTES = 100
 
 
 def publish(run: Run, metrics: Mapping[str, Metric], *, html: bool) -> Report:
@@ -18,25 +27,59 @@ def publish(run: Run, metrics: Mapping[str, Metric], *, html: bool) -> Report:
     write_text(run.paths.analysis, json.dumps(to_plain(analysis), allow_nan=False) + "\n")
     report = Report(run, analysis, human_results(run))
     if html:
-        report.save(run.paths.html)
+        write_text(run.paths.html, str(report.render("html")))
     return report
 
 
 def load_report(run: Run) -> Report:
     """From the stored analysis and the judgements as they now stand. Needs no plugin."""
+    report = _read_report(run)
+    mend_page(run, report)
+    return report
+
+
+def mend_page(run: Run, report: Report | None = None, *, even_unstamped: bool = False) -> None:
+    """Draw the page again if a command was killed between storing ratings and drawing them.
+
+    A page with no stamp is the first release's, and merely opening its run must not change it.
+    """
+    # There may be no page, or no right to write. Neither should stop the command in hand.
+    with suppress(OSError, HarnessError):
+        end = _end_of_page(run)
+        if (STAMP in end or even_unstamped) and not end.endswith(page_stamp(report or _read_report(run))):
+            from harness.human.store import Store
+
+            with Store(run).locked():
+                _redraw(run)
+
+
+def publish_ratings(run: Run, change: "Change") -> None:
+    """After a command that may have changed the judgements. To repeat one that was killed changes nothing."""
+    from harness.human.statistics.cache import refresh_results
+
+    refresh_results(run, change, _redraw)
+    if change.saved and change.is_empty:
+        mend_page(run, even_unstamped=True)
+
+
+def _read_report(run: Run) -> Report:
     with reading(run.paths.analysis):
         analysis = from_plain(Analysis, json.loads(run.paths.analysis.read_bytes()))
         _check_belongs(analysis, run)
     return Report(run, analysis, human_results(run))
 
 
-def refresh_page(run: Run) -> None:
+def _end_of_page(run: Run) -> str:
+    with run.paths.html.open("rb") as stream:
+        stream.seek(max(run.paths.html.stat().st_size - _STAMP_BYTES, 0))
+        return stream.read().decode(errors="replace")
+
+
+def _redraw(run: Run) -> None:
     """Bring the page, if there is one, up to date with the judgements."""
     if run.paths.html.exists():
-        from harness.report.html.page import page
-
         previous = run.paths.html.read_text(encoding="utf-8", errors="replace")
-        write_text(run.paths.html, page(load_report(run), previous))
+        write_text(run.paths.html, stamped_page(_read_report(run), previous))
 
 
 def _check_belongs(analysis: Analysis, run: Run) -> None:

@@ -41,7 +41,11 @@ def recall(public: object) -> Any:
         return None
 
 
-def _record_of(public: object) -> Path:
+def state_folder() -> Path:
     from platformdirs import user_state_path
 
-    return user_state_path("harness", appauthor=False) / "started" / f"{digest(public)}.json"
+    return user_state_path("harness", appauthor=False)
+
+
+def _record_of(public: object) -> Path:
+    return state_folder() / "started" / f"{digest(public)}.json"

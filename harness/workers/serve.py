@@ -1,5 +1,6 @@
 """The main program of a worker process: calls come in on stdin, and results go out on stdout."""
 
+import io
 import os
 import pickle
 import shutil
@@ -19,6 +20,8 @@ def _take_channel() -> tuple[IO[bytes], IO[bytes]]:
     calls, results = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    if isinstance(sys.stderr, io.TextIOWrapper):
+        sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")
     sys.stdout = sys.stderr
     return calls, results
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from host_checks import results_in, statuses
+from host_checks import results_in, statuses, without
 
 
 def resume(cli, *flags):
@@ -36,7 +36,7 @@ def test_only_missing_segments_are_translated_again(
 
 
 def test_a_system_and_a_metric_are_added_without_redoing_the_rest(cli, odd, work_log, tmp_path):
-    cli(*odd, "--systems", "upper,relay", "--metrics", "ser,length", "--out", "clean")
+    cli(*without(odd, "--metrics"), "--systems", "upper,relay", "--metrics", "ser,length", "--out", "clean")
     cli(*odd, "--systems", "upper", "--out", "run")
     measured = (tmp_path / "run/statistics/ser/upper.npz").stat().st_mtime_ns
     work_log()
@@ -49,7 +49,17 @@ def test_a_system_and_a_metric_are_added_without_redoing_the_rest(cli, odd, work
 def test_changed_options_seed_or_corpus_are_refused_and_nothing_is_lost(cli, odd, small_corpus, tmp_path):
     corpus = shutil.copytree(small_corpus, tmp_path / "own-en-fr")
     (tmp_path / "start.txt").write_text(">")
-    cli(*odd, "--corpus", corpus, "--systems", "relay", "--set", "upper.words=start.txt", "--out", "run")
+    cli(
+        *without(odd, "--corpus"),
+        "--corpus",
+        corpus,
+        "--systems",
+        "relay",
+        "--set",
+        "upper.words=start.txt",
+        "--out",
+        "run",
+    )
     before = results_in(tmp_path / "run")
     assert "relay.to was 'upper' and is now 'copy'" in resume(cli, "--set", "relay.to=copy").err
     assert "--seed 12345" in resume(cli, "--seed", "1").err
@@ -72,7 +82,17 @@ def test_a_system_that_failed_outright_can_be_mended(cli, odd):
 def test_a_moved_run_takes_metrics_and_files_without_its_corpus(cli, odd, small_corpus, tmp_path):
     corpus = shutil.copytree(small_corpus, tmp_path / "own-en-fr")
     (tmp_path / "old.txt").write_text("un deux\n" * 80)
-    cli(*odd, "--corpus", corpus, "--systems", "stm", "--file", "old=old.txt", "--out", "first")
+    cli(
+        *without(odd, "--corpus"),
+        "--corpus",
+        corpus,
+        "--systems",
+        "stm",
+        "--file",
+        "old=old.txt",
+        "--out",
+        "first",
+    )
     shutil.rmtree(corpus)
     (tmp_path / "old.txt").rename(tmp_path / "new.txt")
     (tmp_path / "first").rename(tmp_path / "run")
