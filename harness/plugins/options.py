@@ -47,8 +47,9 @@ def build_options(options_type: type[Any], owner: str, values: Mapping[str, obje
     for name, value in values.items():
         if name not in declared:
             raise unknown_name(f"{owner} option", name, declared)
+        hint = str if value == "" and declared[name].metadata.get("may_be_empty") else hints[name]
         try:
-            settings[name] = _within_bounds(_convert(value, hints[name]), declared[name])
+            settings[name] = _within_bounds(_convert(value, hint), declared[name])
         except (ValueError, TypeError, KeyError):
             expected = describe_option(hints[name], declared[name])
             raise HarnessError(f"{owner}.{name} is {value!r}, but must be {expected}") from None

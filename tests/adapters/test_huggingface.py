@@ -53,6 +53,12 @@ def test_a_pair_that_t5_lacks_is_refused(t5):
         translator(t5, ("en", "es"))
 
 
+@needs_extra
+def test_an_empty_prefix_switches_t5_s_own_off(t5, notes):
+    assert "prefix 'translate English to French: '" in notes(translator(t5))
+    assert "prefix" not in notes(translator(t5, prefix=""))
+
+
 @pytest.fixture
 def generated(monkeypatch):
     """The token numbers of each source given to a model, and of its output."""

@@ -10,7 +10,9 @@ class HuggingFaceOptions:
     model: str = option(help="A name on the hub, such as Helsinki-NLP/opus-mt-en-fr, or a folder.")
     revision: str | None = option(None, help="A branch, tag or commit on the hub.")
     prefix: str | None = option(
-        None, help="Text to put before each source; empty puts none. Default: the model's own."
+        None,
+        help="Text to put before each source; empty puts none. Default: the model's own.",
+        may_be_empty=True,
     )
     source_code: str | None = option(None, help="The model's code for the source, such as eng_Latn.")
     target_code: str | None = option(None, help="The model's code for the target, such as fra_Latn.")
