@@ -81,6 +81,13 @@ def slice_scores(metrics: Sequence[Scored], part: Part, seed: int) -> list[list[
     ]
 
 
+def sampled_estimates(values: Floats, samples: Floats, sampling: Sampling) -> list[Number | None]:
+    """For some of a test set's segments, which may be from too few of its documents for an interval."""
+    if sampling.by_document and sampling.count() < FEWEST_FOR_INTERVAL:
+        return list(map(bare, values.tolist()))
+    return estimates(values, samples, sampling.count())
+
+
 def bare(value: float) -> Number | None:
     """A score with no interval."""
     return None if np.isnan(value) else Number(value)

@@ -6,7 +6,8 @@ from itertools import combinations
 import numpy as np
 
 from harness.analysis.correlation import mid_ranks
-from harness.analysis.resampling import TIE_DECIMALS, Floats, Scored, bootstrap, estimates
+from harness.analysis.parts import sampled_estimates
+from harness.analysis.resampling import TIE_DECIMALS, Floats, Scored, bootstrap
 from harness.blocks import Number
 from harness.human.statistics.frame import Frame, group_sums
 
@@ -51,7 +52,7 @@ def krippendorff_alpha(frame: Frame) -> Alpha:
 
     sampling = frame.sampling.among(segments)
     scored = sampling.pooled(Scored(np.stack([statistics(mid_ranks(score)), statistics(score)]), _alpha))
-    ordinal, interval = estimates(scored.values, bootstrap([scored], sampling.seed)[0], sampling.count())
+    ordinal, interval = sampled_estimates(scored.values, bootstrap([scored], sampling.seed)[0], sampling)
     return Alpha(ordinal, interval, count)
 
 

@@ -8,7 +8,8 @@ from statistics import NormalDist
 import numpy as np
 
 from harness.analysis.correlation import mid_ranks
-from harness.analysis.resampling import ALPHA, TIE_DECIMALS, Floats, Indices, Scored, bootstrap, estimates
+from harness.analysis.parts import sampled_estimates
+from harness.analysis.resampling import ALPHA, TIE_DECIMALS, Floats, Indices, Scored, bootstrap
 from harness.blocks import Number
 from harness.human.statistics.frame import Frame, group_sums, shared_counts
 from harness.human.statistics.kendall import tau_b
@@ -99,12 +100,12 @@ class JudgedItems:
             np.vstack([_z_terms(rater, human) for rater in [human, *gaps]])[:, :, None], _confidence
         )
         samples, confidences = bootstrap([sampling.pooled(by_segment), sampling.pooled(by_system)], seed)
-        count = sampling.count()
         soft = (
             _soft_accuracy(by_system.values[:, None], len(first))[:, 0],
             _soft_accuracy(confidences, len(first)),
         )
-        return list(zip(estimates(by_segment.values, samples, count), estimates(*soft, count), strict=True))
+        hard = sampled_estimates(by_segment.values, samples, sampling)
+        return list(zip(hard, sampled_estimates(*soft, sampling), strict=True))
 
     def _pairs(self, seed: int) -> tuple[Indices, Indices]:
         first, second = np.nonzero(shared_counts(self.human))

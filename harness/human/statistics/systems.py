@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from harness.analysis.parts import FEWEST_FOR_INTERVAL, bare
+from harness.analysis.parts import sampled_estimates
 from harness.analysis.resampling import (
     ALPHA,
     TIE_DECIMALS,
     Floats,
     Scored,
     bootstrap,
-    estimate,
     holm,
     optional,
     randomise,
@@ -93,14 +92,11 @@ def system_results(frame: Frame) -> dict[str, SystemResult]:
 
 def _means(rows: Floats, sampling: Sampling) -> list[Number | None]:
     """Of each row without its NaNs, with an interval that allows for how few segments or documents are left."""
-    means, counts = sampling.pooled(Scored.means(rows)), map(sampling.count, ~np.isnan(rows))
+    means = sampling.pooled(Scored.means(rows))
+    (samples,) = bootstrap([means], sampling.seed)
     return [
-        bare(value)
-        if sampling.by_document and count < FEWEST_FOR_INTERVAL
-        else estimate(value, samples, count)
-        for value, samples, count in zip(
-            means.values.tolist(), bootstrap([means], sampling.seed)[0], counts, strict=True
-        )
+        sampled_estimates(means.values[[place]], samples[[place]], sampling.among(known))[0]
+        for place, known in enumerate(~np.isnan(rows))
     ]
 
 
