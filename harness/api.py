@@ -47,11 +47,15 @@ if TYPE_CHECKING:
     from harness.corpus.fuzzy import Match as Match
     from harness.corpus.matching import preferred_translations as preferred_translations
     from harness.corpus.matching import ranked_translations as ranked_translations
+    from harness.corpus.outputs import read_outputs as read_outputs
+    from harness.corpus.outputs import read_systems as read_systems
     from harness.corpus.resolve import load_corpus as load_corpus
+    from harness.corpus.resolve import read_glossary as read_glossary
     from harness.corpus.resolve import read_pairs as read_pairs
-    from harness.corpus.scoring_set import read_outputs as read_outputs
     from harness.formats.files import read_lines as read_lines
+    from harness.formats.headings import role_of as role_of
     from harness.formats.language_tags import find_tag as find_tag
+    from harness.formats.plurals import by_message as by_message
     from harness.formats.tables import read_sheets as read_sheets
     from harness.hosting.translator import Translator as Translator
     from harness.hosting.translator import train as train
@@ -66,6 +70,7 @@ _ON_FIRST_USE = {
     "Run": "harness.store.run",
     "TokenCoder": "harness.corpus.coded_texts",
     "Translator": "harness.hosting.translator",
+    "by_message": "harness.formats.plurals",
     "check_plugin": "harness.authoring.contract.driver",
     "compare": "harness.commands.reporting",
     "experiment": "harness.commands.experiments",
@@ -76,10 +81,13 @@ _ON_FIRST_USE = {
     "open_run": "harness.commands.reporting",
     "preferred_translations": "harness.corpus.matching",
     "ranked_translations": "harness.corpus.matching",
+    "read_glossary": "harness.corpus.resolve",
     "read_lines": "harness.formats.files",
-    "read_outputs": "harness.corpus.scoring_set",
+    "read_outputs": "harness.corpus.outputs",
     "read_pairs": "harness.corpus.resolve",
     "read_sheets": "harness.formats.tables",
+    "read_systems": "harness.corpus.outputs",
+    "role_of": "harness.formats.headings",
     "run": "harness.commands.running",
     "score": "harness.commands.running",
     "sweep": "harness.commands.sweeping",

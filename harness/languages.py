@@ -9,14 +9,21 @@ from harness.records import Languages
 _UNSPACED = frozenset({"zh", "yue", "lzh", "wuu", "ja", "th", "lo", "km", "my", "bo", "dz"})
 _COUNTRY_FOR_LANGUAGE = {"jp": "ja", "cn": "zh"}
 """Common slips that are no language's code, and that would get these languages the wrong tokeniser."""
+_SCRIPTS = {"latin": "Latn", "latn": "Latn", "cyrillic": "Cyrl", "cyrl": "Cyrl", "devanagari": "Deva"}
+"""The modifiers of a POSIX locale that name one. Any other still makes a variety of its own."""
 
 
 @cache
 def standard_tag(tag: str) -> str:
-    """`fr_ca.UTF-8` gives `fr-CA`, and `deu` gives `de`. Any well-formed tag will do, known or not."""
-    bare = re.split(r"[.@]", tag.strip())[0].replace("_", "-")
-    language, hyphen, rest = bare.partition("-")
-    bare = _COUNTRY_FOR_LANGUAGE.get(language.lower(), language) + hyphen + rest
+    """`fr_ca.UTF-8` gives `fr-CA`, `sr@latin` gives `sr-Latn`, and `deu` gives `de`. Any well-formed tag will do."""
+    locale, _, modifier = tag.strip().partition("@")
+    language, *subtags = re.split("[-_]", locale.partition(".")[0])
+    modifier = modifier.partition(".")[0].lower()
+    if modifier in _SCRIPTS:
+        subtags.insert(0, _SCRIPTS[modifier])
+    elif modifier not in ("", "euro"):
+        subtags += [modifier] if modifier == "valencia" else ["x", modifier[:8]]
+    bare = "-".join([_COUNTRY_FOR_LANGUAGE.get(language.lower(), language), *subtags])
     # Loading the tag tables takes longer than a small scoring job, and a plain `fr` needs none of them.
     if re.fullmatch("[a-z]{2}", bare) and bare not in {"in", "iw", "ji", "jw", "mo", "sh", "tl"}:
         return bare

@@ -57,6 +57,10 @@ class Pair:
         return type(self)(self.target, self.source, (), *labels, self.target_markup, self.source_markup)
 
 
+Texts = Sequence[str] | Sequence[Pair]
+"""A translation for each test segment in order, or pairs whose sources or ids say which segments they are."""
+
+
 @dataclass(frozen=True, slots=True)
 class Training:
     """All that a system may learn from, oldest pair first. Only `dev` is for tuning; it may be empty."""
@@ -79,6 +83,8 @@ class Corpus:
     warnings: tuple[str, ...] = ()
     whole_test: Sequence[Pair] = ()
     """The test set before any of it was dropped; `test` holds some of these very objects."""
+    keeps_tags: bool = False
+    """Whether inline codes stand in the text as placeholders."""
     drawn_singly: bool = False
     """Whether test segments were drawn one by one, so that those of a document are not a sample of one."""
     blocks: Sequence[int] = ()

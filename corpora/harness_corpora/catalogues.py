@@ -7,9 +7,6 @@ from harness import api
 from harness.api import CorpusSource, HarnessError, Languages, Pair, option
 from harness_corpora.locales import find_locale, translated_language
 
-_CREDITS = frozenset({"translator-credits", "translator_credits", "Your names", "Your emails"})
-"""Messages in which GNOME and KDE ask translators to sign, not to translate."""
-
 
 class Gettext(CorpusSource):
     """Interface messages from the PO and MO files of a locale folder, split by catalogue."""
@@ -35,7 +32,6 @@ class Gettext(CorpusSource):
         # Programs share many messages. Each pair counts once, under the first catalogue that has it.
         pairs: dict[tuple[str, str], Pair] = {}
         for pair in api.read_pairs(root / name, languages):
-            if _CREDITS.isdisjoint((pair.source, pair.target)):
-                catalogue = pair.document and Path(pair.document).stem
-                pairs.setdefault((pair.source, pair.target), replace(pair, document=catalogue, id=None))
+            catalogue = pair.document and Path(pair.document).stem
+            pairs.setdefault((pair.source, pair.target), replace(pair, document=catalogue))
         return list(pairs.values())

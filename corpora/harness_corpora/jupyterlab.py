@@ -21,16 +21,24 @@ class JupyterLab(CorpusSource):
 
     def load(self, languages: Languages) -> Corpus:
         language = translated_language(languages, self.name)
-        pairs = (
-            replace(pair, document=path.stem, id=None)
+        original = languages if language == languages.target else languages.reversed()
+        # Only the singular of a message, as languages differ in their further forms.
+        pairs = [
+            replace(forms[0] if original == languages else forms[0].reversed(), document=path.stem)
             for path in sorted(_pack_folder(language).rglob("*.mo"))
-            for pair in api.read_pairs(path, languages)
-        )
+            for forms in api.by_message(api.read_pairs(path, original))
+        ]
 
         def message(pair: Pair) -> str:
             return f"{pair.document} {pair.source if language == languages.target else pair.target}"
 
-        return Corpus(self.name, languages, *fixed_split(pairs, message, dev_one_in=20), notes=(_NOTE,))
+        return Corpus(
+            self.name,
+            languages,
+            *fixed_split(pairs, message, dev_one_in=20),
+            notes=(_NOTE,),
+            drawn_singly=True,
+        )
 
 
 def _pack_folder(language: str) -> Path:

@@ -10,7 +10,7 @@ from harness.api import HarnessError, Languages, base_language, standard_tag
 def find_locale(language: str, names: Iterable[str], where: object) -> str | None:
     """Which of the names, such as `fr_FR` or `en-US`, is for the language. Names that are no tag are ignored."""
     by_tag: dict[str, str] = {}
-    for name in sorted(names):  # So that `sr` comes before `sr@latin`.
+    for name in sorted(names):
         with suppress(HarnessError):
             by_tag.setdefault(standard_tag(name), name)
     tag = api.find_tag(language, by_tag, where)

@@ -56,15 +56,15 @@ def convert(
     """Write all the pairs of a corpus to one file in another format."""
     from harness.corpus.partition import describe_reading, unsplit
     from harness.corpus.resolve import read_raw
-    from harness.corpus.writing import writer_for
+    from harness.formats.writing import writer_for
 
     write = writer_for(out)
     raw, request = read_raw(_naming(name, request), plugins.setup())
-    notes = [*raw.notes, *describe_reading(raw, request.keep_tags)]
+    notes = [*raw.notes, *describe_reading(raw, request.keep_tags, converting=True)]
     part, languages = unsplit(raw, request)
     for warning in raw.warnings:
         warn(warning)
-    _write_new({out: write(part, languages)})
+    _write_new({out: write(part.pairs, languages)})
     if format == "json":
         sides = {"source_lang": languages.source, "target_lang": languages.target}
         remarks = {"notes": notes, "warnings": raw.warnings, "skipped": part.skipped}
@@ -122,8 +122,8 @@ def _load(name: str | None, request: CorpusRequest, plugins: PluginRequest) -> "
 
 def _write_parts(corpus: "Corpus", folder: Path, format: str) -> None:
     from harness.corpus.folders import PARTS
+    from harness.corpus.line_aligned import plain_text_files
     from harness.corpus.summary import outline
-    from harness.corpus.writing.line_aligned import plain_text_files
 
     files = {folder / name: [data] for name, data in plain_text_files(corpus).items()}
     if strays := sorted({path for part in PARTS for path in folder.glob(f"{part}.*")} - files.keys()):

@@ -21,8 +21,7 @@ def lexicon(
     words: Annotated[int, typer.Option(metavar="N", min=1, help="How many words.")] = 200,
 ) -> None:
     """Export the most frequent test words with a system's translations, for someone to correct."""
-    from harness.corpus.part import Part
-    from harness.corpus.writing import writer_for
+    from harness.formats.writing import writer_for
     from harness.hosting.lexicon import lexicon_entries
     from harness.store.files import replacing
 
@@ -32,5 +31,5 @@ def lexicon(
     loaded = corpus_with_warnings(corpus, plugins)
     entries = lexicon_entries(ready_translator(request, plugins, loaded), loaded.test, words)
     with replacing(out) as stream:
-        stream.writelines(write(Part(entries, [""] * len(entries)), loaded.languages))
+        stream.writelines(write(entries, loaded.languages))
     say(f"Wrote {len(entries):,} words to {out}, the most frequent first.")

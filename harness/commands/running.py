@@ -54,7 +54,7 @@ def run(
 @collecting_rarely()
 def score(
     outputs: Mapping[str, Lines] | Sequence[str | Path],
-    references: Sequence[Lines],
+    references: Sequence[Lines] = (),
     *,
     langs: str | None = None,
     source: Lines | None = None,
@@ -65,7 +65,8 @@ def score(
     """Compare translations that exist already.
 
     `outputs` is by system name, or a list of files. `references` has one item per reference translation of the
-    whole test set. References and source are either all files or all lists of segments.
+    whole test set; with none, the first output's file has them. References and source are either all files or
+    all lists of segments.
     """
     if isinstance(outputs, Mapping):
         files, texts = _files_and_texts(outputs)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import TypeVar
 
-from harness.corpus.line_alignment import closeness, find_shift, is_reordered, unequal_lengths
+from harness.corpus.line_alignment import closeness, find_shift, is_reordered
 from harness.formats.cleaning import refuse_long_segments, tidy
 from harness.languages import base_language, is_unspaced
 from harness.phrases import counted
@@ -21,16 +21,15 @@ _FEWEST_LINES = 3
 
 _SAMPLED_LINES = 200
 _TOKENISED = re.compile(r"\w [.,](?: |$)|@@ |▁|&apos;| @-@ |[ぁ-ヿ一-鿿] [ぁ-ヿ一-鿿]+ [ぁ-ヿ一-鿿]")
+_KEY = re.compile(r"[\w-]+(?:[._/:][\w-]+)+", re.ASCII)
 _TOKENISED_SHARE = 0.3
 _FEWEST_LETTERS = 60
 """Of each side, for its language to be told."""
 
 
 def check_outputs(origin: str, outputs: Sequence[str], test: Sequence[Pair]) -> list[str]:
-    """Refuse outputs of the wrong length, and warn of what else would make their scores mislead."""
+    """Warn of what would make the scores of outputs mislead. There is one for each segment."""
     references = [pair.target for pair in test]
-    if len(outputs) != len(test):
-        raise unequal_lengths(origin, outputs, "the test set", references)
     refuse_long_segments(outputs, origin)
     outputs = list(map(tidy, outputs))
     empty = [number for number, output in enumerate(outputs, 1) if not output.strip()]
@@ -85,8 +84,24 @@ def check_pairs(
     """`by_position` says that only their place pairs the sides."""
     warnings = _shifted_lines(origin, "its other side", sources, targets) if by_position else []
     return warnings + (
-        _check_sides(origin, sources, targets, languages) or _check_script(origin, targets, languages)
+        _check_keys(origin, sources, targets, languages)
+        or _check_sides(origin, sources, targets, languages)
+        or _check_script(origin, targets, languages)
     )
+
+
+def _check_keys(
+    origin: str, sources: Sequence[str], targets: Sequence[str], languages: Languages
+) -> list[str]:
+    """A monolingual catalogue has keys where the source text should be."""
+    sample = list(zip(_sample(sources), _sample(targets), strict=True))
+    keys = [source for source, target in sample if _KEY.fullmatch(source) and source != target]
+    if 2 * len(keys) <= len(sample):
+        return []
+    return [
+        f"{origin}: the sources are keys such as '{keys[0][:40]}', not text in '{languages.source}'; "
+        "use a file that has the source text."
+    ]
 
 
 def _check_sides(

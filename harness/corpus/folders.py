@@ -4,22 +4,20 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from harness.corpus.formats import FORMATS
-from harness.corpus.formats.lines import side_named
+from harness.corpus.line_aligned import LANGUAGES_FILE, side_named
 from harness.corpus.readers import files_for, name_some
-from harness.corpus.translation_units import ReadOptions
 from harness.errors import HarnessError
+from harness.formats import FORMATS
 from harness.formats.files import InputFile
 from harness.formats.language_tags import languages_in_name
 from harness.formats.remarks import remark
+from harness.formats.units import ReadOptions
 from harness.languages import parse_languages
 from harness.records import Languages
 
 PARTS = ("train", "dev", "test")
 WHOLE = "all"
 """The name of the one part of a corpus that has not been split."""
-LANGUAGES_FILE = "LANGS"
-"""In a folder, holds what `--langs` would be."""
 
 _PART_NAMES = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _PART_NAMES |= dict.fromkeys(("dev", "devel", "val", "valid", "validation", "tune", "tuning"), "dev")

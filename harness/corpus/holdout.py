@@ -4,12 +4,11 @@ Neighbouring segments, and those of one document or one week, repeat each other.
 their twins in train, which new work never has.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from zlib import crc32
 
-from harness.corpus.part import Part
 from harness.phrases import counted
 from harness.records import Pair
 
@@ -24,48 +23,43 @@ _LARGEST_DOCUMENT_SHARE = 3
 @dataclass(frozen=True, slots=True)
 class HeldOut:
     pairs: list[Pair]
-    rest: Part
+    rest: list[Pair]
     method: str
     """Such as `the newest units, from 2024-01-31`."""
+    blocks: Sequence[int] = ()
+    """If they are runs of neighbours, the number of each pair's run."""
 
 
 def default_test_size(total: int) -> int:
     return min(MAX_TEST_SIZE, max(1, total // TEST_SHARE))
 
 
-def oldest_first(part: Part) -> Part:
+def oldest_first(pairs: list[Pair]) -> list[Pair]:
     """Units with no date count as the oldest; those with the same date keep their order."""
-    if not any(part.dates):
-        return part
-    order = sorted(range(len(part.pairs)), key=part.dates.__getitem__)
-    return Part([part.pairs[place] for place in order], [part.dates[place] for place in order])
+    return sorted(pairs, key=lambda pair: pair.date or "")
 
 
-def hold_out(part: Part, size: int, largest: int) -> HeldOut:
-    """About `size` pairs of a part that is oldest first. One whole document may bring up to `largest`."""
-    total = len(part.pairs)
+def hold_out(pairs: list[Pair], size: int, largest: int) -> HeldOut:
+    """About `size` of the pairs, which are oldest first. One whole document may bring up to `largest`."""
+    total, blocks = len(pairs), list[int]()
     size = min(size, total)
     if size == 0:
-        return HeldOut([], part, "")
-    if _dates_tell(part.dates, size):
-        day = part.dates[-size]
+        return HeldOut([], pairs, "")
+    # A memory that was imported in one go has one date, or dates that say nothing of most of its units.
+    if (day := pairs[-size].date) and pairs[total // 2].date and pairs[0].date != day:
         places: Sequence[int] = range(total - size, total)
         method = f"the newest units, from {day[:4]}-{day[4:6]}-{day[6:8]}"
-    elif documents := _documents(part.pairs, size, min(largest, total // _LARGEST_DOCUMENT_SHARE)):
+    elif documents := _documents(pairs, size, min(largest, total // _LARGEST_DOCUMENT_SHARE)):
         places = sorted(place for document in documents for place in document)
         method = counted(len(documents), "whole document")
     else:
-        places, method = _runs(total, size), "runs of neighbouring segments"
+        runs, method = list(_runs(total, size)), "runs of neighbouring segments"
+        places = [place for run in runs for place in run]
+        blocks = [number for number, run in enumerate(runs) for _ in run]
     kept = bytearray([True]) * total
     for place in places:
         kept[place] = False
-    rest = Part(list(compress(part.pairs, kept)), list(compress(part.dates, kept)))
-    return HeldOut([part.pairs[place] for place in places], rest, method)
-
-
-def _dates_tell(dates: Sequence[str], size: int) -> bool:
-    """A memory that was imported in one go has one date, or dates that say nothing of most of its units."""
-    return bool(dates[len(dates) // 2]) and dates[0] != dates[-size]
+    return HeldOut([pairs[place] for place in places], list(compress(pairs, kept)), method, blocks)
 
 
 def _documents(pairs: Sequence[Pair], size: int, largest: int) -> list[list[int]]:
@@ -90,11 +84,9 @@ def _documents(pairs: Sequence[Pair], size: int, largest: int) -> list[list[int]
     return sorted((document for document in documents if size < len(document) <= largest), key=len)[:1]
 
 
-def _runs(total: int, size: int) -> list[int]:
+def _runs(total: int, size: int) -> Iterator[range]:
     """The ends of equal stretches, so that test covers the whole file."""
     count = -(-size // _RUN_LENGTH)
-    places: list[int] = []
     for run in range(1, count + 1):
-        held, kept = size * run // count, (total - size) * run // count
-        places += range(kept + len(places), kept + held)
-    return places
+        kept = (total - size) * run // count
+        yield range(kept + size * (run - 1) // count, kept + size * run // count)

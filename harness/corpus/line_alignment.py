@@ -10,6 +10,7 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist, cpdist
 
 from harness.errors import HarnessError
+from harness.phrases import counted
 
 _OFFSETS = (1, -1, 2, -2, 3, -3)
 _SAMPLED_LINES = 10_000
@@ -77,6 +78,10 @@ def unequal_lengths(name: str, lines: Sequence[str], other_name: str, other: Seq
     [gains] = _gains(other, lines, [len(lines) - len(other)], step=1, margin=0)
     line = len(gains) + 1 - int(np.concatenate(([0], gains[::-1].cumsum())).argmax())
     earlier = find_shift(other[:line], lines[:line])
+    longer = lines if len(lines) > len(other) else other
+    blanks = [number for number, text in enumerate(longer, 1) if not text.strip()]
+    if blanks:
+        counts += f" (the longer has {counted(len(blanks), 'blank line')}, the first at line {blanks[0]})"
     return HarnessError(
         f"{counts}; they drift apart near line {earlier.line if earlier else line}. "
         "Give each segment exactly one line"
@@ -85,24 +90,23 @@ def unequal_lengths(name: str, lines: Sequence[str], other_name: str, other: Seq
 
 def align(sides: Sequence[tuple[str, list[str]]]) -> list[list[str]]:
     """The lines of each named side at one length, or a refusal that says where they drift apart."""
-    columns = [lines for _, lines in sides]
-    for count in (max(map(_length_of_text, columns)), min(map(len, columns)), _filled(columns[0])):
-        fitted = [fit(lines, count) for lines in columns]
-        if all(len(lines) == count for lines in fitted):
-            return fitted
-    odd = next(side for side in sides if len(side[1]) != len(columns[0]))
-    raise unequal_lengths(*odd, *sides[0])
+    count = max(_length_of_text(lines) for _, lines in sides)
+    if any(len(lines) < count for _, lines in sides):
+        raise unequal_lengths(*next(side for side in sides if len(side[1]) != len(sides[0][1])), *sides[0])
+    for side in sides[1:]:
+        refuse_hidden_shift(*side, *sides[0])
+    return [lines[:count] for _, lines in sides]
 
 
 def fit(lines: Sequence[str], count: int) -> list[str]:
-    """The lines less any blank ones that an editor added, if that leaves `count`."""
-    if len(lines) > count and _filled(lines) == count:
-        return [line for line in lines if line.strip()]
+    """The lines less blank ones at the end, if that leaves `count`. One further up may stand for a segment."""
     return list(lines[:count] if _length_of_text(lines) <= count else lines)
 
 
-def _filled(lines: Sequence[str]) -> int:
-    return sum(map(bool, map(str.strip, lines)))
+def refuse_hidden_shift(name: str, lines: Sequence[str], other_name: str, other: Sequence[str]) -> None:
+    """A blank line at the end is an editor's, unless an extra line further up has pushed it there."""
+    if len(lines) != len(other) and find_shift(other, lines):
+        raise unequal_lengths(name, lines, other_name, other)
 
 
 def _length_of_text(lines: Sequence[str]) -> int:

@@ -1,13 +1,11 @@
 """From what a reader found to usable pairs, with a count of all that was left out."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from itertools import compress, repeat, zip_longest
-from operator import and_, or_
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
-from harness.corpus.translation_units import Units
-from harness.formats.cleaning import clean
+from harness.formats.cleaning import clean_pairs
+from harness.formats.units import MACHINE, UNCONFIRMED, Units
 from harness.records import Pair
 
 
@@ -16,64 +14,59 @@ class Part:
     """The pairs of one part of a corpus in file order, or of all of it before it is split."""
 
     pairs: list[Pair] = field(default_factory=list)
-    dates: list[str] = field(default_factory=list)
-    """One for each pair; empty where unknown."""
-    machine_translated: set[Pair] = field(default_factory=set)
-    tagged: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
+    machine_translated: int = 0
+    """With those that were skipped."""
 
-    def add(self, units: Units, document: str | None = None, *, keep_lines: bool = False) -> None:
-        """`document` is for units that name none. With `keep_lines`, a line stays if its source or target has text."""
-        sources = clean(units.sources, units.file)
-        targets, others = references_of(
-            [clean(column, units.file) for column in (units.targets, *units.other_targets)],
-            keep_empty=keep_lines,
-        )
-        has_source, has_target = (bytes(map(bool, map(str.strip, side))) for side in (sources, targets))
-        usable = bytes(map(or_ if keep_lines else and_, has_source, has_target))
-        pairs = list(
-            map(
-                Pair,
-                sources,
-                targets,
-                others,
-                _labels(units.documents, document, units.file),
-                _labels(units.ids, None, units.file),
-            )
-        )
-        self.pairs += compress(pairs, usable)
-        self.dates += compress(units.dates or repeat(""), usable)
-        self.machine_translated.update(pairs[place] for place in units.machine_translated if usable[place])
-        self.tagged += sum(usable[place] for place in units.tagged)
+    def add(
+        self,
+        units: Units,
+        document: str | None = None,
+        *,
+        kept_states: Sequence[str] = (),
+        keep_lines: bool = False,
+    ) -> None:
+        """`document` is for units that name none. With `keep_lines`, a line stays if any side of it has text."""
         self.skipped += units.skipped
-        if not all(usable):
-            dropped = (source for source, kept in zip(has_source, usable, strict=True) if not kept)
-            self.skipped.update("untranslated" if source else "empty" for source in dropped)
+        self.machine_translated += sum(pair.origin == MACHINE for pair in units.pairs)
+        for pair in clean_pairs(units.pairs, units.file):
+            if (
+                pair.other_targets and not keep_lines
+            ):  # An empty line of a test file is a reference, as in sacrebleu.
+                first, *others = (
+                    filter(str.strip, pair.references) if any(map(str.strip, pair.references)) else [""]
+                )
+                pair = replace(pair, target=first, other_targets=tuple(others))
+            reason = unusable_as(pair, kept_states) if pair.source.strip() else "empty"
+            if reason and not (keep_lines and (pair.source + pair.target).strip()):
+                self.skipped[reason] += 1
+            else:
+                self.pairs.append(
+                    replace(pair, document=document) if document and not pair.document else pair
+                )
 
     def describe_skipped(self) -> str:
-        return ", ".join(f"{count:,} {reason}" for reason, count in self.skipped.most_common())
+        counts = sorted(self.skipped.items(), key=lambda item: (-item[1], item[0]))
+        described = ", ".join(f"{count:,} {reason}" for reason, count in counts)
+        return described + " (--keep-unconfirmed reads the unconfirmed)" * ("unconfirmed" in self.skipped)
 
 
-def references_of(
-    columns: Sequence[list[str]], *, keep_empty: bool = False
-) -> tuple[list[str], Iterable[tuple[str, ...]]]:
-    """Each segment's first reference, and its others.
-
-    An empty cell of a table is no reference. An empty line of a test file is one, as it is to sacrebleu.
-    """
-    if len(columns) == 1:
-        return columns[0], repeat((), len(columns[0]))
-    if keep_empty:
-        return columns[0], zip(*columns[1:], strict=True)
-    rows = [tuple(filter(str.strip, row)) or ("",) for row in zip(*columns, strict=True)]
-    return [row[0] for row in rows], (row[1:] for row in rows)
+def unusable_as(pair: Pair, kept_states: Sequence[str] = ()) -> str | None:
+    """Why its target is no example to learn from and no reference, if it is none."""
+    if not pair.target.strip():
+        return "untranslated"
+    is_doubtful = pair.state in ("untranslated", "forbidden", *UNCONFIRMED)
+    return pair.state if is_doubtful and pair.state not in kept_states else None
 
 
-def reference_columns(pairs: Sequence[Pair]) -> list[list[str]]:
-    """The first references, the second and so on, with an empty cell where a pair has no more."""
-    further = zip_longest(*(pair.other_targets for pair in pairs), fillvalue="")
-    return [[pair.target for pair in pairs], *map(list, further)]
+def has_codes(pair: Pair) -> bool:
+    return "<" in (pair.source_markup or "") or "<" in (pair.target_markup or "")
 
 
-def _labels(column: list[str], default: str | None, where: object) -> Iterable[str | None]:
-    return [label or default for label in clean(column, where)] if any(column) else repeat(default)
+def keeping_tags(pairs: Sequence[Pair], where: object) -> list[Pair]:
+    """With placeholders in the text for the inline codes."""
+    if not any(map(has_codes, pairs)):
+        return list(pairs)
+    from harness.formats.inline_codes import with_placeholders
+
+    return clean_pairs([with_placeholders(pair) if has_codes(pair) else pair for pair in pairs], where)

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from harness.corpus.checks import check_references
 from harness.corpus.folders import WHOLE
-from harness.corpus.holdout import MAX_TEST_SIZE, default_test_size, hold_out, oldest_first
-from harness.corpus.part import Part
+from harness.corpus.holdout import MAX_TEST_SIZE, HeldOut, default_test_size, hold_out, oldest_first
+from harness.corpus.part import Part, has_codes, keeping_tags
 from harness.corpus.raw_corpus import RawCorpus
 from harness.corpus.request import CorpusRequest
 from harness.errors import HarnessError
+from harness.formats.units import MACHINE
 from harness.plugins.flags import given_flags
 from harness.records import Corpus, Languages, Pair
 
@@ -18,8 +19,12 @@ _SPLIT_OPTIONS = ("test_on", "train_size", "dev_size", "test_size", "drop_seen",
 def partition(raw: RawCorpus, request: CorpusRequest, *, needs_test: bool = True) -> Corpus:
     """Without `needs_test`, no test set is held out unless the request gives its size."""
     notes = [*raw.notes, *describe_reading(raw, request.keep_tags)]
-    train, dev, test = _split(raw, request, notes, needs_test)
+    train, dev, held = _split(raw, request, notes, needs_test)
+    test, blocks = held.pairs, held.blocks
     warnings = [*raw.warnings, *_machine_translation(raw, test)]
+    # After the split, so that the option does not move it.
+    if request.keep_tags:
+        train, dev, test = (keeping_tags(pairs, raw.name) for pairs in (train, dev, test))
     languages = raw.languages
     if request.reverse:
         languages = languages.reversed()
@@ -29,7 +34,7 @@ def partition(raw: RawCorpus, request: CorpusRequest, *, needs_test: bool = True
         train = train[len(train) - request.train_size :]
     if request.test_on == "train":
         notes.append("Tested on train: the scores show what the systems retain, not how they translate.")
-        test = train
+        test, blocks = train, ()
     if not test and not needs_test:
         return Corpus(raw.name, languages, train, dev, (), tuple(notes), tuple(warnings))
     if not test:
@@ -38,10 +43,16 @@ def partition(raw: RawCorpus, request: CorpusRequest, *, needs_test: bool = True
     test = _first("Test", _filter(test, train, request, notes), request.test_size, notes)
     dev = _first("Dev", dev, request.dev_size, notes)
     warnings += check_references("The test set", test)
-    return Corpus(raw.name, languages, train, dev, test, tuple(notes), tuple(warnings), whole_test)
+    block_of = dict(zip(map(id, whole_test), blocks, strict=False))
+    return Corpus(
+        *(raw.name, languages, train, dev, test, tuple(notes), tuple(warnings), whole_test),
+        keeps_tags=request.keep_tags,
+        drawn_singly=raw.drawn_singly and request.test_on == "test",
+        blocks=[block_of[id(pair)] for pair in test] if blocks else (),
+    )
 
 
-def describe_reading(raw: RawCorpus, keep_tags: bool) -> list[str]:
+def describe_reading(raw: RawCorpus, keep_tags: bool, converting: bool = False) -> list[str]:
     """What was skipped and what had tags. A part that was named but has no pairs is refused."""
     notes = []
     for name, part in raw.parts.items():
@@ -52,9 +63,9 @@ def describe_reading(raw: RawCorpus, keep_tags: bool) -> list[str]:
             raise HarnessError(f"{subject} has no translated segments{skipped}. Use a file that has some")
         if part.skipped:
             notes.append(f"Skipped{within}: {part.describe_skipped()}.")
-        if part.tagged:
+        if (keep_tags or not converting) and (tagged := sum(map(has_codes, part.pairs))):
             fate = "kept as numbered placeholders" if keep_tags else "removed; --keep-tags keeps them"
-            notes.append(f"Segments with inline tags{within}: {part.tagged:,}. The tags were {fate}.")
+            notes.append(f"Segments with inline tags{within}: {tagged:,}. The tags were {fate}.")
     return notes
 
 
@@ -62,12 +73,10 @@ def unsplit(raw: RawCorpus, request: CorpusRequest) -> tuple[Part, Languages]:
     """Every pair that was read, in the order of the files."""
     if given := [name for name in _SPLIT_OPTIONS if name in given_flags(request)]:
         raise HarnessError(f"--{given[0].replace('_', '-')} acts on a split corpus; use it with corpus split")
-    turn = _reverse if request.reverse else list
     whole = Part()
     for part in raw.parts.values():
-        whole.pairs += turn(part.pairs)
-        whole.dates += part.dates
-        whole.machine_translated.update(turn(list(part.machine_translated)))
+        pairs = keeping_tags(part.pairs, raw.name) if request.keep_tags else part.pairs
+        whole.pairs += _reverse(pairs) if request.reverse else pairs
         whole.skipped += part.skipped
     return whole, raw.languages.reversed() if request.reverse else raw.languages
 
@@ -78,23 +87,23 @@ def _reverse(pairs: Sequence[Pair]) -> list[Pair]:
 
 def _split(
     raw: RawCorpus, request: CorpusRequest, notes: list[str], needs_test: bool
-) -> tuple[list[Pair], list[Pair], list[Pair]]:
+) -> tuple[list[Pair], list[Pair], HeldOut]:
     """The parts that the corpus has, and those that it lacks held out of the rest."""
     parts = raw.parts
-    rest = oldest_first(parts.get("train") or parts.get(WHOLE) or Part())
+    rest = oldest_first((parts.get("train") or parts.get(WHOLE) or Part()).pairs)
     dev_size, methods = request.dev_size or 0, []
     if "test" in parts:
-        test = parts["test"].pairs
+        test = HeldOut(parts["test"].pairs, rest, "", raw.blocks)
     else:
         _refuse_leaving_nothing("test", request.test_size, rest)
-        size = request.test_size or default_test_size(len(rest.pairs))
-        held = hold_out(
+        size = request.test_size or default_test_size(len(rest))
+        test = hold_out(
             rest, size if needs_test or request.test_size else 0, request.test_size or MAX_TEST_SIZE
         )
-        test, rest = held.pairs, held.rest
-        methods += [f"test is {held.method}"] if test else []
+        rest = test.rest
+        methods += [f"test is {test.method}"] if test.pairs else []
         if request.dev_size is None:
-            dev_size = min(size // 2, len(rest.pairs) // 2)
+            dev_size = min(size // 2, len(rest) // 2)
     if "dev" in parts:
         dev = parts["dev"].pairs
     else:
@@ -104,24 +113,23 @@ def _split(
         methods += [f"dev is {held.method}"] if dev else []
     if methods:
         notes.append(f"Split: {'; '.join(methods)}.")
-    return rest.pairs, dev, test
+    return rest, dev, test
 
 
-def _refuse_leaving_nothing(part: str, size: int | None, rest: Part) -> None:
-    if size and size >= len(rest.pairs) > 0:
+def _refuse_leaving_nothing(part: str, size: int | None, rest: Sequence[Pair]) -> None:
+    if size and size >= len(rest) > 0:
         raise HarnessError(
-            f"--{part}-size {size} leaves none of the {len(rest.pairs):,} pairs to train on; "
+            f"--{part}-size {size} leaves none of the {len(rest):,} pairs to train on; "
             f"lower it, or name a file with --{part} to use all of that"
         )
 
 
 def _machine_translation(raw: RawCorpus, test: Sequence[Pair]) -> list[str]:
-    marked = {pair for part in raw.parts.values() for pair in part.machine_translated}
-    if not marked or not test:
+    if not test or not any(pair.origin == MACHINE for part in raw.parts.values() for pair in part.pairs):
         return []
-    count = sum(pair in marked for part in raw.parts.values() for pair in part.pairs)
+    count = sum(part.machine_translated for part in raw.parts.values())
     return [
-        f"Units marked as machine-translated: {count:,}, of which {sum(pair in marked for pair in test):,} "
+        f"Units marked as machine-translated: {count:,}, of which {sum(pair.origin == MACHINE for pair in test):,} "
         "in test. As references they flatter the engine that made them."
     ]
 

@@ -28,6 +28,7 @@ class CorpusRequest:
     drop_seen: bool = option(False, help="Drop test segments whose source is in train.")
     known_words: bool = option(False, help="Keep only test segments whose words are all in train.")
     keep_tags: bool = option(False, help="Keep inline tags of TMX and XLIFF as placeholders: {1}, {/1}.")
+    keep_unconfirmed: bool = option(False, help="Use fuzzy and unconfirmed translations too.")
     columns: str | None = option(
         None, help="A table's source, target and further references, by heading or number.", metavar="A,B"
     )

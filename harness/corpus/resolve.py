@@ -1,5 +1,6 @@
 """Finding the corpus that a request names: a manifest, a plugin, or files."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from glob import escape
 from pathlib import Path
@@ -7,12 +8,13 @@ from typing import Any
 
 from harness import defaults
 from harness.corpus.folders import PARTS, WHOLE
+from harness.corpus.part import Part
 from harness.corpus.partition import partition
 from harness.corpus.raw_corpus import RawCorpus, from_paths, from_plugin
 from harness.corpus.request import CorpusRequest
-from harness.corpus.translation_units import ReadOptions
 from harness.errors import HarnessError, unknown_name
-from harness.formats.remarks import remark
+from harness.formats.remarks import gathering_remarks, remark
+from harness.formats.units import STATES, UNCONFIRMED, ReadOptions
 from harness.languages import parse_languages
 from harness.plugins.flags import build_request, given_flags
 from harness.plugins.options import split_list
@@ -37,10 +39,27 @@ def resolve_training(request: CorpusRequest, setup: Setup) -> Corpus:
 
 def read_pairs(path: str | Path, languages: Languages, encoding: str | None = None) -> list[Pair]:
     """Every usable pair of a file or folder in any format, in the order of the file."""
-    raw = from_paths({"train": [Path(path)]}, ReadOptions(languages, encoding))
+    return _read_whole(path, ReadOptions(languages, encoding), ()).pairs
+
+
+def read_glossary(path: str | Path, languages: Languages) -> list[Pair]:
+    """The same, with the translations whose `state` is `forbidden`. A status that is not known is refused."""
+    part = _read_whole(path, ReadOptions(languages), ("forbidden",))
+    if unknown := next((pair for pair in part.pairs if pair.state and pair.state not in STATES), None):
+        raise HarnessError(
+            f"{path}: '{unknown.target}' has the status '{unknown.state}', which may or may not approve it; "
+            "write preferred, admitted or forbidden"
+        )
+    if part.skipped:
+        remark(f"Skipped in {path}: {part.describe_skipped()}.")
+    return part.pairs
+
+
+def _read_whole(path: str | Path, options: ReadOptions, kept_states: Sequence[str]) -> Part:
+    raw = from_paths({"train": [Path(path)]}, options, kept_states)
     for note in raw.notes:
         remark(note)
-    return raw.parts["train"].pairs
+    return raw.parts["train"]
 
 
 def read_raw(request: CorpusRequest, setup: Setup) -> tuple[RawCorpus, CorpusRequest]:
@@ -58,11 +77,12 @@ def read_raw(request: CorpusRequest, setup: Setup) -> tuple[RawCorpus, CorpusReq
 def _read_raw(request: CorpusRequest, setup: Setup) -> RawCorpus:
     languages = parse_languages(request.langs) if request.langs else None
     columns = tuple(split_list(request.columns or ""))
-    options = ReadOptions(languages, request.encoding, request.keep_tags, columns)
+    options = ReadOptions(languages, request.encoding, columns)
+    kept_states = UNCONFIRMED if request.keep_unconfirmed else ()
     paths = {part: getattr(request, part) for part in PARTS if getattr(request, part)}
     name = request.corpus or (None if paths else defaults.CORPUS)
     if name is None:
-        return from_paths(paths, options)
+        return from_paths(paths, options, kept_states)
     path = Path(name).expanduser()
     if name not in setup.names("corpus"):
         if (
@@ -73,14 +93,17 @@ def _read_raw(request: CorpusRequest, setup: Setup) -> RawCorpus:
         ):
             unknown = unknown_name("corpus", name, {*setup.names("corpus"), *setup.config.corpora})
             raise HarnessError(f"no file or folder is called '{name}': {unknown}")
-        raw = from_paths({WHOLE: [path], **paths}, options)
+        raw = from_paths({WHOLE: [path], **paths}, options, kept_states)
         if WHOLE in raw.parts and "train" in raw.parts:
             raise HarnessError(f"--corpus {name} and --train both name what to train on; name it with --test")
         return raw
-    raw = from_plugin(name, setup.corpus_source(name), languages)
+    with gathering_remarks() as remarks:
+        raw = from_plugin(name, setup.corpus_source(name), languages)
+    raw.notes += remarks
     if paths:
-        files = from_paths(paths, replace(options, languages=raw.languages))
+        files = from_paths(paths, replace(options, languages=raw.languages), kept_states)
         raw.parts |= files.parts
+        raw.drawn_singly &= "test" not in files.parts
         raw.notes += files.notes
         raw.warnings += files.warnings
     return raw

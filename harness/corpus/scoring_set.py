@@ -1,35 +1,28 @@
-"""References and outputs: one side of a test set, from a file in any format, with no line left out."""
+"""The test set for outputs made elsewhere: references and sources from files in any format, or from lists."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from harness.corpus.checks import check_pairs, check_references
-from harness.corpus.formats import FORMATS
-from harness.corpus.line_alignment import align, unequal_lengths
-from harness.corpus.part import references_of
-from harness.corpus.translation_units import ReadOptions, Units
+from harness.corpus.direction import declared_languages
+from harness.corpus.line_alignment import align, fit, unequal_lengths
+from harness.corpus.outputs import find_places, read_side, refuse_missing, remark_on_extras
+from harness.corpus.part import Part, unusable_as
 from harness.errors import HarnessError
-from harness.formats.cleaning import clean
-from harness.formats.delimited import has_columns, unquoted_lines
-from harness.formats.files import InputFile, one_file
+from harness.formats import format_of
+from harness.formats.cleaning import clean, clean_pairs
+from harness.formats.files import one_file
 from harness.formats.remarks import gathering_remarks
+from harness.formats.units import UNCONFIRMED, ReadOptions, Side, Units
 from harness.languages import parse_languages
 from harness.records import Corpus, Languages, Pair
 
-if TYPE_CHECKING:
-    from harness.corpus.one_side import Side
-
-
 Column = tuple[str, list[str]]
 """Where some texts come from, and the texts."""
-
-
-def read_outputs(path: str | Path, languages: Languages, encoding: str | None = None) -> list[str]:
-    """A system's translations, as they stand in the file."""
-    return _read_side(one_file(path), ReadOptions(languages, encoding), "output").targets
 
 
 def read_scoring_set(
@@ -38,29 +31,27 @@ def read_scoring_set(
     langs: str | None,
     encoding: str | None,
     outputs: Sequence[Path] = (),
+    keep_unconfirmed: bool = False,
 ) -> tuple[Corpus, bool]:
-    """The test set for outputs made elsewhere, and whether its sources are known; if not, they are empty.
-
-    `outputs` are looked at only to tell whether blank lines in the references are segments.
-    """
-    languages = _languages(langs, [*references, *filter(None, [source]), *outputs])
-    options = ReadOptions(languages, encoding)
+    """The test set, and whether its sources are known; if not, they are empty."""
+    sides: list[tuple[Path, Side]] = [(path, "reference") for path in references]
+    sides += [(source, "source")] if source else []
+    options = ReadOptions(_languages(langs, [*(path for path, _ in sides), *outputs], encoding), encoding)
+    assert options.languages
     with gathering_remarks() as notes:
-        files = [_read_side(one_file(path), options, "reference") for path in references]
-    first = files[0]
-    columns = [(str(units.file), texts) for units in files for texts in (units.targets, *units.other_targets)]
-    sources: list[Column] = [(str(first.file), first.sources)] if first.sources else []
-    if source:
-        sources = [(str(source), _read_side(one_file(source), options, "source").targets)]
-    aligned = _align_all([*columns, *sources], outputs, options)
-    corpus = _test_set(
-        aligned[: len(columns)],
-        aligned[-1] if sources else None,
-        languages,
-        first.documents,
-        keep_empty=len(columns) == len(files),
-    )
-    return replace(corpus, name=first.file.name.stem, notes=tuple(notes)), bool(sources)
+        files = [(str(path), _read(path, replace(options, side=side))) for path, side in sides]
+        lines = [(origin, texts) for origin, texts in files if isinstance(texts, list)]
+        if len(lines) == len(files):
+            columns = _aligned(lines, outputs, options)
+            corpus = _of_columns(
+                columns[: len(references)], columns[-1] if source else None, options.languages
+            )
+        else:
+            corpus = _of_units(
+                files, bool(source), options.languages, UNCONFIRMED if keep_unconfirmed else ()
+            )
+    corpus = replace(corpus, name=one_file(references[0]).name.stem, notes=(*notes, *corpus.notes))
+    return corpus, any(pair.source for pair in corpus.test)
 
 
 def scoring_set_of_lists(
@@ -76,67 +67,134 @@ def scoring_set_of_lists(
     for column in filter(None, [*columns, sources]):
         if len(column[1]) != len(references[0]):
             raise unequal_lengths(*column, *columns[0])
-    return _test_set(columns, sources, parse_languages(langs), (), keep_empty=True)
+    return _of_columns(columns, sources, parse_languages(langs))
 
 
-def _test_set(
-    references: Sequence[Column],
-    source: Column | None,
-    languages: Languages,
-    documents: Sequence[str],
-    *,
-    keep_empty: bool,
-) -> Corpus:
-    """Cleaned and checked, from columns of one length."""
-    origins = [origin for origin, _ in references]
-    targets = [clean(texts, origin) for origin, texts in references]
-    if not any(text.strip() for texts in targets for text in texts):
-        raise HarnessError(f"{origins[0]}: the test set is empty; give it a reference for each segment")
-    blanks = [""] * len(targets[0])
-    sources = clean(source[1], source[0]) if source else blanks
-    rows = zip(
-        sources,
-        *references_of(targets, keep_empty=keep_empty),
-        documents if len(documents) == len(sources) else blanks,
-        strict=True,
-    )
-    test = [Pair(text, first, further, document or None) for text, first, further, document in rows]
-    warnings = check_references(origins[0] if len(origins) == 1 else "The test set", test)
-    for origin, texts in zip(origins, targets, strict=True):
-        # With no sources, the first reference still shows whether a further one has slipped.
-        partner = sources if source or texts is targets[0] else targets[0]
-        warnings += check_pairs(origin, partner, texts, languages, by_position=any(partner))
-    return Corpus("test set", languages, (), (), test, warnings=tuple(warnings))
-
-
-def _align_all(columns: Sequence[Column], outputs: Sequence[Path], options: ReadOptions) -> list[Column]:
-    origins = [origin for origin, _ in columns]
-    if outputs and not all(all(map(str.strip, texts)) for _, texts in columns):
-        with suppress(HarnessError):  # An output that does not fit is refused later, under its own name.
-            output = _read_side(one_file(outputs[0]), options, "output").targets
-            return list(zip(origins, align([*columns, (str(outputs[0]), output)])[:-1], strict=True))
-    return list(zip(origins, align(columns), strict=True))
-
-
-def _languages(langs: str | None, paths: Sequence[Path]) -> Languages:
+def _languages(langs: str | None, paths: Sequence[Path], encoding: str | None) -> Languages:
+    """As given; else as the first file that states them does; else by the name of a file or its folder."""
     if langs:
         return parse_languages(langs)
     from harness.corpus.folders import languages_of
 
-    if named := next(filter(None, map(languages_of, paths)), None):
-        return named
-    raise HarnessError("the file names do not say the languages; give them as in --langs de-en")
+    named = next(filter(None, map(languages_of, paths)), None)
+    for file in map(one_file, paths):
+        with suppress(HarnessError), gathering_remarks():
+            if format_of(file):
+                found = read_side(file, ReadOptions(None, encoding, side="reference"))
+                stated = declared_languages([units for units in found if isinstance(units, Units)], file)
+                return named if named and named.reversed() == stated else stated
+    if named is None:
+        raise HarnessError("the files do not say their languages; give them as in --langs de-en")
+    return named
 
 
-def _read_side(file: InputFile, options: ReadOptions, side: "Side") -> Units:
-    format = FORMATS.get(file.suffix, "json_lines" if file.suffix == ".json" else None)
-    text = "" if format else file.read_text(options.encoding)
-    if not format and not (file.suffix == ".txt" and has_columns(text)):
-        return Units(file, targets=unquoted_lines(text))
-    from harness.corpus import one_side  # Plain lines, the usual case, need no format's reader.
+def _read(path: Path, options: ReadOptions) -> list[str] | Units:
+    found = read_side(one_file(path), options)
+    if not found or isinstance(found[0], str):
+        return list(map(str, found))
+    units = found[0]
+    if options.side == "source" and not any(pair.source for pair in units.pairs):
+        units.pairs = [replace(pair, source=pair.target, target="") for pair in units.pairs]
+    # A column with nothing beside it is lines, whatever file it is in.
+    if not any(
+        pair.id or pair.document or pair.other_targets or (pair.source and pair.target)
+        for pair in units.pairs
+    ):
+        return [pair.source if options.side == "source" else pair.target for pair in units.pairs]
+    return units
 
-    return (
-        one_side.of_file(file, format, options, side)
-        if format
-        else one_side.of_text(file, text, options, side)
+
+def _aligned(columns: list[Column], outputs: Sequence[Path], options: ReadOptions) -> list[Column]:
+    """An output shows whether blank lines at the end of all the others are segments."""
+    origins = [origin for origin, _ in columns]
+    if outputs and not any("".join(texts[-1:]).strip() for _, texts in columns):
+        with suppress(HarnessError), gathering_remarks():  # An output that does not fit is refused later.
+            texts = _read(outputs[0], replace(options, side="output"))
+            if isinstance(texts, list):
+                return list(zip(origins, align([*columns, (str(outputs[0]), texts)]), strict=False))
+    return list(zip(origins, align(columns), strict=True))
+
+
+def _of_columns(references: Sequence[Column], source: Column | None, languages: Languages) -> Corpus:
+    """From columns of one length. An empty line is a reference, as it is to sacrebleu."""
+    first, *others = targets = [clean(texts, origin) for origin, texts in references]
+    sources = clean(source[1], source[0]) if source else [""] * len(first)
+    test = list(map(Pair, sources, first, zip(*others, strict=True) if others else repeat(())))
+    warnings = []
+    for (origin, _), texts in zip(references, targets, strict=True):
+        # With no sources, the first reference still shows whether a further one has slipped.
+        partner = sources if source or texts is first else first
+        warnings += check_pairs(origin, partner, texts, languages, by_position=any(partner))
+    return _checked(
+        [origin for origin, _ in references], Corpus("test set", languages, (), (), test), warnings
     )
+
+
+def _of_units(
+    files: Sequence[tuple[str, list[str] | Units]],
+    has_source: bool,
+    languages: Languages,
+    kept_states: Sequence[str],
+) -> Corpus:
+    """The first file that has units gives the segments. The others are matched to it, as outputs are."""
+    base_origin, base = next((origin, units) for origin, units in files if isinstance(units, Units))
+    whole = clean_pairs(base.pairs, base_origin)
+    sides = [
+        list(whole) if texts is base else _matched(origin, texts, base_origin, whole)
+        for origin, texts in files
+    ]
+    if has_source:
+        sources = [pair.source or pair.target for pair in sides.pop()]
+        whole = [
+            pair if pair.source else replace(pair, source=text)
+            for pair, text in zip(whole, sources, strict=True)
+        ]
+    by_line = [isinstance(texts, list) for _, texts in files]
+    test, skipped = [], Counter(base.skipped)
+    for place, row in enumerate(zip(*sides, strict=True)):
+        reasons = [unusable_as(pair, kept_states) for pair in row]
+        usable = (
+            pair
+            for pair, reason, is_line in zip(row, reasons, by_line, strict=False)
+            if is_line or not reason
+        )
+        references = [text for pair in usable for text in pair.references]
+        if references:
+            if tuple(references) != whole[place].references:
+                whole[place] = replace(
+                    whole[place], target=references[0], other_targets=tuple(references[1:])
+                )
+            test.append(whole[place])
+        else:
+            skipped[reasons[0] or ""] += 1
+    notes = (f"Skipped: {Part([], skipped).describe_skipped()}.",) if skipped else ()
+    sources, targets = [pair.source for pair in test], [pair.target for pair in test]
+    is_placed = (base.by_position or any(by_line)) and any(sources)
+    warnings = check_pairs(files[0][0], sources, targets, languages, by_position=is_placed)
+    origins = [origin for origin, _ in files[: len(sides)]]
+    return _checked(origins, Corpus("test set", languages, (), (), test, notes, whole_test=whole), warnings)
+
+
+def _matched(origin: str, texts: list[str] | Units, base_origin: str, whole: list[Pair]) -> list[Pair]:
+    pairs = clean_pairs(
+        texts.pairs if isinstance(texts, Units) else [Pair("", line) for line in texts], origin
+    )
+    places = find_places(origin, pairs, whole)
+    if places is None:
+        lines = [pair.target or pair.source for pair in pairs]
+        if len(fit(lines, len(whole))) != len(whole):
+            raise unequal_lengths(origin, lines, base_origin, [pair.target or pair.source for pair in whole])
+        return pairs[: len(whole)]
+    refuse_missing(origin, places, whole)
+    remark_on_extras(origin, pairs, places)
+    return [pairs[place] for place in places if place is not None]
+
+
+def _checked(origins: Sequence[str], corpus: Corpus, warnings: Sequence[str]) -> Corpus:
+    if not any(text.strip() for pair in corpus.test for text in pair.references):
+        skipped = "".join(f" ({note.lower().rstrip('.')})" for note in corpus.notes)
+        raise HarnessError(
+            f"{origins[0]}: the test set is empty{skipped}; give it a reference for each segment"
+        )
+    empty = check_references(origins[0] if len(origins) == 1 else "The test set", corpus.test)
+    return replace(corpus, warnings=(*empty, *warnings))

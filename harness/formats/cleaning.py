@@ -1,13 +1,47 @@
 """Segments in the one form that a corpus holds: NFC, trimmed, singly spaced, and of a bounded length."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress, islice
+from operator import attrgetter, is_not
+from typing import Any
 
 from harness.errors import HarnessError
 from harness.formats.limits import MAX_SEGMENT_CHARACTERS
+from harness.records import Pair
 from harness.text import nfc
 
 _JOINER = "\0"
 _CLEANED_AT_ONCE = 1000
+
+
+def clean_pairs(pairs: Sequence[Pair], where: object) -> list[Pair]:
+    """The pairs with clean text. Line breaks and spacing that this removes are kept in their markup."""
+    changes: dict[int, dict[str, Any]] = {}
+    for side in ("source", "target"):
+        texts = list(map(attrgetter(side), pairs))
+        tidied = clean(texts, where)
+        for place in compress(range(len(pairs)), map(is_not, texts, tidied)):
+            changed = changes.setdefault(place, {})
+            changed[side], written = tidied[place], nfc(texts[place])
+            if written != tidied[place] and getattr(pairs[place], f"{side}_markup") is None:
+                changed[f"{side}_markup"] = as_markup(written)
+    further = [place for place, pair in enumerate(pairs) if pair.other_targets]
+    others = iter(clean([text for place in further for text in pairs[place].other_targets], where))
+    for place in further:
+        changes.setdefault(place, {})["other_targets"] = tuple(
+            islice(others, len(pairs[place].other_targets))
+        )
+    cleaned = list(pairs)
+    for place, changed in changes.items():
+        cleaned[place] = replace(pairs[place], **changed)
+    return cleaned
+
+
+def as_markup(text: str) -> str:
+    """Text as XML has it, on one line."""
+    escaped = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return escaped.replace("\n", "&#10;").replace("\r", "&#13;").replace("\t", "&#9;")
 
 
 def clean(texts: Sequence[str], where: object) -> list[str]:

@@ -44,16 +44,9 @@ def split_cells(text: str, where: str, usual_separator: str) -> list[list[str]]:
     return rows
 
 
-def unquoted_lines(text: str) -> list[str]:
-    """The lines of plain text, or the cells if it is one column that a spreadsheet saved with its quoting."""
-    if '""' in text and is_quoted(text):
-        return ["\t".join(row) for row in _reader(text, "\t", strict=False)]
-    return split_lines(text)
-
-
 def has_columns(text: str) -> bool:
     """Excel's "Unicode text" is a table, if with some titles and empty cells. Other text has the odd tab."""
-    tabbed = ["\t" in line.strip() for line in split_lines(text) if line.strip()]
+    tabbed = ["\t" in line.strip() for line in re.split("[\r\n]", text) if line.strip()]
     return sum(tabbed) > len(tabbed) / 2
 
 

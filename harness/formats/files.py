@@ -50,6 +50,11 @@ class InputFile:
                 _check_size(self, unpacked, raw.tell() if raw.seekable() else unpacked)
                 yield block
 
+    def head(self) -> str:
+        """The ASCII characters at the start, which show in any encoding. Nothing of a pipe, which is read once."""
+        start = next(self.blocks(), b"") if self.path.is_file() else b""
+        return start.replace(b"\0", b"").decode("ascii", "replace").lstrip("\ufffd")
+
     def read_bytes(self) -> bytes:
         return b"".join(self.blocks())
 

@@ -5,11 +5,13 @@ from collections.abc import Collection, Iterable
 from functools import cache
 
 from harness.errors import HarnessError
+from harness.formats.remarks import remark
 from harness.languages import standard_tag
 from harness.records import Languages
 
 _TAG = r"[a-z]{2,3}(?:[-_](?:han[st]|latn|cyrl|arab))?(?:[-_](?:[a-z]{2}|\d{3}))?"
 _WHOLE_TAG = re.compile(rf"{_TAG}(?:@\w+)?", re.IGNORECASE)
+_REGION = re.compile(r"-(?:[A-Z]{2}|\d{3})(?=-|$)")
 _REGIONAL = r"[a-z]{2,3}(?:[-_][A-Z][a-z]{3})?(?:[-_][A-Z]{2})?"
 _DIRECTIONS = (
     re.compile(rf"(?<![^\W_])(?=({_REGIONAL})(?:[-_]to[-_]|[-_2])({_REGIONAL})(?![^\W_]))"),
@@ -94,6 +96,20 @@ def matching_tags(wanted: str, present: Collection[str]) -> list[str]:
     )
 
 
+def varieties(tag: str, present: Iterable[str]) -> list[str]:
+    """The other tags present that are this one with a region, or without its region, in the same script."""
+
+    def is_regional(longer: str, shorter: str) -> bool:
+        return _REGION.sub("", longer) == shorter != longer and _script(longer) == _script(shorter)
+
+    return sorted(other for other in present if is_regional(other, tag) or is_regional(tag, other))
+
+
+def remark_on_varieties(where: object, tag: str, taken: Collection[str]) -> None:
+    if others := set(taken) - {tag}:
+        remark(f"{where} mixes {tag} with {_listed(others)}, and all were read as one language.")
+
+
 def choose_languages(
     present: Collection[str], wanted: Languages | None, source: str | None, where: object
 ) -> Languages:
@@ -103,10 +119,13 @@ def choose_languages(
         if first is None or second is None or first == second:
             raise OtherLanguagesError(where, wanted, present)
         return Languages(first, second)
-    first = find_tag(source, present, where) if source and len(present) == 2 else None
+    # Of `en` and `en-US`, the first stands for both.
+    distinct = [tag for tag in present if not any(len(kin) < len(tag) for kin in varieties(tag, present))]
+    distinct = distinct if len(present) > 2 else list(present)
+    first = find_tag(source, distinct, where) if source and len(distinct) == 2 else None
     if first is None:
         raise undecided_languages(where, present)
-    return Languages(first, next(tag for tag in present if tag != first))
+    return Languages(first, next(tag for tag in distinct if tag != first))
 
 
 def undecided_languages(where: object, present: Collection[str]) -> HarnessError:
@@ -126,6 +145,10 @@ def _in_full(tag: str) -> str:
     import langcodes
 
     return str(langcodes.get(tag).maximize()) if langcodes.tag_is_valid(tag) else tag
+
+
+def _script(tag: str) -> list[str]:
+    return _in_full(tag).split("-")[1:2]
 
 
 def _listed(tags: Iterable[str]) -> str:

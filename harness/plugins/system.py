@@ -1,10 +1,10 @@
 """The contract between the host and a translation system."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Protocol
 
 from harness.plugins.base import Plugin
-from harness.records import Languages, Segment, Tables, Training, Translation
+from harness.records import Languages, Segment, Tables, Texts, Training, Translation
 
 Learner = Callable[[Training, "Host"], Tables]
 """A module-level function whose result several systems need, such as word alignment."""
@@ -116,6 +116,6 @@ class Outputs(System):
         """Where the translations come from, for messages."""
         return self.name
 
-    def read(self) -> Sequence[str]:
-        """One translation per test segment."""
+    def read(self) -> Texts | Mapping[str, Texts]:
+        """The translations; or those of several systems by name, of which the host takes this one's."""
         raise NotImplementedError(f"{type(self).__name__} needs a read method")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from harness import defaults
 from harness.errors import HarnessError
+from harness.formats.remarks import gathering_remarks
 from harness.hosting.host import Conditions
 from harness.plugins.setup import ALL
 from harness.progress import Progress, log
@@ -44,12 +45,14 @@ def conduct(inputs: Inputs, request: RunRequest, pool: Pool, progress: Progress)
     previous = inputs.previous
     _check_destination(previous, request)
     session = _open_session(inputs, request, pool)
-    metrics = choose_metrics(inputs, request)
     with ExitStack() as holding:
         if previous:
             holding.enter_context(_resuming(previous))
-        lineup = Lineup(inputs, session)
-        manifest = plan(inputs, lineup, metrics, session.conditions.seed, request.resample)
+        # Glossaries and outputs are read here.
+        with gathering_remarks() as remarks:
+            metrics = choose_metrics(inputs, request)
+            lineup = Lineup(inputs, session)
+        manifest = plan(inputs, lineup, metrics, session.conditions.seed, request.resample, remarks)
         folder = previous.paths.folder if previous else request.out or new_folder(inputs.corpus.name)
         if not previous:
             holding.enter_context(locked(folder))
@@ -104,7 +107,7 @@ def _translate(
 ) -> dict[str, list[str]]:
     """The outputs of every complete system. The test set is matched against train in the meantime."""
     test = inputs.corpus.test
-    segments = [Segment(pair.source, pair.document, index) for index, pair in enumerate(test)]
+    segments = [Segment.of(pair, index) for index, pair in enumerate(test)]
     stage = Translating(session, writer, lineup, segments, progress)
     works = stage.works()
     if not writer.paths.segments.exists():

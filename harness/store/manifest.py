@@ -1,11 +1,12 @@
 """What `run.json` holds."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from harness.defaults import Resample
-from harness.records import Languages
+from harness.records import Corpus, Languages, Pair
 
 FORMAT = 1
 
@@ -98,3 +99,30 @@ class Manifest:
     def has_failures(self) -> bool:
         entries = [*self.systems.values(), *self.metrics.values()]
         return any(entry.status in ("failed", "partial") for entry in entries)
+
+
+def corpus_entry(corpus: Corpus) -> CorpusEntry:
+    test = _fingerprint(corpus.test)
+    whole = f"{corpus.languages} {_fingerprint(corpus.train)} {_fingerprint(corpus.dev)} {test}"
+    return CorpusEntry(
+        name=corpus.name,
+        source_lang=corpus.languages.source,
+        target_lang=corpus.languages.target,
+        train=len(corpus.train),
+        dev=len(corpus.dev),
+        test=len(corpus.test),
+        fingerprint=hashlib.sha256(whole.encode()).hexdigest()[:32],
+        test_fingerprint=test,
+        notes=corpus.notes,
+        warnings=corpus.warnings,
+        drawn_singly=corpus.drawn_singly,
+    )
+
+
+def _fingerprint(pairs: Iterable[Pair]) -> str:
+    state = hashlib.sha256()
+    for pair in pairs:
+        state.update(
+            "\0".join([pair.source, pair.target, *pair.other_targets, "\1"]).encode(errors="replace")
+        )
+    return state.hexdigest()[:32]

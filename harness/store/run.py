@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.errors import HarnessError
-from harness.records import Translation
+from harness.records import Pair, Translation
 from harness.store.commands import without_commands
 from harness.store.files import file_name, load_versioned, reading
 from harness.store.manifest import FORMAT, Manifest
@@ -38,6 +38,20 @@ class ScoredSegment:
     """Source words that train lacks."""
     block: int | None = None
     """Where the test set is runs of neighbouring segments, the number of this one's."""
+    context: str | None = None
+    plural_form: int | None = None
+    source_markup: str | None = None
+    target_markup: str | None = None
+
+    @property
+    def pair(self) -> Pair:
+        return Pair(
+            *(self.source or "", self.references[0], self.references[1:], self.document, self.id),
+            context=self.context,
+            plural_form=self.plural_form,
+            source_markup=self.source_markup,
+            target_markup=self.target_markup,
+        )
 
     @property
     def reference(self) -> str:

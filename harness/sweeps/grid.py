@@ -110,14 +110,14 @@ def _folds(material: RawCorpus, request: CorpusRequest, count: int | None) -> It
     pairs = [pair for part in material.parts.values() for pair in part.pairs]
     if len(pairs) < 2 * count:
         raise HarnessError(f"{material.name} has {len(pairs)} pairs, too few for --folds {count}")
-    untested = Part(pairs, [""] * len(pairs))
+    untested, marked = pairs, sum(part.machine_translated for part in material.parts.values())
     for remaining in range(count, 0, -1):
-        test = untested.pairs
-        if remaining > 1:
-            held = hold_out(untested, len(test) // remaining, largest=0)
-            test, untested = held.pairs, held.rest
-        tested = set(map(id, test))
+        held = hold_out(untested, len(untested) // remaining, largest=0)
+        untested, tested = held.rest, set(map(id, held.pairs))
         train = [pair for pair in pairs if id(pair) not in tested]
-        parts = {"train": Part(train, [""] * len(train)), "test": Part(test, [""] * len(test))}
+        parts = {"train": Part(train, machine_translated=marked), "test": Part(held.pairs)}
         dev_size = min(len(train) // 20, MAX_TEST_SIZE // 2) if request.dev_size is None else request.dev_size
-        yield partition(replace(material, parts=parts), replace(request, dev_size=dev_size))
+        yield partition(
+            replace(material, parts=parts, blocks=held.blocks, drawn_singly=False),
+            replace(request, dev_size=dev_size),
+        )

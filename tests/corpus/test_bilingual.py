@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness.api import HarnessError, load_corpus
+from harness.api import HarnessError, by_message, load_corpus, parse_languages, read_outputs, read_pairs
 
 
 def tmx(*units, doctype=""):
@@ -33,7 +33,7 @@ def trans_unit(source, target, state=""):
     return f'<trans-unit id="1"><source>{source}</source><target {state}>{target}</target></trans-unit>'
 
 
-def test_files_from_other_tools_give_the_expected_pairs(shared, read):
+def test_files_from_other_tools_give_the_expected_pairs(shared):
     rows = [
         line.split("\t") for line in (shared / "formats/expected.tsv").read_text("utf-8").split("\n")[1:-1]
     ]
@@ -41,8 +41,17 @@ def test_files_from_other_tools_give_the_expected_pairs(shared, read):
         # The one file with no pairs and no language in the table says in its header that it is Belarusian.
         target = target or ("fr" if int(count) else "be")
         langs = f"{(source or 'en').replace('-', '_')}-{target.replace('-', '_')}"
-        pairs = read(shared / "formats" / name, langs=langs)
-        assert (len(pairs), list(pairs[0]) if pairs else ["", ""]) == (int(count), first), name
+        pairs = read_pairs(shared / "formats" / name, parse_languages(langs))
+        # The table has one pair for a plural entry, and is otherwise the plain reading of each file.
+        singulars = [(forms[0].source, forms[0].target) for forms in by_message(pairs)]
+        expected = (int(count), tuple(first))
+        if name == "xliff/memoq-tracked-changes.mqxliff":  # All are PartiallyEdited.
+            expected = (0, ("", ""))
+        elif name == "po/nautilus-af.po":  # One is translator-credits.
+            expected = (int(count) - 1, tuple(first))
+        elif name == "tmx/okapi-paragraphs-ut.tmx":  # A line break stands before the second step.
+            expected = (int(count), tuple(text.replace(".2.", ". 2.") for text in first))
+        assert (len(singulars), singulars[0] if pairs else ("", "")) == expected, name
     assert len(rows) > 35
 
 
@@ -58,7 +67,27 @@ def test_a_second_variety_late_in_the_file_is_noticed(read):
     early = [unit(en_US="color", fr="couleur")] * 2000
     with pytest.raises(HarnessError, match="en-GB, en-US, fr"):
         read("a.tmx", tmx(*early, unit(en_GB="colour", fr="couleur")))
-    assert read("a.tmx", tmx(*early, unit(en="hue", fr="teinte"))) == [("hue", "teinte")]
+
+
+@pytest.mark.parametrize("langs", ["en-fr", "en_US-fr_FR", None])
+def test_a_memory_that_mixes_a_language_with_its_variety_is_read_whole(langs, write):
+    units = [unit(en_US="color", fr="couleur")] * 2000 + [unit(en="hue", fr_FR="teinte")]
+    corpus = load_corpus(write("a.tmx", tmx(*units)), langs=langs)
+    assert len([*corpus.train, *corpus.dev, *corpus.test]) == 2001
+    assert sum("read as one language" in note for note in corpus.notes) == 2
+
+
+def test_files_that_mix_a_language_with_its_variety_are_all_read(write, read):
+    write("tm/a.xlf", xliff(file(trans_unit("one", "un"), "en", "fr")))
+    folder = write("tm/b.xlf", xliff(file(trans_unit("two", "deux"), "en-US", "fr-FR"))).parent
+    assert read(folder) == [("one", "un"), ("two", "deux")]
+
+
+def test_varieties_that_a_memory_tells_apart_stay_apart(read):
+    memory = tmx(unit(en="file", pt_BR="arquivo", pt="ficheiro"), unit(en="screen", pt_BR="tela"))
+    assert read("a.tmx", memory, langs="en-pt") == [("file", "ficheiro")]
+    scripts = tmx(unit(en="file", zh="文件"), unit(en="print", zh_TW="列印"))
+    assert read("a.tmx", scripts, langs="en-zh") == [("file", "文件")]
 
 
 def test_the_direction_comes_from_the_file_and_beats_its_name(write):
@@ -157,10 +186,11 @@ LAUGHS = "".join(f'<!ENTITY e{level + 1} "{f"&e{level};" * 10}">' for level in r
         (tmx(unit(en="<hi>" * 200 + "a" + "</hi>" * 200, fr="b")), "nest more than 100 deep"),
         (tmx(unit(en="a", fr="b"))[:-10], "not well-formed"),
         (tmx(unit(en="a", fr="é")).encode("cp1252"), "give --encoding"),
+        (tmx('<tu><tuv lang="en">a</tuv><tuv lang="fr">b</tuv></tu>'), "text outside a <seg>"),
         (xliff(), "is not TMX"),
         ("", "not well-formed"),
     ],
-    ids=["entity bomb", "nesting", "cut short", "other encoding", "other format", "empty"],
+    ids=["entity bomb", "nesting", "cut short", "other encoding", "no seg", "other format", "empty"],
 )
 def test_unsound_xml_is_refused(content, cause, read):
     with pytest.raises(HarnessError, match=cause):
@@ -211,7 +241,7 @@ msgstr[1] "%d fichiers"
 msgid "new"
 msgstr ""
 """
-PO_PAIRS = [('summer "time"', "été"), ("%d file", "%d fichier")]
+PO_PAIRS = [('summer "time"', "été"), ("%d file", "%d fichier"), ("%d files", "%d fichiers")]
 
 
 @pytest.mark.parametrize("encoding", ["iso-8859-1", "utf-8", "utf-8-sig"])
@@ -223,7 +253,16 @@ def test_po_entries_and_what_is_skipped(encoding, write, read):
 
 
 @pytest.mark.parametrize(
-    ("damage", "cause"), [('msgid "a\n', "line 24"), ('msgid "a"\n', "middle of an entry")]
+    ("damage", "cause"),
+    [
+        ('msgid "a\n', "line 24"),
+        ('msgid "a"\n', "middle of an entry"),
+        (
+            'msgid "a"\nmsgid_plural "b"\n\n# sound\nmsgid "c"\nmsgstr "d"\n',
+            "line 24: this entry has no msgstr",
+        ),
+        ('msgid "a"\nmsgid_plural "b"\nmsgstr[1] "c"\n', "line 26"),
+    ],
 )
 def test_a_damaged_po_is_refused(damage, cause, read):
     with pytest.raises(HarnessError, match=cause):
@@ -254,3 +293,154 @@ def test_a_locale_folder_gives_the_language_asked_for(write, read, tmp_path):
         write(f"{locale}/LC_MESSAGES/app.po", f'msgid "file"\nmsgstr "{word}"\n')
     assert read(tmp_path, langs="en-pt") == [("file", "ficheiro")]
     assert read(tmp_path, langs="pt_BR-en") == [("arquivo", "file")]
+
+
+def test_a_locale_tree_with_an_english_catalogue_is_read_one_way(write, cli, read, tmp_path):
+    english = "Please choose the file that you would like to open, and then press the button below it."
+    for locale, text in (("en", ""), ("fr", "Choisissez le fichier."), ("de", "Wählen Sie die Datei.")):
+        write(f"locale/{locale}/LC_MESSAGES/app.po", f'msgid "{english}"\nmsgstr "{text}"\n')
+    write("locale/en/LC_MESSAGES/more.po", 'msgid "Colour"\nmsgstr "Color"\n')
+    assert read(tmp_path) == [(english, "Choisissez le fichier.")]
+    assert read(tmp_path, langs="fr-en") == [("Choisissez le fichier.", english)]
+    assert cli("corpus", "show", "locale", "--langs", "en-fr").err == ""
+    with pytest.raises(HarnessError, match="no de text with fr translations"):
+        read(tmp_path, langs="de-fr")
+
+
+@pytest.mark.parametrize(
+    ("langs", "word"),
+    [("en-sr", "датотека"), ("en-sr_Latn", "datoteka"), ("en-sr@latin", "datoteka"), ("en-ca", "fitxer")],
+)
+def test_a_locale_keeps_its_modifier(langs, word, write, read, tmp_path):
+    for locale, text in (
+        ("sr", "датотека"),
+        ("sr@latin", "datoteka"),
+        ("ca", "fitxer"),
+        ("ca@valencia", "arxiu"),
+    ):
+        write(f"{locale}/LC_MESSAGES/app.po", f'msgid "file"\nmsgstr "{text}"\n')
+    assert read(tmp_path, langs=langs) == [("file", word)]
+
+
+def plural_po(rule, *forms):
+    header = f'msgid ""\nmsgstr "Content-Type: text/plain; charset=UTF-8\\nPlural-Forms: {rule}\\n"\n'
+    return (
+        header
+        + 'msgid "one"\nmsgid_plural "many"\n'
+        + "".join(f'msgstr[{n}] "{f}"\n' for n, f in enumerate(forms))
+    )
+
+
+ZERO_FIRST = "nplurals=3; plural=n==0 ? 0 : n==1 ? 1 : 2;"
+
+
+@pytest.mark.parametrize(
+    ("rule", "forms", "expected"),
+    [
+        (ZERO_FIRST, "abc", [("one", "b"), ("many", "a"), ("many", "c")]),
+        ("nplurals=1; plural=0;", "a", [("one", "a"), ("many", "a")]),
+        ("nplurals=INTEGER; plural=EXPRESSION;", "ab", [("one", "a"), ("many", "b")]),
+        ("nplurals=2; plural=n/0;", "ab", [("one", "a"), ("many", "b")]),
+        ("", "abc", []),
+    ],
+)
+def test_plural_forms_pair_by_the_files_own_rule(rule, forms, expected, read):
+    assert read("a.po", plural_po(rule, *forms)) == expected
+
+
+def test_a_catalogue_that_became_xliff_pairs_by_its_rule_and_has_no_header(read):
+    header = trans_unit("Language: xx", f"Plural-Forms: {ZERO_FIRST}").replace(
+        ">", ' restype="x-gettext-domain-header">', 1
+    )
+    forms = "".join(map(trans_unit, ("one", "many", "many"), "abc"))
+    catalogue = xliff(file(header + f'<group restype="x-gettext-plurals">{forms}</group>' * 2))
+    assert read("a.xlf", catalogue) == [("one", "b"), ("many", "a"), ("many", "c")] * 2
+
+
+def test_po_as_msgfmt_takes_it(read):
+    text = 'msgid "a" msgstr "b" # done\nmsgid "translator-credits"\nmsgstr "Jo"\nmsgctxt "x" msgid "c" "d"\nmsgstr\n"e"\n'
+    assert read("a.po", text) == [("a", "b"), ("cd", "e")]
+
+
+@pytest.mark.skipif(not shutil.which("msgfmt"), reason="gettext is not installed")
+def test_mo_keeps_its_system_dependent_strings(write, read):
+    path = write(
+        "a.po", PO + '#, c-format\nmsgid "%<PRIu64> of %<PRId32>"\nmsgstr "%<PRIu64> sur %<PRId32>"\n'
+    )
+    subprocess.run(["msgfmt", "-o", path.with_suffix(".mo"), path], check=True)
+    assert ("%<PRIu64> of %<PRId32>", "%<PRIu64> sur %<PRId32>") in read(path.with_suffix(".mo"))
+
+
+def test_keys_do_not_pass_for_source_text(write):
+    path = write("fr.po", 'msgid "cart.empty"\nmsgstr "Panier vide"\nmsgid "CART_PAY"\nmsgstr "Payer"\n')
+    assert "keys such as 'cart.empty'" in load_corpus(path).warnings[0]
+
+
+def trados(definition):
+    return (
+        '<trans-unit id="1" xmlns:sdl="s"><seg-source><mrk mtype="seg" mid="1">a</mrk></seg-source>'
+        f'<target><mrk mtype="seg" mid="1">b</mrk></target><sdl:seg-defs><sdl:seg id="1" {definition}/>'
+        "</sdl:seg-defs></trans-unit>"
+    )
+
+
+def marked(attributes, state=""):
+    return trans_unit("a", "b", state).replace(">", f' xmlns:t="t" {attributes}>', 1)
+
+
+def xliff_2(state):
+    segment = f"<segment {state}><source>a</source><target>b</target></segment>"
+    return f'<xliff version="2.0" srcLang="en" trgLang="fr"><file id="f"><unit id="1">{segment}</unit></file></xliff>'
+
+
+@pytest.mark.parametrize(
+    ("content", "is_confirmed"),
+    [
+        *((trans_unit("a", "b", f'state="{state}"'), False) for state in ("new", "needs-review-l10n")),
+        (trans_unit("a", "b", 'state-qualifier="fuzzy-match"'), False),
+        (marked('approved="no"'), False),
+        (marked('approved="no"', 'state="translated"'), True),
+        (marked('approved="yes"', 'state="needs-review-translation"'), True),
+        (marked('t:status="PreTranslated"'), False),
+        (marked('t:status="Reviewer1Confirmed"'), True),
+        (marked('t:confirmed="0"'), False),
+        (trados('conf="Draft"'), False),
+        (trados('origin="tm"'), False),
+        (trados('conf="ApprovedSignOff"'), True),
+        (xliff_2('state="initial"'), False),
+        (xliff_2('state="reviewed"'), True),
+        (xliff_2(""), True),
+    ],
+)
+def test_only_confirmed_targets_are_pairs_but_any_is_an_output(content, is_confirmed, write, read):
+    path = write("a.xlf", content if content.startswith("<xliff") else xliff(file(content)))
+    assert read(path) == [("a", "b")] * is_confirmed
+    assert read_outputs(path, parse_languages("en-fr")) == ["b"]
+    assert load_corpus(path, keep_unconfirmed=True).test[0].target == "b"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        tmx(unit(en='a<ph type="lb"/>b', fr="c<ph>&lt;BR&gt;</ph>d")),
+        xliff(file(trans_unit('a<x id="1" ctype="lb"/>b', 'c<x id="1" equiv-text="&#10;"/>d'))),
+        xliff(
+            file(trans_unit('a<x id="7"/>b', 'c<x id="7"/>d')).replace(
+                "<body>", '<header><tag-defs><tag id="7"><ph>&lt;br/&gt;</ph></tag></tag-defs></header><body>'
+            )
+        ),
+        '<xliff version="2.0" srcLang="en" trgLang="fr"><file id="f"><unit id="1">'
+        '<originalData><data id="d">&lt;br&gt;</data></originalData><segment>'
+        '<source>a<ph id="1" dataRef="d"/>b</source><target>c<ph id="1" subType="xlf:lb"/>d</target>'
+        "</segment></unit></file></xliff>",
+    ],
+    ids=["tmx", "xliff 1.2", "trados", "xliff 2.0"],
+)
+def test_a_line_break_tag_leaves_a_space(content, read):
+    assert read("a.xml", content) == [("a b", "c d")]
+
+
+def test_a_tag_does_not_take_the_number_of_a_placeholder(write):
+    path = write("a.xlf", xliff(file(trans_unit('{1} <g id="1">new</g>', '<g id="1">neuf</g> {1}'))))
+    [pair] = load_corpus(path, keep_tags=True).test
+    assert (pair.source, pair.target) == ("{1} {2}new{/2}", "{2}neuf{/2} {1}")

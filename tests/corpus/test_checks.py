@@ -86,13 +86,19 @@ def test_warnings(spoil, warning, score, sides):
 
 
 @pytest.mark.parametrize("side", [0, 1, 2])
-@pytest.mark.parametrize(
-    "blank_lines", [lambda lines: [*lines, "", ""], lambda lines: ["", *lines[:9], "", *lines[9:]]]
-)
-def test_blank_lines_that_an_editor_added_change_nothing(side, blank_lines, score, sides):
-    padded = [blank_lines(lines) if place == side else lines for place, lines in enumerate(sides)]
+def test_blank_lines_at_the_end_change_nothing(side, score, sides):
+    padded = [[*lines, "", ""] if place == side else lines for place, lines in enumerate(sides)]
     clean, other = (score(*files).json["systems"]["mt"]["scores"] for files in (sides, padded))
     assert clean == other
+
+
+@pytest.mark.parametrize("side", [0, 1, 2])
+@pytest.mark.parametrize("blank", [2, 201])
+def test_a_blank_line_that_could_hide_an_extra_one_is_refused(side, blank, score, sides):
+    sides[side][blank - 2] = ""
+    sides[side].insert(0, "Loading model...")
+    result = score(*sides)
+    assert result.code == 2 and f"1 blank line, the first at line {blank}" in result.err
 
 
 def test_a_corpus_with_swapped_or_slipped_columns_is_warned_of(cli, write, sides):

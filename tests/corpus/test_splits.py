@@ -220,3 +220,16 @@ def test_dates_that_could_be_either_way_round_are_said_to_be_unused(write):
 def test_a_corpus_only_to_train_on_gives_up_no_test_set_unasked(test_size, expected, write):
     request = CorpusRequest(corpus=str(write("a.tsv", table(100))), test_size=test_size)
     assert sizes(resolve_training(request, Setup.load())) == expected
+
+
+def test_a_folder_of_runs_is_no_part_of_the_corpus(cli, write):
+    write("a.tsv", table(40))
+    assert cli("run", "--corpus", ".", "--systems", "copy", "--metrics", "ser", "--no-html").code == 0
+    corpus = load_corpus(".")
+    assert sum(sizes(corpus)) == 40 and not any("Not read" in note for note in corpus.notes)
+
+
+def test_runs_of_neighbours_are_numbered_for_resampling(write):
+    corpus = load_corpus(write("a.tsv", table(3000)))
+    assert corpus.blocks == [0] * 100 + [1] * 100 + [2] * 100 and not corpus.drawn_singly
+    assert load_corpus().drawn_singly and not load_corpus(test_on="train").drawn_singly

@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import lzma
+import random
 import zipfile
 from unicodedata import normalize
 
@@ -177,6 +178,10 @@ def test_columns_can_be_named(columns, write):
     ("name", "content", "cause"),
     [
         ("a.tsv", "a b\tc d\te f\n", "3 columns of text"),
+        ("a.tsv", "file\tfichier\tmasculine noun\nwindow\tfenêtre\tfeminine noun\n", "3 columns of text"),
+        ("a.tsv", "Open it\tOuvrez-le\nFrench\tEnglish\nFermez-le\tClose it\n", "row 2 may be a header"),
+        ("a.tsv", "été\tà côté\n".encode() * 3 + b"a\tr\xc3\n" + b"b\tc\n", "line 4: not valid utf-8"),
+        ("a.tsv", bytes(range(256)) * 9, "binary data"),
         ("a.csv", "en,fr\na,b\nYes, please,Oui\n", "row 3 has 3 cells where others have 2"),
         ("a.csv", 'en,fr\na,b\n"c,d\ne,f,g\n', "row 3: a cell opens with a quotation mark"),
         ("a.csv", "en,de,es\na,b,c\n", "its languages are de, en, es"),
@@ -270,7 +275,7 @@ def test_one_column_of_outputs_keeps_its_commas_and_empty_cells(name, write):
     content = {
         "a.csv": quoted([["Translation"], *rows], ","),
         "a.xlsx": workbook(Sheet=[["French"], *rows]),
-        "a.txt": quoted(rows, "\t"),
+        "a.txt": "\n".join(outputs),
     }
     assert read_outputs(write(name, content[name]), EN_FR) == outputs
 
@@ -298,3 +303,34 @@ def test_headings_that_could_mean_something_else(header, langs, read):
 
 def test_a_reference_to_the_code_is_no_translation(read):
     assert read("tm.csv", "Reference,Source,Target\nmenu.c:3,the cat,le chat\n") == [("the cat", "le chat")]
+
+
+def test_a_row_like_a_header_is_a_pair_under_other_pairs(read):
+    rows = [("Open the file", "Ouvrir le fichier"), ("English", "Français"), ("Quit now", "Quitter")]
+    assert read("a.tsv", quoted(rows, "\t")) == rows
+
+
+def test_quotation_marks_in_a_file_of_segments_are_text(write, read):
+    lines = ['"Yes, come in"', '"He said ""no"" to me"']
+    path = write("a.fr", "\n".join(lines))
+    assert read_outputs(path, EN_FR) == lines
+    assert read(write("a.en", "x\ny\n")) == list(zip("xy", lines, strict=True))
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "cp1251", "cp932", "gbk"])
+def test_damaged_utf8_is_refused_and_a_code_page_is_not(encoding, write):
+    line = {
+        "cp1252": "La fenêtre a été fermée à côté de l'entrée.",
+        "cp1251": "Окно было закрыто, и файл не удалось сохранить.",
+        "cp932": "ファイルを保存できませんでした。もう一度お試しください。",
+        "gbk": "无法保存这个文件，请稍后再试一次。",
+    }[encoding]
+    text = f"{line}\n" * 6
+    assert read_lines(write("a.txt", text.encode(encoding))) == [line] * 6
+    chance = random.Random(encoding)
+    for _ in range(10):
+        data = bytearray(text.encode())
+        del data[place := chance.choice([place for place, byte in enumerate(data) if byte > 127])]
+        number = data[:place].count(b"\n") + 1
+        with pytest.raises(HarnessError, match=f"line {number}: not valid utf-8"):
+            read_lines(write("a.txt", bytes(data)))

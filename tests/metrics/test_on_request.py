@@ -57,6 +57,38 @@ def test_terms_that_space_does_not_delimit(terms):
     assert terms("Save the file", "파일을 저장", "en-ko", "en\tko\nfile\t파일\n") == (1, 1)
 
 
+TBX = """<tbx xml:lang="en" xmlns="urn:iso:std:iso:30042:ed-2"><text><body><conceptEntry id="1">
+<langSec xml:lang="en"><termSec><term>folder</term></termSec></langSec>
+<langSec xml:lang="fr"><termSec><term>dossier</term></termSec><termSec><term>répertoire</term>
+<termNote type="administrativeStatus">deprecatedTerm-admn-sts</termNote></termSec></langSec>
+</conceptEntry></body></text></tbx>"""
+
+
+@pytest.mark.parametrize(
+    "glossary",
+    [
+        "en\tfr\tStatus\nfolder\tdossier\tPreferred\nfolder\trépertoire\tDo not use\n",
+        "en\tfr\tforbidden\nfolder\tdossier\tFALSE\nfolder\trépertoire\tx\n",
+        TBX,
+    ],
+)
+def test_a_forbidden_term_is_a_fault(glossary, scoring, tmp_path):
+    (path := tmp_path / "glossary.txt").write_text(glossary, encoding="utf-8")
+    metric = scoring("terms", "en-fr", glossary=path).metric
+    outputs = ("Le dossier", "Le répertoire", "Le dossier des répertoires")
+    assert [metric.measure(Hypothesis(text, ("",), "The folder"))[0] for text in outputs] == [100, 0, 0]
+
+
+def test_a_term_with_only_a_forbidden_translation_is_right_without_it(terms):
+    glossary = "en\tfr\tstatus\nmail\tmél\tforbidden\n"
+    assert [terms("The mail", text, "en-fr", glossary) for text in ("Le courriel", "Le mél")] == [(1, 1), (0, 1)]
+
+
+def test_a_status_that_may_forbid_a_term_is_refused(terms):
+    with pytest.raises(HarnessError, match="status 'verboten'"):
+        terms("The mail", "Le mél", "en-fr", "en\tfr\tstatus\nmail\tmél\tverboten\n")
+
+
 @pytest.fixture
 def conformance(scoring, tmp_path):
     def make(rules, langs="fr-en", encoding="utf-8"):

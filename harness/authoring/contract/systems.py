@@ -1,6 +1,6 @@
 """The contract of a translation system."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,22 +12,23 @@ from harness.errors import HarnessError, NotApplicableError, explain
 from harness.hosting.translator import Translator
 from harness.plugins.setup import Setup
 from harness.plugins.system import Outputs
-from harness.records import Corpus, Segment, Training, Translation
+from harness.records import Corpus, Pair, Segment, Training, Translation
 
 
 class SystemSuite(Suite):
     def __init__(self, name: str, setup: Setup, corpus: Corpus, plugins: Sequence[Path]) -> None:
         super().__init__("system", name, setup)
         self._training, self._plugins = corpus.training, plugins
-        self._segments = [
-            Segment(pair.source, pair.document, index) for index, pair in enumerate(corpus.test)
-        ]
+        self._segments = [Segment.of(pair, index) for index, pair in enumerate(corpus.test)]
 
     def start(self) -> Sequence[object]:
         self._translator = Translator(self.name, self.setup, self._training, defaults.SEED)
         if isinstance(self._translator.system, Outputs):
-            lines = list(self._translator.system.read())
-            require(all(isinstance(line, str) for line in lines), "read must return a list of strings")
+            read = self._translator.system.read()
+            lines = [
+                line for texts in (read.values() if isinstance(read, Mapping) else [read]) for line in texts
+            ]
+            require(all(isinstance(line, str | Pair) for line in lines), "read must return a list of strings")
             return lines
         self._expected = self._translator.translate(self._segments)
         for segment, translation in zip(self._segments, self._expected, strict=True):

@@ -1,5 +1,6 @@
 """From what the user asked for, and what a resumed run was asked before, to what the run is to do."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -7,9 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from harness import defaults
+from harness.corpus.outputs import systems_in
 from harness.corpus.request import CorpusRequest
 from harness.corpus.scoring_set import read_scoring_set
 from harness.errors import HarnessError
+from harness.formats import format_of
+from harness.formats.files import one_file
+from harness.formats.remarks import gathering_remarks
 from harness.plugins.consent import Consent, HeldBackError, holding_files, not_given
 from harness.plugins.flags import build_request, given_flags
 from harness.plugins.options import plain_options, split_list
@@ -17,14 +22,19 @@ from harness.plugins.request import PluginRequest
 from harness.plugins.secrets import without_command
 from harness.plugins.setup import ALL, KIND, Setup, anchored, parse_settings, split_assignment
 from harness.progress import log
-from harness.records import Corpus, Pair
+from harness.records import Corpus, Languages
 from harness.runs.request import RunRequest, ScoringFiles, Supplied, SystemsRequest
 from harness.store.files import reading
+from harness.store.manifest import corpus_entry
 from harness.store.plain import from_plain, to_plain
 from harness.store.run import Run
 from harness.store.state import new_ticket, recall, remember
 
 Settings = dict[str, dict[str, Any]]
+
+READERS = 2
+"""Goes up when a release reads other pairs from the same files."""
+_NO_REFERENCE = "there is nothing to score against; add --ref FILE"
 
 
 @dataclass(frozen=True)
@@ -42,6 +52,7 @@ class Recipe:
     timeout: float = defaults.TIMEOUT
     ticket: str = ""
     """Set if the user who ran it keeps a `Record` of it."""
+    readers: int = 1
 
 
 @dataclass(frozen=True)
@@ -86,28 +97,38 @@ def read_inputs(
     supplied: Supplied,
 ) -> Inputs:
     previous = Run.find(request.resume) if request.resume else None
-    earlier, record = _stored(previous) if previous else (Recipe(), Record({}, Consent()))
+    earlier, stored_record = (
+        _stored(previous) if previous else (Recipe(readers=READERS), Record({}, Consent()))
+    )
     added = _added_systems(systems, source)
     chosen = split_names(systems.systems, "--systems")
     if systems.systems is None and not previous:
         chosen = [ALL]
-    setup, recipe, record = _set_up(
-        replace(earlier, timeout=request.timeout or earlier.timeout),
-        record,
-        _merged(added, parse_settings(plugins.set), supplied.settings),
-        plugins,
-        [*chosen, *added],
-    )
-    setup.allow(*split_names(request.metrics, "--metrics"))
-    _refuse_shadowing(setup, [*added, *supplied.outputs], chosen)
+    earlier = replace(earlier, timeout=request.timeout or earlier.timeout)
+
+    def set_up() -> tuple[Setup, Recipe, Record]:
+        given = _merged(added, parse_settings(plugins.set), supplied.settings)
+        found = _set_up(earlier, stored_record, given, plugins, [*chosen, *added])
+        found[0].allow(*split_names(request.metrics, "--metrics"))
+        _refuse_shadowing(found[0], [*added, *supplied.outputs], chosen)
+        return found
+
+    setup, recipe, record = set_up()
     if previous:
         _refuse_going_without(
             previous, setup, [file for file in recipe.plugins if file not in record.plugins]
         )
-    listed = (*(_still_wanted(previous, setup) if previous else ()), *chosen, *added, *supplied.outputs)
     inputs = _with_corpus(source, setup, recipe, previous, added)
-    recipe = _remembered(inputs.recipe, replace(record, consent=setup.consent), setup)
-    return replace(inputs, systems=listed, outputs=supplied.outputs, recipe=recipe)
+    recipe = inputs.recipe
+    # Which columns of a table are systems depends on the languages, which only the corpus may say.
+    is_own_reference = isinstance(source, ScoringFiles) and not source.ref and not previous
+    if (in_files := _systems_in_files(added, inputs.corpus.languages, is_own_reference)) != added:
+        added = in_files
+        setup, widened, record = set_up()
+        recipe = replace(recipe, settings=widened.settings, named=widened.named)
+    listed = (*(_still_wanted(previous, setup) if previous else ()), *chosen, *added, *supplied.outputs)
+    recipe = _remembered(recipe, replace(record, consent=setup.consent), setup)
+    return replace(inputs, setup=setup, systems=listed, outputs=supplied.outputs, recipe=recipe)
 
 
 def _with_corpus(
@@ -122,10 +143,17 @@ def _with_corpus(
         return with_corpus(
             source, recipe=replace(recipe, has_source=any(pair.source for pair in source.test))
         )
-    if isinstance(source, ScoringFiles) and source.ref:
-        outputs = [Path(table["path"]) for table in added.values()]
+    outputs = [Path(table["path"]) for table in added.values() if "path" in table]
+    if isinstance(source, ScoringFiles) and (
+        source.ref or (outputs and not previous and format_of(one_file(outputs[0])))
+    ):
         corpus, has_source = read_scoring_set(
-            source.ref, source.source, source.langs, source.encoding, outputs
+            source.ref or outputs[:1],
+            source.source,
+            source.langs,
+            source.encoding,
+            outputs,
+            source.keep_unconfirmed,
         )
         names = tuple(path.name for path in source.ref)
         return with_corpus(corpus, recipe=replace(recipe, has_source=has_source), reference_files=names)
@@ -133,7 +161,7 @@ def _with_corpus(
         asked = source if isinstance(source, CorpusRequest) else CorpusRequest()
         return _resumed(with_corpus(_stored_corpus(previous), recipe=recipe), asked)
     if isinstance(source, ScoringFiles):
-        raise HarnessError("there is nothing to score against; add --ref FILE")
+        raise HarnessError(_NO_REFERENCE)
     return with_corpus(_load(source, setup), recipe=replace(recipe, corpus=_portable(source)))
 
 
@@ -232,6 +260,30 @@ def _added_systems(systems: SystemsRequest, source: object) -> Settings:
     return added
 
 
+def _systems_in_files(added: Settings, languages: Languages, is_own_reference: bool) -> Settings:
+    """With a system for each that a file holds, unless the user's name for the file picks one."""
+    found: list[tuple[str, str, dict[str, Any]]] = []
+    for name, table in added.items():
+        if table[KIND] != defaults.FILE_ADAPTER:
+            found.append((name, "", table))
+            continue
+        path = Path(table["path"]).expanduser()
+        with gathering_remarks():  # They are made again, and stored, when the outputs are read.
+            held = systems_in(path, languages, table.get("encoding")) if path.is_file() else []
+        names = [units.system for units in held if not (is_own_reference and units.is_reference)]
+        if is_own_reference and not found and not names:
+            raise HarnessError(f"{path} has one translation of each segment, so {_NO_REFERENCE}")
+        # A file that is merely called after one of its systems picks none.
+        is_picked = name in names and name not in path.name.split(".")
+        found += (
+            [(name, own, table) for own in names]
+            if held[1:] and names and not is_picked
+            else [(name, "", table)]
+        )
+    counts = Counter(own or name for name, own, _ in found) + Counter([ALL])
+    return {f"{name}.{own}" if own and counts[own] > 1 else own or name: table for name, own, table in found}
+
+
 def _merged(*layers: Mapping[str, Mapping[str, Any]]) -> Settings:
     tables: Settings = {}
     for layer in layers:
@@ -261,8 +313,10 @@ def _portable(request: CorpusRequest) -> dict[str, Any]:
 def _stored_corpus(run: Run) -> Corpus:
     entry = run.manifest.corpus
     segments = run.segments if run.paths.segments.exists() else ()
-    test = [Pair(s.source or "", s.references[0], s.references[1:], s.document, s.id) for s in segments]
-    return Corpus(entry.name, entry.languages, (), (), test)
+    keeps_tags = bool((run.manifest.request.get("corpus") or {}).get("keep_tags"))
+    return Corpus(
+        entry.name, entry.languages, (), (), [segment.pair for segment in segments], keeps_tags=keeps_tags
+    )
 
 
 def _resumed(inputs: Inputs, asked: CorpusRequest) -> Inputs:
@@ -277,4 +331,9 @@ def _resumed(inputs: Inputs, asked: CorpusRequest) -> Inputs:
         if given:
             raise
         return replace(inputs, corpus_problem=str(error))
+    assert inputs.previous
+    is_earlier = inputs.recipe.readers < READERS and not given
+    if is_earlier and corpus_entry(corpus).fingerprint != inputs.previous.manifest.corpus.fingerprint:
+        problem = "the corpus has changed, or an earlier release read other pairs from it; start a new run"
+        return replace(inputs, corpus_problem=problem)
     return replace(inputs, corpus=corpus, recipe=replace(inputs.recipe, corpus=_portable(request)))

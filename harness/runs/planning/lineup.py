@@ -1,10 +1,10 @@
 """Deciding which systems run, and finding what stands in their way, before any of them starts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 
 from harness.corpus.checks import check_outputs
-from harness.corpus.line_alignment import fit
+from harness.corpus.outputs import OutputMatcher, system_named
 from harness.digests import digest
 from harness.errors import HarnessError, NotApplicableError
 from harness.hosting.host import build_system
@@ -16,7 +16,7 @@ from harness.plugins.setup import ALL
 from harness.plugins.spec import Spec
 from harness.plugins.system import Outputs
 from harness.progress import log
-from harness.records import Corpus
+from harness.records import Texts
 from harness.runs.planning.inputs import Inputs
 from harness.runs.session import Lease, Session
 from harness.runs.tasks import systems as tasks
@@ -51,6 +51,7 @@ class Lineup:
         self.entrants: dict[str, Entrant] = {}
         """Those listed, and those that they use."""
         self._setup, self._corpus, self._session = inputs.setup, inputs.corpus, session
+        self._matcher = OutputMatcher(inputs.corpus)
         self._named, self._given = inputs.recipe.named, inputs.outputs
         self._complete = inputs.previous.ranked_systems if inputs.previous else []
         """These have run before, and need not be able to run again."""
@@ -174,24 +175,17 @@ class Lineup:
         system, _ = build_system(spec, self._session.conditions, lambda need: None)
         assert isinstance(system, Outputs)
         system.check()
-        return self._with_outputs(
-            Entrant(spec.name, spec, Profile.of(system)), system.origin(), system.read()
-        )
+        origin, texts = system.origin(), system.read()
+        if isinstance(texts, Mapping):
+            origin += f" ({spec.name})" * (len(texts) > 1)
+            texts = system_named(texts, spec.name, system.origin())
+        return self._with_outputs(Entrant(spec.name, spec, Profile.of(system)), origin, texts)
 
-    def _with_outputs(self, entrant: Entrant, origin: str, lines: Sequence[str]) -> Entrant:
-        outputs = _of_test_set(lines, self._corpus)
+    def _with_outputs(self, entrant: Entrant, origin: str, texts: Texts) -> Entrant:
+        outputs = self._matcher.match(origin, texts)
         return replace(
             entrant, outputs=outputs, warnings=tuple(check_outputs(origin, outputs, self._corpus.test))
         )
-
-
-def _of_test_set(lines: Sequence[str], corpus: Corpus) -> list[str]:
-    """Translations of the whole test set still serve when a flag has dropped some of its segments."""
-    outputs, whole = fit(lines, len(corpus.test)), fit(lines, len(corpus.whole_test))
-    if len(outputs) == len(corpus.test) or len(whole) != len(corpus.whole_test):
-        return outputs
-    by_pair = dict(zip(map(id, corpus.whole_test), whole, strict=True))
-    return [by_pair[id(pair)] for pair in corpus.test if id(pair) in by_pair]
 
 
 def _refuse_unfit_names(names: Sequence[str]) -> None:

@@ -1,9 +1,8 @@
 """The manifest with which a run starts, or carries on."""
 
-import hashlib
 import os
 import platform
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -12,12 +11,11 @@ from typing import TypeVar
 from harness.analysis.sampling import NO_DOCUMENTS
 from harness.defaults import DISTRIBUTION, Resample
 from harness.errors import HarnessError
-from harness.records import Corpus, Pair
 from harness.runs.planning.inputs import Inputs
 from harness.runs.planning.lineup import Lineup
 from harness.runs.planning.metrics import MetricChoice
 from harness.runs.stages.matching import blocks_of
-from harness.store.manifest import CorpusEntry, Manifest, PluginEntry, SystemEntry
+from harness.store.manifest import Manifest, PluginEntry, SystemEntry, corpus_entry
 from harness.store.plain import to_plain
 from harness.store.run import Run
 
@@ -27,7 +25,12 @@ _START_AGAIN = "restore it, or start a new run without --resume"
 
 
 def plan(
-    inputs: Inputs, lineup: Lineup, chosen: MetricChoice, seed: int, resample: Resample | None
+    inputs: Inputs,
+    lineup: Lineup,
+    chosen: MetricChoice,
+    seed: int,
+    resample: Resample | None,
+    remarks: Sequence[str],
 ) -> Manifest:
     """Raises HarnessError if a resumed run would mix results of different inputs."""
     resample = resample or (inputs.previous.manifest.resample if inputs.previous else None) or "auto"
@@ -37,7 +40,7 @@ def plan(
     manifest = Manifest(
         id=os.urandom(8).hex(),
         created=datetime.now(UTC).isoformat(timespec="seconds"),
-        corpus=_corpus_entry(inputs.corpus),
+        corpus=corpus_entry(inputs.corpus),
         systems={name: _system_entry(lineup, name) for name in lineup.listed},
         metrics=chosen.entries,
         primary_metric=chosen.primary,
@@ -45,7 +48,7 @@ def plan(
         versions={"harness": version(DISTRIBUTION), "python": platform.python_version()},
         request=to_plain(inputs.recipe),
         reference_files=inputs.reference_files,
-        warnings=tuple(warnings),
+        warnings=(*remarks, *warnings),
         resample=resample,
     )
     return _carried_on(inputs.previous, manifest, inputs.corpus_problem) if inputs.previous else manifest
@@ -59,33 +62,6 @@ def _require_documents(inputs: Inputs) -> None:
         groups = set(zip(blocks_of(corpus), (pair.document for pair in corpus.test), strict=True))
     if len(groups) < 2:
         raise HarnessError(NO_DOCUMENTS)
-
-
-def _corpus_entry(corpus: Corpus) -> CorpusEntry:
-    test = _fingerprint(corpus.test)
-    whole = f"{corpus.languages} {_fingerprint(corpus.train)} {_fingerprint(corpus.dev)} {test}"
-    return CorpusEntry(
-        name=corpus.name,
-        source_lang=corpus.languages.source,
-        target_lang=corpus.languages.target,
-        train=len(corpus.train),
-        dev=len(corpus.dev),
-        test=len(corpus.test),
-        fingerprint=hashlib.sha256(whole.encode()).hexdigest()[:32],
-        test_fingerprint=test,
-        notes=corpus.notes,
-        warnings=corpus.warnings,
-        drawn_singly=corpus.drawn_singly,
-    )
-
-
-def _fingerprint(pairs: Iterable[Pair]) -> str:
-    state = hashlib.sha256()
-    for pair in pairs:
-        state.update(
-            "\0".join([pair.source, pair.target, *pair.other_targets, "\1"]).encode(errors="replace")
-        )
-    return state.hexdigest()[:32]
 
 
 def _system_entry(lineup: Lineup, name: str) -> SystemEntry:

@@ -38,6 +38,10 @@ def store_segments(session: Session, writer: RunWriter, corpus: Corpus, has_sour
             overlap.target,
             overlap.unknown,
             block,
+            pair.context,
+            pair.plural_form,
+            pair.source_markup,
+            pair.target_markup,
         )
         for pair, overlap, block in zip(corpus.test, overlaps, blocks_of(corpus), strict=True)
     )

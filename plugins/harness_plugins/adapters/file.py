@@ -1,15 +1,15 @@
 """Translations that were made elsewhere."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness import api
-from harness.api import Outputs, option
+from harness.api import Outputs, Pair, option
 
 
 class File(Outputs):
-    """Translations of the test set read from a file, one per segment."""
+    """Translations of the test set read from a file in any format."""
 
     name = "file"
 
@@ -23,5 +23,5 @@ class File(Outputs):
     def origin(self) -> str:
         return str(self.options.path)
 
-    def read(self) -> Sequence[str]:
-        return api.read_outputs(self.options.path, self.host.languages, self.options.encoding)
+    def read(self) -> Mapping[str, Sequence[str] | Sequence[Pair]]:
+        return api.read_systems(self.options.path, self.host.languages, self.options.encoding)

@@ -28,11 +28,11 @@ class Scale:
         if self.worst == self.best:
             raise HarnessError(f"worst and best are both {self.best:g}; give the two ends of the scale")
 
-    def statistics(self, series: Series, expected: int) -> Doubles:
+    def statistics(self, series: Series, sources: Sequence[str | None]) -> Doubles:
         """Each score on 0-100, and 1."""
         import numpy as np
 
-        given = np.array(series.scores(expected))
+        given = np.array(series.scores(sources))
         scaled = 100 * (given - self.worst) / (self.best - self.worst)
         strays = given[(scaled < _PLAUSIBLE[0]) | (scaled > _PLAUSIBLE[1])]
         if len(strays):
@@ -40,7 +40,7 @@ class Scale:
                 f"{series.where} has the score {strays[0]:g}, far outside {self.worst:g} to {self.best:g}; "
                 "set the options worst and best to the ends of its scale"
             )
-        return np.column_stack([scaled, np.ones(expected)])
+        return np.column_stack([scaled, np.ones(len(sources))])
 
 
 class Imported(Metric):
@@ -80,9 +80,10 @@ class Imported(Metric):
 
         from harness_plugins.metrics.score_tables import assign
 
-        size = max(hypothesis.index for hypothesis in hypotheses) + 1
+        known = {hypothesis.index: hypothesis.source for hypothesis in hypotheses}
+        sources = list(map(known.get, range(max(known) + 1)))
         assigned = assign(self._series, dict.fromkeys(hypothesis.system for hypothesis in hypotheses))
-        by_system = {system: self.options.statistics(series, size) for system, series in assigned.items()}
+        by_system = {system: self.options.statistics(series, sources) for system, series in assigned.items()}
         return np.array([by_system[hypothesis.system][hypothesis.index] for hypothesis in hypotheses])
 
     @cached_property
@@ -93,8 +94,7 @@ class Imported(Metric):
         found = []
         for path in self.options.files:
             for sheet in read_sheets(path):
-                where = f"{path}, sheet {sheet.name}" if sheet.name else str(path)
-                found += find_series(sheet.rows, f"{path.name}.{sheet.name}", where)
+                found += find_series(sheet.filled_rows(), f"{path.name}.{sheet.name}", str(sheet))
         return found
 
 
@@ -168,8 +168,9 @@ class Scorer(Metric):
             finished = run_filter(
                 arguments, "", timeout=self.options.timeout, remedy="raise the option timeout"
             )
-        rows = [line.split("\t") for line in finished.text().splitlines()]
+        printed = enumerate(finished.text().splitlines(), 1)
+        rows = [(number, list(map(str.strip, line.split("\t")))) for number, line in printed if line.strip()]
         found = find_series(rows, "", f"the output of {finished.program}")
         if len(found) != 1:
             raise finished.failure("must print one score for each line of {output}, and nothing else")
-        return self.options.statistics(found[0], len(hypotheses))
+        return self.options.statistics(found[0], [None] * len(hypotheses))

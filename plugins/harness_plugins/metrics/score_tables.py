@@ -2,15 +2,14 @@
 
 import math
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from harness.api import HarnessError
+from harness.api import HarnessError, nfc, role_of
 
 _COMET_LINE = re.compile(r"(.*?)\s+Segment (\d+)\s+score: (\S+).*")
 _NUMBER = re.compile(r"[-+−]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?", re.IGNORECASE)
-_SEGMENT_HEADING = re.compile(r"(?:seg|segment|line)[ _-]?(?:id|no\.?|number|index|#)?")
 
 Row = tuple[int, list[str]]
 """Its number, from 1, and its cells."""
@@ -21,6 +20,7 @@ class Entry:
     row: int
     score: str
     segment: str | None = None
+    source: str | None = None
 
 
 @dataclass(frozen=True)
@@ -31,19 +31,40 @@ class Series:
     where: str
     entries: Sequence[Entry]
 
-    def scores(self, expected: int) -> list[float]:
-        """In the order of the test set."""
+    def scores(self, sources: Sequence[str | None]) -> list[float]:
+        """In the order of the test set, which has these sources as far as they are known."""
+        expected = len(sources)
         scores = [self._number(entry.score, entry.row) for entry in self.entries]
         if len(scores) != expected:
             raise HarnessError(
                 f"{self.where} has {len(scores)} scores for {expected} segments; give one for each segment"
             )
         if self.entries[0].segment is None:
-            return scores
+            return (
+                self._by_source(scores, sources)
+                if self.entries[0].source is not None and any(sources)
+                else scores
+            )
         numbers = [self._number(entry.segment or "", entry.row) for entry in self.entries]
         if sorted(numbers) not in (list(range(expected)), list(range(1, expected + 1))):
             raise HarnessError(f"{self.where} must number each segment once, from 0 or from 1")
         return [score for _, score in sorted(zip(numbers, scores, strict=True))]
+
+    def _by_source(self, scores: Sequence[float], sources: Sequence[str | None]) -> list[float]:
+        def key(source: str | None) -> str:
+            return "".join(nfc(source or "").split())
+
+        found: defaultdict[str, deque[float]] = defaultdict(deque)
+        for entry, score in zip(self.entries, scores, strict=True):
+            found[key(entry.source)].append(score)
+        ordered = []
+        for number, source in enumerate(sources, 1):
+            if not found[key(source)]:
+                raise HarnessError(
+                    f"{self.where} has no row with the source of segment {number}; add its score"
+                )
+            ordered.append(found[key(source)].popleft())
+        return ordered
 
     def _number(self, text: str, row: int) -> float:
         number = float(text.replace(",", ".").replace("−", "-")) if _NUMBER.fullmatch(text) else math.nan
@@ -52,10 +73,8 @@ class Series:
         return number
 
 
-def find_series(table: Sequence[Sequence[str]], name: str, where: str) -> list[Series]:
-    """The series in the rows of a file called `name`."""
-    rows = [(number, [cell.strip() for cell in row]) for number, row in enumerate(table, 1)]
-    rows = [(number, cells) for number, cells in rows if any(cells)]
+def find_series(rows: Sequence[Row], name: str, where: str) -> list[Series]:
+    """The series in the filled rows of a file called `name`."""
     entries: defaultdict[str, list[Entry]] = defaultdict(list)
     for label, entry in list(_comet_entries(rows)) or _table_entries(rows, where):
         entries[label].append(entry)
@@ -97,17 +116,24 @@ def _table_entries(rows: Sequence[Row], where: str) -> Iterator[tuple[str, Entry
     """A bare list, a column for each system, or the columns `system` and `score`; titles may come first."""
     first = next((place for place, (_, cells) in enumerate(rows) if any(map(_NUMBER.fullmatch, cells))), 0)
     header = rows[first - 1][1] if first else []
-    headings = [heading.casefold() for heading in header]
-    if len({*headings} - {""}) < sum(map(bool, headings)):
+    if len({*map(str.casefold, header)} - {""}) < sum(map(bool, header)):
         raise HarnessError(f"{where}, row {rows[first - 1][0]}: two columns have one heading; rename one")
-    numbering = next(filter(_SEGMENT_HEADING.fullmatch, headings), "segment")
+    roles = [role_of(heading) for heading in header]
+    # `System 1` heads that system's scores, where `System` heads names.
+    is_long = roles.count("score") == 1
+    ids = {"".join(cells[roles.index("id") :][:1]) for _, cells in rows[first:]} if "id" in roles else set()
+    are_numbers = ids and any(ids == set(map(str, range(start, start + len(ids)))) for start in (0, 1))
+    numbering = "id" if are_numbers and "segment" not in roles else "segment"
     for row, cells in rows[first:]:
-        named = dict(zip(headings, cells + [""] * len(header), strict=False))
+        cells = cells + [""] * len(header)
+        named = dict(zip(roles[::-1], cells[: len(header)][::-1], strict=True))
+        keys = (named.get(numbering), named.get("source"))
         if sum(map(bool, header)) < 2:
             # A decimal comma may have been taken for a separator.
             yield "".join(header), Entry(row, ",".join(filter(None, cells)))
-        elif "score" in named:
-            yield named.get("system", "").casefold(), Entry(row, named["score"], named.get(numbering))
+        elif is_long:
+            yield named.get("system", "").casefold(), Entry(row, named["score"], *keys)
         else:
-            for heading in filter(None, header):
-                yield heading, Entry(row, named[heading.casefold()], named.get(numbering))
+            for heading, cell in zip(header, cells, strict=False):
+                if heading:
+                    yield heading, Entry(row, cell, *keys)

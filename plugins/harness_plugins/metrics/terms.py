@@ -2,12 +2,23 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import Path
+from typing import NamedTuple
 
 from harness.api import HarnessError, Hypothesis, Metric, option
 from harness_plugins.metrics.phrases import Phrase, PhraseFinder, phrase_of
 from harness_plugins.metrics.signatures import fingerprint
+
+
+class _Entry(NamedTuple):
+    """A term's translations."""
+
+    approved: frozenset[Phrase] = frozenset()
+    forbidden: frozenset[Phrase] = frozenset()
+
+    def joined(self, other: "_Entry") -> "_Entry":
+        return _Entry(self.approved | other.approved, self.forbidden | other.forbidden)
 
 
 class Terms(Metric):
@@ -19,17 +30,22 @@ class Terms(Metric):
 
     @dataclass(frozen=True)
     class Options:
-        glossary: Path = option(help="Terms and their approved translations, in any corpus format.")
+        glossary: Path = option(help="Terms and their translations, in TBX or any corpus format.")
         inflected: bool = option(True, help="Accept any inflected form of a term.")
 
     options: Options
 
     def check(self) -> None:
-        if not self._approved:
+        if not self._entries:
             raise HarnessError(f"{self.options.glossary} has no terms; give a term and its translation a row")
 
     def signature(self, references: int | None) -> str:
-        entries = sorted((term, sorted(approved)) for term, approved in self._approved.items())
+        entries = [(term, sorted(entry.approved)) for term, entry in sorted(self._entries.items())]
+        entries += [
+            (term, sorted(entry.forbidden))
+            for term, entry in sorted(self._entries.items())
+            if entry.forbidden
+        ]
         return f"glossary:{fingerprint(entries)}|inflected:{'yes' if self.options.inflected else 'no'}"
 
     def measure(self, hypothesis: Hypothesis) -> tuple[float, float]:
@@ -37,12 +53,27 @@ class Terms(Metric):
         wanted = self._terms_in(phrase_of(hypothesis.source or "", self.languages.source))
         if not wanted:
             return 0.0, 0.0
-        words = phrase_of(hypothesis.text, self.languages.target)
-        used = {phrase for _, phrase in self._translations.find(words)}
-        return 100.0 * sum(not used.isdisjoint(approved) for approved in wanted), len(wanted)
+        found = list(self._translations.find(phrase_of(hypothesis.text, self.languages.target)))
+        used = {phrase for _, phrase in found}
+        # A word that is forbidden for one term may be approved for another, or be part of what is.
+        approved = {phrase for entry in wanted for phrase in entry.approved}
+        allowed = {
+            place
+            for start, phrase in found
+            if phrase in approved
+            for place in range(start, start + len(phrase))
+        }
+        misused = {
+            phrase for start, phrase in found if not allowed.issuperset(range(start, start + len(phrase)))
+        }
+        is_right = (
+            misused.isdisjoint(entry.forbidden) and not (entry.approved and used.isdisjoint(entry.approved))
+            for entry in wanted
+        )
+        return 100.0 * sum(is_right), len(wanted)
 
-    def _terms_in(self, words: Phrase) -> set[frozenset[Phrase]]:
-        """The approved translations of each different term. A term inside a longer one does not count."""
+    def _terms_in(self, words: Phrase) -> set[_Entry]:
+        """The entry of each different term. A term inside a longer one does not count."""
         at_span: defaultdict[tuple[int, int], list[Phrase]] = defaultdict(list)
         for start, term in self._terms.find(words):
             at_span[start, start + len(term)].append(term)
@@ -50,26 +81,28 @@ class Terms(Metric):
         for start, end in sorted(at_span, key=lambda span: (span[0], -span[1])):
             if end > reached:
                 # An entry for the very form, such as `settings`, overrides those for related forms.
-                terms = [words[start:end]] if words[start:end] in self._approved else at_span[start, end]
-                wanted.add(frozenset(phrase for term in terms for phrase in self._approved[term]))
+                terms = [words[start:end]] if words[start:end] in self._entries else at_span[start, end]
+                wanted.add(reduce(_Entry.joined, map(self._entries.__getitem__, terms)))
                 reached = end
         return wanted
 
     @cached_property
-    def _approved(self) -> dict[Phrase, set[Phrase]]:
-        from harness.api import read_pairs
+    def _entries(self) -> dict[Phrase, _Entry]:
+        from harness.api import read_glossary
 
-        approved: defaultdict[Phrase, set[Phrase]] = defaultdict(set)
-        for pair in read_pairs(self.options.glossary, self.languages):
-            translations = (phrase_of(target, self.languages.target) for target in pair.references)
-            approved[phrase_of(pair.source, self.languages.source)].update(translations)
-        return dict(approved)
+        entries: defaultdict[Phrase, _Entry] = defaultdict(_Entry)
+        for pair in read_glossary(self.options.glossary, self.languages):
+            term = phrase_of(pair.source, self.languages.source)
+            phrases = frozenset(phrase_of(target, self.languages.target) for target in pair.references)
+            entry = _Entry(forbidden=phrases) if pair.state == "forbidden" else _Entry(approved=phrases)
+            entries[term] = entries[term].joined(entry)
+        return dict(entries)
 
     @cached_property
     def _terms(self) -> PhraseFinder:
-        return PhraseFinder(self._approved, self.languages.source, inflected=self.options.inflected)
+        return PhraseFinder(self._entries, self.languages.source, inflected=self.options.inflected)
 
     @cached_property
     def _translations(self) -> PhraseFinder:
-        phrases = (phrase for approved in self._approved.values() for phrase in approved)
+        phrases = (phrase for entry in self._entries.values() for phrase in entry.approved | entry.forbidden)
         return PhraseFinder(phrases, self.languages.target, inflected=self.options.inflected)

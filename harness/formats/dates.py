@@ -1,24 +1,13 @@
-"""When a unit was translated, and whether by a machine, as tools record it."""
+"""When a unit was translated, as tools record it."""
 
 import re
 from datetime import UTC, datetime
-from functools import lru_cache
 
-MACHINE_AUTHOR = "MT!"
-"""The user name by which Trados, and the tools that followed it, mark machine translation."""
-
-_MACHINE_ORIGIN = re.compile(r"(?<![a-z])([an]?mt|machine[-_ ]?trans[a-z]*)(?![a-z])", re.IGNORECASE)
 _TMX_DATE = re.compile(r"\d{8}T\d{6}Z")
 _LOCAL_DATE = re.compile(r"(\d\d?)[./-](\d\d?)[./-](\d{4})(.*)")
 _MONTHS = 12
 _NAMED_MONTH = re.compile(r"(?:(\d\d?)[ -])?([a-z]{3})[a-z]*\.?(?: (\d\d?),?)?[ -](\d{4})(.*)", re.IGNORECASE)
 _MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-
-
-@lru_cache(maxsize=256)
-def is_machine_origin(label: str) -> bool:
-    """Whether a state or origin, such as `leveraged-mt`, `nmt` or `MachineTranslated`, names a machine."""
-    return _MACHINE_ORIGIN.search(label) is not None
 
 
 def sortable_trados_date(text: str) -> str:

@@ -1,30 +1,35 @@
-"""Reading XML a batch of elements at a time, with no DTD or outside entity loaded."""
+"""Reading XML a batch of elements at a time, with no DTD or outside entity loaded; and writing it."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from html import escape
 from itertools import chain
 from operator import itemgetter
 from typing import cast
 
 from lxml import etree
 
-from harness.corpus.translation_units import ReadOptions
 from harness.errors import HarnessError
 from harness.formats.decoding import decode
 from harness.formats.files import InputFile
+from harness.formats.units import ReadOptions
 
 Element = etree._Element
 
 children: Callable[[Element], list[Element]] = itemgetter(slice(None))
 """A slice is much quicker than lxml's iterator."""
 
+DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _FALSELY_UTF_16 = re.compile(rb"(?:\xef\xbb\xbf)?<\?xml[^>]*utf-16", re.IGNORECASE)
 """An editor that saves an export as UTF-8 leaves its declaration alone. In real UTF-16 this cannot match."""
 
 
-def stream(file: InputFile, options: ReadOptions, root: str, tags: Sequence[str]) -> Iterator[list[Element]]:
+def stream(
+    file: InputFile, options: ReadOptions, roots: Sequence[str], tags: Sequence[str]
+) -> Iterator[list[Element]]:
     """The elements with these local names, in batches as they end. Each is then dropped from the tree."""
     blocks = file.blocks()
     if options.encoding:
@@ -54,8 +59,8 @@ def stream(file: InputFile, options: ReadOptions, root: str, tags: Sequence[str]
         found = local_name(parser.close())
     except etree.XMLSyntaxError as error:
         raise HarnessError(_explain(file, error)) from None
-    if found != root:
-        raise HarnessError(f"{file} is not {root.upper()}: its outermost element is <{found}>")
+    if found not in roots:
+        raise HarnessError(f"{file} is not {roots[0].upper()}: its outermost element is <{found}>")
     yield _ended(parser)
 
 
@@ -74,7 +79,9 @@ def _explain(file: InputFile, error: etree.XMLSyntaxError) -> str:
     if "entity" in reason.lower() or "PEReference" in reason:
         advice = "entities from outside the file are never loaded, so write the text itself, and & as &amp;"
     elif "encoding" in reason.lower():
-        advice = "it is not in the encoding that it declares, so give --encoding"
+        advice = (
+            "mend that place; or if the whole file is not in the encoding that it declares, give --encoding"
+        )
     else:
         advice = "mend that place or export it again"
     return f"{file} is not well-formed XML ({reason}); {advice}"
@@ -87,3 +94,16 @@ def local_name(element: Element) -> str:
 def attribute(element: Element, name: str) -> str:
     """An attribute's value, in whichever namespace a tool put it."""
     return next((str(value) for key, value in element.items() if str(key).rpartition("}")[2] == name), "")
+
+
+def attributes(values: Mapping[str, str | None]) -> str:
+    """Those that have a value, as they stand in a start tag, where a parser would take a line break for a space."""
+    written = "".join([f' {name}="{escape(value)}"' for name, value in values.items() if value])
+    return written.replace("\n", "&#10;").replace("\t", "&#9;")
+
+
+def checked(xml: str) -> str:
+    if found := _NOT_IN_XML.search(xml):
+        near = xml[max(found.start() - 30, 0) : found.end() + 30]
+        raise HarnessError(f"XML cannot hold the control character in {near!r}; convert to .tsv or .jsonl")
+    return xml

@@ -4,12 +4,11 @@ import json
 import re
 from collections.abc import Iterator
 
-from harness.corpus.formats.columns import find_layout
-from harness.corpus.formats.tables import table_units
-from harness.corpus.translation_units import ReadOptions, Units
 from harness.errors import HarnessError
+from harness.formats.columns import Layout, find_layout, units_in
 from harness.formats.files import InputFile
 from harness.formats.tables import Sheet
+from harness.formats.units import ReadOptions, Units
 
 _MAX_KEYS = 500
 _NAMED_KEYS = 12
@@ -19,24 +18,25 @@ _FORM = 'each should be an object like {"source": "...", "target": "..."}'
 
 
 def read(file: InputFile, options: ReadOptions) -> list[Units]:
-    sheet = as_sheet(file, options)
-    if len(sheet.rows) == 1:
-        return [Units(file)]
-    layout = find_layout(sheet.rows, options, str(file))
-    if layout is None or layout.header != 0:
-        keys = ", ".join(sheet.rows[0][:_NAMED_KEYS])
-        found = f"the keys {keys}" if keys else "no key with text directly under it"
-        raise HarnessError(f"{file} has {found}; {_FORM}, or else name two keys as in --columns KEY,KEY")
-    return [table_units(file, sheet, layout, options)]
-
-
-def as_sheet(file: InputFile, options: ReadOptions) -> Sheet:
-    """A row for each object, under a header of all their keys."""
+    """As a table with a row for each object, under a header of all their keys."""
     records = [dict(_cells(record)) for record in _records(file, options)]
+    if not records:
+        return [Units(file)]
     keys = list(dict.fromkeys(key for record in records for key in record))
     if len(keys) > _MAX_KEYS:
         raise HarnessError(f"{file} has more than {_MAX_KEYS} different keys; {_FORM}")
-    return Sheet(file, "", [keys, *([record.get(key, "") for key in keys] for record in records)])
+    sheet = Sheet(file, "", [keys, *([record.get(key, "") for key in keys] for record in records)])
+    # Nothing in JSON is padding, so the cells are not trimmed.
+    rows = list(enumerate(sheet.rows, 1))
+    layout = (
+        Layout(None, (0,), 0)
+        if len(keys) == 1 and options.side != "pairs"
+        else find_layout(sheet, rows, options)
+    )
+    if layout is None or layout.header != 0:
+        found = f"the keys {', '.join(keys[:_NAMED_KEYS])}" if keys else "no key with text directly under it"
+        raise HarnessError(f"{file} has {found}; {_FORM}, or else name two keys as in --columns KEY,KEY")
+    return units_in(sheet, rows, layout, options)
 
 
 def _records(file: InputFile, options: ReadOptions) -> Iterator[dict[str, object]]:

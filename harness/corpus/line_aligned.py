@@ -1,23 +1,29 @@
-"""Line-aligned text: a file for each side, a segment to a line."""
+"""Line-aligned text: a file for each side, a segment to a line. Quotation marks in it are text."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice, repeat
 
 from harness.corpus.line_alignment import align
-from harness.corpus.translation_units import ReadOptions, Units
 from harness.errors import HarnessError
-from harness.formats.delimited import unquoted_lines
+from harness.formats import reader
+from harness.formats.cleaning import clean, tidy
+from harness.formats.decoding import split_lines
 from harness.formats.files import InputFile
 from harness.formats.headings import parse_heading
 from harness.formats.language_tags import choose_languages, guessed_tag, is_wanted
-from harness.records import Languages
+from harness.formats.units import ReadOptions, Units
+from harness.records import Corpus, Languages, Pair
 
+LANGUAGES_FILE = "LANGS"
+"""In a folder, holds what `--langs` would be."""
 DOCUMENTS = "docs"
+_SGML = (".sgm", ".sgml")
 _ROLES = {"src": "source", "source": "source", "tgt": "target", "trg": "target", "target": "target"}
 _ROLES |= {"ref": "target", "reference": "target", DOCUMENTS: DOCUMENTS, "docid": DOCUMENTS}
 _PART_SUFFIXES = (".train", ".dev", ".devtest", ".test")
-_SIDE_MARK = re.compile(r"\.(src|source|tgt|target|ref(?:erence)?[-.]?(?:\d{1,2}|[a-z])?)$", re.IGNORECASE)
+_SIDE_MARK = re.compile(r"[.-](src|source|tgt|target|ref(?:erence)?[-.]?(?:\d{1,2}|[a-z])?)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +37,7 @@ class Side:
 
 
 def side_named(file: InputFile, wanted: Languages | None) -> Side | None:
-    name = file.name.stem if file.suffix == ".txt" else file.name.name
+    name = file.name.stem if file.suffix in (".txt", *_SGML) else file.name.name
     # In `train.en-fr.en` the last dot parts off the side, but in `train_en.txt` and `en.txt` none does.
     splits = [name.rpartition(".")]
     if file.suffix == ".txt":
@@ -79,8 +85,49 @@ def read(sides: Sequence[Side], options: ReadOptions) -> list[Units]:
     files = [sources[0], *targets, *labelled(DOCUMENTS)[:1]]
     if twins := [file for file in files if sum(file.name == side.file.name for side in sides) > 1]:
         raise HarnessError(f"{twins[0].name} is there both packed and unpacked; remove one")
-    columns = align([(str(file), unquoted_lines(file.read_text(options.encoding))) for file in files])
-    documents = columns.pop() if labelled(DOCUMENTS) else []
     named = (languages.source, languages.target) if languages else (None, None)
-    source, target, *others = columns
-    return [Units(sources[0], named, source, target, others, documents, by_position=True, by_line=True)]
+    if sources[0].suffix in _SGML:
+        return [Units(sources[0], named, _sgml_pairs(sources[0], targets, options))]
+    columns = align([(str(file), split_lines(file.read_text(options.encoding))) for file in files])
+    documents = [name.strip() or None for name in columns.pop()] if labelled(DOCUMENTS) else repeat(None)
+    source, target, *others = (clean(lines, file) for lines, file in zip(columns, files, strict=False))
+    pairs = list(map(Pair, source, target, zip(*others, strict=True) if others else repeat(()), documents))
+    return [Units(sources[0], named, pairs, by_position=True, by_line=True)]
+
+
+def _sgml_pairs(source: InputFile, targets: Sequence[InputFile], options: ReadOptions) -> list[Pair]:
+    """NIST's SGML has a file for each side too, but ids pair them."""
+    sources, *sides = (reader("wmt")(file, options)[0].pairs for file in (source, *targets))
+    references: dict[object, list[str]] = {}
+    for pair in (pair for side in sides for pair in side):
+        references.setdefault((pair.document, pair.id), []).extend(
+            pair.references if pair.target else [pair.source]
+        )
+    found = (references.get((pair.document, pair.id), [""]) for pair in sources)
+    return [
+        replace(pair, source=pair.source or pair.target, target=first, other_targets=tuple(others))
+        for pair, (first, *others) in zip(sources, found, strict=True)
+    ]
+
+
+def plain_text_files(corpus: Corpus) -> dict[str, bytes]:
+    """By name, a file for each side of each part that has pairs."""
+    source, target = corpus.languages.source, corpus.languages.target
+    if source == target:
+        source, target = "src", "tgt"
+    files = {LANGUAGES_FILE: [str(corpus.languages)]}
+    for part, pairs in (("train", corpus.train), ("dev", corpus.dev), ("test", corpus.test)):
+        if pairs:
+            files[f"{part}.{source}"] = [pair.source for pair in pairs]
+            for number, references in enumerate(_reference_lines(pairs), 1):
+                files[f"{part}.ref{number}.{target}" if number > 1 else f"{part}.{target}"] = references
+        if any(pair.document for pair in pairs):
+            files[f"{part}.{DOCUMENTS}"] = [tidy(pair.document or "") for pair in pairs]
+    return {name: "".join(f"{line}\n" for line in lines).encode() for name, lines in files.items()}
+
+
+def _reference_lines(pairs: Sequence[Pair]) -> list[list[str]]:
+    """A segment with fewer references than others repeats its first, as an empty line would count in TER."""
+    most = max(len(pair.references) for pair in pairs)
+    rows = ((*pair.references, *[pair.target] * most) for pair in pairs)
+    return [list(lines) for lines in islice(zip(*rows, strict=False), most)]

@@ -1,0 +1,242 @@
+"""One side of a test set from a file in any format, and which segment each of its texts belongs to."""
+
+import re
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from operator import attrgetter
+from pathlib import Path
+
+from harness.corpus.direction import orient
+from harness.corpus.line_alignment import fit, refuse_hidden_shift, unequal_lengths
+from harness.corpus.part import keeping_tags
+from harness.errors import HarnessError
+from harness.formats import format_of, reader
+from harness.formats.cleaning import tidy
+from harness.formats.decoding import split_lines
+from harness.formats.files import InputFile, one_file
+from harness.formats.remarks import gathering_remarks, remark
+from harness.formats.units import ReadOptions, Units
+from harness.phrases import counted, listed
+from harness.records import Corpus, Languages, Pair, Texts
+
+_LABELS = ("id", "document", "context", "plural_form")
+_LINE_NUMBER = re.compile(r"\d{1,9}")
+
+
+def read_side(file: InputFile, options: ReadOptions) -> list[str] | list[Units]:
+    """The lines of plain text; or else the units, one lot for each system if the file holds several."""
+    module = format_of(file)
+    if module is None:
+        return split_lines(file.read_text(options.encoding))
+    found = reader(module)(file, options)
+    if options.languages:
+        found = orient(found, options.languages, file)[0]
+    joined: dict[str, Units] = {}
+    for units in found:  # An XLIFF file may spell its languages in more than one way.
+        if (whole := joined.setdefault(units.system, units)) is not units:
+            whole.pairs += units.pairs
+            whole.skipped += units.skipped
+    return list(joined.values())
+
+
+def systems_in(path: Path, languages: Languages, encoding: str | None) -> list[Units]:
+    """The outputs that a table or a bilingual file holds. None for plain text, which is not read."""
+    file = one_file(path)
+    if format_of(file) is None:
+        return []
+    status = file.path.stat()
+    version = (status.st_mtime_ns, status.st_size, status.st_ino)
+    found, remarks = _read_once(file, ReadOptions(languages, encoding, side="output"), version)
+    for text in remarks:
+        remark(text)
+    return found
+
+
+@lru_cache(maxsize=1)
+def _read_once(file: InputFile, options: ReadOptions, version: object) -> tuple[list[Units], list[str]]:
+    """Each of a hundred systems in one workbook asks for it."""
+    with gathering_remarks() as remarks:
+        return [units for units in read_side(file, options) if isinstance(units, Units)], remarks
+
+
+def read_systems(path: str | Path, languages: Languages, encoding: str | None = None) -> dict[str, Texts]:
+    """By name, the translations of each system in a file, as pairs if it is more than plain text."""
+    found: dict[str, Texts] = {
+        units.system: units.pairs for units in systems_in(Path(path), languages, encoding)
+    }
+    return found or {"": split_lines(one_file(path).read_text(encoding))}
+
+
+def read_outputs(path: str | Path, languages: Languages, encoding: str | None = None) -> list[str]:
+    """One system's translations, as they stand in the file and in its order."""
+    texts = system_named(read_systems(path, languages, encoding), "", path)
+    return [text if isinstance(text, str) else text.target for text in texts]
+
+
+def system_named(systems: Mapping[str, Texts], name: str, origin: object) -> Texts:
+    """The only one, or the one of that name. `june.DeepL` is a name for the system `DeepL`."""
+    named = [own for own in systems if f".{name}".endswith(f".{own}") or len(systems) == 1]
+    if not named:
+        raise HarnessError(
+            f"{origin} holds several systems; name one of {listed(list(map(repr, systems)), last='or')}"
+        )
+    return systems[max(named, key=len)]
+
+
+class OutputMatcher:
+    """Puts each system's translations in the order of the test set: by identity where it can, else by position."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus = corpus
+        self._order: dict[str, tuple[str, list[object]]] = {}
+
+    def match(self, origin: str, texts: Texts) -> list[str]:
+        corpus, pairs = self._corpus, [text for text in texts if isinstance(text, Pair)]
+        whole = corpus.whole_test or corpus.test
+        if corpus.keeps_tags:
+            pairs = keeping_tags(pairs, origin)
+        places = find_places(origin, pairs, whole)
+        if places is None:
+            self._refuse_other_order(origin, pairs)
+            return self._by_position(origin, [pair.target for pair in pairs] or list(map(str, texts)))
+        found = dict(zip(map(id, whole), places, strict=True))
+        places = [found[id(pair)] for pair in corpus.test]
+        refuse_missing(origin, places, corpus.test)
+        remark_on_extras(origin, pairs, list(found.values()))
+        return [pairs[place].target for place in places if place is not None]
+
+    def _by_position(self, origin: str, lines: list[str]) -> list[str]:
+        """Translations of the whole test set still serve when some of its segments were dropped."""
+        test = self._corpus.test
+        for segments in (test, self._corpus.whole_test):
+            if segments and len(fitted := fit(lines, len(segments))) == len(segments):
+                refuse_hidden_shift(origin, lines, "the test set", [pair.target for pair in segments])
+                found = dict(zip(map(id, segments), fitted, strict=True))
+                return fitted if segments is test else [found[id(pair)] for pair in test]
+        raise unequal_lengths(origin, lines, "the test set", [pair.target for pair in test])
+
+    def _refuse_other_order(self, origin: str, pairs: Sequence[Pair]) -> None:
+        """The references say nothing of their order, but files that disagree on it cannot both be right."""
+        for name in ("source", "id"):
+            if any(keys := list(map(attrgetter(name), pairs))):
+                other, its = self._order.setdefault(name, (origin, keys))
+                if keys != its and set(keys) == set(its):
+                    raise HarnessError(
+                        f"{origin} and {other} have their segments in different orders, and the references do "
+                        f"not say which is theirs; give the sources with --source, or references that have {name}s"
+                    )
+
+
+def find_places(origin: str, pairs: Sequence[Pair], test: Sequence[Pair]) -> list[int | None] | None:
+    """For each test segment, which of the pairs it is. None if nothing that both have can tell."""
+    if any(pair.source for pair in pairs) and any(pair.source for pair in test):
+        return _places_by(origin, pairs, test, _bare_source)
+    ids = {pair.id for pair in pairs}
+    if None in ids or not pairs:
+        return None
+    numbers = sorted(int(name) for name in ids if name and _LINE_NUMBER.fullmatch(name))
+    is_numbered = len(numbers) == len(pairs) and numbers[0] in (0, 1) and numbers[-1] - numbers[0] < len(test)
+    if ids <= {pair.context for pair in test}:  # A resource name is the id that people know.
+        return _places_by(origin, pairs, [replace(pair, id=pair.context) for pair in test], attrgetter("id"))
+    known = {pair.id for pair in test}
+    # Rows counted from 1 need not be the test set's ids, even if those are numbers too.
+    if None not in known and (ids <= known or not is_numbered):
+        documents = {pair.document for pair in pairs} & {pair.document for pair in test} - {None}
+        return _places_by(
+            origin, pairs, test, attrgetter("id", "document") if documents else attrgetter("id")
+        )
+    if not is_numbered:
+        return None
+    lines = {int(pair.id or 0) - numbers[0]: place for place, pair in enumerate(pairs)}
+    return list(map(lines.get, range(len(test))))
+
+
+def _bare_source(pair: Pair) -> str:
+    """Tools differ in what they make of line breaks and no-break spaces."""
+    return "".join(tidy(pair.source).split())
+
+
+def _places_by(
+    origin: str, pairs: Sequence[Pair], test: Sequence[Pair], identity: Callable[[Pair], Hashable]
+) -> list[int | None]:
+    given, wanted = _grouped(pairs, identity), _grouped(test, identity)
+    single = [
+        (pairs[given[key][0]], test[own[0]])
+        for key, own in wanted.items()
+        if len(own) == 1 == len(given.get(key, ()))
+    ]
+    # Further labels tell repeats apart, unless the two files are seen to use them differently.
+    labels = [
+        label
+        for label in map(attrgetter, _LABELS)
+        if ({*map(label, pairs)} & {*map(label, test)}) - {None}
+        and all(label(a) == label(b) for a, b in single)
+    ]
+    if labels:
+        given, wanted = (
+            _grouped(side, lambda pair: (identity(pair), *(label(pair) for label in labels)))
+            for side in (pairs, test)
+        )
+    places: list[int | None] = [None] * len(test)
+    doubtful = None
+    for key, own in wanted.items():
+        candidates = given.get(key, [])
+        differ = len({pairs[place].target for place in candidates}) > 1
+        if differ and len(candidates) != len(own):
+            raise _ambiguous(origin, test[own[0]])
+        if differ and len({test[place].references for place in own}) > 1:
+            doubtful = test[own[0]]
+        # A memory has a repeated source once, and that then serves for each.
+        for place, candidate in zip(
+            own, candidates if differ else (candidates * len(own))[: len(own)], strict=False
+        ):
+            places[place] = candidate
+    # Repeats were taken in the order of the file, which says nothing if it has been sorted.
+    order = [given[key][0] for key, own in wanted.items() if len(own) == 1 == len(given.get(key, ()))]
+    if doubtful and order != sorted(order):
+        raise _ambiguous(origin, doubtful)
+    return places
+
+
+def _grouped(pairs: Sequence[Pair], identity: Callable[[Pair], Hashable]) -> dict[Hashable, list[int]]:
+    places: dict[Hashable, list[int]] = {}
+    for place, key in enumerate(map(identity, pairs)):
+        places.setdefault(key, []).append(place)
+    return places
+
+
+def _ambiguous(origin: str, pair: Pair) -> HarnessError:
+    return HarnessError(
+        f"{origin} translates {_named(pair)} in more than one way, and does not say which is for which segment; "
+        "give it the test set's ids, or each segment once and in the test set's order"
+    )
+
+
+def refuse_missing(origin: str, places: Sequence[int | None], test: Sequence[Pair]) -> None:
+    missing = [
+        f"segment {number} ({_named(test[number - 1])})"
+        for number, place in enumerate(places, 1)
+        if place is None
+    ]
+    if missing:
+        raise HarnessError(
+            f"{origin} lacks {len(missing):,} of the {len(test):,} test segments: {listed(missing, 4)}; "
+            "add them, or check that it translates this version of the text"
+        )
+
+
+def remark_on_extras(origin: str, pairs: Sequence[Pair], places: Sequence[int | None]) -> None:
+    used = set(places)
+    extras = [
+        pair for place, pair in enumerate(pairs) if place not in used and (pair.source + pair.target).strip()
+    ]
+    if extras:
+        names = listed(list(map(_named, extras)), 4)
+        remark(f"{origin} has {counted(len(extras), 'segment')} beyond the test set, not scored: {names}.")
+
+
+def _named(pair: Pair) -> str:
+    text = tidy(pair.source or pair.target)
+    quoted = f"'{text[:40]}{'...' * (len(text) > 40)}'"
+    return f"id {pair.id}, {quoted}" if pair.id else quoted

@@ -1,0 +1,56 @@
+"""TBX termbases, versions 2 and 3: a pair for each source term with each of its translations."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from harness.formats.files import InputFile
+from harness.formats.language_tags import choose_languages, declared_tag
+from harness.formats.units import ReadOptions, Units, state_named
+from harness.formats.xml_stream import XML_LANG, Element, attribute, local_name, stream
+from harness.records import Pair
+
+_STATUSES = frozenset({"administrativeStatus", "normativeAuthorization", "usageStatus", "status"})
+
+Term = tuple[str, str | None]
+"""Its text and its state."""
+
+
+def read(file: InputFile, options: ReadOptions) -> list[Units]:
+    concepts: list[tuple[str | None, dict[str, list[Term]]]] = []
+    source = None
+    for batch in stream(file, options, ("tbx", "martif"), ("termEntry", "conceptEntry")):
+        for entry in batch:
+            source = source or entry.getroottree().getroot().get(XML_LANG)
+            sections = [child for child in entry if local_name(child) in ("langSet", "langSec")]
+            terms: dict[str, list[Term]] = {}
+            for section in sections:
+                terms.setdefault(declared_tag(section.get(XML_LANG, "und")), []).extend(
+                    _terms(section, entry)
+                )
+            concepts.append((entry.get("id"), terms))
+    present = list(dict.fromkeys(tag for _, terms in concepts for tag in terms))
+    if not present:
+        return [Units(file)]
+    languages = choose_languages(present, options.languages, declared_tag(source or present[0]), file)
+    units = Units(file, (languages.source, languages.target))
+    for name, terms in concepts:
+        sides = (terms.get(languages.source, []), terms.get(languages.target, []))
+        # A source term that writers should avoid is still to be translated as its concept is.
+        units.pairs += (
+            Pair(term, text, id=name, state=state) for (term, _), (text, state) in product(*sides)
+        )
+        if not all(sides):
+            units.skipped["untranslated" if sides[0] else "in other languages"] += 1
+    return [units]
+
+
+def _terms(section: Element, entry: Element) -> Iterator[Term]:
+    is_forbidden = "forbidden" in attribute(entry, "weblate-flags")
+    for group in section:
+        term = group.find(".//{*}term")
+        if term is not None:
+            notes = (note for note in group.iter("{*}*") if note.get("type", local_name(note)) in _STATUSES)
+            state = (
+                "forbidden" if is_forbidden else next((state_named(note.text or "") for note in notes), None)
+            )
+            yield "".join(map(str, term.itertext())), state
