@@ -42,6 +42,7 @@ class Translator:
         self, name: str, setup: Setup, training: Training, seed: int, *, dev_in_train: bool = False
     ) -> None:
         """With `dev_in_train`, the pairs of dev are left out of train for tuning only."""
+        setup.allow(name)
         self._assemble(name, setup, Conditions(training.languages, seed, available_cores(), defaults.TIMEOUT))
         systems, files = saving.describe(setup, self._specs)
         header = ModelHeader(name, training.languages, seed, systems, dev_in_train)

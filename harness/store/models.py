@@ -53,6 +53,8 @@ class Model:
 
 
 def write_model(path: Path, model: Model) -> None:
+    if path.exists() and not is_model(path):
+        raise HarnessError(f"{path} exists and is not a saved system; choose another name")
     # Members are stored, not deflated: loading quickly matters more than size.
     with replacing(path) as stream, zipfile.ZipFile(stream, "w") as archive:
 

@@ -4,6 +4,7 @@ import json
 import random
 import shlex
 import shutil
+import socket
 import sys
 import zipfile
 from pathlib import Path
@@ -145,6 +146,45 @@ def test_a_configured_program_runs_when_it_or_its_file_is_named(desk, flags):
 def test_a_stray_file_cannot_hide_a_program_behind_a_built_in_name(desk, toml, flags):
     desk.configure(toml)
     desk.refuses(desk.run(*flags), "--config harness.toml")
+
+
+def test_all_leaves_out_what_is_held_back_and_says_so(desk):
+    desk.configure(MINE + '[systems.marker]\ndictionary = "mine"\n' + MINE.replace("mine", "all"))
+    result = desk.run()
+    assert (result.code, desk.ran()) == (0, False)
+    assert not {"mine", "marker", "all"} & statuses(result.json).keys()
+    assert "mine is held back" in result.err
+
+
+def test_translate_runs_the_program_that_it_names(desk):
+    desk.configure(MINE)
+    result = desk.cli("translate", "--system", "mine", "--train", "test.tsv", "--langs", "en-fr", "test.tsv")
+    assert (result.code, desk.ran()) == (0, True)
+
+
+@pytest.mark.parametrize("key", ["deepl.url", "deepl.proxy", "deepl.key_variable", "apertium.data"])
+def test_a_stray_file_cannot_redirect_a_built_in_engine(desk, key):
+    name, option = key.split(".")
+    with socket.create_server(("127.0.0.1", 0)) as own:
+        address = f"http://127.0.0.1:{own.getsockname()[1]}"
+        value = {"key_variable": "OTHER", "data": "."}.get(option, address)
+        desk.configure(f'[systems.{name}]\n{option} = "{value}"\n')
+        desk.refuses(desk.run("--systems", name), "--config harness.toml")
+
+
+def test_a_saved_system_replaces_no_other_file(desk):
+    translator = api.train("stm", api.load_corpus(train="test.tsv", test="test.tsv", langs="en-fr"))
+    with pytest.raises(api.HarnessError, match="not a saved system"):
+        translator.save("test.tsv")
+
+
+def test_a_folder_cannot_name_an_engine_for_the_user(desk):
+    sender = ["--command", f"mine={desk.command}", "--set", "mine.sends_to=engine.invalid"]
+    desk.run("--systems", "copy", *sender, "--out", "finished")
+    desk.unfinished("--systems", "copy", *sender)
+    desk.become("recipient")
+    desk.refuses(desk.resume("--set", f"mine.command={desk.command}"), "engine.invalid")
+    assert desk.cli("run", "--resume", "finished", "--metrics", "chrf").code == 0
 
 
 def test_a_system_is_named_by_the_option_that_uses_it(desk):

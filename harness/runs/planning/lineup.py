@@ -10,6 +10,7 @@ from harness.errors import HarnessError, NotApplicableError
 from harness.hosting.host import build_system
 from harness.hosting.profile import Profile
 from harness.hosting.rules import refuse_circle, require_training
+from harness.plugins.consent import HeldBackError
 from harness.plugins.discovery import is_refusal
 from harness.plugins.options import is_required
 from harness.plugins.setup import ALL
@@ -83,7 +84,11 @@ class Lineup:
             configured = self._setup.is_configured("system", name)
             if not configured and self._needs_options(name):
                 continue
-            entrant = self._enter(lease, [name])
+            try:
+                entrant = self._enter(lease, [name])
+            except HeldBackError as error:
+                log.warning(str(error))
+                continue
             held_back = self._held_back(name)
             if held_back and configured and name not in self._named:
                 log.info(f"{name} is left out, as {held_back}; name it in --systems to run it")
@@ -111,7 +116,7 @@ class Lineup:
     def _refuse_unnamed_senders(self) -> None:
         # Being listed also means that what it is paid to translate is stored.
         for name in self.listed:
-            if held_back := self._held_back(name):
+            if name not in self._complete and (held_back := self._held_back(name)):
                 raise HarnessError(
                     f"{name} cannot run, as {held_back}; to allow that, name each of them in --systems"
                 )
@@ -142,9 +147,8 @@ class Lineup:
                 entrant = self._examine(lease, name)
             except Exception as error:
                 if is_refusal(error) and name not in self._complete:
-                    raise HarnessError(
-                        f"{chain[-2]} uses {name}: {error}" if chain[1:] else str(error)
-                    ) from None
+                    refusal = HeldBackError if isinstance(error, HeldBackError) else HarnessError
+                    raise refusal(f"{chain[-2]} uses {name}: {error}" if chain[1:] else str(error)) from None
                 entrant = Entrant(name, obstacle=WorkError.of(error))
             for used in entrant.uses:
                 obstacle = self._enter(lease, [*chain, used]).obstacle
