@@ -358,7 +358,8 @@ def test_a_catalogue_that_became_xliff_pairs_by_its_rule_and_has_no_header(read)
 
 
 def test_po_as_msgfmt_takes_it(read):
-    text = 'msgid "a" msgstr "b" # done\nmsgid "translator-credits"\nmsgstr "Jo"\nmsgctxt "x" msgid "c" "d"\nmsgstr\n"e"\n'
+    text = 'msgid "a" msgstr "b" # done\nmsgid "translator-credits"\nmsgstr "Jo"\n'
+    text += 'msgctxt "x" msgid "c" "d"\nmsgstr\n"e"\n'
     assert read("a.po", text) == [("a", "b"), ("cd", "e")]
 
 

@@ -38,12 +38,15 @@ msgstr "Opcje:\n  -q\tcicho <b>\n"
 msgid " Title: "
 msgstr " Tytuł: "
 """
-JOB = """<xliff version="1.2" xmlns:mq="m"><file original="a b.html" source-language="en" target-language="pl"><body>
+BOLD = '<bpt id="1" ctype="bold">&lt;b&gt;</bpt>Jo<ept id="1">&lt;/b&gt;</ept>'
+BREAK = '<ph id="2" ctype="lb">&lt;br/&gt;</ph>'
+JOB = f"""<xliff version="1.2" xmlns:mq="m"><file original="a b.html" source-language="en" target-language="pl"><body>
 <trans-unit id="u1" resname="greeting" mq:lastchangedtimestamp="2024-03-05T10:00:00Z">
- <source>Hi <bpt id="1" ctype="bold">&lt;b&gt;</bpt>Jo<ept id="1">&lt;/b&gt;</ept><ph id="2" ctype="lb">&lt;br/&gt;</ph>x</source>
- <target state="signed-off"><ph id="2" ctype="lb">&lt;br/&gt;</ph>Hej <bpt id="1" ctype="bold">&lt;b&gt;</bpt>Jo<ept id="1">&lt;/b&gt;</ept></target>
+ <source>Hi {BOLD}{BREAK}x</source><target state="signed-off">{BREAK}Hej {BOLD}</target>
 </trans-unit>
-<trans-unit id="u2"><source>a &amp; b</source><target state="final" state-qualifier="leveraged-mt">a i b</target></trans-unit>
+<trans-unit id="u2">
+ <source>a &amp; b</source><target state="final" state-qualifier="leveraged-mt">a i b</target>
+</trans-unit>
 </body></file></xliff>"""
 
 

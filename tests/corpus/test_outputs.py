@@ -182,6 +182,10 @@ def sheet(header, *columns):
     return [*header, *zip(*columns, strict=True)]
 
 
+def segments(texts):
+    return "".join(f'<seg id="{number}">{text}</seg>\n' for number, text in enumerate(texts, 1))
+
+
 WHOLE = {
     "wide.csv": table(
         [("ID", "Source", "Reference", "DeepL", "Ours", "Comment", "Domain")],
@@ -195,7 +199,7 @@ WHOLE = {
     ),
     "wmt.xml": "<dataset><doc id='d'>"
     + "".join(
-        f"<{side} {about}><p>{''.join(f'<seg id={chr(39)}{n}{chr(39)}>{t}</seg>' for n, t in enumerate(texts))}</p></{side}>"
+        f"<{side} {about}><p>{segments(texts)}</p></{side}>"
         for side, about, texts in (
             ("src", "lang='en'", SOURCES),
             ("ref", "lang='fr' translator='A'", REFERENCES),
@@ -219,8 +223,8 @@ def test_a_file_gives_every_system_that_it_holds_and_its_references(name, score,
         }
         workbook(tmp_path / name, Cover=[["Our comparison"]], **sheets)
     assert score(name, "--langs", "en-fr") == {"DeepL": A, "Ours": B}
-    segments = open_run("latest").run.segments
-    assert [(segment.source, *segment.references) for segment in segments] == sheet([], SOURCES, REFERENCES)
+    stored = open_run("latest").run.segments
+    assert [(segment.source, *segment.references) for segment in stored] == sheet([], SOURCES, REFERENCES)
 
 
 def test_systems_of_one_name_are_told_apart_and_a_name_picks_one(score, write):
@@ -252,12 +256,7 @@ def test_one_translation_is_not_scored_against_itself(score, write):
 
 
 def sgml(kind, *documents):
-    body = "".join(
-        f'<DOC sysid="x" docid="{name}">\n'
-        + "".join(f"<seg id={n}>{text}</seg>\n" for n, text in enumerate(texts, 1))
-        + "</DOC>\n"
-        for name, texts in documents
-    )
+    body = "".join(f'<DOC sysid=x docid="{name}">\n{segments(texts)}</DOC>\n' for name, texts in documents)
     return f'<{kind} setid="t" srclang="any" trglang="fr">\n{body}</{kind}>\n'
 
 

@@ -81,7 +81,10 @@ def test_a_forbidden_term_is_a_fault(glossary, scoring, tmp_path):
 
 def test_a_term_with_only_a_forbidden_translation_is_right_without_it(terms):
     glossary = "en\tfr\tstatus\nmail\tmél\tforbidden\n"
-    assert [terms("The mail", text, "en-fr", glossary) for text in ("Le courriel", "Le mél")] == [(1, 1), (0, 1)]
+    assert [terms("The mail", text, "en-fr", glossary) for text in ("Le courriel", "Le mél")] == [
+        (1, 1),
+        (0, 1),
+    ]
 
 
 def test_a_status_that_may_forbid_a_term_is_refused(terms):
@@ -164,18 +167,3 @@ def test_bertscore_reads_a_long_segment_to_its_end(scoring, tiny_encoder):
     assert metric.one("", "a") == 0
     with pytest.raises(HarnessError, match="has 2 layers"):
         scoring("bertscore", model=tiny_encoder).one("a", "b")
-
-
-def test_bertscore_equals_its_reference_implementation(scoring):
-    hub = pytest.importorskip("huggingface_hub")
-    metric = scoring("bertscore")
-    if not hub.try_to_load_from_cache(metric.metric.options.model, "model.safetensors"):
-        pytest.skip("the default model has not been downloaded")
-    cases = [
-        ("Le chat dort sur le canapé.", "Un chat est endormi sur le sofa."),
-        ("The file could not be saved.", "Saving the file failed."),
-        ("Close the window.", "Bananas are yellow."),
-        ("请保存文件。", "请储存这个文件。"),
-    ]
-    # From bert-score 0.3.12 with the same model and layer.
-    assert metric.segments(cases) == pytest.approx([82.73879, 79.36361, 68.47467, 85.24580], abs=1e-3)

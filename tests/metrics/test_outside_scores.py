@@ -103,3 +103,11 @@ def test_a_program_that_reads_sources_and_no_references(scoring):
 def test_a_program_that_fails(scoring, command, message):
     with pytest.raises(HarnessError, match=message):
         scoring("scorer", command=command).corpus([("a", "b"), ("c", "d")])
+
+
+@pytest.mark.parametrize("table", ["src,score\nTwo,0.25\nOne,0.5\n", "id,score\n2,0.25\n1,0.5\n"])
+def test_sorted_scores_find_their_segments(table, scoring, tmp_path):
+    (path := tmp_path / "big.csv").write_text(table)
+    metric = scoring("imported", files=(path,)).metric
+    outputs = [Hypothesis("a", ("a",), source, "big", index) for index, source in enumerate(["One", "Two"])]
+    assert metric.segment_scores(metric.statistics(outputs)).tolist() == [50, 25]
