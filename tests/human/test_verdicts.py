@@ -127,6 +127,14 @@ def test_both_judges_are_named_where_nothing_tells_which_reversed_it(cli, run):
     assert "trust the means" not in findings
 
 
+def test_judges_who_agree_only_by_chance_do_not_vouch_for_the_means(cli, run):
+    draw = random.Random(3)
+    findings, _ = rate(
+        cli, run, [[n, "north", judge, draw.randint(1, 5)] for n in SEGMENTS for judge in "ab"], "1-5"
+    )
+    assert "no better than chance" in findings and "trust the means" not in findings
+
+
 def test_a_tie_is_not_a_lead(cli, run):
     rows = [
         [n, system, "anna", 50 + way * (-1) ** n]

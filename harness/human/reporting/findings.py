@@ -21,16 +21,18 @@ def criterion_findings(results: Sequence[CriterionResult], systems: Collection[s
             yield " ".join(sentences)
     reversals = {result.criterion.name: _reversal(result) for result in results}
     yield from filter(None, reversals.values())
-    alphas = {
-        result.criterion.name: alpha.value
-        for result in results
-        if (alpha := result.alpha.ordinal) and not reversals[result.criterion.name]
-    }
-    if weak := [f"{name} ({alpha:.2f})" for name, alpha in alphas.items() if 0 < alpha < TENTATIVE_ALPHA]:
+    weak: list[str] = []
+    unproven: list[str] = []
+    for result in results:
+        name, alpha = result.criterion.name, result.alpha.ordinal
+        if alpha and alpha.value < TENTATIVE_ALPHA and not reversals[name]:
+            least = alpha.value if alpha.low is None else alpha.low
+            (weak if least > 0 else unproven).append(f"{name} ({alpha.value:z.2f})")
+    if weak:
         yield f"The judges' agreement (alpha) is low on {listed(weak)}: trust the means more than any one rating."
-    if none := [f"{name} ({alpha:z.2f})" for name, alpha in alphas.items() if alpha <= 0]:
+    if unproven:
         yield (
-            f"The judges' agreement (alpha) is no better than chance on {listed(none)}: "
+            f"The judges' agreement (alpha) may be no better than chance on {listed(unproven)}: "
             "check that they understood the scale alike before you rely on the means."
         )
 

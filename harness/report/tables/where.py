@@ -58,7 +58,8 @@ def slice_table(results: Results, kind: str, metric: str) -> Table:
     if any(part.segments < FEWEST_FOR_INTERVAL for part in slices):
         notes.append(f"An n under {FEWEST_FOR_INTERVAL} says little.")
     if kind != DOCUMENT and (design := results.analysis.design).unit == "documents":
-        bare = (score.low is None for part in slices for score in part.scores[metric].values() if score)
+        large = (part for part in slices if part.segments >= FEWEST_FOR_INTERVAL)
+        bare = (score.low is None for part in large for score in part.scores[metric].values() if score)
         notes += [f"A slice from few {design.noun}s has no interval."] * any(bare)
     title = f"{results.heading(metric)} by {slice_subject(results, kind)}"
     return table_of(title, [("System", results.systems), *by_slice], " ".join(notes))
