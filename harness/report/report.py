@@ -14,9 +14,9 @@ from harness.report.findings import findings
 from harness.report.formats import render
 from harness.report.request import SUFFIXES, ReportRequest
 from harness.report.results import Results
+from harness.report.saving import write_report
 from harness.report.segments import segment_records, select
 from harness.report.tables import overview
-from harness.store.files import replacing
 
 _TEXT_WIDTH = 100
 
@@ -88,8 +88,7 @@ class Report(Results):
         content = self.render(format, **options)
         # Excel takes a CSV file for UTF-8 only if it starts with a byte order mark.
         encoding = "utf-8-sig" if format == "csv" else "utf-8"
-        with replacing(path) as stream:
-            stream.write(content.encode(encoding, "replace") if isinstance(content, str) else content)
+        write_report(path, content.encode(encoding, "replace") if isinstance(content, str) else content)
         return path
 
     def __str__(self) -> str:
