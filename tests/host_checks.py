@@ -31,9 +31,3 @@ def results_in(folder):
 
 def statuses(report):
     return {name: system["status"] for name, system in report["systems"].items()}
-
-
-def without(words, flag):
-    """A command line less one flag and its value, since none may be given twice."""
-    place = words.index(flag)
-    return [*words[:place], *words[place + 2 :]]

@@ -35,6 +35,12 @@ SOME_FAILED = 1
 Command = Callable[..., None]
 
 
+_NEVER_OVERRIDDEN = frozenset(
+    {"langs", "source", "columns", "encoding", "system", "model", "judge", "criterion", "first_segment"}
+)
+"""These say what the input is, so two values mean two inputs. Scripts give other flags again after their defaults."""
+
+
 class _Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Of a flag that is given twice, the parser would keep the last value and say nothing."""
@@ -49,10 +55,13 @@ class _Command(TyperCommand):
         given = parser.parse_args(args.copy())[0]
         for flag in single:
             first, *others = dict.fromkeys(given.get(flag.name or "", [None]))
+            twice = (
+                f"{flag.opts[0]} takes one value, and is given as both '{first}' and '{''.join(others[-1:])}'"
+            )
+            if others and flag.name in _NEVER_OVERRIDDEN:
+                raise HarnessError(f"{twice}; give it once")
             if others:
-                raise HarnessError(
-                    f"{flag.opts[0]} takes one value, and is given as both '{first}' and '{others[0]}'; give it once"
-                )
+                warn(f"{twice}; the last counts")
         return super().parse_args(ctx, args)
 
 

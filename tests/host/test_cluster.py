@@ -8,7 +8,7 @@ import sys
 import psutil
 import pytest
 
-from host_checks import is_gone, results_in, statuses, wait_until, without
+from host_checks import is_gone, results_in, statuses, wait_until
 
 pytest.importorskip("distributed")
 
@@ -57,9 +57,9 @@ def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(
         "--set",
         "all.pause=0.03",
     ]
-    assert cli(*without(odd, "--metrics"), *flags, "--out", "here").code == 1
+    assert cli(*odd, *flags, "--out", "here").code == 1
     work_log()
-    process = launch(*without(odd, "--metrics"), *flags, "--out", "there", "--scheduler", address)
+    process = launch(*odd, *flags, "--out", "there", "--scheduler", address)
     wait_until(
         lambda: (
             work_log.path.exists()

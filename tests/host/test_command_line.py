@@ -28,16 +28,20 @@ def scored(cli):
     [
         "run --langs en-fr --langs=en-de",
         "sweep --langs en-fr --langs en-de",
-        "score --seed 1 --seed 2",
-        "report latest -o a.md --out b.md",
+        "score --source a.en --source b.en",
         "corpus show --encoding utf-8 --encoding cp1252",
-        "human export latest --as csv --as xlsx",
+        "human import latest a.csv --judge ana --judge ben",
         "translate --system stm --system ltm",
     ],
 )
 def test_a_flag_with_two_values_is_refused(cli, words):
     result = cli(*words.split())
     assert (result.code, "takes one value" in result.err, result.err.count("\n")) == (2, True, 1)
+
+
+def test_a_flag_that_overrides_an_earlier_value_says_so(cli):
+    result = cli("list", "--format", "terminal", "--format", "json")
+    assert result.json and "the last counts" in result.err
 
 
 def test_a_flag_may_repeat_its_value(cli):

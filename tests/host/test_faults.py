@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from harness.store import files, rows
-from host_checks import is_gone, results_in, wait_until, without
+from host_checks import is_gone, results_in, wait_until
 
 TRIALS = int(os.environ.get("HARNESS_FAULTS", "4"))
 SYSTEMS = ["--systems", "upper,remote,relay,sharer,stm", "--metrics", "ser,chrf"]
@@ -39,7 +39,7 @@ def finish(cli, odd, folder, work_log):
     if (folder / "run.json").exists():
         result = cli("run", "--resume", folder, "--no-html")
     else:
-        result = cli(*without(odd, "--metrics"), *SYSTEMS, "--out", folder)
+        result = cli(*odd, *SYSTEMS, "--out", folder)
     assert result.code == 0, result.err
     assert not kept & set(work_log())
     assert not list(folder.rglob("*.part"))
@@ -49,10 +49,10 @@ def finish(cli, odd, folder, work_log):
 @pytest.mark.parametrize("victim", ["run", "worker"])
 def test_kill_9_at_any_moment_loses_nothing(cli, odd, launch, work_log, tmp_path, victim):
     start = time.monotonic()
-    assert launch(*without(odd, "--metrics"), *SYSTEMS, "--out", "clean").wait() == 0
+    assert launch(*odd, *SYSTEMS, "--out", "clean").wait() == 0
     seconds, draw = time.monotonic() - start, random.Random(victim)
     for trial in range(TRIALS):
-        process = launch(*without(odd, "--metrics"), *SYSTEMS, "--out", trial)
+        process = launch(*odd, *SYSTEMS, "--out", trial)
         time.sleep(seconds * (trial + draw.random()) / TRIALS)
         workers = psutil.Process(process.pid).children(recursive=True)
         if victim == "run":
@@ -77,12 +77,12 @@ def test_a_full_disk_at_any_write_loses_nothing(cli, odd, work_log, tmp_path, mo
         sync(descriptor)
 
     monkeypatch.setattr(files.os, "fsync", filling)
-    cli(*without(odd, "--metrics"), *SYSTEMS, "--out", "clean")
+    cli(*odd, *SYSTEMS, "--out", "clean")
     total, draw = len(writes), random.Random(0)
     for trial in range(TRIALS):
         writes.clear()
         room[0] = int(total * (trial + draw.random()) / TRIALS)
-        full = cli(*without(odd, "--metrics"), *SYSTEMS, "--out", trial)
+        full = cli(*odd, *SYSTEMS, "--out", trial)
         assert (full.code, "No space left" in full.err) == (2, True)
         assert (f"--resume {trial}" in full.err) == (tmp_path / f"{trial}/run.json").exists()
         room[0] = float("inf")

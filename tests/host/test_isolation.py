@@ -2,7 +2,7 @@
 
 import pytest
 
-from host_checks import is_gone, statuses, wait_until, without
+from host_checks import is_gone, statuses, wait_until
 
 GOOD = """
 from harness.api import System, hookimpl
@@ -42,7 +42,7 @@ def test_a_hang_is_ended_with_its_children(cli, odd, work_log):
 
 
 def test_a_metric_that_crashes_spares_the_others(cli, odd):
-    result = cli(*without(odd, "--metrics"), "--systems", "copy", "--metrics", "crashes,length,ser")
+    result = cli(*odd, "--systems", "copy", "--metrics", "crashes,length,ser")
     assert result.code == 1
     assert set(result.json["systems"]["copy"]["scores"]) == {"length", "ser"}
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from host_checks import results_in, statuses, without
+from host_checks import results_in, statuses
 
 
 def resume(cli, *flags):
@@ -36,7 +36,7 @@ def test_only_missing_segments_are_translated_again(
 
 
 def test_a_system_and_a_metric_are_added_without_redoing_the_rest(cli, odd, work_log, tmp_path):
-    cli(*without(odd, "--metrics"), "--systems", "upper,relay", "--metrics", "ser,length", "--out", "clean")
+    cli(*odd, "--systems", "upper,relay", "--metrics", "ser,length", "--out", "clean")
     cli(*odd, "--systems", "upper", "--out", "run")
     measured = (tmp_path / "run/statistics/ser/upper.npz").stat().st_mtime_ns
     work_log()
@@ -50,7 +50,7 @@ def test_changed_options_seed_or_corpus_are_refused_and_nothing_is_lost(cli, odd
     corpus = shutil.copytree(small_corpus, tmp_path / "own-en-fr")
     (tmp_path / "start.txt").write_text(">")
     cli(
-        *without(odd, "--corpus"),
+        *odd,
         "--corpus",
         corpus,
         "--systems",
@@ -83,7 +83,7 @@ def test_a_moved_run_takes_metrics_and_files_without_its_corpus(cli, odd, small_
     corpus = shutil.copytree(small_corpus, tmp_path / "own-en-fr")
     (tmp_path / "old.txt").write_text("un deux\n" * 80)
     cli(
-        *without(odd, "--corpus"),
+        *odd,
         "--corpus",
         corpus,
         "--systems",

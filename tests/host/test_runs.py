@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from harness import api
-from host_checks import results_in, statuses, without
+from host_checks import results_in, statuses
 
 OURS = ["copy", "fuzzy", "stm", "ltm", "marker", "edgar", "linked", "hybrid"]
 
@@ -77,9 +77,7 @@ def test_all_leaves_out_senders_and_skips_what_needs_training(cli, odd, small_co
     (tmp_path / "harness.toml").write_text(
         '[systems.relay]\nto = "remote"\n[systems.hangs]\nkind = "upper"\n'
     )
-    found = statuses(
-        cli(*without(odd, "--corpus"), "--corpus", "bare-en-fr", "--set", "slow.kind=upper").json
-    )
+    found = statuses(cli(*odd, "--corpus", "bare-en-fr", "--set", "slow.kind=upper").json)
     assert not {"remote", "relay", "deepl", "file"} & found.keys()
     assert (found["copy"], found["stm"], found["linked"]) == ("ok", "skipped", "skipped")
     assert not any(line.startswith("remote") for line in work_log())
@@ -107,7 +105,7 @@ def test_all_leaves_out_senders_and_skips_what_needs_training(cli, odd, small_co
     ],
 )
 def test_usage_is_refused_in_one_message_before_any_folder_is_made(cli, odd, tmp_path, flags, message):
-    result = cli(*(without(odd, "--metrics") if "--metrics" in flags else odd), *flags)
+    result = cli(*odd, *flags)
     assert (result.code, result.out) == (2, "")
     assert message in result.err
     assert len(result.err.splitlines()) == 1

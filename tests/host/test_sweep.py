@@ -3,7 +3,6 @@ from statistics import fmean
 import pytest
 
 from harness import api
-from host_checks import without
 
 
 @pytest.fixture
@@ -13,9 +12,7 @@ def sweep(odd):
 
 def test_a_sweep_covers_its_grid_and_agrees_with_single_runs(cli, sweep, small_corpus, tmp_path):
     flags = ["--systems", "fuzzy,upper", "--metrics", "chrf", "--vary", "upper.ending=!,?"]
-    results = cli(
-        *without(sweep, "--metrics"), *flags, "--both-directions", "--train-sizes", "100,all,9999"
-    ).json["results"]
+    results = cli(*sweep, *flags, "--both-directions", "--train-sizes", "100,all,9999").json["results"]
     found = {(row["corpus"], row["train"], row["system"]): row["scores"]["chrf"]["value"] for row in results}
     assert set(found) == {
         (corpus, size, system)
@@ -31,7 +28,7 @@ def test_a_sweep_covers_its_grid_and_agrees_with_single_runs(cli, sweep, small_c
 
 
 def test_folds_test_every_pair_once_and_never_train_on_it(cli, sweep, small_corpus, tmp_path):
-    bare = without(without(sweep, "--metrics"), "--format")
+    bare = sweep
     shown = cli(*bare, "--systems", "fuzzy", "--metrics", "chrf", "--folds", "3", "--format", "markdown").out
     reports = [api.open_run(folder) for folder in tmp_path.glob("sweep/*fold*")]
     corpus = api.load_corpus(small_corpus)
