@@ -26,24 +26,21 @@ class Part:
         kept_states: Sequence[str] = (),
         keep_lines: bool = False,
     ) -> None:
-        """`document` is for units that name none. With `keep_lines`, a line stays if any side of it has text."""
+        """`document` is for units that name none. With `keep_lines`, a line stays if either side has text,
+        and an empty further reference stays too, as it does in sacrebleu.
+        """
         self.skipped += units.skipped
-        self.machine_translated += sum(pair.origin == MACHINE for pair in units.pairs)
+        self.machine_translated += [pair.origin for pair in units.pairs].count(MACHINE)
         for pair in clean_pairs(units.pairs, units.file):
-            if (
-                pair.other_targets and not keep_lines
-            ):  # An empty line of a test file is a reference, as in sacrebleu.
-                first, *others = (
-                    filter(str.strip, pair.references) if any(map(str.strip, pair.references)) else [""]
-                )
+            if pair.other_targets and not keep_lines:
+                first, *others = [*filter(str.strip, pair.references)] or [""]
                 pair = replace(pair, target=first, other_targets=tuple(others))
-            reason = unusable_as(pair, kept_states) if pair.source.strip() else "empty"
-            if reason and not (keep_lines and (pair.source + pair.target).strip()):
-                self.skipped[reason] += 1
-            else:
-                self.pairs.append(
-                    replace(pair, document=document) if document and not pair.document else pair
-                )
+            if pair.state or not (pair.source.strip() and pair.target.strip()):
+                reason = unusable_as(pair, kept_states) if pair.source.strip() else "empty"
+                if reason and not (keep_lines and (pair.source + pair.target).strip()):
+                    self.skipped[reason] += 1
+                    continue
+            self.pairs.append(replace(pair, document=document) if document and not pair.document else pair)
 
     def describe_skipped(self) -> str:
         counts = sorted(self.skipped.items(), key=lambda item: (-item[1], item[0]))

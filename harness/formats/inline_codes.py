@@ -7,13 +7,14 @@ from dataclasses import replace
 from functools import lru_cache
 from html import escape, unescape
 from itertools import count
+from operator import add
 from typing import Any, NamedTuple
 
 from lxml import etree
 
 from harness.errors import HarnessError
 from harness.formats.cleaning import as_markup, tidy
-from harness.formats.xml_stream import Element, attribute, attributes, children, local_name
+from harness.formats.xml_stream import Element, all_text, attribute, attributes, children, local_name
 from harness.records import Pair
 
 _NAMES = {name: name for name in ("x", "bx", "ex", "ph", "bpt", "ept", "it")} | {
@@ -47,89 +48,115 @@ class Code(NamedTuple):
     """Of an `it`: `open` or `close`."""
 
 
-Pieces = Sequence[str | Code]
-
-
 def read_segments(
     source: Element | None, target: Element | None, originals: Mapping[str, str]
 ) -> tuple[str, str, str | None, str | None]:
     """Both sides as text, then as markup if they have codes. `originals` has the contents that lie elsewhere."""
     if source is not None and target is not None and not len(source) and not len(target):
         return source.text or "", target.text or "", None, None
+    tags: list[_Tag] = []
+    first = _texts(source, tags, originals)
+    split = len(tags)
+    second = _texts(target, tags, originals)
+    if not tags:
+        return first[0], second[0], None, None
+    codes = _codes(tuple(tags), split)
+    return (
+        _joined(first, codes.gaps[:split]),
+        _joined(second, codes.gaps[split:]),
+        _joined(list(map(as_markup, first)), codes.elements[:split]) if split else None,
+        _joined(list(map(as_markup, second)), codes.elements[split:]) if tags[split:] else None,
+    )
+
+
+_Tag = tuple[str, tuple[tuple[Any, Any], ...], str | None]
+"""A code as its file has it: its XLIFF 1.2 name, its attributes, and its content."""
+
+
+def _texts(
+    element: Element | None, tags: list[_Tag], originals: Mapping[str, str], depth: int = 0
+) -> list[str]:
+    """The text before, between and after the element's codes, which are added to `tags`."""
+    if element is None:
+        return [""]
+    if depth > _MAX_NESTING:
+        raise HarnessError(
+            f"{element.base}, line {element.sourceline}: inline tags nest more than {_MAX_NESTING} deep, "
+            "the limit; mend that segment"
+        )
+    texts = [element.text or ""]
+    for child in children(element):
+        name = local_name(child)
+        if name in _NAMES or name in _SPANS:
+            content = None if name in _SPANS else all_text(child)
+            if originals and not content:
+                content = originals.get(
+                    child.get("dataRef") or child.get("dataRefStart") or child.get("id", "")
+                )
+            tags.append((_NAMES.get(name, "g"), tuple(child.items()), content))
+            if name in _SPANS:
+                texts += _texts(child, tags, originals, depth + 1)
+                tags.append(("/g", (), None))
+            texts.append(child.tail or "")
+            continue
+        if name == "cp":
+            texts[-1] += " "  # XLIFF 2's stand-in for a control character.
+        elif child.get("mtype") != "x-sdl-deleted" and attribute(child, "tctype") != "del":
+            first, *others = _texts(child, tags, originals, depth + 1)
+            texts[-1:] = [texts[-1] + first, *others]
+        texts[-1] += child.tail or ""
+    return texts
+
+
+class _Codes(NamedTuple):
+    codes: list[Code]
+    gaps: list[str]
+    """What each leaves in the text: a space for a line break, which parts the words around it."""
+    elements: list[str]
+
+
+@lru_cache(maxsize=1024)
+def _codes(tags: tuple[_Tag, ...], in_source: int) -> _Codes:
+    """Of both sides. Most units of a memory have the same few, so this is seldom worked out."""
     numbers: dict[object, str] = {}
-    first, second = (_Segment(numbers, originals).read(side) for side in (source, target))
-    return _text(first), _text(second), _markup_if_coded(first), _markup_if_coded(second)
+    codes = [*_identified(tags[:in_source], numbers), *_identified(tags[in_source:], numbers)]
+    gaps = [
+        " " * bool(_BREAK_TYPE.fullmatch(code.type) or _BREAK_CODE.fullmatch(code.content)) for code in codes
+    ]
+    return _Codes(codes, gaps, list(map(_element, codes)))
 
 
-class _Segment:
-    """Reads one side. Codes with no id, as in TMX, get the same one on both sides through `numbers`."""
-
-    def __init__(self, numbers: dict[object, str], originals: Mapping[str, str]) -> None:
-        self.numbers, self.originals = numbers, originals
-        self.seen: dict[object, int] = {}
-        self.opened: dict[str | None, str] = {}
-
-    def read(self, element: Element | None, depth: int = 0) -> list[str | Code]:
-        if element is None:
-            return []
-        if depth > _MAX_NESTING:
-            raise HarnessError(
-                f"{element.base}, line {element.sourceline}: inline tags nest more than {_MAX_NESTING} deep, "
-                "the limit; mend that segment"
-            )
-        pieces: list[str | Code] = [element.text or ""]
-        for child in children(element):
-            name = local_name(child)
-            if name in _NAMES:
-                content = "".join(map(str, child.itertext())) if len(child) else child.text
-                pieces.append(self._code(_NAMES[name], dict(child.items()), content))
-            elif name in _SPANS:
-                code = self._code("g", dict(child.items()), None)
-                pieces += (code, *self.read(child, depth + 1), Code("/g", code.id))
-            elif name == "cp":
-                pieces.append(" ")  # XLIFF 2's stand-in for a control character.
-            elif child.get("mtype") != "x-sdl-deleted" and attribute(child, "tctype") != "del":
-                pieces += self.read(child, depth + 1)
-            pieces.append(child.tail or "")
-        return pieces
-
-    def _code(self, name: str, given: dict[Any, Any], content: str | None) -> Code:
-        get = given.get
-        original = self.originals.get(get("dataRef") or get("dataRefStart") or get("id", ""))
-        content = content or get("equiv-text") or original or get("equiv") or get("disp", "")
+def _identified(tags: Sequence[_Tag], numbers: dict[object, str]) -> Iterator[Code]:
+    """The codes of one side. Those with no id, as in TMX, get the same one on both sides through `numbers`."""
+    seen: Counter[object] = Counter()
+    opened: dict[str | None, str] = {}
+    spans: list[str] = []
+    for name, given, content in tags:
+        get = dict(given).get
+        content = content or get("equiv-text") or get("equiv") or get("disp") or ""
         link = get("i") or get("rid") or get("startRef") or get("id")
-        if name in _CLOSING and link in self.opened:
-            return Code(name, self.opened.pop(link), "", content)
-        own_id = get("id") or get("startRef")
-        if not own_id:
-            identity = (name, get("x") or content)
-            self.seen[identity] = times = self.seen.get(identity, 0) + 1
-            own_id = self.numbers.setdefault((identity, times), str(len(self.numbers) + 1))
-        if name in _OPENING:
-            self.opened[link] = own_id
+        if name == "/g" or (name in _CLOSING and link in opened):
+            yield Code(name, spans.pop() if name == "/g" else opened.pop(link), "", content)
+            continue
+        identity = (name, get("x") or content)
+        seen[identity] += 1
+        own_id = (
+            get("id")
+            or get("startRef")
+            or numbers.setdefault((identity, seen[identity]), str(len(numbers) + 1))
+        )
+        if name == "g":
+            spans.append(own_id)
+        elif name in _OPENING:
+            opened[link] = own_id
         position = "" if name != "it" else "close" if get("pos") in ("end", "close") else "open"
-        return Code(name, own_id, get("ctype") or get("subType") or get("type", ""), content, position)
+        yield Code(name, own_id, get("ctype") or get("subType") or get("type") or "", content, position)
 
 
-def _text(pieces: Pieces) -> str:
-    return "".join([piece if isinstance(piece, str) else _in_place_of(piece) for piece in pieces])
+def _joined(texts: list[str], between: list[str]) -> str:
+    return "".join(map(add, texts, between)) + texts[-1]
 
 
-@lru_cache(maxsize=1024)
-def _in_place_of(code: Code) -> str:
-    """A space for a line break, which parts the words around it."""
-    return " " if _BREAK_TYPE.fullmatch(code.type) or _BREAK_CODE.fullmatch(code.content) else ""
-
-
-def _markup_if_coded(pieces: Pieces) -> str | None:
-    return None if Code not in map(type, pieces) else _markup(pieces)
-
-
-def _markup(pieces: Pieces) -> str:
-    return "".join([as_markup(piece) if isinstance(piece, str) else _element(piece) for piece in pieces])
-
-
-@lru_cache(maxsize=1024)
 def _element(code: Code) -> str:
     if code.name == "/g":
         return "</g>"
@@ -143,34 +170,30 @@ def _element(code: Code) -> str:
     return f"{start}{attributes({'equiv-text': code.content})}{'>' if code.name == 'g' else '/>'}"
 
 
-def _pieces_of(markup: str | None, text: str) -> Pieces:
-    if markup is None:
-        return [text]
-    if "<" not in markup:  # It may then hold control characters, which XML cannot.
-        return [_unescaped(markup)]
-    return _Segment({}, {}).read(etree.fromstring(f"<seg>{markup}</seg>"))
-
-
-def _unescaped(markup: str) -> str:
-    return _ENTITY.sub(lambda found: unescape(found[0]), markup)
+def _parsed(markup: str | None, text: str) -> tuple[list[str], _Codes]:
+    """The texts around the codes, and the codes."""
+    tags: list[_Tag] = []
+    if markup is None or "<" not in markup:  # It may then hold control characters, which XML cannot.
+        return [as_written(markup, text)], _codes((), 0)
+    texts = _texts(etree.fromstring(f"<seg>{markup}</seg>"), tags, {})
+    return texts, _codes(tuple(tags), len(tags))
 
 
 def checked_markup(markup: str, text: str) -> str | None:
     """The markup in its usual form, if it is sound and is that of the text."""
     try:
-        pieces = _pieces_of(markup, text)
+        texts, codes = _parsed(markup, text)
     except (etree.XMLSyntaxError, ValueError):
         return None
-    return _markup(pieces) if tidy(_text(pieces)) == tidy(text) else None
+    is_its = tidy(_joined(texts, codes.gaps)) == tidy(text)
+    return _joined(list(map(as_markup, texts)), codes.elements) if is_its else None
 
 
 def as_written(markup: str | None, text: str) -> str:
     """For a format that has no codes: the text with its own line breaks and spacing, if it has no codes either."""
-    return text if markup is None or "<" in markup else _unescaped(markup)
-
-
-def as_xliff(markup: str | None, text: str) -> str:
-    return as_markup(text) if markup is None else _markup(_pieces_of(markup, text))
+    if markup is None or "<" in markup:
+        return text
+    return _ENTITY.sub(lambda found: unescape(found[0]), markup)
 
 
 def as_tmx(pair: Pair) -> list[str]:
@@ -221,7 +244,11 @@ def _numbered(pair: Pair, unused: Iterator[int]) -> Iterator[list[tuple[str | Co
         side: list[tuple[str | Code, int, bool]] = []
         seen: Counter[object] = Counter()
         opened: dict[str, list[int]] = {}
-        for piece in _pieces_of(markup, text):
+        texts, codes = _parsed(markup, text)
+        pieces: list[str | Code] = [texts[0]]
+        for code, after in zip(codes.codes, texts[1:], strict=True):
+            pieces += (code, after)
+        for piece in pieces:
             if isinstance(piece, str):
                 side.append((piece, 0, False))
             elif piece.name in _CLOSING and opened.get(piece.id):

@@ -6,7 +6,7 @@ from itertools import product
 from harness.formats.files import InputFile
 from harness.formats.language_tags import choose_languages, declared_tag
 from harness.formats.units import ReadOptions, Units, state_named
-from harness.formats.xml_stream import XML_LANG, Element, attribute, local_name, stream
+from harness.formats.xml_stream import XML_LANG, Element, all_text, attribute, local_name, stream
 from harness.records import Pair
 
 _STATUSES = frozenset({"administrativeStatus", "normativeAuthorization", "usageStatus", "status"})
@@ -53,4 +53,4 @@ def _terms(section: Element, entry: Element) -> Iterator[Term]:
             state = (
                 "forbidden" if is_forbidden else next((state_named(note.text or "") for note in notes), None)
             )
-            yield "".join(map(str, term.itertext())), state
+            yield all_text(term), state

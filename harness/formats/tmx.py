@@ -46,11 +46,11 @@ def read(file: InputFile, options: ReadOptions) -> list[Units]:
     units.languages = (languages.source, languages.target)
     for chosen, kin in zip((languages.source, languages.target), tags, strict=True):
         remark_on_varieties(file, chosen, kin & present)
-    dates = sortable_dates([pair.date or "" for pair in units.pairs])
-    units.pairs = [
-        pair if pair.date == (date or None) else replace(pair, date=date or None)
-        for pair, date in zip(units.pairs, dates, strict=True)
-    ]
+    written = [pair.date or "" for pair in units.pairs]
+    if (dates := sortable_dates(written)) != written:
+        units.pairs = [
+            replace(pair, date=date or None) for pair, date in zip(units.pairs, dates, strict=True)
+        ]
     return [units]
 
 
@@ -118,19 +118,15 @@ class _Reader:
         if source is None or target is None:
             self.units.skipped["in other languages" if source is None else "untranslated"] += 1
             return
-        texts = read_segments(self._segment(source), self._segment(target), {})
+        source_text, target_text, *markup = read_segments(self._segment(source), self._segment(target), {})
         is_machine = _latest(target, unit, b"changeid", b"creationid") == _MACHINE_AUTHOR
-        pair = Pair(
-            texts[0],
-            texts[1],
-            document=labels.pop("document", None) or None,
-            id=unit.get(b"tuid") or None,
-            date=_latest(target, unit, b"changedate", b"creationdate"),
-            context=labels.pop("context", None) or None,
-            origin=MACHINE if origin_named(labels.pop("origin", "")) or is_machine else None,
-            source_markup=texts[2],
-            target_markup=texts[3],
-        )
+        date = _latest(target, unit, b"changedate", b"creationdate")
+        document = context = None
+        if labels:
+            document, context = labels.pop("document", None) or None, labels.pop("context", None) or None
+            is_machine |= origin_named(labels.pop("origin", "")) is not None
+        known = (document, unit.get(b"tuid") or None, date, context, None, MACHINE if is_machine else None)
+        pair = Pair(source_text, target_text, (), *known, None, None, *markup)
         self.units.pairs.append(with_labels(pair, labels) if labels else pair)
 
     def _segment(self, variant: Element) -> Element:

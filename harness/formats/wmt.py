@@ -10,7 +10,7 @@ from harness.formats.files import InputFile
 from harness.formats.language_tags import declared_tag, guessed_tag
 from harness.formats.remarks import remark
 from harness.formats.units import ReadOptions, Units
-from harness.formats.xml_stream import local_name, stream
+from harness.formats.xml_stream import all_text, local_name, stream
 from harness.phrases import listed
 from harness.records import Pair
 
@@ -73,7 +73,7 @@ def _xml(file: InputFile, options: ReadOptions) -> _Dataset:
                     author = side.get("system") or side.get("translator", "") if kind != "src" else ""
                     for number, segment in enumerate(side.iter("{*}seg"), 1):
                         key = (document.get("id", ""), segment.get("id", str(number)))
-                        dataset.add(kind, author, key, "".join(map(str, segment.itertext())))
+                        dataset.add(kind, author, key, all_text(segment))
     return dataset
 
 

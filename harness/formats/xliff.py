@@ -8,7 +8,7 @@ from operator import attrgetter
 from harness.formats.cleaning import as_markup
 from harness.formats.dates import sortable_date, sortable_trados_date
 from harness.formats.files import InputFile
-from harness.formats.inline_codes import as_xliff, read_segments
+from harness.formats.inline_codes import read_segments
 from harness.formats.language_tags import declared_tag
 from harness.formats.plurals import by_message, forms_of, rule_in
 from harness.formats.units import (
@@ -258,9 +258,9 @@ def _trans_unit(pair: Pair, name: str) -> str:
     qualifier = "leveraged-mt" if pair.origin == MACHINE else None
     return (
         f'<trans-unit{attributes({"id": name, "resname": pair.context})} xml:space="preserve">\n'
-        f" <source>{as_xliff(pair.source_markup, pair.source)}</source>\n"
+        f" <source>{pair.source_markup or as_markup(pair.source)}</source>\n"
         f" <target{attributes({'state': state, 'state-qualifier': qualifier})}>"
-        f"{as_xliff(pair.target_markup, pair.target)}</target>\n"
+        f"{pair.target_markup or as_markup(pair.target)}</target>\n"
         + (contexts and f" <context-group>{contexts}</context-group>\n")
         + "</trans-unit>\n"
     )

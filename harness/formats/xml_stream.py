@@ -87,6 +87,10 @@ def _explain(file: InputFile, error: etree.XMLSyntaxError) -> str:
     return f"{file} is not well-formed XML ({reason}); {advice}"
 
 
+def all_text(element: Element) -> str:
+    return "".join(map(str, element.itertext())) if len(element) else element.text or ""
+
+
 def local_name(element: Element) -> str:
     return str(element.tag).rpartition("}")[2]
 
