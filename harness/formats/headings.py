@@ -19,7 +19,8 @@ _WORDS = {
     "target_markup": "targetmarkup",
     "plural_form": "pluralform",
     "plural_rule": "pluralrule",
-    "comment": "comment comments note notes remark remarks description kommentar commentaire comentario",
+    "comment": "comment comments note notes remark remarks reason feedback description "
+    "kommentar commentaire comentario",
     "context": "context msgctxt resname kontext contexte contexto",
     "state": "state status",
     "forbidden": "forbidden",
@@ -28,6 +29,7 @@ _WORDS = {
     "date": "date changedate creationdate timestamp created modified",
     "criterion": "criterion criteria dimension aspect metric kriterium critere criterio",
     "judge": "judge rater annotator evaluator assessor reviewer grader coder linguist participant worker username "
+    "user respondent ratedby judgedby emailaddress "
     "juge evaluateur annotateur bewerter gutachter juez evaluador anotador valutatore avaliador beoordelaar",
     "score": "score scores rating ratings grade points judgement judgment bewertung punkte puntuacion "
     "calificacion punteggio",
@@ -37,7 +39,7 @@ _WORDS = {
     "target": "target tgt trg msgstr cible ziel zieltext destino",
     "translation": "translation translations translated correction traduction ubersetzung traduccion "
     "traduzione traducao vertaling",
-    "system": "system sys engine model mtsystem mtengine systeme sistema moteur motor systeem",
+    "system": "system sys engine model llm mtsystem mtengine systeme sistema moteur motor systeem",
     "segment": "segment seg sentence sent line phrase satz zeile ligne frase segmento linea",
     "id": "id key tuid no nr n num number numero nummer index idx",
 }

@@ -1,6 +1,6 @@
 """The ratings of a run, and what must be known to interpret them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple, Self
@@ -50,7 +50,12 @@ class ImportedFile:
     sheets: tuple[str, ...]
     """Those that `--sheet` chose; none for the whole file."""
     judges: tuple[str, ...]
+    """By `name_key`."""
     warnings: tuple[str, ...]
+
+    def replaces(self, earlier: "ImportedFile") -> bool:
+        is_same_place = self.path == earlier.path and self.sheets in ((), earlier.sheets)
+        return is_same_place and (not earlier.judges or not set(self.judges).isdisjoint(earlier.judges))
 
 
 @dataclass(frozen=True)
@@ -107,9 +112,22 @@ class Judgements:
                 )
         return Judgements(self.study.joined(later.study), {**self.ratings, **later.ratings})
 
+    def after_import(self, later: "Judgements", files: Sequence[ImportedFile]) -> "Judgements":
+        """As `joined`. A file's warnings go when it comes again, or when all its judges' ratings do."""
+        joined = self.joined(later)
+        standing = set(map(name_key, {key.judge for key in self.ratings if key not in later.ratings}))
+        kept = [
+            old
+            for old in self.study.files
+            if not any(new.replaces(old) for new in files) and (not old.judges or standing & set(old.judges))
+        ]
+        after = replace(joined, study=replace(joined.study, files=(*kept, *files)))
+        is_unchanged = joined == self and set(after.study.warnings) == set(self.study.warnings)
+        return self if is_unchanged else after
+
     def pruned(self) -> Self:
         """Without the declarations that no rating needs any more."""
-        criteria, judges = {key.criterion for key in self.ratings}, set(self.judges.values())
+        criteria, judges = {key.criterion for key in self.ratings}, set(self.judges)
         study = replace(
             self.study,
             criteria={name: item for name, item in self.study.criteria.items() if name in criteria},

@@ -7,6 +7,18 @@ from typing import Literal
 from harness.plugins.base import option
 
 SIZE = 200
+COLUMN_ROLES = (
+    "segment",
+    "id",
+    "document",
+    "source",
+    "translation",
+    "system",
+    "judge",
+    "criterion",
+    "score",
+    "ignore",
+)
 
 
 @dataclass(frozen=True)
@@ -45,8 +57,8 @@ class ImportRequest:
     )
     column: tuple[str, ...] = option(
         (),
-        help="What a column holds: segment, id, source, translation, system, judge, criterion, score, ignore, or "
-        "a criterion's name for its scores. HEADER may also be a column's letter, @sheet, @file or @row. Repeatable.",
+        help=f"What a column holds: {', '.join(COLUMN_ROLES)}, or a criterion's name for its scores. HEADER may "
+        "also be a column's letter, @sheet, @file, @folder or @row. Repeatable.",
         metavar="ROLE=HEADER",
     )
     judge: str = option(
@@ -71,6 +83,9 @@ class ImportRequest:
     )
     lower_is_better: tuple[str, ...] = option(
         (), help="A criterion whose lowest score is the best. Repeatable.", metavar="CRITERION"
+    )
+    higher_is_better: tuple[str, ...] = option(
+        (), help="A criterion whose highest score is the best. Repeatable.", metavar="CRITERION"
     )
     sheet: tuple[str, ...] = option(
         (), help="Read only this sheet of a workbook. Repeatable.", metavar="NAME"

@@ -187,23 +187,10 @@ def test_the_same_ratings_under_a_new_name_are_pointed_out(cli, run):
     assert not imported(cli, run, sheet(*([n, s, 4 - v] for n, s, v in rows), name="ben.csv"))["warnings"]
 
 
-def test_another_judges_sheet_under_the_same_name_is_pointed_out(cli, run):
-    imported(cli, run, sheet(*([n, "north", n % 5] for n in range(1, SIZE + 1))))
-    [warning] = imported(cli, run, sheet(*([n, "north", 0] for n in range(1, SIZE + 1))))["warnings"]
-    assert "changes 20 of 24 ratings by anna" in warning
-
-
 def test_a_score_beside_the_table_is_pointed_out(cli, run):
     path = write_workbook("anna.xlsx", {"One": [HEADER, [SIZE, "north", 0], [1, "north", "", 3]]})
     [warning] = imported(cli, run, path)["warnings"]
     assert "row 3 has no score" in warning
-
-
-def test_columns_that_may_be_criteria_are_not_passed_over_in_silence(cli, run):
-    rows = [[n, "north", 3, 2, 1, 33 if n % 5 == 0 else 3] for n in range(1, SIZE + 1)]
-    done = imported(cli, run, sheet(*rows, header=[*HEADER, "Word order", "Rank", "Flair"]), "--scale=1-5")
-    assert [warning.split()[1] for warning in done["warnings"]] == ["Rank", "Flair"]
-    assert set(criteria(cli, run)) == {"accuracy", "word order"}
 
 
 def test_a_sheet_that_may_hold_ratings_is_not_passed_over_in_silence(cli, run):

@@ -134,8 +134,8 @@ def test_exact_matches_duplicates_and_copy_are_not_sent(cli, tmp_path):
 
 
 def test_sampling_by_band(cli, small_run):
-    flags = ["human", "export", small_run, "--judges=anna", "--size=12", "--format=json"]
-    assert cli(*flags, "--by-band", "--out=a").json["segments"] == 12
+    flags = ["human", "export", small_run, "--judges=anna", "--format=json"]
+    assert cli(*flags, "--by-band", "--size=12", "--out=a").json["segments"] == 12
     assert 0 < cli(*flags, "--band=75-84", "--size=80", "--out=b").json["segments"] < 40
     assert cli(*flags, "--band=80%", "--size=80", "--out=b").code == 0
     assert "75-84" in cli(*flags, "--band=70-80", "--out=c").err

@@ -1,112 +1,88 @@
 """What a sheet is read against: the run, the ratings so far, and the user's flags."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from difflib import get_close_matches
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import cache
 
 from harness.errors import HarnessError, unknown_name
+from harness.formats.headings import role_of, squashed
+from harness.formats.remarks import remark
 from harness.human.cell_text import EMPTY_OUTPUT, comparable
-from harness.human.criteria import folded_name, name_key, parse_scales
-from harness.human.importing.words.heading_parser import HeadingParser
-from harness.human.importing.words.score_parser import ScoreParser
-from harness.human.importing.words.system_names import SystemNames
+from harness.human.criteria import folded_name, name_key, parse_scales, scale_flag
+from harness.human.importing.scores import ScoreParser
+from harness.human.importing.system_names import SystemNames
+from harness.human.importing.words import LabelParser
 from harness.human.judgements import Judgements
+from harness.human.key import sent_rows
 from harness.human.outputs import Outputs
-from harness.human.requests import ImportRequest
+from harness.human.requests import COLUMN_ROLES, ImportRequest
 from harness.store.run import Run
 
-FLAG_ROLES = ("segment", "id", "source", "translation", "system", "judge", "criterion", "score", "ignore")
-_MISTYPED = 0.85
-"""A name so like that of a role is a slip, and not a criterion."""
-_ROLE_ALIASES = {
-    "line": "segment",
-    **dict.fromkeys(("output", "hypothesis", "target"), "translation"),
-    **dict.fromkeys(("rater", "annotator"), "judge"),
-    "rating": "score",
-    **dict.fromkeys(("reference", "comment"), "ignore"),
-}
+_SYNONYMS = {"output": "translation", "target": "translation", "reference": "ignore", "comment": "ignore"}
 
 
 class Context:
     def __init__(self, run: Run, stored: Judgements, request: ImportRequest) -> None:
         self.run, self.stored, self.request = run, stored, request
-        self.outputs = Outputs(run, stored.study.references)
-        self.segments = SegmentIndex(self.outputs)
+        self.outputs = outputs = Outputs(run, stored.study.references)
+        self.with_id = _finder(lambda: ([segment.id] for segment in run.segments))
+        self.with_source = _finder(lambda: ([segment.source] for segment in run.segments))
+        self.with_reference = _finder(lambda: (segment.references for segment in run.segments))
+        self.with_output = _finder(lambda: zip(*map(outputs.texts, outputs.systems), strict=True))
+        self.sent = sent_rows(run)
         self.scales = parse_scales(request.scale)
-        self.column_flags = list(map(_parse_column, request.column))
-        """Pairs of a role, or a criterion's name, and a heading."""
         self.scores = ScoreParser(request.label)
-        self.systems = SystemNames(self.outputs, request.system)
-        criteria = [*self.scales, folded_name(request.criterion), *stored.study.criteria]
-        self.headings = HeadingParser(self.systems, filter(None, criteria))
-        self.warnings: list[str] = []
-
-    def warn(self, message: str) -> None:
-        self.warnings.append(message)
+        self.systems = SystemNames(outputs, request.system)
+        self.directions = dict.fromkeys(map(folded_name, request.lower_is_better), True)
+        """Whether lower is better, for the criteria that a flag names."""
+        for name in map(folded_name, request.higher_is_better):
+            if self.directions.setdefault(name, False):
+                raise HarnessError(f"--lower-is-better and --higher-is-better both name {name}; give one")
+        criteria = [*self.scales, folded_name(request.criterion), *self.directions, *stored.study.criteria]
+        self.labels = LabelParser(self.systems, criteria)
+        self.column_flags = list(map(self._parse_column, request.column))
+        """Pairs of a role, or a criterion's name, and a heading."""
+        self.labels.declared |= {
+            squashed(role): role for role, _ in self.column_flags if role not in COLUMN_ROLES
+        }
 
     def is_known_judge(self, name: str) -> bool:
         return name_key(name) in self.stored.judges
 
+    def remark_on_first(self, text: str, *, is_first: bool) -> None:
+        """A warning about a new judge or criterion still holds when the same file comes again."""
+        if is_first or text in self.stored.study.warnings:
+            remark(text)
 
-class SegmentIndex:
-    """Finds the test segments that a cell may stand for."""
-
-    def __init__(self, outputs: Outputs) -> None:
-        self._outputs, self._segments = outputs, outputs.run.segments
-
-    def with_id(self, cell: str) -> list[int]:
-        return self._by_id.get(cell.casefold(), [])
-
-    def with_source(self, cell: str) -> list[int]:
-        """Those with this source, or failing that, with it in another letter case."""
-        text = comparable(cell)
-        alike = self._by_source.get(text.casefold(), [])
-        return [index for index in alike if self._sources[index] == text] or alike
-
-    def with_output(self, cell: str) -> list[int]:
-        return self._by_output.get(comparable(cell), [])
-
-    def with_reference(self, cell: str) -> list[int]:
-        return self._by_reference.get(comparable(cell), [])
-
-    @cached_property
-    def _by_id(self) -> dict[str, list[int]]:
-        return _places([(segment.id or "").strip().casefold()] for segment in self._segments)
-
-    @cached_property
-    def _sources(self) -> list[str]:
-        return [comparable(segment.source) if segment.source else "" for segment in self._segments]
-
-    @cached_property
-    def _by_source(self) -> dict[str, list[int]]:
-        return _places([source.casefold()] for source in self._sources)
-
-    @cached_property
-    def _by_output(self) -> dict[str, list[int]]:
-        by_segment = zip(*map(self._outputs.texts, self._outputs.systems), strict=True)
-        return _places(set(map(comparable, set(texts))) - {EMPTY_OUTPUT} for texts in by_segment)
-
-    @cached_property
-    def _by_reference(self) -> dict[str, list[int]]:
-        return _places(set(map(comparable, segment.references)) for segment in self._segments)
+    def _parse_column(self, flag: str) -> tuple[str, str]:
+        role, _, heading = flag.partition("=")
+        role, heading, usual = folded_name(role), heading.strip(), role_of(role) or ""
+        if not role or not heading:
+            raise HarnessError(
+                f"--column {flag}: write ROLE=HEADER, where ROLE is {', '.join(COLUMN_ROLES)} or a criterion"
+            )
+        if role in {*COLUMN_ROLES, *(row.task.criterion.name for row in self.sent.values())}:
+            return role, heading
+        if known := self.labels.criterion(role) or (usual if usual in COLUMN_ROLES else _SYNONYMS.get(usual)):
+            return known, heading
+        error = unknown_name("role of a column", role, COLUMN_ROLES)
+        raise HarnessError(f"{error} If it is a criterion, declare it with {scale_flag(role)}.")
 
 
-def _places(keys_by_segment: Iterable[Iterable[str]]) -> dict[str, list[int]]:
-    found = defaultdict(list)
-    for index, keys in enumerate(keys_by_segment):
-        for key in filter(None, keys):
-            found[key].append(index)
-    return found
+def _finder(texts_by_segment: Callable[[], Iterable[Iterable[str | None]]]) -> Callable[[str], list[int]]:
+    """A function from a cell to the segments that have its text, or failing that, have it in another case."""
 
+    @cache
+    def places() -> dict[str, list[tuple[int, str]]]:
+        found = defaultdict(list)
+        for index, texts in enumerate(texts_by_segment()):
+            for text in {comparable(text) for text in set(texts) if text} - {EMPTY_OUTPUT}:
+                found[text.casefold()].append((index, text))
+        return found
 
-def _parse_column(flag: str) -> tuple[str, str]:
-    role, _, heading = flag.partition("=")
-    if not role.strip() or not heading.strip():
-        raise HarnessError(
-            f"--column {flag}: write ROLE=HEADER, where ROLE is {', '.join(FLAG_ROLES)} or a criterion"
-        )
-    role = _ROLE_ALIASES.get(folded_name(role), folded_name(role))
-    if role not in FLAG_ROLES and get_close_matches(role, FLAG_ROLES, cutoff=_MISTYPED):
-        raise unknown_name("role of a column", role, FLAG_ROLES)
-    return role, heading.strip()
+    @cache
+    def find(cell: str) -> list[int]:
+        alike = places().get((wanted := comparable(cell)).casefold(), [])
+        return [index for index, text in alike if text == wanted] or [index for index, _ in alike]
+
+    return find

@@ -10,7 +10,7 @@ from harness.human.carrying import Carried
 from harness.human.criteria import Criterion, scale_text
 from harness.human.exporting.export import Export
 from harness.human.importing.importer import Import
-from harness.human.importing.ratings.score_cells import Reading
+from harness.human.importing.readings import Reading
 from harness.human.judgements import Rating, RatingKey
 from harness.human.reporting.progress import sheet_progress
 from harness.human.reporting.sections import progress_table
@@ -116,8 +116,8 @@ def _changes_table(replaced: Sequence[_Changed]) -> Table:
 def _sheet_dict(reading: Reading, criteria: Mapping[str, Criterion]) -> dict[str, Any]:
     scales = ", ".join(f"{name} {scale_text(criteria[name].scale)}" for name in reading.criteria)
     return {
-        "file": str(reading.origin.path),
-        "sheet": reading.origin.sheet,
+        "file": str(reading.table.sheet.file.path),
+        "sheet": reading.table.sheet.name,
         "scores": len(reading.cells),
         "judges": sorted({cell.judge for cell in reading.cells}),
         "understood": {what: how for what, how in (reading.understood | {"scale": scales}).items() if how},
@@ -132,7 +132,7 @@ def import_receipt(done: Import) -> Receipt:
     shown: set[object] = {()}
     for reading, sheet in zip(done.readings, sheets, strict=True):
         by = f" by {listed(sheet['judges'])}" if sheet["judges"] else ""
-        title = f"{reading.origin}: {counted(sheet['scores'], 'score')}{by}"
+        title = f"{reading.table.sheet}: {counted(sheet['scores'], 'score')}{by}"
         left_out = [("left out", f"{what}: {count:,}") for what, count in reading.left_out.items()]
         rows = (*sheet["understood"].items(), *left_out)
         blocks.append(title if rows in shown else _table(title, "What, Understood as", rows))

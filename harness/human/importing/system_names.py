@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import PureWindowsPath
 
-from harness.human.importing.words.vocabulary import REFERENCES, squashed
+from harness.formats.headings import ROLES, squashed
 from harness.human.outputs import Outputs
 
+REFERENCES = {word for word, role in ROLES.items() if role == "reference"}
+REFERENCES |= {"human", "gold", "humantranslation", "referencetranslation"}
 _REFERENCE_PART = re.compile(r"(?:^|\.)((?i:ref(?:erence)?)[._ -]?([A-Za-z]|\d)?)(?=\.|$)")
 """As in `news.ref.A.en` and `refB`. The second group tells one reference from another."""
 _MOST_PARTS = 12

@@ -1,16 +1,24 @@
-"""The scale of each criterion in an import, and whether the scores bear it out."""
+"""The scale and direction of each criterion in an import, and whether the scores bear them out."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from harness.errors import HarnessError, unknown_name
+from harness.formats.headings import squashed
+from harness.formats.remarks import remark
 from harness.human.criteria import STANDARD, Criterion, Scale, folded_name, on_scale, scale_flag, scale_text
 from harness.human.importing.context import Context
-from harness.human.importing.ratings.score_cells import Fault, Reading
-from harness.human.importing.words.heading_parser import stated_scales
-from harness.human.importing.words.score_parser import UnreadableError, parse_number
+from harness.human.importing.readings import Fault, Reading
+from harness.human.importing.scores import UnreadableError, parse_number
+from harness.human.importing.words import QUALITIES, has_errors, keys_of, stated_scales
+from harness.text import shell_word
 
+_LOW_IS_BEST = re.compile(
+    r"\b[01] ?(?:[=:(]|is) ?(?:the )?(?:best|perfect|excellent)|\blower is better", re.IGNORECASE
+)
+_FEWEST_RANKINGS = 5
 _FEW_OUTSIDE = 3
 _FEW_OUTSIDE_SHARE = 0.2
 """Up to either, scores off the scale are taken for slips."""
@@ -24,13 +32,14 @@ def settle_criteria(readings: Sequence[Reading], context: Context) -> dict[str, 
         for name in reading.criteria:
             scale, stored = _scale(name, reading, context), context.stored.study.criteria.get(name)
             criterion = stored if stored and stored.scale == scale else on_scale(name, scale)
+            criterion = replace(criterion, lower_is_better=bool(stored and stored.lower_is_better))
             if criteria.setdefault(name, criterion).scale != scale:
                 raise HarnessError(
-                    f"{reading.origin} rates {name} on {scale_text(scale)}, but an earlier sheet on "
+                    f"{reading.table.sheet} rates {name} on {scale_text(scale)}, but an earlier sheet on "
                     f"{scale_text(criteria[name].scale)}; one criterion needs one scale"
                 )
     for name in sorted(context.scales.keys() - {"", *criteria}):
-        context.warn(f"--scale names {name}, which no sheet rates")
+        remark(f"--scale names {name}, which no sheet rates")
     return _with_declarations(criteria, context)
 
 
@@ -39,7 +48,7 @@ def _scale(name: str, reading: Reading, context: Context) -> Scale:
     if stated and declared and declared != stated and (reading.samples or name not in context.scales):
         remedy = "it was exported so" if reading.samples else f"say which with {scale_flag(name)}"
         raise HarnessError(
-            f"{reading.origin} says that {name} is on {scale_text(stated)}, but --scale says "
+            f"{reading.table.sheet} says that {name} is on {scale_text(stated)}, but --scale says "
             f"{scale_text(declared)}; {remedy}, or leave out --scale"
         )
     known = context.stored.study.criteria.get(name) or STANDARD.get(name)
@@ -48,7 +57,7 @@ def _scale(name: str, reading: Reading, context: Context) -> Scale:
     numbers = _numbers(name, reading, context)
     seen = f" (its scores run from {min(numbers):g} to {max(numbers):g})" if numbers else ""
     raise HarnessError(
-        f"{reading.origin}: the scale of {name} is not known{seen}; declare it with --scale LOW-HIGH for all "
+        f"{reading.table.sheet}: the scale of {name} is not known{seen}; declare it with --scale LOW-HIGH for all "
         f"criteria, or {scale_flag(name)}"
     )
 
@@ -67,8 +76,8 @@ def _with_declarations(criteria: dict[str, Criterion], context: Context) -> dict
             raise unknown_name("criterion", name, criteria)
         return criteria[name]
 
-    for name in map(folded_name, context.request.lower_is_better):
-        criteria[name] = replace(named(name), lower_is_better=True)
+    for name, is_lower in context.directions.items():
+        criteria[name] = replace(named(name), lower_is_better=is_lower)
     for flag in context.request.acceptable:
         name, _, text = map(folded_name, flag.rpartition("="))
         threshold = parse_number(text)
@@ -90,14 +99,15 @@ def scale_doubts(reading: Reading, criteria: Mapping[str, Criterion], context: C
         criterion, assumed = criteria[name], criteria[name].scale
         if other := _other_scale(criterion, numbers, " ".join(reading.table.title).lower()):
             yield (
-                f"{reading.origin}: the {name} scores run from {min(numbers):g} to {max(numbers):g}, and may be on "
-                f"{scale_text(other)} rather than {scale_text(assumed)}; say which with "
+                f"{reading.table.sheet}: the {name} scores run from {min(numbers):g} to {max(numbers):g}, and "
+                f"may be on {scale_text(other)} rather than {scale_text(assumed)}; say which with "
                 f"{scale_flag(name, other)} or {scale_flag(name, assumed)}"
             )
-        elif min(numbers) > criterion.low and name not in context.stored.study.criteria:
-            context.warn(
-                f"{reading.origin}: {name} was read on its usual scale, {scale_text(assumed)}, though no score is "
-                f"{criterion.low:g}; if the judges used another, import again with {scale_flag(name)}"
+        elif min(numbers) > criterion.low and name in STANDARD:
+            context.remark_on_first(
+                f"{reading.table.sheet}: {name} was read on its usual scale, {scale_text(assumed)}, though no score is "
+                f"{criterion.low:g}; if the judges used another, import again with {scale_flag(name)}",
+                is_first=name not in context.stored.study.criteria,
             )
 
 
@@ -113,18 +123,60 @@ def _other_scale(criterion: Criterion, numbers: Counter[float], title: str) -> S
     return None if criterion.scale in titled else next(fitting, None)
 
 
-def without_bad_rows(reading: Reading, criteria: Mapping[str, Criterion], context: Context) -> Reading:
-    """With a fault for each cell that is no score on its scale, and no cell of a row that has any fault."""
+def check_scores(reading: Reading, criteria: Mapping[str, Criterion], context: Context) -> None:
+    """Add a fault for each cell that is no score on its scale, and keep no cell of a row that has any fault."""
     causes = {}
     for text, name in {(cell.text, cell.criterion) for cell in reading.cells}:
         try:
             context.scores.score(text, criteria[name])
         except UnreadableError as error:
             causes[text, name] = str(error)
-    faults = reading.faults + [
+    reading.faults += [
         Fault(cell.row, cause, cell.column)
         for cell in reading.cells
         if (cause := causes.get((cell.text, cell.criterion)))
     ]
-    bad_rows = {fault.row for fault in faults}
-    return replace(reading, cells=[cell for cell in reading.cells if cell.row not in bad_rows], faults=faults)
+    bad_rows = {fault.row for fault in reading.faults}
+    reading.cells = [cell for cell in reading.cells if cell.row not in bad_rows]
+
+
+def check_directions(
+    readings: Sequence[Reading], criteria: Mapping[str, Criterion], context: Context
+) -> None:
+    """Ask which way is better where the scores may be ranks or errors, and say so where nothing shows it."""
+    for reading in (reading for reading in readings if not reading.samples):
+        table = reading.table
+        for name, column in dict.fromkeys((cell.criterion, cell.column) for cell in reading.cells):
+            if name in context.directions or criteria[name].lower_is_better:
+                continue
+            is_first, heading = name not in context.stored.study.criteria, table.headings[column]
+            texts = [name, context.labels.parse(heading).rest]
+            if name == "score":
+                texts += [table.sheet.name, reading.path.stem, *table.title]
+            flags = f"--lower-is-better {shell_word(name)} or --higher-is-better {shell_word(name)}"
+            is_quality = squashed(name) in QUALITIES or keys_of(name) & QUALITIES
+            if is_first and (
+                any(map(has_errors, texts))
+                or any(map(_LOW_IS_BEST.search, [heading, *table.title]))
+                or (not is_quality and _are_ranks(reading, criteria[name], context))
+            ):
+                raise HarnessError(
+                    f"{table.sheet}: {table.names[column]} may hold ranks or errors, of which the lowest is the "
+                    f"best; say which way is better with {flags}"
+                )
+            if not is_quality and name != "score":
+                context.remark_on_first(
+                    f"{name} was read as higher is better; to settle it, import again with {flags}",
+                    is_first=is_first,
+                )
+
+
+def _are_ranks(reading: Reading, criterion: Criterion, context: Context) -> bool:
+    """Whether the outputs of each segment have each point of a scale from 1 once."""
+    if criterion.low != 1 or criterion.high > len(context.outputs.systems) + 1:
+        return False
+    groups = defaultdict(list)
+    for cell in (cell for cell in reading.cells if cell.criterion == criterion.name):
+        groups[cell.judge, cell.segment].append(context.scores.number(cell.text) or 0)
+    rankings = sum(sorted(scores) == list(criterion.points) for scores in groups.values())
+    return rankings >= max(_FEWEST_RANKINGS, len(groups) / 2)

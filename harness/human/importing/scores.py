@@ -1,4 +1,4 @@
-"""A score, however it was typed."""
+"""A score or a segment's number, however it was typed."""
 
 import re
 from collections.abc import Iterable
@@ -17,6 +17,9 @@ _SCORE = re.compile(
     rf"(?P<score>{_NUMBER})(?: ?(?:/|out of|of) ?(?P<top>\d{{1,9}})| ?(?P<percent>%)|[ :=–—.)(\[-]+{_LABEL})?"
 )
 _LABEL_FIRST = re.compile(rf"{_LABEL}?(?:[(\[]|[:=] ?| [-–] )(?P<score>{_NUMBER})[)\]]?")
+_SEGMENT_NUMBER = re.compile(
+    r"(?i:#|q|s|seg|segment|sent|sentence|line|item)?[ _.#-]?(?:(\d{1,3}(?:[,.\s]\d{3}){1,2})|(\d{1,9})(?:[.,]0{0,2})?)"
+)
 
 
 class UnreadableError(Exception):
@@ -29,6 +32,12 @@ def _tidy(cell: str) -> str:
 
 def parse_number(text: str) -> float | None:
     return float(text.replace(",", ".")) + 0.0 if re.fullmatch(_NUMBER, text) else None
+
+
+def segment_number(cell: str) -> int | None:
+    """Such as `12`, `12.0`, `seg-12` or `1,200`."""
+    found = _SEGMENT_NUMBER.fullmatch(cell.strip())
+    return int(re.sub(r"\D", "", found[1] or found[2])) if found else None
 
 
 class ScoreParser:

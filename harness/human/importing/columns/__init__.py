@@ -1,1 +1,0 @@
-"""The second step of an import: what each column holds, in a table that harness did not export."""

@@ -1,1 +1,0 @@
-"""The third step of an import: from the rows of a table to ratings."""

@@ -1,0 +1,158 @@
+"""The tables on a sheet that harness did not export: under any title, with a header of one or two rows, or none."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise, zip_longest
+
+from harness.errors import HarnessError
+from harness.formats.headings import role_of, squashed
+from harness.formats.tables import Row, Sheet, Table, padded, possible_headers
+from harness.human.importing.appraise import appraise_table
+from harness.human.importing.context import Context
+from harness.human.importing.scores import parse_number
+from harness.human.importing.words import is_part, is_summary
+
+_LONGEST_HEADING = 120
+_NAMING_ROLES = ("segment", "id", "source", "system", "judge", "criterion", "document")
+_ROLE_WEIGHT = 3
+"""What a heading that names a role counts for, beside one that names a system, judge or criterion."""
+
+
+def tables_on(sheet: Sheet, rows: list[Row], context: Context) -> list[Table]:
+    rows = _unwrapped(rows)
+    if table := appraise_table(sheet, rows):
+        tables = [table]
+    elif (place := _header_place(rows, context)) is None:
+        tables = [Table.under(sheet, rows, None)]
+    else:
+        tables = list(_blocks(sheet, rows, *_header_span(rows, place, context)))
+    return [_with_implied_columns(table, context) for table in tables]
+
+
+def _unwrapped(rows: list[Row]) -> list[Row]:
+    """A spreadsheet that misreads a CSV file puts whole rows into single cells, and then saves them so."""
+    width = next((len(cells) for _, cells in rows if len(cells) > 2), None)
+
+    def split(cell: str) -> list[str]:
+        line = " ".join(cell.splitlines())[: csv.field_size_limit()]
+        for separator in ",;\t":
+            cells = next(csv.reader([line], delimiter=separator))
+            if len(cells) == width or (width is None and len(cells) > 2):
+                return list(map(str.strip, cells))
+        return [cell]
+
+    return [(row[0], split(row[1][0])) if len(row[1]) == 1 else row for row in rows]
+
+
+def _header_place(rows: list[Row], context: Context) -> int | None:
+    """The row that is most like a header; if no heading is known, the first full row, if it is all words."""
+    top = {place: rows[place][1] for place in possible_headers(rows)}
+    width = sorted(map(len, top.values()))[len(top) // 2] if top else 0
+    likeness = {place: _likeness(cells, context) for place, cells in top.items() if len(cells) * 2 > width}
+    if (most := max(likeness.values(), default=0)) >= _ROLE_WEIGHT:
+        # `System, stm` in a title is as like a header as `Segment, Accuracy`, but has no scores under it.
+        likest = [place for place in likeness if likeness[place] == most]
+        return next((at for at in likest if _has_scores(top.get(at + 1, ()), context)), likest[0])
+    first = next((place for place in likeness if len(top[place]) >= width), None)
+    return None if first is None or _has_scores(top[first], context) else first
+
+
+def _likeness(cells: Sequence[str], context: Context) -> int:
+    flagged = {squashed(heading) for _, heading in context.column_flags if len(heading) > 2}
+    short = [cell for cell in cells if 0 < len(cell) <= _LONGEST_HEADING]
+    roles = sum(role_of(cell) is not None or squashed(cell) in flagged for cell in short)
+    numbers = [number for number in map(parse_number, short) if number is not None]
+    is_series = len(numbers) > 2 and all(abs(a - b) == 1 for a, b in pairwise(numbers))
+    # `Judge:` is a label in a title. A row of data may name a system, a judge and a criterion, but has numbers.
+    if 0 < sum(cell.endswith(":") for cell in short) < len(short) or (numbers and not roles):
+        return 0
+    telling = sum(context.labels.parse(cell).is_telling for cell in short if not role_of(cell))
+    return _ROLE_WEIGHT * roles + telling - (0 if is_series else len(numbers))
+
+
+def _has_scores(cells: Sequence[str], context: Context) -> bool:
+    return any(map(context.scores.is_score, cells))
+
+
+def _header_span(rows: list[Row], place: int, context: Context) -> tuple[int, int]:
+    """The places of the header's first row and of the row after its last."""
+    header = rows[place][1]
+    # The row below is data unless it has no scores, and either names a role or leaves the first heading alone.
+    for _, below in rows[place + 1 : place + 2]:
+        first = next(column for column, cell in enumerate(header) if cell)
+        is_header = "".join(below[first : first + 1]) in ("", header[first]) or role_of(below[0])
+        if is_header and _spans(header, below) and not _has_scores(below, context):
+            return place, place + 2
+    # The row above is a title unless the headings need it to differ, or it names systems, judges or criteria.
+    for _, above in rows[:place][-1:]:
+        headings, groups = list(filter(None, header)), map(context.labels.parse, filter(None, above))
+        is_known = not above[0] and all(group.is_telling and not group.rest for group in groups)
+        is_needed = len(set(headings)) < len(headings)
+        if (is_known or is_needed) and _spans(above, header) and not _has_scores(above, context):
+            return place - 1, place + 1
+    return place, place + 1
+
+
+def _spans(upper: list[str], lower: list[str]) -> bool:
+    """Whether some cell of the upper row stands over several of the lower."""
+    pairs = list(zip_longest(upper, lower, fillvalue=""))
+    start = next((place for place, (above, _) in enumerate(pairs) if above and place), len(pairs))
+    return any(below and (not above or upper.count(above) > 1) for above, below in pairs[start:])
+
+
+def _joined(upper: list[str], lower: list[str]) -> list[str]:
+    headings, group = [], ""
+    for above, below in zip_longest(upper, lower, fillvalue=""):
+        group = above or group
+        stands_alone = below == group or role_of(below) in _NAMING_ROLES
+        headings.append(above if not below else below if stands_alone else f"{group} {below}".strip())
+    return headings
+
+
+def _blocks(sheet: Sheet, rows: list[Row], first: int, end: int) -> Iterator[Table]:
+    """One table, unless the header in `rows[first:end]` comes again under another title."""
+    header = [cells for _, cells in rows[first:end]]
+    headings = _joined(*header) if len(header) > 1 else header[0]
+    shapes = [[parse_number(cell) is None for cell in cells] for _, cells in rows[: end + 1]]
+    for (number, cells), shape in zip(rows[:first], shapes, strict=False):
+        if (
+            shape == shapes[-1]
+            and len(shape) > 2
+            and not all(shape)
+            and not (is_summary(cells) or role_of(cells[0]))
+        ):
+            raise HarnessError(f"{sheet}, row {number} is above the header; move the header to the top")
+    later = []
+    for at in (at for at in range(end + 1, len(rows) - len(header)) if rows[at][1] == header[0]):
+        start = at
+        while start > end and _is_title(rows[start - 1][1]):
+            start -= 1
+        later += [(start, at)] * (start < at)
+    for (start, at), (stop, _) in pairwise([(0, first), *later, (len(rows), 0)]):
+        # A later title takes the place of as many lines at the end of the first.
+        lines = rows[: max(first - (at - start), 0)] + rows[start:at]
+        title = tuple(" ".join(filter(None, cells)) for _, cells in lines)
+        body = padded((row for row in rows[at:stop] if row[1] not in header), len(headings))
+        yield Table(sheet, headings, body, title, rows[at + len(header) - 1][0])
+
+
+def _is_title(cells: Sequence[str]) -> bool:
+    """Such as `Anna`, or `System:` with a name beside it. `Page 2` only goes on with the same table."""
+    return not is_part(cells[0]) and (len(cells) == 1 or cells[0].endswith(":"))
+
+
+def _with_implied_columns(table: Table, context: Context) -> Table:
+    """With a real column for each of `@sheet`, `@file`, `@folder` and `@row` that a flag names."""
+    path, stem = table.sheet.file.path, table.sheet.file.name.stem
+    names = {"@sheet": table.sheet.name or stem, "@file": stem, "@folder": path.resolve().parent.name}
+    flagged = {heading.lower() for _, heading in context.column_flags}
+    added = [heading for heading in [*names, "@row"] if heading in flagged]
+    if not added or not table.rows:
+        return table
+    width, above = len(table.headings), table.header_row or table.rows[0][0] - 1
+    rows = [
+        (row, [*cells[:width], *(names.get(name, str(row - above)) for name in added), *cells[width:]])
+        for row, cells in table.rows
+    ]
+    return replace(table, headings=table.headings + added, rows=rows)

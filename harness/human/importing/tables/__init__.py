@@ -1,1 +1,0 @@
-"""The first step of an import: from files to tables with headings."""

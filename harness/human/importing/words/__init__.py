@@ -1,1 +1,0 @@
-"""What one cell or name says, with no regard to the table around it."""

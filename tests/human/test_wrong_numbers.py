@@ -1,0 +1,270 @@
+"""An import that exits 0 has read every score, the right way up and under the right judge, or says what it left."""
+
+import json
+import random
+from itertools import product
+from pathlib import Path
+
+import pytest
+
+from harness.human.store import Store
+from harness.store.run import Run
+from human.study import (
+    OUTPUTS,
+    SIZE,
+    SOURCES,
+    SYSTEMS,
+    criteria,
+    imported,
+    refused,
+    write_csv,
+    write_workbook,
+)
+
+ITEMS = list(product(range(1, SIZE + 1), SYSTEMS))
+
+
+def sheet(*headings, cells=lambda n, place: [1 + (n + place) % 5], name="anna.csv", title=(), items=ITEMS):
+    """Each item's `cells` are repeated to fill the headings."""
+    Path(name).parent.mkdir(exist_ok=True)
+    rows = ([n, s, *(cells(n, SYSTEMS.index(s)) * len(headings))[: len(headings)]] for n, s in items)
+    return write_csv(name, [title, ["segment", "system", *headings], *rows])
+
+
+def stored(run):
+    return Store(Run.find_finished(run)).read()
+
+
+def names(run, field):
+    return {getattr(key, field) for key in stored(run).ratings}
+
+
+@pytest.mark.parametrize(
+    "heading",
+    ["Post-edit effort", "Meaning match", "Word order", "Use of terms", "Length of sentences", "Flair"],
+)
+def test_a_criterion_is_read_whatever_its_words(cli, run, heading):
+    assert imported(cli, run, sheet("Fluency", heading), "--scale=1-5")["added"] == 2 * len(ITEMS)
+    assert names(run, "criterion") == {"fluency", heading.lower()}
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "Confidence",
+        "Agreement",
+        "Total",
+        "Batch",
+        "Notes",
+        "Date format",
+        "Accuracy mean",
+        "Rater confidence",
+    ],
+)
+def test_numbers_that_may_be_scores_raise_a_question_with_two_answers(cli, run, heading):
+    path = sheet("Fluency", heading)
+    assert f"ignore={heading}" in refused(cli, run, path, "--scale=1-5")
+    imported(cli, run, path, "--scale=1-5", f"--column=ignore={heading}")
+    assert names(run, "criterion") == {"fluency"}
+    imported(cli, run, path, "--scale=1-5", f"--scale={heading}=1-5")
+    assert names(run, "criterion") == {"fluency", heading.lower()}
+
+
+def test_scores_on_another_scale_are_not_passed_over(cli, run):
+    path = sheet(
+        "Fluency",
+        "Effort",
+        "Words",
+        "Time (s)",
+        "Comment",
+        cells=lambda n, _: [3, 50 + n, 200 + n, n, "2 slips" * (n == 1)],
+    )
+    assert "--scale effort=LOW-HIGH" in refused(cli, run, path, "--scale=1-5")
+    imported(cli, run, path, "--scale=1-5", "--scale=effort=0-100", "--lower-is-better=effort")
+    assert names(run, "criterion") == {"fluency", "effort"}
+    assert stored(run).study.warnings == ("anna.csv: left out column Words, Time (s)",)
+
+
+@pytest.mark.parametrize(
+    ("heading", "criterion", "more"),
+    [
+        ("Rank", "rank", {}),
+        ("Number of errors", "number of errors", {}),
+        ("Accuracy errors", "accuracy errors", {}),
+        ("Fehler", "fehler", {}),
+        ("Fluency (1 = best)", "fluency", {}),
+        ("Fluency", "fluency", {"title": ["Lower is better"]}),
+        ("Score", "score", {"name": "ranking.csv"}),
+        ("Score", "score", {}),
+    ],
+)
+@pytest.mark.parametrize("way", ["lower", "higher"])
+def test_ranks_and_errors_need_a_direction(cli, run, heading, criterion, more, way):
+    path = sheet(heading, cells=lambda n, place: [place + 1], **more)
+    assert "--higher-is-better" in refused(cli, run, path, "--scale=1-3")
+    imported(cli, run, path, "--scale=1-3", f"--{way}-is-better={criterion}")
+    assert stored(run).study.criteria[criterion].lower_is_better == (way == "lower")
+    assert imported(cli, run, path)["revision"] is None
+
+
+def test_a_direction_outlasts_a_change_of_scale_and_cannot_be_both(cli, run):
+    imported(cli, run, sheet("Errors"), "--scale=0-5", "--lower-is-better=errors")
+    imported(cli, run, "anna.csv", "--scale=0-10")
+    assert criteria(cli, run)["errors"]["lower_is_better"]
+    assert "give one" in refused(
+        cli, run, "anna.csv", "--lower-is-better=errors", "--higher-is-better=errors"
+    )
+
+
+def test_an_unknown_criterion_is_read_as_higher_is_better_only_with_a_warning(cli, run):
+    [warning] = imported(cli, run, sheet("Effort"), "--scale=1-5")["warnings"]
+    assert "--lower-is-better effort" in warning
+    assert imported(cli, run, "anna.csv")["revision"] is None
+    imported(cli, run, "anna.csv", "--higher-is-better=effort")
+    assert stored(run).study.warnings == ()
+
+
+def test_a_role_is_a_criterion_only_if_it_is_known_or_declared(cli, run):
+    path = sheet("doc", "doc_id", "Q1", cells=lambda n, place: [f"talk {n // 9}", n // 9, 10 * place])
+    assert "--scale domain=LOW-HIGH" in refused(cli, run, path, "--scale=0-100", "--column=domain=doc_id")
+    assert "'judge'" in refused(cli, run, path, "--scale=0-100", "--column=juge1=doc")
+    imported(cli, run, path, "--scale=0-100", "--column=document=doc_id", "--column=fluency=Q1")
+    imported(cli, run, path, "--scale=flair=0-100", "--column=flair=Q1")
+    assert {name: found["systems"]["west"]["mean"] for name, found in criteria(cli, run).items()} == {
+        "fluency": 20,
+        "flair": 20,
+    }
+
+
+def fluency(name, score, items=ITEMS):
+    return sheet("Fluency (1-5)", cells=score, name=name, items=items)
+
+
+@pytest.mark.parametrize(
+    ("second", "changed", "items"),
+    [
+        ("ben/ratings.csv", 1, ITEMS[:6]),
+        ("ben/ratings.csv", 0, ITEMS[6:]),
+        ("anna/ratings.tsv", 1, ITEMS[:6]),
+        ("anna/ratings.csv", SIZE, ITEMS[:6]),
+    ],
+)
+def test_a_second_file_of_one_name_does_not_pass_for_the_same_judge(cli, run, second, changed, items):
+    imported(cli, run, fluency("anna/ratings.csv", lambda *_: [3], ITEMS[:6]), "--first-segment=1")
+    flags = [
+        fluency(second, lambda n, place: [3 + (3 * n + place - 3 < changed)], items),
+        "--first-segment=1",
+    ]
+    assert "--judge ratings or --judge NAME" in refused(cli, run, *flags)
+    assert imported(cli, run, *flags, "--judge=ben")["replaced"] == 0
+    assert names(run, "judge") == {"ratings", "ben"}
+
+
+def test_two_files_of_one_name_in_one_import(cli, run):
+    files = [fluency(f"{judge}/ratings.csv", lambda *_: [3]) for judge in ("anna", "ben")]
+    assert "judge=@folder" in refused(cli, run, *files, "--keep-last")
+
+
+def test_a_file_may_be_corrected_in_place_but_keeps_its_judge(cli, run):
+    imported(cli, run, fluency("anna.csv", lambda *_: [3]))
+    assert imported(cli, run, fluency("anna.csv", lambda n, _: [3 + (n == 1)]))["replaced"] == 3
+    imported(cli, run, fluency("back.csv", lambda *_: [1]), "--judge=ben")
+    assert "--judge ben or" in refused(cli, run, "back.csv")
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "flags", "cause"),
+    [
+        ("category,penalty", ["Omission", 5], ["--lower-is-better=penalty", "--keep-last"], "as MQM does"),
+        ("category,severity", ["Omission", "Major"], [], "as MQM does"),
+        ("category,severity", ["Omission", 5], [], "as MQM does"),
+        ("errors", [2], ["--lower-is-better=errors"], "one row with their sum"),
+    ],
+)
+def test_rows_of_errors_never_replace_each_other(cli, run, header, cells, flags, cause):
+    path = sheet(*header.split(","), cells=lambda *_: cells, items=[*ITEMS, ITEMS[0]])
+    assert cause in refused(cli, run, path, "--scale=0-25", *flags)
+
+
+def test_error_spans_and_preferences_are_refused_with_their_cause(cli, run):
+    spans = json.dumps([{"start_i": 0, "end_i": 4, "severity": "minor"}])
+    rows = [
+        ["engfra01", "north", n, "TGT", "eng", "fra", 80, "d", False, spans, 1.5, 2.5] for n in range(SIZE)
+    ]
+    assert "(ESA)" in refused(cli, run, write_csv("esa.csv", rows))
+    rows = [["segment", "System A", "System B", "winner"], [SIZE, "north", "south", 2]]
+    assert "each name a system" in refused(cli, run, write_csv("pairs.csv", rows), "--scale=1-2")
+
+
+def test_equal_scores_by_two_unnamed_judges_are_not_one_rating(cli, run):
+    rows = [["segment", "system", "Kdo", "accuracy"], *([SIZE, "north", who, 0] for who in ("Ina", "Ove"))]
+    assert "differ in Kdo" in refused(cli, run, write_csv("a.csv", rows))
+
+
+def test_rows_that_were_sorted_above_the_header_are_not_a_title(cli, run):
+    assert "row 1 is above the header" in refused(
+        cli, run, sheet("accuracy", title=[1, "north", 0], items=ITEMS[1:])
+    )
+    imported(cli, run, sheet("Fluency (1-5)", title=["Study", "of spring", 2026]))
+
+
+def test_criteria_beside_translations_lose_their_marks(cli, run):
+    header = ["Source", *(f"{what} {mark}" for mark in "AB" for what in ("Translation", "Flair", "Pace"))]
+    row = [SOURCES[0], OUTPUTS["north"][0], 1, 2, OUTPUTS["south"][0], 3, 4]
+    imported(cli, run, write_csv("a.csv", [header, row]), "--scale=1-5", "--judge=anna")
+    assert {(key.criterion, key.system): rating.score for key, rating in stored(run).ratings.items()} == {
+        ("flair", "north"): 1,
+        ("pace", "north"): 2,
+        ("flair", "south"): 3,
+        ("pace", "south"): 4,
+    }
+
+
+def test_warnings_stay_with_the_ratings_that_they_are_about(cli, run):
+    def warnings():
+        return [text.split(",")[0] for text in stored(run).study.warnings]
+
+    imported(cli, run, fluency("anna.csv", lambda n, _: [9 if n == 2 else 3]), "--skip-bad-rows")
+    imported(cli, run, fluency("ben.csv", lambda n, _: [9 if n == 2 else 1]), "--skip-bad-rows")
+    assert warnings() == ["skipped anna.csv"] * 3 + ["skipped ben.csv"] * 3
+    imported(cli, run, fluency("anna.csv", lambda *_: [3]))
+    assert set(warnings()) == {"skipped ben.csv"}
+    cli("human", "restore", run)
+    cli("human", "remove", run, "--judge=ben")
+    assert set(warnings()) == {"skipped anna.csv"}
+    imported(cli, run, fluency("final.csv", lambda *_: [4]), "--judge=anna")
+    assert warnings() == []
+
+
+def test_sheets_that_were_not_read_are_in_the_stored_warnings(cli, run):
+    rows = [["segment", "system", "accuracy"], [SIZE, "north", 0]]
+    imported(cli, run, write_workbook("a.xlsx", {"One": [*rows, ["Total", "", 0]], "Example": rows}))
+    unread, totals = stored(run).study.warnings
+    assert "sheet Example" in unread and totals.endswith("rows of totals or remarks: 1")
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_order_of_rows_and_columns_changes_no_rating(cli, run, seed):
+    draw = random.Random(seed)
+    truth = {
+        (j, c, n - 1, s): draw.randint(1, 5) for n, s in ITEMS for j in "xy" for c in ("fluency", "flair")
+    }
+    header = ["Seg ID", "Engine", "Rater", "Fluency", "Flair", "Comment", "Seconds"]
+    rows = [
+        [
+            n,
+            s,
+            j,
+            truth[j, "fluency", n - 1, s],
+            truth[j, "flair", n - 1, s],
+            "see above" * (n % 2),
+            draw.randint(1, 9),
+        ]
+        for n, s in ITEMS
+        for j in "xy"
+    ]
+    order, rows = draw.sample(range(7), 7), draw.sample(rows, len(rows))
+    imported(
+        cli, run, write_csv("a.csv", ([row[at] for at in order] for row in [header, *rows])), "--scale=1-5"
+    )
+    assert {key[:4]: rating.score for key, rating in stored(run).ratings.items()} == truth
