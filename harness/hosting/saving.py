@@ -1,6 +1,7 @@
 """What a saved system must hold to be trained again, and telling when it has to be."""
 
 import hashlib
+import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -129,8 +130,15 @@ def _code(offer: Offer) -> str:
 @cache
 def _package_digest(name: str) -> str:
     module, state = sys.modules[name], hashlib.sha256()
-    folders = map(Path, getattr(module, "__path__", ()))
-    files = [file for folder in folders for file in folder.rglob("*") if file.suffix in _SOURCES]
+    # Twice as quick as `Path.rglob`, and every `translate` pays for it.
+    files = [
+        f"{folder}/{file}"
+        for root in getattr(module, "__path__", ())
+        for folder, _, names in os.walk(root)
+        for file in names
+        if file.endswith(_SOURCES)
+    ]
     for file in sorted(files) or filter(None, [getattr(module, "__file__", None)]):
-        state.update(Path(file).read_bytes())
+        with open(file, "rb", buffering=0) as stream:  # noqa: PTH123
+            state.update(stream.read())
     return state.hexdigest()

@@ -1,0 +1,39 @@
+"""Each system's scores on the default corpus. A change that moves one is meant to: copy the figures that the
+failure shows into `PINNED`, and say in the commit why they moved."""
+
+import pytest
+from sacrebleu import corpus_bleu, corpus_chrf
+
+from harness.api import train
+from harness_plugins.systems import harness_systems
+
+PINNED = {
+    # BLEU, chrF
+    "copy": (6.51, 23.11),
+    "fuzzy": (34.11, 53.98),
+    "stm": (28.37, 55.90),
+    "ltm": (29.93, 54.37),
+    "marker": (54.97, 76.52),
+    "edgar": (55.56, 77.24),
+    "linked": (55.56, 77.24),
+    "hybrid": (56.82, 77.64),
+}
+TOLERANCE = 0.12
+"""About one segment's worth, in case another processor rounds a near tie the other way."""
+
+
+def scores(name, corpus):
+    texts = [each.text for each in train(name, corpus).translate(pair.source for pair in corpus.test)]
+    references = [[pair.target for pair in corpus.test]]
+    return tuple(round(metric(texts, references).score, 2) for metric in (corpus_bleu, corpus_chrf))
+
+
+@pytest.mark.parametrize("name", [system.name for system in harness_systems()])
+def test_the_scores_are_those_pinned(default_corpus, name):
+    assert scores(name, default_corpus) == pytest.approx(PINNED[name], abs=TOLERANCE)
+
+
+@pytest.mark.parametrize("network", ["word_choice", "word_order"])
+def test_hybrid_misses_its_scores_with_a_network_untrained(default_corpus, monkeypatch, network):
+    monkeypatch.setattr(f"harness_plugins.systems.hybrid.{network}._PASSES", 0)
+    assert scores("hybrid", default_corpus) != pytest.approx(PINNED["hybrid"], abs=TOLERANCE)
