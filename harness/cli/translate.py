@@ -28,7 +28,7 @@ BLOCK_BYTES = 1 << 22
 @dataclass(frozen=True)
 class TranslatorRequest:
     system: str | None = option(None, help="The system to train.", metavar="NAME")
-    model: Path | None = option(None, help="Use a saved system, and train nothing.", metavar="FILE")
+    model: Path | None = option(None, help="Use a saved system.", metavar="FILE")
     seed: int = option(defaults.SEED, help="For all that is random.", low=0, high=2**32 - 1, metavar="N")
 
 
