@@ -8,6 +8,8 @@ from harness_plugins.language.arrays import Doubles, Floats
 
 
 class Feature(IntEnum):
+    """A kernel indexes by `.value`, as the last Numba for Intel Macs takes no enumeration as an index."""
+
     # How the examples bear a fragment out.
     FORWARD = 0  # log p(target | source)
     BACKWARD = auto()  # log p(source | target)

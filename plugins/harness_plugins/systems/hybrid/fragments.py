@@ -94,19 +94,19 @@ def score_wording(table: FragmentTable, source: SourceFacts, content: Floats, ma
             word, partner = rows[row, WORD], rows[row, PARTNER]
             lost_marks -= marks[word]
             if not rows[row, IS_LINKED]:
-                features[Feature.INSERTED] += 1
-                features[Feature.INSERTED_CONTENT] += content[word]
+                features[Feature.INSERTED.value] += 1
+                features[Feature.INSERTED_CONTENT.value] += content[word]
                 continue
             if rows[row, WRITTEN] == copies[partner] and not marks[word]:
-                features[Feature.UNCHANGED] += 1
-                features[Feature.UNCHANGED_NAME] += are_names[partner]
-                features[Feature.UNCHANGED_UNKNOWN] += are_unknown[partner] > are_names[partner]
+                features[Feature.UNCHANGED.value] += 1
+                features[Feature.UNCHANGED_NAME.value] += are_names[partner]
+                features[Feature.UNCHANGED_UNKNOWN.value] += are_unknown[partner] > are_names[partner]
             for later in range(row + 1, end):
-                features[Feature.INNER_ORDER] += (
+                features[Feature.INNER_ORDER.value] += (
                     rows[later, IS_LINKED] * order_costs[partner, rows[later, PARTNER]]
                 )
-        features[Feature.FRAGMENTS] = 1
-        features[Feature.WORDS] = end - first
-        features[Feature.EMPTY] = end == first
-        features[Feature.MARKS_LOST] = max(lost_marks, 0)
-        features[Feature.MARKS_ADDED] = max(-lost_marks, 0)
+        features[Feature.FRAGMENTS.value] = 1
+        features[Feature.WORDS.value] = end - first
+        features[Feature.EMPTY.value] = end == first
+        features[Feature.MARKS_LOST.value] = max(lost_marks, 0)
+        features[Feature.MARKS_ADDED.value] = max(-lost_marks, 0)

@@ -113,7 +113,7 @@ def _extract(
             if promises[index] < _LEAST_PROMISE * promises[best[0]]:
                 break
             fragments[made]["query"] = number
-            fragments[made]["features"][Feature.FORCED] = forced
+            fragments[made]["features"][Feature.FORCED.value] = forced
             _score_evidence(source, target, query, tallies[index], totals, fragments[made])
             made += 1
     return made
@@ -136,23 +136,25 @@ def _score_evidence(
             low, high = narrow(words, suffixes, low, high, offset, words[place + offset])
     trust = 1 - _DISCOUNT / tally["seen"]
     forward = trust * weights[PLAIN] / totals[PLAIN]
-    features[Feature.FORWARD] = math.log(forward)
-    features[Feature.BACKWARD] = math.log(trust * min(1.0, weights[PLAIN] / (high - low))) if length else 0
+    features[Feature.FORWARD.value] = math.log(forward)
+    features[Feature.BACKWARD.value] = (
+        math.log(trust * min(1.0, weights[PLAIN] / (high - low))) if length else 0
+    )
     for weighing in range(1, WEIGHINGS):
         # How much likelier the translation is under this weighing, smoothed towards no difference.
         gain = (weights[weighing] / forward + 1) / (totals[weighing] + 1)
         features[Feature.IN_SIMILAR_EXAMPLES + weighing - 1] = math.log(gain)
-    features[Feature.LEXICAL_FORWARD] = tally["cost"]
-    features[Feature.SIMILARITY] = tally["overlap"] * size
-    features[Feature.RARITY] = 1 / tally["seen"]
-    features[Feature.SOURCE_RARITY] = 1 / totals[PLAIN]
-    features[Feature.SEPARABILITY] = math.log(totals[PLAIN] / (query["high"] - query["low"]))
+    features[Feature.LEXICAL_FORWARD.value] = tally["cost"]
+    features[Feature.SIMILARITY.value] = tally["overlap"] * size
+    features[Feature.RARITY.value] = 1 / tally["seen"]
+    features[Feature.SOURCE_RARITY.value] = 1 / totals[PLAIN]
+    features[Feature.SEPARABILITY.value] = math.log(totals[PLAIN] / (query["high"] - query["low"]))
     for position in range(origin, origin + size):
-        features[Feature.LEXICAL_BACKWARD] += source.costs[position]
+        features[Feature.LEXICAL_BACKWARD.value] += source.costs[position]
         if source.links[position, LAST] < 0:
-            features[Feature.DROPPED] += 1
-            features[Feature.DROPPED_AT_EDGE] += position == origin or position == origin + size - 1
-            features[Feature.DROPPED_CONTENT] += source.content[source.words[position]]
+            features[Feature.DROPPED.value] += 1
+            features[Feature.DROPPED_AT_EDGE.value] += position == origin or position == origin + size - 1
+            features[Feature.DROPPED_CONTENT.value] += source.content[source.words[position]]
     total = ways[ENTRY:EXIT].sum() + _USUAL_ORIENTATIONS_WEIGHT
     for way in range(ORIENTATIONS):
         usual = _USUAL_ORIENTATIONS_WEIGHT * USUAL_ORIENTATIONS[way]

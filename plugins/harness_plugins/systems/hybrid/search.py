@@ -170,7 +170,7 @@ def _fill_beams(
             new["features"].fill(0)
             score_words(new, rows, first, first + fragment["length"], closes, models)
             _cover(new, as_int(ranked[rank]), closes, fragments, chart)
-            way_back = chart.weights[Feature.DISTANCE] * abs(new["end"] - new["gap"])
+            way_back = chart.weights[Feature.DISTANCE.value] * abs(new["end"] - new["gap"])
             heapq.heappush(scored, (-(new["score"] + future + way_back), made, 0, 0.0))
             made += 1
         _recombine(scored, hypotheses, beams[count])
@@ -201,9 +201,13 @@ def _list_extensions(extensions: Heap, hypotheses: Records, beam: Ints, length: 
                 right += 1
             future = hypothesis["future"] - futures[left, right] + futures[left, start] + futures[end, right]
             estimate = hypothesis["score"] + future + estimates[rank]
-            estimate += weights[Feature.DISTANCE] * (abs(start - last) + (end - gap if start > gap else 0))
-            estimate += weights[Feature.JUMPS] * (start != last)
-            estimate += weights[Feature.ORDER] * _order_cost(order_costs, covered | bits, gap, start, end)
+            estimate += weights[Feature.DISTANCE.value] * (
+                abs(start - last) + (end - gap if start > gap else 0)
+            )
+            estimate += weights[Feature.JUMPS.value] * (start != last)
+            estimate += weights[Feature.ORDER.value] * _order_cost(
+                order_costs, covered | bits, gap, start, end
+            )
             extensions.append((-estimate, as_int(index), rank, future))
 
 
