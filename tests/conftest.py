@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,26 @@ import pytest
 from harness.cli.main import execute
 
 SHARED = Path(__file__).parents[2] / "shared"
+NO_SHARED = "the folder ../shared is absent"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _failed_if_skipped((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _failed_if_skipped((yield))
+
+
+def _failed_if_skipped(report):
+    """CI installs all that it can, so it expects a skip only for data that is not ours to install."""
+    if os.environ.get("HARNESS_FAIL_ON_SKIP") and report.skipped and not hasattr(report, "wasxfail"):
+        reason = report.longrepr[-1].removeprefix("Skipped: ")
+        if not ((reason == NO_SHARED and not SHARED.is_dir()) or reason.endswith(" cannot be downloaded")):
+            report.outcome, report.longrepr = "failed", f"CI does not expect this skip: {reason}"
+    return report
 
 
 @dataclass
@@ -34,7 +55,7 @@ def _own_state_folder(tmp_path_factory):
 def shared():
     """Third-party corpora and scores, in a folder beside the repository."""
     if not SHARED.is_dir():
-        pytest.skip("the folder ../shared is absent")
+        pytest.skip(NO_SHARED)
     return SHARED
 
 
