@@ -268,3 +268,16 @@ def test_the_order_of_rows_and_columns_changes_no_rating(cli, run, seed):
         cli, run, write_csv("a.csv", ([row[at] for at in order] for row in [header, *rows])), "--scale=1-5"
     )
     assert {key[:4]: rating.score for key, rating in stored(run).ratings.items()} == truth
+
+
+def test_a_file_that_comes_again_under_another_name_is_pointed_out_however_short(cli, run):
+    path = fluency("back.csv", lambda *_: [3], ITEMS[-3:])
+    imported(cli, run, path)
+    [warning] = imported(cli, run, path, "--judge=anna")["warnings"]
+    assert "anna gives the scores that back gave" in warning
+
+
+def test_blind_labels_on_one_text_do_not_replace_each_other(cli, run):
+    text = OUTPUTS["north"][0]
+    rows = [["system", "translation", "accuracy"], ["A", text, 0], ["B", text, 4]]
+    assert "--system NAME=SYSTEM" in refused(cli, run, write_csv("a.csv", rows))

@@ -93,7 +93,11 @@ def check_identities(readings: Sequence[Reading], ratings: Ratings, context: Con
             agreements[key.judge, earlier].append(score == rating.score)
     _check_file_names(readings, ratings, context)
     undo = "undo this import with 'harness human restore' and repeat it with --judge"
-    for (judge, earlier), equal in (item for item in agreements.items() if len(item[1]) >= _LEAST_RATINGS):
+    paths = {str(reading.path) for reading in readings}
+    again = {judge for file in context.stored.study.files if file.path in paths for judge in file.judges}
+    for (judge, earlier), equal in agreements.items():
+        if len(equal) < _LEAST_RATINGS and name_key(earlier) not in again:
+            continue
         if judge != earlier and sum(equal) >= _SAME_PERSON * len(equal):
             context.remark_on_first(
                 f"{judge} gives the scores that {earlier} gave ({sum(equal):,} of {len(equal):,}); if they are "

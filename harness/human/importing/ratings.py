@@ -51,8 +51,9 @@ def merged_ratings(
         opening = (
             f"{counted(len(lines), 'rating')} would replace others in the same import, so nothing was imported. "
             "If they are by different judges or for different criteria, add --column judge=HEADER or --column "
-            f"criterion=HEADER ({hint}@sheet, @file and @folder stand for those names). If they count errors, "
-            "give each output one row with their sum. If they are corrections, add --keep-last."
+            f"criterion=HEADER ({hint}@sheet, @file and @folder stand for those names). If they are of different "
+            "systems, add --system NAME=SYSTEM. If they count errors, give each output one row with their sum. "
+            "If they are corrections, add --keep-last."
         )
         raise HarnessError("\n  ".join([opening, *shown]))
     for line in shown:

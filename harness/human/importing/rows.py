@@ -83,6 +83,8 @@ class RowReader:
         unread = [c for c in columns.free if table.samples[c] and all(c != s.index for s in layout.scores)]
         said["not read"] = table.listed(unread)
         self.reading.unread = [column for column in unread if not columns.labels[column].is_comment]
+        if self._is_blind and "system" in columns.single:
+            self.reading.unread.append(columns.single["system"])
 
     def _filled_down(self) -> Iterator[Row]:
         """The rows, with what is written once for a group of them in each."""
