@@ -281,3 +281,17 @@ def test_blind_labels_on_one_text_do_not_replace_each_other(cli, run):
     text = OUTPUTS["north"][0]
     rows = [["system", "translation", "accuracy"], ["A", text, 0], ["B", text, 4]]
     assert "--system NAME=SYSTEM" in refused(cli, run, write_csv("a.csv", rows))
+
+
+def test_ranks_do_not_join_stored_scores_unasked(cli, run):
+    imported(cli, run, sheet("Score"), "--scale=1-5")
+    assert "--lower-is-better score" in refused(cli, run, sheet("Score", name="ben ranking.csv"))
+
+
+@pytest.mark.parametrize(
+    ("heading", "name"),
+    [("Effort (how much effort did it take?)", "effort"), ("Ide\u0301es", "idées"), ("Flair (1-5)", "flair")],
+)
+def test_a_criterion_is_named_without_its_guidance(cli, run, heading, name):
+    imported(cli, run, sheet("Fluency", heading), "--scale=1-5")
+    assert names(run, "criterion") == {"fluency", name}

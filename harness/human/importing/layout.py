@@ -1,5 +1,6 @@
 """What each column of scores rates, how the segments are numbered, and the layouts that are refused."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -15,6 +16,7 @@ from harness.human.importing.readings import FILE_NAME, MOST, NEARLY_ALL, SHEET_
 from harness.human.importing.scores import parse_number, segment_number
 from harness.human.importing.system_names import REFERENCES
 from harness.human.importing.words import COPY_MARK, has_role, keys_of
+from harness.text import nfc
 
 FROM_0, FROM_1, IDS = NUMBERINGS = "numbered from 0", "numbered from 1", "the corpus's ids"
 _LONGEST_LEGEND = 25
@@ -55,6 +57,7 @@ def find_layout(table: Table, context: Context) -> Layout:
     scores = _with_texts(scores, columns)
     clues = _whole_table_clues(scores, columns)
     given = {*columns.single, *clues, *(["judge"] if context.request.judge else [])}
+    _check_systems(scores, given, columns)
     return Layout(columns, left_out, _with_unknown_words(scores, given, columns), clues, _numberings(columns))
 
 
@@ -198,48 +201,50 @@ def _whole_table_clues(scores: Sequence[ScoreColumn], columns: Columns) -> dict[
     return {what: clues[0] for what, clues in needed.items() if clues and what not in columns.single}
 
 
+def _check_systems(scores: Sequence[ScoreColumn], given: Collection[str], columns: Columns) -> None:
+    """Beside `stm`, a heading `ltm v2` may not be the run's ltm; but `stm anna` and `ltm anna` are plain."""
+    systems = {column.system for column in scores} - {None}
+    rests = Counter(rest for rest, _ in {(name_key(column.rest), column.system) for column in scores})
+
+    def is_lost(column: ScoreColumn) -> bool:
+        if not column.system:
+            return bool(systems) or "system" not in given
+        return bool(column.rest) and len(systems) > 1 and rests[name_key(column.rest)] == 1
+
+    if lost := [column for column in scores if column.translation is None and is_lost(column)]:
+        raise columns.system_doubt(lost)
+
+
 def _with_unknown_words(
     scores: list[ScoreColumn], given: Collection[str], columns: Columns
 ) -> list[ScoreColumn]:
     """An unknown word in a heading names what is not `given` for the whole row: its judge or its criterion."""
+    context, rivals, has_criteria = columns.context, _rivals(scores), any(c.criterion for c in scores)
+    names = {name_key(column.rest) for column in rivals}
+    are_people = all(map(str.isdecimal, names)) or any(map(context.is_known_judge, names))
+    uses = Counter(rest for rest, _ in {(column.rest, column.criterion) for column in scores})
 
-    def slot(column: ScoreColumn) -> object:
-        return column.system, column.translation, column.criterion, name_key(column.judge or "")
-
-    context, rivals, found = columns.context, Counter(map(slot, scores)), []
-    systems = {column.system for column in scores} - {None}
-    rival_names = [name_key(column.rest) for column in scores if rivals[slot(column)] > 1]
-    are_people = all(map(str.isdecimal, rival_names)) or any(map(context.is_known_judge, rival_names))
-    has_criteria = any(column.criterion for column in scores)
-    for column in scores:
-        name, has_rival = name_key(column.rest), rivals[slot(column)] > 1
-        peers = [other for other in scores if name_key(other.rest) == name]
-        # Beside `stm`, a heading `ltm v2` may not be the run's ltm; but `stm anna` and `ltm anna` are plain.
-        is_variant = name and len(systems) > 1 and len({peer.system for peer in peers}) == 1
-        if column.translation is None and (is_variant if column.system else systems or "system" not in given):
-            raise columns.system_doubt([column])
-        # A word beside two criteria, as in `Fluency anna` and `Style anna`, is no part of either.
-        is_settled = len({peer.criterion for peer in peers}) > 1 or (
-            column.criterion in context.labels.declared.values() if column.criterion else "criterion" in given
-        )
-        may_be_judge = (name in rival_names and all(rival_names)) or context.is_known_judge(name)
-        has_judge = column.judge or "judge" in given
-        if not name or (has_judge and "criterion" in columns.single):
-            found.append(column)
-        elif may_be_judge and not has_judge and (column.criterion or not has_criteria):
-            if not (column.criterion or "criterion" in given or are_people):
+    def explained(column: ScoreColumn) -> ScoreColumn:
+        has_judge, has_criterion = column.judge or "judge" in given, column.criterion or "criterion" in given
+        is_name = (name_key(column.rest) in names and all(names)) or context.is_known_judge(column.rest)
+        if is_name and not has_judge and (column.criterion or not has_criteria):
+            if not has_criterion and not are_people:
                 raise HarnessError(
                     f"{columns.table.sheet}: {columns.names(scores)} could be judges or criteria. For judges, "
                     "name what they rated with --criterion NAME; for criteria, name the judge with --judge NAME"
                 )
-            found.append(replace(column, judge=column.rest))
+            return replace(column, judge=column.rest)
+        if "criterion" in given and not column.criterion:
+            return column
+        if column in rivals:
+            is_criterion = has_judge or not (column.criterion or column.says_score)
         else:
-            # Rivals that nothing tells apart are left as they are, and refused below.
-            is_stuck = "criterion" in given or (not has_judge and (column.criterion or column.says_score))
-            is_kept = is_stuck if has_rival else is_settled
-            found.append(column if is_kept else replace(column, criterion=_whole_name(column)))
-    counts = Counter(map(slot, found))
-    if same := [column for column in found if counts[slot(column)] > 1]:
+            # A word beside two criteria, as in `Fluency anna` and `Style anna`, is no part of either.
+            is_criterion = uses[column.rest] == 1 and column.criterion not in context.labels.declared.values()
+        return replace(column, criterion=_whole_name(column)) if is_criterion else column
+
+    found = [explained(column) if column.rest else column for column in scores]
+    if same := _rivals(found):
         raise HarnessError(
             f"{columns.table.sheet}: {columns.names(same)} seem to hold the same ratings; head them with their "
             "judges, systems or criteria, or leave one out with --column ignore=HEADER"
@@ -247,11 +252,20 @@ def _with_unknown_words(
     return found
 
 
+def _rivals(scores: Sequence[ScoreColumn]) -> list[ScoreColumn]:
+    """The columns that rate the same thing as another, for all that is known of them."""
+    slots = [(c.system, c.translation, c.criterion, name_key(c.judge or "")) for c in scores]
+    counts = Counter(slots)
+    return [column for column, slot in zip(scores, slots, strict=True) if counts[slot] > 1]
+
+
 def _whole_name(column: ScoreColumn) -> str:
     """A criterion such as `meaning match` or `use of terms`, as the heading words it."""
-    name = f"{column.rest} {column.criterion or ''}"
-    words = [word for word in words_of(column.text) if word.key in keys_of(name)]
-    return folded_name(name if column.system or column.judge else column.text[words[0].start : words[-1].end])
+    name, text = f"{column.rest} {column.criterion or ''}", re.sub(r"[][()]", " ", nfc(column.text))
+    words = {word.key: word for word in reversed(words_of(text)) if word.key in keys_of(name)}.values()
+    if words and not column.system and not column.judge:
+        name = text[min(word.start for word in words) : max(word.end for word in words)]
+    return folded_name(name)
 
 
 def segments_numbered(cell: str, numbering: str, context: Context) -> Sequence[int]:

@@ -16,7 +16,8 @@ from harness.human.importing.words import QUALITIES, has_errors, keys_of, stated
 from harness.text import shell_word
 
 _LOW_IS_BEST = re.compile(
-    r"\b[01] ?(?:[=:(]|is) ?(?:the )?(?:best|perfect|excellent)|\blower is better", re.IGNORECASE
+    r"\b[01] ?(?:[=:(]|is) ?(?:the )?(?:best|perfect|excellent|no err|no edit)|\blower is better",
+    re.IGNORECASE,
 )
 _FEWEST_RANKINGS = 5
 _FEW_OUTSIDE = 3
@@ -149,17 +150,21 @@ def check_directions(
         for name, column in dict.fromkeys((cell.criterion, cell.column) for cell in reading.cells):
             if name in context.directions or criteria[name].lower_is_better:
                 continue
-            is_first, heading = name not in context.stored.study.criteria, table.headings[column]
-            texts = [name, context.labels.parse(heading).rest]
-            if name == "score":
-                texts += [table.sheet.name, reading.path.stem, *table.title]
-            flags = f"--lower-is-better {shell_word(name)} or --higher-is-better {shell_word(name)}"
+            heading, is_first = table.headings[column], name not in context.stored.study.criteria
+            texts = [context.labels.parse(heading).rest]
+            texts += [table.sheet.name, reading.path.stem, *table.title] if name == "score" else []
+            says_so = any(map(has_errors, texts)) or any(map(_LOW_IS_BEST.search, [heading, *table.title]))
             is_quality = squashed(name) in QUALITIES or keys_of(name) & QUALITIES
-            if is_first and (
-                any(map(has_errors, texts))
-                or any(map(_LOW_IS_BEST.search, [heading, *table.title]))
-                or (not is_quality and _are_ranks(reading, criteria[name], context))
-            ):
+            flags = f"--lower-is-better {shell_word(name)} or --higher-is-better {shell_word(name)}"
+            if has_errors(name):
+                is_doubtful = is_first
+            elif is_first:
+                is_doubtful = says_so or (not is_quality and _are_ranks(reading, criteria[name], context))
+            else:
+                is_doubtful = says_so and all(
+                    file.path != str(reading.path) for file in context.stored.study.files
+                )
+            if is_doubtful:
                 raise HarnessError(
                     f"{table.sheet}: {table.names[column]} may hold ranks or errors, of which the lowest is the "
                     f"best; say which way is better with {flags}"
