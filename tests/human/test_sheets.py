@@ -318,3 +318,12 @@ def test_the_brief_report_keeps_the_counts_and_leaves_details_to_the_full_one(cl
     assert "count per score" in brief and "Agreement" in brief
     for table in ("paired tests", ": each judge", "which metric to trust", "differ most"):
         assert (table in brief, table in full) == (False, True)
+
+
+def test_scores_beside_an_empty_score_column_raise_a_question(cli, run):
+    exported(cli, run)
+    header, *rows = forms("sheets/anna.xlsx")["Accuracy"]
+    path = write_csv("anna.csv", [[*header, "Mine"], *([*row, 2] for row in rows)])
+    assert "Accuracy or Mine" in refused(cli, run, path)
+    assert imported(cli, run, path, "--column=ignore=Mine")["added"] == 0
+    assert imported(cli, run, path, "--column=score=Mine")["added"] == 3 * SIZE

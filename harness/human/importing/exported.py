@@ -71,7 +71,8 @@ class _ExportedRows:
                 "that run. 'harness human carry' can then bring its ratings here"
             )
         self.scales = {row.task.criterion.name: row.task.criterion.scale for row in self.sent.values()}
-        self.free = [column for column in table.columns if column != ids]
+        ignored = {at for role, name in context.column_flags if role == "ignore" for at in table.find(name)}
+        self.free = [column for column in table.columns if column != ids and column not in ignored]
         items = {row.item for row in self.sent.values()}
         self.translation = self._take_text(forms.TRANSLATION, {item.text for item in items})
         originals = {forms.original(context.run, item.segment) for item in items}

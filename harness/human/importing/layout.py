@@ -219,7 +219,7 @@ def _with_unknown_words(
     scores: list[ScoreColumn], given: Collection[str], columns: Columns
 ) -> list[ScoreColumn]:
     """An unknown word in a heading names what is not `given` for the whole row: its judge or its criterion."""
-    context, rivals, has_criteria = columns.context, _rivals(scores), any(c.criterion for c in scores)
+    context, rivals, has_criteria = columns.context, {*_rivals(scores)}, any(c.criterion for c in scores)
     names = {name_key(column.rest) for column in rivals}
     are_people = all(map(str.isdecimal, names)) or any(map(context.is_known_judge, names))
     uses = Counter(rest for rest, _ in {(column.rest, column.criterion) for column in scores})
