@@ -73,7 +73,12 @@ def check_references(origin: str, test: Sequence[Pair]) -> list[str]:
     wholly = [number for number, pair in lacking if not any(map(str.strip, pair.references))]
     partly = [number for number, pair in lacking if any(map(str.strip, pair.references))]
     return [
-        *_empty(origin, wholly, "reference", "so any translation of those counts as wrong"),
+        *_empty(
+            origin,
+            wholly,
+            "reference",
+            "which chrF leaves out, while other metrics count its translation as wrong",
+        ),
         *_empty(origin, partly, "reference", "beside a real one; as in sacrebleu, that raises TER"),
     ]
 

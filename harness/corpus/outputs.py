@@ -89,18 +89,20 @@ class OutputMatcher:
 
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
+        # A program may have put another test set in the corpus.
+        is_part = {*map(id, corpus.test)} <= {*map(id, corpus.whole_test)} if corpus.whole_test else False
+        self._whole = corpus.whole_test if is_part else corpus.test
         self._order: dict[str, tuple[str, list[object]]] = {}
 
     def match(self, origin: str, texts: Texts) -> list[str]:
         corpus, pairs = self._corpus, [text for text in texts if isinstance(text, Pair)]
-        whole = corpus.whole_test or corpus.test
         if corpus.keeps_tags:
             pairs = keeping_tags(pairs, origin)
-        places = find_places(origin, pairs, whole)
+        places = find_places(origin, pairs, self._whole)
         if places is None:
             self._refuse_other_order(origin, pairs)
             return self._by_position(origin, [pair.target for pair in pairs] or list(map(str, texts)))
-        found = dict(zip(map(id, whole), places, strict=True))
+        found = dict(zip(map(id, self._whole), places, strict=True))
         places = [found[id(pair)] for pair in corpus.test]
         refuse_missing(origin, places, corpus.test)
         remark_on_extras(origin, pairs, list(found.values()))
@@ -109,8 +111,8 @@ class OutputMatcher:
     def _by_position(self, origin: str, lines: list[str]) -> list[str]:
         """Translations of the whole test set still serve when some of its segments were dropped."""
         test = self._corpus.test
-        for segments in (test, self._corpus.whole_test):
-            if segments and len(fitted := fit(lines, len(segments))) == len(segments):
+        for segments in (test, self._whole):
+            if len(fitted := fit(lines, len(segments))) == len(segments):
                 refuse_hidden_shift(origin, lines, "the test set", [pair.target for pair in segments])
                 found = dict(zip(map(id, segments), fitted, strict=True))
                 return fitted if segments is test else [found[id(pair)] for pair in test]

@@ -139,24 +139,19 @@ def _of_units(
     """The first file that has units gives the segments. The others are matched to it, as outputs are."""
     base_origin, base = next((origin, units) for origin, units in files if isinstance(units, Units))
     whole = clean_pairs(base.pairs, base_origin)
+    if has_source:
+        *files, source = files
+        whole = whole if source[1] is base else _with_sources(*source, base_origin, whole)
     sides = [
-        list(whole) if texts is base else _matched(origin, texts, base_origin, whole)
+        list(whole) if texts is base else _matched(origin, _pairs(texts, origin), base_origin, whole)
         for origin, texts in files
     ]
-    if has_source:
-        sources = [pair.source or pair.target for pair in sides.pop()]
-        whole = [
-            pair if pair.source else replace(pair, source=text)
-            for pair, text in zip(whole, sources, strict=True)
-        ]
     by_line = [isinstance(texts, list) for _, texts in files]
     test, skipped = [], Counter(base.skipped)
     for place, row in enumerate(zip(*sides, strict=True)):
         reasons = [unusable_as(pair, kept_states) for pair in row]
         usable = (
-            pair
-            for pair, reason, is_line in zip(row, reasons, by_line, strict=False)
-            if is_line or not reason
+            pair for pair, reason, is_line in zip(row, reasons, by_line, strict=True) if is_line or not reason
         )
         references = [text for pair in usable for text in pair.references]
         if references:
@@ -171,14 +166,29 @@ def _of_units(
     sources, targets = [pair.source for pair in test], [pair.target for pair in test]
     is_placed = (base.by_position or any(by_line)) and any(sources)
     warnings = check_pairs(files[0][0], sources, targets, languages, by_position=is_placed)
-    origins = [origin for origin, _ in files[: len(sides)]]
+    origins = [origin for origin, _ in files]
     return _checked(origins, Corpus("test set", languages, (), (), test, notes, whole_test=whole), warnings)
 
 
-def _matched(origin: str, texts: list[str] | Units, base_origin: str, whole: list[Pair]) -> list[Pair]:
-    pairs = clean_pairs(
+def _with_sources(origin: str, texts: list[str] | Units, base_origin: str, whole: list[Pair]) -> list[Pair]:
+    """In the order of the sources, if that can be told: it is the order in which a system was given them."""
+    sources = texts.pairs if isinstance(texts, Units) else [Pair(line, "") for line in texts]
+    sources = clean_pairs(sources, origin)
+    if {pair.source for pair in sources} & {pair.source for pair in whole} - {""}:
+        return list(
+            map(replace, _matched(base_origin, whole, origin, [pair for pair in sources if pair.source]))
+        )
+    sources = _matched(origin, sources, base_origin, [replace(pair, source="") for pair in whole])
+    return [replace(pair, source=own.source) for pair, own in zip(whole, sources, strict=True)]
+
+
+def _pairs(texts: list[str] | Units, origin: str) -> list[Pair]:
+    return clean_pairs(
         texts.pairs if isinstance(texts, Units) else [Pair("", line) for line in texts], origin
     )
+
+
+def _matched(origin: str, pairs: list[Pair], base_origin: str, whole: list[Pair]) -> list[Pair]:
     places = find_places(origin, pairs, whole)
     if places is None:
         lines = [pair.target or pair.source for pair in pairs]

@@ -144,15 +144,19 @@ def _headed_layout(
     # The names of systems are not known, so one known heading must do; but then only at the top.
     needed = 1 if is_first and options.side != "pairs" else 2
     headings = [parse_heading(cell, options.languages) for cell in rows[header][1]]
-    if _count_known(headings) < needed:
+    if _count_known(headings) < (1 if is_first else 2):
         return None
     table = Table.under(sheet, rows, header)
     headings = _as_columns_show(table, headings, rows)
-    if _count_known(headings) < needed:
-        return None
     sources, references = _sides(headings, options.languages, sheet)
     outputs = () if options.side == "pairs" else _outputs(table, headings, sources, references, options)
-    if not (sources and references if options.side == "pairs" else references or outputs or sources):
+    is_one_sided = len(sources + references) == 1 and all(heading != Heading() for heading in headings)
+    if options.side == "pairs" and is_first and is_one_sided and len(set(headings)) == len(headings):
+        raise UnknownFormatError(
+            f"{sheet} has the columns {listed(table.names)}, and only one side among them; {_NAME_THEM}"
+        )
+    has_sides = sources and references if options.side == "pairs" else references or outputs or sources
+    if _count_known(headings) < needed or not has_sides:
         return None
     named = [headings[side[0]].language if side else None for side in (sources, references)]
     roles = _labelling_roles(headings, outputs)

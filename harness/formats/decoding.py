@@ -17,7 +17,7 @@ def decode(data: bytes, encoding: str | None, where: str, declared: str | None =
 
     An encoding `declared` in the file is believed unless an editor has since saved the file as Unicode.
     """
-    encoding = encoding or _detect(data, where, declared)
+    is_detected, encoding = not encoding, encoding or _detect(data, where, declared)
     try:
         text = data.decode(encoding)
     except LookupError:
@@ -27,6 +27,11 @@ def decode(data: bytes, encoding: str | None, where: str, declared: str | None =
         raise HarnessError(
             f"{where}, line {line}: not valid {encoding}; mend that line, or give the right --encoding"
         ) from None
+    if is_detected and "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise HarnessError(
+            f"{where}, line {line} holds a NUL, as binary data does; remove it, or give --encoding"
+        )
     if len(text) > MAX_LINES and max(text.count("\n"), text.count("\r")) > MAX_LINES:
         raise HarnessError(f"{where} has more than {MAX_LINES:,} lines, the limit; use a part of it")
     if "\ufeff" in text:  # Files joined end to end keep a mark at the start of each.

@@ -74,6 +74,11 @@ def state_named(name: str) -> str | None:
     return STATES.get(re.sub(r"[\W\d_]", "", name.casefold()), name) or None
 
 
+def state_of_text(state: str | None, source: str, target: str) -> str | None:
+    """A `new` unit that is no mere copy has text that nobody has vouched for, such as a fuzzy match."""
+    return "unconfirmed" if state == "untranslated" and target.strip() not in ("", source.strip()) else state
+
+
 @lru_cache(maxsize=256)
 def origin_named(name: str) -> str | None:
     """`MACHINE` if a state or origin, such as `leveraged-mt`, `nmt` or `MachineTranslated`, names one."""
@@ -98,9 +103,10 @@ def with_labels(pair: Pair, labels: Mapping[str, str]) -> Pair:
     values: dict[str, Any] = {name: text or None for name, text in labels.items()}
     if "plural_form" in labels:
         values["plural_form"] = int(form) if re.fullmatch(r"\d{1,2}", form := labels["plural_form"]) else None
-    for name, interpret in (("state", state_named), ("origin", origin_named)):
-        if name in labels:
-            values[name] = interpret(labels[name])
+    if "state" in labels:
+        values["state"] = state_of_text(state_named(labels["state"]), pair.source, pair.target)
+    if "origin" in labels:
+        values["origin"] = origin_named(labels["origin"])
     for name, text in (("source_markup", pair.source), ("target_markup", pair.target)):
         if values.get(name):
             from harness.formats.inline_codes import checked_markup

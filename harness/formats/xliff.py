@@ -19,6 +19,7 @@ from harness.formats.units import (
     labels_of,
     origin_named,
     state_named,
+    state_of_text,
     with_labels,
 )
 from harness.formats.xml_stream import (
@@ -201,9 +202,7 @@ def _segments_2(unit: Element) -> Iterator[_Segment]:
 def _pair(segment: _Segment, document: str | None, context: str | None, originals: dict[str, str]) -> Pair:
     source, target, *markup = read_segments(segment.source, segment.target, originals)
     described = segment.described
-    state = _state(described)
-    if state == "untranslated" and target.strip() not in ("", source.strip()):
-        state = "unconfirmed"  # It has text that nobody has vouched for, such as a fuzzy match.
+    state = state_of_text(_state(described), source, target)
     is_machine = any(origin_named(described[key]) for key in _ORIGIN_ATTRIBUTES & described.keys())
     labels = (document, segment.id or None, segment.date or None, context or None, state)
     return Pair(

@@ -179,3 +179,13 @@ def test_lists_are_cleaned_and_checked_like_files():
     assert "1 empty reference" in corpus.warnings[0]
     with pytest.raises(HarnessError, match="reference 2 has 1 lines, but reference 1 has 2"):
         scoring_set_of_lists([["un", "deux"], ["un"]], None, "en-fr")
+
+
+def test_the_warning_on_empty_references_is_true_of_chrf(score):
+    sources, references = ["one two", "three", "four"], ["un deux", "trois", ""]
+    results = [score(sources, references, ["un deux", "tre", last]) for last in ("", "quatre")]
+    assert (
+        results[0].json["systems"]["mt"]["scores"]["chrf"]
+        == results[1].json["systems"]["mt"]["scores"]["chrf"]
+    )
+    assert "chrF leaves out" in results[1].err

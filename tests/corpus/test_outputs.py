@@ -141,6 +141,15 @@ def test_files_in_different_orders_are_refused_if_the_references_cannot_tell(sco
     assert score(*files, "--ref", "ref.fr", "--source", "src.en") == {"a": EXPECTED, "b": EXPECTED}
 
 
+def test_lines_follow_the_source_file_whatever_the_order_of_the_references(score, write):
+    write("ref.xlf", xliff(UNITS[::-1]))
+    write("src.en", "".join(f"{source}\n" for _, source, _ in UNITS))
+    assert score(write("mt.fr", "\n".join(EXPECTED)), "--ref", "ref.xlf", "--source", "src.en") == {
+        "mt": EXPECTED
+    }
+    assert [(s.id, s.source, *s.references) for s in open_run("latest").run.segments] == UNITS
+
+
 def test_further_references_are_matched_too(score, write):
     write("a.xlf", xliff(UNITS))
     score(write("mt.tmx", tmx(DELIVERED)), "--ref", "a.xlf", "--ref", write("b.tmx", tmx(DELIVERED[::-1])))

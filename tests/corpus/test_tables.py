@@ -181,6 +181,8 @@ def test_columns_can_be_named(columns, write):
         ("a.tsv", "file\tfichier\tmasculine noun\nwindow\tfenêtre\tfeminine noun\n", "3 columns of text"),
         ("a.tsv", "Open it\tOuvrez-le\nFrench\tEnglish\nFermez-le\tClose it\n", "row 2 may be a header"),
         ("a.tsv", "été\tà côté\n".encode() * 3 + b"a\tr\xc3\n" + b"b\tc\n", "line 4: not valid utf-8"),
+        ("a.csv", "id,fr\nmenu open,Ouvrir\n", "only one side"),
+        ("a.tsv", TSV * 3 + "a\tb\0\n", "line 16 holds a NUL"),
         ("a.tsv", bytes(range(256)) * 9, "binary data"),
         ("a.csv", "en,fr\na,b\nYes, please,Oui\n", "row 3 has 3 cells where others have 2"),
         ("a.csv", 'en,fr\na,b\n"c,d\ne,f,g\n', "row 3: a cell opens with a quotation mark"),
