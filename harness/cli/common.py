@@ -144,13 +144,11 @@ def warn(message: str) -> None:
     say(f"warning: {message}")
 
 
-def corpus_with_warnings(
-    request: "CorpusRequest", plugins: "PluginRequest", *, with_test: bool = True
-) -> "Corpus":
+def corpus_with_warnings(request: "CorpusRequest", plugins: "PluginRequest") -> "Corpus":
     """Load the corpus and print its warnings, for a command that makes no run to report them."""
-    from harness.corpus.resolve import resolve_corpus, resolve_training
+    from harness.corpus.resolve import resolve_corpus
 
-    corpus = (resolve_corpus if with_test else resolve_training)(request, plugins.setup())
+    corpus = resolve_corpus(request, plugins.setup())
     for warning in corpus.warnings:
         warn(warning)
     return corpus

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from io import BufferedReader
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
@@ -51,6 +51,7 @@ def translate(
     format: Format = "terminal",
 ) -> None:
     """Translate new text with one system."""
+    from harness.corpus.resolve import resolve_training
     from harness.formats.files import read_lines
     from harness.store.models import is_model
 
@@ -59,7 +60,10 @@ def translate(
     if save and save.exists() and not is_model(save):
         raise HarnessError(f"--save {save} exists and is not a saved system; choose another name")
     from_file = [read_lines(file, corpus.encoding)] if file and str(file) != "-" else None
-    translator = ready_translator(request, plugins, *(() if request.model else _all_pairs(corpus, plugins)))
+    training, dev_in_train = (None, False) if request.model else resolve_training(corpus, plugins.setup())
+    for warning in training.warnings if training else ():
+        warn(warning)
+    translator = ready_translator(request, plugins, training, dev_in_train)
     if save:
         translator.save(save)
         say(f"Saved. Use it with: harness translate --model {shell_word(str(save))}")
@@ -79,20 +83,6 @@ def translate(
         print_json(records)
     if failed:
         raise typer.Exit(SOME_FAILED)
-
-
-def _all_pairs(request: CorpusRequest, plugins: PluginRequest) -> tuple[Corpus, bool]:
-    """The corpus, and whether its dev was drawn by our split. If so, train has those pairs too, in their places."""
-    from harness.corpus.partition import partition
-    from harness.corpus.resolve import read_raw
-
-    raw, request = read_raw(request, plugins.setup())
-    corpus = partition(raw, request, needs_test=False)
-    for warning in corpus.warnings:
-        warn(warning)
-    if "dev" in raw.parts or not corpus.dev:
-        return corpus, False
-    return replace(corpus, train=partition(raw, replace(request, dev_size=0), needs_test=False).train), True
 
 
 def ready_translator(

@@ -32,9 +32,16 @@ def resolve_corpus(request: CorpusRequest, setup: Setup) -> Corpus:
     return partition(*read_raw(request, setup))
 
 
-def resolve_training(request: CorpusRequest, setup: Setup) -> Corpus:
-    """For a system that is to be used, not tested: a lone file gives up no test set unless one is asked for."""
-    return partition(*read_raw(request, setup), needs_test=False)
+def resolve_training(request: CorpusRequest, setup: Setup) -> tuple[Corpus, bool]:
+    """For a system that is to be used: no pair is held out for testing, unless the request asks for that.
+
+    Also whether dev was drawn by our split. If so, train has those pairs too, in their places.
+    """
+    raw, request = read_raw(request, setup)
+    corpus = partition(raw, request, needs_test=False)
+    if "dev" in raw.parts or not corpus.dev:
+        return corpus, False
+    return replace(corpus, train=partition(raw, replace(request, dev_size=0), needs_test=False).train), True
 
 
 def read_pairs(path: str | Path, languages: Languages, encoding: str | None = None) -> list[Pair]:

@@ -216,10 +216,10 @@ def test_dates_that_could_be_either_way_round_are_said_to_be_unused(write):
     assert "runs of neighbouring segments" in corpus.notes[-1]
 
 
-@pytest.mark.parametrize(("test_size", "expected"), [(None, (95, 5, 0)), (20, (70, 10, 20))])
+@pytest.mark.parametrize(("test_size", "expected"), [(None, (100, 5, 0)), (20, (80, 10, 20))])
 def test_a_corpus_only_to_train_on_gives_up_no_test_set_unasked(test_size, expected, write):
     request = CorpusRequest(corpus=str(write("a.tsv", table(100))), test_size=test_size)
-    assert sizes(resolve_training(request, Setup.load())) == expected
+    assert sizes(resolve_training(request, Setup.load())[0]) == expected
 
 
 def test_a_folder_of_runs_is_no_part_of_the_corpus(cli, write):
