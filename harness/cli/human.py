@@ -10,7 +10,7 @@ from harness.human.requests import ExportRequest, ImportRequest
 
 if TYPE_CHECKING:
     from harness.human.reporting.receipts import Receipt
-    from harness.human.store import Change
+    from harness.store.judgements import JudgementChange
     from harness.store.run import Run
 
 app = group("Send blind sheets to human judges, and bring their ratings into the report.")
@@ -36,7 +36,7 @@ def _show(receipt: "Receipt", format: str) -> None:
         print_blocks(console(), receipt.blocks)
 
 
-def _show_change(run: "Run", change: "Change", receipt: "Receipt", format: str) -> None:
+def _show_change(run: "Run", change: "JudgementChange", receipt: "Receipt", format: str) -> None:
     from harness.report.publish import publish_ratings
 
     try:

@@ -1,5 +1,1 @@
-"""Human judgement: run -> `exporting` -> sheets -> `importing` -> `store` -> `statistics` -> `reporting`.
-
-`judgements` and `criteria` hold the records that those share. `editing` and `carrying` change the store as an
-import does, and `results` is all that the report imports.
-"""
+"""Human evaluation: sheets out to judges, and their ratings back into `store.judgements`."""

@@ -5,25 +5,27 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from harness.errors import HarnessError
-from harness.human.judgements import Judgements, Rating, RatingKey, Sample
-from harness.human.outputs import Outputs
-from harness.human.store import Change, Store
+from harness.store.judged_texts import JudgedTexts
+from harness.store.judgements import JudgementChange, Judgements, JudgementStore, Rating, RatingKey, Sample
 from harness.store.run import Run
 
 
 @dataclass(frozen=True)
 class Carried:
-    change: Change
+    change: JudgementChange
     left_behind: int
     """Ratings whose segment, system or text is not in the later run."""
 
 
 def carry(earlier: Run, later: Run, renamed: Sequence[str], *, dry_run: bool) -> Carried:
     """`renamed` holds `OLD=NEW` for systems. Ratings that the later run already has are kept."""
-    judgements = Store(earlier).read()
+    judgements = JudgementStore(earlier).read()
     if not judgements.ratings:
         raise HarnessError(f"{earlier.paths.folder} has no ratings to carry; name the judged run first")
-    old, new = Outputs(earlier, judgements.study.references), Outputs(later, judgements.study.references)
+    old, new = (
+        JudgedTexts(earlier, judgements.study.references),
+        JudgedTexts(later, judgements.study.references),
+    )
     systems = _later_names(judgements, new, renamed)
     places = _later_places(earlier, later)
     ratings: dict[RatingKey, Rating] = {}
@@ -49,12 +51,18 @@ def carry(earlier: Run, later: Run, renamed: Sequence[str], *, dry_run: bool) ->
         return carried.joined(replace(current, ratings=own))
 
     return Carried(
-        Store(later).change(f"carry from {earlier.paths.folder.name}", edit, dry_run=dry_run), left_behind
+        JudgementStore(later).change(f"carry from {earlier.paths.folder.name}", edit, dry_run=dry_run),
+        left_behind,
     )
 
 
 def _heirs(
-    key: RatingKey, rating: Rating, old: Outputs, new: Outputs, systems: Mapping[str, str], place: int | None
+    key: RatingKey,
+    rating: Rating,
+    old: JudgedTexts,
+    new: JudgedTexts,
+    systems: Mapping[str, str],
+    place: int | None,
 ) -> list[RatingKey]:
     """The keys under which the later run has the text that was rated."""
     if place is None or rating.text != old.digest(key.system, key.segment):
@@ -70,7 +78,7 @@ def _heirs(
     ]
 
 
-def _later_names(judgements: Judgements, new: Outputs, renamed: Sequence[str]) -> dict[str, str]:
+def _later_names(judgements: Judgements, new: JudgedTexts, renamed: Sequence[str]) -> dict[str, str]:
     judged = sorted(judgements.systems)
     names = {system: system for system in judged if system in new}
     for flag in renamed:

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from harness.errors import HarnessError, unknown_name
-from harness.human.criteria import name_key
-from harness.human.judgements import Judgements, RatingKey
-from harness.human.store import Change, Store
+from harness.store.criteria import name_key
+from harness.store.judgements import JudgementChange, Judgements, JudgementStore, RatingKey
 from harness.store.run import Run
 
 
-def restore(run: Run, number: int | None, *, dry_run: bool) -> Change:
+def restore(run: Run, number: int | None, *, dry_run: bool) -> JudgementChange:
     """Put back what one revision changed, by default the last. What later revisions gave stays."""
-    store = Store(run)
+    store = JudgementStore(run)
     number = store.latest if number is None else number
     if not 1 <= number <= store.latest:
         known = f"choose from 1 to {store.latest}" if store.latest else "import some ratings first"
@@ -46,7 +45,7 @@ def restore(run: Run, number: int | None, *, dry_run: bool) -> Change:
     return store.change(f"restore what revision {number} changed", edit, dry_run=dry_run)
 
 
-def remove(run: Run, judges: Sequence[str], criteria: Sequence[str], *, dry_run: bool) -> Change:
+def remove(run: Run, judges: Sequence[str], criteria: Sequence[str], *, dry_run: bool) -> JudgementChange:
     """Take out the ratings by these judges, of these criteria, or both if both are named."""
     if not judges and not criteria:
         raise HarnessError("say whose ratings to remove with --judge NAME, or which with --criterion NAME")
@@ -61,7 +60,7 @@ def remove(run: Run, judges: Sequence[str], criteria: Sequence[str], *, dry_run:
         kept = {key: rating for key, rating in current.ratings.items() if not is_unwanted(key)}
         return replace(current, ratings=kept)
 
-    return Store(run).change(f"remove {', '.join([*judges, *criteria])}", edit, dry_run=dry_run)
+    return JudgementStore(run).change(f"remove {', '.join([*judges, *criteria])}", edit, dry_run=dry_run)
 
 
 def _known(what: str, names: Sequence[str], known: Sequence[str]) -> set[str]:

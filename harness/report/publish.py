@@ -16,7 +16,7 @@ from harness.store.plain import from_plain, to_plain
 from harness.store.run import Run
 
 if TYPE_CHECKING:
-    from harness.human.store import Change
+    from harness.store.judgements import JudgementChange
 
 _STAMP_BYTES = 100
 
@@ -47,13 +47,13 @@ def mend_page(run: Run, report: Report | None = None, *, even_unstamped: bool = 
     with suppress(OSError, HarnessError):
         end = _end_of_page(run)
         if (STAMP in end or even_unstamped) and not end.endswith(page_stamp(report or _read_report(run))):
-            from harness.human.store import Store
+            from harness.store.judgements import JudgementStore
 
-            with Store(run).locked():
+            with JudgementStore(run).locked():
                 _redraw(run)
 
 
-def publish_ratings(run: Run, change: "Change") -> None:
+def publish_ratings(run: Run, change: "JudgementChange") -> None:
     """After a command that may have changed the judgements. To repeat one that was killed changes nothing."""
     from harness.human.statistics.cache import refresh_results
 

@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 
 from harness import api
-from harness.human.judgements import ImportedFile
-from harness.human.store import Store
+from harness.store.judgements import ImportedFile, JudgementStore
 from harness.store.run import Run
 from human.study import SIZE, imported, make_run, write_csv
 
@@ -68,7 +67,9 @@ def test_import_warnings_are_in_every_later_report(cli, run):
     rate(cli, run, [[1, "north", "anna", 3]])
     warnings = tuple(f"Row {n} was skipped." for n in range(7))
     files = (ImportedFile("odd.csv", (), ("anna",), warnings),)
-    Store(Run(run)).change("", lambda old: replace(old, study=replace(old.study, files=files)), dry_run=False)
+    JudgementStore(Run(run)).change(
+        "", lambda old: replace(old, study=replace(old.study, files=files)), dry_run=False
+    )
     report = cli("report", run, "--format=json").json
     assert report["warnings"] == report["human"]["warnings"] == list(warnings)
     for form in ("html", "markdown", "latex", "csv"):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.human.store import Store
+from harness.store.judgements import JudgementStore
 from harness.store.run import Run
 from human.study import (
     OUTPUTS,
@@ -32,7 +32,7 @@ def sheet(*headings, cells=lambda n, place: [1 + (n + place) % 5], name="anna.cs
 
 
 def stored(run):
-    return Store(Run.find_finished(run)).read()
+    return JudgementStore(Run.find_finished(run)).read()
 
 
 def names(run, field):

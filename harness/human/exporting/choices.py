@@ -4,7 +4,10 @@ from collections.abc import Mapping
 
 from harness import defaults
 from harness.errors import HarnessError
-from harness.human.criteria import (
+from harness.human.exporting.forms import WITHOUT_SOURCE
+from harness.human.requests import ExportRequest
+from harness.plugins.options import split_list
+from harness.store.criteria import (
     STANDARD,
     Criterion,
     folded_name,
@@ -14,11 +17,8 @@ from harness.human.criteria import (
     scale_flag,
     scale_text,
 )
-from harness.human.exporting.forms import WITHOUT_SOURCE
-from harness.human.judgements import Judgements
-from harness.human.outputs import Outputs
-from harness.human.requests import ExportRequest
-from harness.plugins.options import split_list
+from harness.store.judged_texts import JudgedTexts
+from harness.store.judgements import Judgements
 
 
 def choose_judges(names: str, stored: Judgements) -> list[str]:
@@ -30,7 +30,7 @@ def choose_judges(names: str, stored: Judgements) -> list[str]:
     return [stored.judges.get(name_key(judge), judge) for judge in judges]
 
 
-def choose_systems(names: str, outputs: Outputs) -> list[str]:
+def choose_systems(names: str, outputs: JudgedTexts) -> list[str]:
     usual = [name for name in outputs.systems if name not in defaults.UNJUDGED_SYSTEMS]
     chosen = [
         system for name in split_list(names) or ["all"] for system in (usual if name == "all" else [name])

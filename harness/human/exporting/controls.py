@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
-from harness.human.key import Item
+from harness.store.blind_key import Item
 
 _FEWEST_WORDS = 3
 _SPOILT_SHARE = 0.5

@@ -14,11 +14,11 @@ from harness.human.exporting.forms import Form, make_form
 from harness.human.exporting.plan import assign, make_key
 from harness.human.exporting.sampling import distinct_items, sample_segments, unrated_items
 from harness.human.exporting.workbook import workbook_bytes
-from harness.human.key import Item, Key, save_key
-from harness.human.outputs import Outputs
 from harness.human.requests import ExportRequest
-from harness.human.store import Store
+from harness.store.blind_key import Item, Key, save_key
 from harness.store.files import file_name, replacing
+from harness.store.judged_texts import JudgedTexts
+from harness.store.judgements import JudgementStore
 from harness.store.run import Run
 
 MOST_ROWS = 500_000
@@ -52,7 +52,7 @@ class Export:
 
 
 def export_sheets(run: Run, request: ExportRequest, *, as_csv: bool) -> Export:
-    outputs, judgements = Outputs(run), Store(run).read()
+    outputs, judgements = JudgedTexts(run), JudgementStore(run).read()
     judges, systems = choose_judges(request.judges, judgements), choose_systems(request.systems, outputs)
     criteria = choose_criteria(request, judgements.study.criteria)
     seed = run.manifest.seed if request.seed is None else request.seed

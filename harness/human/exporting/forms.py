@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from harness.human.cell_text import shown
-from harness.human.criteria import ACCURACY, INTELLIGIBILITY, LEVELS, Criterion, scale_text
-from harness.human.key import Key, Task
+from harness.store.blind_key import Key, Task
+from harness.store.criteria import ACCURACY, INTELLIGIBILITY, LEVELS, Criterion, scale_text
 from harness.store.run import Run
 
 ID, SOURCE, REFERENCE, TRANSLATION, COMMENT = "ID", "Source", "Reference", "Translation", "Comment"

@@ -6,12 +6,12 @@ from random import Random
 
 from harness.digests import digest
 from harness.errors import HarnessError
-from harness.human.criteria import Criterion
 from harness.human.exporting.controls import degraded, repeated, share_of
-from harness.human.judgements import Sample
-from harness.human.key import ID_DIGITS, Item, Key, Task
 from harness.human.requests import ExportRequest
 from harness.languages import is_unspaced
+from harness.store.blind_key import ID_DIGITS, Item, Key, Task
+from harness.store.criteria import Criterion
+from harness.store.judgements import Sample
 from harness.store.manifest import Manifest
 
 

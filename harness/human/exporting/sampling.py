@@ -8,14 +8,14 @@ from random import Random
 from harness.corpus.matching import BANDS, band_named, band_of
 from harness.errors import HarnessError
 from harness.human.cell_text import shown
-from harness.human.criteria import Criterion
-from harness.human.judgements import Judgements
-from harness.human.key import Item
-from harness.human.outputs import Outputs
 from harness.human.requests import SIZE, ExportRequest
+from harness.store.blind_key import Item
+from harness.store.criteria import Criterion
+from harness.store.judged_texts import JudgedTexts
+from harness.store.judgements import Judgements
 
 
-def sample_segments(outputs: Outputs, request: ExportRequest, seed: int, stored: Judgements) -> list[int]:
+def sample_segments(outputs: JudgedTexts, request: ExportRequest, seed: int, stored: Judgements) -> list[int]:
     """A larger size with the same seed extends the smaller sample."""
     order = list(range(len(outputs)))
     Random(f"sample {seed}").shuffle(order)
@@ -31,7 +31,7 @@ def sample_segments(outputs: Outputs, request: ExportRequest, seed: int, stored:
     return sorted(order if stored.study.whole_test_set else begun.union(order[: request.size or 0]))
 
 
-def _within_bands(outputs: Outputs, order: Sequence[int], request: ExportRequest) -> list[int]:
+def _within_bands(outputs: JudgedTexts, order: Sequence[int], request: ExportRequest) -> list[int]:
     named = list(map(band_named, request.band))
     bands = {
         index: band_of(segment.match)
@@ -51,7 +51,7 @@ def _within_bands(outputs: Outputs, order: Sequence[int], request: ExportRequest
     return [index for turn in zip_longest(*queues) for index in turn if index is not None]
 
 
-def distinct_items(outputs: Outputs, systems: Sequence[str], segment: int) -> list[Item]:
+def distinct_items(outputs: JudgedTexts, systems: Sequence[str], segment: int) -> list[Item]:
     """Each different output of the segment once, without those that equal a reference."""
     producers = defaultdict(list)
     for system in systems:

@@ -10,8 +10,8 @@ from unicodedata import east_asian_width
 from xlsxwriter import Workbook
 
 from harness.formats.cell_text import as_workbook_text
-from harness.human.criteria import scale_text
 from harness.human.exporting.forms import GUIDANCE, Form
+from harness.store.criteria import scale_text
 
 _INSTRUCTIONS = "Instructions"
 _TEXT_WIDTH = 100

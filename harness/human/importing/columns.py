@@ -11,13 +11,13 @@ from harness.errors import HarnessError
 from harness.formats.headings import ROLES, role_of, squashed
 from harness.formats.remarks import remark
 from harness.formats.tables import Table
-from harness.human.criteria import ACCURACY, STANDARD, folded_name, scale_flag
 from harness.human.importing import words
 from harness.human.importing.context import Context
 from harness.human.importing.readings import MOST, NEARLY_ALL
 from harness.human.importing.scores import segment_number
 from harness.human.importing.words import AVERAGES, Label, has_role, keys_of, word_set
 from harness.human.requests import COLUMN_ROLES
+from harness.store.criteria import ACCURACY, STANDARD, folded_name, scale_flag
 from harness.text import shell_word
 
 _LONGEST_NAME = 200

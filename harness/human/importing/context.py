@@ -8,14 +8,14 @@ from harness.errors import HarnessError, unknown_name
 from harness.formats.headings import role_of, squashed
 from harness.formats.remarks import remark
 from harness.human.cell_text import EMPTY_OUTPUT, comparable
-from harness.human.criteria import folded_name, name_key, parse_scales, scale_flag
 from harness.human.importing.scores import ScoreParser
 from harness.human.importing.system_names import SystemNames
 from harness.human.importing.words import LabelParser
-from harness.human.judgements import Judgements
-from harness.human.key import sent_rows
-from harness.human.outputs import Outputs
 from harness.human.requests import COLUMN_ROLES, ImportRequest
+from harness.store.blind_key import sent_rows
+from harness.store.criteria import folded_name, name_key, parse_scales, scale_flag
+from harness.store.judged_texts import JudgedTexts
+from harness.store.judgements import Judgements
 from harness.store.run import Run
 
 _SYNONYMS = {"output": "translation", "target": "translation", "reference": "ignore", "comment": "ignore"}
@@ -24,7 +24,7 @@ _SYNONYMS = {"output": "translation", "target": "translation", "reference": "ign
 class Context:
     def __init__(self, run: Run, stored: Judgements, request: ImportRequest) -> None:
         self.run, self.stored, self.request = run, stored, request
-        self.outputs = outputs = Outputs(run, stored.study.references)
+        self.outputs = outputs = JudgedTexts(run, stored.study.references)
         self.with_id = _finder(lambda: ([segment.id] for segment in run.segments))
         self.with_source = _finder(lambda: ([segment.source] for segment in run.segments))
         self.with_reference = _finder(lambda: (segment.references for segment in run.segments))

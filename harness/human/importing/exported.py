@@ -14,8 +14,8 @@ from harness.human.importing.context import Context
 from harness.human.importing.readings import MOST, SUMMARY_ROWS, Fault, Reading, ScoreCell
 from harness.human.importing.scores import UnreadableError, parse_number
 from harness.human.importing.words import is_summary
-from harness.human.key import ROW_ID
 from harness.phrases import listed
+from harness.store.blind_key import ROW_ID
 
 _IDS_WITHIN = 200
 """Rows from the top."""

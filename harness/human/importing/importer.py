@@ -8,7 +8,6 @@ from harness.errors import HarnessError
 from harness.formats.headings import squashed
 from harness.formats.remarks import gathering_remarks, remark
 from harness.formats.tables import Table, read_sheets
-from harness.human.criteria import Criterion, folded_name, name_key
 from harness.human.importing.context import Context
 from harness.human.importing.exported import is_instructions, read_exported
 from harness.human.importing.judges import check_identities, name_judges
@@ -19,10 +18,10 @@ from harness.human.importing.rows import RowReader
 from harness.human.importing.scales import check_directions, check_scores, scale_doubts, settle_criteria
 from harness.human.importing.tables import tables_on
 from harness.human.importing.words import SUMMARIES, word_set
-from harness.human.judgements import ImportedFile, Judgements, Study
 from harness.human.requests import ImportRequest
-from harness.human.store import Change, Store
 from harness.phrases import counted
+from harness.store.criteria import Criterion, folded_name, name_key
+from harness.store.judgements import ImportedFile, JudgementChange, Judgements, JudgementStore, Study
 from harness.store.run import Run
 
 _STRICT_READERS = (read_exported,)
@@ -37,7 +36,7 @@ _FEW_EDITED_SHARE = 0.2
 
 @dataclass(frozen=True)
 class Import:
-    change: Change
+    change: JudgementChange
     readings: Sequence[Reading]
     criteria: Mapping[str, Criterion]
     skipped: list[str]
@@ -45,7 +44,7 @@ class Import:
 
 
 def import_sheets(run: Run, paths: Sequence[Path], request: ImportRequest, *, dry_run: bool) -> Import:
-    store = Store(run)
+    store = JudgementStore(run)
     context = Context(run, store.read(), request)
     with gathering_remarks() as warnings:
         readings = _read(paths, context)

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from harness.errors import HarnessError
 from harness.formats.remarks import remark
-from harness.human.criteria import name_key
 from harness.human.importing.context import Context
 from harness.human.importing.readings import FILE_NAME, SHEET_NAME, TITLE, Clue, Reading
 from harness.human.importing.words import COPY_MARK, is_part
-from harness.human.judgements import Ratings
+from harness.store.criteria import name_key
+from harness.store.judgements import Ratings
 from harness.text import shell_word
 
 _WORDS_IN_NAME = 4

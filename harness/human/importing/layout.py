@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from harness.errors import HarnessError
 from harness.formats.headings import squashed, words_of
 from harness.formats.tables import Table
-from harness.human.criteria import STANDARD, folded_name, name_key
 from harness.human.importing.appraise import without_other_rows
 from harness.human.importing.columns import Columns, ScoreColumn
 from harness.human.importing.context import Context
@@ -16,6 +15,7 @@ from harness.human.importing.readings import FILE_NAME, MOST, NEARLY_ALL, SHEET_
 from harness.human.importing.scores import parse_number, segment_number
 from harness.human.importing.system_names import REFERENCES
 from harness.human.importing.words import COPY_MARK, has_role, keys_of
+from harness.store.criteria import STANDARD, folded_name, name_key
 from harness.text import nfc
 
 FROM_0, FROM_1, IDS = NUMBERINGS = "numbered from 0", "numbered from 1", "the corpus's ids"

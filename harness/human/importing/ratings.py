@@ -6,12 +6,12 @@ from functools import cache
 
 from harness.errors import HarnessError
 from harness.formats.remarks import remark
-from harness.human.criteria import Criterion, name_key
 from harness.human.importing.context import Context
 from harness.human.importing.readings import Reading, ScoreCell, error_rows
 from harness.human.importing.words import has_errors, keys_of
-from harness.human.judgements import Rating, RatingKey, Ratings
 from harness.phrases import counted
+from harness.store.criteria import Criterion, name_key
+from harness.store.judgements import Rating, RatingKey, Ratings
 from harness.text import nfc
 
 _FEW_REPEATS = 2

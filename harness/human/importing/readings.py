@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from harness.errors import HarnessError
 from harness.formats.tables import Table
-from harness.human.criteria import Scale
-from harness.human.judgements import Control, Sample
+from harness.store.criteria import Scale
+from harness.store.judgements import Control, Sample
 
 MOST = 0.5
 NEARLY_ALL = 0.9

@@ -12,13 +12,13 @@ from harness.formats.headings import squashed
 from harness.formats.remarks import remark
 from harness.formats.tables import Row
 from harness.human.cell_text import is_same_text
-from harness.human.criteria import folded_name
 from harness.human.importing.columns import ScoreColumn
 from harness.human.importing.layout import Layout, segments_numbered
 from harness.human.importing.readings import EDITED, SUMMARY_ROWS, Fault, Reading, ScoreCell
 from harness.human.importing.scores import UnreadableError, parse_number
 from harness.human.importing.words import SUMMARIES, is_summary
 from harness.phrases import listed
+from harness.store.criteria import folded_name
 
 _GROUPED = 0.4
 """A column that is empty in this share of the rated rows gives its value once for each group of rows."""

@@ -8,11 +8,11 @@ from dataclasses import replace
 from harness.errors import HarnessError, unknown_name
 from harness.formats.headings import squashed
 from harness.formats.remarks import remark
-from harness.human.criteria import STANDARD, Criterion, Scale, folded_name, on_scale, scale_flag, scale_text
 from harness.human.importing.context import Context
 from harness.human.importing.readings import Fault, Reading
 from harness.human.importing.scores import UnreadableError, parse_number
 from harness.human.importing.words import QUALITIES, has_errors, keys_of, stated_scales
+from harness.store.criteria import STANDARD, Criterion, Scale, folded_name, on_scale, scale_flag, scale_text
 from harness.text import shell_word
 
 _LOW_IS_BEST = re.compile(

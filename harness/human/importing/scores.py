@@ -6,7 +6,7 @@ from functools import cache
 
 from harness.errors import HarnessError
 from harness.human.cell_text import MONTH
-from harness.human.criteria import LEVELS, Criterion, folded_name, scale_flag, scale_text
+from harness.store.criteria import LEVELS, Criterion, folded_name, scale_flag, scale_text
 
 _BLANK = re.compile(r"[-–—?]*|#?n[/.]?a|<na>|nan|null|skip|skipped|not applicable|not rated")
 _WORDS_IN_SCORE = 5

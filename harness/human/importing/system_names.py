@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import PureWindowsPath
 
 from harness.formats.headings import ROLES, squashed
-from harness.human.outputs import Outputs
+from harness.store.judged_texts import JudgedTexts
 
 REFERENCES = {word for word, role in ROLES.items() if role == "reference"}
 REFERENCES |= {"human", "gold", "humantranslation", "referencetranslation"}
@@ -18,7 +18,7 @@ _MOST_PARTS = 12
 class SystemNames:
     """A reference has no name of its own, so each name that is found to mean one is added to `outputs`."""
 
-    def __init__(self, outputs: Outputs, flags: Sequence[str]) -> None:
+    def __init__(self, outputs: JudgedTexts, flags: Sequence[str]) -> None:
         self.outputs = outputs
         manifest = outputs.run.manifest
         self._reference_files = [PureWindowsPath(name) for name in manifest.reference_files]

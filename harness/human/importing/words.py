@@ -7,8 +7,8 @@ from difflib import get_close_matches
 from itertools import combinations_with_replacement
 
 from harness.formats.headings import ROLES, squashed, words_of
-from harness.human.criteria import SCALE, STANDARD, Scale, folded_name, read_scale
 from harness.human.importing.system_names import SystemNames
+from harness.store.criteria import SCALE, STANDARD, Scale, folded_name, read_scale
 from harness.text import nfc
 
 

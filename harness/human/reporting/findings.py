@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from harness.analysis.resampling import TIE_DECIMALS
-from harness.human.criteria import scale_text
 from harness.human.statistics.judges import OPPOSED, REVERSED
 from harness.human.statistics.summary import CriterionResult
 from harness.phrases import counted, listed
+from harness.store.criteria import scale_text
 
 TENTATIVE_ALPHA = 0.667
 """Below this, Krippendorff advises against conclusions from single ratings."""

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from harness.human.key import read_keys
-from harness.human.store import Store
+from harness.store.blind_key import read_keys
+from harness.store.judgements import JudgementStore
 from harness.store.run import Run
 
 
@@ -20,7 +20,7 @@ def sheet_progress(run: Run) -> list[Progress]:
     """For the last export, and any other that ratings have come from. The rest were probably never sent."""
     if not (keys := read_keys(run)):
         return []
-    judgements = Store(run).read()
+    judgements = JudgementStore(run).read()
     begun = {sample.export for sample in judgements.study.samples}
     return [
         Progress(

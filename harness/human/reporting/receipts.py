@@ -7,15 +7,14 @@ from typing import Any, NamedTuple
 
 from harness.blocks import Cell, Column, Table
 from harness.human.carrying import Carried
-from harness.human.criteria import Criterion, scale_text
 from harness.human.exporting.export import Export
 from harness.human.importing.importer import Import
 from harness.human.importing.readings import Reading
-from harness.human.judgements import Rating, RatingKey
 from harness.human.reporting.progress import sheet_progress
 from harness.human.reporting.sections import progress_table
-from harness.human.store import Change, Store
 from harness.phrases import counted, listed
+from harness.store.criteria import Criterion, scale_text
+from harness.store.judgements import JudgementChange, JudgementStore, Rating, RatingKey
 from harness.store.plain import to_plain
 from harness.store.run import Run
 
@@ -70,7 +69,7 @@ def _as_given(key: RatingKey, rating: Rating) -> RatingKey:
     return key._replace(system="") if rating.shared else key
 
 
-def _changed_ratings(change: Change) -> list[_Changed]:
+def _changed_ratings(change: JudgementChange) -> list[_Changed]:
     before, revision = change.before.ratings, change.revision
     groups = defaultdict(list)
     for key in [*revision.given, *revision.removed]:
@@ -82,7 +81,7 @@ def _changed_ratings(change: Change) -> list[_Changed]:
     ]
 
 
-def change_receipt(change: Change) -> Receipt:
+def change_receipt(change: JudgementChange) -> Receipt:
     changed = _changed_ratings(change)
     replaced = [rating for rating in changed if None not in (rating.before, rating.after)]
     removed = sum(rating.after is None for rating in changed)
@@ -150,7 +149,7 @@ def carry_receipt(carried: Carried) -> Receipt:
 
 
 def status_receipt(run: Run) -> Receipt:
-    store = Store(run)
+    store = JudgementStore(run)
     judgements = store.read()
     progress = sheet_progress(run)
     given = {(_as_given(key, rating), rating.text) for key, rating in judgements.ratings.items()}

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from harness.analysis.resampling import p_digits, trial_count
 from harness.blocks import Cell, Column, Section, Table, section_of, table_of
-from harness.human.criteria import Criterion, scale_text
-from harness.human.outputs import Outputs
 from harness.human.reporting.progress import Progress
 from harness.human.statistics.summary import CriterionResult, Summary
 from harness.phrases import counted
+from harness.store.criteria import Criterion, scale_text
+from harness.store.judged_texts import JudgedTexts
 from harness.store.run import Run
 
 _BINS = 5
@@ -27,7 +27,7 @@ def report_sections(
     summary: Summary, run: Run, progress: Sequence[Progress], *, brief: bool = False
 ) -> tuple[Section, ...]:
     """A brief report leaves the tests, the single judges and the metrics to its findings."""
-    results, outputs = summary.criteria, Outputs(run)
+    results, outputs = summary.criteria, JudgedTexts(run)
     scores = [
         table
         for result in results
@@ -67,7 +67,7 @@ def _table(
     return table_of(title, list(zip(columns, cells, strict=True)), (note + cut).strip())
 
 
-def _means(result: CriterionResult, outputs: Outputs) -> Table:
+def _means(result: CriterionResult, outputs: JudgedTexts) -> Table:
     criterion, systems = result.criterion, result.systems
     means = result.marked_means(outputs.systems)
     direction = ", lower is better" if criterion.lower_is_better else ""
@@ -217,7 +217,7 @@ def _metrics(result: CriterionResult) -> Table:
     )
 
 
-def _differences(result: CriterionResult, outputs: Outputs) -> Table:
+def _differences(result: CriterionResult, outputs: JudgedTexts) -> Table:
     run, metric = outputs.run, outputs.run.manifest.primary_metric
     rows = []
     for item in result.differences:

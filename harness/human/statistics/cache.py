@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from harness.digests import KnownFile, digest
 from harness.human.statistics.summary import Summary, summarise
-from harness.human.store import Change, Store
 from harness.store.files import write_text
+from harness.store.judgements import JudgementChange, JudgementStore
 from harness.store.plain import from_plain, to_plain
 from harness.store.run import Run
 
@@ -24,15 +24,15 @@ class _Kept:
 
 
 def _fingerprint(run: Run) -> str:
-    paths = [run.paths.manifest, *sorted(Store(run).folder.glob("*.json"))]
+    paths = [run.paths.manifest, *sorted(JudgementStore(run).folder.glob("*.json"))]
     return digest([_METHODS, *(KnownFile.at(path).digest for path in paths)])
 
 
-def refresh_results(run: Run, change: Change, redraw: Callable[[Run], None]) -> None:
+def refresh_results(run: Run, change: JudgementChange, redraw: Callable[[Run], None]) -> None:
     """If the change stored anything, keep the new statistics and have the page drawn again."""
     if not change.saved or change.is_empty:
         return
-    store = Store(run)
+    store = JudgementStore(run)
     # Of two commands at once, the one that draws the page last must see the ratings of both.
     with store.locked():
         kept = _Kept(_fingerprint(run), summarise(run, store.read()))
@@ -48,4 +48,4 @@ def load_summary(run: Run) -> Summary:
         kept = from_plain(_Kept, json.loads((run.paths.human / _FILE).read_bytes()))
         if kept.fingerprint == _fingerprint(run):
             return kept.summary
-    return summarise(run, Store(run).read())
+    return summarise(run, JudgementStore(run).read())

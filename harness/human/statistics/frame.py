@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from harness.analysis.resampling import Floats, Indices, Scored
 from harness.analysis.sampling import Sampling
-from harness.human.criteria import Criterion, name_key
-from harness.human.judgements import Rating, RatingKey, Study
-from harness.human.outputs import Outputs
+from harness.store.criteria import Criterion, name_key
+from harness.store.judged_texts import JudgedTexts
+from harness.store.judgements import Rating, RatingKey, Study
 
 Flags = NDArray[np.bool_]
 
@@ -96,7 +96,7 @@ def shared_counts(values: Floats) -> Indices:
 
 
 def make_frame(
-    criterion: Criterion, ratings: Sequence[tuple[RatingKey, Rating]], study: Study, outputs: Outputs
+    criterion: Criterion, ratings: Sequence[tuple[RatingKey, Rating]], study: Study, outputs: JudgedTexts
 ) -> Frame:
     """`ratings` are all of this criterion, of unchanged outputs, and no controls."""
     keys, values = zip(*ratings, strict=True)

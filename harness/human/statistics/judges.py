@@ -9,9 +9,9 @@ from statistics import fmean, median
 import numpy as np
 
 from harness.analysis.resampling import Floats
-from harness.human.criteria import Criterion
-from harness.human.judgements import Control, Rating, RatingKey, Ratings
 from harness.human.statistics.frame import Frame, Votes
+from harness.store.criteria import Criterion
+from harness.store.judgements import Control, Rating, RatingKey, Ratings
 
 ENOUGH_ITEMS = 10
 ENOUGH_CONTROLS = 3

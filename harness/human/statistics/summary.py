@@ -9,14 +9,14 @@ import numpy as np
 from harness.analysis.resampling import TIE_DECIMALS, Floats, digits_apart
 from harness.analysis.sampling import Design
 from harness.blocks import Number
-from harness.human.criteria import Criterion
-from harness.human.judgements import Judgements, Rating, RatingKey, Ratings
-from harness.human.outputs import Outputs
 from harness.human.statistics.agreement import Alpha, Kappa, krippendorff_alpha, pairwise_kappas
 from harness.human.statistics.frame import Frame, make_frame
 from harness.human.statistics.judges import OPPOSED, REVERSED, JudgeResult, judge_results
 from harness.human.statistics.metrics import Difference, JudgedItems, MetricAgreement
 from harness.human.statistics.systems import Comparison, SystemResult, compare_systems, system_results
+from harness.store.criteria import Criterion
+from harness.store.judged_texts import JudgedTexts
+from harness.store.judgements import Judgements, Rating, RatingKey, Ratings
 from harness.store.run import Run
 
 
@@ -83,7 +83,7 @@ class Summary:
 
 
 def summarise(run: Run, judgements: Judgements) -> Summary:
-    outputs = Outputs(run, judgements.study.references)
+    outputs = JudgedTexts(run, judgements.study.references)
     current: dict[str, list[tuple[RatingKey, Rating]]] = defaultdict(list)
     controls: dict[str, list[tuple[RatingKey, Rating]]] = defaultdict(list)
     stale = 0

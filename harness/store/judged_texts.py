@@ -14,7 +14,7 @@ def _digest(source: str, text: str) -> str:
     return sha256(f"{source}\0{text}".encode(errors="replace")).hexdigest()[:16]
 
 
-class Outputs:
+class JudgedTexts:
     """Each system's text by segment. A rated reference is a system too."""
 
     def __init__(self, run: Run, references: Mapping[str, int] | None = None) -> None:

@@ -4,10 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from harness.human.criteria import Criterion
-from harness.human.judgements import Control, RatingKey, Sample
-from harness.human.store import FORMAT, read_versioned
+from harness.store.criteria import Criterion
 from harness.store.files import reading, write_json
+from harness.store.judgements import FORMAT, Control, RatingKey, Sample, read_versioned
 from harness.store.plain import from_plain, to_plain
 from harness.store.run import Run
 

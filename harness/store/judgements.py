@@ -1,0 +1,263 @@
+"""The ratings of a run, and their storage: a numbered file for each change, written whole and never altered.
+
+The ratings at any time are those of the files up to then, so every earlier state can be had back, a reader
+needs no lock, and a writer that is killed leaves nothing or all of its change.
+"""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self
+
+from harness.errors import HarnessError
+from harness.store.criteria import Criterion, name_key, scale_text
+from harness.store.files import holding_lock, load_versioned, reading, write_text
+from harness.store.plain import from_plain, to_plain
+from harness.store.run import Run
+from harness.text import shell_word
+
+FORMAT = 1
+_LOCK_SECONDS = 120
+
+Control = Literal["", "repeat", "degraded"]
+"""A control item is a second showing of an output, or a spoilt copy. It says something of the judge alone."""
+
+
+class RatingKey(NamedTuple):
+    judge: str
+    criterion: str
+    segment: int
+    """From 0."""
+    system: str
+    control: Control = ""
+
+
+class Rating(NamedTuple):
+    score: float
+    text: str
+    """The digest of the source and output that were judged."""
+    shared: bool = False
+    """Given once to a text, and credited to each system that produced it."""
+
+
+Ratings = Mapping[RatingKey, Rating]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The segments and systems of an export from which ratings have come back."""
+
+    export: str
+    systems: tuple[str, ...]
+    segments: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class ImportedFile:
+    """Where some ratings came from, and what the import had to say about it."""
+
+    path: str
+    sheets: tuple[str, ...]
+    """Those that `--sheet` chose; none for the whole file."""
+    judges: tuple[str, ...]
+    """By `name_key`."""
+    warnings: tuple[str, ...]
+
+    def replaces(self, earlier: "ImportedFile") -> bool:
+        is_same_place = self.path == earlier.path and self.sheets in ((), earlier.sheets)
+        return is_same_place and (not earlier.judges or not set(self.judges).isdisjoint(earlier.judges))
+
+
+@dataclass(frozen=True)
+class Study:
+    criteria: Mapping[str, Criterion] = field(default_factory=dict)
+    references: Mapping[str, int] = field(default_factory=dict)
+    """The name of each rated reference, and its place among a segment's references."""
+    samples: tuple[Sample, ...] = ()
+    whole_test_set: bool = False
+    """Every segment was in the sample."""
+    files: tuple[ImportedFile, ...] = ()
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Of the imports whose ratings still stand."""
+        return tuple(dict.fromkeys(warning for file in self.files for warning in file.warnings))
+
+    def joined(self, later: "Study") -> "Study":
+        return Study(
+            {**self.criteria, **later.criteria},
+            {**self.references, **later.references},
+            tuple(dict.fromkeys(self.samples + later.samples)),
+            self.whole_test_set or later.whole_test_set,
+            tuple(dict.fromkeys(self.files + later.files)),
+        )
+
+
+@dataclass(frozen=True)
+class Judgements:
+    study: Study = field(default_factory=Study)
+    ratings: Ratings = field(default_factory=dict)
+
+    @cached_property
+    def judges(self) -> dict[str, str]:
+        """Their names as stored, by `name_key`."""
+        return {name_key(judge): judge for judge in sorted({key.judge for key in self.ratings})}
+
+    @cached_property
+    def systems(self) -> set[str]:
+        """Those that are rated, or were in a sample."""
+        return {key.system for key in self.ratings}.union(*(sample.systems for sample in self.study.samples))
+
+    def joined(self, later: "Judgements") -> "Judgements":
+        """These and the later ones, which replace those that they give again."""
+        for name, criterion in later.study.criteria.items():
+            earlier = self.study.criteria.get(name, criterion)
+            if earlier.scale != criterion.scale and any(
+                key.criterion == name and key not in later.ratings for key in self.ratings
+            ):
+                raise HarnessError(
+                    f"{name} would be rated on both {scale_text(earlier.scale)} and "
+                    f"{scale_text(criterion.scale)}; use one scale, import all of its sheets at once to "
+                    f"change it, or start again with: harness human remove RUN --criterion {shell_word(name)}"
+                )
+        return Judgements(self.study.joined(later.study), {**self.ratings, **later.ratings})
+
+    def after_import(self, later: "Judgements", files: Sequence[ImportedFile]) -> "Judgements":
+        """As `joined`. A file's warnings go when it comes again, or when all its judges' ratings do."""
+        joined = self.joined(later)
+        standing = set(map(name_key, {key.judge for key in self.ratings if key not in later.ratings}))
+        kept = [
+            old
+            for old in self.study.files
+            if not any(new.replaces(old) for new in files) and (not old.judges or standing & set(old.judges))
+        ]
+        after = replace(joined, study=replace(joined.study, files=(*kept, *files)))
+        is_unchanged = joined == self and set(after.study.warnings) == set(self.study.warnings)
+        return self if is_unchanged else after
+
+    def pruned(self) -> Self:
+        """Without the declarations that no rating needs any more."""
+        criteria, judges = {key.criterion for key in self.ratings}, set(self.judges)
+        study = replace(
+            self.study,
+            criteria={name: item for name, item in self.study.criteria.items() if name in criteria},
+            files=tuple(file for file in self.study.files if not file.judges or judges & set(file.judges)),
+        )
+        return replace(self, study=study if criteria else Study())
+
+
+@dataclass(frozen=True)
+class Revision:
+    """One change to the judgements."""
+
+    number: int
+    time: str
+    description: str
+    study: Study
+    given: Ratings = field(default_factory=dict)
+    removed: tuple[RatingKey, ...] = ()
+
+
+@dataclass(frozen=True)
+class JudgementChange:
+    """A revision, with the ratings that stood before it."""
+
+    revision: Revision
+    before: Judgements
+    saved: bool
+
+    @property
+    def is_empty(self) -> bool:
+        revision = self.revision
+        return not revision.given and not revision.removed and revision.study == self.before.study
+
+
+def read_versioned(path: Path) -> dict[str, Any]:
+    return load_versioned(path.read_bytes(), path, FORMAT)
+
+
+class JudgementStore:
+    def __init__(self, run: Run) -> None:
+        self.folder = run.paths.human / "revisions"
+
+    def _path(self, number: int) -> Path:
+        return self.folder / f"{number:04}.json"
+
+    @property
+    def latest(self) -> int:
+        """The number of the last revision; 0 if there is none."""
+        return max(
+            (int(path.stem) for path in self.folder.glob("*.json") if path.stem.isdecimal()), default=0
+        )
+
+    def revision(self, number: int) -> Revision:
+        with reading(self._path(number)):
+            data = read_versioned(self._path(number))
+            given = {
+                RatingKey(judge, criterion, int(segment), system, control): Rating(float(score), text, shared)
+                for judge, criterion, segment, system, control, score, text, shared in data["given"]
+            }
+            study = from_plain(Study, data["study"])
+            if undeclared := {key.criterion for key in given} - study.criteria.keys():
+                raise ValueError(f"{min(undeclared)} has no scale")
+            removed = tuple(RatingKey(*row) for row in data["removed"])
+            return Revision(number, data["time"], data["description"], study, given, removed)
+
+    def revisions(self, last: int | None = None) -> Iterator[Revision]:
+        return map(self.revision, range(1, (self.latest if last is None else last) + 1))
+
+    def read(self, last: int | None = None) -> Judgements:
+        """The judgements as they stand, or as they stood after the revision `last`."""
+        study, ratings = Study(), dict[RatingKey, Rating]()
+        for revision in self.revisions(last):
+            study = revision.study
+            ratings.update(revision.given)
+            for key in revision.removed:
+                ratings.pop(key, None)
+        return Judgements(study, ratings)
+
+    def change(
+        self, description: str, edit: Callable[[Judgements], Judgements], *, dry_run: bool
+    ) -> JudgementChange:
+        """Store what `edit` makes of the judgements. Nobody else can write between its reading and this."""
+        if dry_run:
+            return JudgementChange(*self._draft(description, edit), saved=False)
+        with self.locked():
+            change = JudgementChange(*self._draft(description, edit), saved=True)
+            if not change.is_empty:
+                self._write(change.revision)
+            return change
+
+    def locked(self) -> AbstractContextManager[None]:
+        human = self.folder.parent
+        refusal = (
+            f"another command has been changing {human} for {_LOCK_SECONDS} s; try again when it has ended"
+        )
+        return holding_lock(human / ".lock", _LOCK_SECONDS, refusal)
+
+    def _draft(
+        self, description: str, edit: Callable[[Judgements], Judgements]
+    ) -> tuple[Revision, Judgements]:
+        last = self.latest
+        before = self.read(last)
+        after = edit(before).pruned()
+        given = {key: rating for key, rating in after.ratings.items() if before.ratings.get(key) != rating}
+        removed = tuple(key for key in before.ratings if key not in after.ratings)
+        time = datetime.now(UTC).isoformat(timespec="seconds")
+        return Revision(last + 1, time, description, after.study, given, removed), before
+
+    def _write(self, revision: Revision) -> None:
+        data = {
+            "format": FORMAT,
+            "time": revision.time,
+            "description": revision.description,
+            "study": to_plain(revision.study),
+            "fields": [*RatingKey._fields, *Rating._fields],
+            "given": [key + rating for key, rating in revision.given.items()],
+            "removed": revision.removed,
+        }
+        write_text(self._path(revision.number), json.dumps(data, ensure_ascii=False) + "\n")
