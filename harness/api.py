@@ -33,9 +33,13 @@ from harness.text import NUMBER, PLACEHOLDER, UNSPACED, URL, WORD, nfc, one_line
 
 if TYPE_CHECKING:
     from harness.authoring.contract.driver import check_plugin as check_plugin
+    from harness.commands.corpora import convert_corpus as convert_corpus
+    from harness.commands.corpora import show_corpus as show_corpus
+    from harness.commands.corpora import split_corpus as split_corpus
     from harness.commands.experiments import experiment as experiment
     from harness.commands.judging import export_sheets as export_sheets
     from harness.commands.judging import import_ratings as import_ratings
+    from harness.commands.listing import list_plugins as list_plugins
     from harness.commands.reporting import compare as compare
     from harness.commands.reporting import open_run as open_run
     from harness.commands.running import run as run
@@ -73,10 +77,12 @@ _ON_FIRST_USE = {
     "by_message": "harness.formats.plurals",
     "check_plugin": "harness.authoring.contract.driver",
     "compare": "harness.commands.reporting",
+    "convert_corpus": "harness.commands.corpora",
     "experiment": "harness.commands.experiments",
     "export_sheets": "harness.commands.judging",
     "find_tag": "harness.formats.language_tags",
     "import_ratings": "harness.commands.judging",
+    "list_plugins": "harness.commands.listing",
     "load_corpus": "harness.corpus.resolve",
     "open_run": "harness.commands.reporting",
     "preferred_translations": "harness.corpus.matching",
@@ -90,6 +96,8 @@ _ON_FIRST_USE = {
     "role_of": "harness.formats.headings",
     "run": "harness.commands.running",
     "score": "harness.commands.running",
+    "show_corpus": "harness.commands.corpora",
+    "split_corpus": "harness.commands.corpora",
     "sweep": "harness.commands.sweeping",
     "train": "harness.hosting.translator",
 }

@@ -18,7 +18,7 @@ from harness.text import printable
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from harness.blocks import Section
+    from harness.blocks import Section, Table
     from harness.corpus.request import CorpusRequest
     from harness.plugins.request import PluginRequest
     from harness.records import Corpus
@@ -162,10 +162,15 @@ def print_json(data: object) -> None:
 def print_sections(
     sections: "Sequence[Section]", format: Literal["terminal", "markdown", "latex", "csv"]
 ) -> None:
-    from harness.report.formats import sections_text
-    from harness.report.terminal import print_blocks
-
     if format == "terminal":
-        print_blocks(console(), sections)
+        print_blocks(sections)
     else:
+        from harness.report.formats import sections_text
+
         print(sections_text(sections, format), end="")
+
+
+def print_blocks(blocks: "Sequence[str | Table | Section]") -> None:
+    from harness.report import terminal
+
+    terminal.print_blocks(console(), blocks)

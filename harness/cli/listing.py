@@ -1,15 +1,16 @@
 """`harness list`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from shutil import get_terminal_size
+from textwrap import fill
+from typing import Annotated
 
 import typer
 
 from harness.cli.common import Format, grouped, print_json, warn
+from harness.commands import listing
+from harness.defaults import DISTRIBUTION
 from harness.plugins.request import PluginRequest
-
-if TYPE_CHECKING:
-    from harness.plugins.origins import Category
-    from harness.plugins.setup import Setup
+from harness.text import printable
 
 
 @grouped
@@ -21,61 +22,17 @@ def list_plugins(
     format: Format = "terminal",
 ) -> None:
     """Show the systems, metrics, corpora and experiments, and their options."""
-    from harness.errors import unknown_name
-    from harness.plugins.origins import HOOKS, plural
-
-    setup = plugins.setup()
-    found = {plural(category): _entries(setup, category) for category in HOOKS}
-    known = {name for entries in found.values() for name in entries}
-    for name in set(names or ()) - known - found.keys():
-        raise unknown_name("name", name, known)
-    if names:
-        found = {
-            heading: {name: entry for name, entry in entries.items() if name in names or heading in names}
-            for heading, entries in found.items()
-        }
+    found = listing.list_plugins(*names or (), **vars(plugins))
     if format == "json":
-        print_json({**found, "problems": setup.catalog.problems()})
+        print_json(found.as_dict())
         return
-    _print(found, with_options=bool(names))
-    held_back = [setup.held_back(category, name) for category in HOOKS for name in found[plural(category)]]
-    for problem in [*setup.catalog.problems(), *filter(None, held_back)]:
+    _print(found.entries, with_options=bool(names))
+    for problem in [*found.problems, *found.held_back]:
         warn(problem)
 
 
-def _entries(setup: "Setup", category: "Category") -> dict[str, dict[str, Any]]:
-    from harness.plugins.discovery import BrokenPluginError
-    from harness.plugins.options import declared_options
-
-    entries = {}
-    for name in setup.names(category):
-        try:
-            offer = setup.offer(category, name)
-        except BrokenPluginError:
-            continue
-        entries[name] = {
-            "kind": offer.plugin.name,
-            "summary": offer.summary,
-            "owner": offer.origin.owner,
-            "options": declared_options(offer.plugin.Options),
-        }
-    for name in setup.config.corpora.keys() - entries if category == "corpus" else ():
-        entries[name] = {
-            "kind": name,
-            "summary": "Your corpus.",
-            "owner": str(setup.config.path),
-            "options": {},
-        }
-    return entries
-
-
-def _print(found: dict[str, dict[str, dict[str, Any]]], with_options: bool) -> None:
+def _print(found: dict[str, listing.Entries], with_options: bool) -> None:
     """Wrapped by hand: this command has to be instant, and loading rich would take a quarter of its time."""
-    from shutil import get_terminal_size
-    from textwrap import fill
-
-    from harness.defaults import DISTRIBUTION
-    from harness.text import printable
 
     def row(label: str, text: str, indent: int) -> None:
         width = max(get_terminal_size().columns, indent + 20)

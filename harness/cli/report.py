@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from harness import api
 from harness.cli.common import (
     SOME_FAILED,
     RunName,
@@ -34,10 +35,7 @@ def report(
     ] = None,
 ) -> None:
     """Draw the report of a saved run, or look through its segments."""
-    from harness.report.publish import load_report
-    from harness.store.run import Run
-
-    loaded = load_report(Run.find_finished(run))
+    loaded = api.open_run(run)
     if out is not None:
         print(printable(str(loaded.save(out, **vars(request)))))
     elif request.format == "xlsx":
@@ -69,10 +67,8 @@ def print_report(report: "Report", format: ReportFormat) -> None:
 
 
 def _print(report: "Report", request: ReportRequest) -> None:
-    from harness.report.formats import render
-
     if request.format not in (None, "terminal"):
-        print(render(report, request), end="")
+        print(report.render(**vars(request)), end="")
         return
     from harness.report.screen import show
 
@@ -99,12 +95,7 @@ def compare(
     format: TableFormat = "terminal",
 ) -> None:
     """Test what changed between two runs on the same test set."""
-    from harness.report.comparison import compare_runs
-    from harness.store.run import Run
-
-    comparison = compare_runs(
-        Run.find_finished(old), Run.find_finished(new), request, plugins.setup().catalog
-    )
+    comparison = api.compare(old, new, **vars(request), **vars(plugins))
     if format == "json":
         print_json(comparison.as_dict())
     else:

@@ -1,6 +1,6 @@
 """`report` and `compare`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,12 +28,12 @@ def compare(
     new: str | Path,
     *,
     metrics: Names = None,
-    pair: Mapping[str, str] | None = None,
+    pair: Mapping[str, str] | Sequence[str] | None = None,
     resample: Resample | None = None,
     **flags: Any,
 ) -> RunComparison:
     """Test what changed between two runs. `pair` maps a system's old name to its new one."""
-    renamed = tuple(f"{before}={after}" for before, after in (pair or {}).items())
+    renamed = list(map("=".join, pair.items())) if isinstance(pair, Mapping) else pair or ()
     request = build_request(
         CompareRequest, "compare", {"metrics": metrics, "pair": renamed, "resample": resample}
     )
