@@ -7,9 +7,9 @@ from typing import Any
 from harness.collector import collecting_rarely
 from harness.corpus.folders import PARTS
 from harness.corpus.line_aligned import plain_text_files
-from harness.corpus.partition import describe_reading, unsplit
 from harness.corpus.request import CorpusRequest
 from harness.corpus.resolve import read_raw, resolve_corpus
+from harness.corpus.splitting import describe_reading, unsplit
 from harness.corpus.summary import Summary, outline, summarise
 from harness.errors import HarnessError
 from harness.plugins.flags import build_request, take_request

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import TypeVar
 
-from harness.corpus.line_alignment import closeness, find_shift, is_reordered
+from harness.corpus.shifts import closeness, find_shift, is_reordered
 from harness.formats.cleaning import refuse_long_segments, tidy
 from harness.languages import base_language, is_unspaced
 from harness.phrases import counted

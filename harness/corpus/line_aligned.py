@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, repeat
 
-from harness.corpus.line_alignment import align
+from harness.corpus.shifts import align
 from harness.errors import HarnessError
 from harness.formats import reader
 from harness.formats.cleaning import clean, tidy

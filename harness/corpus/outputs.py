@@ -8,8 +8,8 @@ from operator import attrgetter
 from pathlib import Path
 
 from harness.corpus.direction import orient
-from harness.corpus.line_alignment import fit, refuse_hidden_shift, unequal_lengths
 from harness.corpus.part import keeping_tags
+from harness.corpus.shifts import fit, refuse_hidden_shift, unequal_lengths
 from harness.errors import HarnessError
 from harness.formats import format_of, reader
 from harness.formats.cleaning import tidy
@@ -19,6 +19,8 @@ from harness.formats.remarks import gathering_remarks, remark
 from harness.formats.units import ReadOptions, Units
 from harness.phrases import counted, listed
 from harness.records import Corpus, Languages, Pair, Texts
+
+Places = dict[Hashable, list[int]]
 
 _LABELS = ("id", "document", "context", "plural_form")
 _LINE_NUMBER = re.compile(r"\d{1,9}")
@@ -159,19 +161,19 @@ def _bare_source(pair: Pair) -> str:
     return "".join(tidy(pair.source).split())
 
 
+def _spaced_source(pair: Pair) -> str | None:
+    return tidy(pair.source) or None
+
+
 def _places_by(
     origin: str, pairs: Sequence[Pair], test: Sequence[Pair], identity: Callable[[Pair], Hashable]
 ) -> list[int | None]:
     given, wanted = _grouped(pairs, identity), _grouped(test, identity)
-    single = [
-        (pairs[given[key][0]], test[own[0]])
-        for key, own in wanted.items()
-        if len(own) == 1 == len(given.get(key, ()))
-    ]
+    single = [(pairs[place], test[own]) for place, own in _unrepeated(given, wanted)]
     # Further labels tell repeats apart, unless the two files are seen to use them differently.
     labels = [
         label
-        for label in map(attrgetter, _LABELS)
+        for label in (_spaced_source, *map(attrgetter, _LABELS))
         if ({*map(label, pairs)} & {*map(label, test)}) - {None}
         and all(label(a) == label(b) for a, b in single)
     ]
@@ -195,17 +197,24 @@ def _places_by(
         ):
             places[place] = candidate
     # Repeats were taken in the order of the file, which says nothing if it has been sorted.
-    order = [given[key][0] for key, own in wanted.items() if len(own) == 1 == len(given.get(key, ()))]
+    order = [place for place, _ in _unrepeated(given, wanted)]
     if doubtful and order != sorted(order):
         raise _ambiguous(origin, doubtful)
     return places
 
 
-def _grouped(pairs: Sequence[Pair], identity: Callable[[Pair], Hashable]) -> dict[Hashable, list[int]]:
-    places: dict[Hashable, list[int]] = {}
+def _grouped(pairs: Sequence[Pair], identity: Callable[[Pair], Hashable]) -> Places:
+    places: Places = {}
     for place, key in enumerate(map(identity, pairs)):
         places.setdefault(key, []).append(place)
     return places
+
+
+def _unrepeated(given: Places, wanted: Places) -> list[tuple[int, int]]:
+    """The places in the file and in the test set of what each has once."""
+    return [
+        (given[key][0], own[0]) for key, own in wanted.items() if len(own) == 1 == len(given.get(key, ()))
+    ]
 
 
 def _ambiguous(origin: str, pair: Pair) -> HarnessError:

@@ -8,9 +8,17 @@ from pathlib import Path
 from harness.collector import collector_paused
 from harness.corpus.checks import check_pairs
 from harness.corpus.direction import declared_languages, orient
-from harness.corpus.folders import PARTS, WHOLE, files_by_part, languages_of, name_of, name_within
+from harness.corpus.folders import (
+    PARTS,
+    WHOLE,
+    files_by_part,
+    languages_of,
+    name_of,
+    name_some,
+    name_within,
+    read_files,
+)
 from harness.corpus.part import Part
-from harness.corpus.readers import name_some, read_files
 from harness.errors import HarnessError
 from harness.formats.files import InputFile
 from harness.formats.language_tags import OtherLanguagesError

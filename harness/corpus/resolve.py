@@ -9,9 +9,9 @@ from typing import Any
 from harness import defaults
 from harness.corpus.folders import PARTS, WHOLE
 from harness.corpus.part import Part
-from harness.corpus.partition import partition
 from harness.corpus.raw_corpus import RawCorpus, from_paths, from_plugin
 from harness.corpus.request import CorpusRequest
+from harness.corpus.splitting import partition
 from harness.errors import HarnessError, unknown_name
 from harness.formats.remarks import gathering_remarks, remark
 from harness.formats.units import STATES, UNCONFIRMED, ReadOptions

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from harness.corpus.checks import check_pairs, check_references
 from harness.corpus.direction import declared_languages
-from harness.corpus.line_alignment import align, fit, unequal_lengths
 from harness.corpus.outputs import find_places, read_side, refuse_missing, remark_on_extras
 from harness.corpus.part import Part, unusable_as
+from harness.corpus.shifts import align, fit, unequal_lengths
 from harness.errors import HarnessError
 from harness.formats import format_of
 from harness.formats.cleaning import clean, clean_pairs

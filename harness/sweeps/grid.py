@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-from harness.corpus.holdout import MAX_TEST_SIZE, hold_out
 from harness.corpus.part import Part
-from harness.corpus.partition import partition
 from harness.corpus.raw_corpus import RawCorpus
 from harness.corpus.request import CorpusRequest
 from harness.corpus.resolve import read_raw
+from harness.corpus.splitting import MAX_TEST_SIZE, hold_out, partition
 from harness.errors import HarnessError
 from harness.plugins.consent import HeldBackError
 from harness.plugins.options import build_options, plain_options
