@@ -171,9 +171,10 @@ def _places_by(
     given, wanted = _grouped(pairs, identity), _grouped(test, identity)
     single = [(pairs[place], test[own]) for place, own in _unrepeated(given, wanted)]
     # Further labels tell repeats apart, unless the two files are seen to use them differently.
+    known: list[Callable[[Pair], Hashable]] = [_spaced_source, *map(attrgetter, _LABELS)]
     labels = [
         label
-        for label in (_spaced_source, *map(attrgetter, _LABELS))
+        for label in known
         if ({*map(label, pairs)} & {*map(label, test)}) - {None}
         and all(label(a) == label(b) for a, b in single)
     ]
