@@ -5,8 +5,7 @@ import typer
 from harness.cli.common import SOME_FAILED, TableFormat, grouped, print_json, print_sections, say
 from harness.corpus.request import CorpusRequest
 from harness.plugins.request import PluginRequest
-from harness.runs.request import RunRequest, SystemsRequest
-from harness.sweeps.request import SweepRequest
+from harness.runs.request import RunRequest, SweepRequest, SystemsRequest
 
 
 @grouped
@@ -20,11 +19,11 @@ def sweep(
 ) -> None:
     """Make many runs: over corpora, directions, option values, sizes and folds."""
     from harness.cli.progress import progress_bars
-    from harness.sweeps import sweep as sweeping
-    from harness.sweeps.plan import Plan
+    from harness.runs import sweep as sweeping
+    from harness.runs.sweep_plan import SweepPlan
 
     with progress_bars() as progress:
-        summary = sweeping.sweep(Plan(grid, systems, selection, request, plugins), progress)
+        summary = sweeping.sweep(SweepPlan(grid, systems, selection, request, plugins), progress)
     if format == "json":
         print_json(summary.as_dict())
     else:

@@ -10,11 +10,10 @@ from harness.corpus.request import CorpusRequest
 from harness.plugins.flags import build_request, take_request
 from harness.plugins.request import PluginRequest
 from harness.progress import no_progress
-from harness.runs.request import RunRequest, SystemsRequest
-from harness.sweeps import sweep as sweeping
-from harness.sweeps.plan import Plan
-from harness.sweeps.request import SweepRequest
-from harness.sweeps.summary import Summary
+from harness.runs import sweep as sweeping
+from harness.runs.request import RunRequest, SweepRequest, SystemsRequest
+from harness.runs.sweep_plan import SweepPlan
+from harness.runs.sweep_summary import SweepSummary
 
 
 @collecting_rarely()
@@ -25,7 +24,7 @@ def sweep(
     train_sizes: Sequence[int | str] | None = None,
     vary: Mapping[str, list[Any]] | None = None,
     **flags: Any,
-) -> Summary:
+) -> SweepSummary:
     """Make a run for every point of a grid. `vary` is as {"marker.alignment": ["sequential", "scored"]}."""
     flags |= {
         "corpus": corpora,
@@ -36,5 +35,5 @@ def sweep(
     }
     grid, chosen = take_request(SweepRequest, flags), take_request(SystemsRequest, flags)
     selection, plugins = take_request(CorpusRequest, flags), take_request(PluginRequest, flags)
-    plan = Plan(grid, chosen, selection, build_request(RunRequest, "sweep", flags), plugins)
+    plan = SweepPlan(grid, chosen, selection, build_request(RunRequest, "sweep", flags), plugins)
     return sweeping.sweep(plan, no_progress)

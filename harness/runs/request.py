@@ -1,4 +1,4 @@
-"""How a run is asked for. Each field is a flag."""
+"""How a run or a sweep is asked for. Each field is a flag."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -99,3 +99,22 @@ def _output_names(paths: Sequence[Path]) -> list[str]:
             for name in parts:
                 del name[end]
     return [".".join(name) for name in parts]
+
+
+@dataclass(frozen=True)
+class SweepRequest:
+    corpus: tuple[str, ...] = option(
+        (), help="A corpus name, folder or file. Repeatable.", metavar="NAME|PATH"
+    )
+    both_directions: bool = option(False, help="Also run each corpus in reverse.")
+    vary: tuple[str, ...] = option(
+        (), help="Run a system with each of these values. Repeatable.", metavar="SYSTEM.OPTION=A,B,..."
+    )
+    train_sizes: str | None = option(None, help="Training sizes, for learning curves.", metavar="N,N,...,all")
+    folds: int | None = option(
+        None,
+        help="Pool the corpus's parts, and test on each of N folds in turn.",
+        low=2,
+        high=100,
+        metavar="N",
+    )

@@ -15,16 +15,15 @@ from harness.hosting.host import Conditions
 from harness.plugins.setup import ALL
 from harness.progress import Progress, log
 from harness.records import Segment
-from harness.runs.planning.inputs import Inputs
-from harness.runs.planning.lineup import Lineup
-from harness.runs.planning.manifest import plan
-from harness.runs.planning.metrics import MetricChoice, choose_metrics
+from harness.runs.inputs import Inputs
+from harness.runs.matching import store_segments
+from harness.runs.planning import plan
 from harness.runs.request import RunRequest
+from harness.runs.scoring import Scoring
+from harness.runs.selection import MetricSelection, SystemSelection, select_metrics
 from harness.runs.session import Session
-from harness.runs.stages.matching import store_segments
-from harness.runs.stages.scoring import Scoring
-from harness.runs.stages.translating import Translating
 from harness.runs.stopping import advice_on_stop
+from harness.runs.translating import Translating
 from harness.store.run import Run
 from harness.store.writer import RunWriter, locked, new_folder, refuse_occupied
 from harness.workers.pool import Pool
@@ -39,7 +38,7 @@ ADD_AN_ENGINE = (
 )
 
 
-def conduct(inputs: Inputs, request: RunRequest, pool: Pool, progress: Progress) -> "Report":
+def run(inputs: Inputs, request: RunRequest, pool: Pool, progress: Progress) -> "Report":
     """Everything that can be refused is refused before the folder is touched."""
     start = perf_counter()
     previous = inputs.previous
@@ -50,9 +49,9 @@ def conduct(inputs: Inputs, request: RunRequest, pool: Pool, progress: Progress)
             holding.enter_context(_resuming(previous))
         # Glossaries and outputs are read here.
         with gathering_remarks() as remarks:
-            metrics = choose_metrics(inputs, request)
-            lineup = Lineup(inputs, session)
-        manifest = plan(inputs, lineup, metrics, session.conditions.seed, request.resample, remarks)
+            metrics = select_metrics(inputs, request)
+            selection = SystemSelection(inputs, session)
+        manifest = plan(inputs, selection, metrics, session.conditions.seed, request.resample, remarks)
         folder = previous.paths.folder if previous else request.out or new_folder(inputs.corpus.name)
         if not previous:
             holding.enter_context(locked(folder))
@@ -64,7 +63,7 @@ def conduct(inputs: Inputs, request: RunRequest, pool: Pool, progress: Progress)
             if ALL in inputs.systems and not any(entry.is_external for entry in manifest.systems.values()):
                 log.info(ADD_AN_ENGINE)
             writer.forget_conclusions()
-            texts = _translate(inputs, session, writer, lineup, progress)
+            texts = _translate(inputs, session, writer, selection, progress)
             # While the workers score, this process has time to load what draws the report.
             Thread(target=import_module, args=("harness.report.publish",)).start()
             test, has_source = inputs.corpus.test, inputs.recipe.has_source
@@ -103,25 +102,25 @@ def _resuming(previous: Run) -> Iterator[None]:
 
 
 def _translate(
-    inputs: Inputs, session: Session, writer: RunWriter, lineup: Lineup, progress: Progress
+    inputs: Inputs, session: Session, writer: RunWriter, selection: SystemSelection, progress: Progress
 ) -> dict[str, list[str]]:
     """The outputs of every complete system. The test set is matched against train in the meantime."""
     test = inputs.corpus.test
     segments = [Segment.of(pair, index) for index, pair in enumerate(test)]
-    stage = Translating(session, writer, lineup, segments, progress)
+    stage = Translating(session, writer, selection, segments, progress)
     works = stage.works()
     if not writer.paths.segments.exists():
         works.append(partial(store_segments, session, writer, inputs.corpus, inputs.recipe.has_source))
     together(works, session.pool.close)
     session.forget_shared()
-    run = Run(writer.paths.folder)
+    stored = Run(writer.paths.folder)
     return {
-        name: stage.texts.get(name) or [translation.text for translation in run.translations(name)]
-        for name in run.ranked_systems
+        name: stage.texts.get(name) or [translation.text for translation in stored.translations(name)]
+        for name in stored.ranked_systems
     }
 
 
-def _report(writer: RunWriter, metrics: MetricChoice, html: bool) -> "Report":
+def _report(writer: RunWriter, metrics: MetricSelection, html: bool) -> "Report":
     from harness.report.publish import publish
 
     entries = writer.manifest.metrics

@@ -25,7 +25,7 @@ def start(
         is_lone_file = systems.systems == "" and len(systems.file) + len(supplied.outputs) == 1
         pool.warm(1 if is_lone_file else 2, "harness.runs.tasks.warming:warm_up")
         # Imported only now, so that the workers start up in the meantime.
-        from harness.runs.planning.inputs import read_inputs
-        from harness.runs.runner import conduct
+        from harness.runs.inputs import read_inputs
+        from harness.runs.runner import run
 
-        return conduct(read_inputs(source, systems, plugins, request, supplied), request, pool, progress)
+        return run(read_inputs(source, systems, plugins, request, supplied), request, pool, progress)

@@ -1,34 +1,40 @@
-"""Deciding which systems run, and finding what stands in their way, before any of them starts."""
+"""Selecting a run's systems and metrics, and finding what stands in their way, before any of them starts."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from typing import cast
 
+from harness import defaults
 from harness.corpus.checks import check_outputs
 from harness.corpus.outputs import OutputMatcher, system_named
 from harness.digests import digest
-from harness.errors import HarnessError, NotApplicableError
+from harness.errors import HarnessError, NotApplicableError, explain, unknown_name
 from harness.hosting.host import build_system
 from harness.hosting.profile import Profile
 from harness.hosting.rules import refuse_circle, require_training
 from harness.plugins.consent import HeldBackError
-from harness.plugins.discovery import is_refusal
+from harness.plugins.discovery import BrokenPluginError, is_refusal
+from harness.plugins.metric import Metric
 from harness.plugins.options import is_required
-from harness.plugins.setup import ALL
+from harness.plugins.setup import ALL, Setup
 from harness.plugins.spec import Spec
 from harness.plugins.system import Outputs
 from harness.progress import log
 from harness.records import Texts
-from harness.runs.planning.inputs import Inputs
+from harness.runs.inputs import Inputs, split_names
+from harness.runs.request import RunRequest
+from harness.runs.scoring import Scorer
 from harness.runs.session import Lease, Session
 from harness.runs.tasks import systems as tasks
 from harness.runs.tasks.state import WorkError
+from harness.store.manifest import MetricEntry
 
 LONGEST_NAME_BYTES = 80
 """Names become file names, in which a byte may take three."""
 
 
 @dataclass(frozen=True)
-class Entrant:
+class PlannedSystem:
     """A system that has outputs already, or is runnable, or has an obstacle."""
 
     name: str
@@ -47,9 +53,9 @@ class Entrant:
         return self.profile.uses if self.profile else ()
 
 
-class Lineup:
+class SystemSelection:
     def __init__(self, inputs: Inputs, session: Session) -> None:
-        self.entrants: dict[str, Entrant] = {}
+        self.systems: dict[str, PlannedSystem] = {}
         """Those listed, and those that they use."""
         self._setup, self._corpus, self._session = inputs.setup, inputs.corpus, session
         self._matcher = OutputMatcher(inputs.corpus)
@@ -58,7 +64,7 @@ class Lineup:
         """These have run before, and need not be able to run again."""
         with session.lease() as lease:
             chosen = [
-                self._all(lease) if name == ALL else [self._enter(lease, [name]).name]
+                self._all(lease) if name == ALL else [self._plan(lease, [name]).name]
                 for name in inputs.systems
             ]
         self.listed = list(dict.fromkeys(name for names in chosen for name in names))
@@ -69,14 +75,14 @@ class Lineup:
 
     def family(self, name: str) -> list[str]:
         """The system and all that it uses, directly or not."""
-        members = [name, *(member for used in self.entrants[name].uses for member in self.family(used))]
+        members = [name, *(member for used in self.systems[name].uses for member in self.family(used))]
         return list(dict.fromkeys(members))
 
     def fingerprint(self, name: str) -> str | None:
         """Of its options and those of the systems that it uses. None if some of that is not to be found here."""
-        specs = [self.entrants[member].spec for member in self.family(name)]
+        specs = [self.systems[member].spec for member in self.family(name)]
         known = [spec.fingerprint for spec in specs if spec and spec.paths_exist]
-        return digest(known) if len(known) == len(specs) and self.entrants[name].profile else None
+        return digest(known) if len(known) == len(specs) and self.systems[name].profile else None
 
     def _all(self, lease: Lease) -> list[str]:
         chosen = []
@@ -85,7 +91,7 @@ class Lineup:
             if not configured and self._needs_options(name):
                 continue
             try:
-                entrant = self._enter(lease, [name])
+                planned = self._plan(lease, [name])
             except HeldBackError as error:
                 log.warning(str(error))
                 continue
@@ -93,12 +99,12 @@ class Lineup:
             if held_back and configured and name not in self._named:
                 log.info(f"{name} is left out, as {held_back}; name it in --systems to run it")
             # An engine that is merely not installed here, or lacks the language pair, is nobody's failure.
-            absent = entrant.obstacle and entrant.profile and entrant.profile.is_external and not configured
+            absent = planned.obstacle and planned.profile and planned.profile.is_external and not configured
             if not held_back and not absent:
                 chosen.append(name)
         for origin in self._setup.catalog.broken:
             name = f"{origin.name} ({origin.owner})" if origin.name in chosen else origin.name
-            self.entrants[name] = Entrant(name, obstacle=WorkError(self._setup.catalog.failure(origin)))
+            self.systems[name] = PlannedSystem(name, obstacle=WorkError(self._setup.catalog.failure(origin)))
             chosen.append(name)
         return chosen
 
@@ -108,7 +114,7 @@ class Lineup:
 
     def _held_back(self, name: str) -> str | None:
         for member in self.family(name):
-            profile = self.entrants[member].profile
+            profile = self.systems[member].profile
             if profile and profile.only_when_named and member not in self._named:
                 return f"{'it' if member == name else f'it uses {member}, which'} {profile.only_when_named}"
         return None
@@ -125,7 +131,7 @@ class Lineup:
         if not self.listed:
             raise HarnessError("there is nothing to score; name one or more output files")
         to_run = [
-            name for name in self.listed if name not in self._complete and self.entrants[name].outputs is None
+            name for name in self.listed if name not in self._complete and self.systems[name].outputs is None
         ]
         if to_run and not inputs.recipe.has_source:
             raise HarnessError(
@@ -138,43 +144,43 @@ class Lineup:
                     f"{inputs.previous.paths.folder} needs its corpus to go on: {inputs.corpus_problem}"
                 )
 
-    def _enter(self, lease: Lease, chain: list[str]) -> Entrant:
+    def _plan(self, lease: Lease, chain: list[str]) -> PlannedSystem:
         """Examine the last system in `chain`, and those that it uses."""
         refuse_circle(chain)
         name = chain[-1]
-        if name not in self.entrants:
+        if name not in self.systems:
             try:
-                entrant = self._examine(lease, name)
+                planned = self._examine(lease, name)
             except Exception as error:
                 if is_refusal(error) and name not in self._complete:
                     refusal = HeldBackError if isinstance(error, HeldBackError) else HarnessError
                     raise refusal(f"{chain[-2]} uses {name}: {error}" if chain[1:] else str(error)) from None
-                entrant = Entrant(name, obstacle=WorkError.of(error))
-            for used in entrant.uses:
-                obstacle = self._enter(lease, [*chain, used]).obstacle
-                if obstacle and not entrant.obstacle:
+                planned = PlannedSystem(name, obstacle=WorkError.of(error))
+            for used in planned.uses:
+                obstacle = self._plan(lease, [*chain, used]).obstacle
+                if obstacle and not planned.obstacle:
                     reason = f"it uses {used}: {obstacle.reason}"
-                    entrant = replace(entrant, obstacle=WorkError(reason, obstacle.skipped))
-            self.entrants[name] = entrant
-        return self.entrants[name]
+                    planned = replace(planned, obstacle=WorkError(reason, obstacle.skipped))
+            self.systems[name] = planned
+        return self.systems[name]
 
-    def _examine(self, lease: Lease, name: str) -> Entrant:
+    def _examine(self, lease: Lease, name: str) -> PlannedSystem:
         if name in self._given:
-            return self._with_outputs(Entrant(name), name, self._given[name])
+            return self._with_outputs(PlannedSystem(name), name, self._given[name])
         spec = self._setup.spec("system", name)
         if issubclass(self._setup.offer("system", name).plugin, Outputs):
             return self._read(spec)
         try:
             profile, obstacle = lease.perform(tasks.describe, spec)
         except WorkError as error:
-            return Entrant(name, spec, obstacle=error)
+            return PlannedSystem(name, spec, obstacle=error)
         try:
             require_training(name, profile.needs_train, len(self._corpus.train))
         except NotApplicableError as error:
             obstacle = obstacle or WorkError.of(error)
-        return Entrant(name, spec, profile, obstacle=obstacle)
+        return PlannedSystem(name, spec, profile, obstacle=obstacle)
 
-    def _read(self, spec: Spec) -> Entrant:
+    def _read(self, spec: Spec) -> PlannedSystem:
         """Outputs are input: if they are wrong, the run is refused before it takes any time."""
         system, _ = build_system(spec, self._session.conditions, lambda need: None)
         assert isinstance(system, Outputs)
@@ -183,12 +189,12 @@ class Lineup:
         if isinstance(texts, Mapping):
             origin += f" ({spec.name})" * (len(texts) > 1)
             texts = system_named(texts, spec.name, system.origin())
-        return self._with_outputs(Entrant(spec.name, spec, Profile.of(system)), origin, texts)
+        return self._with_outputs(PlannedSystem(spec.name, spec, Profile.of(system)), origin, texts)
 
-    def _with_outputs(self, entrant: Entrant, origin: str, texts: Texts) -> Entrant:
+    def _with_outputs(self, planned: PlannedSystem, origin: str, texts: Texts) -> PlannedSystem:
         outputs = self._matcher.match(origin, texts)
         return replace(
-            entrant, outputs=outputs, warnings=tuple(check_outputs(origin, outputs, self._corpus.test))
+            planned, outputs=outputs, warnings=tuple(check_outputs(origin, outputs, self._corpus.test))
         )
 
 
@@ -203,3 +209,67 @@ def _refuse_unfit_names(names: Sequence[str]) -> None:
             raise HarnessError(
                 f"'{seen[name.casefold()]}' and '{name}' would share a file on Windows and macOS; rename one"
             )
+
+
+@dataclass(frozen=True)
+class MetricSelection:
+    entries: Mapping[str, MetricEntry]
+    scorers: Mapping[str, Scorer]
+    """Of the metrics that can run."""
+    primary: str
+
+
+def select_metrics(inputs: Inputs, request: RunRequest) -> MetricSelection:
+    stored = inputs.previous.manifest if inputs.previous else None
+    chosen = split_names(request.metrics, "--metrics") or ([] if stored else [ALL])
+    names = [*(stored.metrics if stored else ())]
+    for name in chosen:
+        names += _by_default(inputs) if name == ALL else [name]
+    entries, scorers = {}, {}
+    for name in dict.fromkeys(names):
+        try:
+            scorer = scorers[name] = _scorer(inputs, name)
+        except Exception as error:
+            if is_refusal(error) and (name in chosen or not stored):
+                raise
+            earlier = stored.metrics.get(name) if stored else None
+            fingerprint = earlier.fingerprint if earlier else ""
+            entries[name] = MetricEntry(name, fingerprint=fingerprint, status="failed", reason=explain(error))
+        else:
+            spec = scorer.spec
+            entries[name] = MetricEntry(
+                spec.kind,
+                spec.options,
+                spec.fingerprint,
+                spec.origin.version,
+                higher_is_better=scorer.metric.higher_is_better,
+            )
+    primary = request.primary_metric or (stored.primary_metric if stored else defaults.PRIMARY_METRIC)
+    if request.primary_metric and primary not in entries:
+        raise unknown_name("--primary-metric", primary, entries)
+    return MetricSelection(entries, scorers, primary if primary in entries else next(iter(entries)))
+
+
+def _by_default(inputs: Inputs) -> Sequence[str]:
+    return [
+        name
+        for name in inputs.setup.names("metric")
+        if _is_default(inputs.setup, name, inputs.recipe.has_source)
+    ]
+
+
+def _is_default(setup: Setup, name: str, has_source: bool) -> bool:
+    try:
+        plugin = cast(type[Metric], setup.offer("metric", name).plugin)
+    except BrokenPluginError:
+        return True
+    return plugin.by_default and (has_source or not plugin.needs_source)
+
+
+def _scorer(inputs: Inputs, name: str) -> Scorer:
+    spec = inputs.setup.spec("metric", name)
+    metric: Metric = spec.build(inputs.corpus.languages)
+    if metric.needs_source and not inputs.recipe.has_source:
+        raise HarnessError(f"the metric {name} needs the source text; add --source FILE")
+    metric.check()
+    return Scorer(spec, metric)

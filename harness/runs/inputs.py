@@ -51,12 +51,12 @@ class Recipe:
     """The systems that the user named, as one must be to send text away."""
     timeout: float = defaults.TIMEOUT
     ticket: str = ""
-    """Set if the user who ran it keeps a `Record` of it."""
+    """Set if the user who ran it keeps a `TrustRecord` of it."""
     readers: int = 1
 
 
 @dataclass(frozen=True)
-class Record:
+class TrustRecord:
     """What a run folder must not hold or cannot vouch for. It is kept in the user's state folder."""
 
     settings: Mapping[str, Mapping[str, Any]]
@@ -98,7 +98,7 @@ def read_inputs(
 ) -> Inputs:
     previous = Run.find(request.resume) if request.resume else None
     earlier, stored_record = (
-        _stored(previous) if previous else (Recipe(readers=READERS), Record({}, Consent()))
+        _stored(previous) if previous else (Recipe(readers=READERS), TrustRecord({}, Consent()))
     )
     added = _added_systems(systems, source)
     chosen = split_names(systems.systems, "--systems")
@@ -106,7 +106,7 @@ def read_inputs(
         chosen = [ALL]
     earlier = replace(earlier, timeout=request.timeout or earlier.timeout)
 
-    def set_up() -> tuple[Setup, Recipe, Record]:
+    def set_up() -> tuple[Setup, Recipe, TrustRecord]:
         given = _merged(added, parse_settings(plugins.set), supplied.settings)
         found = _set_up(earlier, stored_record, given, plugins, [*chosen, *added])
         found[0].allow(*split_names(request.metrics, "--metrics"))
@@ -173,8 +173,8 @@ def _load(request: CorpusRequest, setup: Setup) -> Corpus:
 
 
 def _set_up(
-    earlier: Recipe, record: Record, given: Settings, plugins: PluginRequest, named: Sequence[str]
-) -> tuple[Setup, Recipe, Record]:
+    earlier: Recipe, record: TrustRecord, given: Settings, plugins: PluginRequest, named: Sequence[str]
+) -> tuple[Setup, Recipe, TrustRecord]:
     """A resumed run can do without a plugin that has gone, as long as its work is complete."""
     files = [*(Path(path) for path in record.plugins if Path(path).exists()), *plugins.plugin]
     kept = Path(earlier.config) if earlier.config and Path(earlier.config).exists() else None
@@ -191,7 +191,7 @@ def _set_up(
     still_named = [name for name in record.named if name not in unseen or KIND in settings.get(name, {})]
     loaded = tuple(dict.fromkeys(str(path.absolute()) for path in files))
     held = [path for path in earlier.plugins if path not in (*record.plugins, *loaded)]
-    record = Record(
+    record = TrustRecord(
         setup.portable_settings(), setup.consent, loaded, tuple(dict.fromkeys([*still_named, *named]))
     )
     recipe = replace(
@@ -204,16 +204,16 @@ def _set_up(
     return setup, recipe, record
 
 
-def _stored(run: Run) -> tuple[Recipe, Record]:
+def _stored(run: Run) -> tuple[Recipe, TrustRecord]:
     """With no record, nothing that the folder says counts as the user's word."""
     with reading(run.paths.manifest):
         recipe = from_plain(Recipe, run.manifest.request)
         if recipe.ticket and (remembered := recall(run.manifest.request)):
-            return recipe, from_plain(Record, remembered)
-    return recipe, Record(recipe.settings, Consent(foreign=not_given(recipe.settings, {})))
+            return recipe, from_plain(TrustRecord, remembered)
+    return recipe, TrustRecord(recipe.settings, Consent(foreign=not_given(recipe.settings, {})))
 
 
-def _remembered(recipe: Recipe, record: Record, setup: Setup) -> Recipe:
+def _remembered(recipe: Recipe, record: TrustRecord, setup: Setup) -> Recipe:
     """Most runs start no program and reach no engine, and leave no record."""
     if not (record.plugins or setup.reaches_outside(record.named)):
         return replace(recipe, ticket="")

@@ -1,8 +1,10 @@
-"""The points of a sweep: a corpus for each run, and a system for each combination of option values."""
+"""A sweep: an ordinary run for each point of a grid, all on one pool of workers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 from harness.corpus.part import Part
@@ -15,14 +17,28 @@ from harness.plugins.consent import HeldBackError
 from harness.plugins.options import build_options, plain_options
 from harness.plugins.secrets import COMMAND
 from harness.plugins.setup import ALL, KIND, Setup, parse_settings
+from harness.progress import Progress, log
 from harness.records import Corpus
-from harness.sweeps.request import SweepRequest
+from harness.report.report import Report
+from harness.report.tables.overview import input_warnings
+from harness.runs.inputs import read_inputs, split_names
+from harness.runs.request import Supplied, SweepRequest, SystemsRequest
+from harness.runs.runner import run
+from harness.runs.selection import select_metrics
+from harness.runs.stopping import advice_on_stop, start_or_resume
+from harness.runs.sweep_plan import SweepPlan, resumed
+from harness.runs.sweep_summary import SweepResult, SweepSummary
+from harness.store.files import file_name, write_json, write_text
+from harness.store.writer import locked, new_folder, refuse_occupied
+from harness.workers.opening import open_pool
+from harness.workers.threads import together
 
+SUMMARY, PAGE = "summary.json", "summary.html"
 MOST_VARIANTS = 64
 
 
 @dataclass(frozen=True)
-class Point:
+class GridPoint:
     label: str
     """The corpus and direction."""
     size: int | None
@@ -36,10 +52,75 @@ class Point:
         return "-".join(filter(None, [self.label.replace(" ", "-"), size, fold]))
 
 
-def points(sweep: SweepRequest, selection: CorpusRequest, setup: Setup) -> list[Point]:
+def sweep(plan: SweepPlan, progress: Progress) -> SweepSummary:
+    if not plan.request.resume:
+        if plan.request.out:
+            refuse_occupied(plan.request.out)
+        return _carry_out(plan, lambda: plan.request.out or new_folder("sweep"), progress)
+    folder = Path(plan.request.resume).absolute()
+    with resumed(plan, folder) as stored:
+        summary = _carry_out(stored, lambda: folder, progress)
+        # Its runs have now accepted what this command line allowed, so it need not be allowed again.
+        if plan.allows_anything:
+            stored.write(folder)
+    return summary
+
+
+def _carry_out(plan: SweepPlan, choose_folder: Callable[[], Path], progress: Progress) -> SweepSummary:
+    setup = plan.plugins.setup()
+    setup.allow(*plan.named)
+    systems, settings = _with_variants(plan.systems, variants(plan.grid.vary, setup))
+    grid = points(plan.grid, plan.selection, setup)
+    supplied = Supplied(settings)
+    # Whatever is wrong with the names or options is wrong for every run, so find it before making a folder.
+    first = read_inputs(grid[0].corpus, systems, plan.plugins, replace(plan.request, resume=None), supplied)
+    metrics = select_metrics(first, plan.request)
+    for name in set(first.systems) - {ALL}:
+        first.setup.spec("system", name)
+    folder = choose_folder()
+    results: dict[str, list[SweepResult]] = {}
+
+    def run_point(point: GridPoint) -> None:
+        place = folder / file_name(point.name)
+        request = replace(plan.request, **start_or_resume(place))
+        inputs = read_inputs(point.corpus, systems, plan.plugins, request, supplied)
+        report = run(inputs, request, pool, lambda name, *state: progress(f"{point.name}: {name}", *state))
+        results[point.name] = _results(point, report)
+        log.info(f"{point.name}: finished ({len(results)} of {len(grid)} runs)")
+
+    with (
+        locked(folder),
+        advice_on_stop("harness sweep", folder),
+        open_pool(plan.request.jobs, plan.request.scheduler) as pool,
+    ):
+        if not plan.request.resume:
+            plan.write(folder)
+        # Two runs at a time already fill the gaps that one leaves; with more cores than systems, more are needed.
+        together(
+            [partial(run_point, point) for point in grid], pool.close, most=max(2, pool.cores.number // 2)
+        )
+        summary = SweepSummary([result for point in grid for result in results[point.name]], metrics, folder)
+        write_json(folder / SUMMARY, summary.as_dict())
+        write_text(folder / PAGE, summary.page())
+    return summary
+
+
+def _with_variants(
+    systems: SystemsRequest, varied: Mapping[str, dict[str, dict[str, Any]]]
+) -> tuple[SystemsRequest, dict[str, dict[str, Any]]]:
+    """A varied system that was named gives way to its variants. Under `all` they join it."""
+    named = split_names(systems.systems, "--systems") or list(varied) or [ALL]
+    for system in varied.keys() - named if ALL not in named else ():
+        raise HarnessError(f"--vary names {system}, which is not in --systems; add it there")
+    names = [name for system in named for name in varied.get(system, [system])]
+    settings = {name: table for tables in varied.values() for name, table in tables.items()}
+    return replace(systems, systems=",".join(names)), settings
+
+
+def points(sweep: SweepRequest, selection: CorpusRequest, setup: Setup) -> list[GridPoint]:
     """Every corpus is read, and so checked, before any run starts."""
     sizes = _sizes(sweep.train_sizes)
-    found: list[Point] = []
+    found: list[GridPoint] = []
     for name in dict.fromkeys(sweep.corpus) or [None]:
         material, request = read_raw(replace(selection, corpus=name), setup)
         for reverse in [request.reverse, not request.reverse][: 1 + sweep.both_directions]:
@@ -49,7 +130,7 @@ def points(sweep: SweepRequest, selection: CorpusRequest, setup: Setup) -> list[
             fitting = dict.fromkeys(size if size and size < len(folds[0].train) else None for size in sizes)
             for size, (number, corpus) in product(fitting, enumerate(folds, 1)):
                 cut = replace(corpus, train=corpus.train[-size:]) if size else corpus
-                found.append(Point(label, size, number if sweep.folds else None, cut))
+                found.append(GridPoint(label, size, number if sweep.folds else None, cut))
     return found
 
 
@@ -120,3 +201,23 @@ def _folds(material: RawCorpus, request: CorpusRequest, count: int | None) -> It
             replace(material, parts=parts, blocks=held.blocks, drawn_singly=False),
             replace(request, dev_size=dev_size),
         )
+
+
+def _results(point: GridPoint, report: Report) -> list[SweepResult]:
+    scores, warnings = report.scores, tuple(input_warnings(report.run))
+    return [
+        SweepResult(
+            point.label,
+            point.size,
+            point.fold,
+            len(point.corpus.train),
+            name,
+            entry.status,
+            entry.reason,
+            scores.get(name, {}),
+            entry.seconds,
+            report.folder.name,
+            warnings,
+        )
+        for name, entry in report.run.manifest.systems.items()
+    ]

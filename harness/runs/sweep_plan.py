@@ -20,10 +20,9 @@ from harness.plugins.origins import HOOKS
 from harness.plugins.request import PluginRequest
 from harness.plugins.secrets import COMMAND, WITHHELD
 from harness.plugins.setup import ALL, KIND, Setup, parse_settings, split_assignment
-from harness.runs.request import RunRequest, SystemsRequest
+from harness.runs.request import RunRequest, SweepRequest, SystemsRequest
 from harness.store.files import reading, write_json
 from harness.store.state import new_ticket, recall, remember
-from harness.sweeps.request import SweepRequest
 
 PLAN = "sweep.json"
 _MAY_CHANGE = ("jobs", "scheduler", "timeout", "resume")
@@ -31,7 +30,7 @@ _MAY_CHANGE = ("jobs", "scheduler", "timeout", "resume")
 
 
 @dataclass(frozen=True)
-class Plan:
+class SweepPlan:
     grid: SweepRequest
     systems: SystemsRequest
     selection: CorpusRequest
@@ -85,7 +84,7 @@ class Plan:
 
 
 @contextmanager
-def resumed(asked: Plan, folder: Path) -> Iterator[Plan]:
+def resumed(asked: SweepPlan, folder: Path) -> Iterator[SweepPlan]:
     """The stored plan, in the folder to which its paths are relative."""
     if not (folder / PLAN).is_file():
         raise HarnessError(
@@ -94,7 +93,7 @@ def resumed(asked: Plan, folder: Path) -> Iterator[Plan]:
     with reading(folder / PLAN):
         public = json.loads((folder / PLAN).read_bytes())
         record = recall(public)
-        stored, started_in = Plan.of(record or public), Path(public["started_in"])
+        stored, started_in = SweepPlan.of(record or public), Path(public["started_in"])
     plan = _with_repeated_flags(stored, asked, folder)
     # What this command line allows is here, and not in whichever folder a stranger's file points to.
     with _working_in(
@@ -116,7 +115,7 @@ def _storable(flag: str, value: Any) -> Any:
     )
 
 
-def _with_repeated_flags(stored: Plan, asked: Plan, folder: Path) -> Plan:
+def _with_repeated_flags(stored: SweepPlan, asked: SweepPlan, folder: Path) -> SweepPlan:
     """A flag may be given again, which allows it. It must be as it was."""
     requests = vars(stored).copy()
     requests["request"] = replace(
@@ -133,10 +132,10 @@ def _with_repeated_flags(stored: Plan, asked: Plan, folder: Path) -> Plan:
                     f"--{flag.replace('_', '-')} is not as it was in {folder}; leave it out, or start anew"
                 )
             requests[name] = replace(requests[name], **{flag: value})
-    return Plan(**requests)
+    return SweepPlan(**requests)
 
 
-def _refuse_unasked(plan: Plan, asked: Plan) -> None:
+def _refuse_unasked(plan: SweepPlan, asked: SweepPlan) -> None:
     """The runs will take the plan for the user's own word, so all that it could start must be asked for now."""
     texts = {"--command": plan.systems.command, "--set": plan.plugins.set, "--vary": plan.grid.vary}
     for flag in (flag for flag in texts if any(text.endswith(f"={WITHHELD}") for text in texts[flag])):

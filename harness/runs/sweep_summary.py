@@ -13,15 +13,12 @@ from harness.report.cells import directed, figure
 from harness.report.html.markup import sections_html
 from harness.report.html.page import plain_page
 from harness.report.html.svg import Axis, Mark, Series, line_chart
-from harness.report.report import Report
-from harness.report.tables.overview import input_warnings
-from harness.runs.planning.metrics import MetricChoice
+from harness.runs.selection import MetricSelection
 from harness.store.plain import to_plain
-from harness.sweeps.grid import Point
 
 
 @dataclass(frozen=True)
-class Result:
+class SweepResult:
     """One system in one run."""
 
     corpus: str
@@ -38,39 +35,19 @@ class Result:
     """About the run's input."""
 
 
-def results_of(point: Point, report: Report) -> list[Result]:
-    scores, warnings = report.scores, tuple(input_warnings(report.run))
-    return [
-        Result(
-            point.label,
-            point.size,
-            point.fold,
-            len(point.corpus.train),
-            name,
-            entry.status,
-            entry.reason,
-            scores.get(name, {}),
-            entry.seconds,
-            report.folder.name,
-            warnings,
-        )
-        for name, entry in report.run.manifest.systems.items()
-    ]
-
-
-Folds = Sequence[Result]
+Folds = Sequence[SweepResult]
 """One system on one corpus at one size: one result, or one for each fold."""
 
 
-class Summary:
-    def __init__(self, results: Sequence[Result], metrics: MetricChoice, folder: Path) -> None:
+class SweepSummary:
+    def __init__(self, results: Sequence[SweepResult], metrics: MetricSelection, folder: Path) -> None:
         self.folder = folder
         self.results = results
         self._primary = metrics.primary
         self._headings = {
             name: directed(name, entry.higher_is_better) for name, entry in metrics.entries.items()
         }
-        self._groups: dict[tuple[str, int | None, str], list[Result]] = {}
+        self._groups: dict[tuple[str, int | None, str], list[SweepResult]] = {}
         for result in results:
             self._groups.setdefault((result.corpus, result.size, result.system), []).append(result)
 

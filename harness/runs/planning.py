@@ -11,10 +11,9 @@ from typing import TypeVar
 from harness.analysis.sampling import NO_DOCUMENTS
 from harness.defaults import DISTRIBUTION, Resample
 from harness.errors import HarnessError
-from harness.runs.planning.inputs import Inputs
-from harness.runs.planning.lineup import Lineup
-from harness.runs.planning.metrics import MetricChoice
-from harness.runs.stages.matching import blocks_of
+from harness.runs.inputs import Inputs
+from harness.runs.matching import blocks_of
+from harness.runs.selection import MetricSelection, SystemSelection
 from harness.store.manifest import Manifest, PluginEntry, SystemEntry, corpus_entry
 from harness.store.plain import to_plain
 from harness.store.run import Run
@@ -26,8 +25,8 @@ _START_AGAIN = "restore it, or start a new run without --resume"
 
 def plan(
     inputs: Inputs,
-    lineup: Lineup,
-    chosen: MetricChoice,
+    selection: SystemSelection,
+    chosen: MetricSelection,
     seed: int,
     resample: Resample | None,
     remarks: Sequence[str],
@@ -36,12 +35,12 @@ def plan(
     resample = resample or (inputs.previous.manifest.resample if inputs.previous else None) or "auto"
     if resample == "documents":
         _require_documents(inputs)
-    warnings = [warning for name in lineup.listed for warning in lineup.entrants[name].warnings]
+    warnings = [warning for name in selection.listed for warning in selection.systems[name].warnings]
     manifest = Manifest(
         id=os.urandom(8).hex(),
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         corpus=corpus_entry(inputs.corpus),
-        systems={name: _system_entry(lineup, name) for name in lineup.listed},
+        systems={name: _system_entry(selection, name) for name in selection.listed},
         metrics=chosen.entries,
         primary_metric=chosen.primary,
         seed=seed,
@@ -64,10 +63,10 @@ def _require_documents(inputs: Inputs) -> None:
         raise HarnessError(NO_DOCUMENTS)
 
 
-def _system_entry(lineup: Lineup, name: str) -> SystemEntry:
-    spec, profile = lineup.entrants[name].spec, lineup.entrants[name].profile
-    entry = SystemEntry(name, fingerprint=lineup.fingerprint(name) or "")
-    if lineup.entrants[name].outputs is not None:
+def _system_entry(selection: SystemSelection, name: str) -> SystemEntry:
+    spec, profile = selection.systems[name].spec, selection.systems[name].profile
+    entry = SystemEntry(name, fingerprint=selection.fingerprint(name) or "")
+    if selection.systems[name].outputs is not None:
         entry = replace(entry, is_external=True)
     if spec:
         entry = replace(entry, kind=spec.kind, options=spec.options, version=spec.origin.version)

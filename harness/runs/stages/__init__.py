@@ -1,1 +1,0 @@
-"""The stages of a run. Each adds to the run folder only what it lacks."""

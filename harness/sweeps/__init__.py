@@ -1,1 +1,0 @@
-"""Many runs from one command, and their summary."""
