@@ -8,12 +8,10 @@ from hashlib import sha256
 from inspect import getfile
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any, TypeVar, cast
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+from typing import Any, cast
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile with Numba on first call, to run without the GIL, and keep the result for later processes.
 
     Numba takes a third of a second to import, so import a module of kernels only where it is used.

@@ -27,7 +27,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]
 
 
 @cache
-def pattern(source: str) -> "regex.Pattern[str]":
+def pattern(source: str) -> regex.Pattern[str]:
     """A pattern made of the fragments above, compiled on first use."""
     import regex
 

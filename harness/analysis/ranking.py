@@ -41,7 +41,7 @@ class Comparison:
     def significant(self) -> bool:
         return self.p_adjusted <= ALPHA
 
-    def reversed(self) -> "Comparison":
+    def reversed(self) -> Comparison:
         low, high = (None if bound is None else -bound for bound in (self.delta.high, self.delta.low))
         delta = Number(-self.delta.value, low, high)
         by_document = self.by_document and self.by_document.reversed()

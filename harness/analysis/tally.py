@@ -1,7 +1,5 @@
 """Counting the trials of a randomisation test, without the work that cannot change the count."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING

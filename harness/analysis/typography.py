@@ -94,7 +94,7 @@ def typography_effects(
         rows[folded.segments] = again
         return rows
 
-    (scored,) = gather(map(statistics, systems, folded.statistics), metric.score, [whole])
+    (scored,) = gather(map(statistics, systems, folded.statistics, strict=True), metric.score, [whole])
     merits = dict(zip(systems, (metric.sign * scored.values).tolist(), strict=True))
     p_values = holm(randomise([scored], run.manifest.seed, trials)[0]).tolist()
     adjusted = dict(zip(map(frozenset, combinations(systems, 2)), p_values, strict=True))

@@ -128,7 +128,7 @@ def _flag(field: Field[Any], hint: Any) -> inspect.Parameter:
     )
 
 
-def console(*, stderr: bool = False) -> "Console":
+def console(*, stderr: bool = False) -> Console:
     """A console that takes no string for markup."""
     from rich.console import Console
 
@@ -144,7 +144,7 @@ def warn(message: str) -> None:
     say(f"warning: {message}")
 
 
-def corpus_with_warnings(request: "CorpusRequest", plugins: "PluginRequest") -> "Corpus":
+def corpus_with_warnings(request: CorpusRequest, plugins: PluginRequest) -> Corpus:
     """Load the corpus and print its warnings, for a command that makes no run to report them."""
     from harness.corpus.resolve import resolve_corpus
 
@@ -160,7 +160,7 @@ def print_json(data: object) -> None:
 
 
 def print_sections(
-    sections: "Sequence[Section]", format: Literal["terminal", "markdown", "latex", "csv"]
+    sections: Sequence[Section], format: Literal["terminal", "markdown", "latex", "csv"]
 ) -> None:
     if format == "terminal":
         print_blocks(sections)
@@ -170,7 +170,7 @@ def print_sections(
         print(sections_text(sections, format), end="")
 
 
-def print_blocks(blocks: "Sequence[str | Table | Section]") -> None:
+def print_blocks(blocks: Sequence[str | Table | Section]) -> None:
     from harness.report import terminal
 
     terminal.print_blocks(console(), blocks)

@@ -18,7 +18,7 @@ app = group("Send blind sheets to human judges, and bring their ratings into the
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and store nothing.")]
 
 
-def _open(name: str) -> "Run":
+def _open(name: str) -> Run:
     from harness.report.publish import mend_page
     from harness.store.run import Run
 
@@ -27,7 +27,7 @@ def _open(name: str) -> "Run":
     return run
 
 
-def _show(receipt: "Receipt", format: str) -> None:
+def _show(receipt: Receipt, format: str) -> None:
     from harness.report.terminal import print_blocks
 
     if format == "json":
@@ -36,7 +36,7 @@ def _show(receipt: "Receipt", format: str) -> None:
         print_blocks(console(), receipt.blocks)
 
 
-def _show_change(run: "Run", change: "JudgementChange", receipt: "Receipt", format: str) -> None:
+def _show_change(run: Run, change: JudgementChange, receipt: Receipt, format: str) -> None:
     from harness.report.publish import publish_ratings
 
     try:

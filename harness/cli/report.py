@@ -47,7 +47,7 @@ def report(
         _print(loaded, request)
 
 
-def _redraw_page(report: "Report", request: ReportRequest) -> None:
+def _redraw_page(report: Report, request: ReportRequest) -> None:
     """Save the page in the run folder; a pipe gets the page as well, even from a read-only run."""
     from harness.store.files import write_text
 
@@ -62,11 +62,11 @@ def _redraw_page(report: "Report", request: ReportRequest) -> None:
     print(page, end="")
 
 
-def print_report(report: "Report", format: ReportFormat) -> None:
+def print_report(report: Report, format: ReportFormat) -> None:
     _print(report, ReportRequest(format=format))
 
 
-def _print(report: "Report", request: ReportRequest) -> None:
+def _print(report: Report, request: ReportRequest) -> None:
     if request.format not in (None, "terminal"):
         print(report.render(**vars(request)), end="")
         return

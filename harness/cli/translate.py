@@ -90,7 +90,7 @@ def ready_translator(
     plugins: PluginRequest,
     corpus: Corpus | None = None,
     dev_in_train: bool = False,
-) -> "Translator":
+) -> Translator:
     from harness.hosting.translator import Translator
 
     if request.model:
@@ -133,7 +133,7 @@ def _utf8_lines(data: bytes, first: int) -> list[str]:
     return split_lines(decode(data, "utf-8", "standard input"))
 
 
-def _translations(translator: "Translator", lines: Sequence[str]) -> Iterator[Translation]:
+def _translations(translator: Translator, lines: Sequence[str]) -> Iterator[Translation]:
     """An empty line stays empty."""
     from harness.formats.cleaning import refuse_long_segments
 

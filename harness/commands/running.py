@@ -32,7 +32,7 @@ def run(
     commands: Mapping[str, str] | None = None,
     settings: Settings | None = None,
     **flags: Any,
-) -> "Report":
+) -> Report:
     """Train systems on a corpus and compare them.
 
     `outputs` and `commands` are `--file` and `--command`; `settings` is `--set`, as {"marker": {...}}. Every other
@@ -61,7 +61,7 @@ def score(
     metrics: Names = None,
     settings: Settings | None = None,
     **flags: Any,
-) -> "Report":
+) -> Report:
     """Compare translations that exist already.
 
     `outputs` is by system name, or a list of files. `references` has one item per reference translation of the

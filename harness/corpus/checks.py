@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from typing import TypeVar
 
 from harness.corpus.shifts import closeness, find_shift, is_reordered
 from harness.formats.cleaning import refuse_long_segments, tidy
@@ -10,8 +9,6 @@ from harness.languages import base_language, is_unspaced
 from harness.phrases import counted
 from harness.records import Languages, Pair
 from harness.text import UNSPACED, pattern
-
-_Line = TypeVar("_Line")
 
 _COPIED_SOURCE_SHARE = 0.5
 _COPIED_REFERENCE_SHARE = 0.8
@@ -166,7 +163,7 @@ def _shifted_lines(origin: str, partner: str, first: Sequence[str], second: Sequ
     ]
 
 
-def _sample(lines: Sequence[_Line]) -> Sequence[_Line]:
+def _sample[Line](lines: Sequence[Line]) -> Sequence[Line]:
     return lines[:: len(lines) // _SAMPLED_LINES + 1]
 
 

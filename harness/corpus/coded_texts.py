@@ -41,14 +41,14 @@ class CodedTexts:
         moves = self.starts[texts] - (np.cumsum(lengths) - lengths)
         return type(self)(self.tokens[np.repeat(moves, lengths) + np.arange(lengths.sum())], lengths)
 
-    def rows(self, texts: NDArray[np.int64]) -> list["array[int]"]:
+    def rows(self, texts: NDArray[np.int64]) -> list[array[int]]:
         """The texts with these numbers, each as an array that rapidfuzz reads directly."""
         starts, tokens = self.starts[texts], self._array
         ends = starts + self.lengths[texts]
         return [tokens[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
 
     @cached_property
-    def _array(self) -> "array[int]":
+    def _array(self) -> array[int]:
         return array("i", self.tokens.tobytes())
 
 

@@ -91,7 +91,11 @@ def read(sides: Sequence[Side], options: ReadOptions) -> list[Units]:
     columns = align([(str(file), split_lines(file.read_text(options.encoding))) for file in files])
     documents = [name.strip() or None for name in columns.pop()] if labelled(DOCUMENTS) else repeat(None)
     source, target, *others = (clean(lines, file) for lines, file in zip(columns, files, strict=False))
-    pairs = list(map(Pair, source, target, zip(*others, strict=True) if others else repeat(()), documents))
+    pairs = list(
+        map(
+            Pair, source, target, zip(*others, strict=True) if others else repeat(()), documents, strict=False
+        )
+    )
     return [Units(sources[0], named, pairs, by_position=True, by_line=True)]
 
 

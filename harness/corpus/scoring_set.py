@@ -119,7 +119,7 @@ def _of_columns(references: Sequence[Column], source: Column | None, languages: 
     """From columns of one length. An empty line is a reference, as it is to sacrebleu."""
     first, *others = targets = [clean(texts, origin) for origin, texts in references]
     sources = clean(source[1], source[0]) if source else [""] * len(first)
-    test = list(map(Pair, sources, first, zip(*others, strict=True) if others else repeat(())))
+    test = list(map(Pair, sources, first, zip(*others, strict=True) if others else repeat(()), strict=False))
     warnings = []
     for (origin, _), texts in zip(references, targets, strict=True):
         # With no sources, the first reference still shows whether a further one has slipped.

@@ -189,7 +189,7 @@ class _Parser:
 def _compiled(file: InputFile, data: bytes, options: ReadOptions) -> Iterator[_Entry]:
     try:
         originals, translations = _mo_strings(data)
-    except (LookupError, ValueError, struct.error):
+    except LookupError, ValueError, struct.error:
         raise HarnessError(
             f"{file} is not an MO file, or is cut short; compile it again or use its PO file"
         ) from None
@@ -215,7 +215,7 @@ def _mo_strings(data: bytes) -> tuple[list[bytes], list[bytes]]:
         return data[start : start + length]
 
     def table(at: int, size: int) -> list[bytes]:
-        return list(map(piece, numbers(at, 2 * size)[::2], numbers(at, 2 * size)[1::2]))
+        return list(map(piece, numbers(at, 2 * size)[::2], numbers(at, 2 * size)[1::2], strict=True))
 
     def joined(at: int, macros: Sequence[bytes]) -> bytes:
         """A string with a directive such as %<PRIu64> is stored in parts, for each platform to fill in."""
@@ -256,7 +256,7 @@ def write(pairs: Sequence[Pair], languages: Languages) -> Iterator[str]:
         lines = [f"#. {name}: {_string(text)}" for name, text in entry.labels.items()]
         lines += ["#, fuzzy"] * (entry.state in UNCONFIRMED)
         lines += [f"msgctxt {_string(entry.context)}"] if entry.context else []
-        lines += map("{} {}".format, ("msgid", "msgid_plural"), map(_string, entry.sources))
+        lines += map("{} {}".format, ("msgid", "msgid_plural"), map(_string, entry.sources), strict=False)
         for form, text in enumerate(entry.forms):
             lines.append(f"msgstr{f'[{form}]' if entry.sources[1:] else ''} {_string(text)}")
         yield "\n" + "\n".join(lines) + "\n"

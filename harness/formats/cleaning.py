@@ -21,7 +21,7 @@ def clean_pairs(pairs: Sequence[Pair], where: object) -> list[Pair]:
     for side in ("source", "target"):
         texts = list(map(attrgetter(side), pairs))
         tidied = clean(texts, where)
-        for place in compress(range(len(pairs)), map(is_not, texts, tidied)):
+        for place in compress(range(len(pairs)), map(is_not, texts, tidied, strict=True)):
             changed = changes.setdefault(place, {})
             changed[side], written = tidied[place], nfc(texts[place])
             if written != tidied[place] and getattr(pairs[place], f"{side}_markup") is None:

@@ -428,7 +428,7 @@ def _pairs(table: Table, layout: Layout, targets: Sequence[int]) -> Iterator[Pai
     plain = (
         [text or None for text in labels.pop(name)] if name in labels else repeat(None) for name in LABELS[:4]
     )
-    pairs = map(Pair, cells(layout.source), first, others, *plain)
+    pairs = map(Pair, cells(layout.source), first, others, *plain, strict=False)
     if not labels:
         return pairs
     rest = (

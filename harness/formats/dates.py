@@ -56,7 +56,7 @@ def sortable_date(text: str) -> str:
     try:
         moment = datetime.fromisoformat(text.strip().replace("/", "-"))
         moment = moment.astimezone(UTC) if moment.tzinfo else moment
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return ""
     # memoQ dates what nobody has touched to the year 1.
     return f"{moment:%Y%m%dT%H%M%SZ}" if moment.year > 1900 else ""

@@ -154,7 +154,7 @@ def _identified(tags: Sequence[_Tag], numbers: dict[object, str]) -> Iterator[Co
 
 
 def _joined(texts: list[str], between: list[str]) -> str:
-    return "".join(map(add, texts, between)) + texts[-1]
+    return "".join(map(add, texts, between, strict=False)) + texts[-1]
 
 
 def _element(code: Code) -> str:
@@ -183,7 +183,7 @@ def checked_markup(markup: str, text: str) -> str | None:
     """The markup in its usual form, if it is sound and is that of the text."""
     try:
         texts, codes = _parsed(markup, text)
-    except (etree.XMLSyntaxError, ValueError):
+    except etree.XMLSyntaxError, ValueError:
         return None
     is_its = tidy(_joined(texts, codes.gaps)) == tidy(text)
     return _joined(list(map(as_markup, texts)), codes.elements) if is_its else None

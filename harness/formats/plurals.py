@@ -31,7 +31,7 @@ def forms_of(rule: str) -> Forms | None:
     found = _RULE.search(rule)
     try:
         forms = Forms(int(found[1]), int(c2py(found[2])(1))) if found else None
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         return None
     return forms if forms and 0 <= forms.singular < forms.total else None
 

@@ -169,7 +169,7 @@ def _read_workbook(file: InputFile, data: bytes) -> list[Sheet]:
 def _reading_workbook(file: InputFile) -> Iterator[None]:
     try:
         yield
-    except (KeyboardInterrupt, SystemExit):
+    except KeyboardInterrupt, SystemExit:
         raise
     except BaseException as error:  # A damaged file can make calamine panic, which is no Exception.
         if "cell limit" in str(error).lower():

@@ -95,7 +95,7 @@ def _json_lines(pairs: Sequence[Pair], languages: Languages) -> Iterator[str]:
     columns = _columns(pairs, ("source", "target"), lambda written, text: written)
     keys = [f'"{column.pop(0)}": ' for column in columns]
     for row in zip(*columns, strict=True):
-        line = "{" + ", ".join(map(str.__add__, keys, map(encode_basestring, row))) + "}\n"
+        line = "{" + ", ".join(map(str.__add__, keys, map(encode_basestring, row), strict=True)) + "}\n"
         # Escaped, since many readers of JSON Lines end a line at these.
         yield line.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")
 

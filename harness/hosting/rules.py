@@ -1,14 +1,11 @@
 """Rules for driving a system that hold both in a run and in a lone translator."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 from harness.errors import HarnessError, NotApplicableError
 from harness.phrases import counted
 from harness.progress import NOTICE, log
 from harness.records import Segment
-
-Item = TypeVar("Item")
 
 ONLY_TEST_SET = "has translations of the test set only"
 
@@ -31,6 +28,6 @@ def announce(name: str, destination: str, extra: str | None, segments: Sequence[
     log.log(NOTICE, f"{name}: sending {amount} to {destination}{f', and {extra}' if extra else ''}")
 
 
-def batches(items: Sequence[Item], size: int | None) -> list[Sequence[Item]]:
+def batches[Item](items: Sequence[Item], size: int | None) -> list[Sequence[Item]]:
     size = size or len(items) or 1
     return [items[start : start + size] for start in range(0, len(items), size)]

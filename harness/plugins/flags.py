@@ -3,14 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 from harness.plugins.options import build_options
 
-Request = TypeVar("Request")
 
-
-def build_request(request_type: type[Request], owner: str, values: Mapping[str, Any]) -> Request:
+def build_request[Request](request_type: type[Request], owner: str, values: Mapping[str, Any]) -> Request:
     """Checked as flags are. None leaves a flag out.
 
     A repeatable flag takes one value or a list, and a flag such as `--systems A,B` takes its text or a list.
@@ -31,7 +29,7 @@ def build_request(request_type: type[Request], owner: str, values: Mapping[str, 
     return request
 
 
-def take_request(request_type: type[Request], values: dict[str, Any]) -> Request:
+def take_request[Request](request_type: type[Request], values: dict[str, Any]) -> Request:
     """Remove from `values` those that belong to the request, and build it."""
     own = {name: values.pop(name) for name in get_type_hints(request_type) if name in values}
     return build_request(request_type, "flag", own)

@@ -1,7 +1,5 @@
 """The contract between the host and a metric."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 

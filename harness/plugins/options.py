@@ -50,7 +50,7 @@ def build_options(options_type: type[Any], owner: str, values: Mapping[str, obje
         hint = str if value == "" and declared[name].metadata.get("may_be_empty") else hints[name]
         try:
             settings[name] = _within_bounds(_convert(value, hint), declared[name])
-        except (ValueError, TypeError, KeyError):
+        except ValueError, TypeError, KeyError:
             expected = describe_option(hints[name], declared[name])
             raise HarnessError(f"{owner}.{name} is {value!r}, but must be {expected}") from None
     for name, field in declared.items():

@@ -92,7 +92,8 @@ def _import_file(file: KnownFile, locate: Callable[[KnownFile], Path]) -> object
     name = f"harness_file_{file.digest[:12]}"
     if name not in sys.modules:
         loader = SourceFileLoader(name, str(locate(file)))
-        spec = spec_from_loader(name, loader)
+        # The stubs still ask for `load_module`, which Python has dropped.
+        spec = spec_from_loader(name, loader)  # type: ignore[arg-type]
         assert spec is not None
         sys.modules[name] = module = module_from_spec(spec)
         try:

@@ -18,7 +18,7 @@ class PluginRequest:
     plugin: tuple[Path, ...] = option((), help="Load a plugin from one file. Repeatable.", metavar="FILE.py")
     config: Path | None = option(None, help="The configuration file. Default: harness.toml.", metavar="FILE")
 
-    def setup(self) -> "Setup":
+    def setup(self) -> Setup:
         from harness.plugins.setup import Setup
 
         return Setup.load(self.set, self.plugin, self.config)

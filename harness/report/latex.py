@@ -158,10 +158,13 @@ def _longest(table: Table, place: int) -> int:
 
 def _row(table: Table, row: Sequence[Cell]) -> str:
     digits = [column.digits for column in table.columns]
-    values, intervals = list(map(_value, row, digits)), list(map(_interval, row, digits))
+    values, intervals = (
+        list(map(_value, row, digits, strict=True)),
+        list(map(_interval, row, digits, strict=True)),
+    )
     if sum(map(bool, intervals)) > _INTERVALS_IN_LINE:
         return f"{' & '.join(values)} \\\\[-0.6ex]\n{' & '.join(intervals)} \\\\"
-    return " & ".join(map(str.rstrip, map("{} {}".format, values, intervals))) + r" \\"
+    return " & ".join(map(str.rstrip, map("{} {}".format, values, intervals, strict=True))) + r" \\"
 
 
 def _value(cell: Cell, digits: int) -> str:

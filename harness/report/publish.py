@@ -53,7 +53,7 @@ def mend_page(run: Run, report: Report | None = None, *, even_unstamped: bool = 
                 _redraw(run)
 
 
-def publish_ratings(run: Run, change: "JudgementChange") -> None:
+def publish_ratings(run: Run, change: JudgementChange) -> None:
     """After a command that may have changed the judgements. To repeat one that was killed changes nothing."""
     from harness.human.statistics.cache import refresh_results
 

@@ -88,7 +88,7 @@ class Results:
         return {name: read_translations(self.run, name, self.excerpt, examples=True) for name in self.systems}
 
     @cached_property
-    def ngrams(self) -> "NgramMatches":
+    def ngrams(self) -> NgramMatches:
         from harness.analysis.ngrams import NgramMatches
 
         references = [self.run.segments[index].references for index in self.excerpt]

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
-from typing import TypeVar
 
 from harness.analysis.sampling import NO_DOCUMENTS
 from harness.defaults import DISTRIBUTION, Resample
@@ -17,8 +16,6 @@ from harness.runs.selection import MetricSelection, SystemSelection
 from harness.store.manifest import Manifest, PluginEntry, SystemEntry, corpus_entry
 from harness.store.plain import to_plain
 from harness.store.run import Run
-
-Entry = TypeVar("Entry", bound=PluginEntry)
 
 _START_AGAIN = "restore it, or start a new run without --resume"
 
@@ -127,7 +124,7 @@ def _carried_entry(previous: Run, name: str, stored: SystemEntry, planned: Syste
     return replace(stored, options=planned.options or stored.options) if has_work else planned
 
 
-def _refuse_change(previous: Run, name: str, stored: Entry, planned: Entry) -> None:
+def _refuse_change[Entry: PluginEntry](previous: Run, name: str, stored: Entry, planned: Entry) -> None:
     if not planned.fingerprint or not stored.fingerprint or planned.fingerprint == stored.fingerprint:
         return
     changes = [

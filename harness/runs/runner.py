@@ -38,7 +38,7 @@ ADD_AN_ENGINE = (
 )
 
 
-def run(inputs: Inputs, request: RunRequest, pool: Pool, progress: Progress) -> "Report":
+def run(inputs: Inputs, request: RunRequest, pool: Pool, progress: Progress) -> Report:
     """Everything that can be refused is refused before the folder is touched."""
     start = perf_counter()
     previous = inputs.previous
@@ -120,7 +120,7 @@ def _translate(
     }
 
 
-def _report(writer: RunWriter, metrics: MetricSelection, html: bool) -> "Report":
+def _report(writer: RunWriter, metrics: MetricSelection, html: bool) -> Report:
     from harness.report.publish import publish
 
     entries = writer.manifest.metrics

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate
 
 from harness.digests import KnownFile
 from harness.errors import HarnessError
@@ -21,9 +21,6 @@ from harness.runs.tasks.state import Lacking, WorkError, WorkerState, clear, per
 from harness.runs.tasks.systems import learn
 from harness.workers.pool import Pool
 from harness.workers.process import Worker, WorkerLostError
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 Ask = Callable[[str, Sequence[Segment]], list[Translation] | HarnessError]
 
@@ -43,11 +40,11 @@ class Session:
         self._lock = threading.Lock()
 
     @cached_property
-    def packed_training(self) -> "_PackedTraining":
+    def packed_training(self) -> _PackedTraining:
         return _PackedTraining(self.training)
 
     @contextmanager
-    def lease(self) -> Iterator["Lease"]:
+    def lease(self) -> Iterator[Lease]:
         lease = Lease(self)
         try:
             yield lease
@@ -81,7 +78,7 @@ class Lease:
         self._worker: Worker | None = None
         self.timeout: float | None = session.conditions.timeout
 
-    def perform(
+    def perform[**Arguments, Result](
         self,
         task: Callable[Concatenate[WorkerState, Arguments], Result],
         *arguments: Arguments.args,

@@ -20,7 +20,7 @@ def start(
     request: RunRequest,
     supplied: Supplied,
     progress: Progress = no_progress,
-) -> "Report":
+) -> Report:
     with open_pool(request.jobs, request.scheduler) as pool:
         is_lone_file = systems.systems == "" and len(systems.file) + len(supplied.outputs) == 1
         pool.warm(1 if is_lone_file else 2, "harness.runs.tasks.warming:warm_up")

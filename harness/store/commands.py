@@ -1,12 +1,9 @@
 """The first release stored command lines whole, keys and all. They are dropped as its runs are opened."""
 
 from dataclasses import replace
-from typing import TypeVar
 
 from harness.plugins.secrets import COMMAND, hide_command, is_withheld, without_command
 from harness.store.manifest import Manifest, PluginEntry
-
-Entry = TypeVar("Entry", bound=PluginEntry)
 
 
 def without_commands(manifest: Manifest) -> Manifest:
@@ -17,7 +14,7 @@ def without_commands(manifest: Manifest) -> Manifest:
     commands = [found for table in tables if isinstance(found := table.get(COMMAND), str)]
     commands = [command for command in commands if not is_withheld(command)]
 
-    def cleaned(entry: Entry) -> Entry:
+    def cleaned[Entry: PluginEntry](entry: Entry) -> Entry:
         reason = entry.reason
         for command in commands:
             reason = reason and hide_command(reason, command)

@@ -67,7 +67,7 @@ class ImportedFile:
     """By `name_key`."""
     warnings: tuple[str, ...]
 
-    def replaces(self, earlier: "ImportedFile") -> bool:
+    def replaces(self, earlier: ImportedFile) -> bool:
         is_same_place = self.path == earlier.path and self.sheets in ((), earlier.sheets)
         return is_same_place and (not earlier.judges or not set(self.judges).isdisjoint(earlier.judges))
 
@@ -87,7 +87,7 @@ class Study:
         """Of the imports whose ratings still stand."""
         return tuple(dict.fromkeys(warning for file in self.files for warning in file.warnings))
 
-    def joined(self, later: "Study") -> "Study":
+    def joined(self, later: Study) -> Study:
         return Study(
             {**self.criteria, **later.criteria},
             {**self.references, **later.references},
@@ -112,7 +112,7 @@ class Judgements:
         """Those that are rated, or were in a sample."""
         return {key.system for key in self.ratings}.union(*(sample.systems for sample in self.study.samples))
 
-    def joined(self, later: "Judgements") -> "Judgements":
+    def joined(self, later: Judgements) -> Judgements:
         """These and the later ones, which replace those that they give again."""
         for name, criterion in later.study.criteria.items():
             earlier = self.study.criteria.get(name, criterion)
@@ -126,7 +126,7 @@ class Judgements:
                 )
         return Judgements(self.study.joined(later.study), {**self.ratings, **later.ratings})
 
-    def after_import(self, later: "Judgements", files: Sequence[ImportedFile]) -> "Judgements":
+    def after_import(self, later: Judgements, files: Sequence[ImportedFile]) -> Judgements:
         """As `joined`. A file's warnings go when it comes again, or when all its judges' ratings do."""
         joined = self.joined(later)
         standing = set(map(name_key, {key.judge for key in self.ratings if key not in later.ratings}))

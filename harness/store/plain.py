@@ -5,9 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
-
-Record = TypeVar("Record")
+from typing import Any, Literal, Union, cast, get_args, get_origin, get_type_hints
 
 _hints = cache(get_type_hints)
 
@@ -29,7 +27,7 @@ def to_plain(value: Any, without: Collection[str] = ()) -> Any:
     return value
 
 
-def from_plain(record_type: type[Record], data: Any) -> Record:
+def from_plain[Record](record_type: type[Record], data: Any) -> Record:
     """The reverse of `to_plain`. Raises TypeError when the data has another shape."""
     return cast(Record, _read(record_type, data))
 

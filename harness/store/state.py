@@ -37,7 +37,7 @@ def recall(public: object) -> Any:
     """What was remembered, or None."""
     try:
         return json.loads(_record_of(public).read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 

@@ -120,7 +120,7 @@ class ClusterWorker:
             result.set_exception(lost)
 
 
-_holders: "weakref.WeakValueDictionary[str, _Holder]" = weakref.WeakValueDictionary()
+_holders: weakref.WeakValueDictionary[str, _Holder] = weakref.WeakValueDictionary()
 
 
 class _Holder:

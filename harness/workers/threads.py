@@ -3,15 +3,12 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from typing import TypeVar
 
 _POLL_SECONDS = 0.2
 """Windows delivers Ctrl-C only between waits."""
 
-Item = TypeVar("Item")
 
-
-def drain(queue: deque[Item]) -> Iterator[Item]:
+def drain[Item](queue: deque[Item]) -> Iterator[Item]:
     """The items that this thread gets, of a queue that several threads empty."""
     while True:
         try:

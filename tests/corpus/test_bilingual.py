@@ -352,7 +352,7 @@ def test_a_catalogue_that_became_xliff_pairs_by_its_rule_and_has_no_header(read)
     header = trans_unit("Language: xx", f"Plural-Forms: {ZERO_FIRST}").replace(
         ">", ' restype="x-gettext-domain-header">', 1
     )
-    forms = "".join(map(trans_unit, ("one", "many", "many"), "abc"))
+    forms = "".join(map(trans_unit, ("one", "many", "many"), "abc", strict=True))
     catalogue = xliff(file(header + f'<group restype="x-gettext-plurals">{forms}</group>' * 2))
     assert read("a.xlf", catalogue) == [("one", "b"), ("many", "a"), ("many", "c")] * 2
 

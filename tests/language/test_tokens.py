@@ -28,7 +28,7 @@ def test_any_text_comes_back_whole_and_both_routes_give_the_same_keys():
     for _ in range(3000):
         text = "".join(chance.choices(PIECES, k=chance.randrange(12)))
         tokens = tokenise(text)
-        assert "".join(map(str.__add__, tokens.gaps, [*tokens.words, ""])) == text
+        assert "".join(map(str.__add__, tokens.gaps, [*tokens.words, ""], strict=True)) == text
         assert list(tokens.keys) == normalise(text)
         assert all(key.split() == [key] for key in tokens.keys)
 

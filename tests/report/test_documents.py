@@ -110,7 +110,9 @@ def test_no_document_chooses_its_own_threshold():
             Router(5 * documents, means.score, 1, sampling)
             for sampling in (by_document(documents, seed), Sampling.singly(200, seed))
         )
-        routes = (router.route(*map(Measures, means.statistics, values))[2] for router in routers)
+        routes = (
+            router.route(*map(Measures, means.statistics, values, strict=True))[2] for router in routers
+        )
         gains.append([np.where(to_memory, *values).mean() - values.mean() for to_memory in routes])
     whole, singly = np.mean(gains, axis=0)
     assert abs(whole) < 0.7 and singly > 3

@@ -150,7 +150,7 @@ def test_groups_of_segments_give_the_interval_of_single_ones():
 
 def route(memory, fallback, matches, seed=1, sign=1):
     scored = Scored.means(np.array([memory, fallback], float))
-    measures = map(Measures, scored.statistics, (memory, fallback))
+    measures = map(Measures, scored.statistics, (memory, fallback), strict=True)
     return Router(matches, scored.score, sign, Sampling.singly(len(matches), seed)).route(*measures)
 
 

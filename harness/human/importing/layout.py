@@ -302,7 +302,10 @@ def _numberings(columns: Columns) -> list[str]:
         shown = [
             {at for text, find in finders.items() for at in find(cells[text])} for cells in rows.values()
         ]
-        counts = {one: sum(map(bool, map(set.intersection, shown, meanings[one]))) for one in NUMBERINGS}
+        counts = {
+            one: sum(map(bool, map(set.intersection, shown, meanings[one], strict=True)))
+            for one in NUMBERINGS
+        }
         least = max(MOST * sum(map(any, zip(*meanings.values(), strict=True))), 1)
     elif all(meanings[IDS]) and keys_of(table.headings[column]) & {"id", "key"}:
         return [IDS]

@@ -83,7 +83,7 @@ class JudgedItems:
             found := tau_b(self.human[self.items][known], values[known])
         ):
             return None
-        return found[0], group_sums(own, found[1], units.max() + 1), len(own)
+        return found[0], group_sums(own, found[1], int(units.max()) + 1), len(own)
 
     def _accuracies(self, metrics: list[Floats], seed: int) -> list[tuple[Number | None, Number | None]]:
         first, second = self._pairs(seed)

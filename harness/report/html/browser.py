@@ -33,7 +33,7 @@ def data_scripts(results: Results) -> str:
     checker = Checker(segments)
     systems, examples_used = [], []
     for name, own in results.excerpt_translations.items():
-        faults = map(checker.faults, range(len(segments)), own.texts)
+        faults = map(checker.faults, range(len(segments)), own.texts, strict=True)
         used = [[examples[example] for example in of_segment] for of_segment in own.examples]
         examples_used.append(used)
         systems.append(

@@ -1,7 +1,5 @@
 """The tasks with which a worker measures a stretch of the test set."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache

@@ -3,8 +3,6 @@
 A region may be dropped when an engine has no code for it. A target's language and script never are.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 

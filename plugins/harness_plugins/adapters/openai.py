@@ -195,7 +195,7 @@ def _error(reply: Any) -> Any:
 def _reported_status(body: str) -> int | None:
     try:
         code = int(_error(json.loads(body))["code"])
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except ValueError, LookupError, TypeError, AttributeError:
         return None
     return code if 400 <= code < 600 else None
 

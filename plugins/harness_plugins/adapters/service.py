@@ -142,7 +142,7 @@ class Service(System):
     def _read(self, reply: Any, texts: Sequence[str]) -> list[str | Translation]:
         try:
             answers = self.translations(reply)
-        except (LookupError, TypeError, AttributeError):
+        except LookupError, TypeError, AttributeError:
             answers = []
         if not isinstance(answers, list) or len(answers) != len(texts):
             problem = (

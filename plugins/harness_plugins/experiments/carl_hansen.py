@@ -93,7 +93,7 @@ def _spread(pairs: Sequence[Pair], size: int) -> Sequence[Pair]:
     return pairs if size >= len(pairs) else [pairs[step * len(pairs) // size] for step in range(size)]
 
 
-def _results(report: "Report") -> _Results:
+def _results(report: Report) -> _Results:
     results = {}
     for system in _SYSTEMS:
         matches = [100 * (translation.confidence or 0) for translation in report.run.translations(system)]
@@ -153,7 +153,7 @@ def _certain(segments: Sequence[_Segment]) -> list[_Segment]:
     return [segment for segment in segments if segment.match == 100]
 
 
-def _linkage(report: "Report") -> Table:
+def _linkage(report: Report) -> Table:
     entries = report.run.manifest.systems
     rows = tuple(
         (system, entries[system].facts.get("threshold"), *score_cells(report, system, _METRICS))
@@ -164,7 +164,7 @@ def _linkage(report: "Report") -> Table:
     return Table("The linked system on all test segments", columns, rows, note)
 
 
-def _findings(own: _Results, test: _Results, near: _Results, far: _Results, report: "Report") -> Table:
+def _findings(own: _Results, test: _Results, near: _Results, far: _Results, report: Report) -> Table:
     """Each of the paper's findings, as a figure that should exceed the best of its rivals."""
     sure = {memory: _sure(test[memory]) for memory in _MEMORIES}
     linked = _LINKED_AT_HAND_OVER

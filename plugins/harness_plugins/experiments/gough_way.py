@@ -138,7 +138,7 @@ def _write(pairs: Sequence[Pair], file: Path) -> str:
     return str(file)
 
 
-def _scores(title: str, rows: Sequence[_Row], report: "Report") -> Table:
+def _scores(title: str, rows: Sequence[_Row], report: Report) -> Table:
     p_values = {
         frozenset((pair["a"], pair["b"])): pair["p_adjusted"]
         for pair in report.as_dict()["comparisons"]
@@ -155,7 +155,7 @@ def _scores(title: str, rows: Sequence[_Row], report: "Report") -> Table:
     return Table(title, (Column("Experiment"), *scores, Column("p", analysis.p_digits)), tuple(cells), note)
 
 
-def _known_vocabulary(corpus: Corpus, rows: Sequence[_Row], report: "Report", run: Runner) -> str | Table:
+def _known_vocabulary(corpus: Corpus, rows: Sequence[_Row], report: Report, run: Runner) -> str | Table:
     """The paper's test set had no word that train lacks. The same outputs are scored again on that part."""
     known = [index for index, segment in enumerate(report.run.segments) if not segment.unknown]
     if not known or not rows:

@@ -16,7 +16,7 @@ def require_train(corpus: Corpus) -> None:
         raise NotApplicableError(f"{corpus.name} has no training pairs; give a corpus that has some")
 
 
-def failures(report: "Report") -> list[str]:
+def failures(report: Report) -> list[str]:
     """A sentence for each system or metric that did not finish."""
     manifest = report.run.manifest
     return [
@@ -26,6 +26,6 @@ def failures(report: "Report") -> list[str]:
     ]
 
 
-def score_cells(report: "Report", system: str, metrics: Iterable[str]) -> list[Cell]:
+def score_cells(report: Report, system: str, metrics: Iterable[str]) -> list[Cell]:
     scores = report.scores[system]
     return [scores[metric].value if metric in scores else None for metric in metrics]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,10 +16,6 @@ Places = NDArray[np.integer]
 
 as_int = cast(Callable[[object], int], np.int64)
 """For kernels, where `int` keeps a 32-bit number narrow, and each new type of argument is compiled anew."""
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-Number = TypeVar("Number", np.int32, np.int64, np.uint64, np.float64)
 
 
 def starts_of(lengths: ArrayLike) -> Ints:
@@ -39,7 +35,9 @@ def ranges(starts: Places, ends: Places) -> tuple[Ints, Ints]:
     return (np.arange(len(which)) + (starts - offsets[:-1])[which]).astype(np.int32), which
 
 
-def running_total(values: NDArray[Number]) -> NDArray[Number]:
+def running_total[Number: (np.int32, np.int64, np.uint64, np.float64)](
+    values: NDArray[Number],
+) -> NDArray[Number]:
     """The sum before each place and after the last, in the values' own type."""
     return np.concatenate([np.zeros(1, values.dtype), np.cumsum(values, dtype=values.dtype)])
 
@@ -52,7 +50,9 @@ def ranks_within(groups: NDArray[np.integer]) -> Longs:
     return ranks
 
 
-def in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> list[Result]:
+def in_threads[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> list[Result]:
     """The results in order. Threads gain time only where `work` is mostly kernels."""
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, items))

@@ -27,13 +27,13 @@ class Links:
             bitext.target.starts[pairs] + alignment.link_targets,
         )
 
-    def __add__(self, other: "Links") -> "Links":
+    def __add__(self, other: Links) -> Links:
         return Links(np.append(self.sources, other.sources), np.append(self.targets, other.targets))
 
-    def reversed(self) -> "Links":
+    def reversed(self) -> Links:
         return Links(self.targets, self.sources)
 
-    def where(self, kept: Flags) -> "Links":
+    def where(self, kept: Flags) -> Links:
         return Links(self.sources[kept], self.targets[kept])
 
     def reach(self, size: int) -> tuple[Ints, Ints]:

@@ -1,7 +1,5 @@
 """BERTScore (Zhang et al. 2020): words matched by the likeness of their contextual embeddings."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -130,5 +128,5 @@ def _depth(model: str) -> object:
     """The number of layers, where a folder gives it without any download."""
     try:
         return json.loads(Path(model, "config.json").expanduser().read_bytes())["num_hidden_layers"]
-    except (OSError, ValueError, LookupError):
+    except OSError, ValueError, LookupError:
         return "several"

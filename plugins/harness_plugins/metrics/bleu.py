@@ -1,7 +1,5 @@
 """BLEU (Papineni et al. 2002), equal to sacrebleu's."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

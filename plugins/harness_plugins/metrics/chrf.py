@@ -1,7 +1,5 @@
 """chrF and chrF++ (Popović 2015, 2017), equal to sacrebleu's."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from string import punctuation

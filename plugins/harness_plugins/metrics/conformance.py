@@ -1,7 +1,5 @@
 """Whether outputs, and sources, obey a controlled language (as in Gough and Way 2004)."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property

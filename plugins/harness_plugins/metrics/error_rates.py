@@ -1,7 +1,5 @@
 """Word and sentence error rates."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

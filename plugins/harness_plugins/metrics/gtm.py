@@ -1,7 +1,5 @@
 """Precision, recall and F-measure of the General Text Matcher (Turian, Shen and Melamed 2003)."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache

@@ -25,7 +25,7 @@ def matching_size(hypothesis: Sequence[int], reference: Sequence[int], hits: flo
             hits -= length
             continue
         offset = 0
-        for is_taken, stretch in groupby(map(max, used[here], reference_used[there])):
+        for is_taken, stretch in groupby(map(max, used[here], reference_used[there], strict=True)):
             size = len(list(stretch))
             if not is_taken and size > 1:
                 heapq.heappush(runs, (-size, start + offset, reference_start + offset))

@@ -1,7 +1,5 @@
 """Scores per segment from another program, such as COMET: read from its files, or got by running it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property

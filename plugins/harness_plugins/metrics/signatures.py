@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from sacrebleu.metrics.base import Metric as SacreMetric
 
 
-def sacrebleu_signature(metric: "SacreMetric", references: int | None) -> str:
+def sacrebleu_signature(metric: SacreMetric, references: int | None) -> str:
     # sacrebleu learns the number by scoring, and has -1 for one that varies.
     metric.num_refs = references or -1
     return str(metric.get_signature())

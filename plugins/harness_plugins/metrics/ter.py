@@ -1,7 +1,5 @@
 """Translation edit rate (Snover et al. 2006), equal to sacrebleu's."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property

@@ -17,7 +17,7 @@ class _Entry(NamedTuple):
     approved: frozenset[Phrase] = frozenset()
     forbidden: frozenset[Phrase] = frozenset()
 
-    def joined(self, other: "_Entry") -> "_Entry":
+    def joined(self, other: _Entry) -> _Entry:
         return _Entry(self.approved | other.approved, self.forbidden | other.forbidden)
 
 

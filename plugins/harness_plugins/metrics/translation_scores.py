@@ -1,7 +1,5 @@
 """Carl and Hansen's translation scores, which compare the lexemes of content words."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache

@@ -61,7 +61,7 @@ def translate_all(
     new = [source for source in dict.fromkeys(sources) if source not in recalled]
     drafts = draft(new)
     texts = surface.render_all(new, [[candidate.keys for candidate in each.candidates] for each in drafts])
-    made = {**recalled, **dict(zip(new, map(_finish, drafts, texts), strict=True))}
+    made = {**recalled, **dict(zip(new, map(_finish, drafts, texts, strict=True), strict=True))}
     return [made[source] for source in sources]
 
 

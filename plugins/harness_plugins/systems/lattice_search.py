@@ -4,7 +4,7 @@ Two n-gram models judge each join: one of the words, and one of their classes, f
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -32,9 +32,6 @@ class Choice(Protocol):
     def tokens(self) -> Sequence[int]: ...
 
 
-AnyChoice = TypeVar("AnyChoice", bound=Choice)
-
-
 class Edge(NamedTuple):
     """Leads to `node` from a lower one, by any one choice of a group."""
 
@@ -52,7 +49,7 @@ class LatticeSearch:
         self._class_of: Ints = tables["word_classes"]
         self._weights = weights
 
-    def best_paths(
+    def best_paths[AnyChoice: Choice](
         self, edges: Sequence[Edge], groups: Sequence[Sequence[AnyChoice]]
     ) -> list[tuple[float, list[AnyChoice]]]:
         """The scores and choices of paths from node 0 to the last, each with different words, in no order.
@@ -83,7 +80,7 @@ class LatticeSearch:
         return [(scores.item(-1, slot), _trace(paths, slot, choices)) for slot in slots]
 
 
-def _trace(paths: Longs, slot: int, choices: Sequence[AnyChoice]) -> list[AnyChoice]:
+def _trace[AnyChoice: Choice](paths: Longs, slot: int, choices: Sequence[AnyChoice]) -> list[AnyChoice]:
     steps = paths.reshape(-1, len(_PATH_FIELDS))
     used, step = [], (len(paths) - 1) * _BEAM + slot
     while step:

@@ -144,7 +144,7 @@ class Linked(System):
         return scores
 
     @cached_property
-    def _index(self) -> "FuzzyIndex":
+    def _index(self) -> FuzzyIndex:
         from harness.api import FuzzyIndex
 
         return FuzzyIndex(self._sources)

@@ -91,7 +91,7 @@ class Surface:
             [source for source, _ in translations], [keys for _, keys in translations], self._partners
         )
         words = self._marks.apply(drafts, self._casing.apply(drafts))
-        pieces = list(map(str.__add__, self._spacing.apply(drafts, words), words))
+        pieces = list(map(str.__add__, self._spacing.apply(drafts, words), words, strict=True))
         return [
             "".join([source.gaps[0], *pieces[start : start + len(keys)], *source.gaps[1:][-1:]])
             for start, (source, keys) in zip(drafts.target.starts.tolist(), translations, strict=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from harness_plugins.systems.edgar.matching import Matches
 from harness_plugins.systems.edgar.vocabulary import Vocabulary
 from harness_plugins.systems.edgar.weights import WEIGHTS
 
-_Places = TypeVar("_Places", int, Ints)
 _WIDTH = 8
 """How many reductions of each span are kept."""
 
@@ -25,7 +24,7 @@ class Tree(NamedTuple):
     """A match, what fills each of its variables, and the sum of the scores of them all."""
 
     match: int
-    fillers: "tuple[Tree, ...]"
+    fillers: tuple[Tree, ...]
     score: float
 
 
@@ -87,9 +86,9 @@ class _Trees:
                 yield filler, its_rank
 
 
-def _goal(starts: _Places, ends: _Places, length: int) -> _Places:
+def _goal[Places: (int, Ints)](starts: Places, ends: Places, length: int) -> Places:
     """Spans are numbered shortest first, so that a variable's filler is ready before its template."""
-    goals: _Places = (ends - starts - 1) * length + starts
+    goals: Places = (ends - starts - 1) * length + starts
     return goals
 
 

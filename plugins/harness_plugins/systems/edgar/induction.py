@@ -30,11 +30,11 @@ class Occurrences:
     shares: Longs
     """`_WHOLE`, or a part of it where one source span gives several occurrences."""
 
-    def take(self, rows: Longs) -> "Occurrences":
+    def take(self, rows: Longs) -> Occurrences:
         return Occurrences(self.source.take(rows, axis=1), self.target.take(rows, axis=1), self.shares[rows])
 
     @staticmethod
-    def join(parts: "list[Occurrences]") -> "Occurrences":
+    def join(parts: list[Occurrences]) -> Occurrences:
         return Occurrences(
             np.hstack([part.source for part in parts]),
             np.hstack([part.target for part in parts]),

@@ -11,7 +11,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 from numpy.typing import NDArray
 
-from harness_plugins.language.arrays import Flags, Ints, Longs, Number
+from harness_plugins.language.arrays import Flags, Ints, Longs
 from harness_plugins.language.hashing import Digests, Spans
 from harness_plugins.systems.edgar.morphology import Role
 
@@ -54,7 +54,9 @@ def _is_useful(length: int, first: int, first_end: int, second: int, second_end:
     return 0 < words <= (_MOST_WORDS_ON_ONE_SIDE if is_one_sided else _MOST_WORDS[variables])
 
 
-def over_words(prefix_sums: NDArray[Number], bounds: Ints) -> NDArray[Number]:
+def over_words[Number: (np.int32, np.int64, np.float64)](
+    prefix_sums: NDArray[Number], bounds: Ints
+) -> NDArray[Number]:
     """The sum of a value over the words of each layout, given its running total from 0."""
     spans = prefix_sums[bounds[END::2]] - prefix_sums[bounds[START::2]]
     total: NDArray[Number] = spans[0] - spans[1] - spans[2]

@@ -64,7 +64,9 @@ class Translator:
 
     def _draft(self, source: str, most: int) -> Draft:
         tokens = tokenise(source)
-        split = list(zip(tokens.keys, map(self._vocabulary.parts, tokens.keys, tokens.words), strict=True))
+        split = list(
+            zip(tokens.keys, map(self._vocabulary.parts, tokens.keys, tokens.words, strict=True), strict=True)
+        )
         keys = [part for _, parts in split for part in parts]
         done = [self._translate_stretch(keys[stretch], most) for stretch in stretches(keys, _LONGEST_STRETCH)]
         pieces = [piece for stretch in done for piece in stretch.pieces]

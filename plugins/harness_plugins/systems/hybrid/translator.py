@@ -104,7 +104,8 @@ class Translator:
             for span in stretches([word.key for word in words], LONGEST)
         ]
         ranked = [
-            list(map(Candidate, self._keys(part, self._alternatives), part.scores.tolist())) for part in parts
+            list(map(Candidate, self._keys(part, self._alternatives), part.scores.tolist(), strict=True))
+            for part in parts
         ]
         chosen = [(part.lattice, part.best.fragments[0]) for part in parts]
         untranslated = sum(count_untranslated(*choice) for choice in chosen)

@@ -67,7 +67,7 @@ class Marker(System):
         self._tables = tables
         self.translator = self._build(self.options.word_translations)
 
-    def _build(self, word_translations: int) -> "Translator":
+    def _build(self, word_translations: int) -> Translator:
         from harness_plugins.systems.marker.translator import Translator
 
         return Translator(self._tables, self.host.languages, word_translations, self._engine)
@@ -90,7 +90,7 @@ class Marker(System):
         self.load({**self._tables, "corrections": entries})
 
     @property
-    def _engine(self) -> "Engine | None":
+    def _engine(self) -> Engine | None:
         return self._ask if self.options.dictionary else None
 
     def _ask(self, words: Sequence[str]) -> dict[str, str]:

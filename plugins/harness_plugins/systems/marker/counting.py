@@ -117,7 +117,7 @@ def _rank(sources: Digests, translations: Digests, places: Ints) -> tuple[Ints, 
     )
     latest = np.zeros(len(examples), np.int32)
     np.maximum.at(latest, pairs, places)
-    totals = [counts]
+    totals = [counts.astype(np.float64)]
     for side in (sources, translations):
         _, groups = np.unique(side[examples], return_inverse=True)
         totals.append(np.bincount(groups, counts)[groups])
