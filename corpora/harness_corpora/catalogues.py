@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from harness import api
 from harness.api import CorpusSource, HarnessError, Languages, Pair, option
-from harness_corpora.locales import find_locale, translated_language
+from harness_corpora.localised import find_locale, translated_language
+lazy from harness.api import read_pairs
 
 
 class Gettext(CorpusSource):
@@ -31,7 +31,7 @@ class Gettext(CorpusSource):
             )
         # Programs share many messages. Each pair counts once, under the first catalogue that has it.
         pairs: dict[tuple[str, str], Pair] = {}
-        for pair in api.read_pairs(root / name, languages):
+        for pair in read_pairs(root / name, languages):
             catalogue = pair.document and Path(pair.document).stem
             pairs.setdefault((pair.source, pair.target), replace(pair, document=catalogue))
         return list(pairs.values())

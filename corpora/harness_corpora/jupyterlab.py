@@ -1,13 +1,13 @@
 """The default corpus: JupyterLab's interface, as its volunteers translated it."""
 
 from dataclasses import replace
+from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pathlib import Path
 
-from harness import api
 from harness.api import Corpus, CorpusSource, HarnessError, Languages, Pair
-from harness_corpora.fixed_split import fixed_split
-from harness_corpora.locales import find_locale, translated_language
+from harness_corpora.localised import find_locale, fixed_split, translated_language
+lazy from harness.api import by_message, read_pairs
 
 _GROUP = "jupyterlab.languagepack"
 _NOTE = "Split: a checksum of each message puts a tenth in test and a twentieth in dev."
@@ -26,7 +26,7 @@ class JupyterLab(CorpusSource):
         pairs = [
             replace(forms[0] if original == languages else forms[0].reversed(), document=path.stem)
             for path in sorted(_pack_folder(language).rglob("*.mo"))
-            for forms in api.by_message(api.read_pairs(path, original))
+            for forms in by_message(read_pairs(path, original))
         ]
 
         def message(pair: Pair) -> str:
@@ -42,8 +42,6 @@ class JupyterLab(CorpusSource):
 
 
 def _pack_folder(language: str) -> Path:
-    from importlib.metadata import entry_points
-
     packs = {entry.name: entry.module for entry in entry_points(group=_GROUP)}
     name = find_locale(language, packs, "JupyterLab")
     spec = find_spec(packs[name]) if name else None

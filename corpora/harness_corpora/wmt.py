@@ -3,15 +3,15 @@
 from pathlib import Path
 from typing import Any
 
-from harness import api
+lazy from sacrebleu.dataset import DATASETS
+lazy from sacrebleu.utils import SACREBLEU_DIR
+
 from harness.api import Corpus, CorpusSource, HarnessError, Languages, Pair, base_language
+lazy from harness.api import read_lines
 
 
 class _SacrebleuTestSet(CorpusSource):
     def load(self, languages: Languages) -> Corpus:
-        from sacrebleu.dataset import DATASETS
-        from sacrebleu.utils import SACREBLEU_DIR
-
         dataset: Any = DATASETS[self.name]
         direction = f"{base_language(languages.source)}-{base_language(languages.target)}"
         if direction not in dataset.langpairs:
@@ -26,7 +26,7 @@ class _SacrebleuTestSet(CorpusSource):
                 f"{self.name} could not be downloaded{reason}; check the connection, or copy its folder "
                 f"from another machine to {Path(SACREBLEU_DIR, self.name)}"
             ) from None
-        rows = zip(*map(api.read_lines, [files["src"], files["docid"], *references]), strict=True)
+        rows = zip(*map(read_lines, [files["src"], files["docid"], *references]), strict=True)
         test = [Pair(source, first, tuple(others), document) for source, document, first, *others in rows]
         names = ", ".join(Path(path).name for path in references)
         note = f"A test set only, with sacrebleu's choice of references: {names}."

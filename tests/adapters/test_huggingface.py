@@ -1,3 +1,4 @@
+import json
 import shutil
 import sys
 from importlib.util import find_spec
@@ -195,6 +196,28 @@ def test_a_model_without_its_tokenizer_is_refused(untrained, tmp_path):
     shutil.copytree(untrained / "madlad", tmp_path / "bare", ignore=shutil.ignore_patterns("*.model"))
     with pytest.raises(HarnessError, match="has no tokenizer files"):
         translator(tmp_path / "bare")
+
+
+@needs_extra
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("file", "settings"),
+    [
+        # Where FlashAttention is not installed, transformers fetches a kernel from the hub in its place.
+        ("config.json", {"attn_implementation": "flash_attention_2"}),
+        ("generation_config.json", {"num_beams": 2, "num_return_sequences": 2}),
+        ("generation_config.json", {"return_dict_in_generate": True}),
+    ],
+)
+def test_a_checkpoint_s_own_settings_do_not_change_how_it_is_run(
+    untrained, tmp_path, monkeypatch, file, settings
+):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    folder = shutil.copytree(untrained / "brief", tmp_path / "model")
+    (folder / file).write_text(json.dumps(json.loads((folder / file).read_bytes()) | settings), "utf-8")
+    sources = ["open", "the file"]
+    expected = translator(untrained / "brief", beams=2).translate(sources)
+    assert translator(folder, beams=2).translate(sources) == expected
 
 
 def test_a_missing_extra_says_how_to_install_it(monkeypatch):

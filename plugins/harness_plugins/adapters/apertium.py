@@ -1,4 +1,9 @@
-"""Apertium, through its command line."""
+"""Apertium, run so that each segment comes out as if it had been translated alone.
+
+A line end is only a space to Apertium, so segments are parted by NUL, which flushes each stage. That leaves
+one leak. When the HMM tagger meets a word whose set of tags it was not trained on, it changes the tags that
+it allows for every later unknown word. So the few segments with such a word get a tagger of their own.
+"""
 
 import os
 import re
@@ -8,19 +13,21 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from harness.api import (
-    NotApplicableError,
-    Segment,
-    System,
-    Training,
-    option,
-    unknown_name,
-)
+from harness.api import NotApplicableError, Segment, System, Training, option, unknown_name
 from harness_plugins.adapters.language_codes import Side, nearest_code, parse_tag
+lazy from harness_plugins.adapters.process import ProgramOutput, run_filter
 
 _MODE = re.compile(r"([a-z]{2,3})(?:_(\w+))?-([a-z]{2,3})(?:_(\w+))?")
 _SERBO_CROATIAN = ("bs", "hr", "sr-Latn")
 """What `hbs` stands for. It is written in Latin script, and its variants are named for the languages."""
+_TAGGER = re.compile(r"apertium-tagger\b[^|]*")
+_NEW_AMBIGUITY_CLASS = re.compile(r"^Word '(.*)'\.\nNew ambiguity class", re.MULTILINE)
+_SURFACE_FORM = re.compile(r"\^((?:\\.|[^/\\$^])*)/")
+_RESERVED = re.compile(r"[\^$/\\\[\]{}<>@]")
+_BLANKS = re.compile(r"[ \t\r\n~]+")
+_MARKUP = re.compile(r"\\(.)|\.\[\]|[\[\]]", re.DOTALL)
+_END = ".[]"
+"""A full stop that closes the last sentence, marked as one to take out again."""
 
 
 class Apertium(System):
@@ -50,17 +57,42 @@ class Apertium(System):
         _ = self._mode
 
     def train(self, training: Training) -> None:
-        from harness_plugins.adapters.apertium_pipeline import Pipeline
-
-        self._pipeline = Pipeline(
-            self._modes / f"{self._mode}.mode",
-            mark_unknown=self.options.mark_unknown,
-            timeout=self.host.timeout,
-        )
+        arguments = ["apertium-wblank-mode", "-z", str(self._modes / f"{self._mode}.mode")]
+        self._script = run_filter(arguments, "", timeout=self.host.timeout).text()
         self.host.note(f"Mode {self._mode}.")
 
     def translate_batch(self, segments: Sequence[Segment]) -> list[str]:
-        return self._pipeline.translate([segment.source for segment in segments])
+        streams = [_to_stream(segment.source) for segment in segments]
+        if tagger := _TAGGER.search(self._script):
+            analysed = self._run(f"{self._script[: tagger.start()]} cat", streams)
+            streams = self._run(f"cat {self._script[tagger.end() :]}", self._tag(tagger[0], analysed))
+        else:
+            streams = self._run(self._script, streams)
+        return [_from_stream(stream) for stream in streams]
+
+    def _tag(self, tagger: str, streams: Sequence[str]) -> list[str]:
+        debugging = tagger.replace("apertium-tagger", "apertium-tagger -d", 1).strip()
+        log = self._shell(f"{debugging} 2>&1 >/dev/null", streams).text()
+        untrained = set(_NEW_AMBIGUITY_CLASS.findall(log))
+        alone = {stream for stream in streams if not untrained.isdisjoint(_SURFACE_FORM.findall(stream))}
+        together = [stream for stream in streams if stream not in alone]
+        tagged = iter(self._run(tagger, together) if together else [])
+        return [self._run(tagger, [stream])[0] if stream in alone else next(tagged) for stream in streams]
+
+    def _run(self, script: str, streams: Sequence[str]) -> list[str]:
+        output = self._shell(script, streams)
+        # A stage that gives up half way may still exit with 0. Each stage adds an empty piece at the end.
+        pieces = output.text().rstrip("\0").split("\0")
+        if len(pieces) != len(streams) or not all(pieces):
+            raise output.failure(f"was given {len(streams)} segments and did not return one for each")
+        return pieces
+
+    def _shell(self, script: str, streams: Sequence[str]) -> ProgramOutput:
+        # A mode is a line of shell, whose first argument goes to the generator and second to the tagger.
+        generator = "-g" if self.options.mark_unknown else "-n"
+        arguments = ["bash", "-o", "pipefail", "-c", script, "apertium", generator, ""]
+        text = "".join(f"{stream}\0" for stream in streams)
+        return run_filter(arguments, text, timeout=self.host.timeout, name="apertium")
 
     @property
     def _modes(self) -> Path:
@@ -102,3 +134,15 @@ def _fit(mode: str, source: str, target: str) -> int | None:
         wanted = str(parse_tag(tag)).lower().split("-")
         fit += sum(1 if name in wanted else -1 for name in (variant or "").lower().split("_") if name)
     return fit
+
+
+def _to_stream(text: str) -> str:
+    """What `apertium-destxt` makes of the text. That program drops NULs, so it cannot take a batch."""
+    # U+FFFF is the end of input to the library that Apertium reads with.
+    escaped = _RESERVED.sub(r"\\\g<0>", text.replace("\0", " ").replace("\uffff", " ").strip())
+    return _BLANKS.sub(lambda blank: " " if blank[0] == " " else f"[{blank[0]}]", escaped) + _END
+
+
+def _from_stream(stream: str) -> str:
+    """A word that Apertium drops, such as a subject pronoun, leaves its space behind."""
+    return _MARKUP.sub(r"\1", re.sub(r"(?<![\[ ]) {2,}(?![\] ])", " ", stream)).strip()

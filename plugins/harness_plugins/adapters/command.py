@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.api import HarnessError, Segment, System, one_line, option
+lazy from harness_plugins.adapters.process import run_filter
 
 _SHELL_SYNTAX = re.compile(r"\|\|?|&&?|;|<|2?>>?|2>[&/].*")
 _ASSIGNMENT = re.compile(r"\w+=")
@@ -39,22 +40,20 @@ class Command(System):
         return self.options.sends_to
 
     def translate_batch(self, segments: Sequence[Segment]) -> list[str]:
-        from harness_plugins.adapters.process import run_filter
-
         # Many engines drop blank lines, which would shift every line after them.
         sources = [one_line(segment.source) for segment in segments]
         sent = [source for source in sources if source.strip()]
-        finished = run_filter(
+        output = run_filter(
             split_command(self.options.command),
             "".join(f"{source}\n" for source in sent),
             timeout=self.host.timeout,
             environment=_ENVIRONMENT,
             most_lines=len(sent),
         )
-        output = finished.text()
-        lines = output.removesuffix("\n").split("\n") if output else []
+        text = output.text()
+        lines = text.removesuffix("\n").split("\n") if text else []
         if len(lines) != len(sent):
-            raise finished.failure(
+            raise output.failure(
                 f"was given {len(sent)} lines and wrote {len(lines)}; "
                 "it must write one line for each, and anything else to stderr"
             )

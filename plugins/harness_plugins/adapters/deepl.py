@@ -2,14 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from http import HTTPStatus
 from typing import Any, Literal
 
-from harness.api import HarnessError, option
+from harness.api import option
 from harness_plugins.adapters.language_codes import Side, nearest_code, parse_tag, service_code
-from harness_plugins.adapters.service import Service
-from harness_plugins.adapters.service_options import ServiceOptions
+from harness_plugins.adapters.service import Service, ServiceOptions
 
 _QUOTA_SPENT = 456
 _OWN_CODES = {"fa": "FA", "fa-AF": "PRS", "ku": "KMR", "kok": "GOM"}
@@ -41,13 +39,10 @@ class DeepL(Service):
 
     options: Options
 
-    def check(self) -> None:
-        if not self.key:
-            raise HarnessError(f"DeepL needs a key; {self.key_advice()}")
-        _ = self._codes
+    def needs_key(self) -> bool:
+        return True
 
-    @cached_property
-    def _codes(self) -> dict[str, str]:
+    def language_fields(self) -> Mapping[str, str]:
         return {
             "source_lang": self.options.source_code or _code("source", self.host.languages.source),
             "target_lang": self.options.target_code or _target_code(self.host.languages.target),
@@ -68,7 +63,6 @@ class DeepL(Service):
         options = self.options
         return {
             "text": texts,
-            **self._codes,
             "formality": options.formality,
             "glossary_id": options.glossary_id,
             "model_type": options.model_type,
@@ -82,14 +76,13 @@ class DeepL(Service):
                 self.host.note(f"Answered by the {self.client.quote(model)} model.")
         return [translation["text"] for translation in reply["translations"]]
 
-    def meaning(self, status: int, body: str) -> int:
+    def standard_status(self, status: int, body: str) -> int:
         return HTTPStatus.PAYMENT_REQUIRED if status == _QUOTA_SPENT else status
 
 
 def _code(side: Side, tag: str) -> str:
     """DeepL's list of languages grows, so any other is sent as it is, for DeepL to take or refuse."""
-    own = nearest_code(side, tag, _OWN_CODES)
-    return _OWN_CODES[own] if own else service_code(side, tag).upper()
+    return service_code(side, tag, _OWN_CODES).upper()
 
 
 def _target_code(tag: str) -> str:

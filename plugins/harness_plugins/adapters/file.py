@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import api
 from harness.api import Outputs, Pair, option
+lazy from harness.api import read_systems
 
 
 class File(Outputs):
@@ -24,4 +24,4 @@ class File(Outputs):
         return str(self.options.path)
 
     def read(self) -> Mapping[str, Sequence[str] | Sequence[Pair]]:
-        return api.read_systems(self.options.path, self.host.languages, self.options.encoding)
+        return read_systems(self.options.path, self.host.languages, self.options.encoding)

@@ -1,11 +1,28 @@
 """Sequence-to-sequence models from the Hugging Face hub or a folder."""
 
+import math
+import sys
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import batched
 from pathlib import Path
 
-from harness.api import Segment, System, Training, Translation
-from harness_plugins.adapters.huggingface_options import HuggingFaceOptions
-from harness_plugins.adapters.pretrained import require_extra
+lazy import torch
+lazy from transformers import AutoModelForSeq2SeqLM
+
+from harness.api import Segment, System, Training, Translation, option
+from harness_plugins.adapters.pretrained import load_tokenizer, loading, require_extra
+lazy from harness_plugins.adapters.language_control import LanguageChooser
+
+LENGTH_STEP = 8
+"""Sources are padded to a multiple of this, and batched only with others of that length. A segment's padding
+and the cap on its output then do not depend on its neighbours."""
+# No translation takes this many times the source's tokens, plus the allowance. A model that does is looping.
+GROWTH_LIMIT = 4
+GROWTH_ALLOWANCE = 32
+_ONE_BEST = {"do_sample": False, "num_return_sequences": 1, "return_dict_in_generate": False}
+"""These override a checkpoint's own settings."""
 
 
 class HuggingFace(System):
@@ -18,8 +35,25 @@ class HuggingFace(System):
     # Enough segments that those of like length fill the model's own batches.
     batch_size = 256
 
-    Options = HuggingFaceOptions
-    options: HuggingFaceOptions
+    @dataclass(frozen=True)
+    class Options:
+        model: str = option(help="A name on the hub, such as Helsinki-NLP/opus-mt-en-fr, or a folder.")
+        revision: str | None = option(None, help="A branch, tag or commit on the hub.")
+        prefix: str | None = option(
+            None,
+            help="Text to put before each source; empty puts none. Default: the model's own.",
+            may_be_empty=True,
+        )
+        source_code: str | None = option(None, help="The model's code for the source, such as eng_Latn.")
+        target_code: str | None = option(None, help="The model's code for the target, such as fra_Latn.")
+        beams: int | None = option(None, help="The beam width. Default: the model's own.", low=1)
+        max_tokens: int | None = option(
+            None, help="The cap on an output. Default: by the source.", low=1, resumable=True
+        )
+        batch_size: int = option(16, help="Most segments given to the model at once.", low=1, resumable=True)
+        device: str = option("cpu", help="A PyTorch device, such as cuda or mps.")
+
+    options: Options
 
     def check(self) -> None:
         require_extra(self.name, "sentencepiece")
@@ -28,9 +62,81 @@ class HuggingFace(System):
         return not Path(self.options.model).expanduser().is_dir()
 
     def train(self, training: Training) -> None:
-        from harness_plugins.adapters.seq2seq import Model
+        options, host = self.options, self.host
+        torch.set_num_threads(min(host.threads, torch.get_num_threads()))
+        with loading(options.model, options.revision, "a sequence-to-sequence model") as source:
+            self._model = AutoModelForSeq2SeqLM.from_pretrained(**source).to(options.device).eval()
+            self._tokenizer = load_tokenizer(source)
+        self._control = LanguageChooser(self._tokenizer, self._model, options, host.languages).control()
+        if self._control.source_code:
+            self._tokenizer.src_lang = self._control.source_code
+        beams = self._control.generation.get("num_beams") or self._model.generation_config.num_beams or 1
+        self._generation = self._control.generation | _ONE_BEST | {"num_beams": options.beams or beams}
+        # A prefix needs its closing space, which is easily lost on a command line.
+        prefix = self._control.prefix.rstrip()
+        self._prefix = f"{prefix} " if prefix else ""
+        self._positions: int = getattr(self._model.config, "max_position_embeddings", sys.maxsize)
+        host.note(self._describe())
+        if self._control.is_unguided:
+            host.note(
+                f"The model names no languages, so nothing told it to translate {host.languages}. "
+                "If it was not trained for that alone, give its instruction in the prefix option."
+            )
 
-        self._model = Model(self.options, self.host)
+    def translate_batch(self, segments: Sequence[Segment]) -> list[str | Translation]:
+        results: list[str | Translation] = [""] * len(segments)
+        sources = self._tokenizer([self._prefix + segment.source for segment in segments])["input_ids"]
+        longest = min(self._tokenizer.model_max_length, self._positions)
+        by_length = defaultdict(list)
+        for place, (segment, tokens) in enumerate(zip(segments, sources, strict=True)):
+            if len(tokens) > longest:
+                results[place] = Translation.failed(
+                    f"the source has {len(tokens)} tokens and the model takes {longest}; split it"
+                )
+            elif segment.source.strip():
+                by_length[min(math.ceil(len(tokens) / LENGTH_STEP) * LENGTH_STEP, longest)].append(place)
+        looping = []
+        for length, places in by_length.items():
+            natural_cap = GROWTH_LIMIT * length + GROWTH_ALLOWANCE
+            cap = min(self.options.max_tokens or natural_cap, self._positions - 1)
+            outputs = self._generate([sources[place] for place in places], length, cap)
+            for place, (text, has_ended) in zip(places, outputs, strict=True):
+                results[place] = text
+                if not has_ended and cap < natural_cap:
+                    results[place] = Translation.failed(
+                        f"the output reached the cap of {cap} tokens unfinished"
+                    )
+                elif not has_ended:
+                    looping.append(place)
+        if looping:
+            numbers = ", ".join(str((segments[place].index or place) + 1) for place in sorted(looping))
+            self.host.note(
+                f"The model ran on without ending, and is scored as far as it got, in segment {numbers}."
+            )
+        return results
 
-    def translate_batch(self, segments: Sequence[Segment]) -> Sequence[str | Translation]:
-        return self._model.translate(segments)
+    def _generate(self, sources: Sequence[list[int]], length: int, cap: int) -> list[tuple[str, bool]]:
+        """Each text, and whether the model ended it."""
+        end_tokens = torch.tensor(self._model.generation_config.eos_token_id)
+        outputs: list[tuple[str, bool]] = []
+        for chunk in batched(sources, self.options.batch_size, strict=False):
+            batch = self._tokenizer.pad(
+                {"input_ids": list(chunk)}, padding="max_length", max_length=length, return_tensors="pt"
+            ).to(self.options.device)
+            tokens = self._model.generate(**batch, **self._generation, max_new_tokens=cap).cpu()
+            # Some models also start with the end token, and some force it into the last place.
+            has_ended = torch.isin(tokens[:, 1:cap], end_tokens).any(dim=1).tolist()
+            tokens = tokens[:, self._control.leading_tokens :]
+            texts = self._tokenizer.decode(tokens, skip_special_tokens=True)
+            outputs += zip(map(str.strip, texts), has_ended, strict=True)
+        return outputs
+
+    def _describe(self) -> str:
+        settings = {
+            "prefix": self._prefix and repr(self._prefix),
+            "source": self._control.source_code,
+            "target": self._control.target_code,
+            "beams": self._generation["num_beams"],
+        }
+        listing = ", ".join(f"{name} {value}" for name, value in settings.items() if value)
+        return f"{self.options.model}: {listing}."

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from harness.api import HarnessError
 
-TELLING_LENGTH = 8
+SHORTEST_KEY = 8
 """This many characters of a key in a row count as the key. Shorter keys are dummies such as `none`."""
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 
@@ -24,18 +24,18 @@ def environment_keys() -> list[str]:
     return [
         value
         for name, value in os.environ.items()
-        if _SECRET_NAME.search(name) and len(value) >= TELLING_LENGTH
+        if _SECRET_NAME.search(name) and len(value) >= SHORTEST_KEY
     ]
 
 
 def hide_keys(message: str, keys: Iterable[str]) -> str:
-    """The message less each word that holds a stretch of a key, as servers echo keys cut short or escaped."""
-    stretches = {
-        part[start : start + TELLING_LENGTH]
+    """The message less each word that holds a fragment of a key, as servers echo keys cut short or escaped."""
+    fragments = {
+        part[start : start + SHORTEST_KEY]
         for key in keys
         for part in key.split()
-        for start in range(max(len(part) - TELLING_LENGTH, 0) + 1)
+        for start in range(max(len(part) - SHORTEST_KEY, 0) + 1)
     }
     return re.sub(
-        r"\S+", lambda word: "[key]" if any(part in word[0] for part in stretches) else word[0], message
+        r"\S+", lambda word: "[key]" if any(part in word[0] for part in fragments) else word[0], message
     )

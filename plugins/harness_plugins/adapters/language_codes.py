@@ -3,15 +3,15 @@
 A region may be dropped when an engine has no code for it. A target's language and script never are.
 """
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+lazy import langcodes
+lazy from langcodes.data_dicts import LIKELY_SUBTAGS
 
 from harness.api import HarnessError, NotApplicableError, standard_tag
 
-if TYPE_CHECKING:
-    from langcodes import Language
-
-Side = Literal["source", "target"]
+type Side = Literal["source", "target"]
 
 _ALIASES = {
     "no": "nb",
@@ -31,27 +31,24 @@ _ALIASES = {
 _SERVICE_SPELLINGS = {"fil": "tl"}
 
 
-def parse_tag(tag: str) -> Language:
+def parse_tag(tag: str) -> langcodes.Language:
     """One form for all the spellings of a language: `nor`, `no` and `nob` give `nb`."""
-    import langcodes
-
     language, hyphen, rest = standard_tag(tag).partition("-")
     alias = langcodes.get(_ALIASES.get(language, language))
     return alias.update(langcodes.get(f"{alias.language}{hyphen}{rest}"))
 
 
-def script_of(language: Language) -> str | None:
+def _script(language: langcodes.Language) -> str | None:
     """The script that a tag names or implies: `Hant` for `zh-TW`. None if CLDR knows of none."""
-    from langcodes.data_dicts import LIKELY_SUBTAGS
-
     script = language.maximize().script if language.language in LIKELY_SUBTAGS else language.script
     return "Kore" if script == "Hang" else script
 
 
-def service_code(side: Side, tag: str) -> str:
-    """The bare language, as translation services spell it. That gets a target in its usual script."""
-    language = parse_tag(tag)
-    code = str(language.language)
+def service_code(side: Side, tag: str, variants: Mapping[str, str]) -> str:
+    """The service's own code among `variants`, or else the bare language, which gets its usual script."""
+    if variant := nearest_code(side, tag, variants):
+        return variants[variant]
+    code = str(parse_tag(tag).language)
     if side == "target" and not nearest_code(side, tag, [code]):
         raise NotApplicableError(
             f"the service cannot be asked for the script of {tag}; "
@@ -62,23 +59,19 @@ def service_code(side: Side, tag: str) -> str:
 
 def english_name(tag: str) -> str:
     """`French (Canada)` for `fr-CA`."""
-    import langcodes
-
     language = langcodes.get(tag)
     return language.display_name("en") + "".join(f" ({variant})" for variant in language.variants or ())
 
 
 def nearest_code(side: Side, tag: str, codes: Iterable[str]) -> str | None:
     """The engine's code for the same language and script: `zho_Hant` for `zh-TW`, `fr_XX` for `fr`."""
-    import langcodes
-
     wanted, ranks = parse_tag(tag), {}
     for code in sorted(codes):
         try:
             known = parse_tag(code)
         except HarnessError:
             continue
-        scripts = {script_of(wanted), script_of(known)} - {None}
+        scripts = {_script(wanted), _script(known)} - {None}
         if known.language == wanted.language and (len(scripts) < 2 or side == "source"):
             ranks[code] = (
                 len(scripts) < 2,

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from harness.api import HarnessError, Languages, NotApplicableError, base_language, unknown_name
-from harness_plugins.adapters.huggingface_options import HuggingFaceOptions
 from harness_plugins.adapters.language_codes import Side, nearest_code
+lazy from harness_plugins.adapters.huggingface import HuggingFace
 
 _CODE = r"[a-z]{2,3}(?:_[A-Za-z0-9]+)*"
 _LANGUAGE_TOKEN = re.compile(rf"([a-z]{{2,3}}_[A-Za-z]{{2,4}})|__({_CODE})__")
@@ -27,25 +27,19 @@ class LanguageControl:
     """Arguments of `generate`."""
     leading_tokens: int = 1
     """How many tokens at the start of an output were given to the decoder, and are not text."""
-    is_blind: bool = False
+    is_unguided: bool = False
     """The model names no languages, and the user gave no prefix."""
 
 
-def language_control(
-    tokenizer: Any, model: Any, options: HuggingFaceOptions, languages: Languages
-) -> LanguageControl:
-    """Raises NotApplicableError if the model is known to lack the languages."""
-    return _Choice(tokenizer, model, options, languages).control()
-
-
 @dataclass(frozen=True)
-class _Choice:
+class LanguageChooser:
     tokenizer: Any
     model: Any
-    options: HuggingFaceOptions
+    options: HuggingFace.Options
     languages: Languages
 
     def control(self) -> LanguageControl:
+        """Raises NotApplicableError if the model is known to lack the languages."""
         tokenizer, prefix = self.tokenizer, self.options.prefix
         if self.model.config.model_type == "fsmt":
             return self._fixed_direction(tokenizer.src_lang, tokenizer.tgt_lang)
@@ -123,7 +117,7 @@ class _Choice:
         return LanguageControl(
             task.get("prefix", "") if prefix is None else prefix,
             generation={key: task[key] for key in ("num_beams", "early_stopping") if key in task},
-            is_blind=not pairs and prefix is None,
+            is_unguided=not pairs and prefix is None,
         )
 
     def _code(self, side: Side, codes: Collection[str]) -> str:

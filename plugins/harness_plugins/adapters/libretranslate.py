@@ -2,15 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from harness.api import Host, option
-from harness_plugins.adapters.language_codes import Side, nearest_code, service_code
-from harness_plugins.adapters.service import Service
-from harness_plugins.adapters.service_options import ServiceOptions
+from harness_plugins.adapters.language_codes import service_code
+from harness_plugins.adapters.service import Service, ServiceOptions
 
 _VARIANTS = {"pt": "pt", "pt-BR": "pb", "zh-Hans": "zh", "zh-Hant": "zt"}
+"""The server refuses a region, and has short codes for the two variants that it knows."""
 
 
 class LibreTranslate(Service):
@@ -37,31 +36,16 @@ class LibreTranslate(Service):
         super().__init__(options, host)
         self.batch_size = options.batch_size
 
-    def check(self) -> None:
-        super().check()
-        _ = self._codes
-
-    @cached_property
-    def _codes(self) -> dict[str, str]:
+    def language_fields(self) -> Mapping[str, str]:
+        options, languages = self.options, self.host.languages
         return {
-            "source": self.options.source_code or _code("source", self.host.languages.source),
-            "target": self.options.target_code or _code("target", self.host.languages.target),
+            "source": options.source_code or service_code("source", languages.source, _VARIANTS),
+            "target": options.target_code or service_code("target", languages.target, _VARIANTS),
         }
 
     def request(self, texts: Sequence[str]) -> Mapping[str, object]:
-        return {
-            "q": texts,
-            **self._codes,
-            "format": "text",
-            "api_key": self.key or None,
-        }
+        return {"q": texts, "format": "text", "api_key": self.key or None}
 
     def translations(self, reply: Any) -> Sequence[str]:
         texts: Sequence[str] = reply["translatedText"]
         return texts
-
-
-def _code(side: Side, tag: str) -> str:
-    """The server refuses a region, and has short codes for the two variants that it knows."""
-    variant = nearest_code(side, tag, _VARIANTS)
-    return _VARIANTS[variant] if variant else service_code(side, tag)

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any
 
-from harness import api
-from harness.api import Example, HarnessError, Segment, Training, Translation, option
+from harness.api import Example, Segment, Training, Translation, option
 from harness_plugins.adapters.language_codes import english_name
-from harness_plugins.adapters.service import Service
-from harness_plugins.adapters.service_options import ServiceOptions, host_of, is_loopback
+from harness_plugins.adapters.service import Service, ServiceOptions, host_of, is_loopback
+lazy from harness.api import FuzzyIndex, preferred_translations
 
 OPENAI = "https://api.openai.com/v1"
 PROMPT = (
@@ -78,10 +77,8 @@ class OpenAI(Service):
             return super().key_advice()
         return "put the key in an environment variable, and name that in the key_variable option"
 
-    def check(self) -> None:
-        super().check()
-        if self._is_openai and not self.key:
-            raise HarnessError(f"OpenAI needs a key; {self.key_advice()}")
+    def needs_key(self) -> bool:
+        return super().needs_key() or self._is_openai
 
     def also_sends(self) -> str | None:
         count = self.options.examples
@@ -99,8 +96,8 @@ class OpenAI(Service):
         self._searching = threading.Lock()
         self._seed: int | None = self.host.seed
         if self.options.examples and training.train:
-            self._memory = list(api.preferred_translations(training.train).items())
-            self._index = api.FuzzyIndex([source for source, _ in self._memory])
+            self._memory = list(preferred_translations(training.train).items())
+            self._index = FuzzyIndex([source for source, _ in self._memory])
         elif self.options.examples:
             self.host.note("The corpus has no training pairs, so the prompts hold no fuzzy matches.")
 
@@ -143,10 +140,10 @@ class OpenAI(Service):
             content = "".join(part["text"] for part in content if part["type"] == "text")
         return [content]
 
-    def vet(self, text: str, answer: object) -> str | Translation:
-        return super().vet(text, _without_reasoning(answer, text) if isinstance(answer, str) else answer)
+    def validate(self, text: str, answer: object) -> str | Translation:
+        return super().validate(text, _without_reasoning(answer, text) if isinstance(answer, str) else answer)
 
-    def meaning(self, status: int, body: str) -> int:
+    def standard_status(self, status: int, body: str) -> int:
         if status == HTTPStatus.OK:
             status = _reported_status(body) or status
         if status >= HTTPStatus.BAD_REQUEST and "insufficient_quota" in body:

@@ -6,6 +6,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+lazy from huggingface_hub import try_to_load_from_cache
+lazy from transformers import AutoTokenizer
+lazy from transformers.utils import logging
+
 from harness.api import HarnessError
 
 _INSTALL = "in your clone of harness, run: pip install '.[huggingface]'"
@@ -19,13 +23,17 @@ def require_extra(plugin: str, *modules: str) -> None:
 @contextmanager
 def loading(model: str, revision: str | None, kind: str) -> Iterator[dict[str, Any]]:
     """Gives the arguments of `from_pretrained`, and turns a failure to load into a message."""
-    from transformers.utils import logging
-
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     name = str(Path(model).expanduser()) if model.startswith("~") else model
     try:
-        yield {"pretrained_model_name_or_path": name, "revision": revision, "trust_remote_code": False}
+        yield {
+            "pretrained_model_name_or_path": name,
+            "revision": revision,
+            "trust_remote_code": False,
+            # A model's own choice can name a kernel on the hub, which transformers would download and run.
+            "attn_implementation": None,
+        }
     # PyTorch reports a device that it was not built for by a failed assertion.
     except (OSError, ValueError, RuntimeError, AssertionError) as error:
         reason = str(error).partition("\n")[0]
@@ -37,9 +45,6 @@ def loading(model: str, revision: str | None, kind: str) -> Iterator[dict[str, A
 
 def load_tokenizer(source: dict[str, Any]) -> Any:
     """Where the files are missing, transformers makes one to which every word is the unknown token."""
-    from huggingface_hub import try_to_load_from_cache
-    from transformers import AutoTokenizer
-
     tokenizer, name = AutoTokenizer.from_pretrained(**source), source["pretrained_model_name_or_path"]
 
     def has(file: str) -> bool:

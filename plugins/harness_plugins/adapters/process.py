@@ -4,6 +4,7 @@ import math
 import os
 import subprocess
 import threading
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,26 +12,28 @@ from io import BufferedReader
 from pathlib import Path
 from typing import IO
 
-import psutil
+lazy import psutil
 
 from harness.api import HarnessError
 from harness_plugins.adapters.keys import environment_keys, hide_keys
-from harness_plugins.adapters.process_family import Family
 
 _POLL_SECONDS = 0.05
 """Waits are counted in polls, not by the clock, so that time spent suspended or starved is no one's fault."""
-_DRAIN_POLLS = 40
-"""How long a pipe may stay open after the program has ended, as it does if a daemon has inherited it."""
+_CLEANUP_POLLS = 40
+"""How long to look for orphans, and to wait for a pipe that a daemon has inherited and keeps open."""
 _STDERR_BYTES = 1 << 14
 _STDERR_SHOWN_LINES = 10
 _STDERR_SHOWN_CHARACTERS = 1500
 # Output beyond this many times the input, plus the allowance, is a program stuck in a loop.
 _GROWTH_LIMIT = 100
 _GROWTH_ALLOWANCE = 1 << 24
+_MARK = "HARNESS_PROGRAM_ID"
+"""The variable by which a program's descendants are known, even orphans. A process group of their own would
+find them too, but would shield them from Ctrl-C and hang-ups."""
 
 
 @dataclass(frozen=True)
-class Finished:
+class ProgramOutput:
     """What a program that ended well wrote."""
 
     program: str
@@ -58,24 +61,24 @@ def run_filter(
     text: str,
     *,
     timeout: float,
-    environment: Mapping[str, str] | None = None,
+    environment: Mapping[str, str] = frozendict(),
     name: str | None = None,
     remedy: str = "raise --timeout",
     most_lines: float = math.inf,
-) -> Finished:
+) -> ProgramOutput:
     """Give `text` to a program and collect what it writes. `timeout` bounds the wait for each line."""
     try:
-        program = _Program(arguments, text.encode(errors="replace"), environment or {})
+        program = _Program(arguments, text.encode(errors="replace"), environment)
     except OSError as error:
         raise HarnessError(f"{arguments[0]} cannot be started: {error.strerror}") from None
     try:
         problem = program.watch(timeout, remedy, most_lines)
     finally:
         program.stop()
-    finished = Finished(name or Path(arguments[0]).name, bytes(program.stdout), bytes(program.stderr))
+    output = ProgramOutput(name or Path(arguments[0]).name, bytes(program.stdout), bytes(program.stderr))
     if problem:
-        raise finished.failure(problem)
-    return finished
+        raise output.failure(problem)
+    return output
 
 
 class _Program:
@@ -85,13 +88,14 @@ class _Program:
         self.stdout, self.stderr = bytearray(), bytearray()
         self._limit = _GROWTH_LIMIT * len(data) + _GROWTH_ALLOWANCE
         self._lines = 0
-        self._family = Family()
+        self._mark = os.urandom(8).hex()
+        self._older_pids = set(psutil.pids())
         self._process = psutil.Popen(
             list(arguments),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env={**os.environ, **environment, **self._family.variables},
+            env={**os.environ, **environment, _MARK: self._mark},
         )
         self._threads = [
             threading.Thread(target=_feed, args=(self._process.stdin, data), daemon=True),
@@ -117,10 +121,33 @@ class _Program:
 
     def stop(self) -> None:
         """End the program and all that it started, then take in what is left in the pipes."""
-        self._family.kill(self._process)
+        with suppress(psutil.NoSuchProcess):
+            for process in (self._process, *self._process.children(recursive=True)):
+                with suppress(psutil.Error):
+                    process.kill()
+        for _ in range(_CLEANUP_POLLS):
+            if not self._kill_orphans():
+                break
+            time.sleep(_POLL_SECONDS)
         self._process.wait()
-        for thread in self._threads * _DRAIN_POLLS:
+        for thread in self._threads * _CLEANUP_POLLS:
             thread.join(_POLL_SECONDS)
+
+    def _kill_orphans(self) -> bool:
+        """Returns whether to look again.
+
+        An orphan may have just started another, and a process shows no variables while it loads a new program.
+        """
+        look_again = False
+        for pid in set(psutil.pids()) - self._older_pids:
+            with suppress(psutil.Error, OSError):
+                process = psutil.Process(pid)
+                if not _is_daemon(pid) and process.status() != psutil.STATUS_ZOMBIE:
+                    variables = process.environ()
+                    if is_ours := variables.get(_MARK) == self._mark:
+                        process.kill()
+                    look_again |= is_ours or not variables
+        return look_again
 
     def _keep_stdout(self, chunk: bytes) -> None:
         self._lines += chunk.count(b"\n")
@@ -129,6 +156,11 @@ class _Program:
 
     def _keep_stderr(self, chunk: bytes) -> None:
         self.stderr = (self.stderr + chunk)[-_STDERR_BYTES:]
+
+
+def _is_daemon(pid: int) -> bool:
+    """A process that has left our process group means to outlive the program."""
+    return hasattr(os, "getpgid") and os.getpgid(pid) != os.getpgrp()
 
 
 def _describe_status(status: int | None) -> str | None:

@@ -1,16 +1,57 @@
 """What the adapters for HTTP services share: a batch becomes a request, and every outcome a translation."""
 
 import json
+import re
 import threading
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from ipaddress import ip_address
 from typing import Any, ClassVar
+from urllib.parse import urlsplit
 
-from harness.api import HarnessError, Host, Segment, System, Training, Translation
-from harness_plugins.adapters.keys import TELLING_LENGTH, read_key
-from harness_plugins.adapters.service_options import ServiceOptions, host_of, is_loopback
+from harness.api import HarnessError, Host, Segment, System, Training, Translation, option
+from harness_plugins.adapters.keys import SHORTEST_KEY, read_key
+lazy from harness_plugins.adapters.client import Client, RequestFailedError, RequestRefusedError
 
 PROBE = "Hello"
 """Sent when the server refuses a text and may be taking none, to learn whether it refuses everything."""
+
+
+@dataclass(frozen=True)
+class ServiceOptions:
+    url: str | None = option(None, help="The server's address, if not the usual one.", guarded=True)
+    key_variable: str | None = option(
+        None,
+        help="The environment variable with the key, if not the usual one.",
+        resumable=True,
+        guarded=True,
+    )
+    proxy: str | None = option(
+        None, help="An HTTP proxy to go through. Proxy variables are ignored.", resumable=True, guarded=True
+    )
+    concurrency: int = option(4, help="Most requests under way at once.", low=1, high=64, resumable=True)
+    retries: int = option(
+        5, help="Further tries after a rate limit, server error or timeout.", low=0, high=20, resumable=True
+    )
+    timeout: float = option(
+        120.0, help="Seconds to wait for one reply.", low=0.01, high=86400, resumable=True
+    )
+    parameters: dict[str, object] = option({}, help="More fields for each request; null leaves one out.")
+
+    def __post_init__(self) -> None:
+        """Options are stored with the run, so one that may hold a key is refused, and is not quoted."""
+        for name, address in (("url", self.url), ("proxy", self.proxy)):
+            if address is not None and not _is_plain_address(address):
+                raise HarnessError(
+                    f"the {name} option must look like https://host/path or http://host:port, "
+                    "with no user, password or query; keys come from the environment"
+                )
+        if self.key_variable is not None and not re.fullmatch("[A-Z_][A-Z0-9_]*", self.key_variable):
+            raise HarnessError(
+                "key_variable takes the name of an environment variable in capitals, not a key"
+            )
+        if {"api_key", "auth_key"} & self.parameters.keys():
+            raise HarnessError("parameters must not hold a key; put it in the environment")
 
 
 class Service(System):
@@ -40,15 +81,19 @@ class Service(System):
     def headers(self) -> Mapping[str, str]:
         return {}
 
+    def language_fields(self) -> Mapping[str, str]:
+        """The fields that give the languages. Raises NotApplicableError if the service has no code for one."""
+        return {}
+
     def request(self, texts: Sequence[str]) -> Mapping[str, object]:
-        """The fields of the body. Those that are None are not sent."""
+        """The other fields of the body. Those that are None are not sent."""
         raise NotImplementedError
 
     def translations(self, reply: Any) -> Sequence[str | Translation]:
         """May raise LookupError, TypeError or AttributeError on a reply of another shape."""
         raise NotImplementedError
 
-    def meaning(self, status: int, body: str) -> int:
+    def standard_status(self, status: int, body: str) -> int:
         """The standard status that a reply amounts to, such as 402 for a spent quota."""
         return status
 
@@ -71,9 +116,13 @@ class Service(System):
     def key_advice(self) -> str:
         return f"{'check the' if self.key else 'put a'} key in the environment variable {self.key_variable}"
 
+    def needs_key(self) -> bool:
+        return bool(self.options.key_variable)
+
     def check(self) -> None:
-        if not self.key and self.options.key_variable:
-            raise HarnessError(f"there is no key; {self.key_advice()}")
+        if self.needs_key() and not self.key:
+            raise HarnessError(f"{self.name} needs a key; {self.key_advice()}")
+        self.language_fields()
 
     def destination(self) -> str:
         proxy = f" through {host_of(self.options.proxy)}" if self.options.proxy else ""
@@ -83,11 +132,7 @@ class Service(System):
         return self.options.proxy is not None or not is_loopback(self.address())
 
     def train(self, training: Training) -> None:
-        from harness_plugins.adapters.client import Client, Endpoint
-
-        url = self.address().rstrip("/").removesuffix(self.path) + self.path
-        endpoint = Endpoint(url, self.key, self.key_advice(), self.headers(), self.meaning, self.counts_texts)
-        self.client = Client(endpoint, self.options)
+        self.client, self._languages = Client(self), self.language_fields()
         if self.recorded:
             sent = [f"{name} {value}" for name, value in self._fields([]).items() if name in self.recorded]
             self.host.note(f"Sent {', '.join(sent)}.")
@@ -108,8 +153,6 @@ class Service(System):
 
     def _send(self, texts: Sequence[str], answers: list[str | Translation]) -> None:
         """Add an answer for each text, halving a batch that cannot pass until the text at fault is alone."""
-        from harness_plugins.adapters.client import FailedError, RefusedError
-
         body = self._body(texts)
         if self.largest_request and len(body) > self.largest_request:
             refusal = f"the segment is over the service's limit of {self.largest_request} bytes"
@@ -117,9 +160,9 @@ class Service(System):
             try:
                 answers += self._read(self.client.post(body, len(texts)), texts)
                 return
-            except RefusedError as error:
+            except RequestRefusedError as error:
                 refusal = str(error)
-            except FailedError as error:
+            except RequestFailedError as error:
                 answers += [Translation.failed(str(error))] * len(texts)
                 return
             self._stop_if_all_is_refused()
@@ -133,7 +176,7 @@ class Service(System):
             self._send(texts[len(texts) // 2 :], answers)
 
     def _fields(self, texts: Sequence[str]) -> dict[str, object]:
-        given = {**self.request(texts), **self.options.parameters}
+        given = {**self._languages, **self.request(texts), **self.options.parameters}
         return {name: value for name, value in given.items() if value is not None}
 
     def _body(self, texts: Sequence[str]) -> bytes:
@@ -149,29 +192,48 @@ class Service(System):
                 f"the reply does not hold one translation for each text: {self.client.quote(str(reply))}"
             )
             return [Translation.failed(problem)] * len(texts)
-        return [self.vet(text, answer) for text, answer in zip(texts, answers, strict=True)]
+        return [self.validate(text, answer) for text, answer in zip(texts, answers, strict=True)]
 
-    def vet(self, text: str, answer: object) -> str | Translation:
+    def validate(self, text: str, answer: object) -> str | Translation:
         """The translation in what the server gave for this text, or a failure."""
         if isinstance(answer, Translation):
             return answer
         if not isinstance(answer, str) or not answer.strip():
             return Translation.failed("the server returned no text")
         key = self.key
-        if len(key) >= TELLING_LENGTH and key in answer and key not in text:
+        if len(key) >= SHORTEST_KEY and key in answer and key not in text:
             return Translation.failed("the server returned the key in place of a translation")
         return answer
 
     def _stop_if_all_is_refused(self) -> None:
         """One status means both "this text is too long" and "no such language", in words that vary."""
-        from harness_plugins.adapters.client import FailedError, RefusedError
-
         with self._probing:
             while not self.client.has_succeeded:
                 try:
                     self.client.post(self._body([PROBE]), 1)
-                except RefusedError as refusal:
+                except RequestRefusedError as refusal:
                     if not self.adapt_to(str(refusal)):
                         raise self.client.stop(f"{refusal}; {self.refusal_advice(str(refusal))}") from None
-                except FailedError:
+                except RequestFailedError:
                     return
+
+
+def host_of(url: str) -> str:
+    return urlsplit(url).netloc
+
+
+def is_loopback(url: str) -> bool:
+    name = urlsplit(url).hostname or ""
+    try:
+        return ip_address(name).is_loopback
+    except ValueError:
+        return name == "localhost"
+
+
+def _is_plain_address(address: str) -> bool:
+    try:
+        parts = urlsplit(address)
+        is_complete = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+    return is_complete and "@" not in parts.netloc and not re.search(r"[?#\s\x00-\x1f]", address)
