@@ -7,31 +7,21 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from harness import defaults
-from harness.analysis.carryover import Checker
-from harness.analysis.documents import Documents, score_documents
 from harness.analysis.handover import Handover, advise
 from harness.analysis.outputs import OutputFacts, inspect_outputs
-from harness.analysis.parts import Part, Yardstick, gather, slice_scores
-from harness.analysis.ranking import Evidence, Ranking, rank
-from harness.analysis.resampling import (
-    ALPHA,
-    SAMPLES,
-    Floats,
-    Scored,
-    bootstrap,
-    p_digits,
-    randomise,
-    trial_count,
-)
-from harness.analysis.sampling import Design, DocumentWins, Sampling
-from harness.analysis.slices import BAND, DOCUMENT, Cut, Slice, cut_test_set
+from harness.analysis.placeholder_checks import PlaceholderChecker
+from harness.analysis.ranking import Ranking, Resamples, rank
+from harness.analysis.resampling import ALPHA, SAMPLES, Floats, MetricScore, Scored, bootstrap
+from harness.analysis.sampling import Design, DocumentWins, Sampling, Subset, gather, slice_scores
+from harness.analysis.significance import p_digits, randomise, trial_count
+from harness.analysis.slices import BAND, DOCUMENT, Cut, Documents, Slice, cut_test_set, score_documents
 from harness.analysis.typography import TypographyEffect, typography_effects
 from harness.plugins.metric import Metric
 from harness.store.run import Run
 
 
 @dataclass(frozen=True)
-class Upset:
+class BandReversal:
     """A match band in which another system is significantly better than the overall leader."""
 
     band: str
@@ -41,7 +31,7 @@ class Upset:
 
 
 @dataclass(frozen=True)
-class Analysis:
+class RunAnalysis:
     primary: str
     """The metric that orders the systems: the run's own choice, unless that one failed."""
     calibrating: str
@@ -49,7 +39,7 @@ class Analysis:
     rankings: Mapping[str, Ranking] = field(default_factory=dict)
     """By metric, the primary first. Empty when nothing could be scored."""
     slices: Mapping[str, tuple[Slice, ...]] = field(default_factory=dict)
-    upsets: tuple[Upset, ...] = ()
+    upsets: tuple[BandReversal, ...] = ()
     documents: Documents | None = None
     handovers: tuple[Handover, ...] = ()
     outputs: Mapping[str, OutputFacts] = field(default_factory=dict)
@@ -64,14 +54,14 @@ class Analysis:
         return p_digits(self.trials)
 
 
-def analyse(run: Run, metrics: Mapping[str, Metric]) -> Analysis:
+def analyse(run: Run, metrics: Mapping[str, Metric]) -> RunAnalysis:
     """`metrics` are those that have stored statistics for every ranked system."""
     systems, seed = run.ranked_systems, run.manifest.seed
     if not systems or not metrics:
-        return Analysis(run.manifest.primary_metric, run.manifest.primary_metric)
+        return RunAnalysis(run.manifest.primary_metric, run.manifest.primary_metric)
     preferred = [run.manifest.primary_metric, *defaults.HEADLINE_METRICS, *metrics]
     yardsticks = {
-        name: Yardstick(name, metrics[name].score, 1 if metrics[name].higher_is_better else -1)
+        name: MetricScore(name, metrics[name].score, 1 if metrics[name].higher_is_better else -1)
         for name in preferred
         if name in metrics
     }
@@ -86,12 +76,12 @@ def analyse(run: Run, metrics: Mapping[str, Metric]) -> Analysis:
     # What is said of one document is said of its segments.
     samplings = {DOCUMENT: Sampling.singly(len(sampling), seed)}
     parts = {
-        (kind, label): Part.of(samplings.get(kind, sampling), members)
+        (kind, label): Subset.of(samplings.get(kind, sampling), members)
         for kind, cut in cuts.items()
         for label, members in cut.items()
         if members.any()
     }
-    everything = Part.of(sampling)
+    everything = Subset.of(sampling)
     loaded = [
         _load(run, yardstick, [everything, *parts.values()], sampling) for yardstick in yardsticks.values()
     ]
@@ -109,7 +99,7 @@ def analyse(run: Run, metrics: Mapping[str, Metric]) -> Analysis:
     rankings = {
         yardstick.name: rank(
             systems,
-            Evidence(
+            Resamples(
                 scored, samples, p_values, by_segment, yardstick.sign > 0, everything.count, by_document
             ),
         )
@@ -121,12 +111,12 @@ def analyse(run: Run, metrics: Mapping[str, Metric]) -> Analysis:
         scores = {metric: dict(zip(systems, row, strict=True)) for metric, row in rows}
         slices.setdefault(kind, []).append(Slice(label, len(part), scores))
     bands = {label: scored[0] for (kind, label), scored in zip(parts, by_part, strict=True) if kind == BAND}
-    checker = Checker(run.segments)
+    checker = PlaceholderChecker(run.segments)
     typography: tuple[TypographyEffect, ...] = ()
     if folded := run.folded():
         name = folded.metric
         typography = typography_effects(run, folded, yardsticks[name], rankings[name], everything, trials)
-    return Analysis(
+    return RunAnalysis(
         primary.name,
         calibrating.name,
         rankings,
@@ -143,7 +133,7 @@ def analyse(run: Run, metrics: Mapping[str, Metric]) -> Analysis:
 
 
 def _load(
-    run: Run, metric: Yardstick, parts: Sequence[Part], sampling: Sampling
+    run: Run, metric: MetricScore, parts: Sequence[Subset], sampling: Sampling
 ) -> tuple[list[Scored], list[Floats], list[Floats]]:
     """The systems on each part; their segment scores; and, if documents are too few, their score in each."""
     segment_scores: list[Floats] = []
@@ -161,12 +151,12 @@ def _load(
 
 def _upsets(
     run: Run,
-    metric: Yardstick,
+    metric: MetricScore,
     ranking: Ranking,
     bands: Mapping[str, Scored],
     members: Cut,
     sampling: Sampling,
-) -> tuple[Upset, ...]:
+) -> tuple[BandReversal, ...]:
     if not ranking.standings:
         return ()
     systems = run.ranked_systems
@@ -184,5 +174,5 @@ def _upsets(
                 rows = [run.measures(metric.name, systems[place]).statistics for place in (rival, leader)]
                 within = Scored(np.stack(rows)[:, members[band]], metric.score)
                 wins = sampling.among(members[band]).wins(within, metric.sign)
-                upsets.append(Upset(band, systems[rival], p_adjusted, wins))
+                upsets.append(BandReversal(band, systems[rival], p_adjusted, wins))
     return tuple(upsets)

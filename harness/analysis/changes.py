@@ -6,18 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from harness.analysis.parts import Part, gather
-from harness.analysis.resampling import (
-    ALPHA,
-    Floats,
-    Scored,
-    bootstrap,
-    estimates,
-    holm,
-    randomise,
-    trial_count,
-)
-from harness.analysis.sampling import DocumentWins, Sampling
+from harness.analysis.resampling import ALPHA, Floats, Scored, bootstrap, estimates
+from harness.analysis.sampling import DocumentWins, Sampling, Subset, gather
+from harness.analysis.significance import holm, randomise, trial_count
 from harness.analysis.typography import TypographyEffect, measure_folded, unlike_in_typography
 from harness.blocks import Number
 from harness.defaults import Resample
@@ -30,7 +21,7 @@ Verdict = Literal["better", "worse", "not significant"]
 
 
 @dataclass(frozen=True)
-class Change:
+class ScoreChange:
     metric: str
     old_system: str
     system: str
@@ -50,7 +41,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Matching:
+class RunPairing:
     """Which systems and metrics of two runs can be set against each other."""
 
     pairs: tuple[tuple[str, str], ...]
@@ -61,7 +52,7 @@ class Matching:
     notes: tuple[str, ...]
 
 
-def match_runs(old: Run, new: Run, renamed: Mapping[str, str]) -> Matching:
+def match_runs(old: Run, new: Run, renamed: Mapping[str, str]) -> RunPairing:
     """Systems are paired by name, or as `renamed` says; two lone systems are paired whatever their names."""
     _refuse_other_test_set(old, new)
     before, after = old.manifest.systems, new.manifest.systems
@@ -83,7 +74,7 @@ def match_runs(old: Run, new: Run, renamed: Mapping[str, str]) -> Matching:
     notes += [f"{name} is only in the new run." for name in after if name not in named.values()]
     notes += [f"{name} has no scores in the old run." for name in named if name not in worked]
     metrics, unlike = _shared_metrics(old, new)
-    return Matching(
+    return RunPairing(
         tuple(pair for pair in worked.items() if after[pair[1]].status == "ok"),
         tuple(name for name in worked.values() if after[name].status != "ok"),
         metrics,
@@ -130,13 +121,13 @@ def sampling_of(old: Run, new: Run, resample: Resample | None) -> Sampling:
 
 def measure_changes(
     old: Run, new: Run, pairs: Sequence[tuple[str, str]], name: str, metric: Metric, sampling: Sampling
-) -> list[Change]:
+) -> list[ScoreChange]:
     """Each pair's change under one metric, Holm-corrected over the pairs."""
     return _tested(((pair, _statistics(old, new, pair, name)) for pair in pairs), name, metric, sampling)
 
 
 def typography_in(
-    changes: Sequence[Change], old: Run, new: Run, metric: Metric, sampling: Sampling
+    changes: Sequence[ScoreChange], old: Run, new: Run, metric: Metric, sampling: Sampling
 ) -> list[TypographyEffect]:
     """Those of one metric's changes that folding apostrophes, quotes and spaces alters."""
     name, sign = changes[0].metric, 1 if metric.higher_is_better else -1
@@ -164,8 +155,8 @@ def _statistics(old: Run, new: Run, pair: tuple[str, str], metric: str) -> Float
 
 def _tested(
     pairs: Iterable[tuple[tuple[str, str], Floats]], name: str, metric: Metric, sampling: Sampling
-) -> list[Change]:
-    seed, whole = sampling.seed, Part.of(sampling)
+) -> list[ScoreChange]:
+    seed, whole = sampling.seed, Subset.of(sampling)
     both, wins = {}, {}
     for pair, statistics in pairs:
         (both[pair],) = gather(statistics, metric.score, [whole])
@@ -182,7 +173,9 @@ def _tested(
     p_values = np.concatenate(randomise(scored, seed, trial_count(len(both))))
     rows = zip(both, values.tolist(), deltas, p_values.tolist(), holm(p_values).tolist(), strict=True)
     return [
-        Change(name, *pair, before, after, delta, p, adjusted, _verdict(delta, adjusted, metric), wins[pair])
+        ScoreChange(
+            name, *pair, before, after, delta, p, adjusted, _verdict(delta, adjusted, metric), wins[pair]
+        )
         for pair, (before, after), delta, p, adjusted in rows
         if delta
     ]

@@ -6,22 +6,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.analysis.parts import Part, Yardstick, gather
 from harness.analysis.resampling import (
     ALPHA,
     Floats,
     Indices,
+    MetricScore,
     Score,
     Scored,
     bootstrap,
     digits_apart,
     estimates,
-    holm,
     optional,
-    randomise,
-    trial_count,
 )
-from harness.analysis.sampling import DocumentWins, Sampling
+from harness.analysis.sampling import DocumentWins, Sampling, Subset, gather
+from harness.analysis.significance import holm, randomise, trial_count
 from harness.blocks import Number
 from harness.store.run import Measures, Run
 
@@ -102,7 +100,7 @@ class Router:
         return int(best[best < NEVER].max(initial=0) if best[0] < NEVER else NEVER)
 
 
-def advise(run: Run, metric: Yardstick, sampling: Sampling) -> tuple[Handover, ...]:
+def advise(run: Run, metric: MetricScore, sampling: Sampling) -> tuple[Handover, ...]:
     """For each memory and each other system. Needs the training data's matches."""
     systems = run.ranked_systems
     memories = [name for name in systems if run.manifest.systems[name].is_memory]
@@ -130,7 +128,7 @@ def _try(
     memory_is_better = sign * curve[0] > sign * curve[NEVER]
     alone = of_memory if memory_is_better else of_fallback
     pair = Scored(np.stack([mixed(to_memory), alone.statistics]), router.score)
-    (scored,) = gather(pair.statistics, pair.score, [Part.of(router.sampling)])
+    (scored,) = gather(pair.statistics, pair.score, [Subset.of(router.sampling)])
     linked, single = scored.values.tolist()
     if np.isnan(linked - single):
         return None

@@ -6,11 +6,10 @@ from unicodedata import is_normalized
 
 import numpy as np
 
-from harness.analysis.carryover import Carryover, Checker
 from harness.analysis.correlation import spearman
-from harness.analysis.parts import Part, Yardstick, gather, slice_scores
-from harness.analysis.resampling import Floats, Score, Scored, bootstrap, estimate
-from harness.analysis.sampling import Sampling
+from harness.analysis.placeholder_checks import FaultCounts, PlaceholderChecker
+from harness.analysis.resampling import Floats, MetricScore, Score, Scored, bootstrap, estimate
+from harness.analysis.sampling import Sampling, Subset, gather, slice_scores
 from harness.blocks import Number
 from harness.formats.cleaning import tidy
 from harness.store.columns import read_translations
@@ -59,13 +58,18 @@ class OutputFacts:
     """Outputs that equal their source when no reference does."""
     empty: int
     not_nfc: int
-    carryover: Mapping[str, Carryover]
+    carryover: Mapping[str, FaultCounts]
     coverage: Coverage | None
     calibration: Calibration | None
 
 
 def inspect_outputs(
-    run: Run, system: str, checker: Checker, primary: Yardstick, calibrating: Yardstick, sampling: Sampling
+    run: Run,
+    system: str,
+    checker: PlaceholderChecker,
+    primary: MetricScore,
+    calibrating: MetricScore,
+    sampling: Sampling,
 ) -> OutputFacts:
     translations = read_translations(run, system)
     texts, coverages, confidences = translations.texts, translations.coverages, translations.confidences
@@ -93,23 +97,23 @@ def inspect_outputs(
 def _groups(
     members: Sequence[np.ndarray], measures: Measures, score: Score, sampling: Sampling
 ) -> list[Group]:
-    parts = [Part.of(sampling, flags) for flags in members]
+    parts = [Subset.of(sampling, flags) for flags in members]
     return [
         Group(len(part), slice_scores([scored], part, sampling.seed)[0][0] if len(part) else None)
         for part, scored in zip(parts, gather([measures.statistics], score, parts), strict=True)
     ]
 
 
-def _coverage(coverages: Floats, measures: Measures, metric: Yardstick, sampling: Sampling) -> Coverage:
+def _coverage(coverages: Floats, measures: Measures, metric: MetricScore, sampling: Sampling) -> Coverage:
     means = Scored.means(100 * coverages[None])
-    whole = Part.of(sampling)
+    whole = Subset.of(sampling)
     (pooled,) = gather(means.statistics, means.score, [whole])
     mean = estimate(pooled.values[0], bootstrap([pooled], sampling.seed)[0][0], whole.count)
     return Coverage(mean, *_groups([coverages >= 1, coverages < 1], measures, metric.score, sampling))
 
 
 def _calibration(
-    confidences: Floats, measures: Measures, metric: Yardstick, sampling: Sampling
+    confidences: Floats, measures: Measures, metric: MetricScore, sampling: Sampling
 ) -> Calibration:
     percents = np.round(100 * confidences, 6)
     floors = list(CONFIDENCE_FLOORS.values())

@@ -1,14 +1,16 @@
-"""Which system is better under one metric, and how surely."""
+"""Ranks, clusters and paired comparisons under one metric, and the pairs that metrics order differently."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
-from harness.analysis.resampling import ALPHA, Floats, Scored, digits_apart, estimates, holm
+from harness.analysis.resampling import ALPHA, TIE_DECIMALS, Floats, Scored, digits_apart, estimates
 from harness.analysis.sampling import DocumentWins
+from harness.analysis.significance import can_be_significant, holm
 from harness.blocks import Number
 
 POWER = 0.8
@@ -24,7 +26,7 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class MetricTest:
     a: str
     b: str
     delta: Number
@@ -41,11 +43,11 @@ class Comparison:
     def significant(self) -> bool:
         return self.p_adjusted <= ALPHA
 
-    def reversed(self) -> Comparison:
+    def reversed(self) -> MetricTest:
         low, high = (None if bound is None else -bound for bound in (self.delta.high, self.delta.low))
         delta = Number(-self.delta.value, low, high)
         by_document = self.by_document and self.by_document.reversed()
-        return Comparison(self.b, self.a, delta, self.p, self.p_adjusted, self.losses, self.wins, by_document)
+        return MetricTest(self.b, self.a, delta, self.p, self.p_adjusted, self.losses, self.wins, by_document)
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Ranking:
     higher_is_better: bool
     standings: Mapping[str, Standing]
     """Best first. A system to which the metric gives no score is absent."""
-    comparisons: tuple[Comparison, ...]
+    comparisons: tuple[MetricTest, ...]
     detectable: float | None
     """The true difference between neighbours that the corrected test would find four times in five."""
 
@@ -62,7 +64,7 @@ class Ranking:
         """What to multiply scores by so that more is better."""
         return 1 if self.higher_is_better else -1
 
-    def between(self, a: str, b: str) -> Comparison:
+    def between(self, a: str, b: str) -> MetricTest:
         pairs = self._by_pair
         return pairs[a, b] if (a, b) in pairs else pairs[b, a].reversed()
 
@@ -80,12 +82,12 @@ class Ranking:
         return digits_apart((scores[pair.a], scores[pair.b]) for pair in self.comparisons if pair.significant)
 
     @cached_property
-    def _by_pair(self) -> dict[tuple[str, str], Comparison]:
+    def _by_pair(self) -> dict[tuple[str, str], MetricTest]:
         return {(comparison.a, comparison.b): comparison for comparison in self.comparisons}
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Resamples:
     """All that is known of the systems under one metric."""
 
     scored: Scored
@@ -101,7 +103,7 @@ class Evidence:
     """By system, where there are too few documents to resample."""
 
 
-def rank(systems: Sequence[str], evidence: Evidence) -> Ranking:
+def rank(systems: Sequence[str], evidence: Resamples) -> Ranking:
     sign = 1 if evidence.higher_is_better else -1
     values = evidence.scored.values
     scores = estimates(values, evidence.samples, evidence.units)
@@ -121,7 +123,7 @@ def rank(systems: Sequence[str], evidence: Evidence) -> Ranking:
     return Ranking(evidence.higher_is_better, standings, tuple(comparisons.values()), detectable)
 
 
-def _compare(systems: Sequence[str], evidence: Evidence, sign: int) -> dict[tuple[int, int], Comparison]:
+def _compare(systems: Sequence[str], evidence: Resamples, sign: int) -> dict[tuple[int, int], MetricTest]:
     values, samples, by_segment = evidence.scored.values, evidence.samples, evidence.segment_scores
     first, second = np.triu_indices(len(systems), 1)
     tested = ~np.isnan(values[first] - values[second])
@@ -134,15 +136,10 @@ def _compare(systems: Sequence[str], evidence: Evidence, sign: int) -> dict[tupl
         wins, losses = int(np.count_nonzero(lead > 0)), int(np.count_nonzero(lead < 0))
         by_document = DocumentWins.of(sign * (documents[a] - documents[b])) if documents else None
         if delta:
-            comparisons[a, b] = Comparison(
+            comparisons[a, b] = MetricTest(
                 systems[a], systems[b], delta, float(p), float(adjusted), wins, losses, by_document
             )
     return comparisons
-
-
-def can_be_significant(units: int, systems: int) -> bool:
-    """Whether the smallest p that so few segments or documents allow would survive the correction."""
-    return math.comb(systems, 2) * math.ldexp(1, 1 - units) <= ALPHA
 
 
 def _detectable(samples: Floats, units: int) -> float | None:
@@ -155,3 +152,38 @@ def _detectable(samples: Floats, units: int) -> float | None:
 
     quantile = NormalDist().inv_cdf
     return median_low(errors) * (quantile(1 - ALPHA / 2 / math.comb(len(samples), 2)) + quantile(POWER))
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    a: str
+    b: str
+    prefer_a: tuple[str, ...]
+    """The metrics under which `a` scores better."""
+    prefer_b: tuple[str, ...]
+    sure_of_a: tuple[str, ...]
+    """Those of `prefer_a` under which the difference is significant."""
+    sure_of_b: tuple[str, ...]
+
+    @property
+    def significant(self) -> bool:
+        """Whether each side has a significant result, so that chance is a poor explanation."""
+        return bool(self.sure_of_a and self.sure_of_b)
+
+
+def disagreements(rankings: Mapping[str, Ranking], systems: list[str]) -> list[Disagreement]:
+    """The pairs that some metrics order one way and some the other; the significant ones first."""
+    found = []
+    for a, b in combinations(systems, 2):
+        leads = {
+            metric: round(ranking.sign * ranking.between(a, b).delta.value, TIE_DECIMALS)
+            for metric, ranking in rankings.items()
+            if a in ranking.standings and b in ranking.standings
+        }
+        prefer_a = tuple(metric for metric, lead in leads.items() if lead > 0)
+        prefer_b = tuple(metric for metric, lead in leads.items() if lead < 0)
+        if prefer_a and prefer_b:
+            sure_of_a = tuple(metric for metric in prefer_a if rankings[metric].beats(a, b))
+            sure_of_b = tuple(metric for metric in prefer_b if rankings[metric].beats(b, a))
+            found.append(Disagreement(a, b, prefer_a, prefer_b, sure_of_a, sure_of_b))
+    return sorted(found, key=lambda disagreement: not disagreement.significant)

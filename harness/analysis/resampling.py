@@ -1,4 +1,4 @@
-"""The bootstrap, paired randomisation and Holm's correction, over statistics that add up by segment.
+"""Bootstrap resampling and its confidence intervals, over statistics that add up by segment.
 
 A resample is a row of weights, so thousands are one matrix product, shared by all systems and metrics.
 A segment here is whatever is resampled: where that is a document, its statistics have been added up already.
@@ -13,25 +13,20 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.analysis.tally import MIN_TRIALS, ROUND, Tally
 from harness.blocks import Number
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
-Pairs = tuple[Indices, Indices]
-"""The places of each pair's first system, and of its second."""
 Score = Callable[[Floats], Floats]
 """From summed statistics of shape (samples, statistics) to scores of shape (samples,)."""
 
 ALPHA = 0.05
 SAMPLES = 1000
-TRIALS_PER_PAIR = 100
 TIE_DECIMALS = 9
 """Scores are rounded to this, so that equal ones tie whatever order they were summed in."""
 
 _NORMAL_BOUND = 1.959964
 """A normal variable strays this many standard deviations with the chance ALPHA."""
-_BLOCK_SWAPS = 1 << 23
 _BLOCK_DRAWS = 1 << 17
 
 
@@ -138,16 +133,6 @@ def _tail_share(units: float | None) -> float:
     return math.erfc(student * math.sqrt((freedom + 1) / freedom / 2)) / 2
 
 
-def trial_count(pairs: int) -> int:
-    """Enough trials for the smallest p to survive the correction for so many pairs."""
-    return max(MIN_TRIALS, TRIALS_PER_PAIR * pairs)
-
-
-def p_digits(trials: int) -> int:
-    """Decimal places enough that the smallest p does not read as 0."""
-    return len(str(trials - 1))
-
-
 def digits_apart(pairs: Iterable[tuple[float, float]], least: int = 1) -> int:
     """Decimal places enough that the two scores of no pair read as equal, nor their difference as 0."""
     unequal = [(a, b) for a, b in pairs if round(a - b, TIE_DECIMALS)]
@@ -157,31 +142,11 @@ def digits_apart(pairs: Iterable[tuple[float, float]], least: int = 1) -> int:
     return TIE_DECIMALS
 
 
-def randomise(metrics: Sequence[Scored], seed: int, trials: int, pairs: Pairs | None = None) -> list[Floats]:
-    """For each metric, the two-sided p of each pair; by default all, ordered as by `itertools.combinations`.
+@dataclass(frozen=True)
+class MetricScore:
+    """A metric, as far as it is needed to score any part of a run."""
 
-    Each trial swaps the two systems' outputs on a random half of the segments. Ties count against
-    significance, so identical systems give 1.
-    """
-    segments = metrics[0].statistics.shape[1]
-    generator = np.random.default_rng([abs(seed), 1])
-    tallies = [Tally(metric, trials, pairs) for metric in metrics]
-    block = ROUND if segments * ROUND <= _BLOCK_SWAPS else ROUND // 10
-    done = 0
-    while done < trials and (undecided := [tally for tally in tallies if tally.is_open]):
-        # Whole words, so that the trials do not depend on the size of a block.
-        words = generator.bit_generator.random_raw((min(block, trials - done), -(-segments // 64)))
-        swaps = np.unpackbits(words.astype("<u8").view(np.uint8), axis=1, count=segments).astype(np.float32)
-        done += len(swaps)
-        for tally in undecided:
-            tally.count(swaps, done)
-    return [tally.p_values for tally in tallies]
-
-
-def holm(p_values: Sequence[float] | Floats) -> Floats:
-    """Adjusted p: rejecting those at or below a level keeps the chance of any false alarm within it."""
-    raw = np.asarray(p_values, dtype=np.float64)
-    order = np.argsort(raw, kind="stable")
-    adjusted = np.empty_like(raw)
-    adjusted[order] = np.minimum(1, np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1)))
-    return adjusted
+    name: str
+    score: Score
+    sign: int
+    """-1 where lower is better."""

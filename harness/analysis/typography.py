@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from harness import defaults
-from harness.analysis.parts import Part, Yardstick, gather
 from harness.analysis.ranking import Ranking
-from harness.analysis.resampling import ALPHA, Floats, holm, randomise
+from harness.analysis.resampling import ALPHA, Floats, MetricScore
+from harness.analysis.sampling import Subset, gather
+from harness.analysis.significance import holm, randomise
 from harness.plugins.metric import Metric
 from harness.records import Hypothesis
 from harness.store.manifest import Manifest
@@ -84,7 +85,7 @@ def measure_folded(metric: Metric, run: Run, texts: Sequence[str], indices: Sequ
 
 
 def typography_effects(
-    run: Run, folded: Folded, metric: Yardstick, ranking: Ranking, whole: Part, trials: int
+    run: Run, folded: Folded, metric: MetricScore, ranking: Ranking, whole: Subset, trials: int
 ) -> tuple[TypographyEffect, ...]:
     """In the order of the ranking. A verdict that only just tips counts for the leader alone."""
     systems = run.ranked_systems

@@ -3,8 +3,8 @@
 from itertools import permutations
 from typing import Any
 
-from harness.analysis.disagreement import disagreements
 from harness.analysis.handover import Handover
+from harness.analysis.ranking import disagreements
 from harness.blocks import Number
 from harness.report.findings import findings
 from harness.report.results import Results

@@ -5,9 +5,17 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from harness import defaults
-from harness.analysis.changes import Change, Matching, match_runs, measure_changes, sampling_of, typography_in
-from harness.analysis.resampling import digits_apart, p_digits, trial_count
+from harness.analysis.changes import (
+    RunPairing,
+    ScoreChange,
+    match_runs,
+    measure_changes,
+    sampling_of,
+    typography_in,
+)
+from harness.analysis.resampling import digits_apart
 from harness.analysis.sampling import Design
+from harness.analysis.significance import p_digits, trial_count
 from harness.analysis.typography import TypographyEffect
 from harness.blocks import Column, Section, section_of, table_of
 from harness.errors import HarnessError
@@ -31,8 +39,8 @@ from harness.text import nfc
 class RunComparison:
     old: Run
     new: Run
-    matching: Matching
-    changes: Sequence[Change]
+    matching: RunPairing
+    changes: Sequence[ScoreChange]
     deciding: Sequence[str]
     """The metrics in which a significant loss is a regression."""
     changed_segments: Mapping[str, int]
@@ -74,7 +82,7 @@ class RunComparison:
         cautions = [self.design.caution, *typography_findings(self.typography, self.design)]
         return [*sentences, *(moved or steady), *filter(None, cautions if self.changes else ())]
 
-    def _claim(self, change: Change) -> str:
+    def _claim(self, change: ScoreChange) -> str:
         wins = change.by_document
         limit = self.design.limit(wins.reversed() if wins and change.verdict == "worse" else wins)
         scores = f"{figure(change.old, self._digits)} to {figure(change.new, self._digits)}"

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from harness.analysis.analyse import Upset
-from harness.analysis.carryover import PLACEHOLDERS
-from harness.analysis.disagreement import disagreements
-from harness.analysis.ranking import Ranking, can_be_significant
+from harness.analysis.analyse import BandReversal
+from harness.analysis.placeholder_checks import PLACEHOLDERS
+from harness.analysis.ranking import Ranking, disagreements
 from harness.analysis.resampling import digits_apart
 from harness.analysis.sampling import Design
+from harness.analysis.significance import can_be_significant
 from harness.analysis.typography import TypographyEffect
 from harness.blocks import Number
 from harness.phrases import counted, listed
@@ -31,7 +31,7 @@ def findings(results: Results) -> list[str]:
             *_disagreement(results),
             *_placeholders(results),
         ]
-    return [*sentences, *(results.human.findings if results.human else ())]
+    return [*sentences, *(results.human.findings() if results.human else ())]
 
 
 def _span(number: Number, digits: int, sign: int = 1) -> str:
@@ -93,7 +93,7 @@ def typography_findings(effects: Sequence[TypographyEffect], design: Design) -> 
 
 
 def _upsets(results: Results) -> Iterator[str]:
-    by_system: dict[str, list[Upset]] = {}
+    by_system: dict[str, list[BandReversal]] = {}
     for upset in results.analysis.upsets:
         by_system.setdefault(upset.system, []).append(upset)
     for system, upsets in by_system.items():

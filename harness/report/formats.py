@@ -14,9 +14,9 @@ from harness.report.markdown import markdown
 from harness.report.request import ReportRequest
 from harness.report.results import Results
 from harness.report.segments import Selection, segment_records, segments_table, select
-from harness.report.sheets import csv_text, workbook
-from harness.report.tables.systems import systems_table
-from harness.report.tables.where import documents_table
+from harness.report.spreadsheets import csv_text, workbook
+from harness.report.tables.overview import systems_table
+from harness.report.tables.slices import documents_table
 from harness.store.plain import to_plain
 
 STAMP = "<!-- ratings "

@@ -8,7 +8,7 @@ from harness.errors import HarnessError
 from harness.report.cells import without_intervals
 from harness.report.findings import findings
 from harness.report.results import Results
-from harness.report.tables import handover, overview, sureness, where
+from harness.report.tables import handover, overview, significance, slices
 
 _SCORES_WITH_ROOM = 4
 """With more metrics and criteria than this, all metrics but one go in a second table."""
@@ -27,9 +27,9 @@ def brief(results: Results, metric: str) -> list[Section]:
         scores,
         overview.metrics_table(results, metrics[shown:]),
         overview.unscored_table(results),
-        *([without_intervals(where.slice_table(results, BAND, metric))] if metrics else []),
+        *([without_intervals(slices.slice_table(results, BAND, metric))] if metrics else []),
     ]
-    judged = results.human.brief_sections() if results.human else ()
+    judged = results.human.sections(brief=True) if results.human else ()
     return _filled([opening(results), section_of("", tables), *judged, remarks(results)])
 
 
@@ -40,7 +40,7 @@ def complete(results: Results, metrics: Sequence[str], systems: Sequence[str]) -
         section_of("", [overview.scores_table(results, results.metrics), overview.unscored_table(results)]),
     ]
     if results.metrics:
-        sections += [_sureness(results, metrics), _where(results, metrics, systems), _handover(results)]
+        sections += [_significance(results, metrics), _slices(results, metrics, systems), _handover(results)]
     return _filled([*sections, *human_sections(results), remarks(results), provenance(results)])
 
 
@@ -66,32 +66,32 @@ def provenance(results: Results) -> Section:
     return section_of("Method", blocks)
 
 
-def _sureness(results: Results, metrics: Sequence[str]) -> Section:
+def _significance(results: Results, metrics: Sequence[str]) -> Section:
     return section_of(
         "How sure",
         [
-            *(sureness.differences_table(results, metric) for metric in metrics),
-            sureness.ranks_table(results),
-            sureness.disagreements_table(results),
-            sureness.typography_table(results),
-            sureness.detectable_table(results),
+            *(significance.differences_table(results, metric) for metric in metrics),
+            significance.ranks_table(results),
+            significance.disagreements_table(results),
+            significance.typography_table(results),
+            significance.detectable_table(results),
         ],
     )
 
 
-def _where(results: Results, metrics: Sequence[str], systems: Sequence[str]) -> Section:
+def _slices(results: Results, metrics: Sequence[str], systems: Sequence[str]) -> Section:
     return section_of(
         "Where",
         [
             *(
-                where.slice_table(results, kind, metric)
+                slices.slice_table(results, kind, metric)
                 for metric in metrics
                 for kind in results.analysis.slices
             ),
-            where.extremes_table(results),
-            where.coverage_table(results),
-            where.carryover_table(results),
-            where.ngrams_table(results, systems),
+            slices.extremes_table(results),
+            slices.coverage_table(results),
+            slices.carryover_table(results),
+            slices.ngrams_table(results, systems),
             *(handover.sorted_scores_table(results, metric) for metric in metrics),
         ],
     )

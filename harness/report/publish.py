@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from harness.analysis.analyse import Analysis, analyse
+from harness.analysis.analyse import RunAnalysis, analyse
 from harness.errors import HarnessError
-from harness.human.results import human_results
 from harness.plugins.metric import Metric
 from harness.report.formats import STAMP, page_stamp, stamped_page
 from harness.report.report import Report
@@ -25,7 +24,7 @@ def publish(run: Run, metrics: Mapping[str, Metric], *, html: bool) -> Report:
     """Analyse the run and store the result."""
     analysis = analyse(run, metrics)
     write_text(run.paths.analysis, json.dumps(to_plain(analysis), allow_nan=False) + "\n")
-    report = Report(run, analysis, human_results(run))
+    report = _with_ratings(run, analysis)
     if html:
         write_text(run.paths.html, str(report.render("html")))
     return report
@@ -55,7 +54,7 @@ def mend_page(run: Run, report: Report | None = None, *, even_unstamped: bool = 
 
 def publish_ratings(run: Run, change: JudgementChange) -> None:
     """After a command that may have changed the judgements. To repeat one that was killed changes nothing."""
-    from harness.human.statistics.cache import refresh_results
+    from harness.analysis.human.summary import refresh_results
 
     refresh_results(run, change, _redraw)
     if change.saved and change.is_empty:
@@ -64,8 +63,17 @@ def publish_ratings(run: Run, change: JudgementChange) -> None:
 
 def _read_report(run: Run) -> Report:
     with reading(run.paths.analysis):
-        analysis = from_plain(Analysis, json.loads(run.paths.analysis.read_bytes()))
+        analysis = from_plain(RunAnalysis, json.loads(run.paths.analysis.read_bytes()))
         _check_belongs(analysis, run)
+    return _with_ratings(run, analysis)
+
+
+def _with_ratings(run: Run, analysis: RunAnalysis) -> Report:
+    if not run.paths.human.exists():
+        return Report(run, analysis, None)
+    # Most runs have no ratings, and are spared the import of their statistics.
+    from harness.report.human.results import human_results
+
     return Report(run, analysis, human_results(run))
 
 
@@ -82,7 +90,7 @@ def _redraw(run: Run) -> None:
         write_text(run.paths.html, stamped_page(_read_report(run), previous))
 
 
-def _check_belongs(analysis: Analysis, run: Run) -> None:
+def _check_belongs(analysis: RunAnalysis, run: Run) -> None:
     systems = set(run.ranked_systems)
     metrics = {name for name, entry in run.manifest.metrics.items() if entry.status == "ok" and systems}
     by_system = [row for cut in analysis.slices.values() for part in cut for row in part.scores.values()]

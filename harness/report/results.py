@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from harness.analysis.analyse import Analysis
+from harness.analysis.analyse import RunAnalysis
 from harness.analysis.ranking import Ranking
 from harness.analysis.resampling import Floats
 from harness.errors import HarnessError, unknown_name
-from harness.human.results import HumanResults
 from harness.report.cells import directed
 from harness.store.columns import Translations, read_translations
 from harness.store.run import Run
 
 if TYPE_CHECKING:
     from harness.analysis.ngrams import NgramMatches
+    from harness.report.human.results import HumanResults
 
 EXCERPT = 20_000
 """The most segments that the page, the workbook and the n-gram counts take in."""
@@ -25,7 +25,7 @@ EXCERPT = 20_000
 @dataclass(frozen=True, repr=False)
 class Results:
     run: Run
-    analysis: Analysis
+    analysis: RunAnalysis
     human: HumanResults | None
 
     @property

@@ -1,18 +1,26 @@
-"""The terminal report."""
+"""The terminal report, and segments with each hypothesis's edits from the reference."""
 
-from dataclasses import replace
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
+from rapidfuzz.distance import Indel
+from rich.cells import cell_len
 from rich.console import Console
+from rich.text import Text
 
+from harness.analysis.placeholder_checks import PlaceholderChecker
 from harness.blocks import Section
 from harness.phrases import counted
 from harness.report import outline
-from harness.report.differences import print_segments
+from harness.report.cells import MISSING, figure
 from harness.report.formats import requested_sections
 from harness.report.request import ReportRequest
 from harness.report.results import Results
-from harness.report.segments import select, telling_segments
-from harness.report.terminal import print_blocks
+from harness.report.segments import Selection, select, telling_segments
+from harness.report.terminal import plain, print_blocks, print_lines, wrapped
+from harness.store.columns import read_translations
+from harness.text import nfc, one_line, split_words
 
 _SEGMENTS = 20
 _LEGEND = "{+added+} and [-missing-] are against the nearest reference."
@@ -41,3 +49,118 @@ def _show_segments(console: Console, results: Results, request: ReportRequest) -
     summary = f"{count}, scored by {results.heading(selection.metric)}. {_LEGEND}"
     print_blocks(console, [summary if selection.indices else "No segment matches."])
     print_segments(console, results, selection)
+
+
+_WIDEST_LABEL = 20
+_SCORE_WIDTH = len(" 100.0  ")
+_LEAST_LIKENESS = 0.4
+"""Below this share of words in common, a list of edits is only the two texts again."""
+
+
+@dataclass(frozen=True)
+class Edit:
+    """The reference's words `lacking`, where the output has its characters from `start` to `end`."""
+
+    lacking: str
+    start: int
+    end: int
+
+
+def _words(text: str) -> tuple[list[str], list[int]]:
+    """The words, and where each starts."""
+    words, starts, position = split_words(text), [], 0
+    for word in words:
+        starts.append(position := text.index(word, position))
+        position += len(word)
+    return words, starts
+
+
+def edits(reference: str, output: str) -> tuple[list[Edit], float]:
+    """What turns the reference into the output, and the share of words that they have in common."""
+
+    def span(words: list[str], starts: list[int], first: int, after: int) -> tuple[int, int]:
+        return (starts[first], starts[after - 1] + len(words[after - 1])) if after > first else (0, 0)
+
+    wanted, given = _words(reference), _words(output)
+    found, wanted_at, given_at = [], 0, 0
+    for block in Indel.opcodes(wanted[0], given[0]).as_matching_blocks():
+        if (block.a, block.b) != (wanted_at, given_at):
+            lacking = reference[slice(*span(*wanted, wanted_at, block.a))]
+            found.append(Edit(lacking, *span(*given, given_at, block.b)))
+        wanted_at, given_at = block.a + block.size, block.b + block.size
+    return found, Indel.normalized_similarity(wanted[0], given[0])
+
+
+def print_segments(console: Console, results: Results, selection: Selection) -> None:
+    width = min(_WIDEST_LABEL, max(map(cell_len, ["reference", *selection.systems])))
+    outputs = {
+        name: read_translations(results.run, name, selection.indices).texts for name in selection.systems
+    }
+    lines = []
+    for place, index in enumerate(selection.indices):
+        segment = results.run.segments[index]
+        facts = [
+            *selection.captions[place : place + 1],
+            *([f"match {segment.match}%"] if segment.match is not None else []),
+            *([segment.document] if segment.document else []),
+        ]
+        heading = plain("; ".join([f"Segment {index + 1}", *facts]), "bold")
+        lines += [Text(), *wrapped(console, heading, console.width)]
+        texts = {system: own[place] for system, own in outputs.items()}
+        for label, score, text in _rows(results, selection.metric, index, texts):
+            lines += _hanging(console, label, score, text, width)
+    print_lines(console, lines)
+
+
+def _rows(
+    results: Results, metric: str, index: int, outputs: dict[str, str]
+) -> Iterator[tuple[str, str, Text]]:
+    """A label, a score and a text for each line. An output that repeats another is not spelled out again."""
+    segment = results.run.segments[index]
+    checker = PlaceholderChecker([segment])
+    if segment.source is not None:
+        yield "source", "", plain(one_line(segment.source))
+    references = [plain(one_line(reference)).plain for reference in segment.references]
+    for reference in filter(None, references):
+        yield "reference", "", Text(reference, "cyan")
+    first_with: dict[str, str] = {}
+    for system, output in outputs.items():
+        value = results.segment_scores(metric, system)[index]
+        score = MISSING if math.isnan(value) else figure(value)
+        if first_with.setdefault(output, system) != system:
+            yield system, score, plain(f"(as {first_with[output]})", "dim")
+            continue
+        text = plain(one_line(nfc(output)))
+        summary = _mark_differences(text, references)
+        yield system, score, text
+        yield "", "", Text(summary, "dim")
+        if faults := checker.faults(0, output):
+            yield "", "", plain(f"! {'; '.join(map(str, faults))}", "yellow")
+
+
+def _mark_differences(text: Text, references: Sequence[str]) -> str:
+    """Underline what the nearest reference lacks, and sum up the edits in words, which survive a pipe."""
+    output = text.plain
+    if output in references:
+        return "(equals the reference)"
+    found, likeness = max((edits(reference, output) for reference in references), key=lambda pair: pair[1])
+    phrases = []
+    for edit in found:
+        text.stylize("underline red", edit.start, edit.end)
+        extra = output[edit.start : edit.end]
+        phrases.append(f"[-{edit.lacking}-]" * bool(edit.lacking) + f"{{+{extra}+}}" * bool(extra))
+    if likeness < _LEAST_LIKENESS:
+        return "(far from the reference)" if output.strip() else "(empty)"
+    return " ".join(phrases) or "(differs only in spacing)"
+
+
+def _hanging(console: Console, label: str, score: str, text: Text, width: int) -> Iterator[Text]:
+    lead = plain(one_line(label), "bold" if score else "dim")
+    if lead.cell_len > width:
+        yield from wrapped(console, lead, console.width)
+        lead = Text()
+    lead = Text.assemble(lead, " " * (width - lead.cell_len), f"{score}  ".rjust(_SCORE_WIDTH))
+    indent = lead.cell_len
+    for line in wrapped(console, text, console.width - indent):
+        yield Text.assemble(lead, line)
+        lead = Text(" " * indent)

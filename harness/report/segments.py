@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from harness.analysis.carryover import Checker
+from harness.analysis.placeholder_checks import PlaceholderChecker
 from harness.analysis.resampling import Floats, optional
 from harness.blocks import Column, Columns, Table, table_of
 from harness.corpus.matching import band_named, band_of
@@ -77,7 +77,7 @@ def _filtered(results: Results, request: ReportRequest, systems: Sequence[str]) 
         ]
         indices = [index for index in indices if wanted in _folded("\0".join(texts[index]))]
     if request.faults:
-        checker = Checker(segments)
+        checker = PlaceholderChecker(segments)
         indices = [index for index in indices if any(checker.faults(index, own[index]) for own in outputs)]
     return indices
 

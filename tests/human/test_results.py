@@ -10,7 +10,7 @@ from statistics import fmean
 import numpy as np
 import pytest
 
-from harness.human.statistics.kendall import tau_b
+from harness.analysis.correlation import tau_b
 from human.study import OUTPUTS, REFERENCES, SIZE, SYSTEMS, criteria, imported, make_run, refused, write_csv
 
 HEADER = ["segment", "system", "judge", "accuracy"]

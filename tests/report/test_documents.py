@@ -10,16 +10,16 @@ import pytest
 
 from harness import api
 from harness.analysis.handover import Router
-from harness.analysis.parts import MOST_UNITS, Part, gather, slice_scores
-from harness.analysis.resampling import Scored, bootstrap, estimate, randomise
-from harness.analysis.sampling import Sampling
+from harness.analysis.resampling import Scored, bootstrap, estimate
+from harness.analysis.sampling import MOST_UNITS, Sampling, Subset, gather, slice_scores
+from harness.analysis.significance import randomise
 from harness.store.run import Measures
 from harness_plugins.metrics.chrf import Chrf
 
 
 def difference(statistics, score, sampling):
     """The first system's lead, with its interval, and its p."""
-    part = Part.of(sampling)
+    part = Subset.of(sampling)
     (scored,) = gather(statistics, score, [part])
     (samples,) = bootstrap([scored], sampling.seed)
     lead = estimate(scored.values[0] - scored.values[1], samples[0] - samples[1], part.count)
@@ -86,7 +86,7 @@ def test_intervals_by_document_hold_the_true_score(count):
         means = Scored.means(
             generator.normal(50, 5, (1, count))[:, documents] + generator.normal(0, 15, len(documents))
         )
-        part = Part.of(by_document(documents, seed))
+        part = Subset.of(by_document(documents, seed))
         ((score,),) = slice_scores(gather(means.statistics, means.score, [part]), part, seed)
         covered.append(score.low <= 50 <= score.high)
     assert 0.93 <= np.mean(covered) <= 0.97
@@ -95,7 +95,7 @@ def test_intervals_by_document_hold_the_true_score(count):
 def test_very_many_documents_are_grouped_but_never_cut():
     documents = np.tile(np.arange(2 * MOST_UNITS), 3)
     signs = np.repeat([1.0, 1.0, -2.0], 2 * MOST_UNITS)
-    units = Part.of(by_document(documents, 1)).units(signs[:, None])
+    units = Subset.of(by_document(documents, 1)).units(signs[:, None])
     assert units.shape == (MOST_UNITS, 1) and not units.any()
 
 

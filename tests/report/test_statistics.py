@@ -5,12 +5,12 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
-from harness.analysis import tally
+from harness.analysis import significance
 from harness.analysis.handover import NEVER, Router
-from harness.analysis.parts import MOST_UNITS, Part, gather
-from harness.analysis.ranking import Evidence, rank
-from harness.analysis.resampling import Scored, bootstrap, estimates, holm, randomise, trial_count
-from harness.analysis.sampling import Sampling
+from harness.analysis.ranking import Resamples, rank
+from harness.analysis.resampling import Scored, bootstrap, estimates
+from harness.analysis.sampling import MOST_UNITS, Sampling, Subset, gather
+from harness.analysis.significance import holm, randomise, trial_count
 from harness.store.run import Measures
 
 
@@ -31,7 +31,7 @@ def ranking_of(scored, seed=1, trials=2000, higher_is_better=True):
     samples, p_values = bootstrap([scored], seed)[0], randomise([scored], seed, trials)[0]
     return rank(
         names,
-        Evidence(
+        Resamples(
             scored,
             samples,
             p_values,
@@ -115,7 +115,7 @@ def test_many_clearly_different_systems_survive_the_correction():
 def test_screening_later_trials_loses_no_hit(score, monkeypatch):
     scored = Scored(simulate(np.random.default_rng(11), np.linspace(0.5, 0.7, 8), 150).statistics, score)
     (screened,) = randomise([scored], 1, 40_000)
-    monkeypatch.setattr(tally, "_SCREEN_SAFETY", np.inf)
+    monkeypatch.setattr(significance, "_SCREEN_SAFETY", np.inf)
     assert screened.tolist() == randomise([scored], 1, 40_000)[0].tolist()
     assert ((screened > 2 / 40_000) & (screened < 0.004)).any()
 
@@ -142,7 +142,7 @@ def test_groups_of_segments_give_the_interval_of_single_ones():
     size = 3 * MOST_UNITS + 7
     values = np.sort(np.random.default_rng(9).normal(50, 20, size))
     means = Scored.means(values[None])
-    (grouped,) = gather(means.statistics, means.score, [Part.of(Sampling.singly(size, 1))])
+    (grouped,) = gather(means.statistics, means.score, [Subset.of(Sampling.singly(size, 1))])
     assert grouped.statistics.shape[1] == MOST_UNITS
     assert grouped.values[0] == pytest.approx(values.mean())
     assert bootstrap([grouped], 1)[0].std() == pytest.approx(values.std() / np.sqrt(size), rel=0.08)

@@ -10,8 +10,7 @@ from harness.human.carrying import Carried
 from harness.human.exporting.export import Export
 from harness.human.importing.importer import Import
 from harness.human.importing.readings import Reading
-from harness.human.reporting.progress import sheet_progress
-from harness.human.reporting.sections import progress_table
+from harness.human.progress import progress_table, sheet_progress
 from harness.phrases import counted, listed
 from harness.store.criteria import Criterion, scale_text
 from harness.store.judgements import JudgementChange, JudgementStore, Rating, RatingKey

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from harness.analysis.carryover import Checker
+from harness.analysis.placeholder_checks import PlaceholderChecker
 from harness.analysis.resampling import Floats
 from harness.corpus.matching import BANDS, band_of
 from harness.report.results import Results
@@ -30,7 +30,7 @@ def data_scripts(results: Results) -> str:
     """Examples are in a script element of their own, which the page parses only when one is asked for."""
     texts, examples = _Pool(), _Pool()
     segments = [results.run.segments[index] for index in results.excerpt]
-    checker = Checker(segments)
+    checker = PlaceholderChecker(segments)
     systems, examples_used = [], []
     for name, own in results.excerpt_translations.items():
         faults = map(checker.faults, range(len(segments)), own.texts, strict=True)

@@ -7,15 +7,15 @@ import numpy as np
 
 from harness.analysis.handover import NEVER
 from harness.analysis.outputs import CONFIDENCE_FLOORS
-from harness.analysis.parts import FEWEST_FOR_INTERVAL
 from harness.analysis.ranking import Ranking
+from harness.analysis.sampling import FEWEST_FOR_INTERVAL
 from harness.analysis.slices import BAND, LENGTH
 from harness.blocks import Number
 from harness.report.cells import figure, interval_text
 from harness.report.html.markup import figure_html, scrolling, text
-from harness.report.html.svg import Axis, Mark, Row, Series, forest, line_chart
+from harness.report.html.svg import Axis, ForestRow, Mark, Series, forest, line_chart
 from harness.report.results import Results
-from harness.report.tables import handover, where
+from harness.report.tables import handover, slices
 
 _INSTANT = 0.01
 """Seconds. Anything quicker is drawn here, or it would stretch the log scale."""
@@ -27,7 +27,7 @@ _PERCENT_TICKS = [(share, f"{share}%") for share in range(0, 101, 25)]
 def scores_chart(results: Results, metric: str) -> str:
     ranking = results.analysis.rankings[metric]
     rows = [
-        Row(name, results.systems.index(name), standing.score, standing.cluster)
+        ForestRow(name, results.systems.index(name), standing.score, standing.cluster)
         for name, standing in ranking.standings.items()
     ]
     if not rows:
@@ -41,9 +41,11 @@ def scores_chart(results: Results, metric: str) -> str:
     return figure_html(title, forest(title, rows, results.heading(metric), ranking.digits), note)
 
 
-def means_chart(results: Results, criterion: str, means: Mapping[str, Number], digits: int) -> str:
+def means_chart(results: Results, criterion: str) -> str:
+    assert results.human
+    means, digits = results.human.means[criterion], results.human.criteria[criterion].digits
     known = list(dict.fromkeys([*results.systems, *means]))
-    rows = [Row(name, known.index(name), mean) for name, mean in means.items()]
+    rows = [ForestRow(name, known.index(name), mean) for name, mean in means.items()]
     title = f"Mean {criterion} with 95% intervals"
     return figure_html(title, forest(title, rows, criterion, digits)) if rows else ""
 
@@ -93,10 +95,10 @@ def _by_category(
 def slices_chart(results: Results, metric: str) -> str:
     """By match band; or by length, in a run with no training data."""
     kind = BAND if BAND in results.analysis.slices else LENGTH
-    slices, subject = results.analysis.slices[kind], where.slice_subject(results, kind)
-    scores = {system: [part.scores[metric][system] for part in slices] for system in results.systems}
-    series, axis = _by_category(results, scores, [part.label for part in slices], subject.capitalize())
-    note = f"Segments, from left to right: {'; '.join(f'{part.segments:,}' for part in slices)}."
+    parts, subject = results.analysis.slices[kind], slices.slice_subject(results, kind)
+    scores = {system: [part.scores[metric][system] for part in parts] for system in results.systems}
+    series, axis = _by_category(results, scores, [part.label for part in parts], subject.capitalize())
+    note = f"Segments, from left to right: {'; '.join(f'{part.segments:,}' for part in parts)}."
     return line_chart(f"{metric} by {subject}", series, axis, results.heading(metric), note)
 
 

@@ -13,7 +13,7 @@ from harness.report.html import charts
 from harness.report.html.browser import data_scripts, data_within
 from harness.report.html.markup import blocks_html, table_html, text
 from harness.report.results import Results
-from harness.report.tables import handover, overview, sureness, where
+from harness.report.tables import handover, overview, significance, slices
 
 _SCRIPTS = ("elements.js", "differences.js", "cards.js", "browser.js", "ngrams.js")
 _MOST_ROWS = 500
@@ -67,8 +67,8 @@ def _parts(results: Results) -> dict[str, str]:
     notes = blocks_html([*overview.notes(results), *outline.provenance(results).blocks])
     return {
         "Scores": _scores(results),
-        "How sure": _sureness(results) if len(results.systems) > 1 else "",
-        "Where": _where(results) if scored else "",
+        "How sure": _significance(results) if len(results.systems) > 1 else "",
+        "Where": _slices(results) if scored else "",
         "Hand-over": _handover(results) if scored else "",
         "Human judgement": _judgement(results),
         "Segments": Template(_asset("browser.html")).substitute(note=results.excerpt_note) if scored else "",
@@ -89,29 +89,29 @@ def _scores(results: Results) -> str:
     return main + table_html(overview.unscored_table(results)) + drawn
 
 
-def _sureness(results: Results) -> str:
+def _significance(results: Results) -> str:
     def by_metric(metric: str) -> str:
-        return charts.wins_chart(results, metric) + _folded(sureness.differences_table(results, metric))
+        return charts.wins_chart(results, metric) + _folded(significance.differences_table(results, metric))
 
     tables = [
-        sureness.disagreements_table(results),
-        sureness.typography_table(results),
-        sureness.detectable_table(results),
+        significance.disagreements_table(results),
+        significance.typography_table(results),
+        significance.detectable_table(results),
     ]
-    ranks = table_html(sureness.ranks_table(results)) if len(results.metrics) > 1 else ""
+    ranks = table_html(significance.ranks_table(results)) if len(results.metrics) > 1 else ""
     return _panels("metric", results.metrics, by_metric) + ranks + "".join(map(_folded, tables))
 
 
-def _where(results: Results) -> str:
+def _slices(results: Results) -> str:
     def by_metric(metric: str) -> str:
-        first, *others = (where.slice_table(results, kind, metric) for kind in results.analysis.slices)
+        first, *others = (slices.slice_table(results, kind, metric) for kind in results.analysis.slices)
         drawn = _side_by_side(charts.slices_chart(results, metric), charts.sorted_chart(results, metric))
         return drawn + table_html(first) + "".join(map(_folded, others))
 
-    tables = [where.extremes_table(results), where.coverage_table(results), where.carryover_table(results)]
+    tables = [slices.extremes_table(results), slices.coverage_table(results), slices.carryover_table(results)]
     return (
         _panels("metric", results.metrics, by_metric)
-        + _folded(where.documents_table(results))
+        + _folded(slices.documents_table(results))
         + blocks_html(tables)
         + (_asset("ngrams.html") if len(results.systems) > 1 else "")
     )
@@ -139,12 +139,8 @@ def _handover(results: Results) -> str:
 
 def _judgement(results: Results) -> str:
     """Of the many tables, only each section's first and those that name a best are open."""
-    criteria, digits = (results.human.means, results.human.digits) if results.human else ({}, {})
-    parts = [
-        _side_by_side(
-            *(charts.means_chart(results, name, means, digits[name]) for name, means in criteria.items())
-        )
-    ]
+    means = results.human.means if results.human else {}
+    parts = [_side_by_side(*(charts.means_chart(results, criterion) for criterion in means))]
     for number, section in enumerate(outline.human_sections(results)):
         parts.append(f"<h3>{text(section.title)}</h3>" if number else "")
         for place, block in enumerate(section.blocks):

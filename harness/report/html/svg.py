@@ -108,14 +108,14 @@ def _plot(label: str, series: Sequence[Series], x_axis: Axis, y_title: str) -> s
 
 
 @dataclass(frozen=True)
-class Row:
+class ForestRow:
     name: str
     style: int
     number: Number
     group: int = 1
 
 
-def forest(label: str, rows: Sequence[Row], title: str, digits: int = 1) -> str:
+def forest(label: str, rows: Sequence[ForestRow], title: str, digits: int = 1) -> str:
     """A row for each score with its interval, and a rule between groups."""
     spans = [
         [bound for bound in (row.number.low, row.number.value, row.number.high) if bound is not None]

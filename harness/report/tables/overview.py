@@ -32,8 +32,7 @@ def scores_table(results: Results, metrics: Sequence[str]) -> Table:
     """A row per system that has a score from a metric or from judges, whose means follow the first metric."""
     entries, outputs = results.run.manifest.systems, results.analysis.outputs
     means = results.human.means if results.human else {}
-    lower_is_better = results.human.lower_is_better if results.human else frozenset()
-    digits = results.human.digits if results.human else {}
+    criteria = results.human.criteria if results.human else {}
     references = [name for of_criterion in means.values() for name in of_criterion if name not in entries]
     names = list(dict.fromkeys([*results.systems, *references]))
     ranked = results.analysis.rankings[metrics[0]].standings if len(results.systems) > 1 else {}
@@ -47,10 +46,10 @@ def scores_table(results: Results, metrics: Sequence[str]) -> Table:
         *by_metric[:1],
         *(
             (
-                Column(directed(criterion, criterion not in lower_is_better), digits[criterion]),
-                [of_criterion.get(name) for name in names],
+                Column(directed(name, not result.criterion.lower_is_better), result.digits),
+                [means[name].get(system) for system in names],
             )
-            for criterion, of_criterion in means.items()
+            for name, result in criteria.items()
         ),
         *by_metric[1:],
         ("Coverage %", [without_interval(coverage.mean) if coverage else None for coverage in coverages]),
@@ -96,7 +95,7 @@ def input_warnings(run: Run) -> list[str]:
 
 def all_warnings(results: Results) -> list[str]:
     """With those of imported ratings, for a format that has one place for all."""
-    return [*input_warnings(results.run), *(results.human.warnings if results.human else ())]
+    return [*input_warnings(results.run), *(results.human.summary.warnings if results.human else ())]
 
 
 def notes(results: Results) -> list[str]:
@@ -145,3 +144,45 @@ def method(results: Results) -> str:
         f"paired approximate randomisation of the same, with {analysis.trials:,} trials, two-sided, Holm-corrected "
         f"over all pairs within a metric, at the 5% level. Seed {manifest.seed}. Made with {versions}."
     )
+
+
+Row = dict[str, Cell]
+
+
+def systems_table(results: Results) -> Table:
+    """A row for every system, scored or not, and for every reference that judges rated."""
+    rows = {name: _row(results, name) for name in [*results.systems, *results.run.manifest.systems]}
+    for name, cells in _judged(results):
+        rows.setdefault(name, {"system": name}).update(cells)
+    if warnings := " ".join(all_warnings(results)):
+        rows = {name: row | {"warnings": warnings} for name, row in rows.items()}
+    headings = dict.fromkeys(heading for row in rows.values() for heading in row)
+    return table_of(
+        "Scores", [(heading, [row.get(heading) for row in rows.values()]) for heading in headings]
+    )
+
+
+def _row(results: Results, name: str) -> Row:
+    manifest, analysis = results.run.manifest, results.analysis
+    entry = manifest.systems[name]
+    row: Row = {"system": name, "status": entry.status, "reason": entry.reason}
+    standings = {metric: ranking.standings.get(name) for metric, ranking in analysis.rankings.items()}
+    if primary := standings.get(analysis.primary):
+        row |= {"best_rank": primary.best_rank, "worst_rank": primary.worst_rank, "cluster": primary.cluster}
+    row |= {metric: standing.score for metric, standing in standings.items() if standing}
+    outputs = analysis.outputs.get(name)
+    row["source_coverage"] = outputs.coverage.mean if outputs and outputs.coverage else None
+    row |= {"train_seconds": entry.train_seconds, "translate_seconds": entry.translate_seconds}
+    return row | {f"{metric}_signature": manifest.metrics[metric].signature for metric in standings}
+
+
+def _judged(results: Results) -> Iterator[tuple[str, Row]]:
+    if not (human := results.human):
+        return
+    for criterion, result in human.as_dict()["criteria"].items():
+        # A metric may have the name of a criterion.
+        stem = f"human_{criterion}"
+        for name, figures in result["systems"].items():
+            row: Row = {stem: human.means[criterion].get(name), f"{stem}_alpha": result["alpha"]}
+            row |= {f"{stem}_{key}": figures[key] for key in ("count", "exact", "acceptable")}
+            yield name, row | {f"{stem}_rated_{score}": count for score, count in figures["counts"].items()}

@@ -107,7 +107,7 @@ class BertScore(Metric):
         import numpy as np
 
         from harness_plugins.metrics.embeddings import matching_f1
-        from harness_plugins.metrics.segment_statistics import columns
+        from harness_plugins.metrics.pairing import columns
 
         texts = (text for hypothesis in hypotheses for text in (hypothesis.text, *hypothesis.references))
         embedded = self._encoder.embed(list(dict.fromkeys(texts)))

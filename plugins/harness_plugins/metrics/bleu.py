@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from harness.api import Hypothesis
 from harness_plugins.metrics.signatures import sacrebleu_signature
-from harness_plugins.metrics.word_metric import WordMetric
+from harness_plugins.metrics.tokenisers import WordMetric
 
 if TYPE_CHECKING:
     from harness_plugins.language.arrays import Doubles
@@ -27,8 +27,7 @@ class Bleu(WordMetric):
     def statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
         """Hypothesis length, the closest reference's length, matches by order, n-grams by order."""
         from harness_plugins.metrics.ngrams import ngram_counts, pooled_matches
-        from harness_plugins.metrics.pairing import Pairing
-        from harness_plugins.metrics.segment_statistics import columns
+        from harness_plugins.metrics.pairing import Pairing, columns
 
         pairing = Pairing(hypotheses, as_sacrebleu=True)
         outputs, references = pairing.encode(self.tokeniser)

@@ -49,7 +49,7 @@ class Chrf(Metric):
     def score(self, sums: Doubles) -> Doubles:
         import numpy as np
 
-        from harness_plugins.metrics.segment_statistics import ratio
+        from harness_plugins.metrics.pairing import ratio
 
         # sacrebleu's operations in its order, so that references tie exactly where they do there.
         precision, recall, orders = np.zeros((3, len(sums)))
@@ -62,8 +62,7 @@ class Chrf(Metric):
 
     def _best_statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
         from harness_plugins.metrics.ngrams import characters
-        from harness_plugins.metrics.pairing import Pairing
-        from harness_plugins.metrics.segment_statistics import columns
+        from harness_plugins.metrics.pairing import Pairing, columns
 
         pairing = Pairing(hypotheses, as_sacrebleu=True)
         case = str.lower if self.options.lowercase else str

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from harness.api import Hypothesis, Metric
-from harness_plugins.metrics.word_metric import WordMetric
+from harness_plugins.metrics.tokenisers import WordMetric
 
 if TYPE_CHECKING:
     from harness_plugins.language.arrays import Doubles
@@ -23,8 +23,7 @@ class Wer(WordMetric):
         from rapidfuzz.distance import Levenshtein
         from rapidfuzz.process import cpdist
 
-        from harness_plugins.metrics.pairing import Pairing
-        from harness_plugins.metrics.segment_statistics import columns
+        from harness_plugins.metrics.pairing import Pairing, columns
 
         pairing = Pairing(hypotheses)
         outputs, references = pairing.encode(self.tokeniser)
@@ -34,7 +33,7 @@ class Wer(WordMetric):
         return columns(edits, lengths)[pairing.least(edits, -lengths)]
 
     def score(self, sums: Doubles) -> Doubles:
-        from harness_plugins.metrics.segment_statistics import ratio
+        from harness_plugins.metrics.pairing import ratio
 
         # As in jiwer, when there is no reference word at all, each inserted word counts in full.
         return 100 * ratio(sums[:, 0], sums[:, 1], empty=sums[:, 0])

@@ -1,13 +1,15 @@
 """Precision, recall and F-measure of the General Text Matcher (Turian, Shen and Melamed 2003)."""
 
-from collections.abc import Sequence
+import heapq
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
 
 from harness.api import Hypothesis, option
-from harness_plugins.metrics.tokenisers import Tokeniser
-from harness_plugins.metrics.word_metric import WordMetric, WordOptions
+from harness_plugins.metrics.tokenisers import Tokeniser, WordMetric, WordOptions
 
 if TYPE_CHECKING:
     from harness_plugins.language.arrays import Doubles
@@ -64,7 +66,7 @@ def _f_measure(sums: Doubles) -> Doubles:
 
 
 def _share(sums: Doubles, length: Doubles) -> Doubles:
-    from harness_plugins.metrics.segment_statistics import ratio
+    from harness_plugins.metrics.pairing import ratio
 
     both_empty = sums[:, _HYPOTHESIS] + sums[:, _REFERENCE] == 0
     return 100 * ratio(sums[:, _MATCHED], length, empty=both_empty.astype(float))
@@ -75,10 +77,8 @@ def _share(sums: Doubles, length: Doubles) -> Doubles:
 def _match(hypotheses: tuple[Hypothesis, ...], tokeniser: Tokeniser, exponent: float) -> Doubles:
     import numpy as np
 
-    from harness_plugins.metrics.gtm_runs import matching_size
     from harness_plugins.metrics.ngrams import pair_matches
-    from harness_plugins.metrics.pairing import Pairing
-    from harness_plugins.metrics.segment_statistics import columns
+    from harness_plugins.metrics.pairing import Pairing, columns
 
     pairing = Pairing(hypotheses)
     outputs, references = pairing.encode(tokeniser)
@@ -90,3 +90,46 @@ def _match(hypotheses: tuple[Hypothesis, ...], tokeniser: Tokeniser, exponent: f
         sizes, outputs.lengths[pairing.pair_hypotheses], references.lengths[pairing.pair_references]
     )
     return statistics[pairing.least(-_f_measure(statistics), statistics[:, _REFERENCE])]
+
+
+def matching_size(hypothesis: Sequence[int], reference: Sequence[int], hits: float, exponent: float) -> float:
+    """(Σ run length ^ exponent) ^ (1 / exponent), where `hits` words match in all.
+
+    The best matching is NP-hard to find, so as in GTM the longest run that is still free is taken each time.
+    """
+    runs = list(_long_runs(hypothesis, reference))
+    heapq.heapify(runs)
+    used, reference_used = bytearray(len(hypothesis)), bytearray(len(reference))
+    total = 0.0
+    while runs:
+        negated, start, reference_start = heapq.heappop(runs)
+        length = -negated
+        here, there = slice(start, start + length), slice(reference_start, reference_start + length)
+        if 1 not in used[here] and 1 not in reference_used[there]:
+            used[here] = reference_used[there] = b"\1" * length
+            total += length**exponent
+            hits -= length
+            continue
+        offset = 0
+        for is_taken, stretch in groupby(map(max, used[here], reference_used[there], strict=True)):
+            size = len(list(stretch))
+            if not is_taken and size > 1:
+                heapq.heappush(runs, (-size, start + offset, reference_start + offset))
+            offset += size
+    # Whichever runs were taken, every other hit can still be had as a run of one word.
+    return float((total + hits) ** (1 / exponent))
+
+
+def _long_runs(hypothesis: Sequence[int], reference: Sequence[int]) -> Iterator[tuple[int, int, int]]:
+    """Each maximal run of two words or more: its negated length and its start on each side."""
+    places = defaultdict(list)
+    for place, bigram in enumerate(pairwise(reference)):
+        places[bigram].append(place)
+    for start, bigram in enumerate(pairwise(hypothesis)):
+        for place in places.get(bigram, ()):
+            if start and place and hypothesis[start - 1] == reference[place - 1]:
+                continue
+            length, room = 2, min(len(hypothesis) - start, len(reference) - place)
+            while length < room and hypothesis[start + length] == reference[place + length]:
+                length += 1
+            yield -length, start, place

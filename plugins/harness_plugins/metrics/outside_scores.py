@@ -1,17 +1,19 @@
 """Scores per segment from another program, such as COMET: read from its files, or got by running it."""
 
-from collections.abc import Sequence
+import math
+import re
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from harness.api import HarnessError, Hypothesis, Languages, Metric, one_line, option
+from harness.api import HarnessError, Hypothesis, Languages, Metric, nfc, one_line, option
 from harness_plugins.metrics.signatures import fingerprint, signature_of
 
 if TYPE_CHECKING:
     from harness_plugins.language.arrays import Doubles
-    from harness_plugins.metrics.score_tables import Series
 
 _PLAUSIBLE = (-400, 300)
 """On 0-100. Learnt metrics overshoot their scale, but a score beyond this is on another scale."""
@@ -26,16 +28,16 @@ class Scale:
         if self.worst == self.best:
             raise HarnessError(f"worst and best are both {self.best:g}; give the two ends of the scale")
 
-    def statistics(self, series: Series, sources: Sequence[str | None]) -> Doubles:
+    def statistics(self, column: ScoreColumn, sources: Sequence[str | None]) -> Doubles:
         """Each score on 0-100, and 1."""
         import numpy as np
 
-        given = np.array(series.scores(sources))
+        given = np.array(column.scores(sources))
         scaled = 100 * (given - self.worst) / (self.best - self.worst)
         strays = given[(scaled < _PLAUSIBLE[0]) | (scaled > _PLAUSIBLE[1])]
         if len(strays):
             raise HarnessError(
-                f"{series.where} has the score {strays[0]:g}, far outside {self.worst:g} to {self.best:g}; "
+                f"{column.where} has the score {strays[0]:g}, far outside {self.worst:g} to {self.best:g}; "
                 "set the options worst and best to the ends of its scale"
             )
         return np.column_stack([scaled, np.ones(len(sources))])
@@ -65,38 +67,35 @@ class Imported(Metric):
     options: Options
 
     def check(self) -> None:
-        if not self._series:
+        if not self._columns:
             files = ", ".join(map(str, self.options.files)) or "the folder"
             raise HarnessError(f"there are no scores in {files}; give a number for each segment")
 
     def signature(self, references: int | None) -> str:
-        scores = sorted([entry.score for entry in series.entries] for series in self._series)
+        scores = sorted([entry.score for entry in column.entries] for column in self._columns)
         return f"scores:{fingerprint(scores)}|worst:{self.options.worst:g}|best:{self.options.best:g}"
 
     def statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
         import numpy as np
 
-        from harness_plugins.metrics.score_tables import assign
-
         known = {hypothesis.index: hypothesis.source for hypothesis in hypotheses}
         sources = list(map(known.get, range(max(known) + 1)))
-        assigned = assign(self._series, dict.fromkeys(hypothesis.system for hypothesis in hypotheses))
-        by_system = {system: self.options.statistics(series, sources) for system, series in assigned.items()}
+        assigned = assign(self._columns, dict.fromkeys(hypothesis.system for hypothesis in hypotheses))
+        by_system = {system: self.options.statistics(column, sources) for system, column in assigned.items()}
         return np.array([by_system[hypothesis.system][hypothesis.index] for hypothesis in hypotheses])
 
     @cached_property
-    def _series(self) -> list[Series]:
+    def _columns(self) -> list[ScoreColumn]:
         from harness.api import read_sheets
-        from harness_plugins.metrics.score_tables import find_series
 
         found = []
         for path in self.options.files:
             for sheet in read_sheets(path):
-                found += find_series(sheet.filled_rows(), f"{path.name}.{sheet.name}", str(sheet))
+                found += find_columns(sheet.filled_rows(), f"{path.name}.{sheet.name}", str(sheet))
         return found
 
 
-class Scorer(Metric):
+class ScorerProgram(Metric):
     """Runs a program, such as comet-score, that prints a score for each line of its input files."""
 
     name = "scorer"
@@ -148,7 +147,6 @@ class Scorer(Metric):
 
         from harness_plugins.adapters.command import split_command
         from harness_plugins.adapters.process import run_filter
-        from harness_plugins.metrics.score_tables import find_series
 
         texts = {
             "output": [hypothesis.text for hypothesis in hypotheses],
@@ -168,7 +166,143 @@ class Scorer(Metric):
             )
         printed = enumerate(finished.text().splitlines(), 1)
         rows = [(number, list(map(str.strip, line.split("\t")))) for number, line in printed if line.strip()]
-        found = find_series(rows, "", f"the output of {finished.program}")
+        found = find_columns(rows, "", f"the output of {finished.program}")
         if len(found) != 1:
             raise finished.failure("must print one score for each line of {output}, and nothing else")
         return self.options.statistics(found[0], [None] * len(hypotheses))
+
+
+_COMET_LINE = re.compile(r"(.*?)\s+Segment (\d+)\s+score: (\S+).*")
+_NUMBER = re.compile(r"[-+−]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?", re.IGNORECASE)
+
+Row = tuple[int, list[str]]
+"""Its number, from 1, and its cells."""
+
+
+@dataclass(frozen=True)
+class ScoreCell:
+    row: int
+    score: str
+    segment: str | None = None
+    source: str | None = None
+
+
+@dataclass(frozen=True)
+class ScoreColumn:
+    """What may be one system's scores. `label` should name the system: a file's name, or a heading."""
+
+    label: str
+    where: str
+    entries: Sequence[ScoreCell]
+
+    def scores(self, sources: Sequence[str | None]) -> list[float]:
+        """In the order of the test set, which has these sources as far as they are known."""
+        expected = len(sources)
+        scores = [self._number(entry.score, entry.row) for entry in self.entries]
+        if len(scores) != expected:
+            raise HarnessError(
+                f"{self.where} has {len(scores)} scores for {expected} segments; give one for each segment"
+            )
+        if self.entries[0].segment is None:
+            return (
+                self._by_source(scores, sources)
+                if self.entries[0].source is not None and any(sources)
+                else scores
+            )
+        numbers = [self._number(entry.segment or "", entry.row) for entry in self.entries]
+        if sorted(numbers) not in (list(range(expected)), list(range(1, expected + 1))):
+            raise HarnessError(f"{self.where} must number each segment once, from 0 or from 1")
+        return [score for _, score in sorted(zip(numbers, scores, strict=True))]
+
+    def _by_source(self, scores: Sequence[float], sources: Sequence[str | None]) -> list[float]:
+        def key(source: str | None) -> str:
+            return "".join(nfc(source or "").split())
+
+        found: defaultdict[str, deque[float]] = defaultdict(deque)
+        for entry, score in zip(self.entries, scores, strict=True):
+            found[key(entry.source)].append(score)
+        ordered = []
+        for number, source in enumerate(sources, 1):
+            if not found[key(source)]:
+                raise HarnessError(
+                    f"{self.where} has no row with the source of segment {number}; add its score"
+                )
+            ordered.append(found[key(source)].popleft())
+        return ordered
+
+    def _number(self, text: str, row: int) -> float:
+        number = float(text.replace(",", ".").replace("−", "-")) if _NUMBER.fullmatch(text) else math.nan
+        if not math.isfinite(number):
+            raise HarnessError(f"{self.where}, row {row}: '{text[:40]}' is not a number; correct it")
+        return number
+
+
+def find_columns(rows: Sequence[Row], name: str, where: str) -> list[ScoreColumn]:
+    """The columns of scores in the filled rows of a file called `name`."""
+    entries: defaultdict[str, list[ScoreCell]] = defaultdict(list)
+    for label, entry in list(_comet_entries(rows)) or _table_entries(rows, where):
+        entries[label].append(entry)
+    if len(entries) == 1:
+        return [ScoreColumn(f"{name}.{label}", where, own) for label, own in entries.items()]
+    # In a table of several columns for one system, the file's name says which system.
+    return [
+        ScoreColumn(label or name, f"{where} ({label or 'score'})", own) for label, own in entries.items()
+    ]
+
+
+def assign(columns: Sequence[ScoreColumn], systems: Collection[str]) -> Mapping[str, ScoreColumn]:
+    """Each system's column: the one whose label has the system's name as a dot-separated part."""
+    assigned: dict[str, ScoreColumn] = {}
+    for candidate in columns:
+        named = [name for name in systems if f".{name}.".casefold() in f".{candidate.label}.".casefold()]
+        # `big.v2.txt` is for the system `big.v2` rather than for `big`.
+        named = [name for name in named if not any(name != other and name in other for other in named)]
+        if len(named) > 1:
+            raise HarnessError(f"{candidate.where} could be for {' or '.join(named)}; give it one name")
+        if named and assigned.setdefault(named[0], candidate) is not candidate:
+            raise HarnessError(
+                f"both {assigned[named[0]].where} and {candidate.where} are for {named[0]}; leave one out"
+            )
+    missing = [name for name in systems if name not in assigned]
+    if missing:
+        raise HarnessError(
+            f"there are no scores for {', '.join(missing)}; "
+            f"add a file such as {missing[0]}.txt, or a column headed {missing[0]}"
+        )
+    return assigned
+
+
+def _comet_entries(rows: Sequence[Row]) -> Iterator[tuple[str, ScoreCell]]:
+    for number, cells in rows:
+        if found := _COMET_LINE.fullmatch("\t".join(cells)):
+            yield re.split(r"[/\\]", found[1])[-1], ScoreCell(number, found[3], found[2])
+
+
+def _table_entries(rows: Sequence[Row], where: str) -> Iterator[tuple[str, ScoreCell]]:
+    """A bare list, a column for each system, or the columns `system` and `score`; titles may come first."""
+
+    from harness.api import role_of
+
+    first = next((place for place, (_, cells) in enumerate(rows) if any(map(_NUMBER.fullmatch, cells))), 0)
+    header = rows[first - 1][1] if first else []
+    if len({*map(str.casefold, header)} - {""}) < sum(map(bool, header)):
+        raise HarnessError(f"{where}, row {rows[first - 1][0]}: two columns have one heading; rename one")
+    roles = [role_of(heading) for heading in header]
+    # `System 1` heads that system's scores, where `System` heads names.
+    is_long = roles.count("score") == 1
+    ids = {"".join(cells[roles.index("id") :][:1]) for _, cells in rows[first:]} if "id" in roles else set()
+    are_numbers = ids and any(ids == set(map(str, range(start, start + len(ids)))) for start in (0, 1))
+    numbering = "id" if are_numbers and "segment" not in roles else "segment"
+    for row, cells in rows[first:]:
+        cells = cells + [""] * len(header)
+        named = dict(zip(roles[::-1], cells[: len(header)][::-1], strict=True))
+        keys = (named.get(numbering), named.get("source"))
+        if sum(map(bool, header)) < 2:
+            # A decimal comma may have been taken for a separator.
+            yield "".join(header), ScoreCell(row, ",".join(filter(None, cells)))
+        elif is_long:
+            yield named.get("system", "").casefold(), ScoreCell(row, named["score"], *keys)
+        else:
+            for heading, cell in zip(header, cells, strict=False):
+                if heading:
+                    yield heading, ScoreCell(row, cell, *keys)

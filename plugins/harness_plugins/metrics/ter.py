@@ -50,8 +50,7 @@ class Ter(Metric):
         import numpy as np
 
         from harness.api import TokenCoder
-        from harness_plugins.metrics.pairing import Pairing
-        from harness_plugins.metrics.segment_statistics import columns
+        from harness_plugins.metrics.pairing import Pairing, columns
         from harness_plugins.metrics.ter_shifts import count_edits
 
         pairing, coder, prepare = Pairing(hypotheses, as_sacrebleu=True), TokenCoder(str.split), self._prepare
@@ -64,7 +63,7 @@ class Ter(Metric):
         return columns(edits[pairing.least(edits)], pairing.mean(references.lengths))
 
     def score(self, sums: Doubles) -> Doubles:
-        from harness_plugins.metrics.segment_statistics import ratio
+        from harness_plugins.metrics.pairing import ratio
 
         return 100 * ratio(sums[:, 0], sums[:, 1], empty=sums[:, 0].clip(max=1))
 

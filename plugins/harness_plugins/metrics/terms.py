@@ -11,14 +11,14 @@ from harness_plugins.metrics.phrases import Phrase, PhraseFinder, phrase_of
 from harness_plugins.metrics.signatures import fingerprint
 
 
-class _Entry(NamedTuple):
+class _Translations(NamedTuple):
     """A term's translations."""
 
     approved: frozenset[Phrase] = frozenset()
     forbidden: frozenset[Phrase] = frozenset()
 
-    def joined(self, other: _Entry) -> _Entry:
-        return _Entry(self.approved | other.approved, self.forbidden | other.forbidden)
+    def joined(self, other: _Translations) -> _Translations:
+        return _Translations(self.approved | other.approved, self.forbidden | other.forbidden)
 
 
 class Terms(Metric):
@@ -72,7 +72,7 @@ class Terms(Metric):
         )
         return 100.0 * sum(is_right), len(wanted)
 
-    def _terms_in(self, words: Phrase) -> set[_Entry]:
+    def _terms_in(self, words: Phrase) -> set[_Translations]:
         """The entry of each different term. A term inside a longer one does not count."""
         at_span: defaultdict[tuple[int, int], list[Phrase]] = defaultdict(list)
         for start, term in self._terms.find(words):
@@ -82,19 +82,23 @@ class Terms(Metric):
             if end > reached:
                 # An entry for the very form, such as `settings`, overrides those for related forms.
                 terms = [words[start:end]] if words[start:end] in self._entries else at_span[start, end]
-                wanted.add(reduce(_Entry.joined, map(self._entries.__getitem__, terms)))
+                wanted.add(reduce(_Translations.joined, map(self._entries.__getitem__, terms)))
                 reached = end
         return wanted
 
     @cached_property
-    def _entries(self) -> dict[Phrase, _Entry]:
+    def _entries(self) -> dict[Phrase, _Translations]:
         from harness.api import read_glossary
 
-        entries: defaultdict[Phrase, _Entry] = defaultdict(_Entry)
+        entries: defaultdict[Phrase, _Translations] = defaultdict(_Translations)
         for pair in read_glossary(self.options.glossary, self.languages):
             term = phrase_of(pair.source, self.languages.source)
             phrases = frozenset(phrase_of(target, self.languages.target) for target in pair.references)
-            entry = _Entry(forbidden=phrases) if pair.state == "forbidden" else _Entry(approved=phrases)
+            entry = (
+                _Translations(forbidden=phrases)
+                if pair.state == "forbidden"
+                else _Translations(approved=phrases)
+            )
             entries[term] = entries[term].joined(entry)
         return dict(entries)
 

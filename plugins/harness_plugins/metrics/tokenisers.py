@@ -1,11 +1,12 @@
-"""The tokens that word metrics count: sacrebleu's, chosen by the target language."""
+"""The tokens that word metrics count, which are sacrebleu's, and the options that choose them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal
+from typing import ClassVar, Literal
 
-from harness.api import HarnessError, base_language, is_unspaced, standard_tag
+from harness.api import HarnessError, Metric, base_language, is_unspaced, option, standard_tag
+from harness_plugins.metrics.signatures import signature_of
 
 TokeniserName = Literal["13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "none"]
 """Those of sacrebleu that download nothing. `none` parts words at white space."""
@@ -73,3 +74,36 @@ def load_tokeniser(name: TokeniserName, *, lowercase: bool) -> Tokeniser:
         lambda piece: [piece] if piece.isalnum() else spaced_out(piece).split(),
         spaced_out.signature(),
     )
+
+
+@dataclass(frozen=True)
+class WordOptions:
+    # Not None by default, since the word `none` would then unset the option, and not name a tokeniser.
+    tokenize: Literal["auto", TokeniserName] = option(
+        "auto", help="The tokeniser; auto goes by the target language."
+    )
+    lowercase: bool = option(False, help="Ignore letter case.")
+
+
+class WordMetric(Metric):
+    Options: ClassVar[type[WordOptions]] = WordOptions
+    options: WordOptions
+    spaced_tokeniser: ClassVar[TokeniserName] = "13a"
+    """The default for a language that puts spaces between its words."""
+
+    @property
+    def tokeniser_name(self) -> TokeniserName:
+        chosen = self.options.tokenize
+        return default_tokeniser(self.languages.target, self.spaced_tokeniser) if chosen == "auto" else chosen
+
+    @property
+    def tokeniser(self) -> Tokeniser:
+        return load_tokeniser(self.tokeniser_name, lowercase=self.options.lowercase)
+
+    def check(self) -> None:
+        if self.options.tokenize != "auto":
+            load_tokeniser(self.options.tokenize, lowercase=self.options.lowercase)
+
+    def signature(self, references: int | None) -> str:
+        case = "lc" if self.options.lowercase else "mixed"
+        return signature_of(references, case=case, tok=self.tokeniser.signature)

@@ -47,7 +47,7 @@ class TranslationScore(Metric):
         """The score against the best reference, and 1."""
         import numpy as np
 
-        from harness_plugins.metrics.segment_statistics import columns
+        from harness_plugins.metrics.pairing import columns
 
         pairing, counts = _count(tuple(hypotheses), self.languages.target, self._markers())
         scores = 100 * self.compare(*counts.T)
@@ -66,7 +66,7 @@ class Ts1(TranslationScore):
     def compare(self, shared: Doubles, produced: Doubles, ideal: Doubles) -> Doubles:
         import numpy as np
 
-        from harness_plugins.metrics.segment_statistics import ratio
+        from harness_plugins.metrics.pairing import ratio
 
         shorter, longer = np.minimum(produced, ideal), np.maximum(produced, ideal)
         return ratio(shared * shorter, produced * longer, empty=(longer == 0).astype(float))
@@ -79,7 +79,7 @@ class Ts2(TranslationScore):
     higher_is_better = False
 
     def compare(self, shared: Doubles, produced: Doubles, ideal: Doubles) -> Doubles:
-        from harness_plugins.metrics.segment_statistics import ratio
+        from harness_plugins.metrics.pairing import ratio
 
         return ratio(produced + ideal - 2 * shared, produced + ideal)
 
@@ -106,7 +106,7 @@ def _count(
 
 def _overlap(pairing: Pairing, tokeniser: Tokeniser) -> Doubles:
     from harness_plugins.metrics.ngrams import pair_matches
-    from harness_plugins.metrics.segment_statistics import columns
+    from harness_plugins.metrics.pairing import columns
 
     outputs, references = pairing.encode(tokeniser)
     return columns(

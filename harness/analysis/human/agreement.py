@@ -1,4 +1,4 @@
-"""How far the judges agree: Krippendorff's alpha for all of them, Cohen's kappa for each pair."""
+"""Inter-annotator agreement: Krippendorff's alpha for all the judges, Cohen's kappa for each pair."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -6,10 +6,10 @@ from itertools import combinations
 import numpy as np
 
 from harness.analysis.correlation import mid_ranks
-from harness.analysis.parts import sampled_estimates
+from harness.analysis.human.ratings import RatingArrays, group_sums
 from harness.analysis.resampling import TIE_DECIMALS, Floats, Scored, bootstrap
+from harness.analysis.sampling import sampled_estimates
 from harness.blocks import Number
-from harness.human.statistics.frame import Frame, group_sums
 
 KAPPA_JUDGES = 40
 """Pairs are formed among at most this many judges, the busiest; alpha always has them all."""
@@ -33,7 +33,7 @@ class Kappa:
     quadratic: float | None
 
 
-def krippendorff_alpha(frame: Frame) -> Alpha:
+def krippendorff_alpha(frame: RatingArrays) -> Alpha:
     """The ordinal distance of two scores is that of their mid-ranks, so both kinds are ratios of sums of squares."""
     votes = frame.votes
     is_pairable = np.bincount(votes.unit)[votes.unit] > 1
@@ -62,7 +62,7 @@ def _alpha(sums: Floats) -> Floats:
     return alpha
 
 
-def pairwise_kappas(frame: Frame) -> list[Kappa]:
+def pairwise_kappas(frame: RatingArrays) -> list[Kappa]:
     votes = frame.votes
     busiest = np.sort(np.argsort(-np.bincount(votes.judge), kind="stable")[:KAPPA_JUDGES])
     scores = np.full((len(busiest), len(votes.unit_segment)), np.nan)

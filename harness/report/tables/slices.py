@@ -1,13 +1,12 @@
-"""Tables of where each system does well or badly."""
+"""Tables by slice of the test set, and of coverage, placeholders and n-grams."""
 
 from collections.abc import Sequence
 from itertools import pairwise
 
-from harness.analysis.carryover import NUMBERS, PLACEHOLDERS
-from harness.analysis.documents import FEWEST_SEGMENTS
-from harness.analysis.parts import FEWEST_FOR_INTERVAL
+from harness.analysis.placeholder_checks import NUMBERS, PLACEHOLDERS
 from harness.analysis.resampling import digits_apart
-from harness.analysis.slices import BAND, DOCUMENT, LENGTH, UNKNOWN, Slice
+from harness.analysis.sampling import FEWEST_FOR_INTERVAL
+from harness.analysis.slices import BAND, DOCUMENT, FEWEST_SEGMENTS, LENGTH, UNKNOWN, Slice
 from harness.blocks import Column, Columns, Table, table_of
 from harness.report.cells import percent, with_best
 from harness.report.results import Results

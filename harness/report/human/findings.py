@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
+from harness.analysis.human.judges import OPPOSED, REVERSED
+from harness.analysis.human.summary import CriterionResult
 from harness.analysis.resampling import TIE_DECIMALS
-from harness.human.statistics.judges import OPPOSED, REVERSED
-from harness.human.statistics.summary import CriterionResult
 from harness.phrases import counted, listed
 from harness.store.criteria import scale_text
 

@@ -1,22 +1,27 @@
-"""All that is computed for one criterion."""
+"""All the statistics of a run's ratings. They are computed when those change, and cached for later reports."""
 
+import json
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from harness.analysis.human.agreement import Alpha, Kappa, krippendorff_alpha, pairwise_kappas
+from harness.analysis.human.judges import OPPOSED, REVERSED, JudgeResult, judge_results
+from harness.analysis.human.metrics import JudgedItems, MetricAgreement, Outlier
+from harness.analysis.human.ratings import RatingArrays, rating_arrays
+from harness.analysis.human.systems import JudgedTest, SystemResult, compare_systems, system_results
 from harness.analysis.resampling import TIE_DECIMALS, Floats, digits_apart
 from harness.analysis.sampling import Design
 from harness.blocks import Number
-from harness.human.statistics.agreement import Alpha, Kappa, krippendorff_alpha, pairwise_kappas
-from harness.human.statistics.frame import Frame, make_frame
-from harness.human.statistics.judges import OPPOSED, REVERSED, JudgeResult, judge_results
-from harness.human.statistics.metrics import Difference, JudgedItems, MetricAgreement
-from harness.human.statistics.systems import Comparison, SystemResult, compare_systems, system_results
+from harness.digests import KnownFile, digest
 from harness.store.criteria import Criterion
+from harness.store.files import write_text
 from harness.store.judged_texts import JudgedTexts
-from harness.store.judgements import Judgements, Rating, RatingKey, Ratings
+from harness.store.judgements import JudgementChange, Judgements, JudgementStore, Rating, RatingKey, Ratings
+from harness.store.plain import from_plain, to_plain
 from harness.store.run import Run
 
 
@@ -27,12 +32,12 @@ class CriterionResult:
     design: Design
     systems: dict[str, SystemResult]
     """Best first."""
-    comparisons: tuple[Comparison, ...]
+    comparisons: tuple[JudgedTest, ...]
     alpha: Alpha
     kappas: tuple[Kappa, ...]
     judges: dict[str, JudgeResult]
     metrics: dict[str, MetricAgreement]
-    differences: tuple[Difference, ...]
+    differences: tuple[Outlier, ...]
     """From the run's primary metric."""
 
     @property
@@ -52,7 +57,7 @@ class CriterionResult:
         doubtful = (judge for judge in self.judges.values() if {OPPOSED, REVERSED} & {*judge.concerns})
         return 3 * sum(judge.ratings for judge in doubtful) > self.ratings
 
-    def tests_of(self, system: str) -> dict[str, Comparison]:
+    def tests_of(self, system: str) -> dict[str, JudgedTest]:
         """By the other system."""
         return {
             test.b if test.a == system else test.a: test
@@ -74,7 +79,7 @@ class CriterionResult:
 
 
 @dataclass(frozen=True)
-class Summary:
+class RatingsSummary:
     criteria: tuple[CriterionResult, ...]
     stale: int
     """Ratings of outputs that have changed since. They are kept, and count nowhere."""
@@ -82,7 +87,7 @@ class Summary:
     """Of the imports whose ratings still stand."""
 
 
-def summarise(run: Run, judgements: Judgements) -> Summary:
+def summarise(run: Run, judgements: Judgements) -> RatingsSummary:
     outputs = JudgedTexts(run, judgements.study.references)
     current: dict[str, list[tuple[RatingKey, Rating]]] = defaultdict(list)
     controls: dict[str, list[tuple[RatingKey, Rating]]] = defaultdict(list)
@@ -94,7 +99,7 @@ def summarise(run: Run, judgements: Judgements) -> Summary:
             stale += 1
     scores = _segment_scores(run, [system for system in outputs.systems if system in judgements.systems])
     frames = [
-        make_frame(criterion, current[name], judgements.study, outputs)
+        rating_arrays(criterion, current[name], judgements.study, outputs)
         for name, criterion in judgements.study.criteria.items()
         if name in current
     ]
@@ -102,11 +107,11 @@ def summarise(run: Run, judgements: Judgements) -> Summary:
         _criterion_result(frame, run, scores, controls[frame.criterion.name], judgements.ratings)
         for frame in frames
     )
-    return Summary(tuple(results), stale, judgements.study.warnings)
+    return RatingsSummary(tuple(results), stale, judgements.study.warnings)
 
 
 def _criterion_result(
-    frame: Frame,
+    frame: RatingArrays,
     run: Run,
     scores: dict[str, dict[str, Floats]],
     controls: list[tuple[RatingKey, Rating]],
@@ -150,3 +155,42 @@ def _segment_scores(run: Run, systems: list[str]) -> dict[str, dict[str, Floats]
         for metric, entry in run.manifest.metrics.items()
         if entry.status == "ok"
     }
+
+
+_METHODS = 3
+"""Raise this whenever a statistic changes, so that kept summaries are computed again."""
+_FILE = "summary.json"
+
+
+@dataclass(frozen=True)
+class _Cached:
+    fingerprint: str
+    summary: RatingsSummary
+
+
+def _fingerprint(run: Run) -> str:
+    paths = [run.paths.manifest, *sorted(JudgementStore(run).folder.glob("*.json"))]
+    return digest([_METHODS, *(KnownFile.at(path).digest for path in paths)])
+
+
+def refresh_results(run: Run, change: JudgementChange, redraw: Callable[[Run], None]) -> None:
+    """If the change stored anything, keep the new statistics and have the page drawn again."""
+    if not change.saved or change.is_empty:
+        return
+    store = JudgementStore(run)
+    # Of two commands at once, the one that draws the page last must see the ratings of both.
+    with store.locked():
+        kept = _Cached(_fingerprint(run), summarise(run, store.read()))
+        # Windows does not replace a file that a report is reading; the next report then computes its own.
+        with suppress(PermissionError):
+            write_text(run.paths.human / _FILE, json.dumps(to_plain(kept)) + "\n")
+        redraw(run)
+
+
+def load_summary(run: Run) -> RatingsSummary:
+    """The kept one if it is of this run and these ratings. Nothing is lost if it is missing or damaged."""
+    with suppress(OSError, ValueError, TypeError):
+        kept = from_plain(_Cached, json.loads((run.paths.human / _FILE).read_bytes()))
+        if kept.fingerprint == _fingerprint(run):
+            return kept.summary
+    return summarise(run, JudgementStore(run).read())

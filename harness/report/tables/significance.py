@@ -1,9 +1,9 @@
-"""Tables of how sure the order of the systems is."""
+"""Tables of paired tests, rank ranges and detectable differences."""
 
 from collections.abc import Sequence
 from itertools import combinations
 
-from harness.analysis.disagreement import disagreements
+from harness.analysis.ranking import disagreements
 from harness.analysis.resampling import digits_apart
 from harness.blocks import Cell, Column, Table, table_of
 from harness.report.results import Results

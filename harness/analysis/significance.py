@@ -1,19 +1,23 @@
-"""Counting the trials of a randomisation test, without the work that cannot change the count."""
+"""Paired approximate randomisation (permutation) tests, and Holm's correction for multiple comparisons."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from harness.analysis.resampling import Floats, Indices, Pairs, Scored
+from harness.analysis.resampling import ALPHA, Floats, Indices, Scored
+
+Pairs = tuple[Indices, Indices]
+"""The places of each pair's first system, and of its second."""
 
 MIN_TRIALS = 10_000
+TRIALS_PER_PAIR = 100
 ROUND = 1000
 """After so many trials, each pair is looked at again."""
 
+_BLOCK_SWAPS = 1 << 23
 _BATCH_STATISTICS = 1 << 17
 """So many stay in the processor's cache."""
 _STRAY_CHANCE = 0.1
@@ -41,7 +45,7 @@ class _Screen:
         return _Screen(self.basis, self.weights[kept], self.offsets[kept], self.margins[kept])
 
 
-class Tally:
+class PermutationCounter:
     """For each pair of systems under one metric, the hits: trials that differ as much as the systems do."""
 
     def __init__(self, metric: Scored, trials: int, pairs: Pairs | None) -> None:
@@ -151,3 +155,48 @@ class Tally:
         self._open = pairs[kept]
         if self._screen and not kept.all():
             self._screen = self._screen.of(kept)
+
+
+def trial_count(pairs: int) -> int:
+    """Enough trials for the smallest p to survive the correction for so many pairs."""
+    return max(MIN_TRIALS, TRIALS_PER_PAIR * pairs)
+
+
+def p_digits(trials: int) -> int:
+    """Decimal places enough that the smallest p does not read as 0."""
+    return len(str(trials - 1))
+
+
+def randomise(metrics: Sequence[Scored], seed: int, trials: int, pairs: Pairs | None = None) -> list[Floats]:
+    """For each metric, the two-sided p of each pair; by default all, ordered as by `itertools.combinations`.
+
+    Each trial swaps the two systems' outputs on a random half of the segments. Ties count against
+    significance, so identical systems give 1.
+    """
+    segments = metrics[0].statistics.shape[1]
+    generator = np.random.default_rng([abs(seed), 1])
+    counters = [PermutationCounter(metric, trials, pairs) for metric in metrics]
+    block = ROUND if segments * ROUND <= _BLOCK_SWAPS else ROUND // 10
+    done = 0
+    while done < trials and (undecided := [counter for counter in counters if counter.is_open]):
+        # Whole words, so that the trials do not depend on the size of a block.
+        words = generator.bit_generator.random_raw((min(block, trials - done), -(-segments // 64)))
+        swaps = np.unpackbits(words.astype("<u8").view(np.uint8), axis=1, count=segments).astype(np.float32)
+        done += len(swaps)
+        for counter in undecided:
+            counter.count(swaps, done)
+    return [counter.p_values for counter in counters]
+
+
+def holm(p_values: Sequence[float] | Floats) -> Floats:
+    """Adjusted p: rejecting those at or below a level keeps the chance of any false alarm within it."""
+    raw = np.asarray(p_values, dtype=np.float64)
+    order = np.argsort(raw, kind="stable")
+    adjusted = np.empty_like(raw)
+    adjusted[order] = np.minimum(1, np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1)))
+    return adjusted
+
+
+def can_be_significant(units: int, systems: int) -> bool:
+    """Whether the smallest p that so few segments or documents allow would survive the correction."""
+    return math.comb(systems, 2) * math.ldexp(1, 1 - units) <= ALPHA

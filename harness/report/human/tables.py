@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from harness.analysis.resampling import p_digits, trial_count
+from harness.analysis.human.summary import CriterionResult, RatingsSummary
+from harness.analysis.significance import p_digits, trial_count
 from harness.blocks import Cell, Column, Section, Table, section_of, table_of
-from harness.human.reporting.progress import Progress
-from harness.human.statistics.summary import CriterionResult, Summary
+from harness.human.progress import SheetProgress, progress_table
 from harness.phrases import counted
 from harness.store.criteria import Criterion, scale_text
 from harness.store.judged_texts import JudgedTexts
@@ -24,7 +24,7 @@ Results = Sequence[CriterionResult]
 
 
 def report_sections(
-    summary: Summary, run: Run, progress: Sequence[Progress], *, brief: bool = False
+    summary: RatingsSummary, run: Run, progress: Sequence[SheetProgress], *, brief: bool = False
 ) -> tuple[Section, ...]:
     """A brief report leaves the tests, the single judges and the metrics to its findings."""
     results, outputs = summary.criteria, JudgedTexts(run)
@@ -34,6 +34,7 @@ def report_sections(
         for table in (_means(result, outputs), _counts(result), *([] if brief else [_comparisons(result)]))
     ]
     unfinished = progress_table([sheet for sheet in progress if sheet.returned < sheet.sent])
+    unfinished = _table(unfinished.title, [column.heading for column in unfinished.columns], unfinished.rows)
     stale = (
         f"Left out: {counted(summary.stale, 'rating')} of outputs that have changed since they were judged."
     )
@@ -140,17 +141,6 @@ def _comparisons(result: CriterionResult) -> Table:
         ((t.a, t.b, t.delta, t.count, t.p_adjusted, "yes" if t.is_significant else "no") for t in tests),
         "On the segments that both systems have, weighted so that each judge counts equally for both. "
         f"By {result.design.unit_noun}, with Holm's correction. {result.design.caution}",
-    )
-
-
-def progress_table(progress: Sequence[Progress]) -> Table:
-    return _table(
-        "Sheets sent out",
-        ["Judge", "Criterion", "Rows", "Returned", "Still unjudged"],
-        (
-            (sheet.judge, sheet.criterion, sheet.sent, sheet.returned, sheet.sent - sheet.returned)
-            for sheet in progress
-        ),
     )
 
 

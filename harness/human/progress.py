@@ -1,14 +1,16 @@
 """How much of the exported sheets has come back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from harness.blocks import Column, Table
 from harness.store.blind_key import read_keys
 from harness.store.judgements import JudgementStore
 from harness.store.run import Run
 
 
 @dataclass(frozen=True)
-class Progress:
+class SheetProgress:
     export: str
     judge: str
     criterion: str
@@ -16,14 +18,14 @@ class Progress:
     returned: int
 
 
-def sheet_progress(run: Run) -> list[Progress]:
+def sheet_progress(run: Run) -> list[SheetProgress]:
     """For the last export, and any other that ratings have come from. The rest were probably never sent."""
     if not (keys := read_keys(run)):
         return []
     judgements = JudgementStore(run).read()
     begun = {sample.export for sample in judgements.study.samples}
     return [
-        Progress(
+        SheetProgress(
             key.sample.export,
             task.judge,
             task.criterion.name,
@@ -37,3 +39,11 @@ def sheet_progress(run: Run) -> list[Progress]:
         if key is keys[-1] or key.sample.export in begun
         for task in key.tasks
     ]
+
+
+def progress_table(progress: Sequence[SheetProgress]) -> Table:
+    headings = ("Judge", "Criterion", "Rows", "Returned", "Still unjudged")
+    rows = tuple(
+        (one.judge, one.criterion, one.sent, one.returned, one.sent - one.returned) for one in progress
+    )
+    return Table("Sheets sent out", tuple(map(Column, headings)), rows)

@@ -28,7 +28,7 @@ class Votes:
 
 
 @dataclass(frozen=True)
-class Frame:
+class RatingArrays:
     criterion: Criterion
     judges: list[str]
     systems: list[str]
@@ -95,9 +95,9 @@ def shared_counts(values: Floats) -> Indices:
     return np.triu(known @ known.T, 1).astype(np.intp)
 
 
-def make_frame(
+def rating_arrays(
     criterion: Criterion, ratings: Sequence[tuple[RatingKey, Rating]], study: Study, outputs: JudgedTexts
-) -> Frame:
+) -> RatingArrays:
     """`ratings` are all of this criterion, of unchanged outputs, and no controls."""
     keys, values = zip(*ratings, strict=True)
     judge_names, _, indices, system_names, _ = zip(*keys, strict=True)
@@ -126,7 +126,7 @@ def make_frame(
     run, scored = outputs.run, np.union1d(indices, segments[exact.any(axis=0)])
     # Only the segments that have a score so far say whether there are documents enough.
     design = Sampling.of_run(run, run.manifest.resample, scored).design
-    return Frame(
+    return RatingArrays(
         criterion,
         judges,
         systems,

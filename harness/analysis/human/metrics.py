@@ -1,4 +1,4 @@
-"""Which metric agrees best with the judges, and where the two differ most."""
+"""Meta-evaluation: which metric agrees best with the judges, and where the two differ most."""
 
 import math
 from collections.abc import Collection, Mapping
@@ -7,12 +7,11 @@ from statistics import NormalDist
 
 import numpy as np
 
-from harness.analysis.correlation import mid_ranks
-from harness.analysis.parts import sampled_estimates
+from harness.analysis.correlation import mid_ranks, tau_b
+from harness.analysis.human.ratings import RatingArrays, group_sums, shared_counts
 from harness.analysis.resampling import ALPHA, TIE_DECIMALS, Floats, Indices, Scored, bootstrap
+from harness.analysis.sampling import sampled_estimates
 from harness.blocks import Number
-from harness.human.statistics.frame import Frame, group_sums, shared_counts
-from harness.human.statistics.kendall import tau_b
 
 FEWEST_UNITS = 5
 MOST_PAIRS = 200
@@ -34,7 +33,7 @@ class MetricAgreement:
 
 
 @dataclass(frozen=True)
-class Difference:
+class Outlier:
     segment: int
     """From 1."""
     system: str
@@ -46,7 +45,7 @@ class Difference:
 class JudgedItems:
     """The rated outputs of the run's own systems. Unjudged exact matches would make every metric look good."""
 
-    def __init__(self, frame: Frame, systems: int, connected: Collection[tuple[str, str]]) -> None:
+    def __init__(self, frame: RatingArrays, systems: int, connected: Collection[tuple[str, str]]) -> None:
         """The frame's first `systems` rows are systems, and the rest references."""
         self.frame, self.connected = frame, set(map(frozenset, connected))
         self.human = (frame.criterion.sign * frame.judged[:systems]).round(TIE_DECIMALS)
@@ -116,7 +115,7 @@ class JudgedItems:
         chosen = np.sort(np.random.default_rng(abs(seed)).permutation(kept)[:MOST_PAIRS])
         return first[chosen], second[chosen]
 
-    def differences(self, scores: Floats, sign: int) -> list[Difference]:
+    def differences(self, scores: Floats, sign: int) -> list[Outlier]:
         """The outputs whose rank by the judges is furthest above, and furthest below, their rank by one metric."""
         known = ~np.isnan(scores[self.items])
         system, segment = self.items[0][known], self.items[1][known]
@@ -129,9 +128,7 @@ class JudgedItems:
                 place = system[item], segment[item]
                 number, name = int(self.frame.segments[place[1]]) + 1, self.frame.systems[place[0]]
                 found.append(
-                    Difference(
-                        number, name, float(self.frame.judged[place]), sign * float(scores[place]), side
-                    )
+                    Outlier(number, name, float(self.frame.judged[place]), sign * float(scores[place]), side)
                 )
         return found
 

@@ -18,7 +18,7 @@ _TOKEN = rf"(?=[\d%{{$])(?:({PLACEHOLDER})|({_GROUPED}|\d+)((?:[.,:٫]\d+)*))"
 
 
 @dataclass(frozen=True, slots=True)
-class Fault:
+class TokenFault:
     kind: str
     """PLACEHOLDERS or NUMBERS."""
     missing: tuple[str, ...]
@@ -34,7 +34,7 @@ class Fault:
 
 
 @dataclass(frozen=True)
-class Carryover:
+class FaultCounts:
     """Counts of segments, for one system and one kind of token."""
 
     expected: int
@@ -68,7 +68,7 @@ def _digits(text: str, mark: str) -> str:
     return "".join(str(unicodedata.decimal(char, mark)) for char in text)
 
 
-class Checker:
+class PlaceholderChecker:
     """Holds what each segment should carry over, to check any system's output against."""
 
     def __init__(self, segments: Sequence[ScoredSegment]) -> None:
@@ -82,7 +82,7 @@ class Checker:
             NUMBERS: sum(bool(_shared_numbers(models)) for models in self._models.values()),
         }
 
-    def faults(self, index: int, output: str) -> list[Fault]:
+    def faults(self, index: int, output: str) -> list[TokenFault]:
         """An output is right if it does as the source or any reference does."""
         if index not in self._models and not _MAY_HOLD_ONE.search(output):
             return []
@@ -99,14 +99,14 @@ class Checker:
                 faults.append(_fault(NUMBERS, missing, extra))
         return faults
 
-    def count(self, outputs: Sequence[str]) -> dict[str, Carryover]:
+    def count(self, outputs: Sequence[str]) -> dict[str, FaultCounts]:
         tally = Counter(
             (fault.kind, fault.verb)
             for index, output in enumerate(outputs)
             for fault in self.faults(index, output)
         )
         return {
-            kind: Carryover(expected, tally[kind, "lost"], tally[kind, "altered"], tally[kind, "added"])
+            kind: FaultCounts(expected, tally[kind, "lost"], tally[kind, "altered"], tally[kind, "added"])
             for kind, expected in self._expected.items()
         }
 
@@ -119,5 +119,5 @@ def _shared_numbers(models: Sequence[tuple[tuple[str, ...], tuple[str, ...]]]) -
     return shared
 
 
-def _fault(kind: str, missing: Counter[str], extra: Counter[str]) -> Fault:
-    return Fault(kind, tuple(missing.elements()), tuple(extra.elements()))
+def _fault(kind: str, missing: Counter[str], extra: Counter[str]) -> TokenFault:
+    return TokenFault(kind, tuple(missing.elements()), tuple(extra.elements()))

@@ -1,4 +1,4 @@
-"""Each judge beside the others, and against the control items."""
+"""Quality control: each judge beside the others, and against the control items."""
 
 import math
 from collections import defaultdict
@@ -8,8 +8,8 @@ from statistics import fmean, median
 
 import numpy as np
 
+from harness.analysis.human.ratings import RatingArrays, Votes
 from harness.analysis.resampling import Floats
-from harness.human.statistics.frame import Frame, Votes
 from harness.store.criteria import Criterion
 from harness.store.judgements import Control, Rating, RatingKey, Ratings
 
@@ -48,7 +48,7 @@ class JudgeResult:
 
 
 def judge_results(
-    frame: Frame, controls: Sequence[tuple[RatingKey, Rating]], ratings: Ratings, metric: Floats
+    frame: RatingArrays, controls: Sequence[tuple[RatingKey, Rating]], ratings: Ratings, metric: Floats
 ) -> dict[str, JudgeResult]:
     """`metric` has the primary metric's score of each rating's output, higher for better, or NaN."""
     votes, criterion = frame.votes, frame.criterion
@@ -87,7 +87,7 @@ def judge_results(
     return results
 
 
-def _direction_concerns(frame: Frame, metric: Floats) -> dict[int, str]:
+def _direction_concerns(frame: RatingArrays, metric: Floats) -> dict[int, str]:
     """By the judge's place. Those who run against the rest are reversed; if they are as many, the metric decides."""
     votes, criterion = frame.votes, frame.criterion
     by_judge = np.split(np.arange(len(votes.judge)), np.flatnonzero(np.diff(votes.judge)) + 1)

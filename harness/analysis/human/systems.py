@@ -6,22 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from harness.analysis.parts import sampled_estimates
-from harness.analysis.resampling import (
-    ALPHA,
-    TIE_DECIMALS,
-    Floats,
-    Scored,
-    bootstrap,
-    holm,
-    optional,
-    randomise,
-    trial_count,
-)
-from harness.analysis.sampling import DocumentWins, Sampling
+from harness.analysis.human.ratings import Flags, RatingArrays, group_means, group_sums, shared_counts
+from harness.analysis.resampling import ALPHA, TIE_DECIMALS, Floats, Indices, Scored, bootstrap, optional
+from harness.analysis.sampling import DocumentWins, Sampling, sampled_estimates
+from harness.analysis.significance import holm, randomise, trial_count
 from harness.blocks import Number
-from harness.human.statistics.frame import Frame, group_means, group_sums, shared_counts
-from harness.human.statistics.severity import fair_differences
 
 _BLOCK_VALUES = 1 << 21
 _WHOLE = 60
@@ -48,7 +37,7 @@ class SystemResult:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class JudgedTest:
     a: str
     """The one with the better mean."""
     b: str
@@ -66,7 +55,7 @@ class Comparison:
         return self.p_adjusted <= ALPHA
 
 
-def system_results(frame: Frame) -> dict[str, SystemResult]:
+def system_results(frame: RatingArrays) -> dict[str, SystemResult]:
     """Best first."""
     means = _means(np.vstack([frame.with_exact, frame.judged]), frame.sampling)
     z_means, acceptable = (
@@ -100,7 +89,7 @@ def _means(rows: Floats, sampling: Sampling) -> list[Number | None]:
     ]
 
 
-def _counts(frame: Frame, system: int) -> tuple[tuple[float, int], ...]:
+def _counts(frame: RatingArrays, system: int) -> tuple[tuple[float, int], ...]:
     scores, counts = np.unique(frame.score[frame.system == system], return_counts=True)
     tally = dict.fromkeys(map(float, frame.criterion.points), 0) | dict(
         zip(scores.tolist(), counts.tolist(), strict=True)
@@ -108,7 +97,7 @@ def _counts(frame: Frame, system: int) -> tuple[tuple[float, int], ...]:
     return tuple(sorted(tally.items()))
 
 
-def _acceptable(frame: Frame) -> Floats:
+def _acceptable(frame: RatingArrays) -> Floats:
     """The percentage of each item's judges who accept it, so that it does not matter how many it had."""
     criterion = frame.criterion
     if criterion.acceptable is None:
@@ -117,7 +106,7 @@ def _acceptable(frame: Frame) -> Floats:
     return np.where(frame.exact, 100.0, frame.item_means(np.where(accepted, 100.0, 0.0)))
 
 
-def _z_scores(frame: Frame) -> Floats:
+def _z_scores(frame: RatingArrays) -> Floats:
     """Item means of the ratings standardised per judge. A judge who gave one score throughout gives 0."""
     votes, judges = frame.votes, len(frame.judges)
     if len(np.unique(frame.judge * len(frame.systems) + frame.system)) == judges:
@@ -131,7 +120,7 @@ def _z_scores(frame: Frame) -> Floats:
     )
 
 
-def compare_systems(frame: Frame) -> list[Comparison]:
+def compare_systems(frame: RatingArrays) -> list[JudgedTest]:
     """Every pair that segments and judges connect, on the segments that both have, in the order of the ranking."""
     common = shared_counts(frame.with_exact[frame.ranking])
     pairs = [(frame.ranking[a], frame.ranking[b]) for a, b in zip(*np.nonzero(common), strict=True)]
@@ -145,7 +134,7 @@ def compare_systems(frame: Frame) -> list[Comparison]:
     return [replace(test, p_adjusted=p) for test, p in zip(tests, adjusted, strict=True)]
 
 
-def _paired_tests(frame: Frame, pairs: Sequence[tuple[int, int]], trials: int) -> Iterator[Comparison]:
+def _paired_tests(frame: RatingArrays, pairs: Sequence[tuple[int, int]], trials: int) -> Iterator[JudgedTest]:
     weighted = {
         (frame.systems[a], frame.systems[b]): own
         for a, b in pairs
@@ -166,7 +155,7 @@ def _paired_tests(frame: Frame, pairs: Sequence[tuple[int, int]], trials: int) -
     ):
         if delta:
             wins = sampling.wins(Scored.means(np.stack([row, 0 * row])), frame.criterion.sign)
-            yield Comparison(*names, int(np.count_nonzero(~np.isnan(row))), delta, p, p, wins)
+            yield JudgedTest(*names, int(np.count_nonzero(~np.isnan(row))), delta, p, p, wins)
 
 
 def _normal_p(differences: Floats) -> float:
@@ -184,3 +173,62 @@ def _randomised_p(differences: Floats, seed: int, trials: int) -> Floats:
     rows = np.vstack([np.zeros(differences.shape[1]), differences])
     pairs = np.zeros(len(differences), np.intp), np.arange(1, len(rows))
     return randomise([Scored(rows[:, :, None], lambda sums: sums[:, 0])], seed, trials, pairs)[0]
+
+
+_NEGLIGIBLE = 1e-18
+_UNCONNECTED = 1e-6
+"""Of the weight that is left, in segments."""
+
+
+def fair_differences(frame: RatingArrays, a: int, b: int) -> Floats | None:
+    """By segment, the score of `a` less that of `b`, weighted; NaN where one has none.
+
+    None if the judges do not connect the two.
+
+    If a harsh judge rates one system and a mild judge the other, the difference is the judges'. On a segment, only
+    judges who rated both outputs count. Where none did, segments are weighted so that each judge counts equally for
+    both systems: the weights are those of the least-squares intercept, with each judge's severity as a covariate.
+    """
+    of_a, of_b = frame.by_system[a], frame.by_system[b]
+    if len(of_a) and len(of_b) and not np.isin(frame.judge[of_a], frame.judge[of_b]).any():
+        return None
+    differences: Floats = frame.with_exact[a] - frame.with_exact[b]
+    # An exact match that nobody judged owes nothing to a judge, and keeps its weight.
+    both = ~np.isnan(frame.judged[a] + frame.judged[b])
+    if not both.any():
+        return differences
+    of_a, of_b = (_like_for_like(frame, *sides, both) for sides in ((of_a, of_b), (of_b, of_a)))
+    shares = [1 / np.bincount(frame.segment[own])[frame.segment[own]] for own in (of_a, of_b)]
+    ratings, signed = np.concatenate([of_a, of_b]), np.concatenate([shares[0], -shares[1]])
+    segments = frame.segment[ratings]
+    weights = _residual(both.astype(np.float64), segments, frame.judge[ratings], signed)
+    if weights.sum() < _UNCONNECTED:
+        return None
+    first, second = (group_means(frame.segment[own], frame.score[own], len(both)) for own in (of_a, of_b))
+    differences[both] = ((first - second) * weights)[both] * (both.sum() / weights.sum())
+    return differences
+
+
+def _like_for_like(frame: RatingArrays, own: Indices, other: Indices, wanted: Flags) -> Indices:
+    """Of one system's ratings of the wanted segments: those by judges who rated the other's too, if any did."""
+    segments = frame.segment[own]
+    mine, theirs = (frame.segment[side] * len(frame.judges) + frame.judge[side] for side in (own, other))
+    paired = np.isin(mine, theirs)
+    return own[wanted[segments] & (paired | ~np.isin(segments, segments[paired]))]
+
+
+def _residual(target: Floats, rows: Indices, columns: Indices, entries: Floats) -> Floats:
+    """What least squares on a sparse matrix leaves of `target`.
+
+    By conjugate gradients, as a crowd of a thousand judges makes a dense solution for every pair too slow.
+    """
+    width = int(columns.max()) + 1
+    direction, previous = np.zeros(width), np.inf
+    for _ in range(4 * width):
+        gradient = group_sums(columns, entries * target[rows], width)
+        if (size := (gradient**2).sum()) < _NEGLIGIBLE * len(target):
+            break
+        direction, previous = gradient + size / previous * direction, size
+        step = group_sums(rows, entries * direction[columns], len(target))
+        target = target - size / (step**2).sum() * step
+    return target

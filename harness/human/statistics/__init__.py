@@ -1,1 +1,0 @@
-"""What the ratings of one criterion say about systems, judges and metrics."""

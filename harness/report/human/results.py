@@ -1,0 +1,94 @@
+"""What the judges' ratings say about a run: for its scores table, its findings, its sections and its JSON."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from harness.analysis.human.summary import CriterionResult, RatingsSummary, load_summary
+from harness.blocks import Number, Section
+from harness.human.progress import SheetProgress, sheet_progress
+from harness.report.human.findings import criterion_findings, judge_findings
+from harness.report.human.tables import report_sections
+from harness.store.plain import to_plain
+from harness.store.run import Run
+
+
+@dataclass(frozen=True)
+class HumanResults:
+    run: Run
+    summary: RatingsSummary
+    progress: Sequence[SheetProgress]
+
+    @cached_property
+    def criteria(self) -> dict[str, CriterionResult]:
+        return {result.criterion.name: result for result in self.summary.criteria}
+
+    @cached_property
+    def means(self) -> dict[str, dict[str, Number]]:
+        """By criterion, then system. A rated reference is among the systems, but is never marked best."""
+        return {name: result.marked_means(self.run.ranked_systems) for name, result in self.criteria.items()}
+
+    def findings(self) -> list[str]:
+        results = self.summary.criteria
+        return [*criterion_findings(results, self.run.ranked_systems), *judge_findings(results)]
+
+    def sections(self, *, brief: bool = False) -> tuple[Section, ...]:
+        return report_sections(self.summary, self.run, self.progress, brief=brief)
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "criteria": {name: _criterion_dict(result) for name, result in self.criteria.items()},
+            "sheets": to_plain(self.progress),
+            "stale": self.summary.stale,
+            "warnings": list(self.summary.warnings),
+        }
+
+
+def human_results(run: Run) -> HumanResults | None:
+    """None when the run has no ratings."""
+    summary = load_summary(run)
+    return HumanResults(run, summary, sheet_progress(run)) if summary.criteria or summary.stale else None
+
+
+def _flat(record: object, **numbers: Number | None) -> dict[str, Any]:
+    """The record's fields, with each of `numbers` as a plain value beside NAME_low and NAME_high."""
+    fields: dict[str, Any] = to_plain(record)
+    for name, number in numbers.items():
+        prefix = "" if name in ("mean", "delta") else f"{name}_"
+        fields |= {
+            name: number and number.value,
+            f"{prefix}low": number and number.low,
+            f"{prefix}high": number and number.high,
+        }
+    return fields
+
+
+def _criterion_dict(result: CriterionResult) -> dict[str, Any]:
+    criterion, alpha = result.criterion, result.alpha
+    return {
+        "scale": list(criterion.scale),
+        "acceptable_from": criterion.acceptable,
+        "lower_is_better": criterion.lower_is_better,
+        "ratings": result.ratings,
+        "resampling": to_plain(result.design),
+        **_flat({"alpha_count": alpha.count}, alpha=alpha.ordinal, alpha_interval=alpha.interval),
+        "systems": {
+            name: _flat(system, mean=system.mean, judged_mean=system.judged_mean)
+            | {"counts": {f"{score:.15g}": count for score, count in system.counts}}
+            for name, system in result.systems.items()
+        },
+        "comparisons": [_flat(comparison, delta=comparison.delta) for comparison in result.comparisons],
+        "kappa": to_plain(result.kappas),
+        "judges": to_plain(result.judges),
+        "metrics": {
+            name: _flat(
+                m,
+                tau=m.tau,
+                pairwise_accuracy=m.pairwise_accuracy,
+                soft_pairwise_accuracy=m.soft_pairwise_accuracy,
+            )
+            for name, m in result.metrics.items()
+        },
+        "differences": to_plain(result.differences),
+    }
