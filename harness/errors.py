@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from pathlib import PurePath
+lazy from difflib import get_close_matches
+lazy from traceback import extract_tb
 
 
 class HarnessError(Exception):
@@ -14,8 +16,6 @@ class NotApplicableError(HarnessError):
 
 def unknown_name(what: str, name: str, known: Iterable[str]) -> HarnessError:
     """The error for a name that is not among `known`, with the nearest suggested."""
-    from difflib import get_close_matches
-
     choices = sorted(known)
     nearest = get_close_matches(name.lower(), choices, n=1)
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
@@ -25,8 +25,6 @@ def unknown_name(what: str, name: str, known: Iterable[str]) -> HarnessError:
 
 def explain(error: BaseException) -> str:
     """What to tell the user about an exception from a plugin: for a bug, also its type and where it arose."""
-    from traceback import extract_tb
-
     if isinstance(error, HarnessError):
         return str(error)
     frames = [frame for frame in extract_tb(error.__traceback__) if not frame.filename.startswith("<")]

@@ -3,6 +3,8 @@
 import re
 from functools import cache
 
+lazy import langcodes
+
 from harness.errors import HarnessError
 from harness.records import Languages
 
@@ -27,8 +29,6 @@ def standard_tag(tag: str) -> str:
     # Loading the tag tables takes longer than a small scoring job, and a plain `fr` needs none of them.
     if re.fullmatch("[a-z]{2}", bare) and bare not in {"in", "iw", "ji", "jw", "mo", "sh", "tl"}:
         return bare
-    import langcodes
-
     try:
         return langcodes.standardize_tag(bare, macro=True)
     except ValueError:

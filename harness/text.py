@@ -1,12 +1,13 @@
 """What counts as a word, a number and a placeholder, for the host and every plugin alike."""
 
+import os
 import re
 from functools import cache
-from typing import TYPE_CHECKING
 from unicodedata import normalize
+lazy import shlex
+lazy import subprocess
 
-if TYPE_CHECKING:
-    import regex
+lazy import regex
 
 # Pattern fragments for the `regex` module. None has a capturing group, so they compose under `findall`.
 PLACEHOLDER = (
@@ -29,8 +30,6 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]
 @cache
 def pattern(source: str) -> regex.Pattern[str]:
     """A pattern made of the fragments above, compiled on first use."""
-    import regex
-
     return regex.compile(source, regex.VERSION1)
 
 
@@ -56,8 +55,4 @@ def printable(text: str) -> str:
 
 def shell_word(text: str) -> str:
     """The text as one argument of a command that the user can paste into this system's shell."""
-    import os
-    import shlex
-    import subprocess
-
     return subprocess.list2cmdline([text]) if os.name == "nt" else shlex.quote(text)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+lazy import chardet
+
 from harness.corpus.shifts import closeness, find_shift, is_reordered
 from harness.formats.cleaning import refuse_long_segments, tidy
 from harness.languages import base_language, is_unspaced
@@ -173,8 +175,6 @@ def _tokenised_share(lines: Sequence[str]) -> float:
 
 
 def _language_of(lines: Sequence[str]) -> str | None:
-    import chardet
-
     # chardet reads only the start, so the longest lines go first: they are the likeliest to be prose.
     text = "\n".join(sorted(_sample(lines), key=len, reverse=True))[:4000]
     if sum(map(str.isalpha, text)) < _FEWEST_LETTERS:

@@ -1,5 +1,6 @@
 """Which way the units of some files translate, and turning them the way that is wanted."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -46,6 +47,12 @@ def orient(found: Sequence[Units], wanted: Languages, where: object) -> tuple[li
             others.append(units)
     if others and not kept:
         raise OtherLanguagesError(where, wanted, present)
+    for place, units in enumerate(
+        kept
+    ):  # What one file has in other languages is counted with the rest of it.
+        if count := sum(len(other.pairs) for other in others if other.file == units.file):
+            kept[place] = replace(units, skipped=units.skipped + Counter({"in other languages": count}))
+            others = [other for other in others if other.file != units.file]
     for tag, kin in ((source, sources), (target, targets)):
         remark_on_varieties(
             where, tag or "", {own for units in kept for own in units.languages if own and own in kin}

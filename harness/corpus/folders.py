@@ -181,7 +181,7 @@ def _sort_out(
 def _read_by_content(file: InputFile, options: ReadOptions) -> list[Units]:
     head = file.head()
     is_tabbed = file.suffix == ".txt" or ("\t" in head and min(head) >= "\t")
-    if module := format_of(file) or ("columns" if is_tabbed else None):
+    if module := format_of(file) or ("table_units" if is_tabbed else None):
         return reader(module)(file, options)
     if line_aligned.side_named(file, options.languages):
         raise UnknownFormatError(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from harness.errors import unknown_name
 from harness.records import Pair
+lazy from harness.corpus.fuzzy import FuzzyIndex
 
 _BAND_FLOORS = {"100": 100, "95-99": 95, "85-94": 85, "75-84": 75, "50-74": 50, "below 50": 0}
 BANDS = tuple(_BAND_FLOORS)
@@ -55,8 +56,6 @@ def match_test_set(train: Sequence[Pair], sources: Sequence[str]) -> list[Overla
     """One overlap per source. The match is the one that the `fuzzy` system translates with."""
     if not train:
         return [Overlap(None, None, None, ())] * len(sources)
-    from harness.corpus.fuzzy import FuzzyIndex
-
     memory = preferred_translations(train)
     stored = list(memory)
     index = FuzzyIndex(stored)
@@ -72,8 +71,6 @@ def match_test_set(train: Sequence[Pair], sources: Sequence[str]) -> list[Overla
 
 def unknown_words(train: Sequence[Pair], sources: Sequence[str]) -> list[tuple[str, ...]]:
     """For each source, its words that no training source has."""
-    from harness.corpus.fuzzy import FuzzyIndex
-
     index = FuzzyIndex([pair.source for pair in train])
     return [index.unknown_words(source) for source in sources]
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import pairwise
 from operator import attrgetter
 from pathlib import Path
 
@@ -106,7 +107,7 @@ class OutputMatcher:
             return self._by_position(origin, [pair.target for pair in pairs] or list(map(str, texts)))
         found = dict(zip(map(id, self._whole), places, strict=True))
         places = [found[id(pair)] for pair in corpus.test]
-        refuse_missing(origin, places, corpus.test)
+        refuse_missing(origin, pairs, places, corpus.test)
         remark_on_extras(origin, pairs, list(found.values()))
         return [pairs[place].target for place in places if place is not None]
 
@@ -136,24 +137,42 @@ def find_places(origin: str, pairs: Sequence[Pair], test: Sequence[Pair]) -> lis
     """For each test segment, which of the pairs it is. None if nothing that both have can tell."""
     if any(pair.source for pair in pairs) and any(pair.source for pair in test):
         return _places_by(origin, pairs, test, _bare_source)
+    if _are_named_by_document(pairs) and _are_named_by_document(test):
+        return _places_by(origin, pairs, test, attrgetter("document"))
     ids = {pair.id for pair in pairs}
     if None in ids or not pairs:
         return None
-    numbers = sorted(int(name) for name in ids if name and _LINE_NUMBER.fullmatch(name))
-    is_numbered = len(numbers) == len(pairs) and numbers[0] in (0, 1) and numbers[-1] - numbers[0] < len(test)
     if ids <= {pair.context for pair in test}:  # A resource name is the id that people know.
         return _places_by(origin, pairs, [replace(pair, id=pair.context) for pair in test], attrgetter("id"))
+    is_numbered = all(_LINE_NUMBER.fullmatch(name or "") for name in ids)
+    numbers = [int(pair.id or 0) for pair in pairs] if is_numbered else []
+    first = min(numbers, default=-1)
+    counts_lines = first in (0, 1) and 2 * sum(number - first < len(test) for number in numbers) > len(pairs)
     known = {pair.id for pair in test}
     # Rows counted from 1 need not be the test set's ids, even if those are numbers too.
-    if None not in known and (ids <= known or not is_numbered):
+    if None not in known and (ids <= known or not counts_lines):
         documents = {pair.document for pair in pairs} & {pair.document for pair in test} - {None}
         return _places_by(
             origin, pairs, test, attrgetter("id", "document") if documents else attrgetter("id")
         )
-    if not is_numbered:
-        return None
-    lines = {int(pair.id or 0) - numbers[0]: place for place, pair in enumerate(pairs)}
-    return list(map(lines.get, range(len(test))))
+    # Numbers that start again in each document are no line numbers.
+    if counts_lines and (len(ids) == len(pairs) or len({pair.document for pair in pairs}) == 1):
+        lines = [Pair("", "", id=str(number)) for number in range(first, first + len(test))]
+        numbered = [replace(pair, id=str(number)) for pair, number in zip(pairs, numbers, strict=True)]
+        return _places_by(origin, numbered, lines, attrgetter("id"))
+    for (before, its), (pair, number) in pairwise(zip(pairs, numbers, strict=False)):
+        if number <= its and pair.document == before.document:
+            raise HarnessError(
+                f"{origin} has id {number} after id {its}, and the references have no ids to say which order is "
+                "theirs; give it the sources, or put it in their order and delete its ids"
+            )
+    return None
+
+
+def _are_named_by_document(pairs: Sequence[Pair]) -> bool:
+    """Where each segment is a document and has no id, as under `doc_id`, that is its id."""
+    names = {pair.document for pair in pairs if not pair.id}
+    return None not in names and len(names) == len(pairs) > 1
 
 
 def _bare_source(pair: Pair) -> str:
@@ -225,7 +244,9 @@ def _ambiguous(origin: str, pair: Pair) -> HarnessError:
     )
 
 
-def refuse_missing(origin: str, places: Sequence[int | None], test: Sequence[Pair]) -> None:
+def refuse_missing(
+    origin: str, pairs: Sequence[Pair], places: Sequence[int | None], test: Sequence[Pair]
+) -> None:
     missing = [
         f"segment {number} ({_named(test[number - 1])})"
         for number, place in enumerate(places, 1)
@@ -234,18 +255,26 @@ def refuse_missing(origin: str, places: Sequence[int | None], test: Sequence[Pai
     if missing:
         raise HarnessError(
             f"{origin} lacks {len(missing):,} of the {len(test):,} test segments: {listed(missing, 4)}; "
-            "add them, or check that it translates this version of the text"
+            + (
+                f"it has others, such as {listed(extras, 2)}. Check that it translates this version of the text, "
+                "and that no spreadsheet has retyped its sources"
+                if (extras := _extras(pairs, places))
+                else "add them, or check that it translates this version of the text"
+            )
         )
 
 
 def remark_on_extras(origin: str, pairs: Sequence[Pair], places: Sequence[int | None]) -> None:
+    if extras := _extras(pairs, places):
+        remark(
+            f"{origin} has {counted(len(extras), 'segment')} beyond the test set, not scored: {listed(extras, 4)}."
+        )
+
+
+def _extras(pairs: Sequence[Pair], places: Sequence[int | None]) -> list[str]:
     used = set(places)
-    extras = [
-        pair for place, pair in enumerate(pairs) if place not in used and (pair.source + pair.target).strip()
-    ]
-    if extras:
-        names = listed(list(map(_named, extras)), 4)
-        remark(f"{origin} has {counted(len(extras), 'segment')} beyond the test set, not scored: {names}.")
+    unused = (pair for place, pair in enumerate(pairs) if place not in used)
+    return [_named(pair) for pair in unused if (pair.source + pair.target).strip()]
 
 
 def _named(pair: Pair) -> str:

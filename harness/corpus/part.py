@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from harness.formats.cleaning import clean_pairs
-from harness.formats.units import MACHINE, UNCONFIRMED, Units
+from harness.formats.units import MACHINE, UNCONFIRMED, Units, remark_on_states
 from harness.records import Pair
+lazy from harness.formats.inline_codes import with_placeholders
 
 
 @dataclass(slots=True)
@@ -30,6 +31,7 @@ class Part:
         and an empty further reference stays too, as it does in sacrebleu.
         """
         self.skipped += units.skipped
+        remark_on_states(units)
         self.machine_translated += [pair.origin for pair in units.pairs].count(MACHINE)
         for pair in clean_pairs(units.pairs, units.file):
             if pair.other_targets and not keep_lines:
@@ -64,6 +66,4 @@ def keeping_tags(pairs: Sequence[Pair], where: object) -> list[Pair]:
     """With placeholders in the text for the inline codes."""
     if not any(map(has_codes, pairs)):
         return list(pairs)
-    from harness.formats.inline_codes import with_placeholders
-
     return clean_pairs([with_placeholders(pair) if has_codes(pair) else pair for pair in pairs], where)

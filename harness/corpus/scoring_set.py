@@ -17,9 +17,10 @@ from harness.formats import format_of
 from harness.formats.cleaning import clean, clean_pairs
 from harness.formats.files import one_file
 from harness.formats.remarks import gathering_remarks
-from harness.formats.units import UNCONFIRMED, ReadOptions, Side, Units
+from harness.formats.units import UNCONFIRMED, ReadOptions, Side, Units, remark_on_states
 from harness.languages import parse_languages
 from harness.records import Corpus, Languages, Pair
+lazy from harness.corpus.folders import languages_of
 
 Column = tuple[str, list[str]]
 """Where some texts come from, and the texts."""
@@ -74,8 +75,6 @@ def _languages(langs: str | None, paths: Sequence[Path], encoding: str | None) -
     """As given; else as the first file that states them does; else by the name of a file or its folder."""
     if langs:
         return parse_languages(langs)
-    from harness.corpus.folders import languages_of
-
     named = next(filter(None, map(languages_of, paths)), None)
     for file in map(one_file, paths):
         with suppress(HarnessError), gathering_remarks():
@@ -93,6 +92,8 @@ def _read(path: Path, options: ReadOptions) -> list[str] | Units:
     if not found or isinstance(found[0], str):
         return list(map(str, found))
     units = found[0]
+    if options.side == "reference":
+        remark_on_states(units)
     if options.side == "source" and not any(pair.source for pair in units.pairs):
         units.pairs = [replace(pair, source=pair.target, target="") for pair in units.pairs]
     # A column with nothing beside it is lines, whatever file it is in.
@@ -195,7 +196,7 @@ def _matched(origin: str, pairs: list[Pair], base_origin: str, whole: list[Pair]
         if len(fit(lines, len(whole))) != len(whole):
             raise unequal_lengths(origin, lines, base_origin, [pair.target or pair.source for pair in whole])
         return pairs[: len(whole)]
-    refuse_missing(origin, places, whole)
+    refuse_missing(origin, pairs, places, whole)
     remark_on_extras(origin, pairs, places)
     return [pairs[place] for place in places if place is not None]
 

@@ -19,6 +19,7 @@ from harness.formats.units import MACHINE
 from harness.phrases import counted
 from harness.plugins.flags import given_flags
 from harness.records import Corpus, Languages, Pair
+lazy from harness.corpus.matching import unknown_words
 
 _SPLIT_OPTIONS = ("test_on", "train_size", "dev_size", "test_size", "drop_seen", "known_words")
 TEST_SHARE = 10
@@ -224,8 +225,6 @@ def _filter(test: list[Pair], train: Sequence[Pair], request: CorpusRequest, not
         seen = {pair.source for pair in train}
         test = _keep(test, [pair.source not in seen for pair in test], "whose source is in train", notes)
     if request.known_words:
-        from harness.corpus.matching import unknown_words
-
         unknown = unknown_words(train, [pair.source for pair in test])
         test = _keep(test, [not words for words in unknown], "with a word that train lacks", notes)
     return test

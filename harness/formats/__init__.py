@@ -16,7 +16,7 @@ _SUFFIXES = {
     "xliff": ".xlf .xliff .sdlxliff .mqxliff .mxliff",
     "tbx": ".tbx",
     "catalogues": ".po .pot .mo",
-    "columns": ".tsv .tab .csv .xlsx .xlsm .xlsb .xls .ods",
+    "table_units": ".tsv .tab .csv .xlsx .xlsm .xlsb .xls .ods",
     "json_lines": ".jsonl .ndjson",
 }
 FORMATS = {suffix: module for module, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
@@ -57,7 +57,7 @@ def format_of(file: InputFile) -> str | None:
         raise unknown_format(file)
     if file.suffix == ".json":
         return "json_lines"
-    return "columns" if file.suffix == ".txt" and has_columns(head) else None
+    return "table_units" if file.suffix == ".txt" and has_columns(head) else None
 
 
 def unknown_format(file: InputFile) -> UnknownFormatError:

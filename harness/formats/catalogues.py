@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 
+lazy from chardet.registry import lookup_encoding
+
 from harness.errors import HarnessError
 from harness.formats.decoding import decode, split_lines
 from harness.formats.files import InputFile
@@ -13,6 +15,7 @@ from harness.formats.language_tags import declared_tag, guessed_tag
 from harness.formats.plurals import DEFAULT_RULE, Forms, by_message, forms_of, rule_in
 from harness.formats.units import UNCONFIRMED, ReadOptions, Units, label_named, labels_of, with_labels
 from harness.records import Languages, Pair
+lazy from harness.formats.inline_codes import as_written
 
 _CHARSET = re.compile(rb"Content-Type:[^\n]{0,40}charset=([\w.:-]+)", re.IGNORECASE)
 _CREDITS = frozenset({"translator-credits", "translator_credits", "Your names", "Your emails"})
@@ -94,8 +97,6 @@ def _header_language(header: str, name: str) -> str | None:
 
 def _declared_charset(data: bytes) -> str | None:
     """What the header declares, if that is a real character set and not the template's `CHARSET`."""
-    from chardet.registry import lookup_encoding
-
     found = _CHARSET.search(data)
     return lookup_encoding(found[1].decode()) if found else None
 
@@ -288,8 +289,6 @@ def _entries(pairs: Iterable[Pair], rule: str) -> Iterator[_Entry]:
 def _entry(pair: Pair) -> _Entry:
     texts, held = [pair.source, pair.target], ["context", *["state"] * (pair.state == "fuzzy")]
     if pair.source_markup or pair.target_markup:
-        from harness.formats.inline_codes import as_written
-
         written = [as_written(pair.source_markup, pair.source), as_written(pair.target_markup, pair.target)]
         # msgfmt refuses an entry whose sides do not both begin, or both end, with a line break.
         if len({(text.startswith("\n"), text.endswith("\n")) for text in written}) == 1:

@@ -1,30 +1,36 @@
-"""Translation units from tables: which row is the header, and what each column holds."""
+"""Which row of a table is its header, and which columns hold sources, references, outputs and labels."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import repeat
 
 from harness.errors import HarnessError
 from harness.formats import UnknownFormatError
-from harness.formats.dates import sortable_dates
-from harness.formats.decoding import split_lines
-from harness.formats.files import InputFile
-from harness.formats.headings import TEXT_ROLES, Heading, parse_heading
-from harness.formats.language_tags import OtherLanguagesError, choose_languages, matching_tags
+from harness.formats.headings import ROLES, TEXT_ROLES, Heading, parse_heading, squashed, words_of
+from harness.formats.language_tags import (
+    OtherLanguagesError,
+    choose_languages,
+    guessed_tag,
+    is_wanted,
+    languages_in_name,
+    matching_tags,
+)
 from harness.formats.remarks import remark
-from harness.formats.tables import Row, Sheet, Table, possible_headers, sheets_in
-from harness.formats.units import LABELS, ReadOptions, Units, with_labels
+from harness.formats.tables import Row, Sheet, Table, possible_headers
+from harness.formats.units import Direction, ReadOptions
 from harness.phrases import listed
-from harness.records import Languages, Pair
+from harness.records import Languages
 
 _SAMPLED_ROWS = 1000
 _TITLES_ABOVE_LONE_HEADING = 2
 _NUMBER = re.compile(r"[\d.,%-]+")
 _KEY = re.compile(r"(?=\S*(?:\w[._/:#]\w|\d|[a-z][A-Z]))[!-~]+")
 """Such as `menu.open`, `IDS_SAVE` or `msg12`."""
-_NO = frozenset({"", "0", "no", "n", "false", "non", "nein"})
+_ID_ENDINGS = ("id", "key", "name", "label", "row")
+_YES_OR_NO = re.compile(r"true|false|yes|no", re.IGNORECASE)
+_LANGUAGE_HEADINGS = ("language", "lang", "locale", "targetlocale", "languagecode")
+_LANGUAGE_ROLES = {"source language": "source", "target language": "target", "languages": None}
 _NAME_THEM = "head the columns with their languages, or name the source and target as in --columns 2,3"
 
 
@@ -36,67 +42,14 @@ class Layout:
     references: tuple[int, ...]
     header: int | None = None
     roles: Sequence[str | None] = ()
-    languages: tuple[str | None, str | None] = (None, None)
+    languages: Direction = (None, None)
     outputs: tuple[int, ...] = ()
     """The columns of systems, if some are not `references`."""
+    is_lines: bool = False
+    """The file is plain lines under a table's name, and its commas or odd tab part no cells."""
 
     def column(self, *roles: str) -> int | None:
         return next((self.roles.index(role) for role in roles if role in self.roles), None)
-
-
-def read(file: InputFile, options: ReadOptions) -> list[Units]:
-    """In a workbook, the sheets that have a header, or all if none has."""
-    sheets = [sheet for sheet in sheets_in(file, options.encoding) if any(map(any, sheet.rows))]
-    found, refusals = [], []
-    for sheet in (sheet for sheet in sheets if not sheet.hidden):
-        rows = sheet.filled_rows()
-        try:
-            if rows and (layout := find_layout(sheet, rows, options)):
-                found.append((sheet, rows, layout))
-        except HarnessError as refusal:
-            refusals.append(refusal)
-    headed = [table for table in found if table[2].header is not None]
-    if refusals and not headed:
-        raise next((error for error in refusals if isinstance(error, OtherLanguagesError)), refusals[0])
-    if sheets and not found:
-        raise UnknownFormatError(
-            f"{file} has no two columns of text; part source and target with a tab, "
-            "or name two line-aligned files alike, as in corpus.en and corpus.fr"
-        )
-    if not headed and options.side != "pairs":  # A cover or a page of notes would then pass for outputs.
-        most = max((len(rows) for _, rows, _ in found), default=0)
-        found = [table for table in found if 2 * len(table[1]) > most]
-    used = [sheet.name for sheet, _, _ in headed or found]
-    if unused := [sheet.name for sheet in sheets if sheet.name not in used]:
-        remark(f"{file}: read {listed(used)}, and not the sheets {listed(unused)}.")
-    tables = {table[0].name: units_in(*table, options) for table in headed or found}
-    return _joined(tables, options) if tables else [Units(file)]
-
-
-def _joined(sheets: dict[str, list[Units]], options: ReadOptions) -> list[Units]:
-    """Sheets that translate the same sources are systems. Others are parts of one text, and so documents."""
-    first, *others = sheets.values()
-    if not others:
-        return first
-    keys = [{pair.source or pair.id for pair in found[0].pairs} for found in sheets.values()]
-    if options.side != "pairs" and all(2 * len(keys[0] & own) > len(own) for own in keys[1:]):
-        named = (
-            replace(units, system=_joined_name(name, units)) for name in sheets for units in sheets[name]
-        )
-        return list(named) if options.side == "output" else first
-    joined: dict[object, Units] = {}
-    for name, found in sheets.items():
-        for units in found:
-            whole = joined.setdefault(
-                (units.system, units.languages), replace(units, pairs=[], skipped=Counter())
-            )
-            whole.pairs += (pair if pair.document else replace(pair, document=name) for pair in units.pairs)
-            whole.skipped += units.skipped
-    return list(joined.values())
-
-
-def _joined_name(outer: str, units: Units) -> str:
-    return ".".join(filter(None, [outer, units.system]))
 
 
 def find_layout(sheet: Sheet, rows: list[Row], options: ReadOptions) -> Layout | None:
@@ -141,68 +94,122 @@ def _has_pairs_above(rows: list[Row], header: int, layout: Layout) -> bool:
 def _headed_layout(
     sheet: Sheet, rows: list[Row], header: int, options: ReadOptions, is_first: bool
 ) -> Layout | None:
-    # The names of systems are not known, so one known heading must do; but then only at the top.
-    needed = 1 if is_first and options.side != "pairs" else 2
     headings = [parse_heading(cell, options.languages) for cell in rows[header][1]]
     if _count_known(headings) < (1 if is_first else 2):
         return None
     table = Table.under(sheet, rows, header)
-    headings = _as_columns_show(table, headings, rows)
-    sources, references = _sides(headings, options.languages, sheet)
+    headings = _as_columns_show(table, headings, rows, options)
+    # The names of systems are not known, so one known heading must do; but then only at the top.
+    is_header = _count_known(headings) >= (1 if is_first and options.side != "pairs" else 2)
+    sources, references = _sides(headings, options, sheet)
+    if any(
+        headings[place].role == "target" for place in references
+    ):  # `Target` goes with `Source`, not `Term`.
+        sources.sort(key=lambda place: not squashed(table.headings[place]).startswith(("source", "src")))
     outputs = () if options.side == "pairs" else _outputs(table, headings, sources, references, options)
-    is_one_sided = len(sources + references) == 1 and all(heading != Heading() for heading in headings)
-    if options.side == "pairs" and is_first and is_one_sided and len(set(headings)) == len(headings):
-        raise UnknownFormatError(
-            f"{sheet} has the columns {listed(table.names)}, and only one side among them; {_NAME_THEM}"
+    lacking = {
+        "pairs": not (sources and references) and "source and translation",
+        "source": not (sources or references) and "source",
+        "reference": not references and "reference",
+        "output": not (outputs or references) and "output",
+    }[options.side]
+    if is_header and not lacking:
+        named = [headings[side[0]].language if side else None for side in (sources, references)]
+        roles = _labelling_roles(table, headings, (*sources, *references, *outputs))
+        return Layout(
+            next(iter(sources), None), tuple(references), header, roles, (named[0], named[1]), outputs
         )
-    has_sides = sources and references if options.side == "pairs" else references or outputs or sources
-    if _count_known(headings) < needed or not has_sides:
-        return None
-    named = [headings[side[0]].language if side else None for side in (sources, references)]
-    roles = _labelling_roles(headings, outputs)
-    return Layout(next(iter(sources), None), tuple(references), header, roles, (named[0], named[1]), outputs)
+    is_plain = Heading() not in headings and len(set(headings)) == len(headings)
+    if is_first and (sources or references) and (is_plain or (is_header and options.side != "pairs")):
+        advice = _NAME_THEM if options.side == "pairs" else f"head its column '{lacking}'"
+        raise UnknownFormatError(
+            f"{sheet} has the columns {listed(table.names)}, and no {lacking} among them; {advice}"
+        )
+    return None
 
 
 def _count_known(headings: Sequence[Heading]) -> int:
-    return len(
-        {
-            heading
-            for heading in headings
-            if heading.language or heading.role in (*TEXT_ROLES, "id", "segment")
-        }
-    )
+    known = (*TEXT_ROLES, *_LANGUAGE_ROLES, "id", "segment")
+    return len({heading for heading in headings if heading.language or heading.role in known})
 
 
-def _labelling_roles(headings: Sequence[Heading], texts: Sequence[int]) -> list[str | None]:
-    roles = ["id" if heading.role == "segment" else heading.role for heading in headings]
-    return [None if place in texts else role for place, role in enumerate(roles)]
+def _labelling_roles(table: Table, headings: Sequence[Heading], texts: Sequence[int]) -> list[str | None]:
+    """With no column headed as ids, a first column in which no two cells are the same has them."""
+    stand_ins = {"segment": "id"} | ({} if Heading("date") in headings else {"created": "date"})
+    roles = [stand_ins.get(heading.role or "", heading.role) for heading in headings]
+    roles = [None if place in texts else role for place, role in enumerate(roles)]
+    keys = table.cells(0)
+    if "id" not in roles and 0 not in texts and roles[0] is None and 1 < len(keys) == len(set(keys)):
+        roles[0] = None if _is_prose(table, 0) else "id"
+    return roles
 
 
-def _as_columns_show(table: Table, headings: list[Heading], rows: list[Row]) -> list[Heading]:
-    """What each heading says, unless its column shows that it means something else."""
+def _as_columns_show(
+    table: Table, headings: list[Heading], rows: list[Row], options: ReadOptions
+) -> list[Heading]:
+    """What each heading says, unless its column, or the other headings, show that it means something else."""
     has_target = any(
         heading.role == "target" and _is_prose(table, place) for place, heading in enumerate(headings)
     )
-    shown = []
+    shown, texts = [], _text_columns(table)
     for place, (cell, heading) in enumerate(zip(table.headings, headings, strict=True)):
+        words = [ROLES.get(word.key) for word in words_of(cell)]
+        is_text = place in texts and _is_prose(table, place)
         # Beside a target, a `Reference` such as `menu.c:12` says where the string is from.
         is_location = heading.role == "reference" and has_target and not _is_prose(table, place)
         # In rows like `eng | Hello | fra | Salut`, the codes are data.
         times = sum(cells[place : place + 1] == [cell] for _, cells in rows) if heading.language else 0
-        is_vague = heading.role in ("segment", "system") and not cell.lower().endswith(("id", "name"))
         # Over numbers, `ID` and `No` are not Indonesian and Norwegian even when those are wanted.
         if cell.lower() in ("id", "no") and table.share(place, _NUMBER.fullmatch) == 1:
             heading = Heading("id")
-        elif is_location or times > max(1, len(rows) / 2):
+        elif is_location or times > max(1, len(rows) / 2) or (heading == Heading() and "comment" in words):
             heading = Heading("comment")
+        elif heading == Heading() and squashed(cell).endswith(_ID_ENDINGS) and not is_text:
+            heading = Heading("id")
         # `Sentence` may head the text itself, and `System 1` a system's.
-        elif is_vague and _is_prose(table, place) and place in _text_columns(table):
+        elif heading.role == "segment" and is_text and "id" not in words:
+            heading = Heading("text", heading.language)
+        elif heading.role == "system" and (heading.is_numbered or (is_text and len(words) == 1)):
             heading = Heading(None, heading.language)
+        elif squashed(cell) == "text":
+            heading = Heading("text")
+        elif squashed(cell) in _LANGUAGE_HEADINGS or heading.role in _LANGUAGE_ROLES:
+            heading = Heading(_language_role(table, place, heading.role or "target language", options))
+        elif squashed(cell) == "fuzzy" and table.share(place, _YES_OR_NO.fullmatch) == 1:
+            heading = Heading("fuzzy")
         shown.append(heading)
-    return shown
+    return _with_text_named(shown, texts, options)
 
 
-def _sides(headings: list[Heading], wanted: Languages | None, where: object) -> tuple[list[int], list[int]]:
+def _language_role(table: Table, column: int, role: str, options: ReadOptions) -> str | None:
+    """`Source language` may head each row's language, or the source itself."""
+    if table.share(column, lambda cell: languages_named(role, cell, options.languages)) > 0.5:
+        return role
+    return _LANGUAGE_ROLES[role]
+
+
+def languages_named(role: str, cell: str, wanted: Languages | None) -> dict[int, str]:
+    """What a cell in a column of languages says of the source (0) and of the target (1)."""
+    if role == "languages":
+        found = languages_in_name(cell)
+        return {0: found.source, 1: found.target} if found else {}
+    tag = guessed_tag(cell, wanted) or parse_heading(cell, wanted).language
+    return {int(role == "target language"): tag} if tag else {}
+
+
+def _with_text_named(headings: list[Heading], texts: Sequence[int], options: ReadOptions) -> list[Heading]:
+    """`text` is the source, unless there is one, or no other column could be its translation."""
+    others = [
+        heading
+        for place, heading in enumerate(headings)
+        if heading.role in TEXT_ROLES or (heading.role is None and (heading.language or place in texts))
+    ]
+    has_source = any(heading.role == "source" for heading in others)
+    role = "translation" if has_source or (not others and options.side != "pairs") else "source"
+    return [replace(heading, role=role) if heading.role == "text" else heading for heading in headings]
+
+
+def _sides(headings: list[Heading], options: ReadOptions, where: object) -> tuple[list[int], list[int]]:
     """The columns of sources, and those of references."""
 
     def having(*roles: str) -> list[int]:
@@ -211,10 +218,13 @@ def _sides(headings: list[Heading], wanted: Languages | None, where: object) -> 
     def speaking(tag: str) -> list[int]:
         return [place for place in sides if headings[place].language == tag]
 
+    wanted = options.languages
     sides = [place for place, heading in enumerate(headings) if heading.role in (None, *TEXT_ROLES[:-1])]
     tags = list(dict.fromkeys(tag for place in sides if (tag := headings[place].language)))
     # Beside a reference, a column headed `translation` is a machine's.
     sources, targets = having("source"), having("target", "reference") or having("translation")
+    if options.side != "pairs" and any(not headings[place].is_numbered for place in having("reference")):
+        targets = having("reference")
     roles_tell = sources and targets and len({headings[place].language for place in targets}) == 1
     if not roles_tell and len(tags) > 1:
         languages = choose_languages(
@@ -227,7 +237,7 @@ def _sides(headings: list[Heading], wanted: Languages | None, where: object) -> 
         is_source = targets or (wanted and matching_tags(wanted.source, tags))
         sources, targets = (unnamed, targets) if is_source and not sources else (sources, targets or unnamed)
     # `input` and `output`, with nothing else, are the two sides of a corpus.
-    return sources, targets or (having("output") if len(headings) == 2 else [])
+    return sources, targets or (having("output") if len(headings) == 2 and options.side != "output" else [])
 
 
 def _outputs(
@@ -236,15 +246,20 @@ def _outputs(
     """Those headed as a machine's, and every column of text under a name such as `DeepL`."""
     wanted = options.languages
 
+    # Beside a column in a language that was asked for, others are in other languages. Otherwise `ms` is a name.
+    has_languages = wanted and any(
+        heading.language and is_wanted(heading.language, wanted) for heading in headings
+    )
+
     def is_output(place: int, heading: Heading) -> bool:
         is_foreign = wanted and heading.language and not matching_tags(wanted.target, [heading.language])
-        is_translation = heading.role == "translation" and place not in references
+        is_translation = heading.role in ("translation", "target") and place not in references
         return (heading.role == "output" or is_translation) and not is_foreign
 
     headed = [place for place, heading in enumerate(headings) if is_output(place, heading)]
     texts = [place for place in _text_columns(table) if place not in (*sources, *references, *headed)]
     named = [place for place in texts if headings[place].role is None and table.headings[place]]
-    named = [place for place in named if not headings[place].language]
+    named = [place for place in named if not (headings[place].language and has_languages)]
     targets = [place for place in references if headings[place].role != "reference"]
     return tuple(sorted([*(headed or targets), *named]))
 
@@ -278,13 +293,12 @@ def _named_layout(sheet: Sheet, rows: list[Row], options: ReadOptions) -> Layout
     for header in possible_headers(rows):
         table = Table.under(sheet, rows, header)
         places = [found[0] for name in names if (found := (bare if by_number else table).find(name))]
-        headings = _as_columns_show(
-            table, [parse_heading(cell, options.languages) for cell in table.headings], rows
-        )
+        headings = [parse_heading(cell, options.languages) for cell in table.headings]
+        headings = _as_columns_show(table, headings, rows, options)
         if by_number and len({*headings} - {Heading(), Heading("comment")}) < 2:
             continue
         if len(places) == len(names):
-            layout = Layout(places[0], tuple(places[1:]), header, _labelling_roles(headings, places))
+            layout = Layout(places[0], tuple(places[1:]), header, _labelling_roles(table, headings, places))
             if not by_number or not _has_pairs_above(rows, header, layout):
                 return layout
     if not by_number:
@@ -299,12 +313,10 @@ def _named_layout(sheet: Sheet, rows: list[Row], options: ReadOptions) -> Layout
 def _bare_layout(sheet: Sheet, rows: list[Row], options: ReadOptions) -> Layout | None:
     table = Table.under(sheet, rows, None)
     columns = _text_columns(table)
-    if options.side != "pairs":
-        if _is_ragged(sheet, rows):
-            return Layout(None, ())
-        columns = [column for column in columns[:-1] if table.share(column, _KEY.fullmatch) < 0.9] + columns[
-            -1:
-        ]
+    if options.side != "pairs" and _is_ragged(sheet, rows):
+        return Layout(None, (), is_lines=True)
+    if options.side != "pairs" and len(columns) == 2 and table.share(columns[0], _KEY.fullmatch) >= 0.9:
+        del columns[0]
     if len(columns) > 2:
         first = " | ".join(cell[:20] for cell in rows[next(iter(possible_headers(rows)), 0)][1][:6])
         raise HarnessError(
@@ -315,19 +327,16 @@ def _bare_layout(sheet: Sheet, rows: list[Row], options: ReadOptions) -> Layout 
                 else "head them Source, Reference, and each system's name"
             )
         )
-    # Numbers or keys before the text, if no two are the same, are ids.
-    keys = table.cells(0) if columns and columns[0] else []
-    roles = ["id"] if len(keys) > 1 and len(set(keys)) == len(keys) else []
+    roles = _labelling_roles(table, [Heading()], columns)
     if len(columns) == 2:
         return Layout(columns[0], (columns[1],), None, roles)
-    if options.side == "pairs":
+    if options.side == "pairs" or not columns:
         return None
     header = _lone_heading(rows, columns[0], options)
     return Layout(None, (columns[0],), header, roles)
 
 
 def _is_ragged(sheet: Sheet, rows: list[Row]) -> bool:
-    """Plain lines under a table's name, whose commas or odd tab part no cells."""
     widths = Counter(len(sheet.rows[number - 1]) for number, _ in rows)
     if sheet.name or sheet.file.suffix in (".json", ".jsonl", ".ndjson") or len(widths) < 2:
         return False
@@ -343,124 +352,3 @@ def _lone_heading(rows: list[Row], column: int, options: ReadOptions) -> int | N
         if heading.role in TEXT_ROLES or (language and matching_tags(language, [heading.language or ""])):
             return place
     return None
-
-
-def units_in(sheet: Sheet, rows: list[Row], layout: Layout, options: ReadOptions) -> list[Units]:
-    """Those of the references, or of each system if outputs are wanted."""
-    if layout.source is None and not layout.references and not layout.outputs:
-        lines = split_lines(sheet.file.read_text(options.encoding))
-        return [Units(sheet.file, pairs=[Pair("", line) for line in lines])]
-    table = Table.under(sheet, rows, layout.header)
-    _refuse_extra_cells(table, layout)
-    skipped = +Counter({"title rows": len(table.title)})
-    if layout.source is None and "id" not in layout.roles:
-        table = _with_empty_rows(table)
-    columns: list[tuple[int, ...]] = [(place,) for place in layout.outputs or layout.references[:1]]
-    if options.side != "output":
-        columns = [layout.references]
-    _remark_on_columns(table, layout, [place for own in columns for place in own], options)
-    found = []
-    for name, part in _by_system(table, layout, options):
-        for own in columns:
-            units = Units(
-                sheet.file, layout.languages, list(_pairs(part, layout, own)), skipped, by_position=True
-            )
-            units.system = table.names[own[0]] if columns[1:] else ""
-            units.system, units.is_reference = _joined_name(name, units), set(own) <= set(layout.references)
-            found.append(units)
-    return found
-
-
-def _remark_on_columns(table: Table, layout: Layout, targets: list[int], options: ReadOptions) -> None:
-    if layout.source is None or not targets:
-        return
-    if layout.header is None and options.side != "pairs":
-        remark(
-            f"{table.sheet} has no header, so column {layout.source + 1} was taken for the source "
-            f"and column {targets[0] + 1} for its translation."
-        )
-    # Only where another choice was open.
-    used = {layout.source, *targets, *layout.references}
-    if options.side != "output":
-        used |= set(layout.outputs)
-    roles = [(*layout.roles, None)[min(place, len(layout.roles))] for place in table.columns]
-    unused = (place for place in table.columns if place not in used and roles[place] in (None, *TEXT_ROLES))
-    if layout.header is not None and any(table.headings[place] for place in unused):
-        names = listed([f"'{table.names[place]}'" for place in targets])
-        remark(f"{table.sheet}: read the source '{table.names[layout.source]}' and the translation {names}.")
-
-
-def _with_empty_rows(table: Table) -> Table:
-    """Where only its place says which segment a row is, an empty one is a segment too."""
-    filled = dict(table.rows)
-    empty = [""] * len(table.headings)
-    numbers = range((table.header_row or 0) + 1, len(table.sheet.rows) + 1)
-    return replace(table, rows=[(number, filled.get(number, empty)) for number in numbers])
-
-
-def _by_system(table: Table, layout: Layout, options: ReadOptions) -> Iterator[tuple[str, Table]]:
-    """A table with a column that names systems has each segment once for each. The references are the first's."""
-    column = layout.column("system") if options.side != "pairs" else None
-    rows: dict[str, list[Row]] = {}
-    for row in table.rows if column is not None else ():
-        rows.setdefault(row[1][column or 0], []).append(row)
-    if "" in rows and len(rows) > 1:
-        raise HarnessError(f"{table.sheet}, row {rows[''][0][0]} names no system; fill in that cell")
-    for name in list(rows)[: None if options.side == "output" else 1] or [""]:
-        yield name if len(rows) > 1 else "", replace(table, rows=rows.get(name, table.rows))
-
-
-def _pairs(table: Table, layout: Layout, targets: Sequence[int]) -> Iterator[Pair]:
-    def cells(column: int | None) -> list[str]:
-        return [""] * len(table.rows) if column is None else table.cells(column)
-
-    first, others = cells(next(iter(targets), None)), repeat(tuple[str, ...]())
-    if targets[1:]:  # An empty cell is no reference.
-        rows = [tuple(filter(None, row)) or ("",) for row in zip(*map(table.cells, targets), strict=True)]
-        first, others = [row[0] for row in rows], iter([row[1:] for row in rows])  # type: ignore[assignment]
-    labels = {name: table.cells(layout.roles.index(name)) for name in LABELS if name in layout.roles}
-    if "date" in labels:
-        labels["date"] = _dates(labels["date"], table.sheet)
-    if "forbidden" in layout.roles:
-        marks = zip(cells(layout.column("forbidden")), cells(layout.column("state")), strict=True)
-        labels["state"] = [state if mark.casefold() in _NO else "forbidden" for mark, state in marks]
-    # The first four need no interpreting, and most tables have no others.
-    plain = (
-        [text or None for text in labels.pop(name)] if name in labels else repeat(None) for name in LABELS[:4]
-    )
-    pairs = map(Pair, cells(layout.source), first, others, *plain, strict=False)
-    if not labels:
-        return pairs
-    rest = (
-        {name: text for name, text in zip(labels, row, strict=True) if text}
-        for row in zip(*labels.values(), strict=True)
-    )
-    return (with_labels(pair, own) if own else pair for pair, own in zip(pairs, rest, strict=True))
-
-
-def _dates(cells: list[str], where: object) -> list[str]:
-    dates = sortable_dates(cells)
-    if unclear := [cell for cell, date in zip(cells, dates, strict=True) if cell and not date]:
-        remark(
-            f"{where}: dates such as '{unclear[0][:30]}' are unclear, and were not used; write them as 2024-01-31."
-        )
-    return dates
-
-
-def _refuse_extra_cells(table: Table, layout: Layout) -> None:
-    """A separator inside a sentence would cut it short and put its end in the next column."""
-    sheet = table.sheet
-    if sheet.name or not table.rows:
-        return
-    if table.header_row is None:
-        width = max(
-            Counter(map(len, filter(any, sheet.rows))).most_common(1)[0][0], max(layout.references) + 1
-        )
-    else:
-        width = len(sheet.rows[table.header_row - 1])
-    for number, cells in table.rows:
-        if len(cells) > width and any(cells[width:]):
-            raise HarnessError(
-                f"{sheet}, row {number} has {len(cells)} cells where others have {width}; "
-                "if its text holds the separator, put that cell in quotation marks"
-            )

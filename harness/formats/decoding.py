@@ -2,6 +2,8 @@
 
 import re
 
+lazy import chardet
+
 from harness.errors import HarnessError
 from harness.formats.limits import MAX_LINES
 from harness.formats.remarks import remark
@@ -43,8 +45,6 @@ def decode(data: bytes, encoding: str | None, where: str, declared: str | None =
 
 
 def _detect(data: bytes, where: str, declared: str | None) -> str:
-    import chardet
-
     era = chardet.EncodingEra
     encoding = chardet.detect(
         data,

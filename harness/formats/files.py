@@ -7,6 +7,9 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
+lazy import gzip
+lazy import lzma
+lazy from zipfile import ZipFile
 
 from harness.errors import HarnessError
 from harness.formats.decoding import decode, split_lines
@@ -63,19 +66,13 @@ class InputFile:
 
     def _unpack(self, stream: io.BufferedReader, stack: ExitStack) -> IO[bytes]:
         if self.member:
-            from zipfile import ZipFile
-
             member = stack.enter_context(ZipFile(stream)).open(self.member)
             stream = cast(io.BufferedReader, stack.enter_context(member))
         # By content, because browsers unpack a download and leave its name alone.
         head = stream.peek(len(_XZ))
         if head.startswith(_GZIP):
-            import gzip
-
             return cast(IO[bytes], stack.enter_context(gzip.open(stream)))
         if head.startswith(_XZ):
-            import lzma
-
             return stack.enter_context(lzma.open(stream))
         return stream
 
@@ -111,8 +108,6 @@ def one_file(path: str | Path) -> InputFile:
 
 def zip_members(file: InputFile, archive: Path | IO[bytes]) -> list[str]:
     """The names of the files in a zip archive, which is refused if it unpacks to too much."""
-    from zipfile import ZipFile
-
     with _reading(file), ZipFile(archive) as opened:
         members = [member for member in opened.infolist() if not member.filename.endswith("/")]
     _check_size(file, sum(member.file_size for member in members), file.path.stat().st_size)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+lazy import langcodes
+
 from harness.formats.language_tags import guessed_tag, is_wanted, likely_language
 from harness.records import Languages
 
@@ -15,18 +17,20 @@ from harness.records import Languages
 _WORDS = {
     "source language": "srclang sourcelang sourcelanguage",
     "target language": "trglang tgtlang targetlang targetlanguage",
+    "languages": "lp langpair languagepair langs direction",
     "source_markup": "sourcemarkup",
     "target_markup": "targetmarkup",
     "plural_form": "pluralform",
     "plural_rule": "pluralrule",
-    "comment": "comment comments note notes remark remarks reason feedback description "
-    "kommentar commentaire comentario",
+    "comment": "comment comments note notes remark remarks reason feedback description prompt instruction "
+    "instructions backtranslation kommentar commentaire comentario",
     "context": "context msgctxt resname kontext contexte contexto",
     "state": "state status",
     "forbidden": "forbidden",
     "origin": "origin",
     "document": "document doc docid file filename",
-    "date": "date changedate creationdate timestamp created modified",
+    "created": "created creation creationdate",
+    "date": "date changedate timestamp modified changed updated",
     "criterion": "criterion criteria dimension aspect metric kriterium critere criterio",
     "judge": "judge rater annotator evaluator assessor reviewer grader coder linguist participant worker username "
     "user respondent ratedby judgedby emailaddress "
@@ -41,11 +45,11 @@ _WORDS = {
     "traduzione traducao vertaling",
     "system": "system sys engine model llm mtsystem mtengine systeme sistema moteur motor systeem",
     "segment": "segment seg sentence sent line phrase satz zeile ligne frase segmento linea",
-    "id": "id key tuid no nr n num number numero nummer index idx",
+    "id": "id identifier key tuid no nr n num number numero nummer index idx",
 }
 ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
 TEXT_ROLES = ("source", "target", "reference", "translation", "output")
-_FILLERS = frozenset({"text", "texte", "texto", "string", "name", "code", "human", "gold", "de", "du"})
+_FILLERS = frozenset("text texte texto string name code human gold de du last at on".split())  # noqa: SIM905
 _LONGEST_HEADING = 50
 _BRACKETS = re.compile(r"[(\[](.*?)[)\]]")
 _NUMBERING = re.compile(r"(?<=[^\W\d_])(?:[ ._-]*\(?\d{1,2}\)?|[ ._-][A-Z])$")
@@ -130,8 +134,6 @@ def _language(text: str, detail: str, wanted: Languages | None) -> str | None:
         return None
     if tag := guessed_tag(text.replace(" ", "-"), wanted):
         return tag
-    import langcodes
-
     try:
         tag = str(langcodes.find(text))
     except LookupError:

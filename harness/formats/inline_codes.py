@@ -26,10 +26,11 @@ _NAMES = {name: name for name in ("x", "bx", "ex", "ph", "bpt", "ept", "it")} | 
 _SPANS = frozenset({"g", "hi", "pc"})
 _OPENING = frozenset({"bpt", "bx", "g"})
 _CLOSING = frozenset({"ept", "ex", "/g"})
-_BREAK_TYPE = re.compile(r"(?:x-|xlf:)?(?:html-)?(?:[lpc]b|br|line-?break)", re.IGNORECASE)
+_BREAK_TYPE = re.compile(r"(?:x-|xlf:)?(?:html-)?(?:[lpc]b|br|(?:line|soft)-?break|newline)", re.IGNORECASE)
 _BREAK_CODE = re.compile(
-    r"\s+|(?:\\[nr])+|\{?\\(?:line|par)\b.*|<(?:\w+:)?(?:br|lb|line-break)\b.*|<mq:ch val=.\s.*",
-    re.IGNORECASE | re.DOTALL,
+    r"^(?:\s+|(?:\\[nr])+|LINE_BREAK(?:_\d+)?)$|\\(?:line|par)\b|<(?:\w+:)?(?:br|cr|lb|line-break)\b|</(?:p|li|div|td|h\d)>"
+    r"|<mq:\w+ [^>]*(?:val|displaytext)=.(?:\s|\\[nr])",
+    re.IGNORECASE,
 )
 _PLACEHOLDER = re.compile(r"\{/?(\d{1,9})\}")
 _ENTITY = re.compile(r"&(?:amp|lt|gt|#9|#10|#13|#32);")
@@ -120,10 +121,13 @@ def _codes(tags: tuple[_Tag, ...], in_source: int) -> _Codes:
     """Of both sides. Most units of a memory have the same few, so this is seldom worked out."""
     numbers: dict[object, str] = {}
     codes = [*_identified(tags[:in_source], numbers), *_identified(tags[in_source:], numbers)]
-    gaps = [
-        " " * bool(_BREAK_TYPE.fullmatch(code.type) or _BREAK_CODE.fullmatch(code.content)) for code in codes
-    ]
-    return _Codes(codes, gaps, list(map(_element, codes)))
+    return _Codes(codes, [" " * _is_break(code) for code in codes], list(map(_element, codes)))
+
+
+def _is_break(code: Code) -> bool:
+    # Each filter that a file has passed through escapes its markup once more.
+    original = unescape(unescape(code.content))
+    return bool(_BREAK_TYPE.fullmatch(code.type) or _BREAK_CODE.search(original))
 
 
 def _identified(tags: Sequence[_Tag], numbers: dict[object, str]) -> Iterator[Code]:
@@ -133,7 +137,7 @@ def _identified(tags: Sequence[_Tag], numbers: dict[object, str]) -> Iterator[Co
     spans: list[str] = []
     for name, given, content in tags:
         get = dict(given).get
-        content = content or get("equiv-text") or get("equiv") or get("disp") or ""
+        content = content or get("equiv-text") or get("disp") or get("equiv") or ""
         link = get("i") or get("rid") or get("startRef") or get("id")
         if name == "/g" or (name in _CLOSING and link in opened):
             yield Code(name, spans.pop() if name == "/g" else opened.pop(link), "", content)

@@ -3,10 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from harness.errors import HarnessError
-from harness.formats.columns import Layout, find_layout, units_in
+from harness.formats.columns import Layout, find_layout
 from harness.formats.files import InputFile
+from harness.formats.headings import role_of
+from harness.formats.table_units import units_in
 from harness.formats.tables import Sheet
 from harness.formats.units import ReadOptions, Units
 
@@ -19,7 +22,7 @@ _FORM = 'each should be an object like {"source": "...", "target": "..."}'
 
 def read(file: InputFile, options: ReadOptions) -> list[Units]:
     """As a table with a row for each object, under a header of all their keys."""
-    records = [dict(_cells(record)) for record in _records(file, options)]
+    records = [dict(_cells(record)) for value in _records(file, options) for record in _rows(value)]
     if not records:
         return [Units(file)]
     keys = list(dict.fromkeys(key for record in records for key in record))
@@ -32,6 +35,8 @@ def read(file: InputFile, options: ReadOptions) -> list[Units]:
         Layout(None, (0,), 0)
         if len(keys) == 1 and options.side != "pairs"
         else find_layout(sheet, rows, options)
+        if keys
+        else None
     )
     if layout is None or layout.header != 0:
         found = f"the keys {', '.join(keys[:_NAMED_KEYS])}" if keys else "no key with text directly under it"
@@ -63,6 +68,14 @@ def _records(file: InputFile, options: ReadOptions) -> Iterator[dict[str, object
             if not isinstance(record, dict | str):
                 raise refusal(found.start(), "holds something other than a pair")
             yield record if isinstance(record, dict) else {"text": record}
+
+
+def _rows(record: dict[str, object]) -> list[dict[str, object]]:
+    """A list of sources makes it an object of columns. Elsewhere a list holds further references."""
+    lists = {key: value for key, value in record.items() if isinstance(value, list)}
+    if not any(role_of(key) == "source" for key in lists):
+        return [record]
+    return [{**record, **dict(zip(lists, row, strict=True))} for row in zip_longest(*lists.values())]
 
 
 def _cells(record: dict[str, object]) -> Iterator[tuple[str, str]]:

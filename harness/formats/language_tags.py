@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Iterable
 from functools import cache
 
+lazy import langcodes
+
 from harness.errors import HarnessError
 from harness.formats.remarks import remark
 from harness.languages import standard_tag
@@ -52,8 +54,6 @@ def likely_language(tag: str, wanted: Languages | None) -> str | None:
     """Nearly any three letters name some language (`src`, `ref`, `key`), so those count only if asked for."""
     if wanted and is_wanted(tag, wanted):
         return tag
-    import langcodes
-
     return tag if len(_base(tag)) == 2 and langcodes.tag_is_valid(tag) else None
 
 
@@ -142,8 +142,6 @@ def _base(tag: str) -> str:
 
 def _in_full(tag: str) -> str:
     """With its usual script and region, so that `zh-Hans` is `zh-CN`."""
-    import langcodes
-
     return str(langcodes.get(tag).maximize()) if langcodes.tag_is_valid(tag) else tag
 
 

@@ -10,6 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+lazy from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
 from harness.errors import HarnessError
 from harness.formats.decoding import decode
 from harness.formats.delimited import split_cells
@@ -145,8 +147,6 @@ def sheets_in(file: InputFile, encoding: str | None) -> list[Sheet]:
 
 
 def _read_workbook(file: InputFile, data: bytes) -> list[Sheet]:
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
     is_open_document = data.startswith(_ZIP) and "content.xml" in zip_members(file, io.BytesIO(data))
     sheets = []
     with _reading_workbook(file):

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from itertools import product
 
 from harness.formats.files import InputFile
-from harness.formats.language_tags import choose_languages, declared_tag
+from harness.formats.language_tags import choose_languages, declared_tag, varieties
 from harness.formats.units import ReadOptions, Units, state_named
 from harness.formats.xml_stream import XML_LANG, Element, all_text, attribute, local_name, stream
 from harness.records import Pair
 
-_STATUSES = frozenset({"administrativeStatus", "normativeAuthorization", "usageStatus", "status"})
+_STATUSES = frozenset(
+    {"administrativestatus", "normativeauthorization", "usagestatus", "termstatus", "status"}
+)
 
 Term = tuple[str, str | None]
 """Its text and its state."""
@@ -33,8 +35,13 @@ def read(file: InputFile, options: ReadOptions) -> list[Units]:
         return [Units(file)]
     languages = choose_languages(present, options.languages, declared_tag(source or present[0]), file)
     units = Units(file, (languages.source, languages.target))
+    # Varieties that stand in one entry are told apart, and any others are one language.
+    kin = [
+        [tag, *varieties(tag, set(present).difference(*(terms for _, terms in concepts if tag in terms)))]
+        for tag in (languages.source, languages.target)
+    ]
     for name, terms in concepts:
-        sides = (terms.get(languages.source, []), terms.get(languages.target, []))
+        sides = [[term for tag in tags for term in terms.get(tag, [])] for tags in kin]
         # A source term that writers should avoid is still to be translated as its concept is.
         units.pairs += (
             Pair(term, text, id=name, state=state) for (term, _), (text, state) in product(*sides)
@@ -49,8 +56,9 @@ def _terms(section: Element, entry: Element) -> Iterator[Term]:
     for group in section:
         term = group.find(".//{*}term")
         if term is not None:
-            notes = (note for note in group.iter("{*}*") if note.get("type", local_name(note)) in _STATUSES)
-            state = (
-                "forbidden" if is_forbidden else next((state_named(note.text or "") for note in notes), None)
-            )
-            yield all_text(term), state
+            notes = {
+                note.get("type", local_name(note)).lower(): note.text or "" for note in group.iter("{*}*")
+            }
+            state = next((state_named(text) for kind, text in notes.items() if kind in _STATUSES), None)
+            is_banned = is_forbidden or notes.get("forbidden", "").strip().lower() in ("true", "yes", "1")
+            yield all_text(term), "forbidden" if is_banned else state

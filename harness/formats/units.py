@@ -8,9 +8,14 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from harness.formats.files import InputFile
+from harness.formats.remarks import remark
+from harness.phrases import listed
 from harness.records import Languages, Pair
+lazy from harness.formats.inline_codes import checked_markup
 
-Side = Literal["pairs", "source", "reference", "output"]
+type Side = Literal["pairs", "source", "reference", "output"]
+type Direction = tuple[str | None, str | None]
+"""The source and target languages, as far as a file names them."""
 
 MACHINE = "mt"
 UNCONFIRMED = ("fuzzy", "unconfirmed")
@@ -22,10 +27,11 @@ LABELS = (
 
 # As XLIFF, Trados, memoQ, TBX and people write them, in lower case and with letters only.
 _STATES = {
-    "untranslated": "untranslated nottranslated notstarted new needstranslation initial unspecified",
+    "untranslated": "untranslated nottranslated notstarted new needstranslation todo initial unspecified",
     "unconfirmed": "unconfirmed draft needsadaptation needsln needsreview needsreviewadaptation needsreviewln "
     "needsreviewtranslation needsediting rejected rejectedtranslation rejectedsignoff pretranslated "
-    "partiallyedited assembledfromfragments machinetranslated",
+    "partiallyedited edited assembledfromfragments machinetranslated notconfirmed unverified inprogress "
+    "pending needswork",
     "fuzzy": "fuzzy",
     "translated": "translated confirmed manuallyconfirmed admitted admittedterm admittedtermadmnsts allowed",
     "reviewed": "reviewed signedoff approvedtranslation reviewerconfirmed",
@@ -52,8 +58,7 @@ class Units:
     """A file's units in one direction, with their text as it stands, confirmed or not."""
 
     file: InputFile
-    languages: tuple[str | None, str | None] = (None, None)
-    """As far as the file names them."""
+    languages: Direction = (None, None)
     pairs: list[Pair] = field(default_factory=list)
     """A side that the file lacks is empty."""
     skipped: Counter[str] = field(default_factory=Counter)
@@ -71,12 +76,17 @@ class Units:
 @lru_cache(maxsize=256)
 def state_named(name: str) -> str | None:
     """The state that a tool's word means. A word that is not known stays as it is."""
-    return STATES.get(re.sub(r"[\W\d_]", "", name.casefold()), name) or None
+    return STATES.get(re.sub(r"^x-|[\W\d_]", "", name.casefold()), name) or None
 
 
 def state_of_text(state: str | None, source: str, target: str) -> str | None:
     """A `new` unit that is no mere copy has text that nobody has vouched for, such as a fuzzy match."""
     return "unconfirmed" if state == "untranslated" and target.strip() not in ("", source.strip()) else state
+
+
+def remark_on_states(units: Units) -> None:
+    if unknown := sorted({pair.state or "" for pair in units.pairs} - {"", *_STATES}):
+        remark(f"{units.file}: states that are not known were taken as confirmed: {listed(unknown)}.")
 
 
 @lru_cache(maxsize=256)
@@ -109,7 +119,5 @@ def with_labels(pair: Pair, labels: Mapping[str, str]) -> Pair:
         values["origin"] = origin_named(labels["origin"])
     for name, text in (("source_markup", pair.source), ("target_markup", pair.target)):
         if values.get(name):
-            from harness.formats.inline_codes import checked_markup
-
             values[name] = checked_markup(values[name], text)
     return replace(pair, **values)

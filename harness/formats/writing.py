@@ -11,6 +11,8 @@ from json.encoder import encode_basestring
 from operator import attrgetter
 from pathlib import Path
 
+lazy from xlsxwriter import Workbook
+
 from harness.errors import HarnessError
 from harness.formats import catalogues, tmx, xliff
 from harness.formats.cell_text import FORMULA, as_workbook_text
@@ -101,8 +103,6 @@ def _json_lines(pairs: Sequence[Pair], languages: Languages) -> Iterator[str]:
 
 
 def _workbook(pairs: Sequence[Pair], languages: Languages) -> list[bytes]:
-    from xlsxwriter import Workbook
-
     columns = _columns(pairs, _headings(languages), _trimmed)
     longest = max(len(cell) for column in columns for cell in column)
     if len(columns[0]) > _EXCEL_ROWS or longest > _EXCEL_CELL_CHARACTERS:

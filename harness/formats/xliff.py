@@ -1,18 +1,20 @@
 """XLIFF 1.x and 2.x, with what Trados (SDLXLIFF), memoQ, Phrase and gettext's converters add to it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count, groupby
+from itertools import batched, count, groupby
 from operator import attrgetter
 
 from harness.formats.cleaning import as_markup
-from harness.formats.dates import sortable_date, sortable_trados_date
+from harness.formats.dates import sortable_date, sortable_epoch_date, sortable_trados_date
 from harness.formats.files import InputFile
 from harness.formats.inline_codes import read_segments
 from harness.formats.language_tags import declared_tag
 from harness.formats.plurals import by_message, forms_of, rule_in
 from harness.formats.units import (
     MACHINE,
+    Direction,
     ReadOptions,
     Units,
     label_named,
@@ -38,6 +40,8 @@ _ORIGIN_ATTRIBUTES = {"state", "state-qualifier", "subState", "status", "origin"
 _SUGGESTIONS = frozenset({"fuzzy-match", "mt-suggestion", "tm-suggestion"})
 _SEGMENT_MARKS = ".//{*}mrk[@mtype='seg']"
 _PLURALS, _HEADER = "x-gettext-plurals", "x-gettext-domain-header"
+_PHRASE = "http://www.memsource.com/mxlf/2.0"
+_PHRASE_CODE = re.compile(r"(\{(?:\d+|j)\}|\{(?:\d+|[biuBIU_^]+)>|<(?:\d+|[biuBIU_^]+)\})")
 _WRITTEN_STATES = {
     "unconfirmed": "needs-review-translation",
     "translated": "translated",
@@ -65,6 +69,7 @@ class _Scope:
     translate: str | None
     document: str | None
     is_plural: bool
+    is_from_phrase: bool
 
 
 def read(file: InputFile, options: ReadOptions) -> list[Units]:
@@ -81,7 +86,7 @@ def read(file: InputFile, options: ReadOptions) -> list[Units]:
 class _Reader:
     def __init__(self, file: InputFile) -> None:
         self.file = file
-        self.directions: dict[tuple[str | None, str | None], Units] = {}
+        self.directions: dict[Direction, Units] = {}
         self.originals: dict[str, str] = {}
         """Trados defines each code once, in the header."""
         self.rule: str | None = None
@@ -109,6 +114,11 @@ class _Reader:
         originals = self.originals
         if "originalData" in parts:
             originals = {data.get("id", ""): data.text or "" for data in parts["originalData"]}
+        elif scope.is_from_phrase:
+            marks = unit.iterfind("*/{*}mark")
+            originals = {mark.get("id", ""): mark.findtext("{*}content") or "" for mark in marks}
+            for side in parts.keys() & {"source", "target"}:
+                _mark_up_phrase_codes(parts[side])
         labels = _labels(unit) if "context-group" in parts else {}
         for segment in _segments_1(unit, parts) if name == "trans-unit" else _segments_2(unit):
             if unit.get("translate", scope.translate) == "no":
@@ -142,7 +152,21 @@ def _scope_within(parent: Element | None, file: InputFile) -> _Scope:
     # An id tells documents apart only within one file.
     document = nearest("original") or (file_id and f"{file.name.name}#{file_id}")
     languages = (source and declared_tag(source), target and declared_tag(target))
-    return _Scope(*languages, nearest("translate"), document or None, nearest("restype") == _PLURALS)
+    is_from_phrase = parent is not None and _PHRASE in parent.nsmap.values()
+    return _Scope(
+        *languages, nearest("translate"), document or None, nearest("restype") == _PLURALS, is_from_phrase
+    )
+
+
+def _mark_up_phrase_codes(side: Element) -> None:
+    """Phrase writes its codes into the text: `{1}` alone, and `{2>` and `<2}` or `{b>` and `<b}` as a pair."""
+    if len(side) or not side.text:
+        return
+    side.text, *pieces = _PHRASE_CODE.split(side.text)
+    for code, after in batched(pieces, 2, strict=True):
+        name = "ex" if code[0] == "<" else "bx" if code[-1] == ">" else "x"
+        side.append(side.makeelement(name, {"id": code[1:-1]}))
+        side[-1].tail = after
 
 
 def _attributes(*elements: Element | None) -> dict[str, str]:
@@ -168,7 +192,7 @@ def _segments_1(unit: Element, parts: dict[str, Element]) -> Iterator[_Segment]:
     source, target, segmented = map(parts.get, ("source", "target", "seg-source"))
     name, described = unit.get("id", ""), _attributes(unit, target)
     date = described.get("lastchangedtimestamp", "")
-    date = date and sortable_date(date)
+    date = sortable_date(date) if date else sortable_epoch_date(described.get("modified-at", ""))
     source_marks = [] if segmented is None else segmented.findall(_SEGMENT_MARKS)
     target_marks = target.findall(_SEGMENT_MARKS) if source_marks and target is not None else []
     # Trados' segments are the same before they are translated, so that a job's ids match its delivery's.
@@ -202,7 +226,7 @@ def _segments_2(unit: Element) -> Iterator[_Segment]:
 def _pair(segment: _Segment, document: str | None, context: str | None, originals: dict[str, str]) -> Pair:
     source, target, *markup = read_segments(segment.source, segment.target, originals)
     described = segment.described
-    state = state_of_text(_state(described), source, target)
+    state = state_of_text(_state(described, is_copy=source == target), source, target)
     is_machine = any(origin_named(described[key]) for key in _ORIGIN_ATTRIBUTES & described.keys())
     labels = (document, segment.id or None, segment.date or None, context or None, state)
     return Pair(
@@ -210,10 +234,10 @@ def _pair(segment: _Segment, document: str | None, context: str | None, original
     )
 
 
-def _state(described: dict[str, str]) -> str | None:
+def _state(described: dict[str, str], *, is_copy: bool) -> str | None:
     """None if the file does not say. XLIFF's defaults would make every unit of most files unconfirmed."""
     state = state_named(described.get("conf") or described.get("status") or described.get("state", ""))
-    if described.get("approved") == "yes":
+    if described.get("approved") == "yes" and not (is_copy and state == "untranslated"):
         return state if state in ("translated", "reviewed") else "final"
     if described.get("confirmed") in ("0", "false"):
         return "unconfirmed"

@@ -445,3 +445,68 @@ def test_a_tag_does_not_take_the_number_of_a_placeholder(write):
     path = write("a.xlf", xliff(file(trans_unit('{1} <g id="1">new</g>', '<g id="1">neuf</g> {1}'))))
     [pair] = load_corpus(path, keep_tags=True).test
     assert (pair.source, pair.target) == ("{1} {2}new{/2}", "{2}neuf{/2} {1}")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        '<ph id="1">&lt;mq:rxt displaytext="&amp;lt;br/&amp;gt;" val="&amp;lt;br/&amp;gt;"/&gt;</ph>',
+        '<ph id="1">&lt;mq:rxt displaytext="\\n" val="\\n"/&gt;</ph>',
+        '<ph id="1">&amp;lt;br&amp;gt;</ph>',
+        '<ph id="1">&lt;/w:t&gt;&lt;w:cr/&gt;&lt;w:t&gt;</ph>',
+        '<ph id="1">&lt;/p&gt;&lt;p&gt;</ph>',
+        '<ph id="1">&amp;#10;</ph>',
+        '<ph id="1" equiv="LINE_BREAK" disp="&lt;br/&gt;"/>',
+        '<x id="1" ctype="x-newline"/>',
+        '<x id="1" ctype="x-softbreak"/>',
+    ],
+)
+def test_every_tools_line_break_leaves_a_space(code, read):
+    assert read("a.xlf", xliff(file(trans_unit(f"one{code}two", f"un{code}deux")))) == [
+        ("one two", "un deux")
+    ]
+
+
+def test_phrases_codes_are_not_text(write):
+    marks = '<m:tunit-metadata><m:mark id="2"><m:content>&lt;br/&gt;</m:content></m:mark></m:tunit-metadata>'
+    body = (
+        '<trans-unit id="1" m:confirmed="1" m:modified-at="1709596800000">'
+        "<source>{1>Pay&lt;1}{2}{b>now&lt;b} {name}</source>"
+        f"<target>{{1>Payez&lt;1}}{{2}}{{b>vite&lt;b}} {{name}}</target>{marks}</trans-unit>"
+    )
+    text = xliff(file(body)).replace("<xliff", '<xliff xmlns:m="http://www.memsource.com/mxlf/2.0"')
+    (pair,) = read_pairs(write("a.mxliff", text), parse_languages("en-fr"))
+    assert (pair.source, pair.target, pair.date) == (
+        "Pay now {name}",
+        "Payez vite {name}",
+        "20240305T000000Z",
+    )
+    assert pair.target_markup.startswith('<bx id="1"/>Payez<ex id="1"/><x id="2" equiv-text="&lt;br/&gt;"/>')
+
+
+def test_a_tools_own_states_and_an_approved_copy_are_not_confirmed(read):
+    copy = trans_unit("cow", "cow", 'state="needs-translation"').replace('id="1"', 'id="2" approved="yes"')
+    units = trans_unit("cat", "chat") + trans_unit("dog", "chat", 'state="x-needs-review"') + copy
+    assert read("a.xlf", xliff(file(units))) == [("cat", "chat")]
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        '<termNote type="forbidden">true</termNote>',
+        '<descrip type="Status">Forbidden</descrip>',
+        '<termNote type="termStatus">deprecated</termNote>',
+    ],
+)
+def test_a_forbidden_term_is_no_pair_and_varieties_of_a_termbase_are_one_language(note, read):
+    def entry(tag, source, target, note=""):
+        return (
+            f'<termEntry><langSet xml:lang="{tag}"><tig><term>{source}</term></tig></langSet>'
+            f'<langSet xml:lang="fr"><tig><term>{target}</term>{note}</tig></langSet></termEntry>'
+        )
+
+    body = entry("en", "cat", "chat") + entry("en", "cat", "minou", note) + entry("en-US", "dog", "chien")
+    assert read("a.tbx", f"<martif><text><body>{body}</body></text></martif>") == [
+        ("cat", "chat"),
+        ("dog", "chien"),
+    ]

@@ -311,3 +311,74 @@ def test_wmts_xml_gives_the_published_scores(cli, shared):
             peers = [peer(texts, [references]).score for peer in (corpus_bleu, corpus_chrf)]
             assert peers == pytest.approx(expected, abs=0.0005)
     assert len(systems) == 5
+
+
+TEXTS = "".join(f"{text}\n" for text in REFERENCES)
+MINE = ["Le chat dort", "Ouvre-le vite", "Il pleut fort"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.jsonl", records(id="123", text=MINE)),
+        ("a.jsonl", records(source=SOURCES, text=MINE)),
+        ("a.jsonl", records(sentence=SOURCES, generated_text=MINE)),
+        ("a.jsonl", records(src=SOURCES, mt=MINE, prompt=[f"Translate this: {text}" for text in SOURCES])),
+        ("a.json", json.dumps({"source": SOURCES, "translation": MINE})),
+        ("a.tsv", table([("id", "text")], "123", MINE, separator="\t")),
+        ("a.csv", table([("Source", "Reference", "Target")], SOURCES, REFERENCES, MINE)),
+        ("a.csv", table([("Source", "MT", "Back translation")], SOURCES, MINE, SOURCES)),
+    ],
+)
+def test_the_one_column_of_output_is_found(name, content, score, write):
+    assert score(write(name, content), "--ref", write("ref.fr", TEXTS), "--langs", "en-fr") == {"a": MINE}
+
+
+def test_json_with_no_text_under_a_key_is_refused(score, write):
+    write("a.json", json.dumps({"translations": [{"text": text} for text in MINE]}))
+    assert "no key with text" in score("a.json", "--ref", write("ref.fr", TEXTS), "--langs", "en-fr")
+
+
+@pytest.mark.parametrize("heading", ["uid", "Identifier", "string_id", "Row", "name", "Label", "doc_id"])
+def test_ids_match_under_any_heading(heading, score, write):
+    names = ["cat", "open", "rain"]
+    write("ref.csv", table([(heading, "Reference")], names, REFERENCES))
+    write("a.csv", table([(heading, "MT")], names[::-1], MINE[::-1]))
+    assert score("a.csv", "--ref", "ref.csv", "--langs", "en-fr") == {"a": MINE}
+
+
+@pytest.mark.parametrize(
+    ("numbers", "cause"),
+    [("1 2 4", "lacks 1 of the 3"), ("1 2 2", "more than one way"), ("103 102 101", "id 102 after id 103")],
+)
+def test_row_numbers_that_contradict_the_order_are_refused(numbers, cause, score, write):
+    write("a.csv", table([("id", "MT")], numbers.split(), MINE))
+    assert cause in score("a.csv", "--ref", write("ref.fr", TEXTS), "--langs", "en-fr")
+
+
+def test_rising_ids_of_another_origin_leave_the_order_as_it_is(score, write):
+    write("a.csv", table([("id", "MT")], ["17", "29", "400"], MINE))
+    assert score("a.csv", "--ref", write("ref.fr", TEXTS), "--langs", "en-fr") == {"a": MINE}
+
+
+def test_systems_may_have_any_name_and_a_column_that_is_not_read_is_named(score, write, cli):
+    header = ("Source", "Reference", "System 1", "ms", "Late")
+    write("a.csv", table([header], SOURCES, REFERENCES, MINE, OUTPUTS, ["", "", "Il pleut"]))
+    assert score("a.csv", "--langs", "en-fr") == {"System 1": MINE, "ms": OUTPUTS}
+    assert "not read: Late" in " ".join(cli("report", "latest").out.split())
+
+
+def test_a_glossary_beside_sheets_of_systems_is_no_part_of_them(score, write, tmp_path):
+    sheets = {
+        name: sheet([("Source", "MT")], SOURCES, texts) for name, texts in (("A", MINE), ("B", OUTPUTS))
+    }
+    workbook(tmp_path / "a.xlsx", **sheets, Terms=sheet([("Source", "Target")], ["cat"], ["chat"]))
+    write("ref.csv", table([("Source", "Reference")], SOURCES, REFERENCES))
+    assert score("a.xlsx", "--ref", "ref.csv", "--langs", "en-fr") == {"A": MINE, "B": OUTPUTS}
+
+
+def test_a_retyped_source_is_named_beside_the_one_that_is_missing(score, write):
+    write("ref.csv", table([("Source", "Reference")], [*SOURCES, "007"], [*REFERENCES, "007"]))
+    write("a.csv", table([("Source", "MT")], [*SOURCES, "7"], [*MINE, "7"]))
+    refusal = " ".join(score("a.csv", "--ref", "ref.csv", "--langs", "en-fr").split())
+    assert "'007'" in refusal and "such as '7'" in refusal

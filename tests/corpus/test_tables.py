@@ -181,7 +181,7 @@ def test_columns_can_be_named(columns, write):
         ("a.tsv", "file\tfichier\tmasculine noun\nwindow\tfenêtre\tfeminine noun\n", "3 columns of text"),
         ("a.tsv", "Open it\tOuvrez-le\nFrench\tEnglish\nFermez-le\tClose it\n", "row 2 may be a header"),
         ("a.tsv", "été\tà côté\n".encode() * 3 + b"a\tr\xc3\n" + b"b\tc\n", "line 4: not valid utf-8"),
-        ("a.csv", "id,fr\nmenu open,Ouvrir\n", "only one side"),
+        ("a.csv", "id,fr\nmenu open,Ouvrir\n", "no source and translation among them"),
         ("a.tsv", TSV * 3 + "a\tb\0\n", "line 16 holds a NUL"),
         ("a.tsv", bytes(range(256)) * 9, "binary data"),
         ("a.csv", "en,fr\na,b\nYes, please,Oui\n", "row 3 has 3 cells where others have 2"),
@@ -336,3 +336,49 @@ def test_damaged_utf8_is_refused_and_a_code_page_is_not(encoding, write):
         number = data[:place].count(b"\n") + 1
         with pytest.raises(HarnessError, match=f"line {number}: not valid utf-8"):
             read_lines(write("a.txt", bytes(data)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "source_lang,target_lang,source,target\nen,de,a cat,Katze\nen,fr,a cat,chat\nfr,en,chien,a dog\n",
+        "lp,src,ref\nen-de,a cat,Katze\nen-fr,a cat,chat\nfr-en,chien,a dog\n",
+        "locale,source,target\nde_DE,a cat,Katze\nfr_FR,a cat,chat\nfr_FR,a dog,chien\nen_GB,a dog,a hound\n",
+        "Source,Target,Language\na cat,Katze,German\na cat,chat,French\na dog,chien,French\n",
+        "Source language,Target language\na cat,chat\na dog,chien\n",
+        "Term,Source,Target\ncat,a cat,chat\ndog,a dog,chien\n",
+        "source,target,fuzzy\na cat,chat,False\na cow,chat,True\na dog,chien,False\n",
+        "source,target,status\na cat,chat,Done\na cow,chat,Not confirmed\na dog,chien,\n",
+        "source,target\na cat,chat\na cow,#N/A\na dog,chien\n",
+    ],
+)
+def test_only_confirmed_rows_in_the_wanted_languages_are_pairs(text, read):
+    assert read("a.csv", text) == [("a cat", "chat"), ("a dog", "chien")]
+
+
+def test_sheets_named_for_languages_are_not_mixed(read):
+    sheets = {
+        name: [("Source", "Target"), ("a cat", text)] for name, text in (("DE", "Katze"), ("French", "chat"))
+    }
+    assert read("a.xlsx", workbook(**sheets)) == [("a cat", "chat")]
+    with pytest.raises(HarnessError, match="its languages are de, fr"):
+        read("a.xlsx", workbook(**sheets), "en-es")
+
+
+def test_a_state_that_is_not_known_is_named(write):
+    path = write("a.csv", "source,target,status\n" + "".join(f"a{n} b,c{n} d,Parked\n" for n in range(30)))
+    assert any("taken as confirmed: Parked" in note for note in load_corpus(str(path), langs="en-fr").notes)
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells", "date"),
+    [
+        ("created,modified", "2020-01-01,2024-03-05", "20240305T000000Z"),
+        ("Date created,Last modified", "2020-01-01,2024/3/5 9:05", "20240305T090500Z"),
+        ("created_at,updated_at", "2020-01-01,25/03/2024 1:05 PM", "20240325T130500Z"),
+        ("created,note", "5 Mar 2024 12:10 AM,x", "20240305T001000Z"),
+    ],
+)
+def test_a_pairs_date_is_that_of_its_last_change(headings, cells, date, write):
+    (pair,) = read_pairs(write("a.csv", f"source,target,{headings}\na cat,chat,{cells}\n"), EN_FR)
+    assert pair.date == date
