@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+lazy from statistics import NormalDist, median_low
 
 import numpy as np
 
@@ -148,8 +149,6 @@ def _detectable(samples: Floats, units: int) -> float | None:
     errors = [error for row in differences if len(row) and (error := float(row.std()))]
     if not errors or not can_be_significant(units, len(samples)):
         return None
-    from statistics import NormalDist, median_low
-
     quantile = NormalDist().inv_cdf
     return median_low(errors) * (quantile(1 - ALPHA / 2 / math.comb(len(samples), 2)) + quantile(POWER))
 

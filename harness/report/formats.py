@@ -18,6 +18,7 @@ from harness.report.spreadsheets import csv_text, workbook
 from harness.report.tables.overview import systems_table
 from harness.report.tables.slices import documents_table
 from harness.store.plain import to_plain
+lazy from harness.report.html.page import page
 
 STAMP = "<!-- ratings "
 
@@ -50,8 +51,6 @@ def render(results: Results, request: ReportRequest) -> str | bytes:
 
 def stamped_page(results: Results, previous: str = "") -> str:
     """`previous` is a page of the same run and scores, whose segment data need not be made again."""
-    from harness.report.html.page import page
-
     return page(results, previous) + page_stamp(results)
 
 

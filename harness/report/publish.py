@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from harness.analysis.analyse import RunAnalysis, analyse
 from harness.errors import HarnessError
@@ -13,9 +12,9 @@ from harness.report.report import Report
 from harness.store.files import reading, write_text
 from harness.store.plain import from_plain, to_plain
 from harness.store.run import Run
-
-if TYPE_CHECKING:
-    from harness.store.judgements import JudgementChange
+lazy from harness.analysis.human.summary import refresh_results
+lazy from harness.report.human.results import human_results
+lazy from harness.store.judgements import JudgementChange, JudgementStore
 
 _STAMP_BYTES = 100
 
@@ -46,16 +45,12 @@ def mend_page(run: Run, report: Report | None = None, *, even_unstamped: bool = 
     with suppress(OSError, HarnessError):
         end = _end_of_page(run)
         if (STAMP in end or even_unstamped) and not end.endswith(page_stamp(report or _read_report(run))):
-            from harness.store.judgements import JudgementStore
-
             with JudgementStore(run).locked():
                 _redraw(run)
 
 
 def publish_ratings(run: Run, change: JudgementChange) -> None:
     """After a command that may have changed the judgements. To repeat one that was killed changes nothing."""
-    from harness.analysis.human.summary import refresh_results
-
     refresh_results(run, change, _redraw)
     if change.saved and change.is_empty:
         mend_page(run, even_unstamped=True)
@@ -72,8 +67,6 @@ def _with_ratings(run: Run, analysis: RunAnalysis) -> Report:
     if not run.paths.human.exists():
         return Report(run, analysis, None)
     # Most runs have no ratings, and are spared the import of their statistics.
-    from harness.report.human.results import human_results
-
     return Report(run, analysis, human_results(run))
 
 

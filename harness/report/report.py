@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+lazy from rich.console import Console
+
 from harness.blocks import Number, Table
 from harness.collector import collecting_rarely
 from harness.errors import HarnessError
@@ -21,6 +23,8 @@ from harness.report.segments import segment_records, select
 from harness.report.tables import overview
 from harness.store.files import replacing
 from harness.store.state import state_folder
+lazy from harness.report.html.markup import sections_html
+lazy from harness.report.screen import show
 
 _TEXT_WIDTH = 100
 
@@ -73,10 +77,6 @@ class Report(Results):
         request = build_request(ReportRequest, "report", {"format": format, **options})
         if request.format != "terminal":
             return render(self, request)
-        from rich.console import Console
-
-        from harness.report.screen import show
-
         text = io.StringIO()
         show(Console(file=text, width=_TEXT_WIDTH, force_jupyter=False, force_terminal=False), self, request)
         return text.getvalue()
@@ -102,8 +102,6 @@ class Report(Results):
         return f"<Report of {overview.title(self)}: {', '.join(self.systems)}, in {self.folder}>"
 
     def _repr_html_(self) -> str:
-        from harness.report.html.markup import sections_html
-
         return sections_html(outline.brief(self, self.analysis.primary))
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,10 +12,8 @@ from harness.errors import HarnessError, unknown_name
 from harness.report.cells import directed
 from harness.store.columns import Translations, read_translations
 from harness.store.run import Run
-
-if TYPE_CHECKING:
-    from harness.analysis.ngrams import NgramMatches
-    from harness.report.human.results import HumanResults
+lazy from harness.analysis.ngrams import NgramMatches
+lazy from harness.report.human.results import HumanResults
 
 EXCERPT = 20_000
 """The most segments that the page, the workbook and the n-gram counts take in."""
@@ -89,7 +86,5 @@ class Results:
 
     @cached_property
     def ngrams(self) -> NgramMatches:
-        from harness.analysis.ngrams import NgramMatches
-
         references = [self.run.segments[index].references for index in self.excerpt]
         return NgramMatches(references, {name: own.texts for name, own in self.excerpt_translations.items()})

@@ -8,6 +8,8 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+lazy from xlsxwriter import Workbook
+
 from harness.blocks import Cell, Column, Number, Section, Table
 from harness.errors import HarnessError
 from harness.formats.cell_text import FORMULA, as_workbook_text
@@ -74,8 +76,6 @@ def _listed_cells(tables: Sequence[Table]) -> Table:
 
 def workbook(sections: Sequence[Section]) -> bytes:
     """A sheet for each table, after one with the sections' paragraphs."""
-    from xlsxwriter import Workbook
-
     tables = [_with_bounds(table, " ") for table in tables_in(sections)]
     paragraphs = tuple(
         (section.title if place else "Findings", block)

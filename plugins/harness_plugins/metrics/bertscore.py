@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy from importlib.metadata import version
+
+lazy import numpy as np
 
 from harness.api import HarnessError, Hypothesis, Languages, Metric, base_language, option
 from harness_plugins.metrics.signatures import signature_of
-
-if TYPE_CHECKING:
-    from harness_plugins.language.arrays import Doubles
-    from harness_plugins.metrics.embeddings import Encoder
+lazy from harness_plugins.adapters.pretrained import require_extra
+lazy from harness_plugins.language.arrays import Doubles
+lazy from harness_plugins.metrics.embeddings import Encoder, matching_f1
+lazy from harness_plugins.metrics.pairing import columns
 
 # The choices of the authors' bert-score package, which published scores use.
 _MODELS = {
@@ -81,8 +83,6 @@ class BertScore(Metric):
         super().__init__(replace(options, model=model, layer=layer), languages)
 
     def check(self) -> None:
-        from harness_plugins.adapters.pretrained import require_extra
-
         require_extra(self.name)
         if self.options.layer is None:
             raise HarnessError(
@@ -91,8 +91,6 @@ class BertScore(Metric):
             )
 
     def signature(self, references: int | None) -> str:
-        from importlib.metadata import version
-
         return signature_of(
             references,
             model=f"{self.options.model}@{self.options.revision}",
@@ -104,11 +102,6 @@ class BertScore(Metric):
 
     def statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
         """F1 against the best reference, and 1."""
-        import numpy as np
-
-        from harness_plugins.metrics.embeddings import matching_f1
-        from harness_plugins.metrics.pairing import columns
-
         texts = (text for hypothesis in hypotheses for text in (hypothesis.text, *hypothesis.references))
         embedded = self._encoder.embed(list(dict.fromkeys(texts)))
         scores = [
@@ -119,8 +112,6 @@ class BertScore(Metric):
 
     @cached_property
     def _encoder(self) -> Encoder:
-        from harness_plugins.metrics.embeddings import Encoder
-
         return Encoder(**vars(self.options))
 
 

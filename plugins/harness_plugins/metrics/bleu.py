@@ -1,14 +1,16 @@
 """BLEU (Papineni et al. 2002), equal to sacrebleu's."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+
+lazy import numpy as np
+lazy from sacrebleu.metrics.bleu import BLEU
 
 from harness.api import Hypothesis
 from harness_plugins.metrics.signatures import sacrebleu_signature
 from harness_plugins.metrics.tokenisers import WordMetric
-
-if TYPE_CHECKING:
-    from harness_plugins.language.arrays import Doubles
+lazy from harness_plugins.language.arrays import Doubles
+lazy from harness_plugins.metrics.ngrams import ngram_counts, pooled_matches
+lazy from harness_plugins.metrics.pairing import Pairing, columns
 
 ORDER = 4
 
@@ -19,16 +21,11 @@ class Bleu(WordMetric):
     name = "bleu"
 
     def signature(self, references: int | None) -> str:
-        from sacrebleu.metrics.bleu import BLEU
-
         metric = BLEU(tokenize=self.tokeniser_name, lowercase=self.options.lowercase)
         return sacrebleu_signature(metric, references)
 
     def statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
         """Hypothesis length, the closest reference's length, matches by order, n-grams by order."""
-        from harness_plugins.metrics.ngrams import ngram_counts, pooled_matches
-        from harness_plugins.metrics.pairing import Pairing, columns
-
         pairing = Pairing(hypotheses, as_sacrebleu=True)
         outputs, references = pairing.encode(self.tokeniser)
         lengths = references.lengths[pairing.pair_references]
@@ -47,8 +44,6 @@ class Bleu(WordMetric):
 
 
 def _bleu(sums: Doubles, *, fewest_orders: int) -> Doubles:
-    import numpy as np
-
     length, reference_length, *counts = np.ascontiguousarray(sums.T)
     matches, totals = counts[:ORDER], counts[ORDER:]
     logarithm, orders, smoothed = np.zeros(len(sums)), np.zeros(len(sums)), np.ones(len(sums))

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from string import punctuation
-from typing import TYPE_CHECKING
+
+lazy import numpy as np
+lazy from sacrebleu.metrics.chrf import CHRF
 
 from harness.api import Hypothesis, Metric, option
 from harness_plugins.metrics.signatures import sacrebleu_signature
 from harness_plugins.metrics.tokenisers import Tokeniser
-
-if TYPE_CHECKING:
-    from harness.api import CodedTexts
-    from harness_plugins.language.arrays import Doubles, Longs
-    from harness_plugins.metrics.pairing import Pairing
+lazy from harness.api import CodedTexts
+lazy from harness_plugins.language.arrays import Doubles, Longs
+lazy from harness_plugins.metrics.ngrams import characters, ngram_counts, pair_matches
+lazy from harness_plugins.metrics.pairing import Pairing, columns, ratio
 
 _CHARACTERS_AT_ONCE = 50_000
 """Few enough that the arrays stay in the processor's cache."""
@@ -31,26 +32,18 @@ class Chrf(Metric):
         lowercase: bool = option(False, help="Ignore letter case.")
 
     def signature(self, references: int | None) -> str:
-        from sacrebleu.metrics.chrf import CHRF
-
         signature = sacrebleu_signature(CHRF(**vars(self.options)), references)
         # sacrebleu puts beta in the score's name, which here is always chrf.
         return signature if self.options.beta == CHRF.BETA else f"beta:{self.options.beta}|{signature}"
 
     def statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
         """For each order: n-grams of the hypothesis, of its best reference, and matches."""
-        import numpy as np
-
         ends = np.cumsum([len(hypothesis.text) + len(hypothesis.references[0]) for hypothesis in hypotheses])
         _, starts = np.unique(ends // (2 * _CHARACTERS_AT_ONCE), return_index=True)
         spans = zip(starts, [*starts[1:], len(hypotheses)], strict=True)
         return np.vstack([self._best_statistics(hypotheses[start:end]) for start, end in spans])
 
     def score(self, sums: Doubles) -> Doubles:
-        import numpy as np
-
-        from harness_plugins.metrics.pairing import ratio
-
         # sacrebleu's operations in its order, so that references tie exactly where they do there.
         precision, recall, orders = np.zeros((3, len(sums)))
         for produced, expected, matched in np.ascontiguousarray(sums.T).reshape(sums.shape[1] // 3, 3, -1):
@@ -61,9 +54,6 @@ class Chrf(Metric):
         return 100 * ratio((1 + factor) * precision * recall, factor * precision + recall)
 
     def _best_statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
-        from harness_plugins.metrics.ngrams import characters
-        from harness_plugins.metrics.pairing import Pairing, columns
-
         pairing = Pairing(hypotheses, as_sacrebleu=True)
         case = str.lower if self.options.lowercase else str
         outputs, references = (
@@ -78,10 +68,6 @@ class Chrf(Metric):
 
 
 def _counts(pairing: Pairing, outputs: CodedTexts, references: CodedTexts, order: int) -> Longs:
-    import numpy as np
-
-    from harness_plugins.metrics.ngrams import ngram_counts, pair_matches
-
     expected = ngram_counts(references.lengths[pairing.pair_references], order)
     # sacrebleu does not hold an n-gram against a hypothesis when the reference is too short to have any.
     produced = ngram_counts(outputs.lengths[pairing.pair_hypotheses], order) * (expected > 0)

@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+lazy import regex
+
 from harness.api import (
     UNSPACED,
     HarnessError,
@@ -22,6 +24,7 @@ from harness.api import (
 from harness_plugins.language.tokens import is_word
 from harness_plugins.metrics.phrases import PhraseFinder, phrase_of
 from harness_plugins.metrics.signatures import fingerprint
+lazy from harness.api import read_lines
 
 
 class Conformance(Metric):
@@ -63,12 +66,10 @@ class Conformance(Metric):
         return self._language(self.languages.target)
 
     def _language(self, tag: str) -> ControlledLanguage | None:
-
         rules = self._rules(tag)
         return ControlledLanguage(rules, tag) if rules else None
 
     def _rules(self, tag: str) -> Rules:
-
         return read_rules(self.options.rules, tag)
 
 
@@ -83,8 +84,6 @@ _COUNTED_WORD = rf"{UNSPACED}\p{{M}}*|[\w--{UNSPACED}][\S--{UNSPACED}]*"
 
 class ControlledLanguage:
     def __init__(self, rules: Rules, language: str) -> None:
-        import regex
-
         self._language = language
         self._longest: int | None = rules.get("longest_sentence")
         self._patterns = [regex.compile(source) for source in rules.get("banned_patterns", ())]
@@ -133,8 +132,6 @@ class ControlledLanguage:
 
 def read_rules(path: Path, language: str) -> Rules:
     """The file's rules for every language, overridden by those in the table for this one."""
-    from harness.api import read_lines
-
     text = nfc("\n".join(read_lines(path)))
     try:
         document = tomllib.loads(text)
@@ -154,8 +151,6 @@ def read_rules(path: Path, language: str) -> Rules:
 
 
 def _checked(table: Rules) -> Rules:
-    import regex
-
     rules = {key.lower().replace("-", "_"): value for key, value in table.items()}
     for name, value in rules.items():
         if name not in _RULES:

@@ -1,13 +1,15 @@
 """Word and sentence error rates."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+
+lazy import numpy as np
+lazy from rapidfuzz.distance import Levenshtein
+lazy from rapidfuzz.process import cpdist
 
 from harness.api import Hypothesis, Metric
 from harness_plugins.metrics.tokenisers import WordMetric
-
-if TYPE_CHECKING:
-    from harness_plugins.language.arrays import Doubles
+lazy from harness_plugins.language.arrays import Doubles
+lazy from harness_plugins.metrics.pairing import Pairing, columns, ratio
 
 
 class Wer(WordMetric):
@@ -19,12 +21,6 @@ class Wer(WordMetric):
 
     def statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
         """Edits to the nearest reference, the longest of those that tie, and its length."""
-        import numpy as np
-        from rapidfuzz.distance import Levenshtein
-        from rapidfuzz.process import cpdist
-
-        from harness_plugins.metrics.pairing import Pairing, columns
-
         pairing = Pairing(hypotheses)
         outputs, references = pairing.encode(self.tokeniser)
         sides = outputs.rows(pairing.pair_hypotheses), references.rows(pairing.pair_references)
@@ -33,8 +29,6 @@ class Wer(WordMetric):
         return columns(edits, lengths)[pairing.least(edits, -lengths)]
 
     def score(self, sums: Doubles) -> Doubles:
-        from harness_plugins.metrics.pairing import ratio
-
         # As in jiwer, when there is no reference word at all, each inserted word counts in full.
         return 100 * ratio(sums[:, 0], sums[:, 1], empty=sums[:, 0])
 

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby, pairwise
-from typing import TYPE_CHECKING
+
+lazy import numpy as np
 
 from harness.api import Hypothesis, option
 from harness_plugins.metrics.tokenisers import Tokeniser, WordMetric, WordOptions
-
-if TYPE_CHECKING:
-    from harness_plugins.language.arrays import Doubles
+lazy from harness_plugins.language.arrays import Doubles
+lazy from harness_plugins.metrics.ngrams import pair_matches
+lazy from harness_plugins.metrics.pairing import Pairing, columns, ratio
 
 _MATCHED, _HYPOTHESIS, _REFERENCE = range(3)
 
@@ -66,8 +67,6 @@ def _f_measure(sums: Doubles) -> Doubles:
 
 
 def _share(sums: Doubles, length: Doubles) -> Doubles:
-    from harness_plugins.metrics.pairing import ratio
-
     both_empty = sums[:, _HYPOTHESIS] + sums[:, _REFERENCE] == 0
     return 100 * ratio(sums[:, _MATCHED], length, empty=both_empty.astype(float))
 
@@ -75,11 +74,6 @@ def _share(sums: Doubles, length: Doubles) -> Doubles:
 # The three measures are asked about the same batch in turn.
 @lru_cache(maxsize=1)
 def _match(hypotheses: tuple[Hypothesis, ...], tokeniser: Tokeniser, exponent: float) -> Doubles:
-    import numpy as np
-
-    from harness_plugins.metrics.ngrams import pair_matches
-    from harness_plugins.metrics.pairing import Pairing, columns
-
     pairing = Pairing(hypotheses)
     outputs, references = pairing.encode(tokeniser)
     sizes = pair_matches(pairing, outputs, references, 1)[:, 0].astype(float)

@@ -7,13 +7,18 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy from tempfile import TemporaryDirectory
+
+lazy import numpy as np
 
 from harness.api import HarnessError, Hypothesis, Languages, Metric, nfc, one_line, option
 from harness_plugins.metrics.signatures import fingerprint, signature_of
-
-if TYPE_CHECKING:
-    from harness_plugins.language.arrays import Doubles
+lazy from harness.api import read_sheets, role_of
+lazy from harness_plugins.adapters.command import split_command
+lazy from harness_plugins.adapters.process import run_filter
+lazy from harness_plugins.language.arrays import Doubles
+lazy from harness_plugins.metrics.pairing import Pairing
 
 _PLAUSIBLE = (-400, 300)
 """On 0-100. Learnt metrics overshoot their scale, but a score beyond this is on another scale."""
@@ -30,8 +35,6 @@ class Scale:
 
     def statistics(self, column: ScoreColumn, sources: Sequence[str | None]) -> Doubles:
         """Each score on 0-100, and 1."""
-        import numpy as np
-
         given = np.array(column.scores(sources))
         scaled = 100 * (given - self.worst) / (self.best - self.worst)
         strays = given[(scaled < _PLAUSIBLE[0]) | (scaled > _PLAUSIBLE[1])]
@@ -76,8 +79,6 @@ class Imported(Metric):
         return f"scores:{fingerprint(scores)}|worst:{self.options.worst:g}|best:{self.options.best:g}"
 
     def statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
-        import numpy as np
-
         known = {hypothesis.index: hypothesis.source for hypothesis in hypotheses}
         sources = list(map(known.get, range(max(known) + 1)))
         assigned = assign(self._columns, dict.fromkeys(hypothesis.system for hypothesis in hypotheses))
@@ -86,8 +87,6 @@ class Imported(Metric):
 
     @cached_property
     def _columns(self) -> list[ScoreColumn]:
-        from harness.api import read_sheets
-
         found = []
         for path in self.options.files:
             for sheet in read_sheets(path):
@@ -115,8 +114,6 @@ class ScorerProgram(Metric):
         self.needs_source = "{source}" in options.command
 
     def check(self) -> None:
-        from harness_plugins.adapters.command import split_command
-
         split_command(self.options.command)
         if "{output}" not in self.options.command:
             raise HarnessError(
@@ -131,8 +128,6 @@ class ScorerProgram(Metric):
 
     def statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
         """The score against the best reference, and 1."""
-        from harness_plugins.metrics.pairing import Pairing
-
         if "{reference}" not in self.options.command:
             return self._run(hypotheses, [])
         pairing = Pairing(hypotheses)
@@ -143,11 +138,6 @@ class ScorerProgram(Metric):
         return statistics[pairing.least(-statistics[:, 0])]
 
     def _run(self, hypotheses: Sequence[Hypothesis], references: Sequence[str]) -> Doubles:
-        from tempfile import TemporaryDirectory
-
-        from harness_plugins.adapters.command import split_command
-        from harness_plugins.adapters.process import run_filter
-
         texts = {
             "output": [hypothesis.text for hypothesis in hypotheses],
             "source": [hypothesis.source or "" for hypothesis in hypotheses],
@@ -280,9 +270,6 @@ def _comet_entries(rows: Sequence[Row]) -> Iterator[tuple[str, ScoreCell]]:
 
 def _table_entries(rows: Sequence[Row], where: str) -> Iterator[tuple[str, ScoreCell]]:
     """A bare list, a column for each system, or the columns `system` and `score`; titles may come first."""
-
-    from harness.api import role_of
-
     first = next((place for place, (_, cells) in enumerate(rows) if any(map(_NUMBER.fullmatch, cells))), 0)
     header = rows[first - 1][1] if first else []
     if len({*map(str.casefold, header)} - {""}) < sum(map(bool, header)):

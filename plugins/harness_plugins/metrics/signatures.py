@@ -1,11 +1,8 @@
 """Parts of the signatures that say how a score was made."""
 
-from typing import TYPE_CHECKING
+lazy from sacrebleu.metrics.base import Metric as SacreMetric
 
 from harness.api import digest
-
-if TYPE_CHECKING:
-    from sacrebleu.metrics.base import Metric as SacreMetric
 
 
 def sacrebleu_signature(metric: SacreMetric, references: int | None) -> str:

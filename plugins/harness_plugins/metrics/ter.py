@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+
+lazy import numpy as np
+lazy from sacrebleu.metrics.ter import TER
 
 from harness.api import Hypothesis, Metric, option
 from harness_plugins.metrics.signatures import sacrebleu_signature
 from harness_plugins.metrics.tokenisers import needs_segmenting
-
-if TYPE_CHECKING:
-    from sacrebleu.metrics.ter import TER
-
-    from harness_plugins.language.arrays import Doubles
+lazy from harness.api import TokenCoder
+lazy from harness_plugins.language.arrays import Doubles
+lazy from harness_plugins.metrics.pairing import Pairing, columns, ratio
+lazy from harness_plugins.metrics.ter_shifts import count_edits
 
 
 class Ter(Metric):
@@ -32,8 +33,6 @@ class Ter(Metric):
 
     @cached_property
     def _sacrebleu(self) -> TER:
-        from sacrebleu.metrics.ter import TER
-
         options, default = self.options, needs_segmenting(self.languages.target)
         return TER(
             case_sensitive=options.case_sensitive,
@@ -47,12 +46,6 @@ class Ter(Metric):
 
     def statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
         """The fewest edits to any reference, and the references' mean length."""
-        import numpy as np
-
-        from harness.api import TokenCoder
-        from harness_plugins.metrics.pairing import Pairing, columns
-        from harness_plugins.metrics.ter_shifts import count_edits
-
         pairing, coder, prepare = Pairing(hypotheses, as_sacrebleu=True), TokenCoder(str.split), self._prepare
         outputs = coder.encode(prepare(text).split() for text in pairing.hypotheses)
         # sacrebleu prepares a reference twice, and normalising can change it both times: `&amp;amp;`.
@@ -63,8 +56,6 @@ class Ter(Metric):
         return columns(edits[pairing.least(edits)], pairing.mean(references.lengths))
 
     def score(self, sums: Doubles) -> Doubles:
-        from harness_plugins.metrics.pairing import ratio
-
         return 100 * ratio(sums[:, 0], sums[:, 1], empty=sums[:, 0].clip(max=1))
 
     def _prepare(self, text: str) -> str:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from harness.api import HarnessError, Hypothesis, Metric, option
 from harness_plugins.metrics.phrases import Phrase, PhraseFinder, phrase_of
 from harness_plugins.metrics.signatures import fingerprint
+lazy from harness.api import read_glossary
 
 
 class _Translations(NamedTuple):
@@ -88,8 +89,6 @@ class Terms(Metric):
 
     @cached_property
     def _entries(self) -> dict[Phrase, _Translations]:
-        from harness.api import read_glossary
-
         entries: defaultdict[Phrase, _Translations] = defaultdict(_Translations)
         for pair in read_glossary(self.options.glossary, self.languages):
             term = phrase_of(pair.source, self.languages.source)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import ClassVar, Literal
 
+lazy from sacrebleu.metrics.bleu import BLEU
+
 from harness.api import HarnessError, Metric, base_language, is_unspaced, option, standard_tag
 from harness_plugins.metrics.signatures import signature_of
 
@@ -58,8 +60,6 @@ def load_tokeniser(name: TokeniserName, *, lowercase: bool) -> Tokeniser:
 
     if name == "none":
         return Tokeniser(lambda text: prepare(text).split())
-    from sacrebleu.metrics.bleu import BLEU
-
     try:
         spaced_out = BLEU(tokenize=name).tokenizer
     except RuntimeError:

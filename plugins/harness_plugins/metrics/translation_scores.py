@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy from importlib.metadata import version
+
+lazy import numpy as np
 
 from harness.api import Hypothesis, Metric
 from harness_plugins.language.lexemes import content_lexemes, lexeme, words_of
 from harness_plugins.language.markers import Markers, load_markers, markers_option
 from harness_plugins.metrics.signatures import signature_of
 from harness_plugins.metrics.tokenisers import Tokeniser, default_tokeniser, load_tokeniser, needs_segmenting
-
-if TYPE_CHECKING:
-    from harness_plugins.language.arrays import Doubles
-    from harness_plugins.metrics.pairing import Pairing
+lazy from harness_plugins.language.arrays import Doubles
+lazy from harness_plugins.metrics.ngrams import pair_matches
+lazy from harness_plugins.metrics.pairing import Pairing, columns, ratio
 
 
 class TranslationScore(Metric):
@@ -27,8 +28,6 @@ class TranslationScore(Metric):
             self._markers()
 
     def signature(self, references: int | None) -> str:
-        from importlib.metadata import version
-
         language, markers = self.languages.target, self._markers()
         return signature_of(
             references,
@@ -45,10 +44,6 @@ class TranslationScore(Metric):
 
     def statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
         """The score against the best reference, and 1."""
-        import numpy as np
-
-        from harness_plugins.metrics.pairing import columns
-
         pairing, counts = _count(tuple(hypotheses), self.languages.target, self._markers())
         scores = 100 * self.compare(*counts.T)
         best = pairing.least(-scores if self.higher_is_better else scores)
@@ -64,10 +59,6 @@ class Ts1(TranslationScore):
     name = "ts1"
 
     def compare(self, shared: Doubles, produced: Doubles, ideal: Doubles) -> Doubles:
-        import numpy as np
-
-        from harness_plugins.metrics.pairing import ratio
-
         shorter, longer = np.minimum(produced, ideal), np.maximum(produced, ideal)
         return ratio(shared * shorter, produced * longer, empty=(longer == 0).astype(float))
 
@@ -79,8 +70,6 @@ class Ts2(TranslationScore):
     higher_is_better = False
 
     def compare(self, shared: Doubles, produced: Doubles, ideal: Doubles) -> Doubles:
-        from harness_plugins.metrics.pairing import ratio
-
         return ratio(produced + ideal - 2 * shared, produced + ideal)
 
 
@@ -90,10 +79,6 @@ def _count(
     hypotheses: tuple[Hypothesis, ...], language: str, markers: Markers | None
 ) -> tuple[Pairing, Doubles]:
     """|T∩I|, |T| and |I| for each pair. Where neither side has a content word, all tokens count."""
-    import numpy as np
-
-    from harness_plugins.metrics.pairing import Pairing
-
     pairing = Pairing(hypotheses)
     counts = _overlap(pairing, _content(language, markers))
     bare = np.flatnonzero(counts.sum(axis=1) == 0)
@@ -105,9 +90,6 @@ def _count(
 
 
 def _overlap(pairing: Pairing, tokeniser: Tokeniser) -> Doubles:
-    from harness_plugins.metrics.ngrams import pair_matches
-    from harness_plugins.metrics.pairing import columns
-
     outputs, references = pairing.encode(tokeniser)
     return columns(
         pair_matches(pairing, outputs, references, 1),
