@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from harness import defaults
 from harness.errors import HarnessError
-from harness.human.exporting.forms import WITHOUT_SOURCE
+from harness.human.forms import WITHOUT_SOURCE
 from harness.human.requests import ExportRequest
 from harness.plugins.options import split_list
 from harness.store.criteria import (

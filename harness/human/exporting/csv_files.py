@@ -4,8 +4,7 @@ import csv
 import io
 from collections.abc import Sequence
 
-from harness.human.cell_text import as_csv_text
-from harness.human.exporting.forms import GUIDANCE, Form
+from harness.human.forms import GUIDANCE, Form, as_csv_text
 
 
 def csv_bytes(form: Form) -> bytes:

@@ -7,7 +7,7 @@ from random import Random
 
 from harness.corpus.matching import BANDS, band_named, band_of
 from harness.errors import HarnessError
-from harness.human.cell_text import shown
+from harness.human.forms import shown
 from harness.human.requests import SIZE, ExportRequest
 from harness.store.blind_key import Item
 from harness.store.criteria import Criterion

@@ -10,7 +10,7 @@ from unicodedata import east_asian_width
 from xlsxwriter import Workbook
 
 from harness.formats.cell_text import as_workbook_text
-from harness.human.exporting.forms import GUIDANCE, Form
+from harness.human.forms import GUIDANCE, Form
 from harness.store.criteria import scale_text
 
 _INSTRUCTIONS = "Instructions"

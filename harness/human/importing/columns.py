@@ -3,291 +3,383 @@
 No column of numbers is passed over on a guess. It is read, or is plainly something else, or the import asks.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
 
 from harness.errors import HarnessError
 from harness.formats.headings import ROLES, role_of, squashed
 from harness.formats.remarks import remark
 from harness.formats.tables import Table
-from harness.human.importing import words
 from harness.human.importing.context import Context
-from harness.human.importing.readings import MOST, NEARLY_ALL
-from harness.human.importing.scores import segment_number
-from harness.human.importing.words import AVERAGES, Label, has_role, keys_of, word_set
+from harness.human.importing.labels import (
+    AVERAGES,
+    PARTS,
+    SUMMARIES,
+    WORDS_IN_LABEL,
+    Label,
+    has_role,
+    keys_of,
+    word_set,
+)
+from harness.human.importing.scores import parse_number, segment_number
 from harness.human.requests import COLUMN_ROLES
 from harness.store.criteria import ACCURACY, STANDARD, folded_name, scale_flag
 from harness.text import shell_word
 
+MOST = 0.5
+NEARLY_ALL = 0.9
+"""Shares of a column's filled cells."""
 _LONGEST_NAME = 200
 _MOST_LABELS = 12
 _FEWEST_ALIKE = 20
 """A column with one value in this many rows can show no difference between systems."""
+_LONGEST_LEGEND = 25
+"""A sheet with more rows of numbers than this is not passed over as instructions or a summary."""
+_FEWEST_ACROSS = 6
+"""Fewer numbered headings are more likely judges, or the points of a scale."""
+_FEWEST_BOXES = 3
+_TICKS = word_set("x × ✓ ✔ √ ☑ ☒ * 1 true")
+_UNTICKED = frozenset({"", "0", "☐", "false"})
 _TIMES = word_set("time timestamp date duration seconds secs minutes")
 _WITH_TIMES = _TIMES | word_set("s sec ms min in spent taken start end edit editing total")
 _BOOKKEEPING = word_set(
     "session block group task version row order max diff difference delta agreement consensus z zscore normalized "
     "normalised words length chars characters bleu chrf ter wer comet match confidence unnamed"
-).union(_WITH_TIMES, words.SUMMARIES, words.PARTS, ROLES)
+).union(_WITH_TIMES, SUMMARIES, PARTS, ROLES)
 """Under a heading made of these, numbers on the scale raise a question, and numbers off it are no scores."""
 _PLAIN_SCORES = word_set("value label note nota result answer response evaluation assessment da")
+_WEAK_ROLES = (
+    ("name", word_set("name who person expert email")),
+    ("id", word_set("item row unit sample example")),
+)
+"""Words that mean something else in other kinds of table, and yield to `judge` and `segment` here."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class ScoreColumn(Label):
-    """A column, with what is known of its scores: at first, only what its heading says."""
+class NoRatingsError(HarnessError):
+    """A table seems to hold no ratings, which is a fault only if no other in its file does."""
 
-    index: int
-    translation: int | None = None
-    """The column with the text that these scores are for."""
+
+class NoScoresError(NoRatingsError):
+    """It lists segments, so its scores may be there in a form that is not known."""
+
+
+class Column(Label):
+    """With what is known of any scores in it: at first, only what its heading says."""
+
+    def __init__(self, table: Table, index: int, context: Context, *, with_systems: bool = True) -> None:
+        self.relabel(context.labels.parse(table.headings[index], with_systems=with_systems))
+        self.table, self.index = table, index
+        self.name, self.sample = table.names[index], table.samples[index]
+        keys = {key for key in keys_of(self.text) if ROLES.get(key) != "id"}
+        weak = (role for role, words in _WEAK_ROLES if set() < keys <= words)
+        self.headed = role_of(self.text) or next(weak, "")
+        self.translation: Column | None = None
+        """The column with the text that its scores are for."""
+        scores = context.scores
+        self.is_wordy = self.share(lambda x: not scores.is_blank(x) and not scores.is_score(x)) > MOST
+        filled = [cell for cell in self.sample if not scores.is_blank(cell)]
+        numbers = [number for number in map(scores.number, filled) if number is not None]
+        is_most = len(numbers) >= MOST * len(filled) or len(set(numbers)) >= MOST * len(set(filled))
+        is_remark = self.is_comment and sum(map(scores.is_score, self.cells)) < MOST * len(table.rows)
+        self.numbers = numbers if is_most and not is_remark else []
+        """Empty unless most of the filled cells, or of the different ones, are scores."""
+
+    def relabel(self, label: Label) -> None:
+        super().__init__(**vars(label))
+
+    @property
+    def cells(self) -> list[str]:
+        return self.table.cells(self.index)
+
+    def share(self, test: Callable[[str], object]) -> float:
+        return self.table.share(self.index, test)
 
     @property
     def keys(self) -> set[str]:
         """The heading's unknown words, such as the `time` of `Rater time`."""
-        name = "" if has_role(self.judge or "", "judge") else self.judge or ""
+        name = "" if has_role(self.judge, "judge") else self.judge
         return {key for key in keys_of(f"{self.rest} {name}") if not key.isdecimal()}
+
+    @property
+    def is_bookkeeping(self) -> bool:
+        keys = self.keys
+        is_wholly_so = set() < keys <= _BOOKKEEPING and (not self.criterion or keys & SUMMARIES)
+        return bool(is_wholly_so or keys & {"id", *_TIMES, *AVERAGES} or not (self.rest or self.is_telling))
+
+    @property
+    def is_named_score(self) -> bool:
+        """Whether the heading says that it holds scores, and the cells do not say otherwise."""
+        has_labels = len(set(self.sample)) <= _MOST_LABELS and not self.share(_is_sentence)
+        is_sure = not self.rest and (self.says_score or self.criterion in STANDARD)
+        has_scores = is_sure or self.numbers or (has_labels and not self.is_comment)
+        return self.is_telling and bool(has_scores) and not self.is_bookkeeping
+
+
+def _is_sentence(text: str) -> bool:
+    return len(text.split()) > WORDS_IN_LABEL
+
+
+def names(columns: Iterable[Column], separator: str = ", ") -> str:
+    return separator.join(column.name for column in columns)
+
+
+def error_rows(table: Table) -> HarnessError:
+    return HarnessError(
+        f"{table.sheet} has a row for each error, as MQM does, and such rows cannot be imported; give each output "
+        "one row for each judge, with the sum of its penalties, and add --lower-is-better CRITERION. If the rows "
+        "are not errors, say what their category is with --column criterion=HEADER or --column ignore=HEADER"
+    )
 
 
 class Columns:
-    def __init__(self, table: Table, context: Context, ignored: Collection[int]) -> None:
-        self.table, self.context, self.ignored = table, context, set(ignored)
-        self.single: dict[str, int] = {}
+    """The surest evidence comes first, and each step looks only at the columns that are still free."""
+
+    def __init__(self, table: Table, context: Context, ignored: Sequence[int]) -> None:
+        self.table, self.context = table, context
+        if not table.rows:
+            raise self.refusal("there are no rows under its header", NoRatingsError)
+        self.all = [Column(table, index, context) for index in table.columns]
+        self.single: dict[str, Column] = {}
         """The column of each role that only one can have."""
-        self.translations: list[int] = []
-        self.references: list[int] = []
-        self.labels = list(map(context.labels.parse, table.headings))
-        self._headed = [role_of(text) or _weak_role(text) for text in table.headings]
-        self._declared_scores: dict[int, str] = {}
-        # The surest evidence comes first, and each step looks only at the columns that are still free.
-        self._by_flags()
+        flagged = {role: context.flagged(table, role) for role, _ in context.column_flags}
+        self._flagged = {role: [self.all[at] for at in found] for role, found in flagged.items() if found}
+        self.translations = self._flagged.pop("translation", [])
+        self.references: list[Column] = []
+        self._ignored = [*self._flagged.pop("ignore", []), *(self.all[index] for index in ignored)]
+        for role, found in list(self._flagged.items()):
+            # What stays in `_flagged` holds scores, as do several columns given as judges or criteria.
+            are_scores = role == "score" or (role in ("judge", "criterion") and len(found) > 1)
+            if role in COLUMN_ROLES and not are_scores:
+                self._take(role, self._flagged.pop(role))
         self._find_system()
         self._find_texts()
         self._find_segment()
-        self._by_heading("criterion", self._wordy().__contains__)
-        if not any(label.criterion for label in self.labels):
+        self._by_heading("criterion", lambda column: column in self._wordy)
+        if not any(column.criterion for column in self.all):
             self._by_content("criterion", context.labels.criterion)
         self._by_heading("judge")
         self._by_heading("judge", headed="name")
         self._by_content("judge", context.is_known_judge)
-
-    @property
-    def segment(self) -> int | None:
-        """The column with each segment's id or number."""
-        return self.single.get("id", self.single.get("segment"))
+        self.segment = self.single.get("id") or self.single.get("segment")
+        self._check_segments()
+        self.scores = self._find_scores()
+        self._check_scores()
 
     @property
     def has_text(self) -> bool:
         return bool(self.translations) or "source" in self.single
 
     @property
-    def free(self) -> list[int]:
-        taken = {*self.single.values(), *self.translations, *self.references, *self._declared_scores}
-        return sorted(set(self.table.columns) - taken - self.ignored)
+    def free(self) -> list[Column]:
+        taken = {*self.single.values(), *self.translations, *self.references, *self._ignored}
+        taken.update(*self._flagged.values())
+        return [column for column in self.all if column not in taken]
 
-    def names(self, columns: Sequence[ScoreColumn]) -> str:
-        return self.table.listed(column.index for column in columns)
+    @property
+    def _wordy(self) -> list[Column]:
+        return [column for column in self.free if column.is_wordy and not column.is_comment]
 
-    def _wordy(self) -> list[int]:
-        """Free columns that hold neither scores nor comments."""
-        scores, filled = self.context.scores, (c for c in self.free if self.table.samples[c])
-        wordy = (
-            c
-            for c in filled
-            if self.table.share(c, lambda x: scores.is_blank(x) or scores.is_score(x)) < MOST
-        )
-        return [column for column in wordy if not self.labels[column].is_comment]
+    def refusal(self, text: str, kind: type[HarnessError] = HarnessError) -> HarnessError:
+        return kind(f"{self.table.sheet}: {text}")
 
-    def _by_flags(self) -> None:
-        columns: dict[str, list[int]] = defaultdict(list)
-        for role, heading in self.context.column_flags:
-            columns[role] += self.table.find(heading)
-        self.translations = columns.pop("translation", [])
-        self.ignored.update(columns.pop("ignore", []))
-        for role, found in columns.items():
-            if role == "score" or role not in COLUMN_ROLES or (found[1:] and role in ("judge", "criterion")):
-                self._declared_scores |= dict.fromkeys(found, role)
-            elif found[1:]:
-                raise self._role_doubt(role, found)
-            elif found:
-                self.single[role] = found[0]
-
-    def _role_doubt(self, role: str, found: Sequence[int]) -> HarnessError:
-        return HarnessError(
-            f"{self.table.sheet}: the {role} could be in {self.table.listed(found, ' or ')}; "
-            f"say which with one --column {role}=HEADER"
-        )
+    def _take(self, role: str, found: Sequence[Column]) -> None:
+        if len(found) > 1:
+            raise self.refusal(
+                f"the {role} could be in {names(found, ' or ')}; say which with one --column {role}=HEADER"
+            )
+        if found:
+            self.single[role] = found[0]
 
     def _by_content(self, role: str, test: Callable[[str], object], least: float = NEARLY_ALL) -> None:
-        if role not in self.single:
-            # A judge may be called `human`, or bear the name of a model that is also a system.
-            shares = {c: self.table.share(c, test) for c in self._wordy() if self._headed[c] != "judge"}
-            if shares and max(shares.values()) >= least:
-                self.single[role] = max(shares, key=shares.__getitem__)
+        # A judge may be called `human`, or bear the name of a model that is also a system.
+        shares = {c: c.share(test) for c in self._wordy if role not in self.single and c.headed != "judge"}
+        if shares and max(shares.values()) >= least:
+            self.single[role] = max(shares, key=shares.__getitem__)
 
-    def _by_heading(
-        self, role: str, suits: Callable[[int], object] = lambda _: True, headed: str = ""
-    ) -> None:
+    def _by_heading(self, role: str, suits: Callable[[Column], object] = bool, headed: str = "") -> None:
         """Several columns may be headed so if they say the same, as a judge's name and address do."""
-        found = [c for c in self.free if self._headed[c] == (headed or role) and self.table.samples[c]]
-        found = [column for column in found if not self.labels[column].system and suits(column)]
-        if found and role not in self.single:
-            rows = set(zip(*map(self.table.cells, found), strict=True))
-            if role == "segment" and not all(len(set(row)) == 1 for row in rows):
-                if not self.has_text:
-                    raise self._role_doubt(role, found)
-            elif role == "document" or all(len(set(cells)) == len(rows) for cells in zip(*rows, strict=True)):
-                self.single[role] = found[0]
-            else:
-                raise self._role_doubt(role, found)
+        found = [
+            c for c in self.free if c.headed == (headed or role) and c.sample and not c.system and suits(c)
+        ]
         if role in ("segment", "document"):
-            self.ignored.update(found)
+            self._ignored += found
+        if role not in self.single:
+            rows = set(zip(*(column.cells for column in found), strict=True))
+            if role == "segment" and any(len(set(row)) > 1 for row in rows):
+                self._take(role, [] if self.has_text else found)
+            else:
+                are_alike = all(len(set(cells)) == len(rows) for cells in zip(*rows, strict=True))
+                self._take(role, found[:1] if are_alike or role == "document" else found)
 
     def _find_system(self) -> None:
         context = self.context
-        headed = {label.system for label in self.labels} & set(context.run.manifest.systems)
+        headed = {column.system for column in self.all} & set(context.run.manifest.systems)
         # Beside a column for each system, one of their names says which was preferred.
         if len(headed) < 2:
             self._by_content("system", lambda cell: len(cell) < _LONGEST_NAME and context.systems.find(cell))
-        self._by_heading("system", lambda column: not self.table.share(column, context.with_output))
+        self._by_heading("system", lambda column: not column.share(context.with_output))
         if "system" in self.single or not headed:
             # So `Human score` is not a score of the human reference.
-            self.labels = [context.labels.parse(text, with_systems=False) for text in self.table.headings]
+            for column in self.all:
+                column.relabel(context.labels.parse(column.text, with_systems=False))
 
     def _find_texts(self) -> None:
-        table, context = self.table, self.context
+        context = self.context
         if context.outputs.has_source:
             self._by_content("source", context.with_source, MOST)
-            plainly = [c for c in self._wordy() if table.headings[c].lower().startswith(("source", "src"))]
-            self._by_heading("source", plainly.__contains__)
-        wordy = [c for c in self._wordy() if not self.labels[c].criterion and not self.labels[c].says_score]
-        headed = [column for column in wordy if self._headed[column] in ("output", "translation")]
+            self._by_heading("source", lambda c: c.is_wordy and c.text.lower().startswith(("source", "src")))
+        wordy = [column for column in self._wordy if not column.criterion and not column.says_score]
+        headed = [column for column in wordy if column.headed in ("output", "translation")]
         is_found = bool(self.translations or headed)
-        for column in (column for column in wordy if self._headed[column] not in ("judge", "criterion")):
-            label, outputs = self.labels[column], table.share(column, context.with_output)
-            references = table.share(column, context.with_reference)
+        for column in (column for column in wordy if column.headed not in ("judge", "criterion")):
+            outputs, references = column.share(context.with_output), column.share(context.with_reference)
             # Beside `MT`, a column headed `Translation` may be the human one.
-            is_human = references >= NEARLY_ALL and references > outputs and headed != [column]
-            is_headed = label.system or has_role(label.text, "output", "translation")
-            shows_text = outputs or table.share(column, words.is_sentence) >= MOST
-            if context.systems.find(label.text) in context.outputs.references or (
-                is_human and not label.system
-            ):
+            is_human = NEARLY_ALL <= references > outputs and headed != [column] and not column.system
+            is_headed = column.system or has_role(column.text, "output", "translation")
+            shows_text = outputs or column.share(_is_sentence) >= MOST
+            if is_human or context.systems.find(column.text) in context.outputs.references:
                 self.references.append(column)
             elif column in headed or (is_headed and shows_text) or (outputs >= MOST and not is_found):
-                self.translations = sorted([*self.translations, column])
+                self.translations.append(column)
 
     def _find_segment(self) -> None:
-        def suits(column: int) -> bool:
-            return self.table.share(column, lambda c: segment_number(c) is not None or with_id(c)) >= MOST
+        def suits(column: Column) -> bool:
+            return column.share(lambda c: segment_number(c) is not None or self.context.with_id(c)) >= MOST
 
-        with_id = self.context.with_id
         self._by_heading("segment", suits)
         self._by_heading("segment", suits, headed="id")
         if "segment" not in self.single:
-            self._by_content("id", with_id)
-        self._by_heading("document", lambda column: not self.labels[column].is_telling)
+            self._by_content("id", self.context.with_id)
+        self._by_heading("document", lambda column: not column.is_telling)
 
-    def find_scores(self) -> list[ScoreColumn]:
-        table, scales = self.table, self.context.scales
-        found, free = list(map(self._column, self._declared_scores)), list(map(self._column, self.free))
-        numbers = {column.index: self._numbers(column) for column in found + free}
-        criteria = {
-            None,
-            *(column.criterion for column in found + free if not column.keys & AVERAGES),
-        }
-        free = [column for column in free if not _is_time_or_average(column, criteria)]
+    def _find_scores(self) -> list[Column]:
+        scales, found = self.context.scales, []
+        for role, columns in self._flagged.items():
+            for column in columns:
+                if role == "judge":
+                    column.relabel(Label(column.text, judge=column.text))
+                elif role == "criterion":
+                    column.relabel(Label(column.text, criterion=folded_name(column.text)))
+                elif role != "score":
+                    column.criterion = role
+                found.append(column)
+        # An average of a criterion that has no other column is all there is of it.
+        criteria = {"", *(column.criterion for column in found + self.free if not column.keys & AVERAGES)}
+        free = [c for c in self.free if not (set() < c.keys <= AVERAGES | {"z"} and c.criterion in criteria)]
+        free = [column for column in free if not (column.keys & _TIMES and column.keys <= _WITH_TIMES)]
         # Flags that say where the scores are have answered for the other columns too.
-        is_open = {"score", "judge", "criterion"}.isdisjoint(self._declared_scores.values())
-        found += [c for c in free if is_open and _is_named(c, table.samples[c.index], numbers[c.index])]
-        unknown = [column for column in free if numbers[column.index] and column not in found]
+        is_open = {"score", "judge", "criterion"}.isdisjoint(self._flagged)
+        found += [column for column in free if is_open and column.is_named_score]
+        unknown = [column for column in free if column.numbers and column not in found]
         if not found and len(unknown) == 1 and squashed(unknown[0].text) in _PLAIN_SCORES:
-            return [ScoreColumn(unknown[0].text, index=unknown[0].index)]
+            unknown[0].relabel(Label(unknown[0].text))
+            return unknown
 
         bounds = [bound for scale in scales.values() for bound in scale]
-        bounds += [number for column in found for number in (*ACCURACY.scale, *numbers[column.index])]
+        bounds += [number for column in found for number in (*ACCURACY.scale, *column.numbers)]
         may_read = is_open and (not found or ("" in scales and any(column.criterion for column in found)))
-        doubtful = []
+        doubtful: list[Column] = []
         for column in unknown:
-            values, is_bookkeeping = numbers[column.index], _is_bookkeeping(column)
-            low, high = min(bounds or values), max(bounds or values)
-            fits = sum(low <= value <= high for value in values) >= MOST * len(values)
-            if fits and may_read and not is_bookkeeping:
-                found.append(column)
-            elif fits or not is_bookkeeping:
-                doubtful.append(column)
+            low, high = min(bounds or column.numbers), max(bounds or column.numbers)
+            fits = sum(low <= number <= high for number in column.numbers) >= MOST * len(column.numbers)
+            if fits or not column.is_bookkeeping:
+                (found if fits and may_read and not column.is_bookkeeping else doubtful).append(column)
         for column in doubtful if found else ():
-            values, name = numbers[column.index], table.names[column.index]
-            if is_open and (len(values) < _FEWEST_ALIKE or len(set(values)) > 1):
+            if is_open and (len(column.numbers) < _FEWEST_ALIKE or len(set(column.numbers)) > 1):
                 raise self._score_doubt(column, found)
-            remark(f"{table.sheet}: {name} holds numbers but was not read")
-        return sorted(found, key=lambda column: column.index)
+            remark(f"{self.table.sheet}: {column.name} holds numbers but was not read")
+        return sorted(set(found), key=lambda column: column.index)
 
-    def _column(self, index: int) -> ScoreColumn:
-        label, role = self.labels[index], self._declared_scores.get(index, "score")
-        if role == "judge":
-            return ScoreColumn(label.text, judge=label.text, index=index)
-        if role == "criterion":
-            return ScoreColumn(label.text, criterion=folded_name(label.text), index=index)
-        column = ScoreColumn(**vars(label), index=index)
-        return column if role == "score" else replace(column, criterion=role)
-
-    def _numbers(self, column: ScoreColumn) -> list[float]:
-        """Empty unless most of the filled cells, or of the different ones, are scores."""
-        scores = self.context.scores
-        cells = [cell for cell in self.table.samples[column.index] if not scores.is_blank(cell)]
-        numbers = [number for number in map(scores.number, cells) if number is not None]
-        if column.is_comment and sum(map(scores.is_score, self.table.cells(column.index))) < MOST * len(
-            self.table.rows
-        ):
-            return []
-        is_most = len(numbers) >= MOST * len(cells) or len(set(numbers)) >= MOST * len(set(cells))
-        return numbers if is_most else []
-
-    def _score_doubt(self, column: ScoreColumn, found: Sequence[ScoreColumn]) -> HarnessError:
-        name = self.table.names[column.index]
-        if all(other.system for other in found) and not _is_bookkeeping(column):
+    def _score_doubt(self, column: Column, found: Sequence[Column]) -> HarnessError:
+        if all(other.system for other in found) and not column.is_bookkeeping:
             return self.system_doubt([column])
         remedy = f"add {scale_flag(folded_name(column.text))}" if column.text else "give it a heading"
         if not any(other.criterion or other.says_score for other in found):
             remedy += " for a criterion, or name each judge's column with --column judge=HEADER"
-        return HarnessError(
-            f"{self.table.sheet}: {name} holds numbers that may be scores. If they are, {remedy}; "
-            f"if not, add --column {shell_word(f'ignore={column.text or name}')}"
+        return self.refusal(
+            f"{column.name} holds numbers that may be scores. If they are, {remedy}; "
+            f"if not, add --column {shell_word(f'ignore={column.text or column.name}')}"
         )
 
-    def system_doubt(self, columns: Sequence[ScoreColumn]) -> HarnessError:
-        return HarnessError(
-            f"{self.table.sheet}: cannot tell which system is rated in {self.names(columns)}; the run has "
+    def system_doubt(self, columns: Sequence[Column]) -> HarnessError:
+        return self.refusal(
+            f"cannot tell which system is rated in {names(columns)}; the run has "
             f"{', '.join(self.context.outputs.systems)}. Map a name with --system NAME=SYSTEM, give the whole "
             "sheet's with --system SYSTEM, or use --column system=HEADER or --column ignore=HEADER"
         )
 
+    @property
+    def _seen(self) -> str:
+        headings = ", ".join(filter(None, self.table.headings))
+        return (
+            f"its headings are {headings:.300}" if headings else "it has no header, so name columns by letter"
+        )
 
-def _weak_role(heading: str) -> str | None:
-    """For words that mean something else in other kinds of table, and yield to `segment` and `judge` here."""
-    keys = {key for key in keys_of(heading) if ROLES.get(key) != "id"}
-    if keys and keys <= {"name", "who", "person", "expert", "email"}:
-        return "name"
-    return "id" if keys and keys <= {"item", "row", "unit", "sample", "example"} else None
+    def _check_segments(self) -> None:
+        table, context = self.table, self.context
+        if self.has_text:
+            return
+        down = len(set(self.segment.sample)) if self.segment else 0
+        tops = [[column.text for column in self.free], *map(str.split, table.title)]
+        across = max(len(set(map(segment_number, cells)) - {None}) for cells in tops)
+        texts = sum(bool(context.with_source(cell) or context.with_output(cell)) for cell in table.headings)
+        if across >= max(_FEWEST_ACROSS, down + 1) or (texts > 2 and not down):
+            raise self.refusal(
+                "the segments run across the sheet, and must run down it; turn the table with "
+                "Paste Special > Transpose, and head the segments' column Segment",
+                NoScoresError,
+            )
+        if not down:
+            # Ratings, unlike a summary, name each system again and again.
+            numbered = sum(any(parse_number(cell) is not None for cell in cells) for _, cells in table.rows)
+            systems = len(set(self.single["system"].cells)) if "system" in self.single else numbered
+            is_long = table.sheet.name and numbered > min(_LONGEST_LEGEND, 2 * systems)
+            raise self.refusal(
+                f"no column says which segment is rated ({self._seen}); name one with --column segment=HEADER, "
+                "--column source=HEADER or --column translation=HEADER, or use --column segment=@row if the rows "
+                f"are the test set in order{', or choose the sheets to read with --sheet NAME' if is_long else ''}",
+                HarnessError if is_long else NoRatingsError,
+            )
 
+    def _check_scores(self) -> None:
+        context, filled = self.context, {column for column in self.scores if column.sample}
+        if (boxes := self._tick_boxes()) and (not filled or filled.intersection(boxes)):
+            raise self.refusal(
+                f"{names(boxes)} hold ticks, and not scores; put the score that each row ticks in one column for "
+                "each criterion, and delete the boxes"
+            )
+        for other in (column for column in self.free if has_role(column.text, "system")):
+            system = self.single.get("system", other)
+            if other.cells != system.cells and other.share(context.systems.find) >= NEARLY_ALL:
+                raise self.refusal(
+                    f"{system.name} and {other.name} each name a system; give each system a row of its own, or "
+                    "use --column ignore=HEADER for one that is not rated"
+                )
+        if not self.scores and any("severity" in keys_of(column.text) for column in self.free):
+            raise error_rows(self.table)
+        if not self.scores:
+            cause = (
+                f"no column holds scores ({self._seen}); name one with --column score=HEADER, or use --label"
+            )
+            raise self.refusal(cause, NoScoresError)
+        # To skip a row that starts as the header does, but heads the scores otherwise, would mislabel them.
+        first = min([*self.single.values(), *self.translations], key=lambda column: column.index)
+        for row, cells in (row for row in self.table.rows if row[1][first.index] == first.text != ""):
+            headings = [cells[c.index] for c in self.scores if squashed(cells[c.index]) != squashed(c.text)]
+            if any(headings) and not any(map(context.scores.is_score, headings)):
+                raise HarnessError(
+                    f"{self.table.sheet}, row {row} is the header of another table; give that its own sheet"
+                )
 
-def _is_time_or_average(column: ScoreColumn, criteria: Collection[str | None]) -> bool:
-    """By its whole heading. An average of a criterion that has no other column is all there is of it."""
-    keys = column.keys
-    is_average = set() < keys <= AVERAGES | {"z"} and column.criterion in criteria
-    return is_average or bool(keys & _TIMES and keys <= _WITH_TIMES)
+    def _tick_boxes(self) -> list[Column]:
+        """Columns that each hold one mark or none, of which no row ticks many. With 1s they would pass for judges."""
 
+        def is_box(column: Column) -> bool:
+            cells = set(map(str.lower, column.sample))
+            has_low_scores = "0" in cells and column.is_telling and not column.rest
+            return not has_low_scores and set() < cells - _UNTICKED <= _TICKS | {column.text}
 
-def _is_bookkeeping(column: ScoreColumn) -> bool:
-    keys = column.keys
-    is_wholly_so = set() < keys <= _BOOKKEEPING and (not column.criterion or keys & words.SUMMARIES)
-    return bool(is_wholly_so or keys & {"id", *_TIMES, *AVERAGES} or not (column.rest or column.is_telling))
-
-
-def _is_named(column: ScoreColumn, cells: Sequence[str], numbers: Sequence[float]) -> bool:
-    """Whether the heading says that it holds scores, and the cells do not say otherwise."""
-    has_labels = len(set(cells)) <= _MOST_LABELS and not any(map(words.is_sentence, cells))
-    is_sure = not column.rest and (column.says_score or column.criterion in STANDARD)
-    has_scores = is_sure or numbers or (has_labels and not column.is_comment)
-    return column.is_telling and bool(has_scores) and not _is_bookkeeping(column)
+        boxes = list(filter(is_box, self.free))
+        ticks = (
+            sum(cells[box.index].lower() not in _UNTICKED for box in boxes) for _, cells in self.table.rows
+        )
+        return boxes if len(boxes) >= _FEWEST_BOXES and max(ticks) <= MOST * len(boxes) else []

@@ -7,10 +7,10 @@ from functools import cache
 from harness.errors import HarnessError, unknown_name
 from harness.formats.headings import role_of, squashed
 from harness.formats.remarks import remark
-from harness.human.cell_text import EMPTY_OUTPUT, comparable
+from harness.formats.tables import Table
+from harness.human.forms import EMPTY_OUTPUT, comparable
+from harness.human.importing.labels import LabelParser, SystemNames
 from harness.human.importing.scores import ScoreParser
-from harness.human.importing.system_names import SystemNames
-from harness.human.importing.words import LabelParser
 from harness.human.requests import COLUMN_ROLES, ImportRequest
 from harness.store.blind_key import sent_rows
 from harness.store.criteria import folded_name, name_key, parse_scales, scale_flag
@@ -48,6 +48,10 @@ class Context:
 
     def is_known_judge(self, name: str) -> bool:
         return name_key(name) in self.stored.judges
+
+    def flagged(self, table: Table, *roles: str) -> list[int]:
+        """The columns to which `--column` gives one of these roles."""
+        return [*table.find(heading) for role, heading in self.column_flags if role in roles]
 
     def remark_on_first(self, text: str, *, is_first: bool) -> None:
         """A warning about a new judge or criterion still holds when the same file comes again."""

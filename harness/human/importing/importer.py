@@ -1,37 +1,52 @@
 """An import from end to end: all of its ratings are stored, or none."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from harness.errors import HarnessError
 from harness.formats.headings import squashed
 from harness.formats.remarks import gathering_remarks, remark
 from harness.formats.tables import Table, read_sheets
+from harness.human.importing.columns import Column, NoRatingsError, NoScoresError, error_rows, names
 from harness.human.importing.context import Context
-from harness.human.importing.exported import is_instructions, read_exported
+from harness.human.importing.exported import ExportedReading, exported_tables, is_instructions
 from harness.human.importing.judges import check_identities, name_judges
-from harness.human.importing.layout import Layout, NoRatingsError, NoScoresError, find_layout, settled
-from harness.human.importing.ratings import merged_ratings
-from harness.human.importing.readings import EDITED, Reading, fault_lines
-from harness.human.importing.rows import RowReader
+from harness.human.importing.labels import SUMMARIES, has_errors, keys_of, word_set
+from harness.human.importing.reading import Reading, ScoreCell, fault_lines
+from harness.human.importing.rows import EDITED, TableReading
 from harness.human.importing.scales import check_directions, check_scores, scale_doubts, settle_criteria
 from harness.human.importing.tables import tables_on
-from harness.human.importing.words import SUMMARIES, word_set
 from harness.human.requests import ImportRequest
 from harness.phrases import counted
 from harness.store.criteria import Criterion, folded_name, name_key
-from harness.store.judgements import ImportedFile, JudgementChange, Judgements, JudgementStore, Study
+from harness.store.judgements import (
+    ImportedFile,
+    JudgementChange,
+    Judgements,
+    JudgementStore,
+    Rating,
+    RatingKey,
+    Ratings,
+    Study,
+)
 from harness.store.run import Run
+from harness.text import nfc
 
-_STRICT_READERS = (read_exported,)
-"""Each knows its own kind of sheet for sure, and gives no `Reading` for any other."""
 _SUFFIXES = frozenset({".xlsx", ".xlsm", ".xls", ".ods", ".csv", ".tsv"})
 _ASIDE_SHEETS = SUMMARIES | word_set("example examples practice beispiel exemple ejemplo")
 _MOST_COLUMNS = 2000
 _FEW_EDITED = 10
 _FEW_EDITED_SHARE = 0.2
 """Up to either, rows with an edited translation can be skipped without much harm to the sample."""
+_FEW_REPEATS = 2
+_FEW_REPEATS_SHARE = 0.1
+"""Up to either, items that a judge plainly rated again are taken for second thoughts."""
+_MOST_LISTED = 20
+
+type _Given = tuple[Reading, ScoreCell]
 
 
 @dataclass(frozen=True)
@@ -54,7 +69,7 @@ def import_sheets(run: Run, paths: Sequence[Path], request: ImportRequest, *, dr
         for reading in readings:
             check_scores(reading, criteria, context)
         _refuse_unless_sound(readings, doubts, skip_bad_rows=request.skip_bad_rows)
-        ratings = merged_ratings(readings, criteria, context)
+        ratings = _merged_ratings(readings, criteria, context)
         check_directions(readings, criteria, context)
         check_identities(readings, ratings, context)
 
@@ -73,15 +88,15 @@ def import_sheets(run: Run, paths: Sequence[Path], request: ImportRequest, *, dr
 
 
 def _read(paths: Sequence[Path], context: Context) -> list[Reading]:
-    files = [list(_parts_of(path, context)) for path in dict.fromkeys(_spreadsheets(paths))]
-    tables = [part if isinstance(part, Table) else part.table for parts in files for part in parts]
+    files = [list(_tables_in(path, context)) for path in dict.fromkeys(_spreadsheets(paths))]
+    tables = [table for found in files for _, table in found]
     for role, heading in context.column_flags:
         if not any(table.find(heading) for table in tables):
             known = ", ".join(dict.fromkeys(text for table in tables for text in table.headings if text))
             raise HarnessError(f"--column {role}={heading}: no sheet has that column; there are {known}")
-    found = [part for parts in files for part in _with_layouts(parts, context)]
-    layouts = [part for part in found if isinstance(part, Layout)]
-    readings = [RowReader(settled(p, layouts)).read() if isinstance(p, Layout) else p for p in found]
+    readings = [*_readings(found, context) for found in files]
+    for reading in readings:
+        reading.read(readings)
     filled = {reading.path for reading in readings if reading.cells or reading.faults}
     for reading in (reading for reading in readings if reading.path not in filled):
         remark(f"{reading.table.sheet.file} has no scores filled in")
@@ -100,47 +115,48 @@ def _spreadsheets(paths: Sequence[Path]) -> Iterator[Path]:
             yield path
 
 
-def _parts_of(path: Path, context: Context) -> Iterator[Reading | Table]:
-    """What a strict reader makes of each sheet, or else its tables."""
+def _tables_in(path: Path, context: Context) -> Iterator[tuple[type[Reading], Table]]:
+    """Each with the class that reads it."""
     sheets, wanted = read_sheets(path, context.request.encoding), set(map(folded_name, context.request.sheet))
-    if wanted and any(names := [sheet.name for sheet in sheets]):
-        if absent := wanted - set(map(folded_name, names)):
-            raise HarnessError(f"{path} has no sheet {min(absent)}; it has {', '.join(names)}")
+    if wanted and any(known := [sheet.name for sheet in sheets]):
+        if absent := wanted - set(map(folded_name, known)):
+            raise HarnessError(f"{path} has no sheet {min(absent)}; it has {', '.join(known)}")
         sheets = [sheet for sheet in sheets if folded_name(sheet.name) in wanted]
     contents = [(sheet, rows) for sheet in sheets if (rows := sheet.filled_rows())]
     if not contents:
         raise HarnessError(f"{path} is empty")
     if any(len(cells) > _MOST_COLUMNS for _, rows in contents for _, cells in rows):
         raise HarnessError(f"{path} has more than {_MOST_COLUMNS:,} columns, the limit")
-    strict = [[one for read in _STRICT_READERS for one in read(*content, context)] for content in contents]
-    for (sheet, rows), readings in zip(contents, strict, strict=True):
+    exported = [list(exported_tables(sheet, rows)) for sheet, rows in contents]
+    for (sheet, rows), ours in zip(contents, exported, strict=True):
         reasons = {
-            "has no ids": any(strict),
+            "has no ids": any(exported),
             "seems to hold examples or averages": len(sheets) > 1 and squashed(sheet.name) in _ASIDE_SHEETS,
             "is hidden": sheet.hidden,
         }
-        if readings or is_instructions(rows):
-            yield from readings
+        if ours or is_instructions(rows):
+            yield from ((ExportedReading, table) for table in ours)
         elif not wanted and any(reasons.values()):
             remark(f"{sheet} {next(filter(reasons.get, reasons))} and was not read; --sheet NAME reads it")
         else:
-            yield from tables_on(sheet, rows, context)
+            yield from ((TableReading, table) for table in tables_on(sheet, rows, context))
 
 
-def _with_layouts(parts: Sequence[Reading | Table], context: Context) -> Iterator[Reading | Layout]:
+def _readings(tables: Sequence[tuple[type[Reading], Table]], context: Context) -> Iterator[Reading]:
+    """Of one file, in which some table must hold ratings."""
     faults = []
-    for part in parts:
-        if isinstance(part, Reading):
-            yield part
-            continue
+    for kind, table in tables:
         try:
-            yield find_layout(part, context)
+            reading = kind(table, context)
         except NoRatingsError as fault:
             faults.append(fault)
             if isinstance(fault, NoScoresError):
                 remark(f"{fault}. This sheet was not read")
-            yield Reading(part, {"not read": "no ratings found"}, unread=list(part.columns))
-    if faults and len(faults) == len(parts):
+            reading = Reading(table, context)
+            reading.understood["not read"] = "no ratings found"
+            reading.unread = [Column(table, index, context) for index in table.columns]
+        yield reading
+    if faults and len(faults) == len(tables):
         raise faults[0]
 
 
@@ -168,13 +184,92 @@ def _imported_files(
     readings: Sequence[Reading], warnings: Sequence[str], request: ImportRequest
 ) -> Iterator[ImportedFile]:
     """Each file with the warnings that name it, or that name none, and with what was left out of it."""
-    names = {reading.path: str(reading.table.sheet.file) for reading in readings}
-    for path, name in names.items():
+    files = {reading.path: str(reading.table.sheet.file) for reading in readings}
+    for path, name in files.items():
         own = [reading for reading in readings if reading.path == path]
         lines = [
-            text for text in warnings if text.startswith(name) or not text.startswith((*names.values(),))
+            text for text in warnings if text.startswith(name) or not text.startswith((*files.values(),))
         ]
         lines += [f"skipped {line}" for line in fault_lines(own)]
         lines += [f"{one.table.sheet}: left out {one.omissions}" for one in own if one.omissions]
         judges = {name_key(judge) for judge in {cell.judge for reading in own for cell in reading.cells}}
         yield ImportedFile(str(path), request.sheet, tuple(sorted(judges)), tuple(lines))
+
+
+def _merged_ratings(
+    readings: Sequence[Reading], criteria: Mapping[str, Criterion], context: Context
+) -> Ratings:
+    ratings: dict[RatingKey, Rating] = {}
+    givers: dict[RatingKey, _Given] = {}
+    repeats: dict[tuple[_Given, _Given], bool] = {}
+    judges = _spellings((cell.judge for reading in readings for cell in reading.cells), context)
+    score_of = cache(lambda text, criterion: context.scores.score(text, criteria[criterion]))
+    # A reference keeps the name under which it was first rated, whatever later sheets call it.
+    places = context.outputs.references
+    references = {place: name for name, place in context.stored.study.references.items()}
+    for reading in readings:
+        for cell in reading.cells:
+            score = score_of(cell.text, cell.criterion)
+            for name in cell.systems:
+                system = references.setdefault(places[name], name) if name in places else name
+                key = RatingKey(judges[cell.judge], cell.criterion, cell.segment, system, cell.control)
+                if key in ratings:
+                    repeats[givers[key], (reading, cell)] = ratings[key].score == score
+                givers[key] = reading, cell
+                ratings[key] = Rating(score, context.outputs.digest(system, cell.segment), cell.shared)
+    lines, telling, are_plain = _conflicts(repeats, criteria)
+    is_slip = are_plain and len(lines) <= max(_FEW_REPEATS, _FEW_REPEATS_SHARE * len(ratings))
+    shown = lines[:_MOST_LISTED]
+    if not is_slip and not context.request.keep_last:
+        hint = f"the rows differ in {', '.join(sorted(telling))}; " if telling else ""
+        opening = (
+            f"{counted(len(lines), 'rating')} would replace others in the same import, so nothing was imported. "
+            "If they are by different judges or for different criteria, add --column judge=HEADER or --column "
+            f"criterion=HEADER ({hint}@sheet, @file and @folder stand for those names). If they are of different "
+            "systems, add --system NAME=SYSTEM. If they count errors, give each output one row with their sum. "
+            "If they are corrections, add --keep-last."
+        )
+        raise HarnessError("\n  ".join([opening, *shown]))
+    for line in shown:
+        remark(f"{line}; the later one counts")
+    return ratings
+
+
+def _spellings(names: Iterable[str], context: Context) -> dict[str, str]:
+    """`ANNA` in one row is the `Anna` of the store, or else of most other rows."""
+    counts = Counter(names)
+    usual = {name_key(name): nfc(name).strip() for name, _ in reversed(counts.most_common())}
+    return {name: context.stored.judges.get(name_key(name)) or usual[name_key(name)] for name in counts}
+
+
+def _conflicts(
+    repeats: Mapping[tuple[_Given, _Given], bool], criteria: Mapping[str, Criterion]
+) -> tuple[list[str], set[str], bool]:
+    """A line for each, the columns that may tell their rows apart, and whether all look like second thoughts."""
+    lines, telling, are_plain = [], set[str](), True
+    rows_of = cache(lambda table: dict(table.rows))
+    for ((earlier, was), (reading, cell)), is_equal in repeats.items():
+        table, criterion = reading.table, criteria[cell.criterion]
+        if reading is earlier:
+            one, other = rows_of(table)[was.row], rows_of(table)[cell.row]
+            unread = [column for column in reading.unread if not column.is_comment]
+            differing = [column for column in unread if one[column.index] != other[column.index]]
+            # Counts of errors in several rows may be meant to add up, even if they are equal.
+            may_add_up = was.row != cell.row and (criterion.lower_is_better or has_errors(criterion.name))
+            keys = keys_of(names(unread if may_add_up else differing))
+            if keys & {"severity", "error"} or (may_add_up and "category" in keys):
+                raise error_rows(table)
+            is_plain = not differing and not may_add_up and (cell.shared or was.row != cell.row)
+            is_harmless = is_equal and (is_plain or (cell.shared and not may_add_up))
+            telling.update(column.name for column in differing)
+        else:
+            is_plain, is_harmless = "judge" not in {*earlier.clues, *reading.clues}, is_equal
+        reading.left_out["earlier scores of an output that was rated again"] += 1
+        if not is_harmless:
+            are_plain &= is_plain
+            place = f"row {was.row}" if earlier is reading else f"{earlier.table.sheet}, row {was.row}"
+            lines.append(
+                f"{table.sheet}, row {cell.row}: {cell.judge} gives {cell.text} for {cell.criterion}, "
+                f"but gave the same output {was.text} in {place}"
+            )
+    return lines, telling, are_plain

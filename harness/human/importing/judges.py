@@ -7,8 +7,8 @@ from pathlib import Path
 from harness.errors import HarnessError
 from harness.formats.remarks import remark
 from harness.human.importing.context import Context
-from harness.human.importing.readings import FILE_NAME, SHEET_NAME, TITLE, Clue, Reading
-from harness.human.importing.words import COPY_MARK, is_part
+from harness.human.importing.labels import COPY_MARK, FILE_NAME, SHEET_NAME, TITLE, Clue, is_part
+from harness.human.importing.reading import Reading
 from harness.store.criteria import name_key
 from harness.store.judgements import Ratings
 from harness.text import shell_word

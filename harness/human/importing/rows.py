@@ -1,236 +1,232 @@
-"""The rows of a table whose layout is known: which output each score rates, and which rows are bad."""
+"""The rows of anyone's table: how their segments are numbered, and which output each score rates."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
 
 from harness import defaults
-from harness.errors import HarnessError
 from harness.formats.headings import squashed
-from harness.formats.remarks import remark
-from harness.formats.tables import Row
-from harness.human.cell_text import is_same_text
-from harness.human.importing.columns import ScoreColumn
-from harness.human.importing.layout import Layout, segments_numbered
-from harness.human.importing.readings import EDITED, SUMMARY_ROWS, Fault, Reading, ScoreCell
-from harness.human.importing.scores import UnreadableError, parse_number
-from harness.human.importing.words import SUMMARIES, is_summary
+from harness.formats.tables import Row, Table
+from harness.human.forms import is_same_text
+from harness.human.importing.columns import MOST, NEARLY_ALL, Column, Columns, names
+from harness.human.importing.context import Context
+from harness.human.importing.labels import SUMMARIES, is_summary, keys_of
+from harness.human.importing.layout import settle_layout
+from harness.human.importing.reading import Rated, Reading
+from harness.human.importing.scores import UnreadableError, segment_number
+from harness.human.importing.tables import without_other_rows
 from harness.phrases import listed
 from harness.store.criteria import folded_name
 
+EDITED = "for this segment; it was edited, or the sheet is for another run"
+_FROM_0, _FROM_1, _IDS = _NUMBERINGS = "numbered from 0", "numbered from 1", "the corpus's ids"
 _GROUPED = 0.4
 """A column that is empty in this share of the rated rows gives its value once for each group of rows."""
-_ENDS_IN_SCORE = re.compile(r'[,;\t]"?\d{1,3}(?:\.\d{1,9})?"?[,;\t]{0,9}$')
+
+type _Output = tuple[int, tuple[str, ...], bool]
+"""A segment, the systems that get the rating, and whether they share it."""
 
 
-class _About(NamedTuple):
-    """What a row's other cells say of its scores. Each is empty if the table has no such column."""
-
-    segment: str
-    source: str
-    system: str
-    judge: str
-    criterion: str
-
-
-class _Match(NamedTuple):
-    segment: int
-    systems: tuple[str, ...]
-    shared: bool
-
-
-class RowReader:
-    def __init__(self, layout: Layout) -> None:
-        self.layout, self.columns, self.table = layout, layout.columns, layout.columns.table
-        self.context, self.outputs = layout.columns.context, layout.columns.context.outputs
-        self.reading = Reading(self.table, left_out=layout.left_out, clues=layout.clues)
-        self._about = [self.columns.segment, *map(self.columns.single.get, _About._fields[1:])]
-        self._common = {what: clue.name for what, clue in layout.clues.items()}
+class TableReading(Reading):
+    def __init__(self, table: Table, context: Context) -> None:
+        table, left_out, filters = without_other_rows(table, context)
+        super().__init__(table, context)
+        self.left_out = left_out
+        self.columns = columns = Columns(table, context, ignored=filters)
+        self.scores, self.clues = columns.scores, settle_layout(columns)
+        self.named = {role: c for role in ("system", "judge", "criterion") if (c := columns.single.get(role))}
+        self._about = [columns.segment, *map(columns.single.get, ("source", "system", "judge", "criterion"))]
+        self.keys = [*filter(None, self._about[:2]), *columns.translations]
+        self.numberings = self._possible_numberings(columns.segment) if columns.segment else []
+        """One if the table settles it; several if it does not; none if rows must be found by their text."""
         self._names = self._system_names()
-        self._is_blind = bool(self.columns.translations) and not self._names
+        self._is_blind = bool(columns.translations) and not self._names
         """Any names of systems are labels, and only the text tells which is meant."""
-        self._last_summary = 0
-        self._turns: Counter[tuple[_Match, str, str]] = Counter()
+        self._turns: Counter[tuple[_Output, str, str]] = Counter()
         # A sheet has many cells, and few different ones.
-        self._matches, self._criterion = cache(self._find_matches), cache(self._criterion_named)
-        self._is_average = cache(self._names_average)
+        self._outputs, self._criterion = cache(self._find_outputs), cache(self._criterion_named)
+        self._is_average = cache(lambda x: squashed(x) in SUMMARIES and folded_name(x) not in context.scales)
 
-    def read(self) -> Reading:
+    def _numbered(self, cell: str, numbering: str) -> Sequence[int]:
+        if numbering == _IDS:
+            return self.context.with_id(cell)
+        index = -1 if (number := segment_number(cell)) is None else number - (numbering == _FROM_1)
+        return [index] if 0 <= index < len(self.context.outputs) else []
+
+    def _possible_numberings(self, column: Column) -> list[str]:
+        columns, context = self.columns, self.context
+        if "id" in columns.single:
+            return [_IDS]
+        if documents := columns.single.get("document"):
+            numbers = [
+                n for n, document in set(zip(column.cells, documents.cells, strict=True)) if n and document
+            ]
+            if len(set(numbers)) < len(numbers) * NEARLY_ALL:
+                if columns.has_text:
+                    return []
+                raise columns.refusal(
+                    f"the numbers in {column.name} start again in each document, so they do not say which "
+                    "segment is meant; add a column with the source or the line number, or "
+                    f"--column ignore=HEADER if {documents.name} names no documents"
+                )
+        first = 1 if column.text == "@row" else context.request.first_segment
+        if first is not None and column.share(lambda cell: segment_number(cell) is not None) >= MOST:
+            return [_NUMBERINGS[first]]
+        rows = {cells[column.index]: cells for _, cells in reversed(self.table.rows) if cells[column.index]}
+        meanings = {one: [self._numbered(cell, one) for cell in rows] for one in _NUMBERINGS}
+        fits, least = {one: sum(map(bool, meanings[one])) for one in _NUMBERINGS}, 0.0
+        if columns.has_text:
+            # The numbers count only if most rows show the text of the segment that they would mean.
+            finders = {
+                c: context.with_output if c in columns.translations else context.with_source
+                for c in self.keys[1:]
+            }
+            shown = [{*find(cells[c.index]) for c, find in finders.items()} for cells in rows.values()]
+            fits = {
+                one: sum(map(bool, map(set.intersection, shown, meanings[one], strict=True)))
+                for one in _NUMBERINGS
+            }
+            least = max(MOST * sum(map(any, zip(*meanings.values(), strict=True))), 1)
+        elif all(meanings[_IDS]) and keys_of(column.text) & {"id", "key"}:
+            return [_IDS]
+        possible = [one for one in _NUMBERINGS if fits[one] >= max(*fits.values(), least)]
+        # The ids are no rival if they say what a numbering says.
+        return list({str(meanings[one]): one for one in reversed(possible)}.values())
+
+    def _system_names(self) -> dict[str, tuple[str, ...]]:
+        """What each name in the system column stands for, if it is known."""
+        systems, references = self.context.systems, self.context.outputs.references
+        known, claims = {}, dict[str | int, str]()
+        for name in sorted(set(self.named["system"].cells) - {""}) if "system" in self.named else ():
+            # Appraise joins the names of systems that gave the same output with a plus.
+            parts = [name] if systems.exactly(name) else name.split("+")
+            if all(found := tuple(systems.find(part.strip()) for part in parts)):
+                known[name] = found
+            if name in known and len(found) == 1 and squashed(name) not in systems.declared:
+                rival = claims.setdefault(references.get(found[0], found[0]), name)
+                if squashed(rival) != squashed(name):
+                    raise self.columns.refusal(
+                        f"{rival} and {name} could each be {found[0]}; say what each stands for with "
+                        "--system NAME=SYSTEM, or take the other's rows out"
+                    )
+        return known
+
+    def read(self, others: Sequence[Reading]) -> None:
+        if len(self.numberings) > 1:
+            # A table that does not show where its numbers start follows those with the same headings that do.
+            alike = [
+                r for r in others if isinstance(r, TableReading) and r.table.headings == self.table.headings
+            ]
+            shown = {other.numberings[0] for other in alike if len(other.numberings) == 1}
+            if len(shown) != 1 or not shown <= set(self.numberings):
+                name = self.keys[0].name
+                ids = f", or --column id={name} for the corpus's ids" if _IDS in self.numberings else ""
+                raise self.columns.refusal(
+                    f"nothing shows whether the segments in {name} are numbered from 0 or from 1; "
+                    f"say which with --first-segment 0 or --first-segment 1{ids}"
+                )
+            self.numberings = list(shown)
         self._describe()
-        for row, cells in self._filled_down():
-            if filled := [c for c in self.layout.scores if not self.context.scores.is_blank(cells[c.index])]:
-                self._read_rated(row, cells, filled)
-            else:
-                self._check_unrated(row, cells)
-        return self.reading
+        self.melt(self._filled_down())
 
     def _describe(self) -> None:
-        table, layout, columns, said = self.table, self.layout, self.columns, self.reading.understood
+        columns, said = self.columns, self.understood
         said |= {"segment": "found by its text", "system": "found by the translation" * self._is_blind}
-        if layout.numberings and columns.segment is not None:
-            said["segment"] = f"column {table.names[columns.segment]}, {layout.numberings[0]}"
+        if self.numberings:
+            said["segment"] = f"column {self.keys[0].name}, {self.numberings[0]}"
         for role, column in columns.single.items():
-            if column != columns.segment and not said.get(role):
-                said[role] = f"column {table.names[column]}"
-        said |= {what: str(clue) for what, clue in layout.clues.items()}
-        renamed = (f"{name} is {listed(its)}" for name, its in self._names.items() if its != (name,))
-        said["system names"] = "\n".join(renamed)
-        if texts := sorted({c.translation for c in layout.scores if c.translation is not None}):
-            said["translation"] = f"column {table.listed(texts)}"
-        said["scores"] = "\n".join(f"column {table.names[c.index]}{_meaning(c)}" for c in layout.scores)
-        unread = [c for c in columns.free if table.samples[c] and all(c != s.index for s in layout.scores)]
-        said["not read"] = table.listed(unread)
-        self.reading.unread = [column for column in unread if not columns.labels[column].is_comment]
-        if self._is_blind and "system" in columns.single:
-            self.reading.unread.append(columns.single["system"])
+            if column is not columns.segment and not said.get(role):
+                said[role] = f"column {column.name}"
+        said |= {what: str(clue) for what, clue in self.clues.items()}
+        said["system names"] = "\n".join(
+            f"{n} is {listed(its)}" for n, its in self._names.items() if its != (n,)
+        )
+        if texts := sorted({column.translation.index for column in self.scores if column.translation}):
+            said["translation"] = f"column {self.table.listed(texts)}"
+        said["scores"] = "\n".join(map(_meaning, self.scores))
+        self.unread = [column for column in columns.free if column.sample and column not in self.scores]
+        said["not read"] = names(self.unread)
+        if self._is_blind and "system" in self.named:
+            self.unread.append(self.named["system"])
 
     def _filled_down(self) -> Iterator[Row]:
         """The rows, with what is written once for a group of them in each."""
-        scores = [column.index for column in self.layout.scores]
+        scores = [column.index for column in self.scores]
         rated = [cells for _, cells in self.table.rows if any(map(cells.__getitem__, scores))]
         least = max(_GROUPED * len(rated), 2)
-        above = {c: "" for c in self._about if c is not None and sum(not row[c] for row in rated) >= least}
-        for column in above:
-            self.reading.understood[f"gaps in {self.table.names[column]}"] = "filled from the row above"
+        above = {c.index: "" for c in self._about if c and sum(not row[c.index] for row in rated) >= least}
+        self.understood |= {f"gaps in {self.table.names[at]}": "filled from the row above" for at in above}
         for row, cells in self.table.rows:
-            if above and (any(cells[column] for column in above) or not is_summary(cells[: scores[0]])):
-                above = {column: cells[column] or above[column] for column in above}
-                cells = [above.get(column, cell) for column, cell in enumerate(cells)]
+            if above and (any(cells[at] for at in above) or not is_summary(cells[: scores[0]])):
+                above = {at: cells[at] or above[at] for at in above}
+                cells = [above.get(at, cell) for at, cell in enumerate(cells)]
             yield row, cells
 
-    def _check_unrated(self, row: int, cells: list[str]) -> None:
-        """A row whose score columns are empty may have its scores elsewhere."""
-        last = max((column for column, cell in enumerate(cells) if cell), default=0)
-        beyond = list(filter(None, cells[len(self.table.headings) :]))
-        is_name = last in self._about[2:] and parse_number(self.table.samples[last][0]) is None
-        if last == 0 and _ENDS_IN_SCORE.search(cells[0][-40:]):
-            cause = "this is the end of a row that a line break or a stray quotation mark has broken; mend it"
-            self.reading.faults.append(Fault(row, cause))
-        elif is_name and parse_number(cells[last]) is not None:
-            cause = "this is a number, and the row has no score; a cell is missing"
-            self.reading.faults.append(Fault(row, cause, last))
-        elif beyond and all(map(self.context.scores.is_whole, beyond)):
-            remark(
-                f"{self.table.sheet}, row {row} has no score, but has numbers to the right of the table; if "
-                "they are its scores, move them and import again"
-            )
-
-    def _read_rated(self, row: int, cells: list[str], filled: Sequence[ScoreColumn]) -> None:
-        width, reading = len(self.table.headings), self.reading
-        if len(cells) > width and not self.table.sheet.name and parse_number(cells[width]) is not None:
-            # An unquoted 3,5 in a comma-separated file would otherwise be read as 3.
-            cause = "the row has more cells than the header; put a cell that holds the separator in quotes"
-            reading.faults.append(Fault(row, cause))
-            return
-        about = _About(*["" if column is None else cells[column] for column in self._about])
-        is_total = self._is_average(about.judge) or self._is_average(about.criterion)
-        for column in () if is_total else filled:
-            try:
-                reading.cells.append(self._score_cell(row, cells, about, column))
-            except UnreadableError as error:
-                if is_total := self._is_remark(row, cells, about, filled):
-                    break
-                has_several_texts = len(self.columns.translations) > 1
-                reading.faults.append(
-                    Fault(row, str(error), column.translation if has_several_texts else None)
-                )
-        if is_total:
-            reading.left_out[SUMMARY_ROWS] += 1
-            self._last_summary = row
-
-    def _names_average(self, cell: str) -> bool:
-        """Such as the judge `Average`, or the criterion `Total` unless `--scale` names it."""
-        return squashed(cell) in SUMMARIES and folded_name(cell) not in self.context.scales
-
-    def _is_remark(self, row: int, cells: list[str], about: _About, filled: Sequence[ScoreColumn]) -> bool:
-        """Whether a row that rates no output holds a total or a note, so that no rating is lost with it."""
-        if is_summary([cells[0], about.segment or about.source, about.system]):
-            return True
-        if about.segment or about.source or any(cells[text] for text in self.columns.translations):
-            return False
-        are_whole = all(self.context.scores.is_whole(cells[column.index]) for column in filled)
-        return self._last_summary == row - 1 > 0 or not (about.system or are_whole)
-
-    def _score_cell(self, row: int, cells: list[str], about: _About, column: ScoreColumn) -> ScoreCell:
-        text = "" if column.translation is None else cells[column.translation]
-        system = column.system or self._common.get("system")
-        matches = self._matches(about.segment, about.source, about.system, system, text)
-        judge = column.judge or about.judge
-        if not judge and "judge" in self.columns.single and not self.context.request.judge:
+    def identify(self, cells: list[str], column: Column) -> Rated | None:
+        number, source, name, judge, criterion = [cells[c.index] if c else "" for c in self._about]
+        if self._is_average(judge) or self._is_average(criterion):
+            return None
+        text = cells[column.translation.index] if column.translation else ""
+        outputs = self._outputs(number, source, name, column.system or self._common("system"), text)
+        judge = column.judge or judge
+        if not judge and "judge" in self.named and not self.context.request.judge:
             raise UnreadableError("the row names no judge; fill it in, or add --judge NAME")
-        criterion = self._criterion(about.criterion) or column.criterion or self._common.get("criterion")
-        if not criterion and "criterion" in self.columns.single:
+        criterion = self._criterion(criterion) or column.criterion or self._common("criterion")
+        if not criterion and "criterion" in self.named:
             raise UnreadableError("the row names no criterion; fill it in")
-        criterion, match = criterion or "score", matches[0]
+        criterion, output = criterion or "score", outputs[0]
         if column.scale:
-            self.reading.stated_scales[criterion] = column.scale
-        if len(matches) > 1:
+            self.stated_scales[criterion] = column.scale
+        if len(outputs) > 1:
             # Rows for a segment that the test set repeats go to its repeats in turn.
-            self._turns[match, judge, criterion] += 1
-            match = matches[min(self._turns[match, judge, criterion], len(matches)) - 1]
-        return ScoreCell(row, column.index, cells[column.index], judge, criterion, *match)
+            self._turns[output, judge, criterion] += 1
+            output = outputs[min(self._turns[output, judge, criterion], len(outputs)) - 1]
+        return judge, criterion, *output, ""
+
+    def _common(self, what: str) -> str:
+        return self.clues[what].name if what in self.clues else ""
 
     def _criterion_named(self, cell: str) -> str:
         label = self.context.labels.parse(cell, with_systems=False)
         name = label.criterion if label.criterion and not (label.rest or label.judge) else folded_name(cell)
         if label.scale:
-            self.reading.stated_scales[name] = label.scale
+            self.stated_scales[name] = label.scale
         return name
 
-    def _system_names(self) -> dict[str, tuple[str, ...]]:
-        """What each name in the system column stands for, if it is known."""
-        column, systems = self.columns.single.get("system"), self.context.systems
-        names, claims = {}, dict[str | int, str]()
-        for name in sorted(set(self.table.cells(column)) - {""}) if column is not None else ():
-            # Appraise joins the names of systems that gave the same output with a plus.
-            parts = [name] if systems.exactly(name) else name.split("+")
-            if all(found := tuple(systems.find(part.strip()) or "" for part in parts)):
-                names[name] = found
-            if names.get(name) and len(found) == 1 and squashed(name) not in systems.declared:
-                rival = claims.setdefault(self.outputs.references.get(found[0], found[0]), name)
-                if squashed(rival) != squashed(name):
-                    raise HarnessError(
-                        f"{self.table.sheet}: {rival} and {name} could each be {found[0]}; say what each "
-                        "stands for with --system NAME=SYSTEM, or take the other's rows out"
-                    )
-        return names
-
-    def _find_matches(
-        self, number: str, source: str, name: str, system: str | None, text: str
-    ) -> list[_Match]:
+    def _find_outputs(self, number: str, source: str, name: str, system: str, text: str) -> list[_Output]:
         """More than one only where the test set repeats a source, with the same output each time."""
+        outputs = self.context.outputs
         if name and name not in self._names and not self._is_blind:
             raise UnreadableError(
-                f"'{name}' is not a system of this run ({', '.join(self.outputs.systems)}); "
+                f"'{name}' is not a system of this run ({', '.join(outputs.systems)}); "
                 "map it with --system NAME=SYSTEM or --system NAME=reference"
             )
         systems = self._names.get(name) or ((system,) if system else ())
-        if unfinished := [system for system in systems if system not in self.outputs]:
+        if unfinished := [system for system in systems if system not in outputs]:
             raise UnreadableError(f"{unfinished[0]} did not finish in this run, so it cannot be judged")
         if not systems and not text:
             raise UnreadableError("the row names no system, and shows no translation")
-        segments = self._segments(number, source, text)
-        matches = [found for index in segments if (found := self._match_at(index, systems, text))]
-        if not matches:
+        found = [
+            one for at in self._segments(number, source, text) if (one := self._output(at, systems, text))
+        ]
+        if not found:
             whose = f"the output of {systems[0]}" if systems else "any system's output"
             raise UnreadableError(f"the translation is not {whose} {EDITED}")
-        if len(matches) > 1 and len({self.outputs.digest(m.systems[0], m.segment) for m in matches}) > 1:
-            listing = listed([str(found.segment + 1) for found in matches])
+        if len(found) > 1 and len({outputs.digest(credited[0], at) for at, credited, _ in found}) > 1:
+            several = listed([str(at + 1) for at, _, _ in found])
             raise UnreadableError(
-                f"the row fits several segments ({listing}); add a column with the segment's number"
+                f"the row fits several segments ({several}); add a column with the segment's number"
             )
-        return matches
+        return found
 
     def _segments(self, number: str, source: str, text: str) -> Sequence[int]:
-        context, numberings = self.context, self.layout.numberings
-        if number and numberings:
-            if not (segments := segments_numbered(number, numberings[0], context)):
+        context = self.context
+        if number and self.numberings:
+            if not (segments := self._numbered(number, self.numberings[0])):
                 raise UnreadableError(
-                    f"there is no segment {number} among the run's {len(self.outputs):,} ({numberings[0]})"
+                    f"there is no segment {number} among the run's {len(context.outputs):,} ({self.numberings[0]})"
                 )
-            sources = (self.context.run.segments[segment].source or "" for segment in segments)
+            sources = (context.run.segments[segment].source or "" for segment in segments)
             is_shown = not source or any(is_same_text(source, known) for known in sources)
             if not is_shown and not {*segments} & {*context.with_source(source)}:
                 raise UnreadableError("the source is not that of the segment with this number")
@@ -239,27 +235,32 @@ class RowReader:
             raise UnreadableError("the row does not say which segment it rates")
         if source and not context.with_source(source):
             raise UnreadableError("the source is not in this run's test set")
-        return (
-            context.with_source(source)
-            if source
-            else sorted({*context.with_output(text), *context.with_reference(text)})
+        return context.with_source(source) or sorted(
+            {*context.with_output(text), *context.with_reference(text)}
         )
 
-    def _match_at(self, index: int, systems: tuple[str, ...], text: str) -> _Match | None:
+    def _output(self, index: int, systems: tuple[str, ...], text: str) -> _Output | None:
+        outputs = self.context.outputs
+
         def shows(system: str) -> bool:
-            return not text or is_same_text(text, self.outputs.texts(system)[index])
+            return not text or is_same_text(text, outputs.texts(system)[index])
 
         if systems:
-            return _Match(index, systems, shared=len(systems) > 1) if all(map(shows, systems)) else None
+            return (index, systems, len(systems) > 1) if all(map(shows, systems)) else None
         # Where two outputs differ only in spacing or quotes, the cell may say which it is.
-        producers = [system for system in self.outputs.systems if text == self.outputs.texts(system)[index]]
-        producers = producers or list(filter(shows, self.outputs.systems))
+        producers = [system for system in outputs.systems if text == outputs.texts(system)[index]]
+        producers = producers or list(filter(shows, outputs.systems))
         if judged := [system for system in producers if system not in defaults.UNJUDGED_SYSTEMS] or producers:
-            return _Match(index, tuple(judged), shared=True)
+            return index, tuple(judged), True
         reference = self.context.systems.exactly("reference")
-        return _Match(index, (reference,), shared=False) if reference and shows(reference) else None
+        return (index, (reference,), False) if reference and shows(reference) else None
 
 
-def _meaning(column: ScoreColumn) -> str:
-    parts = {"criterion": column.criterion, "system": column.system, "judge": column.judge}
-    return "".join(f", {what} {name}" for what, name in parts.items() if name)
+def _meaning(column: Column) -> str:
+    parts = {
+        "column": column.name,
+        "criterion": column.criterion,
+        "system": column.system,
+        "judge": column.judge,
+    }
+    return ", ".join(f"{what} {name}" for what, name in parts.items() if name)

@@ -9,9 +9,9 @@ from harness.errors import HarnessError, unknown_name
 from harness.formats.headings import squashed
 from harness.formats.remarks import remark
 from harness.human.importing.context import Context
-from harness.human.importing.readings import Fault, Reading
+from harness.human.importing.labels import QUALITIES, has_errors, keys_of, stated_scales
+from harness.human.importing.reading import Fault, Reading
 from harness.human.importing.scores import UnreadableError, parse_number
-from harness.human.importing.words import QUALITIES, has_errors, keys_of, stated_scales
 from harness.store.criteria import STANDARD, Criterion, Scale, folded_name, on_scale, scale_flag, scale_text
 from harness.text import shell_word
 
@@ -150,7 +150,7 @@ def check_directions(
         for name, column in dict.fromkeys((cell.criterion, cell.column) for cell in reading.cells):
             if name in context.directions or criteria[name].lower_is_better:
                 continue
-            heading, is_first = table.headings[column], name not in context.stored.study.criteria
+            heading, is_first = column.text, name not in context.stored.study.criteria
             texts = [context.labels.parse(heading).rest]
             texts += [table.sheet.name, reading.path.stem, *table.title] if name == "score" else []
             says_so = any(map(has_errors, texts)) or any(map(_LOW_IS_BEST.search, [heading, *table.title]))
@@ -166,7 +166,7 @@ def check_directions(
                 )
             if is_doubtful:
                 raise HarnessError(
-                    f"{table.sheet}: {table.names[column]} may hold ranks or errors, of which the lowest is the "
+                    f"{table.sheet}: {column.name} may hold ranks or errors, of which the lowest is the "
                     f"best; say which way is better with {flags}"
                 )
             if not is_quality and name != "score":

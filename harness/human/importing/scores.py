@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from harness.errors import HarnessError
-from harness.human.cell_text import MONTH
+from harness.human.forms import MONTH
 from harness.store.criteria import LEVELS, Criterion, folded_name, scale_flag, scale_text
 
 _BLANK = re.compile(r"[-–—?]*|#?n[/.]?a|<na>|nan|null|skip|skipped|not applicable|not rated")

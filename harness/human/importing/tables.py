@@ -1,33 +1,88 @@
 """The tables on a sheet that harness did not export: under any title, with a header of one or two rows, or none."""
 
 import csv
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise, zip_longest
 
 from harness.errors import HarnessError
 from harness.formats.headings import role_of, squashed
 from harness.formats.tables import Row, Sheet, Table, padded, possible_headers
-from harness.human.importing.appraise import appraise_table
 from harness.human.importing.context import Context
+from harness.human.importing.labels import is_part, is_summary
 from harness.human.importing.scores import parse_number
-from harness.human.importing.words import is_part, is_summary
+from harness.languages import base_language
 
 _LONGEST_HEADING = 120
 _NAMING_ROLES = ("segment", "id", "source", "system", "judge", "criterion", "document")
 _ROLE_WEIGHT = 3
 """What a heading that names a role counts for, beside one that names a system, judge or criterion."""
+_APPRAISE = ["username", "system", "itemId", "itemType", "srcLang", "trgLang", "score (0-100)"]
+_CONTROL_TYPES = frozenset({"BAD", "REF", "CHK", "SRC"})
+_OTHER_PAIR = "rows of other language pairs"
 
 
 def tables_on(sheet: Sheet, rows: list[Row], context: Context) -> list[Table]:
     rows = _unwrapped(rows)
-    if table := appraise_table(sheet, rows):
+    if table := _appraise_table(sheet, rows):
         tables = [table]
     elif (place := _header_place(rows, context)) is None:
         tables = [Table.under(sheet, rows, None)]
     else:
         tables = list(_blocks(sheet, rows, *_header_span(rows, place, context)))
     return [_with_implied_columns(table, context) for table in tables]
+
+
+def _appraise_table(sheet: Sheet, rows: list[Row]) -> Table | None:
+    """None unless the rows are Appraise's export of scores, under no header or under its own names."""
+    body = [row for row in rows if row[1] != rows[0][1]] if squashed(rows[0][1][0]) == _APPRAISE[0] else rows
+    if not body or len(body[0][1]) < len(_APPRAISE):
+        return None
+    _, _, item, item_type, _, _, score, *more = body[0][1]
+    if item_type.upper() not in {"TGT", *_CONTROL_TYPES} or None in (parse_number(item), parse_number(score)):
+        return None
+    if any(cell.startswith("[") for cell in more):
+        raise HarnessError(
+            f"{sheet} is Appraise's export of error span annotation (ESA), which cannot be imported; to import "
+            "its scores alone, put the rows that count in a table headed judge, system, segment, score"
+        )
+    by_document = len(more) > 1 and more[1].lower() in ("true", "false")
+    headings = [*_APPRAISE, *["documentId", "isDocScore"] * by_document, "timeStart", "timeEnd"]
+    return Table(sheet, headings, padded(body, len(headings)))
+
+
+def without_other_rows(table: Table, context: Context) -> tuple[Table, Counter[str], list[int]]:
+    """Less the rows that rate no output of the run, which are counted; and the columns that showed them."""
+    corpus, left_out = context.run.manifest.corpus, Counter[str]()
+    languages = {"source language": corpus.source_lang, "target language": corpus.target_lang}
+    unwanted: list[tuple[str, int, set[str]]] = []
+    for column, heading in enumerate(table.headings):
+        if tag := languages.get(role_of(heading) or ""):
+            others = {cell.upper() for cell in set(table.cells(column)) if _is_other_language(cell, tag)}
+            unwanted.insert(0, (_OTHER_PAIR, column, others))
+        elif squashed(heading) in ("itemtype", "type") and "TGT" in map(str.upper, table.cells(column)):
+            unwanted.append(("control rows", column, {*_CONTROL_TYPES}))
+        elif squashed(heading) in ("isdocscore", "iscompletedocument"):
+            unwanted.append(("scores of whole documents", column, {"TRUE"}))
+    rows = []
+    for row in table.rows:
+        if reasons := [what for what, column, values in unwanted if row[1][column].upper() in values]:
+            left_out[reasons[0]] += 1
+        else:
+            rows.append(row)
+    if left_out[_OTHER_PAIR] == len(table.rows) > 0:
+        columns = sorted(column for what, column, _ in unwanted if what == _OTHER_PAIR)
+        pairs = dict.fromkeys("-".join(cells[column] for column in columns) for _, cells in table.rows)
+        raise HarnessError(f"{table.sheet} rates {', '.join(pairs)}, but this run is {corpus.languages}")
+    return replace(table, rows=rows), left_out, [column for _, column, _ in unwanted]
+
+
+def _is_other_language(cell: str, tag: str) -> bool:
+    with suppress(HarnessError):
+        return base_language(cell) != base_language(tag)
+    return False
 
 
 def _unwrapped(rows: list[Row]) -> list[Row]:

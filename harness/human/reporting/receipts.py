@@ -9,7 +9,7 @@ from harness.blocks import Cell, Column, Table
 from harness.human.carrying import Carried
 from harness.human.exporting.export import Export
 from harness.human.importing.importer import Import
-from harness.human.importing.readings import Reading
+from harness.human.importing.reading import Reading
 from harness.human.progress import progress_table, sheet_progress
 from harness.phrases import counted, listed
 from harness.store.criteria import Criterion, scale_text

@@ -1,14 +1,17 @@
 """What a label such as `adequacy_rater1` (a heading, a title, a sheet's or file's name) says about scores."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import combinations_with_replacement
+from pathlib import PureWindowsPath
+from typing import NamedTuple
 
 from harness.formats.headings import ROLES, squashed, words_of
-from harness.human.importing.system_names import SystemNames
 from harness.store.criteria import SCALE, STANDARD, Scale, folded_name, read_scale
+from harness.store.judged_texts import JudgedTexts
 from harness.text import nfc
 
 
@@ -33,13 +36,16 @@ AVERAGES = word_set("mean means average averages avg median sd std stdev mittelw
 SUMMARIES = AVERAGES | word_set("summary total totals sum count")
 PARTS = word_set("sheet tabelle feuil feuille hoja foglio blad list part batch page set doc day round week")
 """With a number, these divide the work and are not people."""
+REFERENCES = {word for word, role in ROLES.items() if role == "reference"}
+REFERENCES |= {"human", "gold", "humantranslation", "referencetranslation"}
 COPY_MARK = re.compile(
     r"^copy of |(?:[ _.-]++(?:copy|corrected|correction|fixed|revised|updated|final|new|old|v\d+)| ?\(\d+\))$",
     re.IGNORECASE,
 )
 """What is added to the name of a file or sheet when it is saved again."""
+WORDS_IN_LABEL = 3
+TITLE, SHEET_NAME, FILE_NAME = "the title", "the sheet's name", "the file's name"
 
-_WORDS_IN_LABEL = 3
 _FILLERS = word_set("of the for by from scale translation output mt system engine translator human raw")
 _CORRECTIONS = word_set("correction corrected edited suggestion suggested")
 _JUDGE = "|".join(word for word, role in ROLES.items() if role == "judge")
@@ -49,14 +55,26 @@ _MISSPELT = 0.88
 _STATED_SCALE = re.compile(rf"(?<![\w.-])(?=-\d|[01]\D){SCALE.pattern}(?![\w.-])")
 _QUESTION_NUMBER = re.compile(r"^[A-Za-z]?\d+[.)]\s")
 _ASIDE = re.compile(r"(?<=.)(?:\([^()]*\)|\[[^\[\]]*\]|(?:[:\n]| [-–—] )[^\n(\[]*)")
+_REFERENCE_PART = re.compile(r"(?:^|\.)((?i:ref(?:erence)?)[._ -]?([A-Za-z]|\d)?)(?=\.|$)")
+"""As in `news.ref.A.en` and `refB`. The second group tells one reference from another."""
 
 
-@dataclass(frozen=True)
+class Clue(NamedTuple):
+    """The system, criterion or judge of a whole table, and where it was found."""
+
+    name: str
+    where: str
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.where})"
+
+
+@dataclass(eq=False)
 class Label:
     text: str
-    system: str | None = None
-    criterion: str | None = None
-    judge: str | None = None
+    system: str = ""
+    criterion: str = ""
+    judge: str = ""
     scale: Scale | None = None
     says_score: bool = False
     rest: str = ""
@@ -83,10 +101,6 @@ def has_errors(text: str) -> bool:
     return bool(keys_of(text) & RANKS_AND_ERRORS)
 
 
-def is_sentence(text: str) -> bool:
-    return len(text.split()) > _WORDS_IN_LABEL
-
-
 def is_part(name: str) -> bool:
     """Such as `Sheet1`, `Batch 2` or a bare number."""
     return all(key in PARTS or key.isdecimal() for key in keys_of(name) - {"document"})
@@ -94,12 +108,86 @@ def is_part(name: str) -> bool:
 
 def is_summary(cells: Iterable[str]) -> bool:
     """Whether a row is labelled as a total or an average."""
-    return any(keys & SUMMARIES for cell in cells if len(keys := keys_of(cell)) <= _WORDS_IN_LABEL)
+    return any(keys & SUMMARIES for cell in cells if len(keys := keys_of(cell)) <= WORDS_IN_LABEL)
 
 
 def stated_scales(text: str) -> list[Scale]:
     """Ranges that start at 1 or below, so that `2023-2024` and `rows 51-100` are none."""
     return [scale for scale in map(read_scale, _STATED_SCALE.finditer(text)) if scale[0] < scale[1]]
+
+
+class SystemNames:
+    """Which system or reference a name stands for; "" if none.
+
+    A reference has no name of its own, so each name that is found to mean one is added to `outputs`.
+    """
+
+    def __init__(self, outputs: JudgedTexts, flags: Sequence[str]) -> None:
+        self.outputs, self._systems = outputs, outputs.run.manifest.systems
+        self._reference_files = [PureWindowsPath(name) for name in outputs.run.manifest.reference_files]
+        self._reference_count = max(len(segment.references) for segment in outputs.run.segments)
+        self._spellings: dict[str, set[str]] = defaultdict(set)
+        for name, entry in self._systems.items():
+            path = PureWindowsPath(str(entry.options.get("path", "")))
+            files = {squashed(path.name), squashed(path.stem)} - set(map(squashed, self._systems))
+            for spelling in {squashed(name), *files} - {""}:
+                self._spellings[spelling].add(name)
+        self.declared: dict[str, str] = {}
+        """From `--system`, by squashed name; the system of a sheet that names none is under ""."""
+        for flag in flags:
+            name, _, system = map(str.strip, flag.rpartition("="))
+            known = self._system(system)
+            reference = not known and self._as_reference(self._place(system), name or system)
+            self.declared[squashed(name)] = reference or outputs.require(known or system)
+
+    def exactly(self, name: str) -> str:
+        """Whatever its case and punctuation. The system may not have finished."""
+        declared = squashed(name) and self.declared.get(squashed(name))
+        return declared or self._system(name) or self._as_reference(self._place(name), name)
+
+    def find(self, name: str) -> str:
+        """As `exactly`, but the name may be that of a file, such as `news.hyp.stm.fr.txt`."""
+        file = PureWindowsPath(name).name
+        if found := self.exactly(name) or self.exactly(file):
+            return found
+        parts = file.split(".")[:_MOST_WORDS]
+        for length in range(len(parts) - 1, 0, -1):
+            runs = (".".join(parts[start : start + length]) for start in range(len(parts) - length + 1))
+            # After `gpt-4`, a part such as `.1` goes on with the name.
+            named = {self._system(run) for run in runs if not re.search(rf"{re.escape(run)}\.v?\d", file)}
+            if systems := named - {""}:
+                return systems.pop() if len(systems) == 1 else ""
+        part = _REFERENCE_PART.search(file)
+        return self._as_reference(self._marked_place(part[2]), part[1]) if part else ""
+
+    def _system(self, name: str) -> str:
+        systems = {name} if name in self._systems else self._spellings.get(squashed(name), set())
+        return min(systems) if len(systems) == 1 else ""
+
+    def _place(self, name: str) -> int | None:
+        """Among a segment's references."""
+        key, part = squashed(name), _REFERENCE_PART.fullmatch(name)
+        files = ((file.stem, place) for place, file in enumerate(self._reference_files))
+        places = {at for known, at in [*self.outputs.references.items(), *files] if squashed(known) == key}
+        if key and len(places) == 1:
+            return places.pop()
+        return self._marked_place(part[2] if part else None) if part or key in REFERENCES else None
+
+    def _marked_place(self, mark: str | None) -> int | None:
+        """The reference whose file has this mark; failing that, the one with this number, or the only one."""
+        parts = [_REFERENCE_PART.search(file.name) for file in self._reference_files]
+        marks = [(part[2] or "").lower() if part else "" for part in parts]
+        if mark and mark.lower() in marks:
+            return marks.index(mark.lower())
+        if mark and mark.isdecimal():
+            return int(mark) - 1 if 1 <= int(mark) <= self._reference_count else None
+        is_another = mark and (any(marks) or mark.lower() != "a")
+        return 0 if self._reference_count == 1 and not is_another else None
+
+    def _as_reference(self, place: int | None, name: str) -> str:
+        if place is None or name in self._systems:
+            return ""
+        return name if self.outputs.references.setdefault(name, place) == place else ""
 
 
 class LabelParser:
@@ -138,9 +226,9 @@ class LabelParser:
             judges, rest = [rest], ""
         return Label(
             text,
-            system=systems.pop() if len(systems) == 1 else None,
-            criterion=folded_name(" ".join(dict.fromkeys(criteria))) or None,
-            judge=next(filter(None, judges), None),
+            system=systems.pop() if len(systems) == 1 else "",
+            criterion=folded_name(" ".join(dict.fromkeys(criteria))),
+            judge=judges[0] if judges else "",
             scale=scales[0] if len(scales := stated_scales(text)) == 1 else None,
             says_score="score" in roles,
             rest=rest,
@@ -149,6 +237,6 @@ class LabelParser:
 
 def _without_guidance(aside: re.Match[str]) -> str:
     """`Accuracy (does it match the reference?)` names no system, and no criterion called `match`."""
-    is_long = len(re.findall(r"\w\S*", aside[0])) > _WORDS_IN_LABEL or re.search(r"\?|\d ?=", aside[0])
+    is_long = len(re.findall(r"\w\S*", aside[0])) > WORDS_IN_LABEL or re.search(r"\?|\d ?=", aside[0])
     is_telling = has_role(aside[0], "comment", "judge") or is_summary(aside[0].split()[:2])
     return " " if is_long and not is_telling else aside[0]
