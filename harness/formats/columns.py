@@ -185,7 +185,8 @@ def _language_role(table: Table, column: int, role: str, options: ReadOptions) -
     """`Source language` may head each row's language, or the source itself."""
     if table.share(column, lambda cell: languages_named(role, cell, options.languages)) > 0.5:
         return role
-    return _LANGUAGE_ROLES[role]
+    # A few repeated labels are languages even if we do not know them, and are refused with their row.
+    return _LANGUAGE_ROLES[role] if role == "languages" or column in _text_columns(table) else role
 
 
 def languages_named(role: str, cell: str, wanted: Languages | None) -> dict[int, str]:

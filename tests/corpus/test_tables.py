@@ -382,3 +382,8 @@ def test_a_state_that_is_not_known_is_named(write):
 def test_a_pairs_date_is_that_of_its_last_change(headings, cells, date, write):
     (pair,) = read_pairs(write("a.csv", f"source,target,{headings}\na cat,chat,{cells}\n"), EN_FR)
     assert pair.date == date
+
+
+def test_a_language_that_is_not_known_is_not_taken_for_the_source(read):
+    with pytest.raises(HarnessError, match="row 2: 'Elvish' is not its source language"):
+        read("a.csv", "source_lang,source,target\nElvish,a cat,chat\nElvish,a dog,chien\n")
