@@ -6,9 +6,8 @@ from argparse import ArgumentParser
 from itertools import islice
 from statistics import mean
 
-from fitting.hybrid import HYBRID
 from fitting.rounds import fit
-from fitting.slopes import EDGAR, MARKER
+from fitting.systems import EDGAR, HYBRID, MARKER
 from harness.api import HarnessError, load_corpus
 
 _SYSTEMS = {"marker": MARKER, "edgar": EDGAR, "hybrid": HYBRID}

@@ -1,16 +1,16 @@
 """Translating dev and improving the weights, in turn."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from harness.api import Corpus, HarnessError, Training
 from harness_plugins.language.tokens import normalise
-from harness_plugins.systems.tuning import NBest, Pool, optimise
+from harness_plugins.systems.decoding import NBest, Weights
+from harness_plugins.systems.tuning import NBestPool, optimise
 
-Weights = Mapping[str, float]
-Decoder = Callable[[Sequence[str], Weights], Sequence[NBest | None]]
+Decode = Callable[[Sequence[str], Weights], Sequence[NBest | None]]
 """Each source's candidates, with a column of features for each weight in order. None passes the segment over."""
 
 
@@ -19,7 +19,7 @@ class Fittable:
     """A system that scores a candidate by the sum of its features, each times its weight."""
 
     weights: Weights
-    decoder: Callable[[Training], Decoder]
+    decoder: Callable[[Training], Decode]
     held: Collection[str] = ()
     """Weights that must not move, such as guards against faults that BLEU hardly sees."""
 
@@ -34,7 +34,7 @@ class _DevSet:
         self._decode = system.decoder(Training(corpus.languages, corpus.train))
         self._earlier: dict[str, NBest] = {}
 
-    def pool(self, weights: Weights) -> Pool:
+    def pool(self, weights: Weights) -> NBestPool:
         """The best candidates under these weights, then those of earlier rounds, which show what to avoid."""
         lists, references = [], []
         decoded = self._decode([pair.source for pair in self._pairs], weights)
@@ -45,7 +45,7 @@ class _DevSet:
                 references.append(normalise(pair.target))
         if not lists:
             raise HarnessError(f"{self._name} has no dev segment that its train lacks; leave it out")
-        return Pool(lists, references)
+        return NBestPool(lists, references)
 
 
 def fit(system: Fittable, corpora: Sequence[Corpus]) -> Iterator[tuple[Weights, list[float]]]:
@@ -57,7 +57,7 @@ def fit(system: Fittable, corpora: Sequence[Corpus]) -> Iterator[tuple[Weights, 
         pools = [dev_set.pool(weights) for dev_set in dev_sets]
         yield weights, [pool.bleu() for pool in pools]
         better = optimise(pools, np.array(list(weights.values())), held)
-        weights = dict(zip(weights, better.round(2).tolist(), strict=True))
+        weights = Weights(zip(weights, better.round(2).tolist(), strict=True))
 
 
 def _merged(latest: NBest, earlier: NBest) -> NBest:

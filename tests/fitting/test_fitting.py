@@ -5,11 +5,10 @@ import numpy as np
 import pytest
 
 from fitting.__main__ import main
-from fitting.hybrid import HYBRID
 from fitting.rounds import Fittable, fit
-from fitting.slopes import EDGAR, MARKER
+from fitting.systems import EDGAR, HYBRID, MARKER
 from harness.api import Corpus, Languages, Pair, Training
-from harness_plugins.systems.tuning import NBest
+from harness_plugins.systems.decoding import NBest
 
 
 def _copy_or_reverse(source, weights):
@@ -50,7 +49,7 @@ def test_an_unknown_corpus_is_named(capsys):
 @pytest.mark.parametrize(
     ("system", "per_word"), [(MARKER, "length"), (EDGAR, "content_words")], ids=["marker", "edgar"]
 )
-def test_a_slope_is_the_feature_of_its_weight(system, per_word):
+def test_a_feature_is_in_the_column_of_its_weight(system, per_word):
     built_in = dict(system.weights)
     train = [
         Pair("bank", "rive"),
@@ -58,7 +57,7 @@ def test_a_slope_is_the_feature_of_its_weight(system, per_word):
         Pair("big", "grande"),
         Pair("money", "banque"),
     ]
-    [found] = system.decoder(Training(Languages("en", "fr"), train))(["bank"], built_in)
-    counts = dict(zip(found.keys, found.features[:, list(built_in).index(per_word)], strict=True))
+    [found] = system.decoder(Training(Languages("en", "fr"), train))(["bank"], system.weights)
+    counts = dict(zip(map(tuple, found.keys), found.features[:, list(built_in).index(per_word)], strict=True))
     assert counts["grande", "banque"] - counts["rive",] == pytest.approx(1, abs=0.01)
     assert system.weights == built_in

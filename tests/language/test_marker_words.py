@@ -3,9 +3,9 @@ from collections import Counter
 import pytest
 
 from harness.api import HarnessError, load_corpus, split_words
-from harness_plugins.language.compounds import CompoundSplitter
 from harness_plugins.language.lexemes import content_lexemes, lexeme
 from harness_plugins.language.markers import Category, induce_markers, load_markers
+from harness_plugins.language.subwords import CompoundSplitter
 
 SWEDISH = '[sv]\ndeterminer = "en ett"\npreposition = ["på", "i"]\n'
 

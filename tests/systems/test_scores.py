@@ -33,7 +33,7 @@ def test_the_scores_are_those_pinned(default_corpus, name):
     assert scores(name, default_corpus) == pytest.approx(PINNED[name], abs=TOLERANCE)
 
 
-@pytest.mark.parametrize("network", ["word_choice", "word_order"])
+@pytest.mark.parametrize("network", ["CHOICE", "ORDER"])
 def test_hybrid_misses_its_scores_with_a_network_untrained(default_corpus, monkeypatch, network):
-    monkeypatch.setattr(f"harness_plugins.systems.hybrid.{network}._PASSES", 0)
+    monkeypatch.setattr(f"harness_plugins.systems.hybrid.models._{network}_EPOCHS", 0)
     assert scores("hybrid", default_corpus) != pytest.approx(PINNED["hybrid"], abs=TOLERANCE)

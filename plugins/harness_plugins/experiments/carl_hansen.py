@@ -23,7 +23,7 @@ _METRICS = ("ts1", "ts2", "chrf", "bleu")
 
 
 @dataclass(frozen=True)
-class _Segment:
+class _SegmentScores:
     """One system's result on one segment, in percent. `match` is a memory's M."""
 
     match: float
@@ -31,7 +31,7 @@ class _Segment:
     ts2: float
 
 
-_Results = Mapping[str, Sequence[_Segment]]
+_Results = Mapping[str, Sequence[_SegmentScores]]
 _Figures = Mapping[str, float | None]
 
 
@@ -100,7 +100,7 @@ def _results(report: Report) -> _Results:
         scores = (report.run.measures(metric, system).scores.tolist() for metric in ("ts1", "ts2"))
         # Rounded, so that four words in five are 80% and not a hair more.
         rows = zip(matches, *scores, strict=True)
-        results[system] = [_Segment(*(round(value, 6) for value in row)) for row in rows]
+        results[system] = [_SegmentScores(*(round(value, 6) for value in row)) for row in rows]
     return results
 
 
@@ -112,7 +112,7 @@ def _mean(values: Sequence[float]) -> float | None:
     return fmean(values) if values else None
 
 
-def _share(segments: Sequence[_Segment], least_ts1: float) -> float | None:
+def _share(segments: Sequence[_SegmentScores], least_ts1: float) -> float | None:
     return _mean([100.0 * (segment.ts1 >= least_ts1) for segment in segments])
 
 
@@ -145,11 +145,11 @@ def _self_estimation(test: _Results) -> Table:
     return Table("The match score M against TS1", tuple(map(Column, headings)), tuple(rows), note)
 
 
-def _sure(segments: Sequence[_Segment]) -> list[_Segment]:
+def _sure(segments: Sequence[_SegmentScores]) -> list[_SegmentScores]:
     return [segment for segment in segments if segment.match > _HAND_OVER]
 
 
-def _certain(segments: Sequence[_Segment]) -> list[_Segment]:
+def _certain(segments: Sequence[_SegmentScores]) -> list[_SegmentScores]:
     return [segment for segment in segments if segment.match == 100]
 
 

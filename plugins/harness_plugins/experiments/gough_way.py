@@ -35,7 +35,7 @@ _ALIGNMENTS = {"sequential": "Sequential alignment", "scored": "Scored alignment
 
 
 @dataclass(frozen=True)
-class _Row:
+class _Step:
     system: str
     label: str
     settings: Mapping[str, Any] | None = None
@@ -73,7 +73,7 @@ class GoughWay(Experiment):
     ) -> Section:
         with TemporaryDirectory() as folder:
             rows = _marker_rows(corpus, corrections, Path(folder))
-            rows += [_Row(engine, engine)] if engine else []
+            rows += [_Step(engine, engine)] if engine else []
             settings = {row.system: row.settings for row in rows if row.settings}
             systems = [row.system for row in rows]
             report = run(
@@ -108,10 +108,10 @@ def _read(file: Path | None, languages: Languages) -> Sequence[Pair]:
     return read_pairs(file, languages) if file else ()
 
 
-def _marker_rows(corpus: Corpus, corrections: Sequence[Pair], folder: Path) -> list[_Row]:
+def _marker_rows(corpus: Corpus, corrections: Sequence[Pair], folder: Path) -> list[_Step]:
     """As in the paper, each row keeps what the one above it added."""
     settings: dict[str, Any] = {"kind": "marker", "word_translations": 1}
-    rows = [_Row(name, label, settings | {"alignment": name}) for name, label in _ALIGNMENTS.items()]
+    rows = [_Step(name, label, settings | {"alignment": name}) for name, label in _ALIGNMENTS.items()]
     counts = Counter(word for pair in corpus.test for word in split_words(pair.source.lower()))
     for name, (label, least) in _CORRECTION_STEPS.items():
         chosen = [
@@ -121,10 +121,10 @@ def _marker_rows(corpus: Corpus, corrections: Sequence[Pair], folder: Path) -> l
         ]
         if chosen:
             settings |= {"corrections": _write(chosen, folder / f"{name}.jsonl")}
-            rows.append(_Row(name, label, dict(settings)))
+            rows.append(_Step(name, label, dict(settings)))
     return [
         *rows,
-        _Row("five-translations", "Five translations per word", settings | {"word_translations": 5}),
+        _Step("five-translations", "Five translations per word", settings | {"word_translations": 5}),
     ]
 
 
@@ -138,7 +138,7 @@ def _write(pairs: Sequence[Pair], file: Path) -> str:
     return str(file)
 
 
-def _scores(title: str, rows: Sequence[_Row], report: Report) -> Table:
+def _scores(title: str, rows: Sequence[_Step], report: Report) -> Table:
     p_values = {
         frozenset((pair["a"], pair["b"])): pair["p_adjusted"]
         for pair in report.as_dict()["comparisons"]
@@ -155,7 +155,7 @@ def _scores(title: str, rows: Sequence[_Row], report: Report) -> Table:
     return Table(title, (Column("Experiment"), *scores, Column("p", analysis.p_digits)), tuple(cells), note)
 
 
-def _known_vocabulary(corpus: Corpus, rows: Sequence[_Row], report: Report, run: Runner) -> str | Table:
+def _known_vocabulary(corpus: Corpus, rows: Sequence[_Step], report: Report, run: Runner) -> str | Table:
     """The paper's test set had no word that train lacks. The same outputs are scored again on that part."""
     known = [index for index, segment in enumerate(report.run.segments) if not segment.unknown]
     if not known or not rows:

@@ -4,15 +4,16 @@ The pairs are aligned once, in subwords, which have the best statistics. The ali
 tokens follow from that one.
 """
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 
 from harness.api import Host, Tables, Training
-from harness_plugins.language.alignment_hmm import LONGEST
-from harness_plugins.language.alignment_training import align
-from harness_plugins.language.arrays import Doubles, Floats, Ints, owners, ranges, starts_of
-from harness_plugins.language.bitext import UNKNOWN, Bitext, Side, learn_bitext
-from harness_plugins.language.split_bitext import learn_split_bitext
-from harness_plugins.language.subwords import learn_subword_bitext
+from harness_plugins.language.alignment_hmm import LONGEST, align
+from harness_plugins.language.arrays import Doubles, Flags, Floats, Ints, owners, ranges, starts_of
+from harness_plugins.language.bitext import UNKNOWN, Bitext, BitextSide, learn_bitext
+from harness_plugins.language.subwords import learn_split_bitext, learn_subword_bitext
 
 
 def learn_subword_alignment(training: Training, host: Host) -> Tables:
@@ -51,7 +52,9 @@ def _project(links: Tables, pieces: Tables, wholes: Tables) -> Tables:
     return _tables(bitext, starts_of(np.bincount(pairs, minlength=len(bitext))), sources, targets)
 
 
-def _overlapping(pieces: Tables, name: str, whole: Side, pairs: Ints, positions: Ints) -> tuple[Ints, Ints]:
+def _overlapping(
+    pieces: Tables, name: str, whole: BitextSide, pairs: Ints, positions: Ints
+) -> tuple[Ints, Ints]:
     """The positions in `whole` that the pieces at these positions overlap, and which piece each is for."""
     origins, places = pieces[f"{name}_origins"], pieces[f"{name}_starts"][pairs] + positions
     tokens, which = ranges(origins[places], np.maximum(origins[places] + 1, origins[places + 1]))
@@ -71,7 +74,9 @@ def _tables(bitext: Bitext, starts: Ints, sources: Ints, targets: Ints) -> Table
     }
 
 
-def _lexicon(name: str, given: Side, places: Ints, other: Side, other_places: Ints, starts: Ints) -> Tables:
+def _lexicon(
+    name: str, given: BitextSide, places: Ints, other: BitextSide, other_places: Ints, starts: Ints
+) -> Tables:
     """Relative frequencies of links. A word with no link, in a pair that has some, is linked to UNKNOWN."""
     lone, other_lone = _unlinked(given, places, starts), _unlinked(other, other_places, starts)
     givens = np.concatenate([given.tokens[places], lone, np.full_like(other_lone, UNKNOWN)])
@@ -85,7 +90,7 @@ def _lexicon(name: str, given: Side, places: Ints, other: Side, other_places: In
     }
 
 
-def _unlinked(side: Side, places: Ints, link_starts: Ints) -> Ints:
+def _unlinked(side: BitextSide, places: Ints, link_starts: Ints) -> Ints:
     unlinked = np.repeat(np.diff(link_starts) > 0, np.diff(side.starts))
     unlinked[places] = False
     return side.tokens[unlinked]
@@ -138,3 +143,40 @@ class Alignment:
         self.link_targets: Ints = tables["link_targets"]
         self.forward = Lexicon(tables, "forward")
         self.backward = Lexicon(tables, "backward")
+
+
+# Which token of the training source translates which of the target, with each side laid end to end.
+
+BEYOND = np.iinfo(np.int32).max
+
+
+@dataclass(frozen=True)
+class Links:
+    """Link `i` joins the tokens at `sources[i]` and `targets[i]`."""
+
+    sources: Ints
+    targets: Ints
+
+    @classmethod
+    def of(cls, bitext: Bitext, alignment: Alignment) -> Self:
+        pairs = owners(alignment.link_starts)
+        return cls(
+            bitext.source.starts[pairs] + alignment.link_sources,
+            bitext.target.starts[pairs] + alignment.link_targets,
+        )
+
+    def __add__(self, other: Links) -> Links:
+        return Links(np.append(self.sources, other.sources), np.append(self.targets, other.targets))
+
+    def reversed(self) -> Links:
+        return Links(self.targets, self.sources)
+
+    def where(self, kept: Flags) -> Links:
+        return Links(self.sources[kept], self.targets[kept])
+
+    def reach(self, size: int) -> tuple[Ints, Ints]:
+        """For each of `size` source places, the span of those that it is linked to; with none, BEYOND to 0."""
+        starts, ends = np.full(size, BEYOND, np.int32), np.zeros(size, np.int32)
+        np.minimum.at(starts, self.sources, self.targets)
+        np.maximum.at(ends, self.sources, self.targets + 1)
+        return starts, ends

@@ -6,13 +6,27 @@ word that share a pair. `expect` is the E step, by the forward-backward algorith
 Counts are integers, so their sums do not depend on how threads share the work.
 """
 
+from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
+from unicodedata import combining, normalize
 
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.api import kernel
-from harness_plugins.language.arrays import Doubles, Floats, Ints, Longs
+from harness.api import UNSPACED, kernel, pattern
+from harness_plugins.language.arrays import (
+    Doubles,
+    Flags,
+    Floats,
+    Ints,
+    Longs,
+    in_threads,
+    owners,
+    running_total,
+    starts_of,
+)
+from harness_plugins.language.bitext import BitextSide
 
 LONGEST = 200
 """Pairs with more tokens than this on a side are not aligned."""
@@ -22,7 +36,7 @@ JUMPS = 2 * REACH + 2
 ONE = 2.0**24
 """A count of one."""
 CERTAIN = 255
-_EMPTY = 0.1
+_NULL_PRIOR = 0.1
 """The prior probability that a word translates nothing."""
 _WORD_REACH = 2
 """How far apart two characters of one word are taken to be, in a script without spaces."""
@@ -44,7 +58,7 @@ class Grid(NamedTuple):
     cell_starts: Longs
     cells: Ints
     """The couple in each."""
-    beliefs: NDArray[np.uint8]
+    posteriors: NDArray[np.uint8]
     """For each, the latest mean of its two posteriors, out of CERTAIN."""
 
 
@@ -62,14 +76,14 @@ class Parameters(NamedTuple):
 class Counts(NamedTuple):
     """Shaped like the parameters, but the directions share their count of a couple."""
 
-    couples: Longs
+    word_pairs: Longs
     unaligned: Longs
     jumps: Longs
 
 
 @kernel
-def index_couples(grid: Grid, by_word: Ints, source_pairs: Ints, latest: Ints, couples: Ints) -> int:
-    """Number the couples, given the source positions sorted by word. Fills `couples` and the grid's cells.
+def index_word_pairs(grid: Grid, by_word: Ints, source_pairs: Ints, latest: Ints, word_pairs: Ints) -> int:
+    """Number the couples, given the source positions sorted by word. Fills `word_pairs` and the grid's cells.
 
     `latest` has -1 for each target word, and comes to hold the last couple that it was in.
     """
@@ -81,9 +95,9 @@ def index_couples(grid: Grid, by_word: Ints, source_pairs: Ints, latest: Ints, c
         row = cell_starts[pair] + (position - source_starts[pair]) * width
         for column in range(width):
             target = targets[first + column]
-            if latest[target] < 0 or couples[latest[target], 0] != word:
+            if latest[target] < 0 or word_pairs[latest[target], 0] != word:
                 latest[target] = count
-                couples[count, 0], couples[count, 1] = word, target
+                word_pairs[count, 0], word_pairs[count, 1] = word, target
                 count += 1
             cells[row + column] = latest[target]
     return count
@@ -128,7 +142,7 @@ def _forward(trellis: Trellis, states: int, steps: int, jumps: Doubles) -> float
         total = far * (states + 1)
         for jump in range(max(0, REACH + 1 - origin), min(JUMPS - 1, REACH + states + 2 - origin)):
             total += near[jump]
-        exits[REACH + origin] = (1 - _EMPTY) / total
+        exits[REACH + origin] = (1 - _NULL_PRIOR) / total
     here[REACH] = 1.0
     for step in range(steps + 1):
         mass = 0.0
@@ -137,7 +151,7 @@ def _forward(trellis: Trellis, states: int, steps: int, jumps: Doubles) -> float
             mass += leaving[step, column]
         if step == steps:
             break
-        total = stay = _EMPTY * empty[step]
+        total = stay = _NULL_PRIOR * empty[step]
         for state in range(states):
             inflow = far * mass
             for jump in range(JUMPS - 1):
@@ -210,9 +224,9 @@ def expect(
     Where the target has no spaces, one word often gives several tokens, but the backward direction can pick
     only one. Its pick then also counts, times `spread`, as agreement for the tokens beside it.
     """
-    sources, source_starts, targets, target_starts, cell_starts, cells, beliefs = grid
+    sources, source_starts, targets, target_starts, cell_starts, cells, posteriors = grid
     probabilities, unaligned, jumps = parameters
-    couple_counts, unaligned_counts, jump_counts = counts
+    word_pair_counts, unaligned_counts, jump_counts = counts
     forward, backward = trellises[0].emissions, trellises[1].emissions
     empty_target, empty_source = trellises[0].empty, trellises[1].empty
     for pair in pairs:
@@ -222,9 +236,9 @@ def expect(
         for row in range(height):
             empty_source[row] = unaligned[1, source[row]]
             for column in range(width):
-                couple = cells[first + row * width + column]
-                forward[column, row] = probabilities[couple, 0]
-                backward[row, column] = probabilities[couple, 1]
+                word_pair = cells[first + row * width + column]
+                forward[column, row] = probabilities[word_pair, 0]
+                backward[row, column] = probabilities[word_pair, 1]
         for column in range(width):
             empty_target[column] = unaligned[0, target[column]]
         for direction, (states, steps) in enumerate(((height, width), (width, height))):
@@ -238,7 +252,154 @@ def expect(
                 if spread:
                     agreed += spread * forward[column, row] * _beside(backward, row, column, width)
                 if agreed * ONE >= 1:
-                    couple_counts[cells[cell]] += int(agreed * ONE)
-                beliefs[cell] = int((forward[column, row] + backward[row, column]) * (CERTAIN / 2))
+                    word_pair_counts[cells[cell]] += int(agreed * ONE)
+                posteriors[cell] = int((forward[column, row] + backward[row, column]) * (CERTAIN / 2))
         for column in range(width):
             unaligned_counts[0, target[column]] += int(empty_target[column] * ONE)
+
+
+# Training the two alignment models to agree, with stems and cognates to help where words are rare.
+
+_MODEL_1_ROUNDS = 3
+"""Rounds in which position does not count, as in IBM model 1. An early bias to it locks in wrong links."""
+_ROUNDS = 7
+_JUMP_SMOOTHING = 0.01
+"""The share of all jumps that is added to the count of each."""
+_FAR_POSITIONS = 16
+"""Over about how many positions the long jumps spread."""
+_STEM_LETTERS = 4
+_STEM_WEIGHT = 8.0
+"""How many sightings of a word its stem's translations are worth."""
+_STEM_DISCOUNT = 0.5
+"""Roughly what the count of a couple of stems loses, so that chance meetings fade instead of spreading."""
+_COGNATE_COUNT = 1.0
+_UNSEEN_COUNT = 1.0
+"""Kept back from each stem, so that a rare one does not collect all the words around it."""
+_SPREAD = 0.5
+"""How much a link to a target token in a script without spaces vouches for those beside it."""
+_FLOOR = 1e-9
+_LEAST_POSTERIOR = 0.4
+_MOST_THREADS = 4
+"""Each holds its own counts, so more would cost memory for little gain."""
+
+
+@dataclass(frozen=True)
+class _AlignedText:
+    """One side, with the pairs that are not to be aligned left empty."""
+
+    tokens: Ints
+    starts: Ints
+    stems: Ints
+
+
+def align(source: BitextSide, target: BitextSide, threads: int) -> tuple[Ints, Ints, Ints]:
+    """Where each pair's links start, and their source and target positions."""
+    lengths = np.diff(source.starts), np.diff(target.starts)
+    usable = (np.minimum(*lengths) > 0) & (np.maximum(*lengths) <= LONGEST)
+    stems: dict[str, int] = {}
+    texts = _usable_text(source, usable, stems), _usable_text(target, usable, stems)
+    grid, word_pairs = _lay_out(*texts)
+    estimator = _Estimator(texts, word_pairs)
+    shares = np.array_split(np.flatnonzero(usable).astype(np.int32), min(threads, _MOST_THREADS))
+    spread = _SPREAD * _unspaced_share(target)
+    parameters = estimator.initial()
+    for done in range(1, _ROUNDS):
+        parameters = estimator.maximise(
+            *_expect(grid, shares, parameters, spread), is_model_1=done < _MODEL_1_ROUNDS
+        )
+    _expect(grid, shares, parameters, spread)
+    return _links(grid)
+
+
+def _usable_text(side: BitextSide, usable: Flags, stems: dict[str, int]) -> _AlignedText:
+    lengths = np.diff(side.starts)
+    ids = np.array([stems.setdefault(_stem(word), len(stems)) for word in side.words], np.int32)
+    return _AlignedText(side.tokens[np.repeat(usable, lengths)], starts_of(lengths * usable), ids)
+
+
+def _unspaced_share(side: BitextSide) -> float:
+    unspaced = side.counts[[pattern(UNSPACED).match(word) is not None for word in side.words]].sum()
+    return float(unspaced / max(len(side.tokens), 1))
+
+
+def _stem(word: str) -> str:
+    """The first letters, without case or accents: it needs no dictionary, and cognates share it."""
+    if not word[:_STEM_LETTERS].isalpha():
+        return word
+    letters = normalize("NFD", word.casefold())
+    return normalize("NFC", "".join(letter for letter in letters if not combining(letter)))[:_STEM_LETTERS]
+
+
+def _lay_out(source: _AlignedText, target: _AlignedText) -> tuple[Grid, Ints]:
+    """The grid, and the words of each couple, with the shape (2, couples)."""
+    starts = running_total(np.diff(source.starts).astype(np.int64) * np.diff(target.starts))
+    cells, posteriors = np.empty(starts[-1], np.int32), np.zeros(starts[-1], np.uint8)
+    grid = Grid(source.tokens, source.starts, target.tokens, target.starts, starts, cells, posteriors)
+    by_word = np.argsort(source.tokens, kind="stable").astype(np.int32)
+    latest, word_pairs = np.full(len(target.stems), -1, np.int32), np.empty((len(cells), 2), np.int32)
+    count = index_word_pairs(grid, by_word, owners(source.starts), latest, word_pairs)
+    return grid, word_pairs[:count].T.copy()
+
+
+def _expect(grid: Grid, shares: list[Ints], parameters: Parameters, spread: float) -> list[Doubles]:
+    """The E step, with a thread for each share of the pairs: counts of couples, unaligned words and jumps."""
+
+    def count(pairs: Ints) -> Counts:
+        shapes = len(parameters.translations), parameters.unaligned.shape, parameters.jumps.shape
+        counts = Counts(*(np.zeros(shape, np.int64) for shape in shapes))
+        expect(grid, pairs, parameters, spread, counts, (trellis(), trellis()))
+        return counts
+
+    return [
+        reduce(np.add, parts) / ONE for parts in zip(*in_threads(count, shares, len(shares)), strict=True)
+    ]
+
+
+def _links(grid: Grid) -> tuple[Ints, Ints, Ints]:
+    cells = np.flatnonzero(grid.posteriors > _LEAST_POSTERIOR * CERTAIN)
+    starts = np.searchsorted(cells, grid.cell_starts).astype(np.int32)
+    pairs = owners(starts)
+    sources, targets = np.divmod(cells - grid.cell_starts[pairs], np.diff(grid.target_starts)[pairs])
+    return starts, sources.astype(np.int32), targets.astype(np.int32)
+
+
+class _Estimator:
+    """The M step. A word's translations are smoothed by those of its stem."""
+
+    def __init__(self, texts: tuple[_AlignedText, _AlignedText], word_pairs: Ints) -> None:
+        self._word_pairs, self._vocabulary = word_pairs, max(len(text.stems) for text in texts)
+        stems = max(text.stems.max() for text in texts) + 1
+        keys = texts[0].stems[word_pairs[0]].astype(np.int64) * stems + texts[1].stems[word_pairs[1]]
+        distinct, self._stem_pair = np.unique(keys, return_inverse=True)
+        self._stem_pairs = np.stack(np.divmod(distinct, stems))
+        self._cognates = _COGNATE_COUNT * (self._stem_pairs[0] == self._stem_pairs[1])
+        self._shares = [_share_of_stem(text)[words] for text, words in zip(texts, word_pairs, strict=True)]
+
+    def initial(self) -> Parameters:
+        size = self._vocabulary
+        translations = np.full((self._word_pairs.shape[1], 2), 1 / size, np.float32)
+        return Parameters(translations, np.full((2, size), 1 / size), np.ones((2, JUMPS)))
+
+    def maximise(
+        self, word_pairs: Doubles, unaligned: Doubles, jumps: Doubles, *, is_model_1: bool
+    ) -> Parameters:
+        by_stem = np.bincount(self._stem_pair, word_pairs)
+        by_stem = by_stem**2 / (by_stem + _STEM_DISCOUNT) + self._cognates
+        translations = np.empty((len(word_pairs), 2), np.float32)
+        for given in (0, 1):
+            stems, words = self._stem_pairs[given], self._word_pairs[given]
+            of_stem = by_stem / (np.bincount(stems, by_stem) + _UNSEEN_COUNT)[stems]
+            prior = _STEM_WEIGHT * of_stem[self._stem_pair] * self._shares[1 - given]
+            totals = np.bincount(words, word_pairs) + _STEM_WEIGHT
+            translations[:, given] = (word_pairs + prior) / totals[words] + _FLOOR
+        unaligned = unaligned / (unaligned.sum(axis=1, keepdims=True) + 1) + _FLOOR
+        jumps[:, -1] /= _FAR_POSITIONS
+        jumps += 1 + _JUMP_SMOOTHING * jumps.sum(axis=1, keepdims=True)
+        return Parameters(translations, unaligned, np.ones_like(jumps) if is_model_1 else jumps)
+
+
+def _share_of_stem(text: _AlignedText) -> Floats:
+    """For each word, its share of the tokens that have its stem."""
+    counts = np.bincount(text.tokens, minlength=len(text.stems))
+    shares: Floats = (counts / np.maximum(np.bincount(text.stems, counts), 1)[text.stems]).astype(np.float32)
+    return shares

@@ -24,7 +24,7 @@ def learn_bitext(training: Training, host: Host) -> Tables:
 
 
 def code_sentences(name: str, sentences: Iterable[Sequence[str]]) -> Tables:
-    """The tables of a `Side`, from the keys of each sentence."""
+    """The tables of a `BitextSide`, from the keys of each sentence."""
     ids = defaultdict(count(len(_RESERVED)).__next__, zip(_RESERVED, count()))
     tokens: list[int] = []
     lengths = []
@@ -38,7 +38,7 @@ def code_sentences(name: str, sentences: Iterable[Sequence[str]]) -> Tables:
     }
 
 
-class Side:
+class BitextSide:
     """One language's sentences. Sentence `i` is `tokens[starts[i]:starts[i + 1]]`; `words` spells the ids."""
 
     def __init__(self, tables: Tables, name: str) -> None:
@@ -65,14 +65,14 @@ class Bitext:
     """What `learn_bitext` made: every training pair, in its order."""
 
     def __init__(self, tables: Tables) -> None:
-        self.source = Side(tables, "source")
-        self.target = Side(tables, "target")
+        self.source = BitextSide(tables, "source")
+        self.target = BitextSide(tables, "target")
 
     def __len__(self) -> int:
         return len(self.source.starts) - 1
 
 
-def divide_words(side: Side, name: str, split: Callable[[str], Sequence[str]]) -> Tables:
+def divide_words(side: BitextSide, name: str, split: Callable[[str], Sequence[str]]) -> Tables:
     """The tables of a side in which each word gives way to its parts.
 
     Its `origins` are the old place of each new token, and then the old number of tokens.

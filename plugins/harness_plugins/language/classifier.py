@@ -23,7 +23,7 @@ _NEGLIGIBLE = 0.002
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
 
-class Features:
+class Classifier:
     """Each template names the columns that one feature combines: `"key previous"`."""
 
     def __init__(self, *templates: str) -> None:

@@ -31,7 +31,7 @@ def combine(firsts: NDArray[np.integer], seconds: NDArray[np.integer]) -> Digest
     return _scramble(_scramble(firsts) + seconds.astype(np.uint64))
 
 
-class Spans:
+class SpanHasher:
     """Digests of spans. Equal runs of tokens have equal digests, wherever they stand.
 
     A digest has 64 bits, so among ten million spans, two that differ share one less than once in 100,000.

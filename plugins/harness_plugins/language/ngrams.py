@@ -6,13 +6,16 @@ of the context that results, log probability). A state is the row of a context. 
 which every word follows. Paths with equal states have equal futures, so a search can merge them.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from harness.api import Host, Tables, Training, kernel
-from harness_plugins.language.arrays import Doubles, Flags, Floats, Ints, as_int, owners, starts_of
-from harness_plugins.language.bitext import END, START, Bitext, learn_bitext
+from harness_plugins.language.arrays import Doubles, Flags, Floats, Ints, Longs, as_int, owners, starts_of
+from harness_plugins.language.bitext import END, START, Bitext, BitextSide, learn_bitext
+from harness_plugins.language.markers import Category, Markers
+from harness_plugins.language.tokens import Kind, kind
 
 ORDER = 5
 _UNIT = 2.0**-20
@@ -49,6 +52,13 @@ class NgramModel:
     def __init__(self, tables: Tables) -> None:
         self.arrays: Ints = np.require(tables["rows"], np.int32, ["C", "W"])
         self.start = int(self.arrays[START + 1, 1])
+
+    def log_probability(self, sentence: Iterable[int]) -> float:
+        total, state = 0.0, self.start
+        for word in (*sentence, END):
+            score, state = advance(self.arrays, state, word)
+            total += score
+        return total
 
 
 @dataclass(frozen=True)
@@ -153,3 +163,55 @@ def _lay_out(levels: list[_Level], probabilities: list[Floats], backoffs: list[F
 def _stored(probabilities: Floats) -> Ints:
     stored: Ints = np.rint(np.log(probabilities) / _UNIT).astype(np.int32)
     return stored
+
+
+# A model of which function words and endings go together in the target language.
+#
+# The model of words knows "tous les titres" only if train has it. This one knows that "tous les" goes with words
+# that end like "titres" and whose singular, like "titre", mostly follows "le".
+
+_CLASS_ORDER = 5
+_ENDING_LETTERS = 2
+_SHORTEST_BASE = 3
+_DETERMINERS = 4
+
+
+def learn_agreement(target: BitextSide, markers: Markers) -> Tables:
+    """A function word or a mark is its own class. Other words go by their ending and their usual determiner."""
+    is_content = np.array(
+        [word not in markers and kind(word) is not Kind.PUNCTUATION for word in target.words]
+    )
+    is_content[: END + 1] = False
+    determiners = _usual_determiners(target, markers, is_content).tolist()
+    traits = [
+        (kind(word), word[-_ENDING_LETTERS:] if word.isalpha() else "", determiner) if content else word
+        for word, content, determiner in zip(target.words, is_content.tolist(), determiners, strict=True)
+    ]
+    numbers = {trait: number for number, trait in enumerate(dict.fromkeys(traits))}
+    classes = np.array([numbers[trait] for trait in traits], np.int32)
+    model = estimate(classes[target.tokens], target.starts, len(numbers), _CLASS_ORDER)
+    return {"word_classes": classes, "class_model": model["rows"]}
+
+
+def _usual_determiners(target: BitextSide, markers: Markers, is_content: Flags) -> Longs:
+    """Which of the most frequent determiners each word follows most, which in many languages gives its gender.
+
+    A word counts with its base, if that is a word too: "images" with "image".
+    """
+    bases = np.array(
+        [
+            target.ids.get(word[:-1], own) if len(word) > _SHORTEST_BASE else own
+            for word, own in target.ids.items()
+        ]
+    )
+    determines = np.array([markers.category(word) in (Category.DET, Category.FUNC) for word in target.words])
+    places = np.flatnonzero(determines[target.tokens[:-1]] & is_content[target.tokens[1:]])
+    determiners, words = target.tokens[places], bases[target.tokens[places + 1]]
+    frequent = np.argsort(-np.bincount(determiners), kind="stable")[:_DETERMINERS]
+    # The first row stands for "none of them".
+    counts = [
+        np.zeros(len(bases)),
+        *(np.bincount(words[determiners == one], minlength=len(bases)) for one in frequent),
+    ]
+    usual: Longs = np.argmax(counts, axis=0)[bases]
+    return usual

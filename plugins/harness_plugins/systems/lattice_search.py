@@ -1,27 +1,79 @@
-"""A beam search for the most fluent ways through a lattice of target fragments.
+"""What `marker` and `edgar` both add to their papers: target language models, and a guard on negation.
 
-Two n-gram models judge each join: one of the words, and one of their classes, for agreement.
+A beam search finds the most fluent paths through a lattice of target fragments. One n-gram model is of the words,
+and one of their classes, for agreement.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from harness.api import Tables, kernel
+from harness.api import Host, Tables, Training, kernel, ranked_translations
 from harness_plugins.language.arrays import Doubles, Ints, Longs, starts_of
-from harness_plugins.language.bitext import END
-from harness_plugins.language.ngrams import NgramModel, advance
-from harness_plugins.systems.weights import Weights
+from harness_plugins.language.bitext import END, Bitext, learn_bitext
+from harness_plugins.language.markers import Markers, function_words
+from harness_plugins.language.ngrams import NgramModel, advance, learn_agreement, learn_target_model
+from harness_plugins.language.surface import learn_surface
+from harness_plugins.systems.decoding import Features, Weights
 
 _BEAM = 12
 _MOST_ALIKE = 2
-"""Paths that the model of words cannot tell apart may not crowd out the others."""
+"""Hypotheses with the same language model state may not crowd the others out of the beam."""
 _HASH_BASE = 1_000_003
 _HASH_MASK = (1 << 40) - 1
 
 # What is kept of each path to a node: the models' states, a hash of its text, its last word and step.
 _PATH_FIELDS = _WORD_STATE, _CLASS_STATE, _TEXT, _LAST_WORD, _PREVIOUS, _CHOICE = range(6)
+
+
+def learn_common(training: Training, host: Host, marker_file: Path | None) -> Tables:
+    """The stored sentences, and the tables of `markers_in`, `LatticeSearch`, `Negations` and `Surface`."""
+    text, model, surface = map(host.shared, (learn_bitext, learn_target_model, learn_surface))
+    languages, pairs, target = training.languages, training.train, Bitext(text).target
+    source_markers = function_words(languages.source, [pair.source for pair in pairs], host, marker_file)
+    target_markers = function_words(languages.target, [pair.target for pair in pairs], host, marker_file)
+    return {
+        **model,
+        **surface,
+        **learn_agreement(target, target_markers),
+        "sentences": ranked_translations(pairs),
+        "source_markers": source_markers.tables(),
+        "target_markers": target_markers.tables(),
+        "target_words": target.words,
+    }
+
+
+def markers_in(tables: Tables) -> tuple[Markers, Markers]:
+    """Those of the source language and of the target language."""
+    return Markers.from_tables(tables["source_markers"]), Markers.from_tables(tables["target_markers"])
+
+
+class Negations:
+    """Keeps a translation from saying the opposite of its source, if both marker lists name their negations.
+
+    Where train mostly has "kann ... nicht" for "cannot", a system learns "kann" as "cannot" and "nicht" as nothing.
+    Only function words count as inventing a negation: a content word may hold one of its own, as "unsaved" does.
+    """
+
+    def __init__(self, tables: Tables) -> None:
+        source, target = (markers.negations for markers in markers_in(tables))
+        words = enumerate(tables["target_words"] if source else ())
+        self._target = frozenset(number for number, word in words if word in target)
+        self._source = source if self._target else frozenset()
+
+    def in_source(self, keys: Iterable[str]) -> bool:
+        return not self._source.isdisjoint(keys)
+
+    def before_each(self, tokens: Ints) -> Ints:
+        """How many of these target tokens negate, before each place."""
+        return starts_of(np.isin(tokens, list(self._target)))
+
+    def lost(self, keys: Iterable[str], tokens: Iterable[int]) -> bool:
+        """Whether the source negates and its translation does not."""
+        return self.in_source(keys) and self._target.isdisjoint(tokens)
 
 
 class Choice(Protocol):
@@ -78,6 +130,16 @@ class LatticeSearch:
         )
         slots = np.flatnonzero(np.isfinite(scores[-1])).tolist()
         return [(scores.item(-1, slot), _trace(paths, slot, choices)) for slot in slots]
+
+    def features(self, path: Sequence[Choice]) -> Features:
+        """What `best_paths` adds to the scores of a path's own edges and choices."""
+        words = [token for choice in path for token in choice.tokens]
+        joins = pairwise(choice.tokens for choice in path if choice.tokens)
+        return {
+            "fluency": self._words.log_probability(words),
+            "agreement": self._classes.log_probability(self._class_of[words].tolist()),
+            "stutter": sum(before[-1] == after[0] > END for before, after in joins),
+        }
 
 
 def _trace[AnyChoice: Choice](paths: Longs, slot: int, choices: Sequence[AnyChoice]) -> list[AnyChoice]:

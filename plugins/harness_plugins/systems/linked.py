@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from harness.api import (
     Example,
+    HarnessError,
     Hypothesis,
     NotApplicableError,
     Pair,
@@ -40,17 +41,29 @@ class Linked(System):
         fallback: str = option("edgar", help="The system that translates the rest.")
         threshold: float | None = option(
             None,
-            help="The least match score for the memory, in percent; by default tuned on dev.",
+            help="The memory's least confidence, in percent; by default tuned on dev.",
             low=0,
             high=NEVER,
         )
+        match: float | None = option(
+            None,
+            help="In place of threshold: the least fuzzy match, as in a report's hand-over advice.",
+            low=0,
+            high=NEVER,
+        )
+
+    def check(self) -> None:
+        if self.options.threshold is not None and self.options.match is not None:
+            raise HarnessError(
+                "threshold goes by the memory's confidence, and match by the fuzzy match; set only one of them"
+            )
 
     def uses(self) -> Sequence[str]:
         return list(dict.fromkeys((self.options.memory, self.options.fallback)))
 
     def train(self, training: Training) -> None:
         self.retrain(training)
-        self._threshold: float = self.options.threshold
+        self._threshold: float = self.options.threshold if self.options.match is None else self.options.match
         if self.tunes:
             try:
                 self._threshold = self._tune(training.dev)
@@ -60,7 +73,7 @@ class Linked(System):
 
     @property
     def tunes(self) -> bool:
-        return self.options.threshold is None
+        return self.options.threshold is None and self.options.match is None
 
     def retrain(self, training: Training) -> None:
         self._sources = list(dict.fromkeys(pair.source for pair in training.train))
@@ -131,12 +144,12 @@ class Linked(System):
         return int(max(eligible, key=lambda each: (chrf[each], -abs(each - UNTUNED_THRESHOLD))))
 
     def _scores(self, segments: Sequence[Segment], recalled: Sequence[Translation]) -> list[float]:
-        """The memory's confidence in percent; if it gives none, the best fuzzy match in train."""
+        """The memory's confidence in percent; the best fuzzy match in train if it gives none, or with `match`."""
         scores = []
         for segment, translation in zip(segments, recalled, strict=True):
             if translation.error is not None:
                 scores.append(-1.0)
-            elif translation.confidence is not None:
+            elif translation.confidence is not None and self.options.match is None:
                 scores.append(round(100 * translation.confidence, 6))
             else:
                 [match] = self._index.best([segment.source])

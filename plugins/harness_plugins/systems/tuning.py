@@ -1,25 +1,25 @@
-"""Fitting the weights of a linear model to dev, by raising the expected quality of its n-best lists.
+"""Fitting the weights of a log-linear model to dev, by minimum risk training on its n-best lists.
 
-Quality is the logarithm of BLEU plus that of an F-score on the stems of longer words. BLEU alone is as content
-with a likely article as with the noun, and learns to leave hard words out. Sums here avoid matrix products,
-whose order may vary with the number of threads.
+The objective, *quality*, is the logarithm of BLEU plus that of an F-score on the stems of longer words.
+BLEU alone is as content with a likely article as with the noun, and learns to leave hard words out.
+Sums here avoid matrix products, whose order may vary with the number of threads.
 """
 
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain, count
-from typing import NamedTuple
 
 import numpy as np
 
 from harness.api import CodedTexts
 from harness_plugins.language.arrays import Doubles, Floats, Longs, starts_of
 from harness_plugins.metrics.ngrams import ngram_counts, pooled_matches
+from harness_plugins.systems.decoding import NBest
 
 _STEPS = 40
 _RATE = 0.03
-_MOMENTUM, _MEMORY = 0.8, 0.98
-_PULL = 800.0
+_BETA_1, _BETA_2 = 0.8, 0.98
+_REGULARISATION = 800.0
 """Towards the starting weights, divided by the number of words in dev: a small dev moves them little."""
 _LEAST_SPREAD = 0.05
 _SPREAD_SAMPLE = 10_000
@@ -35,14 +35,7 @@ _LENGTH = _NGRAMS.start
 _REFERENCE_LENGTH, _STEM_MATCHES, _STEM_TOTAL = range(_NGRAMS.stop, _NGRAMS.stop + 3)
 
 
-class NBest(NamedTuple):
-    """The candidates for one segment, best first. `features` has the shape (candidates, weights)."""
-
-    keys: Sequence[Sequence[str]]
-    features: Floats
-
-
-class Pool:
+class NBestPool:
     """The n-best lists of one dev set, compared with the keys of its references."""
 
     def __init__(self, lists: Sequence[NBest], references: Sequence[Sequence[str]]) -> None:
@@ -64,8 +57,8 @@ class Pool:
         scores = np.einsum("cf,f->c", self.features, weights.astype(np.float32))
         shares = np.exp(scores - self._per_segment(np.maximum, scores))
         shares /= self._per_segment(np.add, shares)
-        slopes = _slopes(np.einsum("c,cs->s", shares, self._statistics) + 1)
-        gains = np.einsum("cs,s->c", self._statistics, slopes)
+        derivatives = _derivatives(np.einsum("c,cs->s", shares, self._statistics) + 1)
+        gains = np.einsum("cs,s->c", self._statistics, derivatives)
         gains -= self._per_segment(np.add, shares * gains)
         gradient: Doubles = np.einsum("c,cf->f", shares * gains, self.features).astype(np.float64)
         return gradient
@@ -74,13 +67,13 @@ class Pool:
         return np.repeat(combine.reduceat(values, self._starts), self._sizes)
 
 
-def optimise(pools: Sequence[Pool], start: Doubles, held: Sequence[int] = ()) -> Doubles:
+def optimise(pools: Sequence[NBestPool], start: Doubles, held: Sequence[int] = ()) -> Doubles:
     """Weights near `start` that raise the pools' mean quality. Those at the places in `held` do not move.
 
     This is Adam, in units of each feature's spread. The scores keep their variance: it sets the probabilities,
     and would otherwise grow without end.
     """
-    pull = _PULL / (1 + sum(pool.words for pool in pools))
+    pull = _REGULARISATION / (1 + sum(pool.words for pool in pools))
     stride = 1 + sum(len(pool.features) for pool in pools) // _SPREAD_SAMPLE
     sample = np.concatenate([pool.features[::stride] for pool in pools], dtype=np.float64)
     moments = np.einsum("cf,cg->fg", sample, sample) / len(sample) + _LEAST_SPREAD**2 * np.eye(len(start))
@@ -90,24 +83,27 @@ def optimise(pools: Sequence[Pool], start: Doubles, held: Sequence[int] = ()) ->
         gradient = np.mean([pool.gradient(weights) for pool in pools], axis=0)
         gradient -= np.einsum("fg,g", moments, weights) * (gradient * weights).sum() / variance
         gradient = gradient / spreads - pull * (weights - start) * spreads
-        velocity += (1 - _MOMENTUM) * (gradient - velocity)
-        power += (1 - _MEMORY) * (gradient**2 - power)
-        direction = velocity / (1 - _MOMENTUM**step) / (np.sqrt(power / (1 - _MEMORY**step)) + 1e-9)
+        velocity += (1 - _BETA_1) * (gradient - velocity)
+        power += (1 - _BETA_2) * (gradient**2 - power)
+        direction = velocity / (1 - _BETA_1**step) / (np.sqrt(power / (1 - _BETA_2**step)) + 1e-9)
         weights = weights + _RATE * (1 - step / (_STEPS + 1)) * direction / spreads
         weights *= np.sqrt(variance / np.einsum("f,fg,g", weights, moments, weights))
         weights[list(held)] = start[list(held)]
     return weights
 
 
-def _slopes(sums: Floats) -> Floats:
+def _derivatives(sums: Floats) -> Floats:
     """The derivative of quality by each of the summed statistics."""
-    slopes = np.zeros_like(sums)
-    slopes[_MATCHES], slopes[_NGRAMS] = 1 / (_ORDERS * sums[_MATCHES]), -1 / (_ORDERS * sums[_NGRAMS])
-    slopes[_STEM_MATCHES], slopes[_STEM_TOTAL] = 1 / sums[_STEM_MATCHES], -1 / sums[_STEM_TOTAL]
+    derivatives = np.zeros_like(sums)
+    derivatives[_MATCHES], derivatives[_NGRAMS] = (
+        1 / (_ORDERS * sums[_MATCHES]),
+        -1 / (_ORDERS * sums[_NGRAMS]),
+    )
+    derivatives[_STEM_MATCHES], derivatives[_STEM_TOTAL] = 1 / sums[_STEM_MATCHES], -1 / sums[_STEM_TOTAL]
     shortness = sums[_REFERENCE_LENGTH] / sums[_LENGTH]
     is_short = (1 + np.tanh((shortness - 1) * _BREVITY_SHARPNESS)) / 2
-    slopes[_LENGTH] += is_short * shortness / sums[_LENGTH]
-    return slopes
+    derivatives[_LENGTH] += is_short * shortness / sums[_LENGTH]
+    return derivatives
 
 
 def _statistics(

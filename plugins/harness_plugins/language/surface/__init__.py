@@ -9,18 +9,17 @@ from harness.api import Host, Tables, Training
 from harness_plugins.language.alignment import Alignment, learn_alignment
 from harness_plugins.language.arrays import in_threads
 from harness_plugins.language.bitext import Bitext, learn_bitext
+from harness_plugins.language.surface.batch import AlignedBatch, learn_partners
 from harness_plugins.language.surface.casing import Casing, learn_casing
-from harness_plugins.language.surface.drafts import Drafts
-from harness_plugins.language.surface.elision import Elision, learn_elision
-from harness_plugins.language.surface.marks import Marks, learn_marks
-from harness_plugins.language.surface.partners import learn_partners
-from harness_plugins.language.surface.protected import (
+from harness_plugins.language.surface.repair import (
+    Elision,
     drop_mnemonics,
     drop_stray_marks,
+    learn_elision,
     match_brackets,
     restore_protected,
 )
-from harness_plugins.language.surface.spacing import Spacing, learn_spacing
+from harness_plugins.language.surface.spacing import Marks, Spacing, learn_marks, learn_spacing
 from harness_plugins.language.tokens import Tokens, tokenise
 
 _MOST_CHARACTERS = 3_000_000
@@ -36,14 +35,16 @@ def learn_surface(training: Training, host: Host) -> Tables:
     pairs = [pair for pair in distinct if max(map(len, pair)) <= _LONGEST_SEGMENT]
     pairs = pairs[:: 1 + sum(len(target) for _, target in pairs) // _MOST_CHARACTERS]
     targets = [tokenise(target) for _, target in pairs]
-    drafts = Drafts([tokenise(source) for source, _ in pairs], [target.keys for target in targets], partners)
+    batch = AlignedBatch(
+        [tokenise(source) for source, _ in pairs], [target.keys for target in targets], partners
+    )
     written = list(chain.from_iterable(target.words for target in targets))
     gaps = list(chain.from_iterable(target.gaps[:-1] for target in targets))
     learners = [
-        partial(learn_casing, drafts, written),
-        partial(learn_spacing, drafts, written, gaps),
-        partial(learn_marks, drafts, written),
-        partial(learn_elision, training.languages.target, drafts.target.keys),
+        partial(learn_casing, batch, written),
+        partial(learn_spacing, batch, written, gaps),
+        partial(learn_marks, batch, written),
+        partial(learn_elision, training.languages.target, batch.target.keys),
     ]
     learnt = in_threads(call, learners, host.threads)
     return {"surface_partners": partners} | {name: table for part in learnt for name, table in part.items()}
@@ -71,7 +72,7 @@ class Surface:
         size = 0
         for tokens, its_candidates in zip(map(tokenise, sources), candidates, strict=True):
             for keys in its_candidates:
-                waiting.append((tokens, self._mend(tokens.keys, keys) if tokens.keys else []))
+                waiting.append((tokens, self._repair(tokens.keys, keys) if tokens.keys else []))
                 size += len(tokens.keys) + len(keys)
                 if size > _TOKENS_AT_ONCE:
                     texts += self._write(waiting)
@@ -79,7 +80,7 @@ class Surface:
         written = iter(texts + self._write(waiting))
         return [[next(written) for _ in its_candidates] for its_candidates in candidates]
 
-    def _mend(self, source: Sequence[str], keys: Sequence[str]) -> list[str]:
+    def _repair(self, source: Sequence[str], keys: Sequence[str]) -> list[str]:
         """What goes wrong where pieces of different examples meet."""
         keys = restore_protected(source, keys, self._partners)
         keys = drop_mnemonics(source, keys, self._partners)
@@ -87,12 +88,12 @@ class Surface:
         return self._elision.apply(keys, set(source))
 
     def _write(self, translations: Sequence[tuple[Tokens, list[str]]]) -> list[str]:
-        drafts = Drafts(
+        batch = AlignedBatch(
             [source for source, _ in translations], [keys for _, keys in translations], self._partners
         )
-        words = self._marks.apply(drafts, self._casing.apply(drafts))
-        pieces = list(map(str.__add__, self._spacing.apply(drafts, words), words, strict=True))
+        words = self._marks.apply(batch, self._casing.apply(batch))
+        pieces = list(map(str.__add__, self._spacing.apply(batch, words), words, strict=True))
         return [
             "".join([source.gaps[0], *pieces[start : start + len(keys)], *source.gaps[1:][-1:]])
-            for start, (source, keys) in zip(drafts.target.starts.tolist(), translations, strict=True)
+            for start, (source, keys) in zip(batch.target.starts.tolist(), translations, strict=True)
         ]

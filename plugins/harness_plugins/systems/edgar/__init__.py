@@ -1,40 +1,37 @@
 """An example-based system after Carl and Hansen's EDGAR, of which their paper gives the outline."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from harness.api import Segment, System, Tables, Training, Translation
+from harness.api import Tables, Training
 from harness_plugins.language.markers import markers_option
+from harness_plugins.systems.base import DecodingSystem
+
+if TYPE_CHECKING:
+    from harness_plugins.systems.edgar.decoder import EdgarDecoder
 
 
-class Edgar(System):
+class Edgar(DecodingSystem):
     """Cases and induced templates over lexemes, matched bottom-up and then refined."""
 
     name = "edgar"
-    needs_train = True
-    batch_size = 250
+    decoder: EdgarDecoder
 
     @dataclass(frozen=True)
     class Options:
         markers: Path | None = markers_option()
 
     def train(self, training: Training) -> None:
+        from harness_plugins.systems.decoding import Weights
         from harness_plugins.systems.edgar.learning import learn
 
-        self.load(learn(training, self.host, self.options.markers))
-
-    def translate_batch(self, segments: Sequence[Segment]) -> list[Translation]:
-        return self.translator.translate([segment.source for segment in segments])
+        self.load(learn(training, self.host, self.options.markers, Weights.built_in("edgar")))
 
     def facts(self) -> dict[str, float]:
-        return {"sentences": len(self._tables["sentences"]), **self.translator.base.sizes()}
-
-    def save(self) -> Tables:
-        return self._tables
+        return {"sentences": len(self.save()["sentences"]), **self.decoder.base.sizes()}
 
     def load(self, tables: Tables) -> None:
-        from harness_plugins.systems.edgar.translator import Translator
+        from harness_plugins.systems.edgar.decoder import EdgarDecoder
 
-        self._tables = tables
-        self.translator = Translator(tables, self.host.languages)
+        self.decoder = EdgarDecoder(tables, self.host.languages)

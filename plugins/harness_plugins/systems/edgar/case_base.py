@@ -1,11 +1,47 @@
-"""Looking patterns up in the compiled cases and templates."""
+"""The case base: cases and templates counted, scored and pruned, and indexed by form and by lexeme."""
+
+from collections.abc import Iterator
+from functools import partial
+from operator import call
 
 import numpy as np
 
 from harness.api import Tables
-from harness_plugins.language.arrays import Doubles, Ints, ranges, starts_of
+from harness_plugins.language.arrays import (
+    Doubles,
+    Flags,
+    Ints,
+    Longs,
+    in_threads,
+    ranges,
+    ranks_within,
+    running_total,
+    starts_of,
+)
 from harness_plugins.language.hashing import Digests
-from harness_plugins.systems.edgar.layouts import count_variables, is_swapped
+from harness_plugins.systems.decoding import Features, FeatureValues, Weights
+from harness_plugins.systems.edgar.morphology import CoarseTag
+from harness_plugins.systems.edgar.templates import (
+    END,
+    FIRST_END,
+    FIRST_START,
+    LONGEST_CASE,
+    SECOND_END,
+    SECOND_START,
+    START,
+    Examples,
+    Hasher,
+    Occurrences,
+    count_variables,
+    find_cases,
+    find_templates,
+    is_plain,
+    is_stray,
+    is_swapped,
+    over_words,
+    template_layouts,
+    variable_labels,
+)
 
 
 class CaseBase:
@@ -18,6 +54,7 @@ class CaseBase:
         self._forms_index, self._lexemes_index = _Index(self.forms), _Index(tables["base_lexemes"])
         self._by_lexeme = tables["base_by_lexeme"]
         self._starts, self._offsets = tables["base_starts"], tables["base_offsets"]
+        self._tables = tables
 
     def with_forms(self, hashes: Digests) -> tuple[Ints, Ints]:
         """Which of the hashes match, and the entry that each matches; a hash may match several."""
@@ -31,6 +68,12 @@ class CaseBase:
         """Shape (2, 6, entries): the source layouts, then the target ones."""
         bounds: Ints = self._starts[:, None, entries] + self._offsets[:, :, entries]
         return bounds
+
+    def features(self, entry: int) -> Features:
+        """What the entry's score was summed from. The base must have been compiled with `keep_features`."""
+        return dict(
+            zip(self._tables["base_feature_names"], self._tables["base_features"][:, entry], strict=True)
+        )
 
     def sizes(self) -> dict[str, int]:
         source, target = self._offsets
@@ -53,3 +96,179 @@ class _Index:
         rows, wanted = ranges(self._starts[buckets], self._starts[buckets + 1])
         found = self._ordered[rows] == hashes[wanted]
         return wanted[found], rows[found]
+
+
+# Compiling the examples into a case base: counting, scoring and pruning cases and templates.
+
+_MOST_CASES = 12
+_MOST_TEMPLATES = 4
+_MOST_BY_LEXEME = 4
+"""These three limit the translations kept for one pattern."""
+_MOST_TOKENS_FOR_RARE_TEMPLATES = 200_000
+"""In a larger train, a template must occur twice: the others take most of the room and add little."""
+_MOST_TOKENS_FOR_RARE_CASES = 1_000_000
+_SHORT_CASE = 3
+"""In a train larger still, so must any case of more tokens than this."""
+_MOST_TOKENS_FOR_TWO_THREADS = 2_000_000
+"""A thread holds all the occurrences of one batch: a third, or a second past this, costs more than it saves."""
+_MOST_WORDS_PER_TOKEN = 2
+"""Where the target has more tokens than this for each of the source, they are letters, as in Thai. They share
+the reward of a word, or translations would run long."""
+_TARGET_BITS = np.uint64(22)
+_UNUSABLE = -1000.0
+"""The score of a token that no entry may hold."""
+_DISCOUNT = 0.6
+"""Taken off each count, as one sighting in one overstates a translation's chances."""
+
+Columns = dict[str, np.ndarray]
+"""Arrays whose last axis has an entry per case or template."""
+
+
+def compile_case_base(examples: Examples, weights: Weights, threads: int, keep_features: bool) -> Tables:
+    compiler = _Compiler(examples, weights, keep_features)
+    # No pattern is in two batches, so each is counted on its own.
+    batches = [
+        *(partial(compiler.cases, length) for length in range(1, LONGEST_CASE + 1)),
+        *(partial(compiler.templates, group) for group in template_layouts()),
+    ]
+    is_large = len(examples.source.words) > _MOST_TOKENS_FOR_TWO_THREADS
+    parts = in_threads(call, batches, 1 if is_large else min(threads, 2))
+    columns = {name: np.concatenate([part.pop(name) for part in parts], axis=-1) for name in list(parts[0])}
+    _, targets = np.unique(columns.pop("target_hashes"), return_inverse=True)
+    backward = np.log((columns["counts"] - _DISCOUNT) / np.bincount(targets, columns["counts"])[targets])
+    columns["scores"] = (columns["scores"] + weights.scores({"backward": backward})).astype(np.float32)
+    if keep_features:
+        columns["feature_backward"] = backward
+    order = np.argsort(columns["forms"], kind="stable")
+    for name in columns:
+        columns[name] = columns[name][..., order]
+    # Among the forms of one lexeme pattern, the commoner are the safer guide.
+    by_lexeme = _best(columns["lexemes"], columns["scores"] + np.log(columns["counts"]), _MOST_BY_LEXEME)
+    columns |= {"lexemes": columns["lexemes"][by_lexeme], "by_lexeme": by_lexeme.astype(np.int32)}
+    tables: dict[str, object] = {}
+    if kept := [name for name in columns if name.startswith("feature_")]:
+        tables["base_feature_names"] = [name.removeprefix("feature_") for name in kept]
+        tables["base_features"] = np.array([columns.pop(name) for name in kept], np.float32)
+    return tables | {f"base_{name}": column for name, column in columns.items()}
+
+
+class _Compiler:
+    def __init__(self, examples: Examples, weights: Weights, keep_features: bool) -> None:
+        self._weights, self._keep_features = weights, keep_features
+        source, target = examples.source, examples.target
+        self._examples, self._tokens = examples, examples.is_inside[1].sum()
+        self._pairs = source.pairs
+        self._roles = source.analysis.roles
+        self._forms, self._lexemes = Hasher(source.analysis.forms), Hasher(source.analysis.lexemes)
+        self._targets = Hasher(target.analysis.forms)
+        of_source, of_target = map(weights.scores, _word_features(examples))
+        self._source_scores = running_total(of_source + _UNUSABLE * is_stray(source, target))
+        self._target_scores = running_total(of_target + _UNUSABLE * is_stray(target, source))
+
+    def cases(self, length: int) -> Columns:
+        found = find_cases(self._examples, length)
+        may_be_rare = length <= _SHORT_CASE or self._tokens <= _MOST_TOKENS_FOR_RARE_CASES
+        return self._count(found, _MOST_CASES, np.full(len(found.shares), may_be_rare))
+
+    def templates(self, layouts: Ints) -> Columns:
+        found = find_templates(self._examples, layouts)
+        is_small = self._tokens <= _MOST_TOKENS_FOR_RARE_TEMPLATES
+        may_be_rare = ~is_plain(found.source, found.target) if is_small else np.full(len(found.shares), False)
+        return self._count(found, _MOST_TEMPLATES, may_be_rare)
+
+    def _count(self, found: Occurrences, most: int, may_be_rare: Flags) -> Columns:
+        """Count equal occurrences, score them, and keep the best few for each source pattern.
+
+        One that only a single example has is dropped, unless it `may_be_rare`.
+        """
+        labels = variable_labels(self._roles, found.source)
+        forms, targets = self._forms.hash(found.source, labels), self._target_hashes(found.target)
+        # One sort brings equal patterns together, and within them equal translations.
+        keys = forms >> _TARGET_BITS << _TARGET_BITS | targets >> (np.uint64(64) - _TARGET_BITS)
+        order = np.argsort(keys)
+        keys = keys[order]
+        starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1])[: len(keys)])
+        rows, latest = np.minimum.reduceat(order, starts), np.maximum.reduceat(order, starts)
+        shares = np.add.reduceat(found.shares[order], starts)
+        patterns = np.cumsum(np.diff(keys[starts] >> _TARGET_BITS, prepend=np.uint64(0)) > 0)
+        totals = np.bincount(patterns, shares)[patterns]
+        # One example can give the same template several times, with fillers of different lengths.
+        is_repeated = self._pairs[found.source[START, rows]] != self._pairs[found.source[START, latest]]
+        frequency = np.where(is_repeated, np.diff(starts, append=len(keys)), 1)
+        common = np.flatnonzero((frequency > 1) | may_be_rare[rows])
+        rows = rows[common]
+        entries = found.take(rows)
+        features = _entry_features(entries, shares[common] / totals[common], frequency[common])
+        words = over_words(self._source_scores, entries.source) + over_words(
+            self._target_scores, entries.target
+        )
+        scores = self._weights.scores(features) + words
+        best = _best(forms[rows], scores, most)
+        best = best[scores[best] > _UNUSABLE / 2]
+        rows = rows[best]
+        kept = found.take(rows)
+        columns = {
+            "forms": forms[rows],
+            "lexemes": self._lexemes.hash(kept.source, labels[:, rows]),
+            "target_hashes": targets[rows],
+            "counts": frequency[common][best].astype(np.float32),
+            "scores": scores[best].astype(np.float32),
+            "starts": np.stack([kept.source[START], kept.target[START]]),
+            "offsets": np.stack([side - side[START] for side in (kept.source, kept.target)]).astype(np.uint8),
+        }
+        if self._keep_features:
+            columns |= {f"feature_{name}": np.asarray(values)[best] for name, values in features.items()}
+            for of_words, layouts in zip(
+                _word_features(self._examples), (kept.source, kept.target), strict=True
+            ):
+                for name, values in of_words.items():
+                    columns[f"feature_{name}"] = over_words(
+                        running_total(np.asarray(values, np.float64)), layouts
+                    )
+        return columns
+
+    def _target_hashes(self, bounds: Ints) -> Digests:
+        swapped = is_swapped(bounds)
+        in_text_order = np.where(
+            swapped, bounds[[START, END, SECOND_START, SECOND_END, FIRST_START, FIRST_END]], bounds
+        )
+        return self._targets.hash(
+            in_text_order, np.stack([count_variables(bounds), swapped]).astype(np.uint64)
+        )
+
+
+def _word_features(examples: Examples) -> Iterator[FeatureValues]:
+    """For each token of the source, then of the target. An entry has the sum over its words."""
+    source, target = examples.source, examples.target
+    yield {
+        "lexical_backward": source.lexical_scores,
+        "dropped": source.link_counts == 0,
+        "dropped_likelihood": source.loose_scores,
+    }
+    share = min(1, _MOST_WORDS_PER_TOKEN * len(source.words) / max(len(target.words), 1))
+    yield {
+        "lexical_forward": target.lexical_scores,
+        "content_words": share * (target.analysis.roles == CoarseTag.CONTENT),
+        "other_words": share * (target.analysis.roles != CoarseTag.CONTENT),
+        "added_likelihood": target.loose_scores,
+    }
+
+
+def _entry_features(entries: Occurrences, probabilities: Doubles, frequency: Longs) -> FeatureValues:
+    source, target = entries.source, entries.target
+    variables = count_variables(source)
+    return {
+        "forward": np.log(probabilities * (1 - _DISCOUNT / frequency)),
+        "rarity": 1 / frequency,
+        "case": variables == 0,
+        "template": variables > 0,
+        "second_variable": variables > 1,
+        "swap": is_swapped(target),
+        "plain": is_plain(source, target),
+    }
+
+
+def _best(groups: Digests, scores: np.ndarray, most: int) -> Longs:
+    """The rows of the `most` highest scores in each group, by group and then best first."""
+    order = np.lexsort((-scores, groups))
+    return order[ranks_within(groups[order]) < most]

@@ -1,27 +1,24 @@
 """Our own system, which aims only at the best translation that the training data allows.
 
 It is a phrase-based decoder whose phrases are extracted anew for each input, with more weight on the examples
-that are like it. `learning` indexes the examples (`memory`) and fits the models; `weights` scale the
-`features`. Then, for each input:
-
-1. `input_words` looks up its words, and `retrieval` finds the most similar examples;
-2. `lattice` gathers the `fragments` that might translate each span, from `phrases` and `frames`;
-3. `search` joins them left to right, scoring with `target_models`, and `n_best` reads off the best;
-4. `translator` writes those out, with an `explanation`.
+that are like it. docs/dev/systems.md has a tour of its files.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from harness.api import Segment, System, Tables, Training, Translation, option
+from harness.api import Tables, Training, option
+from harness_plugins.systems.base import DecodingSystem
+
+if TYPE_CHECKING:
+    from harness_plugins.systems.hybrid.decoder import HybridDecoder
 
 
-class Hybrid(System):
+class Hybrid(DecodingSystem):
     """Fragments of the examples most like the input, joined by a beam search with weights tuned on dev."""
 
     name = "hybrid"
-    needs_train = True
-    batch_size = 250
+    decoder: HybridDecoder
 
     @dataclass(frozen=True)
     class Options:
@@ -39,7 +36,7 @@ class Hybrid(System):
 
         self.load(learn(training, self.host))
         if self.options.tune:
-            self.translator.tune(training.dev)
+            self.decoder.tune(training.dev)
 
     @property
     def tunes(self) -> bool:
@@ -48,24 +45,16 @@ class Hybrid(System):
     def retrain(self, training: Training) -> None:
         from harness_plugins.systems.hybrid.learning import learn
 
-        weights = self.translator.weights
-        del self.translator, self._tables  # Two sets of tables need not be in memory at once.
+        weights = self.save()["weights"]
+        del self.decoder  # Two sets of tables need not be in memory at once.
         self.load({**learn(training, self.host), "weights": weights})
 
-    def translate_batch(self, segments: Sequence[Segment]) -> list[Translation]:
-        # Half of this is Python, so threads would only wait for each other; the host uses processes instead.
-        return self.translator.translate([segment.source for segment in segments])
-
     def facts(self) -> dict[str, float]:
-        return {"sentences": len(self._tables["sentences"]), "aligned": len(self._tables["example_sources"])}
-
-    def save(self) -> Tables:
-        return {**self._tables, "weights": self.translator.weights}
+        return {"sentences": len(self.save()["sentences"]), "aligned": len(self.save()["example_sources"])}
 
     def load(self, tables: Tables) -> None:
+        from harness_plugins.systems.hybrid.decoder import HybridDecoder
         from harness_plugins.systems.hybrid.search import Limits
-        from harness_plugins.systems.hybrid.translator import Translator
 
-        self._tables = tables
         limits = Limits(self.options.beam, self.options.window)
-        self.translator = Translator(tables, self.host.languages.source, limits, self.options.alternatives)
+        self.decoder = HybridDecoder(tables, self.host.languages.source, limits, self.options.alternatives)

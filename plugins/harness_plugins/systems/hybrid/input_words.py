@@ -8,17 +8,14 @@ from functools import cached_property
 from rapidfuzz.distance import Indel, Prefix
 
 from harness.api import Tables, base_language
-from harness_plugins.language.character_words import CharacterJoiner
-from harness_plugins.language.endings import EndingSplitter
 from harness_plugins.language.lexemes import lemma
-from harness_plugins.language.split_bitext import source_splitter
-from harness_plugins.language.subwords import to_keys
+from harness_plugins.language.subwords import CharacterJoiner, EndingSplitter, source_splitter, to_keys
 from harness_plugins.language.tokens import Tokens, is_protected, is_word, kind, tokenise
 from harness_plugins.systems.hybrid.memory import Memory
 
 _FEW = 5
 """A word seen at most this often borrows the translations of its other forms."""
-_STAND_INS = 3
+_RELATED_FORMS = 3
 _SHORTEST_STEM = 4
 _LONGEST_ENDING = 3
 _MOST_WITH_STEM = 200
@@ -37,7 +34,7 @@ class InputWord:
     """Written like a name, an identifier or an acronym."""
     is_unknown: bool
     """Train has no translation for it, nor shows that it needs none."""
-    stand_ins: Sequence[str]
+    related_forms: Sequence[str]
     """Other forms of it that the memory has."""
     ends_sentence: bool = False
 
@@ -70,7 +67,7 @@ class InputReader:
 
     def _is_translatable(self, key: str) -> bool:
         stem = self._endings.split(key)[0]
-        return bool(self._count(stem) or self._stand_ins(stem))
+        return bool(self._count(stem) or self._related_forms(stem))
 
     def _word(self, key: str, whole: str, is_name: bool) -> InputWord:
         count = self._count(key)
@@ -82,10 +79,10 @@ class InputReader:
             self._ids[key] if count else len(self._ids) + kind(key),
             is_name,
             is_unknown,
-            self._stand_ins(key) if count <= _FEW else (),
+            self._related_forms(key) if count <= _FEW else (),
         )
 
-    def _stand_ins(self, key: str) -> list[str]:
+    def _related_forms(self, key: str) -> list[str]:
         """Known words that differ only in their endings, nearest first, after the lemma of an unknown word."""
         if not key.isalpha() or len(key) < _SHORTEST_STEM:
             return []
@@ -100,7 +97,7 @@ class InputReader:
         forms.sort(key=lambda form: (Indel.distance(form, key), -self._count(form)))
         if not self._count(key):
             forms.insert(0, lemma(key, self._language))
-        return [form for form in dict.fromkeys(forms) if form != key and self._count(form)][:_STAND_INS]
+        return [form for form in dict.fromkeys(forms) if form != key and self._count(form)][:_RELATED_FORMS]
 
     @cached_property
     def _known(self) -> list[str]:

@@ -1,19 +1,117 @@
-"""The aligned examples, indexed so that fragments can be cut from them for each input."""
+"""Suffix arrays, which find every occurrence of a run of words."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from rapidfuzz.distance import Levenshtein
 
-from harness.api import Tables
-from harness_plugins.language.alignment import Alignment
-from harness_plugins.language.arrays import Flags, Floats, Ints, Places, in_threads, starts_of
-from harness_plugins.language.bitext import END, UNKNOWN, Bitext, Side
+from harness.api import Tables, kernel
+from harness_plugins.language.alignment import Alignment, Links
+from harness_plugins.language.arrays import Flags, Floats, Ints, Places, in_threads, owners, starts_of
+from harness_plugins.language.bitext import END, UNKNOWN, Bitext, BitextSide
 from harness_plugins.language.tokens import Kind, kind
-from harness_plugins.systems.hybrid.blanks import BLANKS, put_blanks
-from harness_plugins.systems.hybrid.suffix_array import sort_suffixes
+
+
+def sort_suffixes(text: Ints, depth: int) -> Ints:
+    """The positions of the text, ordered by at least the `depth` words that start at each."""
+    ranks, width = text.astype(np.int64), 1
+    while width < depth:
+        keys = ranks * (ranks.max() + 2)
+        keys[:-width] += ranks[width:] + 1
+        ranks = np.unique(keys, return_inverse=True)[1]
+        width *= 2
+    return np.argsort(ranks, kind="stable").astype(np.int32)
+
+
+@kernel
+def narrow(text: Ints, suffixes: Ints, low: int, high: int, offset: int, word: int) -> tuple[int, int]:
+    """Of `suffixes[low:high]`, which agree in their first `offset` words, those with `word` next."""
+    end = high
+    while low < end:
+        middle = (low + end) >> 1
+        if text[suffixes[middle] + offset] < word:
+            low = middle + 1
+        else:
+            end = middle
+    while end < high:
+        middle = (end + high) >> 1
+        if text[suffixes[middle] + offset] <= word:
+            end = middle + 1
+        else:
+            high = middle
+    return low, end
+
+
+def locate(text: Ints, suffixes: Ints, words: Ints) -> Ints:
+    """`ranges[start, length]` bounds the suffixes that begin with those of the words; (0, 0) if none does."""
+    ranges = np.zeros((len(words), len(words) + 1, 2), np.int32)
+    _locate(text, suffixes, words, ranges)
+    return ranges
+
+
+@kernel
+def _locate(text: Ints, suffixes: Ints, words: Ints, ranges: Ints) -> None:
+    for start in range(len(words)):
+        low, high = 0, len(suffixes)
+        for offset in range(len(words) - start):
+            low, high = narrow(text, suffixes, low, high, offset, words[start + offset])
+            if low == high:
+                break
+            ranges[start, offset + 1, 0], ranges[start, offset + 1, 1] = low, high
+
+
+# Blanks, which stand for rare tokens that pass through translation unchanged.
+#
+# With `IMLOG2` blanked on both sides, an example of `the IMLOG2 function` serves for any function's name. There
+# is a blank for each kind of token, and their ids follow those of the vocabulary.
+
+WILDCARDS = len(Kind)
+_RARE = {Kind.WORD: 3, Kind.PUNCTUATION: 0}
+"""The most occurrences of a token that is blanked."""
+_RARE_PROTECTED = 30
+_USUALLY = 0.6
+
+
+@dataclass(frozen=True)
+class _Generalised:
+    """A bitext's tokens with blanks put in, and its links as places among those tokens."""
+
+    sources: Ints
+    targets: Ints
+    link_pairs: Ints
+    link_sources: Ints
+    link_targets: Ints
+    passes: Flags
+    """Per source word, whether it was blanked."""
+
+
+def _generalise(bitext: Bitext, alignment: Alignment) -> _Generalised:
+    source, target = bitext.source, bitext.target
+    links, pairs = Links.of(bitext, alignment), owners(alignment.link_starts)
+    origins, places = links.sources, links.targets
+    words = source.tokens[origins]
+    copied = target.encode(source.words)[words] == target.tokens[places]
+    copies = np.bincount(source.tokens[np.unique(origins[copied])], minlength=len(source.words))
+    kinds = np.array([kind(word) for word in source.words])
+    limits = np.array([_RARE.get(each, _RARE_PROTECTED) for each in Kind])
+    passes = (copies > _USUALLY * source.counts) & (source.counts <= limits[kinds])
+    copied &= passes[words]
+    for ends in (origins, places):
+        # A blank with two copies on the other side would lose or repeat a token of the input.
+        copied[copied] = np.bincount(ends[copied])[ends[copied]] == 1
+    sources, targets = source.tokens.copy(), target.tokens.copy()
+    sources[origins[copied]] = len(source.words) + kinds[words[copied]]
+    targets[places[copied]] = len(target.words) + kinds[words[copied]]
+    # A blank is filled from the token it is linked to, so it keeps no other link.
+    kept = copied | ((sources[origins] < len(source.words)) & (targets[places] < len(target.words)))
+    return _Generalised(sources, targets, pairs[kept], origins[kept], places[kept], passes)
+
+
+# The aligned examples, indexed so that fragments can be cut from them for each input.
 
 LONGEST = 62
 """The most tokens translated at a time, since the search marks them in the bits of one integer."""
@@ -27,7 +125,7 @@ _DISCOUNT = 0.5
 """Taken from the count of each link, as rare ones are often wrong."""
 
 
-class Text(NamedTuple):
+class IndexedSide(NamedTuple):
     """One language of the memory. END stands before and after each sentence, linked to the other side's."""
 
     words: Ints
@@ -59,8 +157,8 @@ class Memory:
     """Each distinct aligned pair once; then each blank as a pair of its own, so that any token has an example."""
 
     def __init__(self, tables: Tables) -> None:
-        self.source = Text(*(tables[f"memory_source_{field}"] for field in Text._fields))
-        self.target = Text(*(tables[f"memory_target_{field}"] for field in Text._fields))
+        self.source = IndexedSide(*(tables[f"memory_source_{field}"] for field in IndexedSide._fields))
+        self.target = IndexedSide(*(tables[f"memory_target_{field}"] for field in IndexedSide._fields))
         self.source_keys: Sequence[str] = tables["source_words"]
         self.target_keys: Sequence[str] = tables["target_words"]
         self.suffix_sentences: Ints = tables["memory_suffix_sentences"]
@@ -79,12 +177,12 @@ class Memory:
 
 def learn_memory(bitext: Bitext, alignment: Alignment, pairs: Ints, threads: int) -> Tables:
     """Of the pairs at these places in train, which ascend."""
-    blanked = put_blanks(bitext, alignment)
+    generalised = _generalise(bitext, alignment)
     kept = np.zeros(len(bitext), bool)
     kept[pairs] = True
-    links = kept[blanked.link_pairs]
-    source = _join(bitext.source, blanked.sources, kept, blanked.link_sources[links])
-    target = _join(bitext.target, blanked.targets, kept, blanked.link_targets[links])
+    links = kept[generalised.link_pairs]
+    source = _join(bitext.source, generalised.sources, kept, generalised.link_sources[links])
+    target = _join(bitext.target, generalised.targets, kept, generalised.link_targets[links])
     sides = [(source, target, LONGEST), (target, source, TARGET_DEPTH)]
     source_text, target_text = in_threads(lambda side: _index(*side), sides, threads)
     return {
@@ -93,7 +191,7 @@ def learn_memory(bitext: Bitext, alignment: Alignment, pairs: Ints, threads: int
         "source_words": bitext.source.words,
         "target_words": bitext.target.words,
         "memory_suffix_sentences": source_text.sentences_at(source_text.suffixes),
-        "memory_passes": blanked.passes.astype(np.uint8),
+        "memory_passes": generalised.passes.astype(np.uint8),
     }
 
 
@@ -113,21 +211,21 @@ class _Joined(NamedTuple):
     link_ends: Ints
 
 
-def _join(side: Side, tokens: Ints, kept: Flags, link_ends: Ints) -> _Joined:
+def _join(side: BitextSide, tokens: Ints, kept: Flags, link_ends: Ints) -> _Joined:
     """The kept sentences and then the blanks, with END around each, and this side's end of every link."""
     lengths = np.diff(side.starts)
-    starts = starts_of(np.append(lengths[kept], [1] * BLANKS) + 1) + np.int32(1)
-    inside, blanks = np.repeat(kept, lengths), starts[-BLANKS - 1 : -1]
+    starts = starts_of(np.append(lengths[kept], [1] * WILDCARDS) + 1) + np.int32(1)
+    inside, wildcards = np.repeat(kept, lengths), starts[-WILDCARDS - 1 : -1]
     positions = np.cumsum(inside) + np.repeat(np.cumsum(kept) - 1, lengths)
     words = np.full(starts[-1], END, np.int32)
     words[positions[inside]] = tokens[inside]
-    words[blanks] = len(side.words) + np.arange(BLANKS)
-    ends = np.concatenate([positions[link_ends], starts - 1, blanks]).astype(np.int32)
+    words[wildcards] = len(side.words) + np.arange(WILDCARDS)
+    ends = np.concatenate([positions[link_ends], starts - 1, wildcards]).astype(np.int32)
     return _Joined(side.words, words, starts, ends)
 
 
-def _index(own: _Joined, other: _Joined, depth: int) -> Text:
-    words, size = own.words, len(own.keys) + BLANKS
+def _index(own: _Joined, other: _Joined, depth: int) -> IndexedSide:
+    words, size = own.words, len(own.keys) + WILDCARDS
     links = np.tile(np.array([UNLINKED, -1], np.int32), (len(words), 1))
     np.minimum.at(links[:, FIRST], own.link_ends, other.link_ends)
     np.maximum.at(links[:, LAST], own.link_ends, other.link_ends)
@@ -135,7 +233,7 @@ def _index(own: _Joined, other: _Joined, depth: int) -> Text:
     counts = np.bincount(words, minlength=size)
     linked_share = 1 - np.bincount(words[unlinked], minlength=size) / (counts + 1)
     marks = [kind(key) is Kind.PUNCTUATION for key in own.keys] + [each is Kind.PUNCTUATION for each in Kind]
-    return Text(
+    return IndexedSide(
         words,
         own.starts,
         sort_suffixes(words, depth),
@@ -151,9 +249,91 @@ def _lexical_costs(own: _Joined, other: _Joined, unlinked: Places) -> Floats:
     """Relative frequencies of links, averaged over a position's links. An unlinked word is given UNKNOWN."""
     positions = np.concatenate([own.link_ends, unlinked])
     given = np.concatenate([other.words[other.link_ends], np.full(len(unlinked), UNKNOWN)])
-    couples = given.astype(np.int64) * (len(own.keys) + BLANKS) + own.words[positions]
-    _, numbers, counts = np.unique(couples, return_inverse=True, return_counts=True)
+    word_pairs = given.astype(np.int64) * (len(own.keys) + WILDCARDS) + own.words[positions]
+    _, numbers, counts = np.unique(word_pairs, return_inverse=True, return_counts=True)
     totals = np.bincount(np.concatenate([given, np.delete(other.words, other.link_ends)]))
     probabilities = (counts[numbers] - _DISCOUNT) / totals[given]
     costs: Floats = np.log(np.bincount(positions, probabilities) / np.bincount(positions), dtype=np.float32)
     return costs
+
+
+# How similar each example's source is to the input.
+
+_NEIGHBOURS = 40
+_MOST_OCCURRENCES = 20_000
+"""A word found more often than this says too little about an example to be worth the visits."""
+_PAIR_SHARE = 0.5
+"""What two words in a row add, as a share of their mean information."""
+
+
+class Similarity(NamedTuple):
+    overlap: Floats
+    """Per sentence, the information in the words and word pairs that it shares, from 0 to 1."""
+    neighbours: Ints
+    """The sentences that overlap most, closest first."""
+    closeness: Floats
+    """Per sentence, the mean of overlap and similarity by edit distance; 0 for all but the neighbours."""
+
+
+class Retriever:
+    def __init__(self, memory: Memory) -> None:
+        self._source, self._holders = memory.source, memory.suffix_sentences
+        information = np.log1p(len(memory.source.starts) / (memory.source.counts() + 1), dtype=np.float32)
+        information[END] = 0
+        self._of_words = information
+        self._of_sentences = np.add.reduceat(information[memory.source.words], memory.source.starts[:-1])
+
+    def compare(self, words: Ints, ranges: Ints) -> Similarity:
+        """`ranges` are those that `locate` gives for the words."""
+        overlap = np.zeros_like(self._of_sentences)
+        _share(self._of_words[words], ranges, self._holders, overlap, np.zeros(len(overlap), np.int32))
+        overlap /= (self._of_sentences + self._of_words[words].sum()) * np.float32((1 + _PAIR_SHARE) / 2)
+        neighbours = np.zeros(_NEIGHBOURS, np.int32)
+        neighbours = neighbours[: best_few(overlap, neighbours)]
+        listed = words.tolist()
+        similarities = [
+            Levenshtein.normalized_similarity(listed, self._source.sentence(sentence).tolist())
+            for sentence in neighbours.tolist()
+        ]
+        closeness = np.zeros(len(overlap), np.float32)
+        closeness[neighbours] = (overlap[neighbours] + similarities) / 2
+        return Similarity(overlap, neighbours[np.argsort(-closeness[neighbours], kind="stable")], closeness)
+
+
+@kernel
+def _share(
+    information: Floats, ranges: Ints, suffix_sentences: Ints, shared: Floats, last_visit: Ints
+) -> None:
+    """Credit each sentence, once, with each distinct word and word pair of the input that it holds."""
+    visit = 0
+    for start in range(len(information)):
+        for length in range(1, min(2, len(information) - start) + 1):
+            low, high = ranges[start, length, 0], ranges[start, length, 1]
+            skip = high - low > _MOST_OCCURRENCES
+            for earlier in range(start):
+                skip |= ranges[earlier, length, 0] == low and ranges[earlier, length, 1] == high
+            gain = information[start]
+            if length == 2:
+                gain = _PAIR_SHARE * (gain + information[start + 1]) / 2
+            visit += 1
+            for rank in range(low, low if skip else high):
+                if last_visit[suffix_sentences[rank]] != visit:
+                    last_visit[suffix_sentences[rank]] = visit
+                    shared[suffix_sentences[rank]] += gain
+
+
+@kernel
+def best_few(values: Floats, best: Ints) -> int:
+    """Fill `best` with the places of the highest positive values, highest and then last first. Says how many."""
+    count, floor = 0, 0.0
+    for place in range(len(values) - 1, -1, -1):
+        if values[place] > floor:
+            slot = min(count, len(best) - 1)
+            while slot > 0 and values[best[slot - 1]] < values[place]:
+                best[slot] = best[slot - 1]
+                slot -= 1
+            best[slot] = place
+            count = min(count + 1, len(best))
+            if count == len(best):
+                floor = values[best[-1]]
+    return count

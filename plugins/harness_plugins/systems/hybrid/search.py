@@ -6,20 +6,30 @@ estimates are scored in full, as in cube pruning (Huang and Chiang).
 """
 
 import heapq
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from harness.api import kernel
-from harness_plugins.language.arrays import Doubles, Ints, as_int
+from harness_plugins.language.arrays import Doubles, Floats, Ints, Longs, as_int
 from harness_plugins.language.bitext import END, START
 from harness_plugins.language.ngrams import advance
-from harness_plugins.systems.hybrid.features import FEATURES, OWN_FEATURES, Feature, weighted
-from harness_plugins.systems.hybrid.fragments import ENTRY, EXIT, FragmentTable, Records, orientation
-from harness_plugins.systems.hybrid.lattice import Lattice
+from harness_plugins.systems.hybrid.features import (
+    ENTRY,
+    EXIT,
+    FEATURES,
+    OWN_FEATURES,
+    WRITTEN,
+    Feature,
+    FragmentTable,
+    Records,
+    orientation,
+    weighted,
+)
 from harness_plugins.systems.hybrid.memory import HASH_BASE
-from harness_plugins.systems.hybrid.target_models import CONTEXT, TargetModels, score_words
-from harness_plugins.systems.hybrid.word_order import REACH
+from harness_plugins.systems.hybrid.models import CONTEXT, REACH, TargetModels, score_words
+from harness_plugins.systems.hybrid.options import TranslationOptions
 
 _FRAGMENTS_PER_SPAN = 15
 _SCORED_PER_KEPT = 4
@@ -84,8 +94,8 @@ class _Chart(NamedTuple):
     weights: Doubles
 
 
-def search(lattice: Lattice, weights: Doubles, limits: Limits) -> SearchGraph:
-    size, models, chart = len(lattice.words), lattice.models, _chart(lattice, weights, limits.window)
+def search(options: TranslationOptions, weights: Doubles, limits: Limits) -> SearchGraph:
+    size, models, chart = len(options.words), options.models, _chart(options, weights, limits.window)
     hypotheses = np.empty(1 + size * limits.beam * _SCORED_PER_KEPT, HYPOTHESIS)
     hypotheses[0] = 0
     empty = hypotheses[0]
@@ -94,14 +104,14 @@ def search(lattice: Lattice, weights: Doubles, limits: Limits) -> SearchGraph:
     empty["class_state"] = advance(models.class_model, 0, START)[1]
     beams = np.full((size + 1, limits.beam), -1, np.int32)
     beams[0, 0] = 0
-    _fill_beams(lattice.table, chart, models, beams, hypotheses)
-    return SearchGraph(lattice.table, hypotheses, int(beams[size, 0]), size)
+    _fill_beams(options.table, chart, models, beams, hypotheses)
+    return SearchGraph(options.table, hypotheses, int(beams[size, 0]), size)
 
 
-def _chart(lattice: Lattice, weights: Doubles, window: int) -> _Chart:
-    fragments, places = lattice.table.fragments, len(lattice.words) + 1
+def _chart(options: TranslationOptions, weights: Doubles, window: int) -> _Chart:
+    fragments, places = options.table.fragments, len(options.words) + 1
     scores = weighted(fragments["features"], weights[:OWN_FEATURES])
-    estimates = scores + weighted(lattice.alone, weights[OWN_FEATURES:])
+    estimates = scores + weighted(options.alone, weights[OWN_FEATURES:])
     spans = fragments["start"] * places + fragments["end"]
     ranked = np.lexsort((-estimates, spans)).astype(np.int32)
     counts = np.bincount(spans, minlength=places**2)
@@ -115,18 +125,18 @@ def _chart(lattice: Lattice, weights: Doubles, window: int) -> _Chart:
         scores,
         estimates[ranked],
         np.zeros((places, places)),
-        np.cumulative_sum(lattice.source.order_costs, axis=0, include_initial=True),
-        lattice.source.marks_before,
-        _horizons(lattice, window),
+        np.cumulative_sum(options.source.order_costs, axis=0, include_initial=True),
+        options.source.marks_before,
+        _horizons(options, window),
         weights,
     )
     _fill_futures(chart.spans, chart.estimates, chart.futures)
     return chart
 
 
-def _horizons(lattice: Lattice, window: int) -> Ints:
-    horizons = np.arange(len(lattice.words), dtype=np.int32) + np.int32(window)
-    for place, word in enumerate(lattice.words):
+def _horizons(options: TranslationOptions, window: int) -> Ints:
+    horizons = np.arange(len(options.words), dtype=np.int32) + np.int32(window)
+    for place, word in enumerate(options.words):
         if word.ends_sentence:
             np.minimum(horizons[: place + 1], place, out=horizons[: place + 1])
     return horizons
@@ -267,3 +277,97 @@ def _recombine(scored: Heap, hypotheses: Records, beam: Ints) -> None:
         elif count < len(beam):
             beam[count] = tails[count] = index
             count += 1
+
+
+# The best distinct translations in a search graph.
+#
+# A path is a chain of hypotheses, from a complete one back to the empty one. Every path but the best leaves a
+# better one at some point, for a hypothesis that was recombined there.
+
+_PATHS_PER_TRANSLATION = 6
+"""Many paths spell the same words."""
+
+
+@dataclass(frozen=True)
+class Derivations:
+    """A row for each, best first. `words` is padded with 0, and `fragments`, which indexes the table, with -1."""
+
+    words: Ints
+    lengths: Longs
+    fragments: Ints
+    features: Floats
+
+
+def best_derivations(graph: SearchGraph, count: int) -> Derivations:
+    table, hypotheses, best, size = graph
+    paths = np.zeros((count * _PATHS_PER_TRANSLATION, size), np.int32)
+    paths = paths[: _best_paths(hypotheses, best, paths)]
+    hashes, lengths = np.zeros((2, len(paths)), np.int64)
+    _hash_words(table, hypotheses, paths, hashes, lengths)
+    distinct = np.sort(np.unique(hashes, return_index=True)[1])[:count]
+    words = np.zeros((len(distinct), lengths[distinct].max()), np.int32)
+    fragments = np.full((len(distinct), size), -1, np.int32)
+    features = np.zeros((len(distinct), FEATURES), np.float32)
+    _follow(table, hypotheses, paths[distinct], words, fragments, features)
+    return Derivations(words, lengths[distinct], fragments, features)
+
+
+@kernel
+def _best_paths(hypotheses: Records, best: int, paths: Ints) -> int:
+    """Fill each row of `paths`, which are zeros, with the next best path. Says how many there are."""
+    # Each fork is (cost, the hypothesis that it turns to, the path that it leaves, how far along).
+    forks: Heap = [(-hypotheses[best]["score"], best, 0, 0.0)]
+    count = 0
+    while len(forks) and count < len(paths):
+        cost, index, parent, along = heapq.heappop(forks)
+        depth = int(along)
+        for shared in range(depth):
+            paths[count, shared] = paths[parent, shared]
+        while index:
+            hypothesis, other = hypotheses[index], as_int(hypotheses[index]["recombined"])
+            paths[count, depth] = index
+            if other >= 0:
+                loss = hypothesis["score"] - hypotheses[other]["score"]
+                heapq.heappush(forks, (cost + loss, other, count, float(depth)))
+            index, depth = hypothesis["previous"], depth + 1
+        count += 1
+    return count
+
+
+@kernel
+def _hash_words(
+    table: FragmentTable, hypotheses: Records, paths: Ints, hashes: Longs, lengths: Longs
+) -> None:
+    fragments, rows = table
+    for path in range(len(paths)):
+        for index in paths[path]:
+            if index == 0:
+                break
+            fragment = fragments[hypotheses[index]["fragment"]]
+            lengths[path] += fragment["length"]
+            for row in range(fragment["first"] + fragment["length"] - 1, fragment["first"] - 1, -1):
+                hashes[path] = hashes[path] * HASH_BASE + rows[row, WRITTEN]
+
+
+@kernel
+def _follow(
+    table: FragmentTable, hypotheses: Records, paths: Ints, words: Ints, chosen: Ints, features: Floats
+) -> None:
+    """Fill in each path's words and fragments, in the order of the target, and sum its features."""
+    fragments, rows = table
+    for path in range(len(paths)):
+        written = used = 0
+        for depth in range(paths.shape[1] - 1, -1, -1):
+            if paths[path, depth] == 0:
+                continue
+            hypothesis = hypotheses[paths[path, depth]]
+            fragment = fragments[hypothesis["fragment"]]
+            chosen[path, used] = hypothesis["fragment"]
+            used += 1
+            for row in range(fragment["first"], fragment["first"] + fragment["length"]):
+                words[path, written] = rows[row, WRITTEN]
+                written += 1
+            for feature in range(OWN_FEATURES):
+                features[path, feature] += fragment["features"][feature]
+            for feature in range(OWN_FEATURES, FEATURES):
+                features[path, feature] += hypothesis["features"][feature - OWN_FEATURES]

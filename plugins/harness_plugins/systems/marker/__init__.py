@@ -5,21 +5,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from harness.api import HarnessError, Pair, Segment, System, Tables, Training, Translation, option
+from harness.api import HarnessError, Pair, Segment, Tables, Training, option
 from harness_plugins.language.markers import markers_option
+from harness_plugins.systems.base import DecodingSystem
 
 if TYPE_CHECKING:
-    from harness_plugins.systems.marker.translator import Engine, Translator
+    from harness_plugins.systems.marker.decoder import Engine, MarkerDecoder
+    from harness_plugins.systems.marker.lookup import Entries
 
 _WORD_TRANSLATIONS = 5
 
 
-class Marker(System):
+class Marker(DecodingSystem):
     """Marker-based EBMT (Gough and Way): chunks cut at function words, their templates, and words."""
 
     name = "marker"
-    needs_train = True
-    batch_size = 250
 
     @dataclass(frozen=True)
     class Options:
@@ -43,34 +43,25 @@ class Marker(System):
     def train(self, training: Training) -> None:
         from harness_plugins.systems.marker.learning import learn
 
+        options = self.options
         corrections = self._read_corrections()
-        sequential = self.options.alignment == "sequential"
-        self.load(
-            learn(
-                training, self.host, sequential=sequential, engine=self._engine, markers=self.options.markers
-            )
+        sequential = options.alignment == "sequential"
+        tables = learn(
+            training, self.host, sequential=sequential, engine=self._engine, markers=options.markers
         )
-        if corrections:
-            self._correct(corrections)
-
-    def translate_batch(self, segments: Sequence[Segment]) -> list[Translation]:
-        return self.translator.translate([segment.source for segment in segments])
+        self.load({**tables, "corrections": self._changed(tables, corrections) if corrections else {}})
 
     def facts(self) -> dict[str, float]:
-        counted = {name: len(self._tables[name]) for name in ("sentences", "corrections")}
-        return {**self._tables["facts"], **counted}
-
-    def save(self) -> Tables:
-        return self._tables
+        tables = self.save()
+        return {**tables["facts"], **{name: len(tables[name]) for name in ("sentences", "corrections")}}
 
     def load(self, tables: Tables) -> None:
-        self._tables = tables
-        self.translator = self._build(self.options.word_translations)
+        self.decoder = self._build(tables, self.options.word_translations)
 
-    def _build(self, word_translations: int) -> Translator:
-        from harness_plugins.systems.marker.translator import Translator
+    def _build(self, tables: Tables, word_translations: int) -> MarkerDecoder:
+        from harness_plugins.systems.marker.decoder import MarkerDecoder
 
-        return Translator(self._tables, self.host.languages, word_translations, self._engine)
+        return MarkerDecoder(tables, self.host.languages, word_translations, self._engine)
 
     def _read_corrections(self) -> Sequence[Pair]:
         if self.options.corrections is None:
@@ -79,15 +70,16 @@ class Marker(System):
 
         return read_pairs(self.options.corrections, self.host.languages)
 
-    def _correct(self, corrections: Sequence[Pair]) -> None:
-        from harness_plugins.systems.marker.corrections import correction_entries
+    def _changed(self, tables: Tables, corrections: Sequence[Pair]) -> Entries:
+        from harness_plugins.systems.marker.lookup import correction_entries
 
         # The file may have been exported with these options or with the default ones.
         sources = [pair.source for pair in corrections]
         limits = {self.options.word_translations, _WORD_TRANSLATIONS}
-        exports = [[found.text for found in self._build(limit).translate(sources)] for limit in limits]
-        entries = correction_entries(corrections, list(zip(*exports, strict=True)))
-        self.load({**self._tables, "corrections": entries})
+        exports = [
+            [found.text for found in self._build(tables, limit).translate(sources)] for limit in limits
+        ]
+        return correction_entries(corrections, list(zip(*exports, strict=True)))
 
     @property
     def _engine(self) -> Engine | None:

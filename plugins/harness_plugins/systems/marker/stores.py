@@ -7,14 +7,29 @@ from typing import Self
 import numpy as np
 
 from harness.api import Tables
-from harness_plugins.language.arrays import Floats, Ints, Longs, ranges
-from harness_plugins.language.hashing import Digests
+from harness_plugins.language.alignment import Lexicon, Links
+from harness_plugins.language.arrays import (
+    Doubles,
+    Flags,
+    Floats,
+    Ints,
+    Longs,
+    Places,
+    ranges,
+    ranks_within,
+    running_total,
+    starts_of,
+)
+from harness_plugins.language.bitext import UNKNOWN
+from harness_plugins.language.hashing import Digests, SpanHasher, code, combine
+from harness_plugins.language.tokens import Kind, is_protected, kind
+from harness_plugins.systems.marker.chunks import ChunkedText
 
 LONGEST_FRAGMENT = 12
 """In source tokens. Whole sentences of any length are looked up by their text."""
 
 
-class Store(IntEnum):
+class StoreKind(IntEnum):
     SENTENCE = 0
     CHUNK = 1
     TEMPLATE = 2
@@ -58,7 +73,7 @@ class Stores:
         return ranges(firsts, np.searchsorted(self.sources, sources, "right"))
 
     def count_in_context(self, rows: Ints, side: int, words: Ints) -> Ints:
-        """How often each row was met with this word at this one of `Text.surroundings`."""
+        """How often each row was met with this word at this one of `ChunkedText.surroundings`."""
         wanted = context_keys(rows, side, words)
         places = np.minimum(np.searchsorted(self.contexts, wanted), len(self.contexts) - 1)
         return np.where(self.contexts[places] == wanted, self.context_counts[places], 0)
@@ -67,3 +82,149 @@ class Stores:
 def context_keys(rows: Ints, side: int, words: Ints) -> Longs:
     """Exact, and in the order of `side`, then `rows`: 4 bits, 31 bits, and 28 for the word."""
     return (side << 59) | (rows.astype(np.int64) << 28) | words
+
+
+# Counting what was found in train into the stores.
+
+_LONGEST_TRANSLATION = 24
+_MOST_TRANSLATIONS = 30
+_LEAST_PROBABILITY = 1e-6
+
+
+@dataclass(frozen=True)
+class FragmentSpans:
+    """Where a store's fragments stand in train. Templates also have categories: source, target."""
+
+    store: StoreKind
+    spans: Ints
+    categories: Ints | None = None
+
+
+@dataclass(frozen=True)
+class _Instances:
+    """The fragments of train, each once, even where several stores took it from the same place."""
+
+    spans: Ints
+    translations: Digests
+    in_store: Flags
+    """Shape (meetings, stores)."""
+    categories: Ints
+
+
+def fill_stores(
+    source: ChunkedText, target: ChunkedText, found: list[FragmentSpans], lexical: tuple[Doubles, Doubles]
+) -> Stores:
+    """`lexical` holds `lexical_weights` of the source and of the target."""
+    instances = _instances(source, target, found)
+    sources = SpanHasher(source.tokens).digests(instances.spans[:, 0], instances.spans[:, 1])
+    rows, examples, totals = _rank(sources, instances.translations, instances.spans[:, 0])
+    kept = rows >= 0
+    rows, size = rows[kept], len(examples)
+    (start, end, target_start, target_end), in_store = instances.spans[kept].T, instances.in_store[kept]
+
+    is_template = in_store[:, StoreKind.TEMPLATE]
+    categories = instances.categories[kept][is_template]
+    source_categories, target_categories = np.zeros((2, size), np.int32)
+    np.bitwise_or.at(source_categories, rows[is_template], 1 << categories[:, 0])
+    target_categories[rows[is_template]] = categories[:, 1]
+    source_weights = np.bincount(rows, lexical[0][end] - lexical[0][start], size)
+    target_weights = np.bincount(rows, lexical[1][target_end] - lexical[1][target_start], size)
+    contexts, context_counts = zip(
+        *(
+            np.unique(context_keys(rows, side, words), return_counts=True)
+            for side, (_, words) in enumerate(source.surroundings(source.tokens, start, end))
+        ),
+        strict=True,
+    )
+    translation_starts, translation_ends = instances.spans[examples, 2:].T
+    return Stores(
+        sources=sources[examples],
+        starts=starts_of(translation_ends - translation_starts),
+        tokens=target.tokens[ranges(translation_starts, translation_ends)[0]],
+        counts=np.column_stack([np.bincount(rows[flags], minlength=size) for flags in in_store.T]).astype(
+            np.int32
+        ),
+        totals=totals,
+        fit=(np.column_stack([source_weights, target_weights]) / totals[:, :1]).astype(np.float32),
+        source_categories=source_categories,
+        target_categories=target_categories,
+        contexts=np.concatenate(contexts),
+        context_counts=np.concatenate(context_counts, dtype=np.int32),
+    )
+
+
+def _instances(source: ChunkedText, target: ChunkedText, found: list[FragmentSpans]) -> _Instances:
+    spans = np.concatenate([part.spans for part in found], dtype=np.int32)
+    translations = SpanHasher(target.tokens).digests(spans[:, 2], spans[:, 3])
+    _, firsts, instances = np.unique(
+        combine(combine(spans[:, 0], spans[:, 1]), translations), return_index=True, return_inverse=True
+    )
+    in_store = np.zeros((len(firsts), len(StoreKind)), np.bool_)
+    categories = np.zeros((len(firsts), 2), np.int32)
+    for part, own in zip(
+        found, np.split(instances, starts_of([len(part.spans) for part in found])[1:-1]), strict=True
+    ):
+        in_store[own, part.store] = True
+        if part.categories is not None:
+            categories[own] = part.categories
+    usable = _is_usable(source, target, spans[firsts])
+    return _Instances(
+        spans[firsts[usable]], translations[firsts[usable]], in_store[usable], categories[usable]
+    )
+
+
+def _rank(sources: Digests, translations: Digests, places: Ints) -> tuple[Ints, Places, Ints]:
+    """Each meeting's row, or -1 if it is too rare to keep; a meeting of each row; and the rows' totals."""
+    _, examples, pairs, counts = np.unique(
+        combine(sources, translations), return_index=True, return_inverse=True, return_counts=True
+    )
+    latest = np.zeros(len(examples), np.int32)
+    np.maximum.at(latest, pairs, places)
+    totals = [counts.astype(np.float64)]
+    for side in (sources, translations):
+        _, groups = np.unique(side[examples], return_inverse=True)
+        totals.append(np.bincount(groups, counts)[groups])
+    order = np.lexsort((-latest, -counts, sources[examples]))
+    order = order[ranks_within(sources[examples[order]]) < _MOST_TRANSLATIONS]
+    rows = np.full(len(examples), -1, np.int32)
+    rows[order] = np.arange(len(order))
+    return rows[pairs], examples[order], np.column_stack(totals)[order].astype(np.int32)
+
+
+def _is_usable(source: ChunkedText, target: ChunkedText, spans: Ints) -> Flags:
+    """Whether each is short enough, has the same numbers and placeholders on both sides, and leaves the same
+    brackets and quotes open."""
+    start, end, target_start, target_end = spans.T
+    kept, target_kept = _checksums(source), _checksums(target)
+    usable: Flags = (
+        (end - start <= LONGEST_FRAGMENT)
+        & (target_end - target_start <= _LONGEST_TRANSLATION)
+        & (kept[end] - kept[start] == target_kept[target_end] - target_kept[target_start])
+        & (source.left_open(start, end) == target.left_open(target_start, target_end))
+    )
+    return usable
+
+
+def _checksums(text: ChunkedText) -> Longs:
+    """Before each place, a checksum of the protected tokens."""
+    return running_total(np.array([_checksum(word) for word in text.words])[text.tokens])
+
+
+def _checksum(word: str) -> int:
+    if not is_protected(word):
+        return 0
+    # 1.5 and 1,5 are the same number.
+    return code(word.replace(",", ".") if kind(word) is Kind.NUMBER else word)
+
+
+def lexical_weights(text: ChunkedText, other: ChunkedText, links: Links, lexicon: Lexicon) -> Doubles:
+    """A running sum of each token's log probability, given the tokens of `other` that it is linked to.
+
+    `links.sources` are places in `other`.
+    """
+    is_unlinked = np.bincount(links.targets, minlength=len(text)) == 0
+    places = np.concatenate([links.targets, np.flatnonzero(is_unlinked)])
+    givens = np.concatenate([other.tokens[links.sources], np.full(len(places) - len(links.targets), UNKNOWN)])
+    probabilities = lexicon.lookup(givens, text.tokens[places])
+    means = np.bincount(places, probabilities, len(text)) / np.bincount(places, minlength=len(text))
+    return running_total(np.log(np.maximum(means, _LEAST_PROBABILITY)))

@@ -1,4 +1,4 @@
-"""Carl and Hansen's two translation memories, which differ only in what they see of a source."""
+"""The translation memory that translators use today."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +8,49 @@ from harness.api import Alternative, Example, Pair, Segment, System, Tables, Tra
 from harness_plugins.language.lexemes import content_lexemes, lexeme
 from harness_plugins.language.markers import Markers, function_words, markers_option
 from harness_plugins.language.tokens import Kind, kind, normalise
+
+
+class FuzzyMemory(System):
+    """Fuzzy-match memory: the stored sentence nearest by word-level edit distance."""
+
+    name = "fuzzy"
+    needs_train = True
+    is_memory = True
+    batch_size = 5000
+
+    def train(self, training: Training) -> None:
+        from harness.api import preferred_translations
+
+        memory = preferred_translations(training.train)
+        self.load({"sources": list(memory), "targets": list(memory.values())})
+
+    def translate_batch(self, segments: Sequence[Segment]) -> list[Translation]:
+        queries = [segment.source for segment in segments]
+        translations = []
+        for query, match in zip(queries, self._index.best(queries), strict=True):
+            if match is None:
+                translations.append(Translation(query, confidence=0.0))
+                continue
+            source, target = self._sources[match.index], self._targets[match.index]
+            example = Example("sentence", source, target, f"{match.percent}% match")
+            translations.append(Translation(target, confidence=match.percent / 100, examples=(example,)))
+        return translations
+
+    def facts(self) -> dict[str, float]:
+        return {"sentences": len(self._sources)}
+
+    def save(self) -> Tables:
+        return {"sources": self._sources, "targets": self._targets}
+
+    def load(self, tables: Tables) -> None:
+        from harness.api import FuzzyIndex
+
+        self._sources: list[str] = tables["sources"]
+        self._targets: list[str] = tables["targets"]
+        self._index = FuzzyIndex(self._sources)
+
+
+# Carl and Hansen's two translation memories, which differ only in what they see of a source.
 
 MOST_ALTERNATIVES = 10
 
@@ -29,7 +72,7 @@ class TrigramMemory(System):
 
     def train(self, training: Training) -> None:
         from harness.api import ranked_translations
-        from harness_plugins.systems.memories.trigrams import TrigramIndex
+        from harness_plugins.systems.trigrams import TrigramIndex
 
         seen = {source: self.match_string(source) for source in {pair.source for pair in training.train}}
         oldest_first = sorted(training.train, key=lambda pair: pair.date or "")
@@ -66,7 +109,7 @@ class TrigramMemory(System):
         return {**self._index.tables, "sources": self._sources, "translations": self._translations}
 
     def load(self, tables: Tables) -> None:
-        from harness_plugins.systems.memories.trigrams import TrigramIndex
+        from harness_plugins.systems.trigrams import TrigramIndex
 
         self._index = TrigramIndex(tables)
         self._sources = tables["sources"]

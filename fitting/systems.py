@@ -1,0 +1,84 @@
+"""How `marker`, `edgar` and `hybrid` give their n-best lists under other weights than their own."""
+
+import os
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from fitting.rounds import Decode, Fittable
+from harness.api import Host, NotApplicableError, Segment, Tables, Training, Translation
+from harness_plugins.systems.decoding import NBest, Weights
+from harness_plugins.systems.edgar.decoder import EdgarDecoder
+from harness_plugins.systems.edgar.learning import learn as learn_edgar
+from harness_plugins.systems.hybrid import Hybrid
+from harness_plugins.systems.hybrid.features import blend, built_in_weights, set_shares
+from harness_plugins.systems.marker import Marker
+
+_CANDIDATES = 100
+
+
+class _LocalHost:
+    """Trains in this process, since the decoders are called directly."""
+
+    seed = 12345
+    threads = os.cpu_count() or 1
+    timeout = float("inf")
+
+    def __init__(self, training: Training) -> None:
+        self.languages = training.languages
+        self._training = training
+        self._learnt: dict[object, Tables] = {}
+
+    def shared(self, learner: Callable[[Training, Host], Tables]) -> Tables:
+        if learner not in self._learnt:
+            self._learnt[learner] = learner(self._training, self)
+        return self._learnt[learner]
+
+    def translate(self, system: str, segments: Sequence[Segment]) -> Sequence[Translation]:
+        raise NotApplicableError(f"fitting does not run {system}")
+
+    def note(self, text: str) -> None:
+        """There is no report."""
+
+
+def _marker(training: Training) -> Decode:
+    system = Marker(Marker.Options(), _LocalHost(training))
+    system.train(training)
+
+    def decode(sources: Sequence[str], weights: Weights) -> list[NBest | None]:
+        system.load({**system.save(), "weights": weights})
+        return [system.decoder.n_best(source, _CANDIDATES) for source in sources]
+
+    return decode
+
+
+def _edgar(training: Training) -> Decode:
+    host = _LocalHost(training)
+
+    def decode(sources: Sequence[str], weights: Weights) -> list[NBest | None]:
+        """The weights decide which entries the case base keeps, so it is compiled again."""
+        decoder = EdgarDecoder(learn_edgar(training, host, None, weights, keep_features=True), host.languages)
+        return [decoder.n_best(source, _CANDIDATES) for source in sources]
+
+    return decode
+
+
+def _hybrid(training: Training) -> Decode:
+    system = Hybrid(Hybrid.Options(tune=False), _LocalHost(training))
+    system.train(training)
+    examples = int(system.facts()["aligned"])
+    shares = set_shares(examples).astype(np.float32)
+
+    def decode(sources: Sequence[str], weights: Weights) -> list[NBest | None]:
+        """A feature counts for each set of weights by that set's share of the blend."""
+        system.load({**system.save(), "weights": blend(weights, examples)})
+        lists = (system.decoder.n_best(source, _CANDIDATES) for source in sources)
+        return [found and NBest(found.keys, np.kron(shares, found.features)) for found in lists]
+
+    return decode
+
+
+_GUARDS = ("negation_invented", "negation_lost", "stutter")
+MARKER = Fittable(Weights.built_in("marker"), _marker, (*_GUARDS, "marked_label", "doubled_marker"))
+EDGAR = Fittable(Weights.built_in("edgar"), _edgar, (*_GUARDS, "placeholders_swapped", "unbalanced"))
+HYBRID = Fittable(built_in_weights(), _hybrid)

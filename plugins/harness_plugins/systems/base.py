@@ -1,0 +1,24 @@
+"""The plugin's side of a system that has a `Decoder`. Importing this loads neither NumPy nor Numba."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from harness.api import Segment, System, Tables, Translation
+
+if TYPE_CHECKING:
+    from harness_plugins.systems.decoding import Decoder
+
+
+class DecodingSystem(System):
+    """A subclass's `train` learns tables, from which its `load` builds `decoder`."""
+
+    needs_train = True
+    batch_size = 250
+    decoder: Decoder
+
+    def translate_batch(self, segments: Sequence[Segment]) -> list[Translation]:
+        # Half of this is Python, so threads would only wait for each other; the host uses processes instead.
+        return self.decoder.translate([segment.source for segment in segments])
+
+    def save(self) -> Tables:
+        return self.decoder.tables

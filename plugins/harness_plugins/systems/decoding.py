@@ -1,0 +1,166 @@
+"""What `marker`, `edgar` and `hybrid` do around their own search.
+
+A source that train has gets its stored translation. Any other is decoded into candidates, which a log-linear model
+ranks, and those are recased and detokenised.
+"""
+
+import json
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from harness.api import Alternative, Example, Tables, Translation
+from harness_plugins.language.arrays import Doubles, Floats
+from harness_plugins.language.surface import Surface
+
+MOST_ALTERNATIVES = 5
+_CUTS = (frozenset(".!?。！？"), frozenset(";:；："), frozenset(",，、)"))
+"""After what a long input is cut, best first."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    keys: Sequence[str]
+    score: float
+    """Its log odds against the other candidates for the same text, up to a constant."""
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """A translation that is still in keys. Candidates are best first, and the other fields describe the best."""
+
+    candidates: Sequence[Candidate]
+    confidence: float = 1.0
+    coverage: float = 1.0
+    examples: Sequence[Example] = ()
+
+
+_EMPTY = Decoded([Candidate((), 0.0)])
+
+
+class NBest(NamedTuple):
+    """The candidates for one segment, best first. `features` has the shape (candidates, weights)."""
+
+    keys: Sequence[Sequence[str]]
+    features: Floats
+
+
+class Decoder(ABC):
+    """`tables` holds `sentences`, from `ranked_translations`; `weights`; and those of `learn_surface`."""
+
+    def __init__(self, tables: Tables, alternatives: int = MOST_ALTERNATIVES) -> None:
+        self.tables = tables
+        self._alternatives = alternatives
+        self._surface = Surface(tables)
+
+    @abstractmethod
+    def decode(self, sources: Sequence[str]) -> Iterable[Decoded]:
+        """Search for the translations of each source. None of them is blank."""
+
+    @abstractmethod
+    def n_best(self, source: str, count: int) -> NBest | None:
+        """The best candidates with their features, for fitting weights. None if one search cannot give any."""
+
+    def is_exact_match(self, source: str) -> bool:
+        return source in self.tables["sentences"]
+
+    def translate(self, sources: Sequence[str]) -> list[Translation]:
+        made = {source: self._stored(source) for source in set(sources) if self.is_exact_match(source)}
+        new = [source for source in dict.fromkeys(sources) if source not in made]
+        found = iter(self.decode([source for source in new if source.strip()]))
+        decoded = [next(found) if source.strip() else _EMPTY for source in new]
+        texts = self._surface.render_all(new, [[each.keys for each in one.candidates] for one in decoded])
+        made |= zip(new, map(_translation, decoded, texts, strict=True), strict=True)
+        return [made[source] for source in sources]
+
+    def _stored(self, source: str) -> Translation:
+        stored: Sequence[tuple[str, int]] = self.tables["sentences"][source]
+        total = sum(count for _, count in stored)
+        text, count = stored[0]
+        alternatives = tuple(
+            Alternative(other, times / total) for other, times in stored[: self._alternatives]
+        )
+        return Translation(
+            text, 1.0, 1.0, alternatives, (Example("sentence", source, text, f"{count} of {total}"),)
+        )
+
+
+def _translation(decoded: Decoded, texts: Sequence[str]) -> Translation:
+    """Of candidates that come out as the same text, only the best counts."""
+    odds: dict[str, float] = {}
+    for text, candidate in zip(texts, decoded.candidates, strict=True):
+        odds.setdefault(text, math.exp(candidate.score - decoded.candidates[0].score))
+    total = sum(odds.values())
+    alternatives = tuple(Alternative(text, share / total) for text, share in odds.items())
+    return Translation(texts[0], decoded.confidence, decoded.coverage, alternatives, tuple(decoded.examples))
+
+
+def probability_of_best(candidates: Sequence[Candidate]) -> float:
+    return 1 / sum(math.exp(candidate.score - candidates[0].score) for candidate in candidates)
+
+
+def split_long(keys: Sequence[str], longest: int) -> Iterator[slice]:
+    """Runs of at most `longest` keys, cut at punctuation where there is any. No keys give no run."""
+    start = 0
+    while len(keys) - start > longest:
+        ends = range(start + longest, start + longest // 4, -1)
+        end = next((end for marks in _CUTS for end in ends if keys[end - 1] in marks), ends[0])
+        yield slice(start, end)
+        start = end
+    if keys:
+        yield slice(start, len(keys))
+
+
+def join_parts(ranked: Sequence[Sequence[Candidate]], most: int) -> list[Candidate]:
+    """The best candidate of each part in a row, then the same with the changes to one part that cost least."""
+    changes = [
+        (candidates[0].score - candidate.score, changed, candidate)
+        for changed, candidates in enumerate(ranked)
+        for candidate in candidates[1:]
+    ]
+    changes.sort(key=lambda change: change[0])
+    joined = []
+    for cost, changed, candidate in [(0.0, 0, ranked[0][0]), *changes][:most]:
+        parts = [candidates[0] for candidates in ranked]
+        parts[changed] = candidate
+        joined.append(Candidate([key for part in parts for key in part.keys], -cost))
+    return joined
+
+
+FeatureValues = Mapping[str, ArrayLike]
+"""Under the name of each feature, its value for each of the things to score."""
+Features = Mapping[str, float]
+"""The same for one thing. A feature that is not named is 0."""
+
+
+class Weights(dict[str, float]):
+    """A log-linear model: a score is the sum of the features, each times the weight of its name."""
+
+    @classmethod
+    def built_in(cls, system: str) -> Self:
+        """Those in the system's `weights.json`, which `python -m fitting` prints anew."""
+        return cls(json.loads((files(__package__) / system / "weights.json").read_text(encoding="utf-8")))
+
+    def scores(self, features: FeatureValues) -> Doubles:
+        total: Doubles = sum(
+            (self[name] * np.asarray(values) for name, values in features.items()), np.zeros(1)
+        )
+        return total
+
+    def score(self, features: Features) -> float:
+        return sum(self[name] * value for name, value in features.items())
+
+    def vector(self, parts: Iterable[Features]) -> Floats:
+        """The features of a candidate's parts, added up, in the order of the weights."""
+        places = {name: place for place, name in enumerate(self)}
+        total = np.zeros(len(self), np.float32)
+        for part in parts:
+            for name, value in part.items():
+                total[places[name]] += value
+        return total

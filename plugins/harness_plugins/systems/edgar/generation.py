@@ -1,0 +1,238 @@
+"""Generation. Specification writes each match's target side with its variables filled; refinement inflects it."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz.distance import Prefix
+
+from harness.api import Languages, Tables
+from harness_plugins.language.arrays import Ints
+from harness_plugins.language.bitext import UNKNOWN, Bitext
+from harness_plugins.language.lexemes import lemma
+from harness_plugins.language.tokens import is_protected
+from harness_plugins.systems.decoding import Features, Weights
+from harness_plugins.systems.edgar.case_base import CaseBase
+from harness_plugins.systems.edgar.decomposition import COPY, CaseMatches, Tree
+from harness_plugins.systems.edgar.morphology import CoarseTag, Phrase, Vocabulary
+from harness_plugins.systems.edgar.templates import END, START, UNLINKED, Examples, walk
+from harness_plugins.systems.lattice_search import Edge, LatticeSearch
+
+
+class TargetWord(NamedTuple):
+    key: str
+    number: int
+    """Its id in train's target; for a copied number or placeholder, that of the example's."""
+    origin: int
+    """The place in the input of the token that it translates, or UNLINKED."""
+    is_copy: bool = False
+    is_borrowed: bool = False
+    """The example had another form of the source word, so this form may not be the one that is needed."""
+
+
+class Specifier:
+    """For one phrase. `partners` gives the source token that each target token of the examples translates."""
+
+    def __init__(
+        self, phrase: Phrase, matches: CaseMatches, base: CaseBase, vocabulary: Vocabulary, partners: Ints
+    ) -> None:
+        self._phrase, self._matches = phrase, matches
+        self._base, self._vocabulary, self._partners = base, vocabulary, partners
+        self._sides: dict[int, list[TargetWord | int]] = {}
+
+    def specify(self, tree: Tree) -> list[TargetWord]:
+        words = []
+        for part in self.target_side(tree.match):
+            words += self.specify(tree.fillers[part]) if isinstance(part, int) else [part]
+        return words
+
+    def target_side(self, match: int) -> list[TargetWord | int]:
+        """Words, and the numbers of variables."""
+        if match not in self._sides:
+            is_stored = self._matches.entries[match] >= 0
+            self._sides[match] = self._stored_side(match) if is_stored else self._single_word(match)
+        return self._sides[match]
+
+    def _stored_side(self, match: int) -> list[TargetWord | int]:
+        entry = int(self._matches.entries[match])
+        example, target = self._base.bounds(slice(entry, entry + 1))[:, :, 0].tolist()
+        in_example, in_input = (
+            [place for place, variable in walk(layout) if variable is None]
+            for layout in (example, self._matches.source[:, match].tolist())
+        )
+        origins = dict(zip(in_example, in_input, strict=True))
+        return [
+            self._word(place, origins) if variable is None else variable for place, variable in walk(target)
+        ]
+
+    def _word(self, place: int, origins: dict[int, int]) -> TargetWord:
+        vocabulary, phrase = self._vocabulary, self._phrase
+        number, partner = int(vocabulary.target.tokens[place]), int(self._partners[place])
+        origin = origins.get(partner, UNLINKED)
+        if origin == UNLINKED:
+            return TargetWord(vocabulary.target.words[number], number, origin)
+        if phrase.analysis.roles[origin] == CoarseTag.PROTECTED and is_protected(
+            vocabulary.target.words[number]
+        ):
+            return TargetWord(phrase.keys[origin], number, origin, is_copy=True)
+        is_borrowed = bool(vocabulary.source.tokens[partner] != phrase.words[origin])
+        return TargetWord(vocabulary.target.words[number], number, origin, is_borrowed=is_borrowed)
+
+    def _single_word(self, match: int) -> list[TargetWord | int]:
+        origin = int(self._matches.source[START, match])
+        start, end = self._matches.target[: END + 1, match].tolist()
+        number = start - self._vocabulary.first_word
+        if self._matches.entries[match] == COPY:
+            return [TargetWord(self._phrase.keys[origin], number, origin, is_copy=True)]
+        return [TargetWord(self._vocabulary.target.words[number], number, origin)] if start < end else []
+
+
+# Choosing the form of each target lexeme that fits its source word and its new neighbours.
+
+_MOST_FORMS = 4
+_ENDING = 3
+_ENDING_PRIOR = 3.0
+"""How many sightings of a source word its ending's translations are worth."""
+_LEAST_ODDS = 0.002
+_SMOOTHING = 0.1
+_CACHED_CHOICES = 1 << 16
+
+
+def _inflection(key: str, language: str) -> str:
+    """A word's surface feature: how it ends where it departs from its lemma. `s` for `cells`."""
+    return key[Prefix.similarity(key, lemma(key, language)) :][-_ENDING:]
+
+
+def learn_inflections(text: Bitext, examples: Examples, languages: Languages) -> Tables:
+    """How often each source inflection is translated by each target one."""
+    sources = [_inflection(key, languages.source) for key in text.source.words]
+    targets = [_inflection(key, languages.target) for key in text.target.words]
+    linked = np.flatnonzero(examples.target.partners != UNLINKED)
+    pairs = (
+        text.source.tokens[examples.target.partners[linked]].astype(np.int64) << 32
+        | text.target.tokens[linked]
+    )
+    counts: defaultdict[str, dict[str, float]] = defaultdict(dict)
+    for pair, frequency in zip(
+        *(part.tolist() for part in np.unique(pairs, return_counts=True)), strict=True
+    ):
+        # The logarithm keeps a few frequent words from speaking for all.
+        by_ending, target = counts[sources[pair >> 32]], targets[pair & 0xFFFFFFFF]
+        by_ending[target] = by_ending.get(target, 0.0) + math.log1p(frequency)
+    return {"source_inflections": sources, "target_inflections": targets, "inflection_counts": dict(counts)}
+
+
+class _FormChoice(NamedTuple):
+    """Some words of one row."""
+
+    score: float
+    tokens: list[int]
+    row: int
+    words: list[TargetWord]
+    odds: float | None
+    """For a changed form, its log odds against the form in the example."""
+
+
+class Refinement(NamedTuple):
+    score: float
+    row: int
+    """Which of the rows it is a form of."""
+    words: list[TargetWord]
+    path: list[_FormChoice]
+
+
+class Refiner:
+    def __init__(self, tables: Tables, vocabulary: Vocabulary, language: str, weights: Weights) -> None:
+        self._weights = weights
+        self._vocabulary, self._language = vocabulary, language
+        self._search = LatticeSearch(tables, self._weights)
+        self._source_inflections = tables["source_inflections"]
+        self._inflections = tables["target_inflections"]
+        self._counts = tables["inflection_counts"]
+        self._lexemes = tables["target_lexemes"].tolist()
+        self._forms = defaultdict(list)
+        for number, lexeme in enumerate(self._lexemes):
+            self._forms[lexeme].append(number)
+        self._forms_for = lru_cache(_CACHED_CHOICES)(self._other_forms)
+        # Agreement counts against each class being drawn by chance, or it would only favour fewer words.
+        classes = tables["word_classes"]
+        sizes = np.bincount(classes, vocabulary.target.counts + 1)
+        self._surprisals: list[float] = np.log(sizes.sum() / sizes[classes]).tolist()
+
+    def refine(self, phrase: Phrase, rows: Sequence[tuple[float, list[TargetWord]]]) -> list[Refinement]:
+        """The best forms of these scored rows of words, with their fluency and agreement added; in no order."""
+        groups: list[list[_FormChoice]] = []
+        edges: list[Edge] = []
+        closings = []
+        for row, (score, words) in enumerate(rows):
+            node = 0
+            for group in self._choices(phrase, row, words):
+                edges.append(Edge(len(edges) + 1, node, len(groups), 0.0))
+                groups.append(group)
+                node = len(edges)
+            closings.append((node, len(groups), score))
+            groups.append([self._choice(row, [])])
+        edges += [Edge(len(edges) + 1, *closing) for closing in closings]
+        return [
+            Refinement(score, path[-1].row, [word for choice in path for word in choice.words], path)
+            for score, path in self._search.best_paths(edges, groups)
+        ]
+
+    def features(self, refinement: Refinement) -> Iterator[Features]:
+        """What `refine` adds to the score of the row."""
+        yield self._search.features(refinement.path)
+        yield {"agreement": sum(self._surprisals[word.number] for word in refinement.words)}
+        for choice in refinement.path:
+            if choice.odds is not None:
+                yield {"change_of_form": 1, "inflection": choice.odds}
+
+    def _choices(self, phrase: Phrase, row: int, words: Sequence[TargetWord]) -> Iterator[list[_FormChoice]]:
+        """Only a borrowed word may change its form: any other was seen with this very source word."""
+        for is_borrowed, run in groupby(words, lambda word: word.is_borrowed):
+            if not is_borrowed:
+                yield [self._choice(row, list(run))]
+                continue
+            for word in run:
+                group = [self._choice(row, [word])]
+                for number, odds in self._forms_for(word.number, phrase.keys[word.origin]):
+                    other = word._replace(key=self._vocabulary.target.words[number], number=number)
+                    group.append(self._choice(row, [other], odds))
+                yield group
+
+    def _choice(self, row: int, words: list[TargetWord], odds: float | None = None) -> _FormChoice:
+        score = 0.0 if odds is None else self._weights["change_of_form"] + self._weights["inflection"] * odds
+        tokens = [word.number for word in words]
+        score += self._weights["agreement"] * sum(map(self._surprisals.__getitem__, tokens))
+        return _FormChoice(score, tokens, row, words, odds)
+
+    def _other_forms(self, number: int, source: str) -> list[tuple[int, float]]:
+        """The likeliest other forms of a word's lexeme for this source word, with their log odds against it."""
+        forms = self._forms[self._lexemes[number]]
+        if len(forms) == 1:
+            return []
+        vocabulary = self._vocabulary
+        word = vocabulary.source.ids.get(source, UNKNOWN)
+        ending = self._source_inflections[word] if word != UNKNOWN else _inflection(source, self._language)
+        counts = self._counts.get(ending, {})
+        likelihoods = {
+            form: math.sqrt(
+                vocabulary.target.counts[form] * (counts.get(self._inflections[form], 0) + _SMOOTHING)
+            )
+            for form in forms
+        }
+        if word != UNKNOWN:
+            prior = _ENDING_PRIOR / sum(likelihoods.values())
+            for form in forms:
+                frequency = vocabulary.source.counts[word] * vocabulary.lexicon.probability(word, form)
+                likelihoods[form] = frequency + prior * likelihoods[form]
+        own = likelihoods.pop(number)
+        best = sorted(likelihoods, key=likelihoods.__getitem__, reverse=True)[:_MOST_FORMS]
+        return [
+            (form, math.log(likelihoods[form] / own))
+            for form in best
+            if likelihoods[form] > _LEAST_ODDS * own
+        ]
