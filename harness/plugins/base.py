@@ -14,15 +14,17 @@ def option(
     resumable: bool = False,
     guarded: bool = False,
     may_be_empty: bool = False,
+    added: bool = False,
 ) -> Any:
     """A field of an `Options` dataclass, with its line of help and any bounds. With no default it is required.
 
     A `resumable` option, such as a number of retries, does not change results, and so may change on `--resume`.
     A `guarded` option decides what program runs or where a key goes, so a file cannot set it unasked.
     An empty value means None where None is allowed, unless the option `may_be_empty`.
+    An option `added` since a release is not recorded while it has its default, so earlier runs still resume.
     """
     metadata = {"help": help, "low": low, "high": high, "metavar": metavar}
-    metadata |= {"resumable": resumable, "guarded": guarded, "may_be_empty": may_be_empty}
+    metadata |= {"resumable": resumable, "guarded": guarded, "may_be_empty": may_be_empty, "added": added}
     if isinstance(default, dict):
         return field(default_factory=default.copy, kw_only=True, metadata=metadata)
     return field(default=default, kw_only=True, metadata=metadata)

@@ -214,6 +214,9 @@ class Setup:
         resumable = frozenset(field.name for field in fields(options) if field.metadata.get("resumable"))
         paths_exist = all(path.exists() for path in paths)
         plain = plain_options(options)
+        for each in fields(options):
+            if each.metadata.get("added") and getattr(options, each.name) == each.default:
+                del plain[each.name]
         command = plain[COMMAND] if isinstance(plain.get(COMMAND), str) else None
         return Spec(
             category,

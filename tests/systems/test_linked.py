@@ -1,6 +1,6 @@
 import pytest
 
-from harness.api import Corpus, Languages, Pair, Translator, run, train
+from harness.api import Corpus, HarnessError, Languages, Pair, Translator, run, train
 
 STORED = [Pair("open the red door now", "ouvrez la porte rouge maintenant")]
 NEAR, FAR = "open the red door", "open the green window"
@@ -52,3 +52,27 @@ def test_a_part_that_cannot_translate_dev_leaves_the_threshold_at_80(tmp_path):
     )
     assert report.run.manifest.systems["linked"].facts == {"threshold": 80}
     assert [each.text for each in report.run.translations("linked")] == [STORED[0].target, "two"]
+
+
+def test_match_goes_by_the_fuzzy_match_whatever_the_confidence_and_is_saved(tmp_path):
+    # NEAR has four of the five stored words, and stm finds all of its trigrams.
+    assert texts(linked(match=80)) == [STORED[0].target, FAR]
+    linked(match=81).save(tmp_path / "linked")
+    assert texts(Translator.load(tmp_path / "linked")) == [NEAR, FAR]
+
+
+def test_threshold_and_match_are_refused_together():
+    with pytest.raises(HarnessError, match="only one"):
+        linked(threshold=80, match=80)
+
+
+def test_the_advised_threshold_given_as_match_gives_the_advised_routing_and_score(tmp_path):
+    common = {"metrics": ["chrf"], "test_size": 300, "no_html": True}
+    advising = run(systems=["stm", "copy"], out=tmp_path / "advice", **common)
+    [advice] = advising.analysis.handovers
+    assert 0 < advice.memory_share < 100
+    settings = {"linked": {"fallback": "copy", "match": advice.threshold}}
+    followed = run(systems=["linked"], settings=settings, out=tmp_path / "linked", **common)
+    by_memory = [each.examples[0].note.startswith("by stm") for each in followed.run.translations("linked")]
+    assert by_memory == [segment.match >= advice.threshold for segment in advising.run.segments]
+    assert followed.scores["linked"]["chrf"].value == pytest.approx(advice.curve[advice.threshold])

@@ -47,7 +47,8 @@ def advice_table(results: Results) -> Table:
             ("Significant", ["yes" if pair.gains else "no" for pair in advice]),
             (Column("Oracle", digits), [pair.oracle for pair in advice]),
         ],
-        f"The threshold is a fuzzy-match percentage. The combined score is cross-validated over {FOLDS} folds, "
+        "The threshold is a fuzzy-match percentage, to give as linked.match (always is 0, never 101). "
+        f"The combined score is cross-validated over {FOLDS} folds, "
         "and the gain is over the better of the two alone. The oracle takes each segment's better output.",
     )
 

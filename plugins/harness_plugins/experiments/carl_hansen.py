@@ -4,13 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from statistics import fmean
-from typing import TYPE_CHECKING
 
 from harness.api import Cell, Column, Corpus, Experiment, Pair, Section, Table, option
 from harness_plugins.experiments.steps import Runner, failures, require_train, score_cells
-
-if TYPE_CHECKING:
-    from harness.api import Report
+lazy from harness.api import Report
 
 _MEMORIES = ("stm", "ltm")
 _SYSTEMS = (*_MEMORIES, "edgar")

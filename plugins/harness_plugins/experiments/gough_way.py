@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from harness.api import (
     Cell,
@@ -21,9 +21,7 @@ from harness.api import (
     split_words,
 )
 from harness_plugins.experiments.steps import Runner, failures, require_train, score_cells
-
-if TYPE_CHECKING:
-    from harness.api import Report
+lazy from harness.api import Report, read_pairs
 
 _METRICS = {"precision": "Precision", "recall": "Recall", "bleu": "BLEU", "wer": "WER", "ser": "SER"}
 _CORRECTION_STEPS = {
@@ -103,8 +101,6 @@ def _reversed(corpus: Corpus) -> Corpus:
 
 
 def _read(file: Path | None, languages: Languages) -> Sequence[Pair]:
-    from harness.api import read_pairs
-
     return read_pairs(file, languages) if file else ()
 
 

@@ -1,14 +1,11 @@
 """What both experiments do with their corpus and their runs."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
 
 from harness.api import Cell, Corpus, NotApplicableError
+lazy from harness.api import Report
 
-if TYPE_CHECKING:
-    from harness.api import Report
-
-Runner = Callable[..., "Report"]
+type Runner = Callable[..., Report]
 
 
 def require_train(corpus: Corpus) -> None:

@@ -3,6 +3,10 @@
 from collections.abc import Callable
 from functools import cache, lru_cache
 
+lazy import simplemma
+lazy import Stemmer
+lazy from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
 from harness.api import NUMBER, PLACEHOLDER, URL, WORD, base_language, pattern
 from harness_plugins.language.markers import Markers, fold
 
@@ -20,8 +24,6 @@ def lemma(word: str, language: str) -> str:
     dictionary = _dictionary(language)
     if dictionary is None or not folded[:1].isalpha() or len(folded) > _LONGEST_WORD:
         return folded
-    import simplemma
-
     return simplemma.lemmatize(folded, dictionary).lower()
 
 
@@ -38,8 +40,6 @@ def is_known(word: str, language: str) -> bool:
     dictionary = _dictionary(language)
     if dictionary is None or not word:
         return False
-    import simplemma
-
     return simplemma.is_known(word, dictionary)
 
 
@@ -71,8 +71,6 @@ def _split_elisions(word: str, markers: Markers) -> list[str]:
 
 @cache
 def _dictionary(language: str) -> str | None:
-    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
-
     base = base_language(language)
     name = _LEMMATISER_NAMES.get(base, base)
     return name if name in SUPPORTED_LANGUAGES else None
@@ -80,8 +78,6 @@ def _dictionary(language: str) -> str | None:
 
 @cache
 def _stemmer(language: str) -> Callable[[str], str]:
-    import Stemmer
-
     base = base_language(language)
     try:
         # Its own cache is off: `lexeme` has one.

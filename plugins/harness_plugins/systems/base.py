@@ -1,12 +1,9 @@
 """The plugin's side of a system that has a `Decoder`. Importing this loads neither NumPy nor Numba."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from harness.api import Segment, System, Tables, Translation
-
-if TYPE_CHECKING:
-    from harness_plugins.systems.decoding import Decoder
+lazy from harness_plugins.systems.decoding import Decoder
 
 
 class DecodingSystem(System):

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+
+lazy import numpy as np
 
 from harness.api import (
     Example,
@@ -20,9 +21,7 @@ from harness.api import (
 )
 from harness_plugins.metrics.bleu import Bleu
 from harness_plugins.metrics.chrf import Chrf
-
-if TYPE_CHECKING:
-    from harness.api import FuzzyIndex
+lazy from harness.api import FuzzyIndex
 
 UNTUNED_THRESHOLD = 80
 NEVER = 101
@@ -50,6 +49,7 @@ class Linked(System):
             help="In place of threshold: the least fuzzy match, as in a report's hand-over advice.",
             low=0,
             high=NEVER,
+            added=True,
         )
 
     def check(self) -> None:
@@ -124,8 +124,6 @@ class Linked(System):
         generated: Sequence[Translation],
     ) -> int:
         """The best for chrF among those that cost no BLEU, as chrF alone favours a memory's overlong matches."""
-        import numpy as np
-
         thresholds = np.arange(NEVER + 1)
         uses_memory = np.array(scores) >= thresholds[:, None]  # (thresholds, segments)
         curves = []
@@ -158,12 +156,11 @@ class Linked(System):
 
     @cached_property
     def _index(self) -> FuzzyIndex:
-        from harness.api import FuzzyIndex
-
         return FuzzyIndex(self._sources)
 
     def _explain(self, translation: Translation, segment: Segment, score: float) -> Translation:
         chosen = self.options.fallback if score < self._threshold else self.options.memory
-        reason = f"by {chosen}: match {max(score, 0):.1f}%, threshold {self._threshold:g}%"
+        measure = "match" if self.options.match is None else "fuzzy match"
+        reason = f"by {chosen}: {measure} {max(score, 0):.1f}%, threshold {self._threshold:g}%"
         choice = Example("link", segment.source, translation.text, reason)
         return replace(translation, examples=(choice, *translation.examples))

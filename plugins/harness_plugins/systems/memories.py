@@ -8,6 +8,8 @@ from harness.api import Alternative, Example, Pair, Segment, System, Tables, Tra
 from harness_plugins.language.lexemes import content_lexemes, lexeme
 from harness_plugins.language.markers import Markers, function_words, markers_option
 from harness_plugins.language.tokens import Kind, kind, normalise
+lazy from harness.api import FuzzyIndex, preferred_translations, ranked_translations
+lazy from harness_plugins.systems.trigrams import TrigramIndex
 
 
 class FuzzyMemory(System):
@@ -19,8 +21,6 @@ class FuzzyMemory(System):
     batch_size = 5000
 
     def train(self, training: Training) -> None:
-        from harness.api import preferred_translations
-
         memory = preferred_translations(training.train)
         self.load({"sources": list(memory), "targets": list(memory.values())})
 
@@ -43,8 +43,6 @@ class FuzzyMemory(System):
         return {"sources": self._sources, "targets": self._targets}
 
     def load(self, tables: Tables) -> None:
-        from harness.api import FuzzyIndex
-
         self._sources: list[str] = tables["sources"]
         self._targets: list[str] = tables["targets"]
         self._index = FuzzyIndex(self._sources)
@@ -71,9 +69,6 @@ class TrigramMemory(System):
         raise NotImplementedError
 
     def train(self, training: Training) -> None:
-        from harness.api import ranked_translations
-        from harness_plugins.systems.trigrams import TrigramIndex
-
         seen = {source: self.match_string(source) for source in {pair.source for pair in training.train}}
         oldest_first = sorted(training.train, key=lambda pair: pair.date or "")
         ranked = ranked_translations(
@@ -109,8 +104,6 @@ class TrigramMemory(System):
         return {**self._index.tables, "sources": self._sources, "translations": self._translations}
 
     def load(self, tables: Tables) -> None:
-        from harness_plugins.systems.trigrams import TrigramIndex
-
         self._index = TrigramIndex(tables)
         self._sources = tables["sources"]
         self._translations = tables["translations"]

@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from harness.api import Tables, Training
 from harness_plugins.language.markers import markers_option
 from harness_plugins.systems.base import DecodingSystem
-
-if TYPE_CHECKING:
-    from harness_plugins.systems.edgar.decoder import EdgarDecoder
+lazy from harness_plugins.systems.decoding import Weights
+lazy from harness_plugins.systems.edgar.decoder import EdgarDecoder
+lazy from harness_plugins.systems.edgar.learning import learn
 
 
 class Edgar(DecodingSystem):
@@ -23,15 +22,10 @@ class Edgar(DecodingSystem):
         markers: Path | None = markers_option()
 
     def train(self, training: Training) -> None:
-        from harness_plugins.systems.decoding import Weights
-        from harness_plugins.systems.edgar.learning import learn
-
         self.load(learn(training, self.host, self.options.markers, Weights.built_in("edgar")))
 
     def facts(self) -> dict[str, float]:
         return {"sentences": len(self.save()["sentences"]), **self.decoder.base.sizes()}
 
     def load(self, tables: Tables) -> None:
-        from harness_plugins.systems.edgar.decoder import EdgarDecoder
-
         self.decoder = EdgarDecoder(tables, self.host.languages)

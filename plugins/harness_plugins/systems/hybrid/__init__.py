@@ -5,13 +5,12 @@ that are like it. docs/dev/systems.md has a tour of its files.
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from harness.api import Tables, Training, option
 from harness_plugins.systems.base import DecodingSystem
-
-if TYPE_CHECKING:
-    from harness_plugins.systems.hybrid.decoder import HybridDecoder
+lazy from harness_plugins.systems.hybrid.decoder import HybridDecoder
+lazy from harness_plugins.systems.hybrid.learning import learn
+lazy from harness_plugins.systems.hybrid.search import Limits
 
 
 class Hybrid(DecodingSystem):
@@ -32,8 +31,6 @@ class Hybrid(DecodingSystem):
     options: Options
 
     def train(self, training: Training) -> None:
-        from harness_plugins.systems.hybrid.learning import learn
-
         self.load(learn(training, self.host))
         if self.options.tune:
             self.decoder.tune(training.dev)
@@ -43,8 +40,6 @@ class Hybrid(DecodingSystem):
         return self.options.tune
 
     def retrain(self, training: Training) -> None:
-        from harness_plugins.systems.hybrid.learning import learn
-
         weights = self.save()["weights"]
         del self.decoder  # Two sets of tables need not be in memory at once.
         self.load({**learn(training, self.host), "weights": weights})
@@ -53,8 +48,5 @@ class Hybrid(DecodingSystem):
         return {"sentences": len(self.save()["sentences"]), "aligned": len(self.save()["example_sources"])}
 
     def load(self, tables: Tables) -> None:
-        from harness_plugins.systems.hybrid.decoder import HybridDecoder
-        from harness_plugins.systems.hybrid.search import Limits
-
         limits = Limits(self.options.beam, self.options.window)
         self.decoder = HybridDecoder(tables, self.host.languages.source, limits, self.options.alternatives)

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from harness.api import HarnessError, Pair, Segment, Tables, Training, option
 from harness_plugins.language.markers import markers_option
 from harness_plugins.systems.base import DecodingSystem
-
-if TYPE_CHECKING:
-    from harness_plugins.systems.marker.decoder import Engine, MarkerDecoder
-    from harness_plugins.systems.marker.lookup import Entries
+lazy from harness.api import read_pairs
+lazy from harness_plugins.systems.marker.decoder import Engine, MarkerDecoder
+lazy from harness_plugins.systems.marker.learning import learn
+lazy from harness_plugins.systems.marker.lookup import Entries, correction_entries
 
 _WORD_TRANSLATIONS = 5
 
@@ -41,8 +41,6 @@ class Marker(DecodingSystem):
         return [self.options.dictionary] if self.options.dictionary else []
 
     def train(self, training: Training) -> None:
-        from harness_plugins.systems.marker.learning import learn
-
         options = self.options
         corrections = self._read_corrections()
         sequential = options.alignment == "sequential"
@@ -59,20 +57,14 @@ class Marker(DecodingSystem):
         self.decoder = self._build(tables, self.options.word_translations)
 
     def _build(self, tables: Tables, word_translations: int) -> MarkerDecoder:
-        from harness_plugins.systems.marker.decoder import MarkerDecoder
-
         return MarkerDecoder(tables, self.host.languages, word_translations, self._engine)
 
     def _read_corrections(self) -> Sequence[Pair]:
         if self.options.corrections is None:
             return ()
-        from harness.api import read_pairs
-
         return read_pairs(self.options.corrections, self.host.languages)
 
     def _changed(self, tables: Tables, corrections: Sequence[Pair]) -> Entries:
-        from harness_plugins.systems.marker.lookup import correction_entries
-
         # The file may have been exported with these options or with the default ones.
         sources = [pair.source for pair in corrections]
         limits = {self.options.word_translations, _WORD_TRANSLATIONS}
