@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from types import SimpleNamespace
 
 import pytest
+lazy from huggingface_hub import snapshot_download
 
 from harness.api import Languages, Training, train
 from harness_plugins.adapters import client
@@ -156,8 +157,6 @@ def download():
     def folder(model):
         if not find_spec("transformers"):
             pytest.skip("the huggingface extra is absent")
-        from huggingface_hub import snapshot_download
-
         try:
             return snapshot_download(
                 model, allow_patterns=["*.json", "*.model", "*.txt", "model.safetensors"]

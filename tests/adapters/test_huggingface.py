@@ -4,6 +4,10 @@ import sys
 from importlib.util import find_spec
 
 import pytest
+lazy import torch
+lazy from safetensors.torch import load_file, save_file
+lazy from transformers import AutoTokenizer, GenerationMixin
+lazy from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES as CODES
 
 from harness.api import HarnessError, Languages, NotApplicableError, Training, train
 from harness_plugins.adapters.language_codes import nearest_code
@@ -19,8 +23,6 @@ def translator(model, languages=("en", "fr"), **options):
 @pytest.fixture(scope="module", autouse=True)
 def _one_thread():
     if find_spec("torch"):
-        import torch
-
         torch.set_num_threads(1)
 
 
@@ -63,8 +65,6 @@ def test_an_empty_prefix_switches_t5_s_own_off(t5, notes):
 @pytest.fixture
 def generated(monkeypatch):
     """The token numbers of each source given to a model, and of its output."""
-    from transformers import GenerationMixin
-
     calls, generate = [], GenerationMixin.generate
 
     def record(self, *arguments, **settings):
@@ -105,8 +105,6 @@ def generated(monkeypatch):
 def test_each_family_is_told_the_languages(
     untrained, generated, notes, family, languages, in_source, output_starts
 ):
-    from transformers import AutoTokenizer
-
     engine = translator(untrained / family, languages, max_tokens=3)
     engine.translate(["open"])
     spell = AutoTokenizer.from_pretrained(untrained / family).convert_ids_to_tokens
@@ -128,8 +126,6 @@ def test_a_segment_does_not_depend_on_its_neighbours(untrained, family, target):
 
 @needs_extra
 def test_each_of_nllb_s_languages_is_found_by_its_usual_tag():
-    from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES as CODES
-
     usual = {"ps": "pbt_Arab", "qu": "quy_Latn", "ff": "fuv_Latn", "ku": "kmr_Latn", "tw": "twi_Latn"}
     usual |= {"fa": "pes_Arab", "fa-AF": "prs_Arab", "az-IR": "azb_Arab", "nn": "nno_Latn"}
     assert {tag: nearest_code("target", tag, CODES) for tag in usual} == usual
@@ -200,6 +196,20 @@ def test_a_model_without_its_tokenizer_is_refused(untrained, tmp_path):
 
 @needs_extra
 @pytest.mark.filterwarnings("ignore")
+def test_a_checkpoint_that_lacks_weights_is_refused(untrained, tmp_path):
+    weights = shutil.copytree(untrained / "madlad", tmp_path / "model") / "model.safetensors"
+    encoder = {name: tensor for name, tensor in load_file(weights).items() if "decoder" not in name}
+    save_file(encoder, tmp_path / "encoder")
+    shutil.copy(tmp_path / "encoder", weights)
+    with pytest.raises(HarnessError, match=r"lacks \d+ weights, such as decoder"):
+        translator(weights.parent)
+    weights.write_bytes(weights.read_bytes()[:-100])
+    with pytest.raises(HarnessError, match="cannot load"):
+        translator(weights.parent)
+
+
+@needs_extra
+@pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     ("file", "settings"),
     [
@@ -207,6 +217,10 @@ def test_a_model_without_its_tokenizer_is_refused(untrained, tmp_path):
         ("config.json", {"attn_implementation": "flash_attention_2"}),
         ("generation_config.json", {"num_beams": 2, "num_return_sequences": 2}),
         ("generation_config.json", {"return_dict_in_generate": True}),
+        # A CPU runs any checkpoint in full precision. In this one, it could not run it at all.
+        ("config.json", {"dtype": "float8_e4m3fn"}),
+        ("generation_config.json", {"max_time": 1e-9}),
+        ("generation_config.json", {"num_beams": 2, "num_beam_groups": 2, "diversity_penalty": 1.0}),
     ],
 )
 def test_a_checkpoint_s_own_settings_do_not_change_how_it_is_run(

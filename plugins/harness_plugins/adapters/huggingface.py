@@ -3,7 +3,7 @@
 import math
 import sys
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import batched
 from pathlib import Path
@@ -11,7 +11,7 @@ from pathlib import Path
 lazy import torch
 lazy from transformers import AutoModelForSeq2SeqLM
 
-from harness.api import Segment, System, Training, Translation, option
+from harness.api import HarnessError, Segment, System, Training, Translation, option
 from harness_plugins.adapters.pretrained import load_tokenizer, loading, require_extra
 lazy from harness_plugins.adapters.language_control import LanguageChooser
 
@@ -21,7 +21,15 @@ and the cap on its output then do not depend on its neighbours."""
 # No translation takes this many times the source's tokens, plus the allowance. A model that does is looping.
 GROWTH_LIMIT = 4
 GROWTH_ALLOWANCE = 32
-_ONE_BEST = {"do_sample": False, "num_return_sequences": 1, "return_dict_in_generate": False}
+_ONE_BEST = {
+    "do_sample": False,
+    "num_return_sequences": 1,
+    "return_dict_in_generate": False,
+    "max_time": None,
+    # transformers runs these two searches only with code from the hub.
+    "num_beam_groups": 1,
+    "penalty_alpha": None,
+}
 """These override a checkpoint's own settings."""
 
 
@@ -65,7 +73,13 @@ class HuggingFace(System):
         options, host = self.options, self.host
         torch.set_num_threads(min(host.threads, torch.get_num_threads()))
         with loading(options.model, options.revision, "a sequence-to-sequence model") as source:
-            self._model = AutoModelForSeq2SeqLM.from_pretrained(**source).to(options.device).eval()
+            # A checkpoint in half precision would take three times as long on most CPUs.
+            dtype = torch.float32 if options.device == "cpu" else "auto"
+            model, loaded = AutoModelForSeq2SeqLM.from_pretrained(
+                **source, dtype=dtype, output_loading_info=True
+            )
+            _refuse_missing_weights(options.model, loaded["missing_keys"])
+            self._model = model.to(options.device)
             self._tokenizer = load_tokenizer(source)
         self._control = LanguageChooser(self._tokenizer, self._model, options, host.languages).control()
         if self._control.source_code:
@@ -140,3 +154,12 @@ class HuggingFace(System):
         }
         listing = ", ".join(f"{name} {value}" for name, value in settings.items() if value)
         return f"{self.options.model}: {listing}."
+
+
+def _refuse_missing_weights(model: str, names: Iterable[str]) -> None:
+    """transformers fills them in at random. Only sinusoidal position embeddings are rightly left out."""
+    if missing := sorted(name for name in names if "embed_positions" not in name):
+        raise HarnessError(
+            f"{model} lacks {len(missing)} weights, such as {missing[0]}; "
+            "choose a checkpoint of a whole sequence-to-sequence model"
+        )

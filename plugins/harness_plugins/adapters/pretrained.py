@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 lazy from huggingface_hub import try_to_load_from_cache
+lazy from safetensors import SafetensorError
 lazy from transformers import AutoTokenizer
 lazy from transformers.utils import logging
 
@@ -35,7 +36,7 @@ def loading(model: str, revision: str | None, kind: str) -> Iterator[dict[str, A
             "attn_implementation": None,
         }
     # PyTorch reports a device that it was not built for by a failed assertion.
-    except (OSError, ValueError, RuntimeError, AssertionError) as error:
+    except (OSError, ValueError, RuntimeError, AssertionError, SafetensorError) as error:
         reason = str(error).partition("\n")[0]
         raise HarnessError(f"cannot load {name} as {kind}: {reason}") from None
     except ImportError as error:
