@@ -7,15 +7,13 @@ from itertools import islice
 from statistics import mean
 
 from fitting.rounds import fit
-from fitting.systems import EDGAR, HYBRID, MARKER
+from fitting.systems import SYSTEMS
 from harness.api import HarnessError, load_corpus
-
-_SYSTEMS = {"marker": MARKER, "edgar": EDGAR, "hybrid": HYBRID}
 
 
 def main(arguments: list[str]) -> None:
     parser = ArgumentParser("python -m fitting", description="Fit a system's built-in weights to dev sets.")
-    parser.add_argument("system", choices=_SYSTEMS)
+    parser.add_argument("system", choices=SYSTEMS)
     parser.add_argument("corpus", nargs="+", help="a name or folder, with any languages: jupyterlab@en-ko")
     parser.add_argument("--rounds", type=int, default=3, help="times to improve the weights (default: 3)")
     given = parser.parse_args(arguments)
@@ -24,7 +22,7 @@ def main(arguments: list[str]) -> None:
     try:
         named = [name.partition("@") for name in given.corpus]
         corpora = [load_corpus(name, langs=languages or None) for name, _, languages in named]
-        rounds = islice(fit(_SYSTEMS[given.system], corpora), 1 + given.rounds)
+        rounds = islice(fit(SYSTEMS[given.system], corpora), 1 + given.rounds)
         for done, (weights, scores) in enumerate(rounds):
             each = " ".join(f"{score:.1f}" for score in scores)
             print(f"round {done}: dev BLEU {mean(scores):.2f} ({each})", file=sys.stderr)

@@ -79,6 +79,8 @@ def _hybrid(training: Training) -> Decode:
 
 
 _GUARDS = ("negation_invented", "negation_lost", "stutter")
-MARKER = Fittable(Weights.built_in("marker"), _marker, (*_GUARDS, "marked_label", "doubled_marker"))
-EDGAR = Fittable(Weights.built_in("edgar"), _edgar, (*_GUARDS, "placeholders_swapped", "unbalanced"))
-HYBRID = Fittable(built_in_weights(), _hybrid)
+SYSTEMS = {
+    "marker": Fittable(Weights.built_in("marker"), _marker, (*_GUARDS, "marked_label", "doubled_marker")),
+    "edgar": Fittable(Weights.built_in("edgar"), _edgar, (*_GUARDS, "placeholders_swapped", "unbalanced")),
+    "hybrid": Fittable(built_in_weights(), _hybrid),
+}

@@ -1,8 +1,9 @@
 """Compiled inner loops."""
 
 import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from enum import EnumType
 from functools import cache
 from hashlib import sha256
 from inspect import getfile
@@ -10,14 +11,17 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, cast
 
+lazy import numba
+lazy import numpy as np
+lazy from numba.core.caching import FunctionCache
+
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile with Numba on first call, to run without the GIL, and keep the result for later processes.
 
-    Numba takes a third of a second to import, so import a module of kernels only where it is used.
+    Numba takes a third of a second to import, so import a module of kernels lazily. What a kernel itself reads
+    must not be a lazy import.
     """
-    import numba
-
     compiled = numba.njit(nogil=True)(function)
     # Neither the installation nor the user's cache folder may be writable.
     with suppress(RuntimeError):
@@ -28,16 +32,22 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
 
 @cache
 def _cache_type() -> Any:
-    from numba.core.caching import FunctionCache
-
     class KernelCache(FunctionCache):  # type: ignore[misc]
         """Numba watches a kernel's own file only, yet builds in the kernels and constants of other files."""
 
         def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
-            built_in = b"".join(_function_parts(self._py_func, set()))
+            built_in = b"".join([*_function_parts(self._py_func, set()), *_field_names(signature)])
             return (*super()._index_key(signature, codegen), sha256(built_in).digest())
 
     return KernelCache
+
+
+def _field_names(types: Iterable[Any]) -> Iterator[bytes]:
+    """Of the named tuples among a kernel's arguments. Numba builds in their places, but keys on their types alone."""
+    for each in types:
+        if isinstance(each, numba.types.BaseTuple):
+            yield repr(getattr(each, "fields", ())).encode()
+            yield from _field_names(each)
 
 
 def _function_parts(function: Any, seen: set[Any]) -> Iterator[bytes]:
@@ -56,8 +66,6 @@ def _names(code: CodeType) -> Iterator[str]:
 
 
 def _named_parts(scope: dict[str, Any], names: list[str], seen: set[Any]) -> Iterator[bytes]:
-    import numpy as np
-
     for name in filter(scope.__contains__, names):
         value = scope[name]
         if isinstance(value, ModuleType):
@@ -65,10 +73,14 @@ def _named_parts(scope: dict[str, Any], names: list[str], seen: set[Any]) -> Ite
                 yield from _named_parts(vars(value), [other for other in names if other != name], seen)
         elif hasattr(value, "py_func"):
             yield from _function_parts(value.py_func, seen)
-        elif isinstance(value, int | float | complex | str | bytes | tuple | np.ndarray | np.generic):
-            yield pickle.dumps(value) if isinstance(value, np.ndarray) else repr(value).encode()
+        elif isinstance(value, np.ndarray):
+            yield pickle.dumps(value)
+        elif isinstance(
+            value, int | float | complex | str | bytes | tuple | np.generic | np.dtype | EnumType
+        ):
+            yield repr(list(value) if isinstance(value, EnumType) else value).encode()
         else:
-            # An enumeration or a named tuple goes by the file that defines it. What is built in has none.
+            # A named tuple goes by the file that defines it. What is built in has none.
             with suppress(TypeError, OSError):
                 yield _file_digest(getfile(value))
 

@@ -6,9 +6,9 @@ import pytest
 
 from fitting.__main__ import main
 from fitting.rounds import Fittable, fit
-from fitting.systems import EDGAR, HYBRID, MARKER
-from harness.api import Corpus, Languages, Pair, Training
-from harness_plugins.systems.decoding import NBest
+from fitting.systems import SYSTEMS
+from harness.api import Corpus, Languages, Pair, Training, load_corpus
+from harness_plugins.systems.decoding import NBest, Weights
 
 
 def _copy_or_reverse(source, weights):
@@ -31,13 +31,30 @@ def test_weights_move_to_what_dev_prefers_unless_they_are_held():
     assert (last[0]["guard"], last[1]) == (0.3, [pytest.approx(100)])
 
 
-def test_the_command_prints_a_new_value_for_each_weight(small_corpus, capsys):
-    main(["hybrid", f"{small_corpus}@fr-en", "--rounds", "1"])
-    printed = capsys.readouterr()
+@pytest.mark.parametrize("name", SYSTEMS)
+def test_the_command_prints_a_new_value_for_each_weight(name, small_corpus, capsys):
+    main([name, f"{small_corpus}@fr-en", "--rounds", "1"])
+    printed, built_in = capsys.readouterr(), SYSTEMS[name].weights
     weights = json.loads(printed.out)
-    assert list(weights) == list(HYBRID.weights)
-    assert weights != HYBRID.weights
+    assert list(weights) == list(built_in)
+    assert weights != built_in
+    assert all(weights[guard] == built_in[guard] for guard in SYSTEMS[name].held)
     assert "round 1: dev BLEU" in printed.err
+
+
+@pytest.mark.parametrize("name", SYSTEMS)
+def test_the_features_times_any_weights_give_the_decoders_own_ranking(name, small_corpus):
+    corpus, system = load_corpus(str(small_corpus)), SYSTEMS[name]
+    values = np.random.default_rng(0).uniform(0.5, 1.5, len(system.weights)) * list(system.weights.values())
+    # hybrid's search counts a translation's last jump twice when it ranks them, and its features count it once.
+    values *= [not weight.endswith(".DISTANCE") for weight in system.weights]
+    decode = system.decoder(Training(corpus.languages, corpus.train))
+    lists = decode(
+        [pair.source for pair in corpus.dev], Weights(zip(system.weights, values.tolist(), strict=True))
+    )
+    steps = np.concatenate([np.diff(found.features @ values) for found in lists])
+    assert len(steps) > 100
+    assert steps.max() < 1e-3
 
 
 def test_an_unknown_corpus_is_named(capsys):
@@ -47,7 +64,9 @@ def test_an_unknown_corpus_is_named(capsys):
 
 
 @pytest.mark.parametrize(
-    ("system", "per_word"), [(MARKER, "length"), (EDGAR, "content_words")], ids=["marker", "edgar"]
+    ("system", "per_word"),
+    [(SYSTEMS["marker"], "length"), (SYSTEMS["edgar"], "content_words")],
+    ids=["marker", "edgar"],
 )
 def test_a_feature_is_in_the_column_of_its_weight(system, per_word):
     built_in = dict(system.weights)

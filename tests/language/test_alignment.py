@@ -8,7 +8,7 @@ import pytest
 from harness.api import Pair, Training, parse_languages
 from harness_plugins.language.alignment import Alignment, learn_alignment, learn_split_alignment
 from harness_plugins.language.bitext import UNKNOWN, Bitext, learn_bitext
-from harness_plugins.language.subwords import learn_subword_bitext, to_keys
+from harness_plugins.language.subwords import learn_split_bitext, learn_subword_bitext, to_keys
 
 
 class Host:
@@ -18,13 +18,17 @@ class Host:
         self.shared = cache(lambda learner: learner(training, self))
 
     def links(self, learner=learn_alignment):
-        alignment = Alignment(self.shared(learner))
-        links = list(zip(alignment.link_sources.tolist(), alignment.link_targets.tolist(), strict=True))
-        return [links[start:end] for start, end in pairwise(alignment.link_starts)]
+        """Each pair's, as positions in the pair."""
+        bitext = Bitext(self.shared(learn_bitext if learner is learn_alignment else learn_split_bitext))
+        links, found = Alignment(self.shared(learner)).links, [[] for _ in range(len(bitext))]
+        for source, target in zip(links.sources, links.targets, strict=True):
+            pair = bitext.source.sentences[source]
+            found[pair].append((source - bitext.source.starts[pair], target - bitext.target.starts[pair]))
+        return found
 
 
 def sentences(side):
-    return [[side.words[word] for word in side.sentence(index)] for index in range(len(side.starts) - 1)]
+    return [[side.words[word] for word in side.tokens[start:end]] for start, end in pairwise(side.starts)]
 
 
 def cipher(count, seed=1):

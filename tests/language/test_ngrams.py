@@ -19,7 +19,7 @@ def walk(model, words):
     """Their score from the start of a sentence, and the state after them."""
     total, state = 0.0, model.start
     for word in words:
-        score, state = advance(model.arrays, state, word)
+        score, state = advance(model.rows, state, word)
         total += score
     return total, state
 
@@ -82,6 +82,6 @@ def test_every_state_gives_a_distribution(count, order):
     for sentence in [*sentences[:3], *text(3, 20, 4)]:
         for length in range(len(sentence) + 1):
             _, state = walk(model, sentence[:length])
-            assert sum(
-                math.exp(advance(model.arrays, state, word)[0]) for word in range(20)
-            ) == pytest.approx(1, abs=1e-4)
+            assert sum(math.exp(advance(model.rows, state, word)[0]) for word in range(20)) == pytest.approx(
+                1, abs=1e-4
+            )

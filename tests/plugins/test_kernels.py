@@ -4,24 +4,36 @@ import subprocess
 import sys
 
 FILES = {
-    "sizes.py": "STEP = 1\n",
-    "kinds.py": "from enum import IntEnum\nclass Kind(IntEnum):\n    WORD = 10\n",
+    "sizes.py": "STEP = 1\nFIRST = 10\n",
+    "kinds.py": "from enum import IntEnum\nfrom sizes import FIRST\nclass Kind(IntEnum):\n    WORD = FIRST\n",
+    "spans.py": "from collections import namedtuple\nSpan = namedtuple('Span', 'start end')\n",
+    "cells.py": "import numpy as np\nCELL = np.dtype('i4')\n",
     "inner.py": "from harness.api import kernel\nfrom sizes import STEP\n"
     "@kernel\ndef step(x):\n    return x + STEP + 100\n",
-    "outer.py": "import inner\nfrom harness.api import kernel\nfrom kinds import Kind\n"
-    "@kernel\ndef total(x):\n    return inner.step(x) + Kind.WORD.value\n",
+    "outer.py": "import inner\nfrom harness.api import kernel\nfrom kinds import Kind\nfrom cells import CELL\n"
+    "@kernel\ndef total(span):\n    return inner.step(span.start) + Kind.WORD.value + int(CELL.type(0.5) * 2)\n",
 }
 
 
 def test_a_kernel_is_compiled_again_when_another_file_changes(tmp_path):
     def call():
-        code = "from outer import total; print(total(0), 'cached' if total.stats.cache_hits else 'compiled')"
+        code = (
+            "from outer import total; from spans import Span; "
+            "print(total(Span(start=0, end=1000)), 'cached' if total.stats.cache_hits else 'compiled')"
+        )
         return subprocess.check_output([sys.executable, "-B", "-c", code], cwd=tmp_path, text=True).strip()
 
     for name, text in FILES.items():
         (tmp_path / name).write_text(text)
     assert [call(), call()] == ["111 compiled", "111 cached"]
-    edits = [("sizes.py", "1", "2", 112), ("kinds.py", "10", "20", 122), ("inner.py", "100", "200", 222)]
+    edits = [
+        ("sizes.py", "STEP = 1", "STEP = 2", 112),
+        ("kinds.py", "= FIRST", "= 2 * FIRST", 122),
+        ("inner.py", "100", "200", 222),
+        ("sizes.py", "FIRST = 10", "FIRST = 20", 242),
+        ("spans.py", "start end", "end start", 242),
+        ("cells.py", "i4", "f4", 243),
+    ]
     for name, old, new, expected in edits:
-        (tmp_path / name).write_text(FILES[name].replace(old, new))
+        (tmp_path / name).write_text((tmp_path / name).read_text().replace(old, new))
         assert call() == f"{expected} compiled"

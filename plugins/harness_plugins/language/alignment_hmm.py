@@ -1,15 +1,16 @@
-"""The inner loops of word alignment: a hidden Markov model in each direction (Vogel, Ney and Tillmann).
+"""Word alignment by a hidden Markov model in each direction (Vogel, Ney and Tillmann), trained by EM.
 
-A *cell* is one source position and one target position of a pair. A *couple* is a source word and a target
-word that share a pair. `expect` is the E step, by the forward-backward algorithm on a `Trellis`.
+A *cell* is one source position and one target position of a sentence pair. A *word pair* is a source word and a
+target word that share a cell. `expect` is the E step, by the forward-backward algorithm on a `Trellis`;
+`_Estimator` is the M step; and `align` runs them in turn.
 
 Counts are integers, so their sums do not depend on how threads share the work.
 """
 
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple
-from unicodedata import combining, normalize
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,10 +24,13 @@ from harness_plugins.language.arrays import (
     Longs,
     in_threads,
     owners,
+    pack,
     running_total,
     starts_of,
+    unpack,
 )
 from harness_plugins.language.bitext import BitextSide
+from harness_plugins.language.tokens import without_accents
 
 LONGEST = 200
 """Pairs with more tokens than this on a side are not aligned."""
@@ -57,7 +61,7 @@ class Grid(NamedTuple):
     target_starts: Ints
     cell_starts: Longs
     cells: Ints
-    """The couple in each."""
+    """The word pair in each."""
     posteriors: NDArray[np.uint8]
     """For each, the latest mean of its two posteriors, out of CERTAIN."""
 
@@ -66,7 +70,7 @@ class Parameters(NamedTuple):
     """Direction 0 is target given source, and 1 the reverse."""
 
     translations: Floats
-    """By couple and direction."""
+    """By word pair and direction."""
     unaligned: Doubles
     """By direction and word."""
     jumps: Doubles
@@ -74,7 +78,7 @@ class Parameters(NamedTuple):
 
 
 class Counts(NamedTuple):
-    """Shaped like the parameters, but the directions share their count of a couple."""
+    """Shaped like the parameters, but the directions share their count of a word pair."""
 
     word_pairs: Longs
     unaligned: Longs
@@ -83,9 +87,9 @@ class Counts(NamedTuple):
 
 @kernel
 def index_word_pairs(grid: Grid, by_word: Ints, source_pairs: Ints, latest: Ints, word_pairs: Ints) -> int:
-    """Number the couples, given the source positions sorted by word. Fills `word_pairs` and the grid's cells.
+    """Number the word pairs, given the source positions sorted by word. Fills `word_pairs` and the grid's cells.
 
-    `latest` has -1 for each target word, and comes to hold the last couple that it was in.
+    `latest` has -1 for each target word, and comes to hold the last word pair that it was in.
     """
     sources, source_starts, targets, target_starts, cell_starts, cells, _ = grid
     count = 0
@@ -218,9 +222,9 @@ def expect(
     counts: Counts,
     trellises: tuple[Trellis, Trellis],
 ) -> None:
-    """Add these pairs' expected counts, and renew their beliefs.
+    """Add these pairs' expected counts, and renew their posteriors.
 
-    A couple is counted by the product of the two directions' posteriors (Liang, Taskar and Klein).
+    A word pair is counted by the product of the two directions' posteriors (Liang, Taskar and Klein).
     Where the target has no spaces, one word often gives several tokens, but the backward direction can pick
     only one. Its pick then also counts, times `spread`, as agreement for the tokens beside it.
     """
@@ -271,7 +275,7 @@ _STEM_LETTERS = 4
 _STEM_WEIGHT = 8.0
 """How many sightings of a word its stem's translations are worth."""
 _STEM_DISCOUNT = 0.5
-"""Roughly what the count of a couple of stems loses, so that chance meetings fade instead of spreading."""
+"""Roughly what the count of a word pair of stems loses, so that chance meetings fade instead of spreading."""
 _COGNATE_COUNT = 1.0
 _UNSEEN_COUNT = 1.0
 """Kept back from each stem, so that a rare one does not collect all the words around it."""
@@ -292,10 +296,13 @@ class _AlignedText:
     stems: Ints
 
 
-def align(source: BitextSide, target: BitextSide, threads: int) -> tuple[Ints, Ints, Ints]:
-    """Where each pair's links start, and their source and target positions."""
-    lengths = np.diff(source.starts), np.diff(target.starts)
-    usable = (np.minimum(*lengths) > 0) & (np.maximum(*lengths) <= LONGEST)
+def short_pairs(source: BitextSide, target: BitextSide) -> Flags:
+    return np.maximum(source.lengths, target.lengths) <= LONGEST
+
+
+def align(source: BitextSide, target: BitextSide, threads: int) -> tuple[Ints, Ints]:
+    """The places of the tokens that each link joins, in order."""
+    usable = (np.minimum(source.lengths, target.lengths) > 0) & short_pairs(source, target)
     stems: dict[str, int] = {}
     texts = _usable_text(source, usable, stems), _usable_text(target, usable, stems)
     grid, word_pairs = _lay_out(*texts)
@@ -308,13 +315,15 @@ def align(source: BitextSide, target: BitextSide, threads: int) -> tuple[Ints, I
             *_expect(grid, shares, parameters, spread), is_model_1=done < _MODEL_1_ROUNDS
         )
     _expect(grid, shares, parameters, spread)
-    return _links(grid)
+    cells = np.flatnonzero(grid.posteriors > _LEAST_POSTERIOR * CERTAIN)
+    pairs = owners(np.searchsorted(cells, grid.cell_starts).astype(np.int32))
+    rows, columns = np.divmod(cells - grid.cell_starts[pairs], target.lengths[pairs])
+    return (source.starts[pairs] + rows).astype(np.int32), (target.starts[pairs] + columns).astype(np.int32)
 
 
 def _usable_text(side: BitextSide, usable: Flags, stems: dict[str, int]) -> _AlignedText:
-    lengths = np.diff(side.starts)
     ids = np.array([stems.setdefault(_stem(word), len(stems)) for word in side.words], np.int32)
-    return _AlignedText(side.tokens[np.repeat(usable, lengths)], starts_of(lengths * usable), ids)
+    return _AlignedText(side.tokens[usable[side.sentences]], starts_of(side.lengths * usable), ids)
 
 
 def _unspaced_share(side: BitextSide) -> float:
@@ -326,12 +335,11 @@ def _stem(word: str) -> str:
     """The first letters, without case or accents: it needs no dictionary, and cognates share it."""
     if not word[:_STEM_LETTERS].isalpha():
         return word
-    letters = normalize("NFD", word.casefold())
-    return normalize("NFC", "".join(letter for letter in letters if not combining(letter)))[:_STEM_LETTERS]
+    return normalize("NFC", without_accents(word.casefold()))[:_STEM_LETTERS]
 
 
 def _lay_out(source: _AlignedText, target: _AlignedText) -> tuple[Grid, Ints]:
-    """The grid, and the words of each couple, with the shape (2, couples)."""
+    """The grid, and the words of each word pair, with the shape (2, word pairs)."""
     starts = running_total(np.diff(source.starts).astype(np.int64) * np.diff(target.starts))
     cells, posteriors = np.empty(starts[-1], np.int32), np.zeros(starts[-1], np.uint8)
     grid = Grid(source.tokens, source.starts, target.tokens, target.starts, starts, cells, posteriors)
@@ -342,7 +350,7 @@ def _lay_out(source: _AlignedText, target: _AlignedText) -> tuple[Grid, Ints]:
 
 
 def _expect(grid: Grid, shares: list[Ints], parameters: Parameters, spread: float) -> list[Doubles]:
-    """The E step, with a thread for each share of the pairs: counts of couples, unaligned words and jumps."""
+    """The E step, with a thread for each share of the pairs: counts of word pairs, unaligned words and jumps."""
 
     def count(pairs: Ints) -> Counts:
         shapes = len(parameters.translations), parameters.unaligned.shape, parameters.jumps.shape
@@ -350,17 +358,8 @@ def _expect(grid: Grid, shares: list[Ints], parameters: Parameters, spread: floa
         expect(grid, pairs, parameters, spread, counts, (trellis(), trellis()))
         return counts
 
-    return [
-        reduce(np.add, parts) / ONE for parts in zip(*in_threads(count, shares, len(shares)), strict=True)
-    ]
-
-
-def _links(grid: Grid) -> tuple[Ints, Ints, Ints]:
-    cells = np.flatnonzero(grid.posteriors > _LEAST_POSTERIOR * CERTAIN)
-    starts = np.searchsorted(cells, grid.cell_starts).astype(np.int32)
-    pairs = owners(starts)
-    sources, targets = np.divmod(cells - grid.cell_starts[pairs], np.diff(grid.target_starts)[pairs])
-    return starts, sources.astype(np.int32), targets.astype(np.int32)
+    counted = in_threads((partial(count, pairs) for pairs in shares), len(shares))
+    return [reduce(np.add, parts) / ONE for parts in zip(*counted, strict=True)]
 
 
 class _Estimator:
@@ -368,10 +367,9 @@ class _Estimator:
 
     def __init__(self, texts: tuple[_AlignedText, _AlignedText], word_pairs: Ints) -> None:
         self._word_pairs, self._vocabulary = word_pairs, max(len(text.stems) for text in texts)
-        stems = max(text.stems.max() for text in texts) + 1
-        keys = texts[0].stems[word_pairs[0]].astype(np.int64) * stems + texts[1].stems[word_pairs[1]]
-        distinct, self._stem_pair = np.unique(keys, return_inverse=True)
-        self._stem_pairs = np.stack(np.divmod(distinct, stems))
+        stems = pack(texts[0].stems[word_pairs[0]], texts[1].stems[word_pairs[1]])
+        distinct, self._stem_pair = np.unique(stems, return_inverse=True)
+        self._stem_pairs = unpack(distinct)
         self._cognates = _COGNATE_COUNT * (self._stem_pairs[0] == self._stem_pairs[1])
         self._shares = [_share_of_stem(text)[words] for text, words in zip(texts, word_pairs, strict=True)]
 
@@ -401,5 +399,4 @@ class _Estimator:
 def _share_of_stem(text: _AlignedText) -> Floats:
     """For each word, its share of the tokens that have its stem."""
     counts = np.bincount(text.tokens, minlength=len(text.stems))
-    shares: Floats = (counts / np.maximum(np.bincount(text.stems, counts), 1)[text.stems]).astype(np.float32)
-    return shares
+    return (counts / np.maximum(np.bincount(text.stems, counts), 1)[text.stems]).astype(np.float32)

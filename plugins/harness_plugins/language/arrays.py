@@ -1,7 +1,10 @@
-"""Lists of lists held as flat arrays, where list `i` is `items[starts[i]:starts[i + 1]]`."""
+"""Array types and helpers. A list of lists is held flat: list `i` is `items[starts[i]:starts[i + 1]]`."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from operator import call
 from typing import cast
 
 import numpy as np
@@ -46,13 +49,52 @@ def ranks_within(groups: NDArray[np.integer]) -> Longs:
     """Each item's place in its run of equals: [7, 7, 7, 9] gives [0, 1, 2, 0]."""
     places = np.arange(len(groups))
     firsts = np.where(groups != np.roll(groups, 1), places, 0)
-    ranks: Longs = places - np.maximum.accumulate(firsts)
-    return ranks
+    return places - np.maximum.accumulate(firsts)
 
 
-def in_threads[Item, Result](
-    work: Callable[[Item], Result], items: Iterable[Item], threads: int
-) -> list[Result]:
-    """The results in order. Threads gain time only where `work` is mostly kernels."""
+def best_within(groups: Places, scores: Floats | Doubles, most: int | Longs) -> Longs:
+    """The places of the `most` highest scores in each group, by group and then best first."""
+    order = np.lexsort((-scores, groups))
+    return order[ranks_within(groups[order]) < most]
+
+
+def last_flagged(flags: Flags) -> Ints:
+    """For each place, the nearest flagged one at or before it; -1 if none."""
+    return np.maximum.accumulate(np.where(flags, np.arange(len(flags), dtype=np.int32), -1))
+
+
+def next_flagged(flags: Flags) -> Ints:
+    """For each place, the nearest flagged one at or after it; past the end if none."""
+    return len(flags) - 1 - last_flagged(flags[::-1])[::-1]
+
+
+def pack(firsts: Places, seconds: Places) -> Longs:
+    """One number for each pair of ids, which sorts as the pairs do. `unpack` gives them back."""
+    return firsts.astype(np.int64) << 32 | seconds
+
+
+def unpack(pairs: Longs) -> tuple[Ints, Ints]:
+    return (pairs >> 32).astype(np.int32), (pairs & 0xFFFFFFFF).astype(np.int32)
+
+
+def pair_counts(firsts: Places, seconds: Places) -> Longs:
+    """For each place, how many places have its pair of ids."""
+    _, pairs, counts = np.unique(pack(firsts, seconds), return_inverse=True, return_counts=True)
+    return counts[pairs]
+
+
+def ids_of[Value](distinct: Iterable[Value]) -> dict[Value, int]:
+    return {value: number for number, value in enumerate(distinct)}
+
+
+def factorise[Value](values: Iterable[Value]) -> tuple[list[Value], Ints]:
+    """The distinct values in the order that they come, and each value's place among them."""
+    ids = defaultdict[Value, int](count().__next__)
+    numbers = np.fromiter(map(ids.__getitem__, values), np.int32)
+    return list(ids), numbers
+
+
+def in_threads[Result](tasks: Iterable[Callable[[], Result]], threads: int) -> list[Result]:
+    """The results in order. Threads gain time only where the tasks are mostly kernels."""
     with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, items))
+        return list(pool.map(call, tasks))

@@ -8,7 +8,8 @@ from itertools import count
 import numpy as np
 
 from harness.api import Host, Tables, Training
-from harness_plugins.language.arrays import Ints, Longs, ranges, starts_of
+from harness_plugins.language.arrays import Ints, Longs, factorise, ids_of, owners, ranges, starts_of
+from harness_plugins.language.hashing import Digests, SpanHasher, combine
 from harness_plugins.language.tokens import normalise
 
 UNKNOWN, START, END = 0, 1, 2
@@ -25,7 +26,7 @@ def learn_bitext(training: Training, host: Host) -> Tables:
 
 def code_sentences(name: str, sentences: Iterable[Sequence[str]]) -> Tables:
     """The tables of a `BitextSide`, from the keys of each sentence."""
-    ids = defaultdict(count(len(_RESERVED)).__next__, zip(_RESERVED, count()))
+    ids = defaultdict(count(len(_RESERVED)).__next__, ids_of(_RESERVED))
     tokens: list[int] = []
     lengths = []
     for keys in sentences:
@@ -48,14 +49,24 @@ class BitextSide:
 
     @cached_property
     def ids(self) -> dict[str, int]:
-        return dict(zip(self.words, count()))
+        return ids_of(self.words)
 
     @cached_property
     def counts(self) -> Longs:
         return np.bincount(self.tokens, minlength=len(self.words))
 
-    def sentence(self, index: int) -> Ints:
-        return self.tokens[self.starts[index] : self.starts[index + 1]]
+    @cached_property
+    def sentences(self) -> Ints:
+        """The sentence that each token is in."""
+        return owners(self.starts)
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.starts)
+
+    def digests(self) -> Digests:
+        """One for each sentence."""
+        return SpanHasher(self.tokens).digests(self.starts[:-1], self.starts[1:])
 
     def encode(self, keys: Iterable[str]) -> Ints:
         return np.array([self.ids.get(key, UNKNOWN) for key in keys], np.int32)
@@ -71,6 +82,11 @@ class Bitext:
     def __len__(self) -> int:
         return len(self.source.starts) - 1
 
+    def distinct(self, pairs: Longs) -> Longs:
+        """Of these pairs, the first listed with each source and target; in the order of train."""
+        digests = combine(self.source.digests(), self.target.digests())
+        return np.sort(pairs[np.unique(digests[pairs], return_index=True)[1]])
+
 
 def divide_words(side: BitextSide, name: str, split: Callable[[str], Sequence[str]]) -> Tables:
     """The tables of a side in which each word gives way to its parts.
@@ -78,12 +94,11 @@ def divide_words(side: BitextSide, name: str, split: Callable[[str], Sequence[st
     Its `origins` are the old place of each new token, and then the old number of tokens.
     """
     splits = [split(word) for word in side.words]
-    ids = defaultdict[str, int](count().__next__)
-    parts = np.array([ids[part] for parts in splits for part in parts], np.int32)
+    words, parts = factorise(part for parts in splits for part in parts)
     starts = starts_of([len(parts) for parts in splits])
     places, origins = ranges(starts[side.tokens], starts[side.tokens + 1])
     return {
-        f"{name}_words": list(ids),
+        f"{name}_words": words,
         f"{name}_tokens": parts[places],
         f"{name}_starts": starts_of(np.diff(starts)[side.tokens])[side.starts],
         f"{name}_origins": np.append(origins, np.int32(len(side.tokens))),

@@ -3,13 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness.api import kernel
 from harness_plugins.language.arrays import Floats, Ints, Longs
 from harness_plugins.language.hashing import code
 
-Columns = Mapping[str, NDArray[np.integer]]
+Columns = Mapping[str, np.ndarray]
 """What is known of each row, by name."""
 
 _GUESS_BONUS = 2.5
@@ -56,11 +55,10 @@ class Classifier:
         hashes ^= hashes >> np.uint64(29)
         hashes *= _SCRAMBLE
         hashes >>= np.uint64(65 - count.bit_length())
-        slots: Ints = hashes.astype(np.int32)
-        return slots
+        return hashes.astype(np.int32)
 
 
-def select(columns: Mapping[str, Longs], rows: Sequence[int] | Longs) -> dict[str, Longs]:
+def select(columns: Columns, rows: Sequence[int] | Longs) -> Columns:
     return {name: column[rows] for name, column in columns.items()}
 
 
@@ -71,13 +69,7 @@ def _multiplier(column: str, template: str) -> int:
 
 
 @kernel
-def _descend(
-    weights: Floats,
-    slots: Ints,
-    guesses: Longs,
-    labels: Longs,
-    order: Longs,
-) -> None:
+def _descend(weights: Floats, slots: Ints, guesses: Longs, labels: Longs, order: Longs) -> None:
     """AdaGrad: fit `weights` (slots, classes) in place to the rows of `slots` (examples, features)."""
     classes = weights.shape[1]
     squares = np.zeros(weights.shape, np.float32)

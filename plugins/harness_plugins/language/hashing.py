@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
+from hashlib import blake2b
 from zlib import crc32
 
 import numpy as np
@@ -26,7 +27,13 @@ def codes(strings: Iterable[str]) -> Longs:
     return np.fromiter(map(code, strings), np.int64)
 
 
-def combine(firsts: NDArray[np.integer], seconds: NDArray[np.integer]) -> Digests:
+def digests_of(strings: Iterable[str]) -> Digests:
+    """64 bits for each, which do tell a vocabulary apart."""
+    digests = (blake2b(string.encode(errors="replace"), digest_size=8).digest() for string in strings)
+    return np.frombuffer(b"".join(digests), "<u8").astype(np.uint64)
+
+
+def combine(firsts: Places, seconds: Places) -> Digests:
     """One digest for each ordered pair."""
     return _scramble(_scramble(firsts) + seconds.astype(np.uint64))
 
@@ -37,18 +44,17 @@ class SpanHasher:
     A digest has 64 bits, so among ten million spans, two that differ share one less than once in 100,000.
     """
 
-    def __init__(self, tokens: NDArray[np.integer]) -> None:
+    def __init__(self, tokens: Places) -> None:
         # The sum of each token times a power of the base. The base is odd, so the powers can be divided out.
         powers = np.cumprod(np.full(len(tokens), _BASE, np.uint64))
         self._sums = running_total(_scramble(tokens) * powers)
         self._inverses = np.cumprod(np.full(len(tokens) + 1, _INVERSE, np.uint64))
 
     def digests(self, starts: Places, ends: Places) -> Digests:
-        digests: Digests = (self._sums.take(ends) - self._sums.take(starts)) * self._inverses.take(starts)
-        return digests
+        return (self._sums.take(ends) - self._sums.take(starts)) * self._inverses.take(starts)
 
 
-def _scramble(numbers: NDArray[np.integer]) -> Digests:
+def _scramble(numbers: Places) -> Digests:
     """After SplitMix64: different numbers give different, unrelated ones."""
     mixed: Digests = numbers.astype(np.uint64) + np.uint64(_BASE)
     for multiplier in _SCRAMBLERS:

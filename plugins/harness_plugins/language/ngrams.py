@@ -12,7 +12,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from harness.api import Host, Tables, Training, kernel
-from harness_plugins.language.arrays import Doubles, Flags, Floats, Ints, Longs, as_int, owners, starts_of
+from harness_plugins.language.arrays import (
+    Doubles,
+    Flags,
+    Floats,
+    Ints,
+    Longs,
+    as_int,
+    factorise,
+    owners,
+    pack,
+    starts_of,
+    unpack,
+)
 from harness_plugins.language.bitext import END, START, Bitext, BitextSide, learn_bitext
 from harness_plugins.language.markers import Category, Markers
 from harness_plugins.language.tokens import Kind, kind
@@ -26,7 +38,7 @@ _USUAL_DISCOUNTS = (0.0, 0.6, 1.1, 1.5)
 
 def learn_target_model(training: Training, host: Host) -> Tables:
     target = Bitext(host.shared(learn_bitext)).target
-    return estimate(target.tokens, target.starts, len(target.words), ORDER)
+    return {"word_model": estimate(target.tokens, target.starts, len(target.words), ORDER)}
 
 
 @kernel
@@ -49,14 +61,14 @@ def advance(rows: Ints, state: int, word: int) -> tuple[float, int]:
 class NgramModel:
     """The rows that `advance` reads, and the state at the start of a sentence."""
 
-    def __init__(self, tables: Tables) -> None:
-        self.arrays: Ints = np.require(tables["rows"], np.int32, ["C", "W"])
-        self.start = int(self.arrays[START + 1, 1])
+    def __init__(self, rows: Ints) -> None:
+        self.rows: Ints = np.require(rows, np.int32, ["C", "W"])
+        self.start = int(self.rows[START + 1, 1])
 
     def log_probability(self, sentence: Iterable[int]) -> float:
         total, state = 0.0, self.start
         for word in (*sentence, END):
-            score, state = advance(self.arrays, state, word)
+            score, state = advance(self.rows, state, word)
             total += score
         return total
 
@@ -72,11 +84,10 @@ class _Level:
     opens_sentence: Flags
 
 
-def estimate(tokens: Ints, starts: Ints, vocabulary_size: int, order: int) -> Tables:
+def estimate(tokens: Ints, starts: Ints, vocabulary_size: int, order: int) -> Ints:
     """A model of the sentences `tokens[starts[i]:starts[i + 1]]`, whose ids leave START and END free."""
     levels = _count(_with_boundaries(tokens, starts), vocabulary_size, order)
-    probabilities, backoffs = _smooth(levels)
-    return {"rows": _lay_out(levels, probabilities, backoffs)}
+    return _lay_out(levels, *_smooth(levels))
 
 
 def _with_boundaries(tokens: Ints, starts: Ints) -> Ints:
@@ -94,9 +105,8 @@ def _count(text: Ints, size: int, order: int) -> list[_Level]:
     ending_at = text
     for _ in range(1, order):
         places = np.flatnonzero((ending_at[:-1] >= 0) & (text[1:] != START)) + 1
-        keys = ending_at[places - 1].astype(np.int64) * size + text[places]
-        distinct, ngrams = np.unique(keys, return_inverse=True)
-        prefixes, words = (part.astype(np.int32) for part in np.divmod(distinct, size))
+        distinct, ngrams = np.unique(pack(ending_at[places - 1], text[places]), return_inverse=True)
+        prefixes, words = unpack(distinct)
         suffixes = np.empty(len(distinct), np.int32)
         suffixes[ngrams] = ending_at[places]
         counts = np.bincount(ngrams).astype(np.int32)
@@ -161,8 +171,7 @@ def _lay_out(levels: list[_Level], probabilities: list[Floats], backoffs: list[F
 
 
 def _stored(probabilities: Floats) -> Ints:
-    stored: Ints = np.rint(np.log(probabilities) / _UNIT).astype(np.int32)
-    return stored
+    return np.rint(np.log(probabilities) / _UNIT).astype(np.int32)
 
 
 # A model of which function words and endings go together in the target language.
@@ -170,7 +179,6 @@ def _stored(probabilities: Floats) -> Ints:
 # The model of words knows "tous les titres" only if train has it. This one knows that "tous les" goes with words
 # that end like "titres" and whose singular, like "titre", mostly follows "le".
 
-_CLASS_ORDER = 5
 _ENDING_LETTERS = 2
 _SHORTEST_BASE = 3
 _DETERMINERS = 4
@@ -187,10 +195,9 @@ def learn_agreement(target: BitextSide, markers: Markers) -> Tables:
         (kind(word), word[-_ENDING_LETTERS:] if word.isalpha() else "", determiner) if content else word
         for word, content, determiner in zip(target.words, is_content.tolist(), determiners, strict=True)
     ]
-    numbers = {trait: number for number, trait in enumerate(dict.fromkeys(traits))}
-    classes = np.array([numbers[trait] for trait in traits], np.int32)
-    model = estimate(classes[target.tokens], target.starts, len(numbers), _CLASS_ORDER)
-    return {"word_classes": classes, "class_model": model["rows"]}
+    distinct, classes = factorise(traits)
+    model = estimate(classes[target.tokens], target.starts, len(distinct), ORDER)
+    return {"word_classes": classes, "class_model": model}
 
 
 def _usual_determiners(target: BitextSide, markers: Markers, is_content: Flags) -> Longs:

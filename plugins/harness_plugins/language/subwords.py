@@ -1,4 +1,8 @@
-"""Splitting compounds into words that train, or else the language's dictionary, knows."""
+"""Subwords: the pieces that align and translate best, whatever the spaces say.
+
+Compounds are split into parts, endings are cut from their stems in agglutinative
+languages, and characters are joined into words in scripts without spaces.
+"""
 
 import math
 from collections import Counter
@@ -10,7 +14,7 @@ from unicodedata import normalize
 import numpy as np
 
 from harness.api import UNSPACED, Host, Tables, Training, base_language, pattern
-from harness_plugins.language.arrays import Doubles, Ints, Places
+from harness_plugins.language.arrays import Doubles, Ints, Places, pack, pair_counts, unpack
 from harness_plugins.language.bitext import END, BitextSide, code_sentences, divide_words, learn_bitext
 from harness_plugins.language.lexemes import is_known
 from harness_plugins.language.markers import Markers, load_markers
@@ -289,13 +293,12 @@ def _learn_words(side: BitextSide) -> list[str]:
         return []
     for _ in range(_ROUNDS):
         places = _most_cohesive(text, thresholds)
-        bigrams, numbers = np.unique(
-            np.column_stack([text[places], text[places + 1]]), axis=0, return_inverse=True
-        )
+        bigrams, numbers = np.unique(pack(text[places], text[places + 1]), return_inverse=True)
+        lefts, rights = unpack(bigrams)
         text[places] = len(spellings) + numbers
         text = np.delete(text, places + 1)
-        spellings += [spellings[left] + spellings[right] for left, right in bigrams.tolist()]
-        thresholds = np.append(thresholds, thresholds[bigrams[:, 0]])
+        spellings += [spellings[left] + spellings[right] for left, right in zip(lefts, rights, strict=True)]
+        thresholds = np.append(thresholds, thresholds[lefts])
     return sorted({spellings[word] for word in np.unique(text[text >= len(side.words)]).tolist()})
 
 
@@ -306,21 +309,16 @@ def _least_cohesion(key: str) -> float:
 
 
 def _most_cohesive(text: Ints, thresholds: Doubles) -> Places:
-    """The places whose word holds to the next one enough, and more than the couples on either side do."""
+    """The places whose word holds to the next one enough, and more than the bigrams on either side do."""
     left, right, counts = text[:-1], text[1:], np.bincount(text)
-    bigrams = left.astype(np.int64) * len(counts) + right
-    _, numbers, together = np.unique(bigrams, return_inverse=True, return_counts=True)
-    cohesion = together[numbers] / np.sqrt(counts[left] * counts[right])
-    cohesion *= (together[numbers] >= _LEAST_COUNT) & (
-        cohesion > np.maximum(thresholds[left], thresholds[right])
-    )
+    together = pair_counts(left, right)
+    cohesion = together / np.sqrt(counts[left] * counts[right])
+    cohesion *= (together >= _LEAST_COUNT) & (cohesion > np.maximum(thresholds[left], thresholds[right]))
     around = np.pad(cohesion, 1)
     return np.flatnonzero((cohesion > around[:-2]) & (cohesion >= around[2:]))
 
 
-# The training pairs in the pieces that align and translate best, whatever the spaces say.
-#
-# Compounds are in parts, endings are apart from their stems, and characters that go together are joined.
+# The training pairs in subwords of all three sorts, and the way back.
 
 
 def learn_subword_bitext(training: Training, host: Host) -> Tables:

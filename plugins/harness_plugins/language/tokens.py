@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
+from unicodedata import combining, normalize
 
 from harness.api import NUMBER, PLACEHOLDER, UNSPACED, URL, WORD, pattern
 
@@ -114,6 +115,10 @@ def is_word(key: str) -> bool:
 def is_protected(key: str) -> bool:
     """Whether the token passes through translation whole: a number, a placeholder, a URL or code."""
     return kind(key) >= Kind.NUMBER
+
+
+def without_accents(letters: str) -> str:
+    return "".join(part for part in normalize("NFD", letters) if not combining(part))
 
 
 def spell(keys: Iterable[str]) -> str:

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from harness.api import Alternative, Example, Tables, Translation
-from harness_plugins.language.arrays import Doubles, Floats
+from harness_plugins.language.arrays import Doubles, Floats, ids_of
 from harness_plugins.language.surface import Surface
 
 MOST_ALTERNATIVES = 5
@@ -117,6 +117,18 @@ def split_long(keys: Sequence[str], longest: int) -> Iterator[slice]:
         yield slice(start, len(keys))
 
 
+type Substitutions = list[tuple[str, tuple[str, ...]]]
+"""Each key of an input, and the keys to look up in its place."""
+
+
+def explain_substitutions(substitutions: Substitutions) -> list[Example]:
+    return [
+        Example("compound" if parts[1:] else "other form", key, " + ".join(parts))
+        for key, parts in substitutions
+        if parts != (key,)
+    ]
+
+
 def join_parts(ranked: Sequence[Sequence[Candidate]], most: int) -> list[Candidate]:
     """The best candidate of each part in a row, then the same with the changes to one part that cost least."""
     changes = [
@@ -148,17 +160,14 @@ class Weights(dict[str, float]):
         return cls(json.loads((files(__package__) / system / "weights.json").read_text(encoding="utf-8")))
 
     def scores(self, features: FeatureValues) -> Doubles:
-        total: Doubles = sum(
-            (self[name] * np.asarray(values) for name, values in features.items()), np.zeros(1)
-        )
-        return total
+        return sum((self[name] * np.asarray(values) for name, values in features.items()), np.zeros(1))
 
     def score(self, features: Features) -> float:
         return sum(self[name] * value for name, value in features.items())
 
     def vector(self, parts: Iterable[Features]) -> Floats:
         """The features of a candidate's parts, added up, in the order of the weights."""
-        places = {name: place for place, name in enumerate(self)}
+        places = ids_of(self)
         total = np.zeros(len(self), np.float32)
         for part in parts:
             for name, value in part.items():

@@ -96,8 +96,8 @@ class Edge(NamedTuple):
 class LatticeSearch:
     def __init__(self, tables: Tables, weights: Weights) -> None:
         """`tables` holds those of `learn_target_model` and `learn_agreement`."""
-        self._words = NgramModel(tables)
-        self._classes = NgramModel({"rows": tables["class_model"]})
+        self._words = NgramModel(tables["word_model"])
+        self._classes = NgramModel(tables["class_model"])
         self._class_of: Ints = tables["word_classes"]
         self._weights = weights
 
@@ -122,7 +122,7 @@ class LatticeSearch:
             np.array([choice.score for choice in choices]),
             starts_of([len(choice.tokens) for choice in choices]),
             (tokens, self._class_of[tokens]),
-            (self._words.arrays, self._classes.arrays),
+            (self._words.rows, self._classes.rows),
             (self._weights["fluency"], self._weights["agreement"]),
             self._weights["stutter"],
             scores,

@@ -143,16 +143,11 @@ class Linked(System):
 
     def _scores(self, segments: Sequence[Segment], recalled: Sequence[Translation]) -> list[float]:
         """The memory's confidence in percent; the best fuzzy match in train if it gives none, or with `match`."""
-        scores = []
-        for segment, translation in zip(segments, recalled, strict=True):
-            if translation.error is not None:
-                scores.append(-1.0)
-            elif translation.confidence is not None and self.options.match is None:
-                scores.append(round(100 * translation.confidence, 6))
-            else:
-                [match] = self._index.best([segment.source])
-                scores.append(match.percent if match else 0)
-        return scores
+        own = [each.confidence if self.options.match is None else None for each in recalled]
+        others = [segment.source for segment, score in zip(segments, own, strict=True) if score is None]
+        matches = (match.percent if match else 0 for match in (self._index.best(others) if others else ()))
+        scores = [next(matches) if score is None else round(100 * score, 6) for score in own]
+        return [score if each.error is None else -1.0 for score, each in zip(scores, recalled, strict=True)]
 
     @cached_property
     def _index(self) -> FuzzyIndex:

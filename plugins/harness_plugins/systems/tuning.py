@@ -5,14 +5,13 @@ BLEU alone is as content with a likely article as with the noun, and learns to l
 Sums here avoid matrix products, whose order may vary with the number of threads.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain, count
+from itertools import chain
 
 import numpy as np
 
 from harness.api import CodedTexts
-from harness_plugins.language.arrays import Doubles, Floats, Longs, starts_of
+from harness_plugins.language.arrays import Doubles, Floats, Longs, factorise, starts_of
 from harness_plugins.metrics.ngrams import ngram_counts, pooled_matches
 from harness_plugins.systems.decoding import NBest
 
@@ -110,15 +109,15 @@ def _statistics(
     candidates: Sequence[Sequence[str]], segments: Longs, references: Sequence[Sequence[str]]
 ) -> Floats:
     """A row for each candidate, against the reference of its segment."""
-    ids: dict[str, int] = defaultdict(count().__next__)
-    made, wanted = (
-        CodedTexts(
-            np.fromiter(map(ids.__getitem__, chain.from_iterable(texts)), np.int32),
-            np.fromiter(map(len, texts), np.int64),
-        )
-        for texts in (candidates, references)
+    keys, tokens = factorise(chain.from_iterable([*candidates, *references]))
+    lengths = np.array([len(text) for text in (*candidates, *references)], np.int64)
+    made, wanted = map(
+        CodedTexts,
+        np.split(tokens, [lengths[: len(candidates)].sum()]),
+        np.split(lengths, [len(candidates)]),
+        strict=True,
     )
-    made_stems, wanted_stems = _stems(made, list(ids)), _stems(wanted, list(ids))
+    made_stems, wanted_stems = _stems(made, keys), _stems(wanted, keys)
     alone = np.arange(len(references))
     columns = (
         pooled_matches(made, segments, wanted, alone, _ORDERS),

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import chain
-from operator import call
 
 from harness.api import Host, Tables, Training
 from harness_plugins.language.alignment import Alignment, learn_alignment
@@ -19,7 +18,7 @@ from harness_plugins.language.surface.repair import (
     match_brackets,
     restore_protected,
 )
-from harness_plugins.language.surface.spacing import Marks, Spacing, learn_marks, learn_spacing
+from harness_plugins.language.surface.spacing import choose_gaps, learn_quotes, learn_spacing, write_quotes
 from harness_plugins.language.tokens import Tokens, tokenise
 
 _MOST_CHARACTERS = 3_000_000
@@ -43,10 +42,10 @@ def learn_surface(training: Training, host: Host) -> Tables:
     learners = [
         partial(learn_casing, batch, written),
         partial(learn_spacing, batch, written, gaps),
-        partial(learn_marks, batch, written),
+        partial(learn_quotes, batch, written),
         partial(learn_elision, training.languages.target, batch.target.keys),
     ]
-    learnt = in_threads(call, learners, host.threads)
+    learnt = in_threads(learners, host.threads)
     return {"surface_partners": partners} | {name: table for part in learnt for name, table in part.items()}
 
 
@@ -54,11 +53,8 @@ class Surface:
     """Writes translations out. `tables` holds those of `learn_surface`, and may hold others."""
 
     def __init__(self, tables: Tables) -> None:
-        self._partners = tables["surface_partners"]
-        self._elision = Elision(tables)
-        self._casing = Casing(tables)
-        self._marks = Marks(tables)
-        self._spacing = Spacing(tables)
+        self._tables, self._partners = tables, tables["surface_partners"]
+        self._elision, self._casing = Elision(tables), Casing(tables)
 
     def render_all(
         self, sources: Sequence[str], candidates: Sequence[Sequence[Sequence[str]]]
@@ -81,7 +77,6 @@ class Surface:
         return [[next(written) for _ in its_candidates] for its_candidates in candidates]
 
     def _repair(self, source: Sequence[str], keys: Sequence[str]) -> list[str]:
-        """What goes wrong where pieces of different examples meet."""
         keys = restore_protected(source, keys, self._partners)
         keys = drop_mnemonics(source, keys, self._partners)
         keys = drop_stray_marks(source, match_brackets(keys), self._partners)
@@ -91,8 +86,8 @@ class Surface:
         batch = AlignedBatch(
             [source for source, _ in translations], [keys for _, keys in translations], self._partners
         )
-        words = self._marks.apply(batch, self._casing.apply(batch))
-        pieces = list(map(str.__add__, self._spacing.apply(batch, words), words, strict=True))
+        words = write_quotes(self._tables, batch, self._casing.apply(batch))
+        pieces = list(map(str.__add__, choose_gaps(self._tables, batch, words), words, strict=True))
         return [
             "".join([source.gaps[0], *pieces[start : start + len(keys)], *source.gaps[1:][-1:]])
             for start, (source, keys) in zip(batch.target.starts.tolist(), translations, strict=True)

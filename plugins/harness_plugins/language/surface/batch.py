@@ -1,4 +1,7 @@
-"""Which source token each token of a translation stands for, so that no system has to say."""
+"""A batch of translations, still in keys, with each token linked to the source token that it stands for.
+
+The links come from the lexicon, so that no system has to give its own.
+"""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -8,7 +11,7 @@ from itertools import chain
 import numpy as np
 
 from harness_plugins.language.alignment import Alignment
-from harness_plugins.language.arrays import Longs
+from harness_plugins.language.arrays import Flags, Longs, running_total
 from harness_plugins.language.bitext import Bitext
 from harness_plugins.language.hashing import codes
 from harness_plugins.language.tokens import Kind, Tokens, kind
@@ -88,31 +91,30 @@ class BatchSide:
     def __init__(self, segments: Sequence[Sequence[str]]) -> None:
         self.keys = list(chain.from_iterable(segments))
         self.lengths = np.array([len(keys) for keys in segments], np.int64)
-        self.starts = np.cumsum(self.lengths) - self.lengths
+        self.starts = running_total(self.lengths)[:-1]
         self.segment = np.repeat(np.arange(len(segments)), self.lengths)
         self.place = np.arange(len(self.keys)) - self.starts[self.segment]
         self.remaining = self.lengths[self.segment] - self.place - 1
         self.codes = codes(self.keys)
         self.kinds = column(kind, self.keys)
 
-    def shifted(self, values: Longs, offset: int) -> Longs:
+    def shifted(self, values: Longs | Flags, offset: int) -> Longs:
         """The value of the token `offset` places on, or -1 beyond the segment."""
         inside = self.remaining >= offset if offset > 0 else self.place >= -offset
         return np.where(inside, values.take(np.arange(offset, len(values) + offset), mode="clip"), -1)
 
-    def count_before(self, flags: Longs) -> Longs:
+    def count_before(self, flags: Flags) -> Longs:
         """How many earlier tokens of the same segment are flagged."""
         before = np.cumsum(flags) - flags
-        counts: Longs = before - before[self.starts[self.segment]]
-        return counts
+        return before - before[self.starts[self.segment]]
 
-    def totals(self, flags: Longs) -> Longs:
-        """How many tokens are flagged, per segment."""
-        return np.bincount(self.segment, flags, len(self.lengths)).astype(np.int64)
+    def totals(self, values: Longs | Flags) -> Longs:
+        """The sum for each segment."""
+        return np.bincount(self.segment, values, len(self.lengths)).astype(np.int64)
 
-    def is_first(self) -> Longs:
+    def is_first(self) -> Flags:
         """Whether only punctuation comes before the token."""
-        return np.where(self.count_before(np.where(self.kinds == Kind.PUNCTUATION, 0, 1)), 0, 1)
+        return self.count_before(self.kinds != Kind.PUNCTUATION) < 1
 
 
 class AlignedBatch:
@@ -126,8 +128,12 @@ class AlignedBatch:
         places = (link(source.keys, keys, partners) for source, keys in zip(sources, targets, strict=True))
         local = np.fromiter(chain.from_iterable(places), np.int64)
         self.links = np.where(local == UNLINKED, UNLINKED, local + self.source.starts[self.target.segment])
-        self.copied = (self.linked(self.source.codes) == self.target.codes).astype(np.int64)
+        self.copied: Flags = self.linked(self.source.codes) == self.target.codes
 
-    def linked(self, source_values: Longs) -> Longs:
+    def first_source_key(self) -> Longs:
+        """For each target token, the code of the key that opens its source."""
+        return self.source.totals((self.source.place == 0) * self.source.codes)[self.target.segment]
+
+    def linked(self, source_values: Longs | Flags) -> Longs:
         """For each target token, the value of the source token that it stands for, or -1."""
         return np.append(source_values, -1)[self.links]

@@ -1,4 +1,6 @@
-"""What the case of a word is judged by: its habit, its neighbours, and the source's capitals."""
+"""Recasing: a classifier gives each word its case, from its neighbours, the source's capitals and its *habit*,
+which is how train writes it inside a sentence.
+"""
 
 from collections.abc import Sequence
 from enum import IntEnum
@@ -7,8 +9,8 @@ from functools import lru_cache
 import numpy as np
 
 from harness.api import Tables
-from harness_plugins.language.arrays import Doubles, Flags, Floats, Longs
-from harness_plugins.language.classifier import Classifier, select
+from harness_plugins.language.arrays import Doubles, Flags, Floats, Longs, factorise, ids_of
+from harness_plugins.language.classifier import Classifier, Columns, select
 from harness_plugins.language.hashing import code, codes
 from harness_plugins.language.surface.batch import AlignedBatch, BatchSide, column
 from harness_plugins.language.tokens import HYPHEN, Kind
@@ -96,7 +98,7 @@ def _case_profiles(counts: Longs) -> Longs:
     return profiles
 
 
-def _case_columns(batch: AlignedBatch, counts: Longs, source_counts: Longs) -> dict[str, Longs]:
+def _case_columns(batch: AlignedBatch, counts: Longs, source_counts: Longs) -> Columns:
     """The counts have shape (tokens, shapes): how train writes each token inside a sentence."""
     source, target = batch.source, batch.target
     source_shapes = shapes_of(source, batch.source_words)
@@ -133,25 +135,23 @@ def _case_columns(batch: AlignedBatch, counts: Longs, source_counts: Longs) -> d
     return columns | {"guess": _guess(columns, counts)}
 
 
-def _source_style(batch: AlignedBatch, shapes: Longs, is_first: Longs) -> dict[str, Longs]:
+def _source_style(batch: AlignedBatch, shapes: Longs, is_first: Longs) -> Columns:
     """What the source as a whole looks like: how it opens, whether it is in Title Case, how it ends."""
     source, segment = batch.source, batch.target.segment
-    is_cased = (shapes != Shape.UNCASED).astype(np.int64)
+    is_cased = shapes != Shape.UNCASED
     first_cased = is_cased * (source.count_before(is_cased) == 0)
     cased = source.totals(is_cased)
     first_shape = np.where(cased > 0, source.totals(first_cased * shapes), Shape.UNCASED)
-    lower = source.totals((shapes == Shape.LOWER).astype(np.int64))
+    lower = source.totals(shapes == Shape.LOWER)
     capital_share = np.where(cased > 1, 1 + 3 * (cased - lower) // np.maximum(cased, 1), 0)
     ends_in_stop = source.totals((source.remaining == 0) * (source.codes == _SENTENCE_ENDS[0]))
-    shouts = (lower == 0) & (
-        2 * source.totals((shapes == Shape.UPPER).astype(np.int64)) > np.maximum(cased, 4)
-    )
+    shouts = (lower == 0) & (2 * source.totals(shapes == Shape.UPPER) > np.maximum(cased, 4))
     return {
         "source_opening": first_shape[segment],
         "source_first": source.totals(first_cased * is_first * source.codes)[segment],
         "style": (100 * first_shape + 10 * capital_share + ends_in_stop)[segment],
-        "is_heading": ((ends_in_stop == 0) & (source.lengths <= _LONGEST_HEADING))[segment].astype(np.int64),
-        "shouts": shouts[segment].astype(np.int64),
+        "is_heading": ((ends_in_stop == 0) & (source.lengths <= _LONGEST_HEADING))[segment],
+        "shouts": shouts[segment],
     }
 
 
@@ -166,9 +166,9 @@ def _leads_name(batch: AlignedBatch, shapes: Longs, is_first: Longs) -> Longs:
     return leads
 
 
-def _guess(columns: dict[str, Longs], counts: Longs) -> Longs:
+def _guess(columns: Columns, counts: Longs) -> Longs:
     """A word's habit, or the source's way with it; then a capital to open a sentence if the source has one."""
-    linked, is_copied = columns["linked_shape"], columns["copied"] == 1
+    linked, is_copied = columns["linked_shape"], columns["copied"]
     is_own_way = (
         (linked == Shape.UPPER) | (linked == Shape.MIXED) | ((linked == Shape.TITLE) & ~counts.any(axis=1))
     )
@@ -180,7 +180,7 @@ def _guess(columns: dict[str, Longs], counts: Longs) -> Longs:
     return np.where(columns["shouts"], Shape.UPPER, guess)
 
 
-# Capitals: each word's habit in train, set against the capitalisation of the source.
+# Training the classifier, and applying it.
 
 _SHAPES = Shape.UNCASED
 _SLIP_SHARE = 0.1
@@ -215,22 +215,21 @@ def learn_casing(batch: AlignedBatch, written: Sequence[str]) -> Tables:
 
 def _count_shapes(row: BatchSide, shapes: Longs) -> tuple[list[str], Longs, Longs]:
     """The keys; each key's shapes inside sentences, then zeros for any other key; the same for each token."""
-    ids = {key: number for number, key in enumerate(dict.fromkeys(row.keys))}
-    words = column(ids.__getitem__, row.keys)
+    keys, words = factorise(row.keys)
     inside = np.flatnonzero((shapes != Shape.UNCASED) & (opening(row) == 0))
-    counts = np.zeros((len(ids) + 1, _SHAPES), np.int64)
+    counts = np.zeros((len(keys) + 1, _SHAPES), np.int64)
     np.add.at(counts, (words[inside], shapes[inside]), 1)
     # A token must not count towards its own habit, or the classifier would trust rare words' habits blindly.
     others = counts[words]
     others[inside, shapes[inside]] -= 1
-    return list(ids), counts, others
+    return keys, counts, others
 
 
 class Casing:
     def __init__(self, tables: Tables) -> None:
-        self._ids = {key: number for number, key in enumerate(tables["surface_words"])}
+        self._ids = ids_of(tables["surface_words"])
         self._counts = tables["surface_shapes"]
-        self._source_ids = {key: number for number, key in enumerate(tables["surface_source_words"])}
+        self._source_ids = ids_of(tables["surface_source_words"])
         self._source_counts = tables["surface_source_shapes"]
         self._mixed: dict[str, str] = tables["surface_mixed"]
         self._weights = tables["surface_casing"]
@@ -253,9 +252,7 @@ class Casing:
         scores[first & ~is_lower & self._opens_in_capital[columns["source_opening"]], Shape.LOWER] = -np.inf
         # Train has nothing to say on a word that it lacks, nor against a source that is all in capitals.
         is_settled = (
-            ((words < 0) & (batch.copied == 1))
-            | (columns["shouts"] == 1)
-            | (first & is_lower & self._opens_in_lower)
+            ((words < 0) & batch.copied) | columns["shouts"] | (first & is_lower & self._opens_in_lower)
         )
         shapes = np.where(is_settled, columns["guess"], scores.argmax(axis=1))
         shapes[_opens_line(batch) & (columns["linked_shape"] == Shape.TITLE) & (shapes == Shape.LOWER)] = (
@@ -282,12 +279,10 @@ class Casing:
         return key.upper() if wanted == Shape.UPPER else key.capitalize() if wanted == Shape.TITLE else key
 
 
-def _pull_of_heading(target: BatchSide, columns: dict[str, Longs], scores: Floats) -> Doubles:
+def _pull_of_heading(target: BatchSide, columns: Columns, scores: Floats) -> Doubles:
     """Log odds that draw the words of a heading the same way, so that it is in Title Case or is not."""
     is_free = (
-        (columns["is_heading"] == 1)
-        & (columns["opening"] == 0)
-        & (column(len, target.keys) > _LONGEST_MINOR_WORD)
+        columns["is_heading"] & (columns["opening"] == 0) & (column(len, target.keys) > _LONGEST_MINOR_WORD)
     )
     is_free &= (target.kinds == Kind.WORD) & (columns["guess"] == Shape.LOWER)
     leaning = is_free * np.tanh((scores[:, Shape.TITLE] - scores[:, Shape.LOWER]) / 2)
@@ -307,5 +302,5 @@ def _is_symbol(batch: AlignedBatch) -> Flags:
     """Whether a token copies a single letter that follows a mark with no space, as in `Ctrl+S` and `[S+]`."""
     is_joined = (column(len, batch.source_gaps) == 0) & (batch.source.place > 0)
     is_letter = column(len, batch.source_words) == 1
-    symbols: Flags = (batch.copied == 1) & (batch.linked(is_joined & is_letter) == 1)
+    symbols: Flags = batch.copied & (batch.linked(is_joined & is_letter) == 1)
     return symbols

@@ -1,4 +1,8 @@
-"""Placeholders, numbers, URLs, code and lone brackets: a translation has the source's, and no others."""
+"""Repairing what goes wrong where pieces of different examples meet.
+
+A translation gets its source's placeholders, numbers, URLs, code and lone brackets, and no others; then its
+elisions and contractions are put right.
+"""
 
 import re
 from collections import Counter, defaultdict

@@ -1,4 +1,4 @@
-"""Quotation marks and apostrophes, in the shapes that train uses."""
+"""Detokenising: the shapes of quotation marks and apostrophes, and the white space between tokens, as in train."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,8 +8,8 @@ from functools import lru_cache
 import numpy as np
 
 from harness.api import UNSPACED, Tables, pattern
-from harness_plugins.language.arrays import Longs
-from harness_plugins.language.classifier import Classifier, select
+from harness_plugins.language.arrays import Flags, Longs
+from harness_plugins.language.classifier import Classifier, Columns, select
 from harness_plugins.language.hashing import code, codes
 from harness_plugins.language.surface.batch import AlignedBatch, BatchSide, column
 from harness_plugins.language.tokens import APOSTROPHE, HYPHEN, QUOTE, Kind, kind
@@ -38,7 +38,7 @@ def quote_roles(target: BatchSide) -> Longs:
     """Quotes of one key open and close in turn; an odd one out, such as an inch mark, stands alone."""
     found = np.zeros(len(target.keys), np.int64)
     for key in _QUOTE_KEYS:
-        is_quote = (target.codes == code(key)).astype(np.int64)
+        is_quote = target.codes == code(key)
         if is_quote.any():
             rank = target.count_before(is_quote)
             is_last = rank == target.totals(is_quote)[target.segment] - 1
@@ -48,56 +48,42 @@ def quote_roles(target: BatchSide) -> Longs:
     return found
 
 
-def learn_marks(batch: AlignedBatch, written: Sequence[str]) -> Tables:
+def learn_quotes(batch: AlignedBatch, written: Sequence[str]) -> Tables:
     columns = _quote_columns(batch)
-    tables: dict[str, object] = {}
-    for number, key in enumerate(_QUOTE_KEYS):
+    quotes: dict[str, object] = {}
+    for key in _QUOTE_KEYS:
         opening, closing = _quotations(batch.target, key)
         used = [written[start] + written[end] for start, end in zip(opening, closing, strict=True)]
         styles = [style for style, _ in Counter(used).most_common(_MOST_STYLES)]
         rows = [row for row, style in zip(opening, used, strict=True) if style in styles]
         labels = np.array([styles.index(style) for style in used if style in styles], np.int64)
-        tables[f"surface_quote_styles_{number}"] = styles
-        tables[f"surface_quotes_{number}"] = _QUOTE_CLASSIFIER.learn(
-            select(columns, rows), np.zeros_like(labels), labels, _MOST_STYLES
-        )
+        weights = _QUOTE_CLASSIFIER.learn(select(columns, rows), np.zeros_like(labels), labels, _MOST_STYLES)
+        quotes |= {f"surface_quote_styles_{ord(key)}": styles, f"surface_quotes_{ord(key)}": weights}
     inside_words = "".join(word for word in written if len(word) > 1)
-    return tables | {"surface_apostrophe": max((APOSTROPHE, _CURLY_APOSTROPHE), key=inside_words.count)}
+    return quotes | {"surface_apostrophe": max((APOSTROPHE, _CURLY_APOSTROPHE), key=inside_words.count)}
 
 
-class Marks:
-    def __init__(self, tables: Tables) -> None:
-        self._apostrophe: str = tables["surface_apostrophe"]
-        self._quotes = [
-            (key, tables[f"surface_quote_styles_{number}"], tables[f"surface_quotes_{number}"])
-            for number, key in enumerate(_QUOTE_KEYS)
-        ]
+def write_quotes(tables: Tables, batch: AlignedBatch, words: Sequence[str]) -> list[str]:
+    """The words with their marks. A quote of a sort that train never shows stays as the source has it."""
+    kinds, apostrophe = batch.target.kinds.tolist(), tables["surface_apostrophe"]
+    marked = [_spell(word, key_kind, apostrophe) for word, key_kind in zip(words, kinds, strict=True)]
+    for key in filter(words.__contains__, _QUOTE_KEYS):
+        styles, weights = tables[f"surface_quote_styles_{ord(key)}"], tables[f"surface_quotes_{ord(key)}"]
+        for row in np.flatnonzero((batch.target.codes == code(key)) & batch.copied).tolist():
+            marked[row] = batch.source_words[batch.links[row]]
+        opening, closing = _quotations(batch.target, key)
+        if styles and opening:
+            guesses = np.zeros(len(opening), np.int64)
+            scores = _QUOTE_CLASSIFIER.scores(weights, select(_quote_columns(batch), opening), guesses)
+            for start, end, style in zip(opening, closing, scores[:, : len(styles)].argmax(1), strict=True):
+                marked[start], marked[end] = styles[style]
+    return marked
 
-    def apply(self, batch: AlignedBatch, words: Sequence[str]) -> list[str]:
-        """The words with their marks. A quote of a sort that train never shows stays as the source has it."""
-        marked = [
-            self._spell(word, key_kind)
-            for word, key_kind in zip(words, batch.target.kinds.tolist(), strict=True)
-        ]
-        for key, styles, weights in self._quotes:
-            if key not in words:
-                continue
-            for row in np.flatnonzero((batch.target.codes == code(key)) & (batch.copied == 1)).tolist():
-                marked[row] = batch.source_words[batch.links[row]]
-            opening, closing = _quotations(batch.target, key)
-            if styles and opening:
-                guesses = np.zeros(len(opening), np.int64)
-                scores = _QUOTE_CLASSIFIER.scores(weights, select(_quote_columns(batch), opening), guesses)
-                for start, end, style in zip(
-                    opening, closing, scores[:, : len(styles)].argmax(1), strict=True
-                ):
-                    marked[start], marked[end] = styles[style]
-        return marked
 
-    def _spell(self, word: str, key_kind: int) -> str:
-        if key_kind == Kind.WORD:
-            return word.replace(_CURLY_APOSTROPHE, APOSTROPHE).replace(APOSTROPHE, self._apostrophe)
-        return "-" if word == HYPHEN else word
+def _spell(word: str, key_kind: int, apostrophe: str) -> str:
+    if key_kind == Kind.WORD:
+        return word.replace(_CURLY_APOSTROPHE, APOSTROPHE).replace(APOSTROPHE, apostrophe)
+    return "-" if word == HYPHEN else word
 
 
 def _quotations(target: BatchSide, key: str) -> tuple[list[int], list[int]]:
@@ -106,11 +92,11 @@ def _quotations(target: BatchSide, key: str) -> tuple[list[int], list[int]]:
     return np.flatnonzero(role == QuoteRole.OPENS).tolist(), np.flatnonzero(role == QuoteRole.CLOSES).tolist()
 
 
-def _quote_columns(batch: AlignedBatch) -> dict[str, Longs]:
-    source, target = batch.source, batch.target
+def _quote_columns(batch: AlignedBatch) -> Columns:
+    target = batch.target
     return {
         "original": batch.linked(codes(batch.source_words)),
-        "source_first": source.totals((source.place == 0) * source.codes)[target.segment],
+        "source_first": batch.first_source_key(),
         "before": target.shifted(target.codes, -1),
         "earlier": target.shifted(target.codes, -2),
         "after": target.shifted(target.codes, 1),
@@ -181,31 +167,25 @@ def _gap_class(gap: str) -> int:
 def learn_spacing(batch: AlignedBatch, written: Sequence[str], gaps: Sequence[str]) -> Tables:
     columns = _gap_columns(batch, written)
     labels = column(_gap_class, gaps)
-    rows = np.flatnonzero((batch.target.place > 0) & (columns["between_words"] == 0))
+    rows = np.flatnonzero((batch.target.place > 0) & ~columns["between_words"])
     chosen = select(columns, rows)
     return {"surface_spacing": _GAP_CLASSIFIER.learn(chosen, chosen["guess"], labels[rows], len(_GAPS))}
 
 
-class Spacing:
-    def __init__(self, tables: Tables) -> None:
-        self._weights = tables["surface_spacing"]
-
-    def apply(self, batch: AlignedBatch, words: Sequence[str]) -> list[str]:
-        """The gap before each word."""
-        columns = _gap_columns(batch, words)
-        odds = np.exp(_GAP_CLASSIFIER.scores(self._weights, columns, columns["guess"]))
-        # Whether there is a space comes first, or a corpus that mixes its spaces would get none.
-        classes = np.where(
-            odds[:, _NONE] > odds[:, _SPACE:].sum(1), _NONE, _SPACE + odds[:, _SPACE:].argmax(1)
-        )
-        classes[columns["between_words"] == 1] = _SPACE
-        classes[_inside_copy(batch, columns["original"]) | (batch.target.place == 0)] = _NONE
-        gaps = [_GAPS[number] for number in classes.tolist()]
-        _keep_layout(batch, gaps)
-        return gaps
+def choose_gaps(tables: Tables, batch: AlignedBatch, words: Sequence[str]) -> list[str]:
+    """The gap before each word."""
+    columns = _gap_columns(batch, words)
+    odds = np.exp(_GAP_CLASSIFIER.scores(tables["surface_spacing"], columns, columns["guess"]))
+    # Whether there is a space comes first, or a corpus that mixes its spaces would get none.
+    classes = np.where(odds[:, _NONE] > odds[:, _SPACE:].sum(1), _NONE, _SPACE + odds[:, _SPACE:].argmax(1))
+    classes[columns["between_words"]] = _SPACE
+    classes[_inside_copy(batch, columns["original"]) | (batch.target.place == 0)] = _NONE
+    gaps = [_GAPS[number] for number in classes.tolist()]
+    _keep_layout(batch, gaps)
+    return gaps
 
 
-def _gap_columns(batch: AlignedBatch, written: Sequence[str]) -> dict[str, Longs]:
+def _gap_columns(batch: AlignedBatch, written: Sequence[str]) -> Columns:
     """Each row describes the gap before a token."""
     source, target = batch.source, batch.target
     role = quote_roles(target)
@@ -242,11 +222,9 @@ def _gap_columns(batch: AlignedBatch, written: Sequence[str]) -> dict[str, Longs
         "gap_beyond": gap_beyond,
         "gap_after": target.shifted(gap_beyond, -1),
         "gap_behind": target.shifted(gap_before, -1),
-        "source_first": source.totals((source.place == 0) * source.codes)[target.segment],
+        "source_first": batch.first_source_key(),
         "length": np.searchsorted(_LENGTH_STEPS, target.lengths)[target.segment],
-        "between_words": ((left_attachments == Attachment.WORD) & (attachments == Attachment.WORD)).astype(
-            np.int64
-        ),
+        "between_words": (left_attachments == Attachment.WORD) & (attachments == Attachment.WORD),
         "guess": _guess(
             left_attachments,
             attachments,
@@ -272,14 +250,14 @@ def _guess(left: Longs, right: Longs, original: Longs, before: Longs, after: Lon
     return np.where(joined, _NONE, _SPACE)
 
 
-def _inside_copy(batch: AlignedBatch, original: Longs) -> Longs:
+def _inside_copy(batch: AlignedBatch, original: Longs) -> Flags:
     """Gaps inside a stretch such as `A1:B2` that has no space in the source, less the marks at its ends."""
     stretch = np.cumsum(original != 0)
-    solid = (batch.target.kinds != Kind.PUNCTUATION).astype(np.int64)
+    solid = batch.target.kinds != Kind.PUNCTUATION
     before = np.cumsum(solid) - solid
     solid_before = before - before[np.searchsorted(stretch, stretch)]
     solid_in_all = np.bincount(stretch, solid)[stretch]
-    inside: Longs = (solid_before > 0) & (solid_before < solid_in_all)
+    inside: Flags = (solid_before > 0) & (solid_before < solid_in_all)
     return inside
 
 

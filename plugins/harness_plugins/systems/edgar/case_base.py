@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from operator import call
 
 import numpy as np
 
@@ -12,9 +11,9 @@ from harness_plugins.language.arrays import (
     Flags,
     Ints,
     Longs,
+    best_within,
     in_threads,
     ranges,
-    ranks_within,
     running_total,
     starts_of,
 )
@@ -54,7 +53,11 @@ class CaseBase:
         self._forms_index, self._lexemes_index = _Index(self.forms), _Index(tables["base_lexemes"])
         self._by_lexeme = tables["base_by_lexeme"]
         self._starts, self._offsets = tables["base_starts"], tables["base_offsets"]
-        self._tables = tables
+        self._features = {
+            name.removeprefix("base_feature_"): tables[name]
+            for name in tables
+            if name.startswith("base_feature_")
+        }
 
     def with_forms(self, hashes: Digests) -> tuple[Ints, Ints]:
         """Which of the hashes match, and the entry that each matches; a hash may match several."""
@@ -71,9 +74,7 @@ class CaseBase:
 
     def features(self, entry: int) -> Features:
         """What the entry's score was summed from. The base must have been compiled with `keep_features`."""
-        return dict(
-            zip(self._tables["base_feature_names"], self._tables["base_features"][:, entry], strict=True)
-        )
+        return {name: values.item(entry) for name, values in self._features.items()}
 
     def sizes(self) -> dict[str, int]:
         source, target = self._offsets
@@ -120,7 +121,7 @@ _UNUSABLE = -1000.0
 _DISCOUNT = 0.6
 """Taken off each count, as one sighting in one overstates a translation's chances."""
 
-Columns = dict[str, np.ndarray]
+_Entries = dict[str, np.ndarray]
 """Arrays whose last axis has an entry per case or template."""
 
 
@@ -132,7 +133,7 @@ def compile_case_base(examples: Examples, weights: Weights, threads: int, keep_f
         *(partial(compiler.templates, group) for group in template_layouts()),
     ]
     is_large = len(examples.source.words) > _MOST_TOKENS_FOR_TWO_THREADS
-    parts = in_threads(call, batches, 1 if is_large else min(threads, 2))
+    parts = in_threads(batches, 1 if is_large else min(threads, 2))
     columns = {name: np.concatenate([part.pop(name) for part in parts], axis=-1) for name in list(parts[0])}
     _, targets = np.unique(columns.pop("target_hashes"), return_inverse=True)
     backward = np.log((columns["counts"] - _DISCOUNT) / np.bincount(targets, columns["counts"])[targets])
@@ -143,13 +144,11 @@ def compile_case_base(examples: Examples, weights: Weights, threads: int, keep_f
     for name in columns:
         columns[name] = columns[name][..., order]
     # Among the forms of one lexeme pattern, the commoner are the safer guide.
-    by_lexeme = _best(columns["lexemes"], columns["scores"] + np.log(columns["counts"]), _MOST_BY_LEXEME)
+    by_lexeme = best_within(
+        columns["lexemes"], columns["scores"] + np.log(columns["counts"]), _MOST_BY_LEXEME
+    )
     columns |= {"lexemes": columns["lexemes"][by_lexeme], "by_lexeme": by_lexeme.astype(np.int32)}
-    tables: dict[str, object] = {}
-    if kept := [name for name in columns if name.startswith("feature_")]:
-        tables["base_feature_names"] = [name.removeprefix("feature_") for name in kept]
-        tables["base_features"] = np.array([columns.pop(name) for name in kept], np.float32)
-    return tables | {f"base_{name}": column for name, column in columns.items()}
+    return {f"base_{name}": column for name, column in columns.items()}
 
 
 class _Compiler:
@@ -165,18 +164,18 @@ class _Compiler:
         self._source_scores = running_total(of_source + _UNUSABLE * is_stray(source, target))
         self._target_scores = running_total(of_target + _UNUSABLE * is_stray(target, source))
 
-    def cases(self, length: int) -> Columns:
+    def cases(self, length: int) -> _Entries:
         found = find_cases(self._examples, length)
         may_be_rare = length <= _SHORT_CASE or self._tokens <= _MOST_TOKENS_FOR_RARE_CASES
         return self._count(found, _MOST_CASES, np.full(len(found.shares), may_be_rare))
 
-    def templates(self, layouts: Ints) -> Columns:
+    def templates(self, layouts: Ints) -> _Entries:
         found = find_templates(self._examples, layouts)
         is_small = self._tokens <= _MOST_TOKENS_FOR_RARE_TEMPLATES
         may_be_rare = ~is_plain(found.source, found.target) if is_small else np.full(len(found.shares), False)
         return self._count(found, _MOST_TEMPLATES, may_be_rare)
 
-    def _count(self, found: Occurrences, most: int, may_be_rare: Flags) -> Columns:
+    def _count(self, found: Occurrences, most: int, may_be_rare: Flags) -> _Entries:
         """Count equal occurrences, score them, and keep the best few for each source pattern.
 
         One that only a single example has is dropped, unless it `may_be_rare`.
@@ -203,28 +202,26 @@ class _Compiler:
             self._target_scores, entries.target
         )
         scores = self._weights.scores(features) + words
-        best = _best(forms[rows], scores, most)
+        best = best_within(forms[rows], scores, most)
         best = best[scores[best] > _UNUSABLE / 2]
         rows = rows[best]
         kept = found.take(rows)
+        sides = kept.source, kept.target
         columns = {
             "forms": forms[rows],
             "lexemes": self._lexemes.hash(kept.source, labels[:, rows]),
             "target_hashes": targets[rows],
             "counts": frequency[common][best].astype(np.float32),
             "scores": scores[best].astype(np.float32),
-            "starts": np.stack([kept.source[START], kept.target[START]]),
-            "offsets": np.stack([side - side[START] for side in (kept.source, kept.target)]).astype(np.uint8),
+            "starts": np.stack([side[START] for side in sides]),
+            "offsets": np.stack([side - side[START] for side in sides]).astype(np.uint8),
         }
         if self._keep_features:
             columns |= {f"feature_{name}": np.asarray(values)[best] for name, values in features.items()}
-            for of_words, layouts in zip(
-                _word_features(self._examples), (kept.source, kept.target), strict=True
-            ):
+            for of_words, layouts in zip(_word_features(self._examples), sides, strict=True):
                 for name, values in of_words.items():
-                    columns[f"feature_{name}"] = over_words(
-                        running_total(np.asarray(values, np.float64)), layouts
-                    )
+                    totals = running_total(np.asarray(values, np.float64))
+                    columns[f"feature_{name}"] = over_words(totals, layouts)
         return columns
 
     def _target_hashes(self, bounds: Ints) -> Digests:
@@ -266,9 +263,3 @@ def _entry_features(entries: Occurrences, probabilities: Doubles, frequency: Lon
         "swap": is_swapped(target),
         "plain": is_plain(source, target),
     }
-
-
-def _best(groups: Digests, scores: np.ndarray, most: int) -> Longs:
-    """The rows of the `most` highest scores in each group, by group and then best first."""
-    order = np.lexsort((-scores, groups))
-    return order[ranks_within(groups[order]) < most]

@@ -16,7 +16,9 @@ from harness_plugins.systems.decoding import (
     Decoder,
     Features,
     NBest,
+    Substitutions,
     Weights,
+    explain_substitutions,
     join_parts,
     probability_of_best,
     split_long,
@@ -30,12 +32,7 @@ from harness_plugins.systems.edgar.decomposition import (
     Matcher,
     Tree,
 )
-from harness_plugins.systems.edgar.generation import (
-    Refinement,
-    Refiner,
-    Specifier,
-    TargetWord,
-)
+from harness_plugins.systems.edgar.generation import Refinement, Refiner, Specifier, TargetWord
 from harness_plugins.systems.edgar.morphology import Phrase, Vocabulary
 from harness_plugins.systems.edgar.templates import walk
 from harness_plugins.systems.lattice_search import Negations
@@ -47,7 +44,7 @@ _VARIABLES = ("X1", "X2")
 
 
 @dataclass(frozen=True)
-class _Derivations:
+class _DerivedPart:
     """What the steps made of one part of the input. A refinement's `row` indexes the decompositions and rows."""
 
     phrase: Phrase
@@ -74,7 +71,7 @@ class EdgarDecoder(Decoder):
         self.base = CaseBase(tables)
         self._negations = Negations(tables)
         self._matcher = Matcher(self.base, self._vocabulary, self._negations, weights)
-        self._decomposer = Decomposer(self._vocabulary, NgramModel(tables), weights["fluency"])
+        self._decomposer = Decomposer(self._vocabulary, NgramModel(tables["word_model"]), weights["fluency"])
         self._refiner = Refiner(tables, self._vocabulary, languages.source, weights)
 
     def decode(self, sources: Sequence[str]) -> Iterator[Decoded]:
@@ -88,12 +85,11 @@ class EdgarDecoder(Decoder):
         features = [self._weights.vector(self._features(found, each)) for each in found.refined[:count]]
         return NBest([each.keys for each in found.candidates()[:count]], np.array(features))
 
-    def _split(self, source: str) -> list[tuple[str, tuple[str, ...]]]:
+    def _split(self, source: str) -> Substitutions:
         """Each key, with its parts if it is a compound."""
         tokens = tokenise(source)
-        return list(
-            zip(tokens.keys, map(self._vocabulary.parts, tokens.keys, tokens.words, strict=True), strict=True)
-        )
+        written = zip(tokens.keys, tokens.words, strict=True)
+        return [(key, self._vocabulary.parts(key, word)) for key, word in written]
 
     def _decode(self, source: str) -> Decoded:
         split = self._split(source)
@@ -114,12 +110,13 @@ class EdgarDecoder(Decoder):
             ]
         coverage = 1 - sum(piece.kind == _UNMATCHED for piece in pieces) / max(1, sum(map(is_word, keys)))
         cohesion = max(0.0, 1 - len(pieces) / (len(keys) + 1))
-        compounds = [Example("compound", key, " + ".join(parts)) for key, parts in split if len(parts) > 1]
         candidates = join_parts(ranked, self._alternatives)
         confidence = coverage * (cohesion + probability_of_best(candidates)) / 2
-        return Decoded(candidates, confidence, coverage, [*compounds, *pieces, *refinements])
+        return Decoded(
+            candidates, confidence, coverage, [*explain_substitutions(split), *pieces, *refinements]
+        )
 
-    def _derive(self, keys: Sequence[str], most: int) -> _Derivations:
+    def _derive(self, keys: Sequence[str], most: int) -> _DerivedPart:
         phrase = self._vocabulary.analyse(keys)
         matches = self._matcher.match(phrase)
         decompositions = self._decomposer.decompose(len(keys), matches, most)
@@ -130,9 +127,9 @@ class EdgarDecoder(Decoder):
             for trees, words in zip(decompositions, rows, strict=True)
         ]
         refined = sorted(self._refiner.refine(phrase, scored), key=lambda each: -each.score)
-        return _Derivations(phrase, matches, specifier, decompositions, rows, refined)
+        return _DerivedPart(phrase, matches, specifier, decompositions, rows, refined)
 
-    def _features(self, found: _Derivations, refinement: Refinement) -> Iterator[Features]:
+    def _features(self, found: _DerivedPart, refinement: Refinement) -> Iterator[Features]:
         yield self._guards(found.phrase.keys, found.rows[refinement.row])
         yield from self._refiner.features(refinement)
         trees = list(found.decompositions[refinement.row])
@@ -155,7 +152,7 @@ class EdgarDecoder(Decoder):
         }
 
 
-def _explain(tree: Tree, found: _Derivations, base: CaseBase) -> Iterator[Example]:
+def _explain(tree: Tree, found: _DerivedPart, base: CaseBase) -> Iterator[Example]:
     """What fills the variables comes first, as it was reduced first."""
     for filler in tree.fillers:
         yield from _explain(filler, found, base)

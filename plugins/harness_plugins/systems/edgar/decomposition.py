@@ -29,6 +29,7 @@ from harness_plugins.systems.edgar.templates import (
     SECOND_START,
     START,
     Hasher,
+    case_layouts,
     is_swapped,
     layouts,
     over_words,
@@ -157,17 +158,8 @@ class Matcher:
         }
         scores = self._weights.scores(features)
         starts = vocabulary.first_word + targets
-        source, target = (
-            np.stack([places, *[places + 1] * 5]),
-            np.stack([starts, *[starts + ~is_omitted] * 5]),
-        )
-        return CaseMatches(
-            source.astype(np.int32),
-            target.astype(np.int32),
-            entries.astype(np.int32),
-            scores,
-            [(range(len(scores)), features)],
-        )
+        source, target = case_layouts(places, places + 1), case_layouts(starts, starts + ~is_omitted)
+        return CaseMatches(source, target, entries.astype(np.int32), scores, [(range(len(scores)), features)])
 
 
 @cache
@@ -189,7 +181,7 @@ def _swaps_arguments(phrase: Phrase, source: Ints, target: Ints) -> Flags:
     return swaps
 
 
-# Reducing the input bottom-up: a matched span becomes a variable, which a template of the next level can take.
+# Chart parsing: the best ways to reduce the input, given its matches.
 
 _WIDTH = 8
 """How many reductions of each span are kept."""
@@ -223,7 +215,7 @@ class Decomposer:
         items = np.zeros((rules[-1, GOAL] + 1, _WIDTH + 1, ITEM_COLUMNS), np.int64)
         scores = np.full((*items.shape[:2], SCORE_COLUMNS), -np.inf)
         _fill_chart(
-            rules, rule_scores[order], self._symbols, self._model.arrays, self._fluency_weight, items, scores
+            rules, rule_scores[order], self._symbols, self._model.rows, self._fluency_weight, items, scores
         )
         trees = _Trees(items, rules, order, matches.scores)
         ranks = np.flatnonzero(np.isfinite(scores[-1, :_WIDTH, SCORE]))[:most]
@@ -287,14 +279,14 @@ def _row_rules(length: int, first_word: int) -> Ints:
 # Finding the best few ways to fill a goal, given rules whose variables are filled by earlier goals.
 #
 # A rule's words are a stretch of `symbols`, with a gap for each variable. Where two pieces meet, the first
-# words of the second are scored again after the first: that is the friction of the joint.
+# words of the second are scored again after the first: that is their boundary friction.
 
 NO_FILLER = -1
 GOAL, FIRST_FILLER, SECOND_FILLER = 6, 7, 8
 """A rule's columns after its target layout: the goal that it fills, and those that fill its variables."""
 
 RULE, FIRST_RANK, SECOND_RANK, _LENGTH, _STATE, _DIGEST, _LEADING = range(7)
-"""An item's columns: how it was made, then what a joint needs. Its first words start at `_LEADING`."""
+"""An item's columns: how it was made, then what a join needs. Its first words start at `_LEADING`."""
 _BOUNDARY_WORDS = 2
 ITEM_COLUMNS = _LEADING + _BOUNDARY_WORDS
 SCORE_COLUMNS = 2

@@ -11,7 +11,7 @@ import numpy as np
 from rapidfuzz.distance import Prefix
 
 from harness.api import Languages, Tables
-from harness_plugins.language.arrays import Ints
+from harness_plugins.language.arrays import Ints, pack, unpack
 from harness_plugins.language.bitext import UNKNOWN, Bitext
 from harness_plugins.language.lexemes import lemma
 from harness_plugins.language.tokens import is_protected
@@ -112,16 +112,14 @@ def learn_inflections(text: Bitext, examples: Examples, languages: Languages) ->
     sources = [_inflection(key, languages.source) for key in text.source.words]
     targets = [_inflection(key, languages.target) for key in text.target.words]
     linked = np.flatnonzero(examples.target.partners != UNLINKED)
-    pairs = (
-        text.source.tokens[examples.target.partners[linked]].astype(np.int64) << 32
-        | text.target.tokens[linked]
+    partners = examples.target.partners[linked]
+    pairs, frequencies = np.unique(
+        pack(text.source.tokens[partners], text.target.tokens[linked]), return_counts=True
     )
     counts: defaultdict[str, dict[str, float]] = defaultdict(dict)
-    for pair, frequency in zip(
-        *(part.tolist() for part in np.unique(pairs, return_counts=True)), strict=True
-    ):
+    for word, translation, frequency in np.column_stack([*unpack(pairs), frequencies]).tolist():
         # The logarithm keeps a few frequent words from speaking for all.
-        by_ending, target = counts[sources[pair >> 32]], targets[pair & 0xFFFFFFFF]
+        by_ending, target = counts[sources[word]], targets[translation]
         by_ending[target] = by_ending.get(target, 0.0) + math.log1p(frequency)
     return {"source_inflections": sources, "target_inflections": targets, "inflection_counts": dict(counts)}
 

@@ -6,13 +6,9 @@ from harness.api import Host, Tables, Training
 from harness_plugins.language.alignment import Alignment, learn_split_alignment
 from harness_plugins.language.bitext import Bitext
 from harness_plugins.language.subwords import learn_split_bitext
-from harness_plugins.systems.decoding import (
-    Weights,
-)
+from harness_plugins.systems.decoding import Weights
 from harness_plugins.systems.edgar.case_base import compile_case_base
-from harness_plugins.systems.edgar.generation import (
-    learn_inflections,
-)
+from harness_plugins.systems.edgar.generation import learn_inflections
 from harness_plugins.systems.edgar.morphology import Morphology
 from harness_plugins.systems.edgar.templates import Examples
 from harness_plugins.systems.lattice_search import learn_common, markers_in

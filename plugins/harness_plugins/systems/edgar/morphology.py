@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache, lru_cache
-from hashlib import blake2b
 from typing import Self
 
 import numpy as np
@@ -13,7 +12,7 @@ from harness.api import Languages, Tables
 from harness_plugins.language.alignment import Lexicon
 from harness_plugins.language.arrays import Ints, Longs
 from harness_plugins.language.bitext import UNKNOWN, BitextSide
-from harness_plugins.language.hashing import Digests
+from harness_plugins.language.hashing import Digests, digests_of
 from harness_plugins.language.lexemes import lexeme
 from harness_plugins.language.markers import Category, Markers
 from harness_plugins.language.subwords import source_splitter
@@ -43,9 +42,8 @@ class Morphology:
     def of(cls, keys: Sequence[str], language: str, markers: Markers) -> Self:
         forms = [_form(key) for key in keys]
         lexemes = [_lexeme(key, language) for key in keys]
-        return cls(
-            _digests(forms), _digests(lexemes), np.array([_role(key, markers) for key in keys], np.int64)
-        )
+        roles = np.array([_role(key, markers) for key in keys], np.int64)
+        return cls(digests_of(forms), digests_of(lexemes), roles)
 
     def take(self, rows: Ints | Longs) -> Self:
         return type(self)(self.forms[rows], self.lexemes[rows], self.roles[rows])
@@ -56,11 +54,6 @@ def _form(key: str) -> str:
     if not is_protected(key):
         return key
     return f"{kind(key).name} {key[-1] if kind(key) is Kind.PLACEHOLDER and key[-1].isalpha() else ''}"
-
-
-def _digests(strings: Sequence[str]) -> Digests:
-    digests = (blake2b(string.encode(errors="replace"), digest_size=8).digest() for string in strings)
-    return np.frombuffer(b"".join(digests), "<u8").astype(np.uint64)
 
 
 def _lexeme(key: str, language: str) -> str:

@@ -1,4 +1,4 @@
-"""The source sides of cases and templates: which layouts there are, and the hash that identifies each.
+"""Cases and templates: their layouts, the hash that identifies each, and their induction from the examples.
 
 A layout is a span with up to two variables, as six offsets: start, end, and the start and end of each
 variable. A variable that is not there is empty, and lies at the span's end.
@@ -14,16 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness_plugins.language.alignment import BEYOND, Alignment, Lexicon, Links
-from harness_plugins.language.arrays import (
-    Doubles,
-    Flags,
-    Ints,
-    Longs,
-    owners,
-    running_total,
-)
+from harness_plugins.language.arrays import Doubles, Flags, Ints, Longs, Places, running_total
 from harness_plugins.language.bitext import UNKNOWN, Bitext, BitextSide
-from harness_plugins.language.hashing import Digests, SpanHasher, combine
+from harness_plugins.language.hashing import Digests, SpanHasher
 from harness_plugins.systems.edgar.morphology import CoarseTag, Morphology
 
 START, END, FIRST_START, FIRST_END, SECOND_START, SECOND_END = range(6)
@@ -65,6 +58,11 @@ def _is_useful(length: int, first: int, first_end: int, second: int, second_end:
     return 0 < words <= (_MOST_WORDS_ON_ONE_SIDE if is_one_sided else _MOST_WORDS[variables])
 
 
+def case_layouts(starts: Places, ends: Places) -> Ints:
+    """Spans without variables."""
+    return np.array([starts, *[ends] * 5], np.int32)
+
+
 def over_words[Number: np.number](prefix_sums: NDArray[Number], bounds: Ints) -> NDArray[Number]:
     """The sum of a value over the words of each layout, given its running total from 0."""
     spans = prefix_sums[bounds[END::2]] - prefix_sums[bounds[START::2]]
@@ -73,8 +71,7 @@ def over_words[Number: np.number](prefix_sums: NDArray[Number], bounds: Ints) ->
 
 
 def count_variables(bounds: Ints) -> Longs:
-    counts: Longs = (bounds[[FIRST_START, SECOND_START]] < bounds[[FIRST_END, SECOND_END]]).sum(axis=0)
-    return counts
+    return (bounds[[FIRST_START, SECOND_START]] < bounds[[FIRST_END, SECOND_END]]).sum(axis=0)
 
 
 def is_swapped(target: Ints) -> Flags:
@@ -134,10 +131,7 @@ def variable_labels(roles: Longs, bounds: Ints) -> Digests:
     """What each variable asks of a span: how it starts and ends, and whether it is long. 0 for no variable."""
     starts, ends = bounds[[FIRST_START, SECOND_START]], bounds[[FIRST_END, SECOND_END]]
     edges = roles.take(starts, mode="clip") * len(CoarseTag) + roles[ends - 1]
-    labels: Digests = np.where(starts < ends, 1 + 2 * edges + (ends - starts >= LONG_FILLER), 0).astype(
-        np.uint64
-    )
-    return labels
+    return np.where(starts < ends, 1 + 2 * edges + (ends - starts >= LONG_FILLER), 0).astype(np.uint64)
 
 
 # The training pairs, analysed and aligned, and which of their spans translate each other.
@@ -166,10 +160,11 @@ class AlignedSide:
 class Examples:
     def __init__(self, bitext: Bitext, alignment: Alignment, source: Morphology, target: Morphology) -> None:
         """`source` and `target` analyse the vocabularies."""
-        links, forward, backward = Links.of(bitext, alignment), alignment.forward, alignment.backward
+        links, forward, backward = alignment.links, alignment.forward, alignment.backward
         self.source = _aligned(bitext.source, source, bitext.target, links, backward, forward)
         self.target = _aligned(bitext.target, target, bitext.source, links.reversed(), forward, backward)
-        self._is_distinct = _first_of_their_kind(bitext) & (np.diff(alignment.link_starts) > 0)
+        # A pair that train repeats is one example: a repeated heading says no more about its words.
+        self._is_distinct = np.isin(np.arange(len(bitext)), bitext.distinct(alignment.pairs))
         self._align_spans(links)
 
     def _align_spans(self, links: Links) -> None:
@@ -220,23 +215,12 @@ def _aligned(
     counts = np.bincount(links.sources, minlength=len(side.tokens)).astype(np.int32)
     loose = (counts == 0) * np.log(_likelihoods(reverse, words, nothing))[side.tokens]
     return AlignedSide(
-        side.tokens, vocabulary.take(side.tokens), owners(side.starts), partners, np.log(best), counts, loose
+        side.tokens, vocabulary.take(side.tokens), side.sentences, partners, np.log(best), counts, loose
     )
 
 
 def _likelihoods(lexicon: Lexicon, givens: Ints, words: Ints) -> Doubles:
     return np.maximum(lexicon.lookup(givens, words), _LEAST_PROBABILITY)
-
-
-def _first_of_their_kind(bitext: Bitext) -> Flags:
-    """A pair that train repeats is one example: a repeated heading says no more about its words."""
-    sources, targets = (
-        SpanHasher(side.tokens).digests(side.starts[:-1], side.starts[1:])
-        for side in (bitext.source, bitext.target)
-    )
-    is_first = np.zeros(len(bitext), bool)
-    is_first[np.unique(combine(sources, targets), return_index=True)[1]] = True
-    return is_first
 
 
 def is_stray(text: AlignedSide, other: AlignedSide) -> Flags:
@@ -290,8 +274,8 @@ def find_cases(examples: Examples, length: int) -> Occurrences:
     for left in range(_MOST_LOOSE_WORDS + 1):
         for right in range(_MOST_LOOSE_WORDS + 1):
             rows = (before >= left) & (after >= right)
-            source = np.stack([places[rows], *[places[rows] + length] * 5])
-            target = np.stack([starts[rows] - left, *[ends[rows] + right] * 5])
+            source = case_layouts(places[rows], places[rows] + length)
+            target = case_layouts(starts[rows] - left, ends[rows] + right)
             parts.append(Occurrences(source, target, shares[rows]))
     return Occurrences.join(parts)
 

@@ -13,7 +13,7 @@ from harness_plugins.systems.hybrid.features import WRITTEN, FragmentKind, weigh
 from harness_plugins.systems.hybrid.input_words import InputReader, InputWord, whole_words
 from harness_plugins.systems.hybrid.memory import LONGEST, Memory
 from harness_plugins.systems.hybrid.options import OptionBuilder, TranslationOptions
-from harness_plugins.systems.hybrid.search import Derivations, Limits, best_derivations, search
+from harness_plugins.systems.hybrid.search import Derivations, Limits, search
 from harness_plugins.systems.tuning import NBestPool, optimise
 
 _CONFIDENCE_CANDIDATES = 50
@@ -72,8 +72,8 @@ class HybridDecoder(Decoder):
 
     def _search(self, words: Sequence[InputWord], count: int) -> _SearchedPart:
         options, weights = self._builder.build(words), self.tables["weights"]
-        best = best_derivations(search(options, weights, self._limits), count)
-        # Rounding must not put a candidate above the one that the search ranked before it.
+        best = search(options, weights, self._limits, count)
+        # The search's order stands, though rounding, and its counting the last jump twice, can make these differ.
         return _SearchedPart(options, best, np.minimum.accumulate(weighted(best.features, weights)))
 
     def _decode(self, source: str) -> Decoded:

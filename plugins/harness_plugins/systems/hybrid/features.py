@@ -1,4 +1,4 @@
-"""What a translation is scored on. Its score is the sum of these features, each times its weight."""
+"""The features that a translation is scored on, their built-in weights, and the fragments that carry them."""
 
 from collections.abc import Mapping
 from enum import IntEnum, auto
@@ -20,7 +20,7 @@ class Feature(IntEnum):
     BACKWARD = auto()  # log p(source | target)
     LEXICAL_FORWARD = auto()  # the same two, word by word
     LEXICAL_BACKWARD = auto()
-    # These four are in the order of `extraction.WEIGHTINGS`.
+    # These four are in the order of `phrases.WEIGHTINGS`.
     IN_SIMILAR_EXAMPLES = auto()
     IN_NEAREST_EXAMPLES = auto()
     AFTER_SAME_WORD = auto()
@@ -37,7 +37,7 @@ class Feature(IntEnum):
     FRAGMENTS = auto()
     COPY = auto()  # of a word that the memory could translate
     RELATED_FORM = auto()
-    SPELLING_CHANGE = auto()  # from the word to its stand-in
+    SPELLING_CHANGE = auto()  # from the word to its related form
     FRAME = auto()
     FRAME_CLOSENESS = auto()
     # Its wording.
@@ -57,7 +57,7 @@ class Feature(IntEnum):
     WORD_CHOICE = auto()
     NEIGHBOUR_WORDS = auto()  # found in the neighbours' translations
     NEIGHBOUR_BIGRAMS = auto()
-    # Its place. Entries and exits are in the order of `fragments.ORIENTATIONS`.
+    # Its place. Entries and exits are in the order of `ORIENTATIONS`.
     ORDER = auto()  # the word order network's cost of going before what is left
     DISTANCE = auto()  # words jumped over
     JUMPS = auto()
@@ -149,7 +149,7 @@ FRAGMENT = np.dtype(
 COLUMNS = 4
 WORD, PARTNER, IS_LINKED, WRITTEN = range(COLUMNS)
 """A word's row: its id for the models; the input position it goes with; whether it translates that; and its id
-with any blank filled."""
+with any wildcard filled."""
 
 
 class FragmentTable(NamedTuple):
@@ -169,46 +169,3 @@ def join_tables(*tables: FragmentTable) -> FragmentTable:
 @kernel
 def orientation(jump: int) -> int:
     return STRAIGHT if jump == 0 else BACK if jump < 0 else AHEAD
-
-
-class SourceFacts(NamedTuple):
-    """What `score_wording` needs to know of the input, by position."""
-
-    marks_before: Ints
-    """How many punctuation marks there are before it."""
-    copies: Ints
-    """The target id that leaves the word as it is."""
-    are_names: Ints
-    are_unknown: Ints
-    order_costs: Doubles
-    """`order_costs[i, j]` of translating i before j."""
-
-
-@kernel
-def score_wording(table: FragmentTable, source: SourceFacts, content: Floats, marks: Ints) -> None:
-    """Set the features that follow from a fragment's words alone."""
-    fragments, rows = table
-    marks_before, copies, are_names, are_unknown, order_costs = source
-    for fragment in fragments:
-        features, first, end = fragment["features"], fragment["first"], fragment["first"] + fragment["length"]
-        lost_marks = marks_before[fragment["end"]] - marks_before[fragment["start"]]
-        for row in range(first, end):
-            word, partner = rows[row, WORD], rows[row, PARTNER]
-            lost_marks -= marks[word]
-            if not rows[row, IS_LINKED]:
-                features[Feature.INSERTED.value] += 1
-                features[Feature.INSERTED_CONTENT.value] += content[word]
-                continue
-            if rows[row, WRITTEN] == copies[partner] and not marks[word]:
-                features[Feature.UNCHANGED.value] += 1
-                features[Feature.UNCHANGED_NAME.value] += are_names[partner]
-                features[Feature.UNCHANGED_UNKNOWN.value] += are_unknown[partner] > are_names[partner]
-            for later in range(row + 1, end):
-                features[Feature.INNER_ORDER.value] += (
-                    rows[later, IS_LINKED] * order_costs[partner, rows[later, PARTNER]]
-                )
-        features[Feature.FRAGMENTS.value] = 1
-        features[Feature.WORDS.value] = end - first
-        features[Feature.EMPTY.value] = end == first
-        features[Feature.MARKS_LOST.value] = max(lost_marks, 0)
-        features[Feature.MARKS_ADDED.value] = max(-lost_marks, 0)

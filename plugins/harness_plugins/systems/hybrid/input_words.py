@@ -1,4 +1,4 @@
-"""From the input to words of the memory, with what may stand in for those that it lacks."""
+"""From the input to words of the memory, with related forms for those that it lacks."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ class InputWord:
     whole: str
     """The key of the word that it is a part of, or else its own."""
     id: int
-    """In the memory: the word's own, or a blank's."""
+    """In the memory: the word's own, or a wildcard's."""
     is_name: bool
     """Written like a name, an identifier or an acronym."""
     is_unknown: bool

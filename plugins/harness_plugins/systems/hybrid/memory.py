@@ -1,8 +1,7 @@
-"""Suffix arrays, which find every occurrence of a run of words."""
+"""The aligned examples, with rare tokens as wildcards: their suffix arrays, and retrieval of the most similar."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +9,18 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 
 from harness.api import Tables, kernel
-from harness_plugins.language.alignment import Alignment, Links
-from harness_plugins.language.arrays import Flags, Floats, Ints, Places, in_threads, owners, starts_of
+from harness_plugins.language.alignment import Links
+from harness_plugins.language.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    Longs,
+    Places,
+    ids_of,
+    in_threads,
+    pair_counts,
+    starts_of,
+)
 from harness_plugins.language.bitext import END, UNKNOWN, Bitext, BitextSide
 from harness_plugins.language.tokens import Kind, kind
 
@@ -64,35 +73,21 @@ def _locate(text: Ints, suffixes: Ints, words: Ints, ranges: Ints) -> None:
             ranges[start, offset + 1, 0], ranges[start, offset + 1, 1] = low, high
 
 
-# Blanks, which stand for rare tokens that pass through translation unchanged.
+# Wildcards, which stand for rare tokens that pass through translation unchanged.
 #
-# With `IMLOG2` blanked on both sides, an example of `the IMLOG2 function` serves for any function's name. There
-# is a blank for each kind of token, and their ids follow those of the vocabulary.
+# With a wildcard for `IMLOG2`, an example of `the IMLOG2 function` serves for any function's name. There
+# is a wildcard for each kind of token, and their ids follow those of the vocabulary.
 
 WILDCARDS = len(Kind)
 _RARE = {Kind.WORD: 3, Kind.PUNCTUATION: 0}
-"""The most occurrences of a token that is blanked."""
+"""The most occurrences of a token that becomes a wildcard."""
 _RARE_PROTECTED = 30
 _USUALLY = 0.6
 
 
-@dataclass(frozen=True)
-class _Generalised:
-    """A bitext's tokens with blanks put in, and its links as places among those tokens."""
-
-    sources: Ints
-    targets: Ints
-    link_pairs: Ints
-    link_sources: Ints
-    link_targets: Ints
-    passes: Flags
-    """Per source word, whether it was blanked."""
-
-
-def _generalise(bitext: Bitext, alignment: Alignment) -> _Generalised:
-    source, target = bitext.source, bitext.target
-    links, pairs = Links.of(bitext, alignment), owners(alignment.link_starts)
-    origins, places = links.sources, links.targets
+def _generalise(bitext: Bitext, links: Links) -> tuple[Ints, Ints, Links, Flags]:
+    """Each side's tokens with wildcards put in, the links that are left, and which source words gave way."""
+    source, target, origins, places = bitext.source, bitext.target, links.sources, links.targets
     words = source.tokens[origins]
     copied = target.encode(source.words)[words] == target.tokens[places]
     copies = np.bincount(source.tokens[np.unique(origins[copied])], minlength=len(source.words))
@@ -101,14 +96,14 @@ def _generalise(bitext: Bitext, alignment: Alignment) -> _Generalised:
     passes = (copies > _USUALLY * source.counts) & (source.counts <= limits[kinds])
     copied &= passes[words]
     for ends in (origins, places):
-        # A blank with two copies on the other side would lose or repeat a token of the input.
+        # A wildcard with two copies on the other side would lose or repeat a token of the input.
         copied[copied] = np.bincount(ends[copied])[ends[copied]] == 1
     sources, targets = source.tokens.copy(), target.tokens.copy()
     sources[origins[copied]] = len(source.words) + kinds[words[copied]]
     targets[places[copied]] = len(target.words) + kinds[words[copied]]
-    # A blank is filled from the token it is linked to, so it keeps no other link.
+    # A wildcard is filled from the token it is linked to, so it keeps no other link.
     kept = copied | ((sources[origins] < len(source.words)) & (targets[places] < len(target.words)))
-    return _Generalised(sources, targets, pairs[kept], origins[kept], places[kept], passes)
+    return sources, targets, links.where(kept), passes
 
 
 # The aligned examples, indexed so that fragments can be cut from them for each input.
@@ -154,54 +149,37 @@ class IndexedSide(NamedTuple):
 
 
 class Memory:
-    """Each distinct aligned pair once; then each blank as a pair of its own, so that any token has an example."""
+    """Each distinct aligned pair once; then each wildcard as a pair of its own, so that any token has an example."""
 
     def __init__(self, tables: Tables) -> None:
         self.source = IndexedSide(*(tables[f"memory_source_{field}"] for field in IndexedSide._fields))
         self.target = IndexedSide(*(tables[f"memory_target_{field}"] for field in IndexedSide._fields))
         self.source_keys: Sequence[str] = tables["source_words"]
         self.target_keys: Sequence[str] = tables["target_words"]
+        self.source_ids, self.target_ids = ids_of(self.source_keys), ids_of(self.target_keys)
         self.suffix_sentences: Ints = tables["memory_suffix_sentences"]
         """The sentence of each of the source's suffixes."""
         self.passes: NDArray[np.uint8] = tables["memory_passes"]
-        """Per source word, 1 if it was blanked."""
-
-    @cached_property
-    def source_ids(self) -> dict[str, int]:
-        return {key: number for number, key in enumerate(self.source_keys)}
-
-    @cached_property
-    def target_ids(self) -> dict[str, int]:
-        return {key: number for number, key in enumerate(self.target_keys)}
+        """Per source word, 1 if it became a wildcard."""
 
 
-def learn_memory(bitext: Bitext, alignment: Alignment, pairs: Ints, threads: int) -> Tables:
+def learn_memory(bitext: Bitext, links: Links, pairs: Longs, threads: int) -> Tables:
     """Of the pairs at these places in train, which ascend."""
-    generalised = _generalise(bitext, alignment)
-    kept = np.zeros(len(bitext), bool)
-    kept[pairs] = True
-    links = kept[generalised.link_pairs]
-    source = _join(bitext.source, generalised.sources, kept, generalised.link_sources[links])
-    target = _join(bitext.target, generalised.targets, kept, generalised.link_targets[links])
-    sides = [(source, target, LONGEST), (target, source, TARGET_DEPTH)]
-    source_text, target_text = in_threads(lambda side: _index(*side), sides, threads)
+    sources, targets, links, passes = _generalise(bitext, links)
+    kept = np.isin(np.arange(len(bitext)), pairs)
+    links = links.where(kept[bitext.source.sentences[links.sources]])
+    source = _join(bitext.source, sources, kept, links.sources)
+    target = _join(bitext.target, targets, kept, links.targets)
+    indexers = partial(_index, source, target, LONGEST), partial(_index, target, source, TARGET_DEPTH)
+    source_text, target_text = in_threads(indexers, threads)
     return {
         **{f"memory_source_{field}": array for field, array in source_text._asdict().items()},
         **{f"memory_target_{field}": array for field, array in target_text._asdict().items()},
         "source_words": bitext.source.words,
         "target_words": bitext.target.words,
         "memory_suffix_sentences": source_text.sentences_at(source_text.suffixes),
-        "memory_passes": generalised.passes.astype(np.uint8),
+        "memory_passes": passes.astype(np.uint8),
     }
-
-
-def distinct_pairs(bitext: Bitext, alignment: Alignment) -> Ints:
-    """The places of the pairs that have links. Of those with the same keys, only the latest."""
-    latest = {
-        (bitext.source.sentence(pair).tobytes(), bitext.target.sentence(pair).tobytes()): pair
-        for pair in np.flatnonzero(np.diff(alignment.link_starts)).tolist()
-    }
-    return np.array(sorted(latest.values()), np.int32)
 
 
 class _Joined(NamedTuple):
@@ -212,8 +190,8 @@ class _Joined(NamedTuple):
 
 
 def _join(side: BitextSide, tokens: Ints, kept: Flags, link_ends: Ints) -> _Joined:
-    """The kept sentences and then the blanks, with END around each, and this side's end of every link."""
-    lengths = np.diff(side.starts)
+    """The kept sentences and then the wildcards, with END around each, and this side's end of every link."""
+    lengths = side.lengths
     starts = starts_of(np.append(lengths[kept], [1] * WILDCARDS) + 1) + np.int32(1)
     inside, wildcards = np.repeat(kept, lengths), starts[-WILDCARDS - 1 : -1]
     positions = np.cumsum(inside) + np.repeat(np.cumsum(kept) - 1, lengths)
@@ -249,12 +227,9 @@ def _lexical_costs(own: _Joined, other: _Joined, unlinked: Places) -> Floats:
     """Relative frequencies of links, averaged over a position's links. An unlinked word is given UNKNOWN."""
     positions = np.concatenate([own.link_ends, unlinked])
     given = np.concatenate([other.words[other.link_ends], np.full(len(unlinked), UNKNOWN)])
-    word_pairs = given.astype(np.int64) * (len(own.keys) + WILDCARDS) + own.words[positions]
-    _, numbers, counts = np.unique(word_pairs, return_inverse=True, return_counts=True)
     totals = np.bincount(np.concatenate([given, np.delete(other.words, other.link_ends)]))
-    probabilities = (counts[numbers] - _DISCOUNT) / totals[given]
-    costs: Floats = np.log(np.bincount(positions, probabilities) / np.bincount(positions), dtype=np.float32)
-    return costs
+    probabilities = (pair_counts(given, own.words[positions]) - _DISCOUNT) / totals[given]
+    return np.log(np.bincount(positions, probabilities) / np.bincount(positions), dtype=np.float32)
 
 
 # How similar each example's source is to the input.

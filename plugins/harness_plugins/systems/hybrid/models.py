@@ -1,7 +1,8 @@
-"""A network with one hidden layer, which says how well an outcome suits a context.
+"""The neural models of word choice and word order, and the scoring of target words by all the models.
 
-A context is a sum of rows of one table, with its negative parts cut off. An outcome is a sum of two rows. Their
-dot product is the log odds that they belong together. Row 0 stays zero, and stands for nothing.
+Each is a network with one hidden layer, which says how well an outcome suits a context. A context is a sum of
+embeddings, which are rows of one table, through a ReLU. An outcome is a sum of two rows. Their dot product is the
+log odds that they belong together. Row 0 stays zero, and stands for nothing.
 """
 
 import math
@@ -11,7 +12,17 @@ from typing import NamedTuple
 import numpy as np
 
 from harness.api import Tables, kernel
-from harness_plugins.language.arrays import Doubles, Flags, Floats, Ints, Longs, Places, as_int, starts_of
+from harness_plugins.language.arrays import (
+    Doubles,
+    Flags,
+    Floats,
+    Ints,
+    Longs,
+    Places,
+    as_int,
+    next_flagged,
+    starts_of,
+)
 from harness_plugins.language.bitext import END, UNKNOWN
 from harness_plugins.language.ngrams import advance
 from harness_plugins.systems.hybrid.features import (
@@ -25,9 +36,8 @@ from harness_plugins.systems.hybrid.features import (
     Records,
 )
 from harness_plugins.systems.hybrid.memory import HASH_BASE, LAST, IndexedSide, Memory, Similarity
+from harness_plugins.systems.hybrid.word_classes import CLASS, ENDING, FORM
 
-FORM, CLASS, ENDING = range(3)
-"""A word's factors: itself unless it is rare; its class; its last letters unless it is frequent."""
 WIDTH = 64
 SCALE = np.float32(2**16)
 """Dot products are summed as whole multiples of its inverse, as only sums of integers are vectorised."""
@@ -40,7 +50,7 @@ _LEAST_BATCHES = 10
 
 
 Slots = Sequence[tuple[int, int]]
-"""What a network sees around a position: each slot is an offset, and a view of the word there."""
+"""What a network sees around a position: each slot is an offset, and a factor of the word there."""
 Batch = tuple[Ints, Ints, Flags]
 """Contexts (cases, rows), outcomes (cases, candidates, 2), and which candidates are right."""
 
@@ -175,13 +185,8 @@ class _ChoiceRows:
         return np.column_stack([around, self._landmarks[landmarks, np.arange(len(_LANDMARKS))]])
 
 
-def _next_where(flags: Flags) -> Places:
-    """For each position, the first flagged one from there on. The last must be flagged."""
-    return np.minimum.accumulate(np.where(flags, np.arange(len(flags)), len(flags))[::-1])[::-1]
-
-
 def _clause_ends(words: Ints, marks: Ints) -> Places:
-    return _next_where((marks[words] == 1) | (words == END)) - 1
+    return next_flagged((marks[words] == 1) | (words == END)) - 1
 
 
 def learn_word_choice(memory: Memory, source_factors: Ints, target_factors: Ints, seed: int) -> Tables:
@@ -190,7 +195,7 @@ def learn_word_choice(memory: Memory, source_factors: Ints, target_factors: Ints
     linked, sentences = target.links[:, LAST] >= 0, target.sentences_at(np.arange(len(target.words)))
     clause_ends = _clause_ends(source.words, source.marks)
     # An unlinked word, such as an article, goes with the next linked one.
-    partners = target.links[_next_where(linked), LAST]
+    partners = target.links[next_flagged(linked), LAST]
     translated = np.where(linked, source.words[partners], UNKNOWN)
     translations = target.words[np.argsort(translated, kind="stable")]
     starts = starts_of(np.bincount(translated))
@@ -220,7 +225,7 @@ class WordChoice:
     def __init__(self, tables: Tables, marks: Ints) -> None:
         self._marks = marks
         self._table: Floats = tables["choice_table"]
-        self._rows = rows = _ChoiceRows(tables["source_views"], tables["target_views"])
+        self._rows = rows = _ChoiceRows(tables["source_factors"], tables["target_factors"])
         self.vectors = np.zeros((len(rows.target), 1 + HISTORY, WIDTH), np.float32)
         """`vectors[word, 0]` is the word as an outcome, and `vectors[word, n]` as seen from n words later."""
         for (offset, _), slot in zip((*_TARGET, *_OUTCOME), (*rows.target.T, *rows.outcome.T), strict=True):
@@ -231,8 +236,7 @@ class WordChoice:
         centres = np.arange(1, len(words) - 1)
         bounds = np.zeros_like(centres), np.full_like(centres, len(words) - 1)
         rows = self._rows.of_source(words, _clause_ends(words, self._marks), centres, *bounds)
-        contexts: Floats = self._table[rows].sum(axis=1)[:, None] + self._table[self._rows.linked :][:2]
-        return contexts
+        return self._table[rows].sum(axis=1)[:, None] + self._table[self._rows.linked :][:2]
 
 
 # Which of two source words is translated first, given the words around each (after Tromble and Eisner).
@@ -319,7 +323,7 @@ def _ordered_pairs(source: IndexedSide, sentences: Ints, middles: Places) -> tup
 class WordOrder:
     def __init__(self, tables: Tables, marks: Ints) -> None:
         self._table: Floats = tables["order_table"]
-        self._rows = _OrderRows(tables["source_views"])
+        self._rows = _OrderRows(tables["source_factors"])
         self._marks = marks
 
     def costs(self, words: Ints) -> Doubles:
@@ -450,8 +454,7 @@ def score_alone(table: FragmentTable, models: TargetModels) -> Floats:
     """Each fragment's features with no words before it: an estimate of how it will score in place."""
     contexts = np.zeros(len(table.fragments), CONTEXT)
     _score_each(table.fragments, table.rows, models, contexts)
-    features: Floats = contexts["features"]
-    return features
+    return contexts["features"]
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""The lattice of an input: every fragment that might translate a span of it, before any weights apply."""
+"""The translation options for an input: every fragment that might translate a span of it, before any weights."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Indel, Levenshtein
 
-from harness.api import Tables
+from harness.api import Tables, kernel
 from harness_plugins.language.arrays import Doubles, Floats, Ints, starts_of
 from harness_plugins.language.bitext import END, UNKNOWN
 from harness_plugins.language.surface.repair import is_positional
@@ -16,6 +16,7 @@ from harness_plugins.language.tokens import kind
 from harness_plugins.systems.hybrid.features import (
     COLUMNS,
     FRAGMENT,
+    IS_LINKED,
     MOST_HOLES,
     OWN_FEATURES,
     PARTNER,
@@ -25,15 +26,12 @@ from harness_plugins.systems.hybrid.features import (
     Feature,
     FragmentKind,
     FragmentTable,
-    SourceFacts,
     join_tables,
-    score_wording,
     weighted,
 )
 from harness_plugins.systems.hybrid.input_words import InputWord
 from harness_plugins.systems.hybrid.memory import LAST, WILDCARDS, Memory, Retriever, Similarity, locate
 from harness_plugins.systems.hybrid.models import (
-    CLASS,
     TargetModels,
     WordChoice,
     WordOrder,
@@ -41,6 +39,7 @@ from harness_plugins.systems.hybrid.models import (
     score_alone,
 )
 from harness_plugins.systems.hybrid.phrases import QUERY, counterpart, extract_phrases
+from harness_plugins.systems.hybrid.word_classes import CLASS
 
 _SWAPPED_ARGUMENTS_COST = -100.0
 """Of putting one `%s` before an earlier one, which would swap what a program prints in their places."""
@@ -58,7 +57,7 @@ class TranslationOptions:
     """Of the closest example."""
     target_keys: Sequence[str]
     new_keys: Sequence[str]
-    """Input tokens that no target has. Their ids follow those of the target's blanks."""
+    """Input tokens that no target has. Their ids follow those of the target's wildcards."""
 
     def keys(self, ids: Iterable[int]) -> list[str]:
         """What these WRITTEN ids stand for."""
@@ -72,7 +71,7 @@ class OptionBuilder:
         self._retriever = Retriever(memory)
         self._choice = WordChoice(tables, memory.source.marks)
         self._order = WordOrder(tables, memory.source.marks)
-        classes = np.ascontiguousarray(tables["target_views"][:, CLASS])
+        classes = np.ascontiguousarray(tables["target_factors"][:, CLASS])
         self._models = tables["word_model"], tables["class_model"], classes, self._choice.vectors
         self._is_modelled = memory.target.counts() > 0
         self._first_wildcard = len(memory.target_keys)
@@ -114,7 +113,7 @@ class OptionBuilder:
     def _phrases(
         self, words: Sequence[InputWord], padded: Ints, ranges: Ints, similarity: Similarity
     ) -> FragmentTable:
-        """For each run of words that the memory has, and for each stand-in. A lone blank is left to be copied."""
+        """For each run of words that the memory has, and each related form. A lone wildcard is left to be copied."""
         source, ids = self._memory.source, self._memory.source_ids
         starts, lengths = np.nonzero(ranges[:, :, 1])
         queries = [
@@ -145,7 +144,7 @@ class OptionBuilder:
         fragments, rows = np.zeros(len(words), FRAGMENT), np.ones((len(words), COLUMNS), np.int32)
         for place, word in enumerate(words):
             target = self._memory.target_ids.get(word.key, UNKNOWN)
-            # To the target's models it is a blank, if it is one in the examples or they have never seen it.
+            # To the target's models it is a wildcard, if it is one in the examples or they have never seen it.
             is_modelled = self._is_modelled[target] and (word.is_unknown or are_known[place])
             rows[place, WORD] = rows[place, WRITTEN] = (
                 target if is_modelled else self._first_wildcard + kind(word.key)
@@ -162,6 +161,49 @@ def _keep_arguments_in_order(costs: Doubles, words: Sequence[InputWord]) -> Doub
     for number, place in enumerate(arguments):
         costs[place, arguments[:number]], costs[arguments[:number], place] = _SWAPPED_ARGUMENTS_COST, 0
     return costs
+
+
+class SourceFacts(NamedTuple):
+    """What `score_wording` needs to know of the input, by position."""
+
+    marks_before: Ints
+    """How many punctuation marks there are before it."""
+    copies: Ints
+    """The target id that leaves the word as it is."""
+    are_names: Ints
+    are_unknown: Ints
+    order_costs: Doubles
+    """`order_costs[i, j]` of translating i before j."""
+
+
+@kernel
+def score_wording(table: FragmentTable, source: SourceFacts, content: Floats, marks: Ints) -> None:
+    """Set the features that follow from a fragment's words alone."""
+    fragments, rows = table
+    marks_before, copies, are_names, are_unknown, order_costs = source
+    for fragment in fragments:
+        features, first, end = fragment["features"], fragment["first"], fragment["first"] + fragment["length"]
+        lost_marks = marks_before[fragment["end"]] - marks_before[fragment["start"]]
+        for row in range(first, end):
+            word, partner = rows[row, WORD], rows[row, PARTNER]
+            lost_marks -= marks[word]
+            if not rows[row, IS_LINKED]:
+                features[Feature.INSERTED.value] += 1
+                features[Feature.INSERTED_CONTENT.value] += content[word]
+                continue
+            if rows[row, WRITTEN] == copies[partner] and not marks[word]:
+                features[Feature.UNCHANGED.value] += 1
+                features[Feature.UNCHANGED_NAME.value] += are_names[partner]
+                features[Feature.UNCHANGED_UNKNOWN.value] += are_unknown[partner] > are_names[partner]
+            for later in range(row + 1, end):
+                features[Feature.INNER_ORDER.value] += (
+                    rows[later, IS_LINKED] * order_costs[partner, rows[later, PARTNER]]
+                )
+        features[Feature.FRAGMENTS.value] = 1
+        features[Feature.WORDS.value] = end - first
+        features[Feature.EMPTY.value] = end == first
+        features[Feature.MARKS_LOST.value] = max(lost_marks, 0)
+        features[Feature.MARKS_ADDED.value] = max(-lost_marks, 0)
 
 
 # Frames: a close match's whole translation, with fragments put in where the input differs from it.
@@ -255,11 +297,8 @@ class Framer:
                     frame["fillers"][0, number] = filler
                 parts.append(rest)
             frame["end"], frame["length"] = len(self._words), sum(map(len, parts))
-            frame["role"], frame["example"], frame["orientations"] = (
-                FragmentKind.FRAME,
-                sentence,
-                np.log(USUAL_ORIENTATIONS),
-            )
+            frame["role"], frame["example"] = FragmentKind.FRAME, sentence
+            frame["orientations"] = np.log(USUAL_ORIENTATIONS)
             yield FragmentTable(frame, np.concatenate(parts))
 
     def _rows(self, places: Ints, origins: Ints, inputs: Ints) -> Ints:

@@ -1,11 +1,10 @@
 """Phrase extraction: counting how the examples translate a run of source words.
 
 It works from a sample of the run's occurrences in the suffix array (Callison-Burch and others; Lopez). Each
-is counted under several *weighings*, most of which favour the examples that are like the input.
+is counted under several *weightings*, most of which favour the examples that are like the input.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -85,7 +84,7 @@ def sample(
     query: np.void,
     found: Records,
 ) -> int:
-    """Fill `found` with weighed occurrences of the query's span of `words`, which have END around. Says how many."""
+    """Fill `found` with weighted occurrences of the query's span of `words`, which have END around. Says how many."""
     text, starts, suffixes = source.words, source.starts, source.suffixes
     overlaps, neighbours, closenesses = similarity
     low, total, size = query["low"], query["high"] - query["low"], query["end"] - query["start"]
@@ -231,7 +230,7 @@ _CANDIDATES = 24
 _LEAST_PRESCORE = 0.002
 """As a share of the best translation's."""
 _LEXICAL_POWER = 0.1
-"""Promise is a translation's share of the counts, times its lexical probability to this power."""
+"""A prescore is a translation's share of the counts, times its lexical probability to this power."""
 _DISCOUNT = 0.6
 """Taken from the number of times that a translation was seen."""
 _USUAL_ORIENTATIONS_WEIGHT = 2
@@ -241,9 +240,9 @@ QUERY = np.dtype([(name, "i4") for name in ("start", "end", "low", "high")])
 
 
 def extract_phrases(memory: Memory, similarity: Similarity, words: Ints, queries: Records) -> FragmentTable:
-    """The best few translations for each query about `words`, which have END around. Blanks are not filled."""
+    """The best few translations for each query about `words`, which have END around. Wildcards are not filled."""
     fragments = np.zeros(len(queries) * _CANDIDATES, FRAGMENT)
-    scratch = _Scratch(
+    scratch = (
         np.empty(2 * SAMPLE, OCCURRENCE),
         np.full(SLOTS, -1, np.int32),
         np.zeros(MOST_TRANSLATIONS + 1, TRANSLATION_COUNTS),
@@ -261,15 +260,6 @@ def extract_phrases(memory: Memory, similarity: Similarity, words: Ints, queries
     return FragmentTable(fragments, rows)
 
 
-class _Scratch(NamedTuple):
-    found: Records
-    slots: Ints
-    counted: Records
-    totals: Floats
-    prescores: Floats
-    best: Ints
-
-
 @kernel
 def _extract(
     source: IndexedSide,
@@ -278,7 +268,7 @@ def _extract(
     similarity: Similarity,
     words: Ints,
     queries: Records,
-    scratch: _Scratch,
+    scratch: tuple[Records, Ints, Records, Floats, Floats, Ints],
     fragments: Records,
 ) -> int:
     found, slots, counted, totals, prescores, best = scratch
@@ -334,7 +324,7 @@ def _set_features(
         math.log(trust * min(1.0, weights[PLAIN] / (high - low))) if length else 0
     )
     for weighting in range(1, WEIGHTINGS):
-        # How much likelier the translation is under this weighing, smoothed towards no difference.
+        # How much likelier the translation is under this weighting, smoothed towards no difference.
         gain = (weights[weighting] / forward + 1) / (totals[weighting] + 1)
         features[Feature.IN_SIMILAR_EXAMPLES + weighting - 1] = math.log(gain)
     features[Feature.LEXICAL_FORWARD.value] = counts["cost"]

@@ -63,18 +63,8 @@ class Limits(NamedTuple):
     """How many words ahead of an untranslated one the search may go."""
 
 
-class SearchGraph(NamedTuple):
-    table: FragmentTable
-    hypotheses: Records
-    """The first is the empty translation."""
-    best: int
-    """Of the complete ones, which are all recombined with it."""
-    size: int
-    """The number of source words, and so the most fragments in a translation."""
-
-
 class _Chart(NamedTuple):
-    """The lattice under the current weights."""
+    """The translation options under the current weights."""
 
     ranked: Ints
     """The fragments, by span and then best first. A *rank* is a place in this."""
@@ -94,7 +84,8 @@ class _Chart(NamedTuple):
     weights: Doubles
 
 
-def search(options: TranslationOptions, weights: Doubles, limits: Limits) -> SearchGraph:
+def search(options: TranslationOptions, weights: Doubles, limits: Limits, count: int) -> Derivations:
+    """The best `count` distinct translations. The first hypothesis is the empty one."""
     size, models, chart = len(options.words), options.models, _chart(options, weights, limits.window)
     hypotheses = np.empty(1 + size * limits.beam * _SCORED_PER_KEPT, HYPOTHESIS)
     hypotheses[0] = 0
@@ -105,7 +96,10 @@ def search(options: TranslationOptions, weights: Doubles, limits: Limits) -> Sea
     beams = np.full((size + 1, limits.beam), -1, np.int32)
     beams[0, 0] = 0
     _fill_beams(options.table, chart, models, beams, hypotheses)
-    return SearchGraph(options.table, hypotheses, int(beams[size, 0]), size)
+    # The complete hypotheses are all recombined with the best of them.
+    paths = np.zeros((count * _PATHS_PER_TRANSLATION, size), np.int32)
+    paths = paths[: _best_paths(hypotheses, int(beams[size, 0]), paths)]
+    return _distinct_derivations(options.table, hypotheses, paths, count)
 
 
 def _chart(options: TranslationOptions, weights: Doubles, window: int) -> _Chart:
@@ -298,15 +292,12 @@ class Derivations:
     features: Floats
 
 
-def best_derivations(graph: SearchGraph, count: int) -> Derivations:
-    table, hypotheses, best, size = graph
-    paths = np.zeros((count * _PATHS_PER_TRANSLATION, size), np.int32)
-    paths = paths[: _best_paths(hypotheses, best, paths)]
+def _distinct_derivations(table: FragmentTable, hypotheses: Records, paths: Ints, count: int) -> Derivations:
     hashes, lengths = np.zeros((2, len(paths)), np.int64)
     _hash_words(table, hypotheses, paths, hashes, lengths)
     distinct = np.sort(np.unique(hashes, return_index=True)[1])[:count]
     words = np.zeros((len(distinct), lengths[distinct].max()), np.int32)
-    fragments = np.full((len(distinct), size), -1, np.int32)
+    fragments = np.full((len(distinct), paths.shape[1]), -1, np.int32)
     features = np.zeros((len(distinct), FEATURES), np.float32)
     _follow(table, hypotheses, paths[distinct], words, fragments, features)
     return Derivations(words, lengths[distinct], fragments, features)

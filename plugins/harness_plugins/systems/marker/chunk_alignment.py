@@ -1,6 +1,8 @@
-"""The lexical equivalences that chunk alignment goes by, from the word alignment or from a dictionary."""
+"""Sub-sentential alignment: which chunks of a sentence translate which chunks of its translation.
 
-import unicodedata
+First come the lexical equivalences that it goes by, from the word alignment or from a dictionary.
+"""
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,23 +11,23 @@ import numpy as np
 
 from harness.api import kernel
 from harness_plugins.language.alignment import Links
+from harness_plugins.language.alignment_hmm import short_pairs
 from harness_plugins.language.arrays import (
     Doubles,
     Flags,
     Ints,
     Longs,
     owners,
+    pair_counts,
     ranges,
     running_total,
     starts_of,
 )
-from harness_plugins.language.hashing import SpanHasher, code, combine
+from harness_plugins.language.hashing import code, combine
 from harness_plugins.language.lexemes import lexeme
-from harness_plugins.language.tokens import is_word
+from harness_plugins.language.tokens import is_word, without_accents
 from harness_plugins.systems.marker.chunks import CONTENT, ChunkedText, Chunks
 
-_LONGEST_SENTENCE = 200
-"""In tokens. A longer pair is stored whole, but not taken apart."""
 _COGNATE_LETTERS = 4
 _SEEN_ONCE = 0.5
 _LEAST_DICE = 0.25
@@ -54,11 +56,11 @@ def find_equivalences(links: Links, source: ChunkedText, target: ChunkedText, *,
         links = _extended(_extended(links, source, target).reversed(), target, source).reversed()
     words, target_words = source.tokens[links.sources], target.tokens[links.targets]
     pairs, size = source.sentences[links.sources], len(source.starts) - 1
-    sentences = SpanHasher(source.tokens).digests(source.starts[:-1], source.starts[1:])[pairs]
+    sentences = source.digests()[pairs]
     _, firsts, word_pairs = np.unique(combine(words, target_words), return_index=True, return_inverse=True)
     is_sure = np.bincount(word_pairs, sentences != sentences[firsts[word_pairs]])[word_pairs] > 0
     is_sure |= _are_cognates(links, source, target)
-    is_informed = np.bincount(pairs, is_sure, size) > _LEAST_SURE * np.diff(source.starts)
+    is_informed = np.bincount(pairs, is_sure, size) > _LEAST_SURE * source.lengths
     trust = np.where(is_sure, 1.0, _SEEN_ONCE * is_informed[pairs])
     kept = (trust > 0) | are_content(links, source, target)
     return Equivalences(links.where(kept), trust[kept], is_informed)
@@ -85,10 +87,6 @@ def dictionary_links(
             for meaning in places.keys() & meanings.get(word, {source.words[word]}):
                 links.append((place, min((abs(other - expected), other) for other in places[meaning])[1]))
     return Links(*np.array(sorted(links), np.int32).reshape(-1, 2).T.copy())
-
-
-def short_pairs(source: ChunkedText, target: ChunkedText) -> Flags:
-    return np.maximum(np.diff(source.starts), np.diff(target.starts)) <= _LONGEST_SENTENCE
 
 
 def are_content(links: Links, source: ChunkedText, target: ChunkedText) -> Flags:
@@ -121,9 +119,8 @@ def _completed(links: Links, source: ChunkedText, target: ChunkedText, guess: bo
     others, owns = ranges(bounds[pairs], bounds[pairs + 1])
     possible = Links(free[0][owns], free[1][others])
     words, target_words = source.tokens[possible.sources], target.tokens[possible.targets]
-    _, word_pairs, together = np.unique(combine(words, target_words), return_inverse=True, return_counts=True)
     apart = np.bincount(source.tokens[free[0]])[words] + np.bincount(target.tokens[free[1]])[target_words]
-    scores = guess * 2 * together[word_pairs] / apart + _are_cognates(possible, source, target)
+    scores = guess * 2 * pair_counts(words, target_words) / apart + _are_cognates(possible, source, target)
     best = _is_sole_best(owns, scores) & _is_sole_best(others, scores) & (scores >= _LEAST_DICE)
     return links + possible.where(best)
 
@@ -140,10 +137,7 @@ def _extended(links: Links, source: ChunkedText, target: ChunkedText) -> Links:
     beside = Links(np.tile(anchors.sources, 2), places)
     beside = beside.where(target.near(is_free.astype(np.int32), np.tile(anchors.targets, 2), places, 0) == 1)
     words = source.tokens[beside.sources]
-    _, word_pairs, together = np.unique(
-        combine(words, target.tokens[beside.targets]), return_inverse=True, return_counts=True
-    )
-    shares = together[word_pairs] / np.bincount(source.tokens)[words]
+    shares = pair_counts(words, target.tokens[beside.targets]) / source.counts[words]
     return links + beside.where(_is_sole_best(beside.targets, shares) & (shares >= _LEAST_SHARE))
 
 
@@ -168,8 +162,7 @@ def _beginnings(text: ChunkedText) -> Longs:
 
 @lru_cache(maxsize=1 << 16)
 def _beginning(letters: str) -> int:
-    plain = "".join(part for part in unicodedata.normalize("NFD", letters) if not unicodedata.combining(part))
-    return code(plain)
+    return code(without_accents(letters))
 
 
 # Pairing the chunks of a sentence with those of its translation, in both of the paper's ways.
@@ -244,7 +237,7 @@ def _is_smallest(pairs: Ints) -> Flags:
 
 def _outline(text: ChunkedText) -> _Outline:
     chunks, sentences = text.chunks, owners(text.chunks.firsts)
-    start, length = text.starts[sentences], np.diff(text.starts)[sentences]
+    start, length = text.starts[sentences], text.lengths[sentences]
     return (
         chunks.firsts,
         chunks.categories.astype(np.int32),

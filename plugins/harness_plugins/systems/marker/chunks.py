@@ -1,13 +1,24 @@
-"""Cutting sentences into chunks at their marker words."""
+"""Cutting sentences into chunks at their marker words (the Marker Hypothesis)."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from harness_plugins.language.arrays import Flags, Ints, Longs, Places, owners, running_total, starts_of
-from harness_plugins.language.bitext import END
+from harness.api import Tables
+from harness_plugins.language.arrays import (
+    Flags,
+    Ints,
+    Longs,
+    Places,
+    last_flagged,
+    next_flagged,
+    owners,
+    running_total,
+    starts_of,
+)
+from harness_plugins.language.bitext import END, BitextSide
 from harness_plugins.language.markers import Category, Markers
 from harness_plugins.language.tokens import HYPHEN, QUOTE, Kind, kind
 
@@ -19,10 +30,6 @@ AUXILIARY = CATEGORIES.index(Category.AUX)
 INNER_MARK = len(CATEGORIES)
 """A quote or a hyphen, which stays inside its chunk."""
 PUNCTUATION = INNER_MARK + 1
-
-
-def roles_of(keys: Iterable[str], markers: Markers) -> Ints:
-    return np.array([_role(key, markers) for key in keys], np.int32)
 
 
 def _role(key: str, markers: Markers) -> int:
@@ -57,8 +64,8 @@ def chunk(roles: Ints, sentence_starts: Ints) -> Chunks:
     """
     places = np.arange(len(roles), dtype=np.int32)
     sentences = owners(sentence_starts)
-    clause_starts = np.maximum(_last(roles == PUNCTUATION) + 1, sentence_starts[sentences])
-    next_marker = _next(is_function(roles) & (roles != AUXILIARY))
+    clause_starts = np.maximum(last_flagged(roles == PUNCTUATION) + 1, sentence_starts[sentences])
+    next_marker = next_flagged(is_function(roles) & (roles != AUXILIARY))
 
     words = places[roles == CONTENT]
     after_previous = np.concatenate([[0], words[:-1] + 1])[: len(words)]
@@ -69,12 +76,11 @@ def chunk(roles: Ints, sentence_starts: Ints) -> Chunks:
     words, markers, is_marked = words[opens], markers[opens], is_marked[opens]
 
     starts = np.where(opens_clause[opens], clause_starts[words], markers)
+    ends = np.minimum(np.append(starts[1:], len(roles)), clause_ends(roles, sentence_starts)[words])
     return Chunks(
         starts=starts,
-        bodies=np.where(is_marked, _last(is_function(roles))[words] + 1, starts),
-        ends=np.minimum(np.append(starts[1:], len(roles)), clause_ends(roles, sentence_starts)[words]).astype(
-            np.int32
-        ),
+        bodies=np.where(is_marked, last_flagged(is_function(roles))[words] + 1, starts),
+        ends=ends.astype(np.int32),
         categories=np.where(is_marked, roles[np.minimum(markers, words)], NO_CATEGORY),
         firsts=np.searchsorted(starts, sentence_starts).astype(np.int32),
     )
@@ -82,47 +88,29 @@ def chunk(roles: Ints, sentence_starts: Ints) -> Chunks:
 
 def clause_ends(roles: Ints, sentence_starts: Ints) -> Ints:
     """For each token, the place of the next punctuation mark or the end of its sentence."""
-    return np.minimum(_next(roles == PUNCTUATION), sentence_starts[owners(sentence_starts) + 1])
+    return np.minimum(next_flagged(roles == PUNCTUATION), sentence_starts[owners(sentence_starts) + 1])
 
-
-def _last(flags: Flags) -> Ints:
-    """For each place, the nearest flagged one at or before it; -1 if none."""
-    return np.maximum.accumulate(np.where(flags, np.arange(len(flags), dtype=np.int32), -1))
-
-
-def _next(flags: Flags) -> Ints:
-    """For each place, the nearest flagged one at or after it; past the end if none."""
-    return len(flags) - 1 - _last(flags[::-1])[::-1]
-
-
-# Sentences as flat arrays of tokens, with their chunks.
 
 _BRACKETS = {"(": 1, ")": -1, "（": 1, "）": -1, "[": 1 << 8, "]": -(1 << 8)}
 
 
-class ChunkedText:
-    """Sentence `i` is `tokens[starts[i]:starts[i + 1]]`. `words` spells the tokens."""
+class ChunkedText(BitextSide):
+    """One language's sentences, with the role of each token and their chunks."""
 
-    def __init__(self, words: Sequence[str], markers: Markers, tokens: Ints, starts: Ints) -> None:
-        self.words = words
-        self.tokens = tokens
-        self.starts = starts
-        self.word_roles = roles_of(words, markers)
+    def __init__(self, tables: Tables, name: str, markers: Markers) -> None:
+        super().__init__(tables, name)
+        words, tokens = self.words, self.tokens
+        self.word_roles = np.array([_role(key, markers) for key in words], np.int32)
         self.roles = self.word_roles[tokens]
         self.negates = np.array([word in markers.negations for word in words], np.bool_)[tokens]
         # The "on" of "add-on" marks nothing.
-        hyphens = np.flatnonzero(np.isin(tokens, [i for i, word in enumerate(words) if word == HYPHEN]))
+        hyphens = np.flatnonzero(tokens == self.ids.get(HYPHEN, -1))
         joined = np.concatenate([hyphens - 1, hyphens + 1])
         self.roles[joined[is_function(self.roles[joined])]] = CONTENT
-        self.chunks = chunk(self.roles, starts)
+        self.chunks = chunk(self.roles, self.starts)
 
     def __len__(self) -> int:
         return len(self.tokens)
-
-    @cached_property
-    def sentences(self) -> Ints:
-        """The sentence that each token is in."""
-        return owners(self.starts)
 
     @cached_property
     def content_before(self) -> Ints:

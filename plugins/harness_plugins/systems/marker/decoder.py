@@ -1,21 +1,23 @@
 """Translation: the sentence store first, then chunks, templates and words, recombined and ranked."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import accumulate, chain, groupby
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from harness.api import Example, Languages, Tables
-from harness_plugins.language.arrays import Doubles, starts_of
-from harness_plugins.language.bitext import UNKNOWN
+from harness_plugins.language.arrays import Doubles, ids_of
+from harness_plugins.language.bitext import UNKNOWN, code_sentences
 from harness_plugins.language.tokens import is_word, normalise, spell, tokenise
 from harness_plugins.systems.decoding import (
     Candidate,
     Decoded,
     Decoder,
     NBest,
+    Substitutions,
     Weights,
+    explain_substitutions,
     probability_of_best,
 )
 from harness_plugins.systems.lattice_search import Negations, markers_in
@@ -28,7 +30,6 @@ from harness_plugins.systems.marker.lookup import (
     Fragment,
     Fragments,
     StoreMatches,
-    Substitutions,
     UnknownWords,
 )
 from harness_plugins.systems.marker.recombination import Recombination, Recombiner, move_odds
@@ -53,9 +54,9 @@ class MarkerDecoder(Decoder):
     ) -> None:
         super().__init__(tables)
         self._weights = Weights(tables["weights"])
-        self._source_ids = {word: number for number, word in enumerate(tables["source_words"])}
+        self._source_ids = ids_of(tables["source_words"])
         self._target_words: Sequence[str] = tables["target_words"]
-        self._target_ids = {word: number for number, word in enumerate(self._target_words)}
+        self._target_ids = ids_of(self._target_words)
         self._markers, _ = markers_in(tables)
         self._stores = Stores.from_tables(tables)
         self._order = tables["order"]
@@ -78,7 +79,7 @@ class MarkerDecoder(Decoder):
             for number, (substitutions, keys, fragments, odds) in enumerate(inputs):
                 if ranked := self._recombiner.recombine(keys, fragments, odds)[: self._alternatives]:
                     explainer = _Explainer(self._stores, text, number, fragments, self._spell)
-                    yield self._describe(ranked, explainer, _explain_substitutions(substitutions))
+                    yield self._describe(ranked, explainer, explain_substitutions(substitutions))
                 else:
                     yield Decoded(
                         [Candidate([key for key, _ in substitutions], 0.0)], confidence=0.0, coverage=0.0
@@ -98,7 +99,8 @@ class MarkerDecoder(Decoder):
     def _look_up(self, sources: Sequence[str]) -> tuple[ChunkedText, StoreMatches, list[_Input]]:
         substitutions = [self._read(source) for source in sources]
         inputs = [[part for _, parts in each for part in parts] for each in substitutions]
-        text = self._chunked(inputs)
+        # With a vocabulary of its own, so that words which train lacks keep their spelling.
+        text = ChunkedText(code_sentences("input", inputs), "input", self._markers)
         ids = np.array([self._source_ids.get(word, UNKNOWN) for word in text.words], np.int32)[text.tokens]
         matches = StoreMatches(self._stores, text, ids, self._negating_rows, self._weights)
         options = matches.best(self._word_translations)
@@ -111,23 +113,13 @@ class MarkerDecoder(Decoder):
     def _read(self, source: str) -> Substitutions:
         """A word is looked up as it stands if it is corrected, or if the engine can be asked for it."""
         tokens = tokenise(source)
+        if not self._unknown_words:
+            return [(key, (key,)) for key in tokens.keys]
         corrected = {place for span in self._corrections.find(tokens.keys) for place in range(*span)}
         return [
-            (
-                key,
-                self._unknown_words.find(key, written)
-                if self._unknown_words and place not in corrected
-                else (key,),
-            )
+            (key, (key,) if place in corrected else self._unknown_words.find(key, written))
             for place, (key, written) in enumerate(zip(tokens.keys, tokens.words, strict=True))
         ]
-
-    def _chunked(self, inputs: Sequence[Sequence[str]]) -> ChunkedText:
-        """With a vocabulary of its own, so that words which train lacks keep their spelling."""
-        words = list(dict.fromkeys(chain.from_iterable(inputs)))
-        numbers = {word: number for number, word in enumerate(words)}
-        tokens = np.array([numbers[key] for keys in inputs for key in keys], np.int32)
-        return ChunkedText(words, self._markers, tokens, starts_of([len(keys) for keys in inputs]))
 
     def _fill_gaps(self, inputs: Sequence[Sequence[str]], matches: Sequence[Fragments]) -> None:
         """Give each token that has no fragment of its own the engine's translation, or else itself."""
@@ -179,14 +171,6 @@ def _groups(sources: Sequence[str]) -> list[list[str]]:
 _MOST_PARTS = 6
 
 
-def _explain_substitutions(substitutions: Substitutions) -> list[Example]:
-    return [
-        Example("compound" if parts[1:] else "other form", key, " + ".join(parts))
-        for key, parts in substitutions
-        if parts != (key,)
-    ]
-
-
 class _Explainer:
     """For one sentence of `text`. `translation` gives a fragment's target keys."""
 
@@ -219,7 +203,7 @@ class _Explainer:
         for fragment in fragments:
             if fragment.row >= 0:
                 count, source_count, _ = self._stores.totals[fragment.row].tolist()
-                # One example more than was met, which might have gone otherwise.
+                # One example more than was seen, which might have gone otherwise.
                 probability = count / (source_count + 1)
             else:
                 probability = not self._is_untranslated(fragment)
@@ -242,15 +226,11 @@ class _Explainer:
         if (start, end) not in self._offered or sum(part.end - part.start for part in parts) != end - start:
             return None
         tokens = [token for part in parts for token in part.tokens]
-        alike = (whole for whole in self._offered[start, end] if whole.tokens == tokens and whole.row >= 0)
-        return next(
-            (
-                whole
-                for whole in alike
-                if self._stores.counts[whole.row, [StoreKind.SENTENCE, StoreKind.CHUNK]].any()
-            ),
-            None,
-        )
+        for whole in self._offered[start, end]:
+            is_stored = whole.tokens == tokens and whole.row >= 0
+            if is_stored and self._stores.counts[whole.row, [StoreKind.SENTENCE, StoreKind.CHUNK]].any():
+                return whole
+        return None
 
     def examples(self, fragments: Sequence[Fragment]) -> tuple[Example, ...]:
         """In the order of the translation. Marks and numbers that only pass through are left out."""

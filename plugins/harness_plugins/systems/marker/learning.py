@@ -1,15 +1,13 @@
 """Training: extracting the sentences, chunks, templates and words of the aligned pairs, for the stores."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from harness.api import Host, Tables, Training
 from harness_plugins.language.alignment import Alignment, Links, learn_alignment, learn_split_alignment
-from harness_plugins.language.arrays import Flags, Ints, starts_of
-from harness_plugins.language.bitext import END, Bitext, BitextSide, learn_bitext
-from harness_plugins.language.markers import Markers
+from harness_plugins.language.arrays import Flags, Ints, ranges, starts_of
+from harness_plugins.language.bitext import END, BitextSide, learn_bitext
 from harness_plugins.language.subwords import learn_split_bitext
 from harness_plugins.language.tokens import is_word, normalise
 from harness_plugins.systems.decoding import Weights
@@ -40,20 +38,17 @@ def learn(
     # The engine is asked for whole words, so then compounds stay whole.
     learners = (learn_bitext, learn_alignment) if engine else (learn_split_bitext, learn_split_alignment)
     text, links = map(host.shared, learners)
-    bitext, alignment = Bitext(text), Alignment(links)
-    dictionary = _dictionary(bitext.source, engine) if engine else None
-
     common = learn_common(training, host, markers)
     source_markers, target_markers = markers_in(common)
-    source, target = _chunked(bitext.source, source_markers), _chunked(bitext.target, target_markers)
+    source, target = ChunkedText(text, "source", source_markers), ChunkedText(text, "target", target_markers)
     language = training.languages.target
-    supplied = None if dictionary is None else dictionary_links(dictionary, source, target, language)
+    supplied = dictionary_links(_dictionary(source, engine), source, target, language) if engine else None
     return {
         **common,
-        **_learn_fragments(source, target, alignment, Links.of(bitext, alignment), supplied, sequential),
+        **_learn_fragments(source, target, Alignment(links), supplied, sequential),
         "unsplit_counts": text.get("unsplit_counts"),
         "source_words": source.words,
-        "source_counts": bitext.source.counts,
+        "source_counts": source.counts,
         "target_roles": target.word_roles,
         "corrections": {},
         "weights": dict(Weights.built_in("marker")),
@@ -65,18 +60,10 @@ def _dictionary(source: BitextSide, engine: Engine) -> dict[int, list[str]]:
     return {source.ids[word]: normalise(translation) for word, translation in engine(words).items()}
 
 
-def _chunked(side: BitextSide, markers: Markers) -> ChunkedText:
-    return ChunkedText(side.words, markers, side.tokens, side.starts)
-
-
 def _learn_fragments(
-    source: ChunkedText,
-    target: ChunkedText,
-    alignment: Alignment,
-    aligned: Links,
-    supplied: Links | None,
-    sequential: bool,
+    source: ChunkedText, target: ChunkedText, alignment: Alignment, supplied: Links | None, sequential: bool
 ) -> Tables:
+    aligned = alignment.links
     learnt = find_equivalences(aligned, source, target, guess=True)
     equivalences = learnt if supplied is None else find_equivalences(supplied, source, target, guess=False)
     if sequential:
@@ -87,9 +74,12 @@ def _learn_fragments(
     if supplied is not None:
         # That a dictionary's translation is missing from a pair does not show that the word was left out.
         entries = entries[entries[:, 2] < entries[:, 3]]
+    chunks = chunk_spans(source, target, pairs)
     found = [
         FragmentSpans(StoreKind.SENTENCE, sentence_spans(source, target)),
-        *_from_chunks(source, target, pairs, equivalences),
+        FragmentSpans(StoreKind.CHUNK, chunks),
+        *templates(source, target, pairs, equivalences),
+        FragmentSpans(StoreKind.WORD, lone_content_words(source, target, chunks)),
         FragmentSpans(StoreKind.WORD, entries),
         FragmentSpans(StoreKind.WORD, inserted_markers(source, target, learnt)),
     ]
@@ -111,29 +101,7 @@ def _learn_fragments(
     return {**stores.tables(), "order": order, "facts": facts}
 
 
-def _from_chunks(
-    source: ChunkedText, target: ChunkedText, pairs: Ints, equivalences: Equivalences
-) -> list[FragmentSpans]:
-    chunks = chunk_spans(source, target, pairs)
-    found = templates(source, target, pairs, equivalences)
-    return [
-        FragmentSpans(StoreKind.CHUNK, chunks),
-        FragmentSpans(StoreKind.TEMPLATE, found.bodies, found.categories),
-        FragmentSpans(StoreKind.WORD, found.markers),
-        FragmentSpans(StoreKind.WORD, lone_content_words(source, target, chunks)),
-    ]
-
-
 # Each function below gives rows of four places: source start, source end, target start, target end.
-
-
-@dataclass(frozen=True)
-class Templates:
-    """Chunk pairs taken apart: what follows the markers, the markers, and their categories."""
-
-    bodies: Ints
-    markers: Ints
-    categories: Ints
 
 
 def sentence_spans(source: ChunkedText, target: ChunkedText) -> Ints:
@@ -161,33 +129,31 @@ def chunk_spans(source: ChunkedText, target: ChunkedText, pairs: Ints) -> Ints:
     )
 
 
-def templates(source: ChunkedText, target: ChunkedText, pairs: Ints, equivalences: Equivalences) -> Templates:
-    """Each chunk pair without its leading markers, unless one of them is linked into the other body."""
+def templates(
+    source: ChunkedText, target: ChunkedText, pairs: Ints, equivalences: Equivalences
+) -> tuple[FragmentSpans, FragmentSpans]:
+    """Each chunk pair without its leading markers, unless one is linked into the other body; and those markers."""
     start, end, target_start, target_end = chunk_spans(source, target, pairs).T
     body, target_body = source.chunks.bodies[pairs[:, 0]], target.chunks.bodies[pairs[:, 2]]
     links = equivalences.links.where(equivalences.trust > 0)
-    crossed = _linked(links, start, body, target_body, target_end, len(source))
-    crossed |= _linked(links.reversed(), target_start, target_body, body, end, len(target))
-    return Templates(
-        np.column_stack([body, end, target_body, target_end])[~crossed],
-        np.column_stack([start, body, target_start, target_body])[~crossed & (start < body)],
-        np.column_stack([source.chunks.categories[pairs[:, 0]], target.chunks.categories[pairs[:, 2]]])[
-            ~crossed
-        ],
+    apart = ~_linked(links, start, body, target_body, target_end, len(source))
+    apart &= ~_linked(links.reversed(), target_start, target_body, body, end, len(target))
+    bodies = np.column_stack([body, end, target_body, target_end])[apart]
+    markers = np.column_stack([start, body, target_start, target_body])[apart & (start < body)]
+    categories = np.column_stack(
+        [source.chunks.categories[pairs[:, 0]], target.chunks.categories[pairs[:, 2]]]
+    )
+    return FragmentSpans(StoreKind.TEMPLATE, bodies, categories[apart]), FragmentSpans(
+        StoreKind.WORD, markers
     )
 
 
 def _linked(links: Links, starts: Ints, ends: Ints, other_starts: Ints, other_ends: Ints, size: int) -> Flags:
     """Whether a token of each span has its first equivalent in the matching other span."""
-    partners, _ = links.reach(size)
-    linked = np.zeros(len(starts), np.bool_)
-    rows, offset = np.flatnonzero(starts < ends), 0
-    while len(rows):
-        partner = partners[starts[rows] + offset]
-        linked[rows] |= (other_starts[rows] <= partner) & (partner < other_ends[rows])
-        offset += 1
-        rows = rows[starts[rows] + offset < ends[rows]]
-    return linked
+    places, spans = ranges(starts, ends)
+    partners = links.reach(size)[0][places]
+    inside = (other_starts[spans] <= partners) & (partners < other_ends[spans])
+    return np.bincount(spans[inside], minlength=len(starts)) > 0
 
 
 def lone_content_words(source: ChunkedText, target: ChunkedText, chunks: Ints) -> Ints:
@@ -214,7 +180,7 @@ def dictionary_entries(source: ChunkedText, target: ChunkedText, equivalences: E
     unlinked = np.flatnonzero(~is_linked & equivalences.is_informed[source.sentences])
     # A content word with no link is mostly a gap in the alignment; few are really left out.
     words = source.tokens[unlinked]
-    least = np.maximum(_LEAST_OMISSIONS, _LEAST_OMITTED * np.bincount(source.tokens)[words])
+    least = np.maximum(_LEAST_OMISSIONS, _LEAST_OMITTED * source.counts[words])
     unlinked = unlinked[(source.roles[unlinked] != CONTENT) | (np.bincount(words)[words] >= least)]
     entries = [np.column_stack([unlinked, unlinked + 1, np.zeros((len(unlinked), 2), np.int32)])]
     waiting = is_linked.copy()
@@ -228,7 +194,7 @@ def dictionary_entries(source: ChunkedText, target: ChunkedText, equivalences: E
         closed = _is_closed(spans, *backward)
         entries.append(spans[closed])
         waiting[window[closed]] = False
-    # A word that was never met on its own makes do with its first equivalent.
+    # A word that was never seen on its own makes do with its first equivalent.
     has_entry = np.isin(source.tokens, source.tokens[entries[1][:, 0]])
     rest = np.flatnonzero(is_linked & ~has_entry)
     entries.append(np.column_stack([rest, rest + 1, forward[0][rest], forward[0][rest] + 1]))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 
 from harness.api import Pair, Tables
-from harness_plugins.language.arrays import Flags, Ints, ranks_within
+from harness_plugins.language.arrays import Flags, Ints, best_within
 from harness_plugins.language.hashing import SpanHasher
 from harness_plugins.language.lexemes import lemma, lexeme
 from harness_plugins.language.markers import Markers
@@ -80,26 +80,17 @@ class StoreMatches:
         """For each sentence, the best few fragments of each span."""
         scores = self._weights.scores(self._values)
         # Until the target model has had its say, a longer translation is no better than a shorter one.
-        order = np.lexsort((self._weights["length"] * self._lengths - scores, self._spans))
-        ranks = ranks_within(self._spans)
+        merits = scores - self._weights["length"] * self._lengths
         sizes = self._ends - self._starts
         is_word = (sizes == 1) | ((sizes > 1) & (self._content == 0))
-        kept = order[ranks < np.where(is_word, word_translations, _MOST_OPTIONS)]
+        kept = best_within(self._spans, merits, np.where(is_word, word_translations, _MOST_OPTIONS))
 
-        sentences = self._text.sentences[self._starts]
+        starts, ends = self._starts[kept], self._ends[kept]
+        sentences = self._text.sentences[starts]
         offsets = self._text.starts[sentences]
-        columns = (
-            sentences,
-            self._starts - offsets,
-            self._ends - offsets,
-            scores,
-            self._rows,
-            np.arange(len(scores)),
-        )
+        columns = sentences, starts - offsets, ends - offsets, scores[kept], self._rows[kept], kept
         found: list[Fragments] = [{} for _ in self._text.starts[1:]]
-        for sentence, start, end, score, row, match in zip(
-            *(part[kept].tolist() for part in columns), strict=True
-        ):
+        for sentence, start, end, score, row, match in zip(*(part.tolist() for part in columns), strict=True):
             fragment = Fragment(start, end, score, self._stores.translation(row), row, match)
             found[sentence].setdefault((start, end), []).append(fragment)
         return found
@@ -148,9 +139,6 @@ class StoreMatches:
 
 _SHARED_LETTERS = 4
 """Only words that begin alike are compared, which spares lemmatising the whole vocabulary."""
-
-Substitutions = list[tuple[str, tuple[str, ...]]]
-"""Each key of an input, and the keys to look up in its place."""
 
 
 class UnknownWords:

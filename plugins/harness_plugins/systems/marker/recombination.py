@@ -13,7 +13,7 @@ import numpy as np
 
 from harness.api import Tables
 from harness_plugins.language.alignment import Links
-from harness_plugins.language.arrays import Doubles, Flags, Floats, Ints, Places
+from harness_plugins.language.arrays import Doubles, Flags, Floats, Ints, Places, last_flagged
 from harness_plugins.language.classifier import Classifier, Columns
 from harness_plugins.language.hashing import codes, combine
 from harness_plugins.language.surface.repair import is_positional
@@ -52,7 +52,7 @@ def learn_order(source: ChunkedText, links: Links) -> Floats:
     positions, ends = links.reach(len(source))
     movers = np.flatnonzero(ends > 0)
     # A word with no translation goes with the one before it.
-    anchors = np.maximum.accumulate(np.where(ends > 0, np.arange(len(source)), 0))
+    anchors = np.maximum(last_flagged(ends > 0), 0)
     positions = np.where(ends[anchors] > 0, positions[anchors], -1)
     steps = []
     for distance in range(1, _FARTHEST + 1):

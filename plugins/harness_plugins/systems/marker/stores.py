@@ -46,14 +46,14 @@ class Stores:
     counts: Ints
     """Shape (rows, stores)."""
     totals: Ints
-    """Shape (rows, 3): how often this pair, its source and its translation were met, in any store."""
+    """Shape (rows, 3): how often this pair, its source and its translation occur, in any store."""
     fit: Floats
     """Shape (rows, 2): word-by-word log probability of the source given the translation, and the reverse."""
     source_categories: Ints
-    """A bit for each category that the template was met with."""
+    """A bit for each category that the template was seen with."""
     target_categories: Ints
     contexts: Longs
-    """The `context_keys` that were met, sorted."""
+    """The `context_keys` that were seen, sorted."""
     context_counts: Ints
 
     def tables(self) -> Tables:
@@ -73,7 +73,7 @@ class Stores:
         return ranges(firsts, np.searchsorted(self.sources, sources, "right"))
 
     def count_in_context(self, rows: Ints, side: int, words: Ints) -> Ints:
-        """How often each row was met with this word at this one of `ChunkedText.surroundings`."""
+        """How often each row was seen with this word at this one of `ChunkedText.surroundings`."""
         wanted = context_keys(rows, side, words)
         places = np.minimum(np.searchsorted(self.contexts, wanted), len(self.contexts) - 1)
         return np.where(self.contexts[places] == wanted, self.context_counts[places], 0)
@@ -107,7 +107,7 @@ class _Instances:
     spans: Ints
     translations: Digests
     in_store: Flags
-    """Shape (meetings, stores)."""
+    """Shape (instances, stores)."""
     categories: Ints
 
 
@@ -118,9 +118,9 @@ def fill_stores(
     instances = _instances(source, target, found)
     sources = SpanHasher(source.tokens).digests(instances.spans[:, 0], instances.spans[:, 1])
     rows, examples, totals = _rank(sources, instances.translations, instances.spans[:, 0])
-    kept = rows >= 0
-    rows, size = rows[kept], len(examples)
-    (start, end, target_start, target_end), in_store = instances.spans[kept].T, instances.in_store[kept]
+    kept, size = rows >= 0, len(examples)
+    rows, in_store = rows[kept], instances.in_store[kept]
+    start, end, target_start, target_end = instances.spans[kept].T
 
     is_template = in_store[:, StoreKind.TEMPLATE]
     categories = instances.categories[kept][is_template]
@@ -129,27 +129,23 @@ def fill_stores(
     target_categories[rows[is_template]] = categories[:, 1]
     source_weights = np.bincount(rows, lexical[0][end] - lexical[0][start], size)
     target_weights = np.bincount(rows, lexical[1][target_end] - lexical[1][target_start], size)
-    contexts, context_counts = zip(
-        *(
-            np.unique(context_keys(rows, side, words), return_counts=True)
-            for side, (_, words) in enumerate(source.surroundings(source.tokens, start, end))
-        ),
-        strict=True,
-    )
+    surroundings = enumerate(source.surroundings(source.tokens, start, end))
+    met = [
+        np.unique(context_keys(rows, side, words), return_counts=True) for side, (_, words) in surroundings
+    ]
+    counts = np.column_stack([np.bincount(rows[flags], minlength=size) for flags in in_store.T])
     translation_starts, translation_ends = instances.spans[examples, 2:].T
     return Stores(
         sources=sources[examples],
         starts=starts_of(translation_ends - translation_starts),
         tokens=target.tokens[ranges(translation_starts, translation_ends)[0]],
-        counts=np.column_stack([np.bincount(rows[flags], minlength=size) for flags in in_store.T]).astype(
-            np.int32
-        ),
+        counts=counts.astype(np.int32),
         totals=totals,
         fit=(np.column_stack([source_weights, target_weights]) / totals[:, :1]).astype(np.float32),
         source_categories=source_categories,
         target_categories=target_categories,
-        contexts=np.concatenate(contexts),
-        context_counts=np.concatenate(context_counts, dtype=np.int32),
+        contexts=np.concatenate([keys for keys, _ in met]),
+        context_counts=np.concatenate([times for _, times in met], dtype=np.int32),
     )
 
 
@@ -174,7 +170,7 @@ def _instances(source: ChunkedText, target: ChunkedText, found: list[FragmentSpa
 
 
 def _rank(sources: Digests, translations: Digests, places: Ints) -> tuple[Ints, Places, Ints]:
-    """Each meeting's row, or -1 if it is too rare to keep; a meeting of each row; and the rows' totals."""
+    """Each instance's row, or -1 if it is too rare to keep; an instance of each row; and the rows' totals."""
     _, examples, pairs, counts = np.unique(
         combine(sources, translations), return_index=True, return_inverse=True, return_counts=True
     )
