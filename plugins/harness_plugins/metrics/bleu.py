@@ -44,6 +44,7 @@ class Bleu(WordMetric):
 
 
 def _bleu(sums: Doubles, *, fewest_orders: int) -> Doubles:
+    """sacrebleu's `compute_bleu` for many rows at once: a significance test scores 20,000 for each pair."""
     length, reference_length, *counts = np.ascontiguousarray(sums.T)
     matches, totals = counts[:ORDER], counts[ORDER:]
     logarithm, orders, smoothed = np.zeros(len(sums)), np.zeros(len(sums)), np.ones(len(sums))

@@ -44,7 +44,7 @@ class Chrf(Metric):
         return np.vstack([self._best_statistics(hypotheses[start:end]) for start, end in spans])
 
     def score(self, sums: Doubles) -> Doubles:
-        # sacrebleu's operations in its order, so that references tie exactly where they do there.
+        """sacrebleu's formula for many rows at once, in its order, so that references tie where they do there."""
         precision, recall, orders = np.zeros((3, len(sums)))
         for produced, expected, matched in np.ascontiguousarray(sums.T).reshape(sums.shape[1] // 3, 3, -1):
             precision += matched / np.maximum(produced, 1)

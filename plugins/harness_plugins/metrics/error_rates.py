@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
+lazy import jiwer
 lazy import numpy as np
-lazy from rapidfuzz.distance import Levenshtein
-lazy from rapidfuzz.process import cpdist
 
 from harness.api import Hypothesis, Metric
 from harness_plugins.metrics.tokenisers import WordMetric
@@ -21,16 +20,30 @@ class Wer(WordMetric):
 
     def statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
         """Edits to the nearest reference, the longest of those that tie, and its length."""
-        pairing = Pairing(hypotheses)
-        outputs, references = pairing.encode(self.tokeniser)
-        sides = outputs.rows(pairing.pair_hypotheses), references.rows(pairing.pair_references)
-        edits = cpdist(*sides, scorer=Levenshtein.distance, dtype=np.int64)
-        lengths = references.lengths[pairing.pair_references]
+        pairing, tokenise, split = Pairing(hypotheses), self.tokeniser, jiwer.ReduceToListOfListOfWords()
+        outputs, references = (
+            [" ".join(tokenise(text)) for text in side] for side in (pairing.hypotheses, pairing.references)
+        )
+        aligned = jiwer.process_words(
+            [references[place] for place in pairing.pair_references.tolist()],
+            [outputs[place] for place in pairing.pair_hypotheses.tolist()],
+            reference_transform=split,
+            hypothesis_transform=split,
+        )
+        edits = np.array([sum(map(_edits, chunks)) for chunks in aligned.alignments])
+        lengths = np.array(list(map(len, aligned.references)))
         return columns(edits, lengths)[pairing.least(edits, -lengths)]
 
     def score(self, sums: Doubles) -> Doubles:
         # As in jiwer, when there is no reference word at all, each inserted word counts in full.
         return 100 * ratio(sums[:, 0], sums[:, 1], empty=sums[:, 0])
+
+
+def _edits(chunk: jiwer.AlignmentChunk) -> int:
+    """jiwer counts edits only for a whole corpus; for one segment it gives the alignment."""
+    if chunk.type == "equal":
+        return 0
+    return max(chunk.ref_end_idx - chunk.ref_start_idx, chunk.hyp_end_idx - chunk.hyp_start_idx)
 
 
 class Ser(Metric):

@@ -7,13 +7,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby, pairwise
 
-lazy import numpy as np
-
 from harness.api import Hypothesis, option
 from harness_plugins.metrics.tokenisers import Tokeniser, WordMetric, WordOptions
 lazy from harness_plugins.language.arrays import Doubles
-lazy from harness_plugins.metrics.ngrams import pair_matches
-lazy from harness_plugins.metrics.pairing import Pairing, columns, ratio
+lazy from harness_plugins.metrics.ngrams import word_overlap
+lazy from harness_plugins.metrics.pairing import Pairing, ratio
 
 _MATCHED, _HYPOTHESIS, _REFERENCE = range(3)
 
@@ -76,13 +74,11 @@ def _share(sums: Doubles, length: Doubles) -> Doubles:
 def _match(hypotheses: tuple[Hypothesis, ...], tokeniser: Tokeniser, exponent: float) -> Doubles:
     pairing = Pairing(hypotheses)
     outputs, references = pairing.encode(tokeniser)
-    sizes = pair_matches(pairing, outputs, references, 1)[:, 0].astype(float)
+    statistics = word_overlap(pairing, outputs, references)
     if exponent != 1:
         sides = outputs.rows(pairing.pair_hypotheses), references.rows(pairing.pair_references)
-        sizes = np.array([matching_size(*pair, exponent) for pair in zip(*sides, sizes, strict=True)])
-    statistics = columns(
-        sizes, outputs.lengths[pairing.pair_hypotheses], references.lengths[pairing.pair_references]
-    )
+        pairs = zip(*sides, statistics[:, _MATCHED], strict=True)
+        statistics[:, _MATCHED] = [matching_size(*pair, exponent) for pair in pairs]
     return statistics[pairing.least(-_f_measure(statistics), statistics[:, _REFERENCE])]
 
 

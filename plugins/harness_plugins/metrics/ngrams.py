@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.api import CodedTexts
-from harness_plugins.language.arrays import Longs
-from harness_plugins.metrics.pairing import Pairing
+from harness_plugins.language.arrays import Doubles, Longs
+from harness_plugins.metrics.pairing import Pairing, columns
 
 
 def characters(texts: Iterable[str]) -> CodedTexts:
@@ -33,6 +33,12 @@ def pair_matches(pairing: Pairing, hypotheses: CodedTexts, references: CodedText
     return pooled_matches(
         hypotheses.take(pairing.pair_hypotheses), pairing.pair_references, references, alone, order
     )
+
+
+def word_overlap(pairing: Pairing, hypotheses: CodedTexts, references: CodedTexts) -> Doubles:
+    """For each pair: the words that both sides have, the hypothesis's length and the reference's."""
+    lengths = hypotheses.lengths[pairing.pair_hypotheses], references.lengths[pairing.pair_references]
+    return columns(pair_matches(pairing, hypotheses, references, 1), *lengths)
 
 
 def pooled_matches(

@@ -170,7 +170,7 @@ Row = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
-class ScoreCell:
+class SegmentScore:
     row: int
     score: str
     segment: str | None = None
@@ -183,7 +183,7 @@ class ScoreColumn:
 
     label: str
     where: str
-    entries: Sequence[ScoreCell]
+    entries: Sequence[SegmentScore]
 
     def scores(self, sources: Sequence[str | None]) -> list[float]:
         """In the order of the test set, which has these sources as far as they are known."""
@@ -229,7 +229,7 @@ class ScoreColumn:
 
 def find_columns(rows: Sequence[Row], name: str, where: str) -> list[ScoreColumn]:
     """The columns of scores in the filled rows of a file called `name`."""
-    entries: defaultdict[str, list[ScoreCell]] = defaultdict(list)
+    entries: defaultdict[str, list[SegmentScore]] = defaultdict(list)
     for label, entry in list(_comet_entries(rows)) or _table_entries(rows, where):
         entries[label].append(entry)
     if len(entries) == 1:
@@ -262,13 +262,13 @@ def assign(columns: Sequence[ScoreColumn], systems: Collection[str]) -> Mapping[
     return assigned
 
 
-def _comet_entries(rows: Sequence[Row]) -> Iterator[tuple[str, ScoreCell]]:
+def _comet_entries(rows: Sequence[Row]) -> Iterator[tuple[str, SegmentScore]]:
     for number, cells in rows:
         if found := _COMET_LINE.fullmatch("\t".join(cells)):
-            yield re.split(r"[/\\]", found[1])[-1], ScoreCell(number, found[3], found[2])
+            yield re.split(r"[/\\]", found[1])[-1], SegmentScore(number, found[3], found[2])
 
 
-def _table_entries(rows: Sequence[Row], where: str) -> Iterator[tuple[str, ScoreCell]]:
+def _table_entries(rows: Sequence[Row], where: str) -> Iterator[tuple[str, SegmentScore]]:
     """A bare list, a column for each system, or the columns `system` and `score`; titles may come first."""
     first = next((place for place, (_, cells) in enumerate(rows) if any(map(_NUMBER.fullmatch, cells))), 0)
     header = rows[first - 1][1] if first else []
@@ -286,10 +286,10 @@ def _table_entries(rows: Sequence[Row], where: str) -> Iterator[tuple[str, Score
         keys = (named.get(numbering), named.get("source"))
         if sum(map(bool, header)) < 2:
             # A decimal comma may have been taken for a separator.
-            yield "".join(header), ScoreCell(row, ",".join(filter(None, cells)))
+            yield "".join(header), SegmentScore(row, ",".join(filter(None, cells)))
         elif is_long:
-            yield named.get("system", "").casefold(), ScoreCell(row, named["score"], *keys)
+            yield named.get("system", "").casefold(), SegmentScore(row, named["score"], *keys)
         else:
             for heading, cell in zip(header, cells, strict=False):
                 if heading:
-                    yield heading, ScoreCell(row, cell, *keys)
+                    yield heading, SegmentScore(row, cell, *keys)

@@ -14,7 +14,7 @@ from harness_plugins.language.markers import Markers, load_markers, markers_opti
 from harness_plugins.metrics.signatures import signature_of
 from harness_plugins.metrics.tokenisers import Tokeniser, default_tokeniser, load_tokeniser, needs_segmenting
 lazy from harness_plugins.language.arrays import Doubles
-lazy from harness_plugins.metrics.ngrams import pair_matches
+lazy from harness_plugins.metrics.ngrams import word_overlap
 lazy from harness_plugins.metrics.pairing import Pairing, columns, ratio
 
 
@@ -80,22 +80,15 @@ def _count(
 ) -> tuple[Pairing, Doubles]:
     """|T∩I|, |T| and |I| for each pair. Where neither side has a content word, all tokens count."""
     pairing = Pairing(hypotheses)
-    counts = _overlap(pairing, _content(language, markers))
+    counts = word_overlap(pairing, *pairing.encode(_content(language, markers)))
     bare = np.flatnonzero(counts.sum(axis=1) == 0)
     if len(bare):
         texts = zip(pairing.pair_hypotheses[bare], pairing.pair_references[bare], strict=True)
-        again = [Hypothesis(pairing.hypotheses[own], (pairing.references[ideal],)) for own, ideal in texts]
-        counts[bare] = _overlap(Pairing(again), _all_tokens(language))
+        again = Pairing(
+            [Hypothesis(pairing.hypotheses[own], (pairing.references[ideal],)) for own, ideal in texts]
+        )
+        counts[bare] = word_overlap(again, *again.encode(_all_tokens(language)))
     return pairing, counts
-
-
-def _overlap(pairing: Pairing, tokeniser: Tokeniser) -> Doubles:
-    outputs, references = pairing.encode(tokeniser)
-    return columns(
-        pair_matches(pairing, outputs, references, 1),
-        outputs.lengths[pairing.pair_hypotheses],
-        references.lengths[pairing.pair_references],
-    )
 
 
 def _all_tokens(language: str) -> Tokeniser:
