@@ -15,7 +15,7 @@ from harness.analysis.resampling import ALPHA, SAMPLES, Floats, MetricScore, Sco
 from harness.analysis.sampling import Design, DocumentWins, Sampling, Subset, gather, slice_scores
 from harness.analysis.significance import p_digits, randomise, trial_count
 from harness.analysis.slices import BAND, DOCUMENT, Cut, Documents, Slice, cut_test_set, score_documents
-from harness.analysis.typography import TypographyEffect, typography_effects
+from harness.analysis.typography import TypographyEffect, folded_scores, typography_effects
 from harness.plugins.metric import Metric
 from harness.store.run import Run
 
@@ -60,13 +60,9 @@ def analyse(run: Run, metrics: Mapping[str, Metric]) -> RunAnalysis:
     if not systems or not metrics:
         return RunAnalysis(run.manifest.primary_metric, run.manifest.primary_metric)
     preferred = [run.manifest.primary_metric, *defaults.HEADLINE_METRICS, *metrics]
-    yardsticks = {
-        name: MetricScore(name, metrics[name].score, 1 if metrics[name].higher_is_better else -1)
-        for name in preferred
-        if name in metrics
-    }
-    primary = next(iter(yardsticks.values()))
-    calibrating = yardsticks.get(defaults.CALIBRATION_METRIC, primary)
+    scoring = {name: MetricScore.of(name, metrics[name]) for name in preferred if name in metrics}
+    primary = next(iter(scoring.values()))
+    calibrating = scoring.get(defaults.CALIBRATION_METRIC, primary)
 
     cuts = cut_test_set(run, metrics)
     documents = None
@@ -82,46 +78,42 @@ def analyse(run: Run, metrics: Mapping[str, Metric]) -> RunAnalysis:
         if members.any()
     }
     everything = Subset.of(sampling)
-    loaded = [
-        _load(run, yardstick, [everything, *parts.values()], sampling) for yardstick in yardsticks.values()
-    ]
+    loaded = [_load(run, metric, [everything, *parts.values()], sampling) for metric in scoring.values()]
     whole, *by_part = zip(*(scored for scored, _, _ in loaded), strict=True)
 
-    trials = trial_count(math.comb(len(systems), 2))
-    evidence = zip(
-        yardsticks.values(),
-        whole,
-        bootstrap(whole, seed),
-        randomise(whole, seed, trials),
-        loaded,
-        strict=True,
-    )
-    rankings = {
-        yardstick.name: rank(
-            systems,
-            Resamples(
-                scored, samples, p_values, by_segment, yardstick.sign > 0, everything.count, by_document
-            ),
+    # The tests of the folded outputs share the trials of the others.
+    folded, trials = run.folded(), trial_count(math.comb(len(systems), 2))
+    again = [folded_scores(run, folded, scoring[folded.metric].score, everything)] if folded else []
+    samples, p_values = bootstrap(whole, seed), randomise([*whole, *again], seed, trials)
+    rankings, typography = {}, tuple[TypographyEffect, ...]()
+    for place, (name, metric) in enumerate(scoring.items()):
+        _, by_segment, by_document = loaded[place]
+        resamples = Resamples(
+            whole[place],
+            samples[place],
+            p_values[place],
+            by_segment,
+            metric.sign > 0,
+            everything.count,
+            by_document,
         )
-        for yardstick, scored, samples, p_values, (_, by_segment, by_document) in evidence
-    }
+        rankings[name] = rank(systems, resamples)
+        if folded and name == folded.metric:
+            typography = typography_effects(systems, name, rankings[name], again[0], p_values[-1])
+
     slices: dict[str, list[Slice]] = {}
     for ((kind, label), part), scored in zip(parts.items(), by_part, strict=True):
-        rows = zip(yardsticks, slice_scores(scored, part, seed), strict=True)
+        rows = zip(scoring, slice_scores(scored, part, seed), strict=True)
         scores = {metric: dict(zip(systems, row, strict=True)) for metric, row in rows}
         slices.setdefault(kind, []).append(Slice(label, len(part), scores))
     bands = {label: scored[0] for (kind, label), scored in zip(parts, by_part, strict=True) if kind == BAND}
     checker = PlaceholderChecker(run.segments)
-    typography: tuple[TypographyEffect, ...] = ()
-    if folded := run.folded():
-        name = folded.metric
-        typography = typography_effects(run, folded, yardsticks[name], rankings[name], everything, trials)
     return RunAnalysis(
         primary.name,
         calibrating.name,
         rankings,
         {kind: tuple(of_kind) for kind, of_kind in slices.items()},
-        _upsets(run, primary, rankings[primary.name], bands, cuts.get(BAND, {}), sampling),
+        _band_reversals(run, primary, rankings[primary.name], bands, cuts.get(BAND, {}), sampling),
         documents,
         advise(run, primary, sampling),
         {system: inspect_outputs(run, system, checker, primary, calibrating, sampling) for system in systems},
@@ -149,7 +141,7 @@ def _load(
     return gather(map(statistics, run.ranked_systems), metric.score, parts), segment_scores, document_scores
 
 
-def _upsets(
+def _band_reversals(
     run: Run,
     metric: MetricScore,
     ranking: Ranking,
@@ -163,7 +155,7 @@ def _upsets(
     leader = systems.index(next(iter(ranking.standings)))
     # The rival is picked for its score, so the correction counts every pair that it could have been.
     family = math.comb(len(systems), 2) * len(bands)
-    upsets = []
+    reversals = []
     for band, scored in bands.items():
         merits = ranking.sign * scored.values
         rival = int(np.nan_to_num(merits, nan=-np.inf).argmax())
@@ -174,5 +166,5 @@ def _upsets(
                 rows = [run.measures(metric.name, systems[place]).statistics for place in (rival, leader)]
                 within = Scored(np.stack(rows)[:, members[band]], metric.score)
                 wins = sampling.among(members[band]).wins(within, metric.sign)
-                upsets.append(BandReversal(band, systems[rival], p_adjusted, wins))
-    return tuple(upsets)
+                reversals.append(BandReversal(band, systems[rival], p_adjusted, wins))
+    return tuple(reversals)

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from harness.analysis.resampling import ALPHA, Floats, Scored, bootstrap, estimates
+from harness.analysis.resampling import ALPHA, Floats, MetricScore, Scored, bootstrap, estimates
 from harness.analysis.sampling import DocumentWins, Sampling, Subset, gather
 from harness.analysis.significance import holm, randomise, trial_count
 from harness.analysis.typography import TypographyEffect, measure_folded, unlike_in_typography
@@ -120,17 +120,18 @@ def sampling_of(old: Run, new: Run, resample: Resample | None) -> Sampling:
 
 
 def measure_changes(
-    old: Run, new: Run, pairs: Sequence[tuple[str, str]], name: str, metric: Metric, sampling: Sampling
+    old: Run, new: Run, pairs: Sequence[tuple[str, str]], metric: MetricScore, sampling: Sampling
 ) -> list[ScoreChange]:
     """Each pair's change under one metric, Holm-corrected over the pairs."""
-    return _tested(((pair, _statistics(old, new, pair, name)) for pair in pairs), name, metric, sampling)
+    return _tested(((pair, _statistics(old, new, pair, metric.name)) for pair in pairs), metric, sampling)
 
 
 def typography_in(
     changes: Sequence[ScoreChange], old: Run, new: Run, metric: Metric, sampling: Sampling
 ) -> list[TypographyEffect]:
     """Those of one metric's changes that folding apostrophes, quotes and spaces alters."""
-    name, sign = changes[0].metric, 1 if metric.higher_is_better else -1
+    scoring = MetricScore.of(changes[0].metric, metric)
+    name, sign = scoring.name, scoring.sign
 
     def folded(pair: tuple[str, str]) -> tuple[tuple[str, str], Floats]:
         statistics = _statistics(old, new, pair, name)
@@ -141,7 +142,7 @@ def typography_in(
 
     pairs = [(change.old_system, change.system) for change in changes]
     effects = []
-    for change, again in zip(changes, _tested(map(folded, pairs), name, metric, sampling), strict=True):
+    for change, again in zip(changes, _tested(map(folded, pairs), scoring, sampling), strict=True):
         way = 1 if sign * change.delta.value >= 0 else -1
         a, b = (f"the new {change.system}", f"the old {change.old_system}")[::way]
         lead, folded_lead = (way * sign * one.delta.value for one in (change, again))
@@ -154,15 +155,13 @@ def _statistics(old: Run, new: Run, pair: tuple[str, str], metric: str) -> Float
 
 
 def _tested(
-    pairs: Iterable[tuple[tuple[str, str], Floats]], name: str, metric: Metric, sampling: Sampling
+    pairs: Iterable[tuple[tuple[str, str], Floats]], metric: MetricScore, sampling: Sampling
 ) -> list[ScoreChange]:
     seed, whole = sampling.seed, Subset.of(sampling)
     both, wins = {}, {}
     for pair, statistics in pairs:
         (both[pair],) = gather(statistics, metric.score, [whole])
-        wins[pair] = sampling.wins(
-            Scored(statistics[::-1], metric.score), 1 if metric.higher_is_better else -1
-        )
+        wins[pair] = sampling.wins(Scored(statistics[::-1], metric.score), metric.sign)
     both = {pair: scored for pair, scored in both.items() if not np.isnan(scored.values).any()}
     if not both:
         return []
@@ -174,14 +173,22 @@ def _tested(
     rows = zip(both, values.tolist(), deltas, p_values.tolist(), holm(p_values).tolist(), strict=True)
     return [
         ScoreChange(
-            name, *pair, before, after, delta, p, adjusted, _verdict(delta, adjusted, metric), wins[pair]
+            metric.name,
+            *pair,
+            before,
+            after,
+            delta,
+            p,
+            adjusted,
+            _verdict(delta, adjusted, metric),
+            wins[pair],
         )
         for pair, (before, after), delta, p, adjusted in rows
         if delta
     ]
 
 
-def _verdict(delta: Number, p_adjusted: float, metric: Metric) -> Verdict:
+def _verdict(delta: Number, p_adjusted: float, metric: MetricScore) -> Verdict:
     if p_adjusted > ALPHA:
         return "not significant"
-    return "better" if (delta.value > 0) == metric.higher_is_better else "worse"
+    return "better" if metric.sign * delta.value > 0 else "worse"

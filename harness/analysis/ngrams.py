@@ -52,14 +52,14 @@ class NgramMatches:
         # Splitting what lies between spaces, each distinct piece once, is several times quicker than by line.
         self._encode_piece = cache(self._number_words)
         most = max(map(len, references))
-        models = [
+        ideals = [
             self._encode([texts[min(place, len(texts) - 1)] for texts in references]) for place in range(most)
         ]
         encoded = {system: self._encode(texts) for system, texts in outputs.items()}
         self._words = list(self._vocabulary)
         # An n-gram that starts with a punctuation mark tells a reader little.
         self._can_start = np.array([len(word) > 1 or word.isalnum() for word in self._words], bool)
-        self._orders = [self._match(models, encoded, order) for order in range(1, LONGEST + 1)]
+        self._orders = [self._match(ideals, encoded, order) for order in range(1, LONGEST + 1)]
 
     def leads(self, system: str, other: str) -> list[Lead]:
         """The n-grams in which `system` is most clearly ahead of `other`, a few of each length."""
@@ -98,26 +98,26 @@ class NgramMatches:
         self, references: Sequence[_Texts], outputs: Mapping[str, _Texts], order: int
     ) -> tuple[Indices, dict[str, Indices]]:
         """The references' distinct n-grams, of shape (n-grams, order), and each system's matches of each."""
-        models = [self._ngrams(texts, order) for texts in references]
-        codes, firsts = np.unique(np.concatenate([model.codes for model in models]), return_index=True)
+        ideals = [self._ngrams(texts, order) for texts in references]
+        codes, firsts = np.unique(np.concatenate([ideal.codes for ideal in ideals]), return_index=True)
 
         def slots_of(ngrams: _Ngrams) -> Indices:
             """A slot is one of the references' n-grams in one segment."""
             places, known = _look_up(codes, ngrams.codes)
             return np.asarray(ngrams.segments[known] * len(codes) + places[known])
 
-        slots = _distinct(np.concatenate([slots_of(model) for model in models]))
+        slots = _distinct(np.concatenate([slots_of(ideal) for ideal in ideals]))
 
         def counts(ngrams: _Ngrams) -> Indices:
             places, known = _look_up(slots, slots_of(ngrams))
             return np.bincount(places[known], minlength=len(slots))
 
-        allowed = np.max([counts(model) for model in models], axis=0)
+        allowed = np.max([counts(ideal) for ideal in ideals], axis=0)
         matches = {}
         for system, texts in outputs.items():
             clipped = np.minimum(counts(self._ngrams(texts, order)), allowed)
             matches[system] = np.bincount(slots % max(1, len(codes)), clipped, len(codes)).astype(np.intp)
-        return np.hstack([model.words for model in models]).T[firsts], matches
+        return np.hstack([ideal.words for ideal in ideals]).T[firsts], matches
 
 
 def _distinct(values: Indices) -> Indices:

@@ -72,50 +72,50 @@ class PlaceholderChecker:
     """Holds what each segment should carry over, to check any system's output against."""
 
     def __init__(self, segments: Sequence[ScoredSegment]) -> None:
-        self._models: dict[int, list[tuple[tuple[str, ...], tuple[str, ...]]]] = {}
+        self._allowed: dict[int, list[tuple[tuple[str, ...], tuple[str, ...]]]] = {}
         for index, segment in enumerate(segments):
             texts = segment.references if segment.source is None else (segment.source, *segment.references)
             if _MAY_HOLD_ONE.search("".join(texts)):
-                self._models[index] = [_tokens(text) for text in texts]
+                self._allowed[index] = [_tokens(text) for text in texts]
         self._expected = {
-            PLACEHOLDERS: sum(bool(models[0][0]) for models in self._models.values()),
-            NUMBERS: sum(bool(_shared_numbers(models)) for models in self._models.values()),
+            PLACEHOLDERS: sum(bool(versions[0][0]) for versions in self._allowed.values()),
+            NUMBERS: sum(bool(_shared_numbers(versions)) for versions in self._allowed.values()),
         }
 
     def faults(self, index: int, output: str) -> list[TokenFault]:
         """An output is right if it does as the source or any reference does."""
-        if index not in self._models and not _MAY_HOLD_ONE.search(output):
+        if index not in self._allowed and not _MAY_HOLD_ONE.search(output):
             return []
         placeholders, numbers = _tokens(output)
-        models = self._models.get(index, [((), ())])
+        versions = self._allowed.get(index, [((), ())])
         faults = []
-        if all(placeholders != model[0] for model in models):
-            wanted, found = Counter(models[0][0]), Counter(placeholders)
+        if all(placeholders != version[0] for version in versions):
+            wanted, found = Counter(versions[0][0]), Counter(placeholders)
             faults.append(_fault(PLACEHOLDERS, wanted - found, found - wanted))
-        if all(numbers != model[1] for model in models):
+        if all(numbers != version[1] for version in versions):
             found = Counter(numbers)
-            extra = found - Counter(number for model in models for number in model[1])
-            if (missing := _shared_numbers(models) - found) or extra:
+            extra = found - Counter(number for version in versions for number in version[1])
+            if (missing := _shared_numbers(versions) - found) or extra:
                 faults.append(_fault(NUMBERS, missing, extra))
         return faults
 
     def count(self, outputs: Sequence[str]) -> dict[str, FaultCounts]:
-        tally = Counter(
+        counts = Counter(
             (fault.kind, fault.verb)
             for index, output in enumerate(outputs)
             for fault in self.faults(index, output)
         )
         return {
-            kind: FaultCounts(expected, tally[kind, "lost"], tally[kind, "altered"], tally[kind, "added"])
+            kind: FaultCounts(expected, counts[kind, "lost"], counts[kind, "altered"], counts[kind, "added"])
             for kind, expected in self._expected.items()
         }
 
 
-def _shared_numbers(models: Sequence[tuple[tuple[str, ...], tuple[str, ...]]]) -> Counter[str]:
+def _shared_numbers(versions: Sequence[tuple[tuple[str, ...], tuple[str, ...]]]) -> Counter[str]:
     """Translators spell numbers out and convert them, so only those that all of them kept are required."""
-    shared = Counter(models[0][1])
-    for model in models[1:]:
-        shared &= Counter(model[1])
+    shared = Counter(versions[0][1])
+    for version in versions[1:]:
+        shared &= Counter(version[1])
     return shared
 
 

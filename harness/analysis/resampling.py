@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.blocks import Number
+from harness.plugins.metric import Metric
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -70,10 +71,23 @@ class Scored:
         step = np.ldexp(1.0, np.frexp(largest_sum)[1] - 50)
         return np.asarray(np.rint(matrix / step) * step)
 
+    @cached_property
+    def _distinct_rows(self) -> tuple[NDArray[np.floating[Any]], list[int]]:
+        """The first system's statistics and the others' differences from them, each once; and where each is.
+
+        That halves the products of BLEU and chrF, in which many counts follow from the lengths.
+        """
+        exact, places = self.exact_statistics, dict[bytes, int]()
+        rows = np.concatenate([exact[0], *(exact[1:] - exact[0])])
+        order = [places.setdefault(row.tobytes(), len(places)) for row in rows]
+        return rows[np.unique(order, return_index=True)[1]], order
+
     def weighted_sums(self, weights: NDArray[np.float32]) -> Floats:
         """Shape (systems, statistics, resamples), from integer weights of shape (resamples, segments)."""
-        sums = self.exact_statistics.reshape(-1, weights.shape[1]) @ weights.T
-        return sums.astype(np.float64, copy=False).reshape(len(self.statistics), -1, len(weights))
+        rows, order = self._distinct_rows
+        sums = (rows @ weights.T)[order].reshape(len(self.statistics), -1, len(weights))
+        sums[1:] += sums[0]
+        return sums.astype(np.float64, copy=False)
 
 
 def optional(values: Floats) -> list[float | None]:
@@ -150,3 +164,7 @@ class MetricScore:
     score: Score
     sign: int
     """-1 where lower is better."""
+
+    @classmethod
+    def of(cls, name: str, metric: Metric) -> Self:
+        return cls(name, metric.score, 1 if metric.higher_is_better else -1)

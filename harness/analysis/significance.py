@@ -15,13 +15,13 @@ Pairs = tuple[Indices, Indices]
 MIN_TRIALS = 10_000
 TRIALS_PER_PAIR = 100
 ROUND = 1000
-"""After so many trials, each pair is looked at again."""
+"""After so many trials, check which pairs can stop early."""
 
 _BLOCK_SWAPS = 1 << 23
 _BATCH_STATISTICS = 1 << 17
 """So many stay in the processor's cache."""
 _STRAY_CHANCE = 0.1
-"""A pair is settled when a bound on the chance of any hit in all the trials falls below this."""
+"""Stop permuting a pair early when a bound on the chance of any hit in all the trials falls below this."""
 _ENOUGH_HITS = 50
 """With so many hits, p is known to within about 15%."""
 _SCREEN_SAFETY = 4
@@ -31,7 +31,10 @@ _TIE = 1e-9
 
 @dataclass(frozen=True)
 class _Screen:
-    """Each pair's difference as a linear function of the swaps, to pick out the trials worth scoring."""
+    """Each pair's difference as a linear function of the swaps, to pick out the trials worth scoring.
+
+    Without it, the 495,000 trials of 100 systems take two minutes for chrF alone, against 17 seconds.
+    """
 
     basis: NDArray[np.float32]
     """Shape (directions, segments)."""
@@ -77,7 +80,7 @@ class PermutationCounter:
         else:
             self._score_screened(swaps)
         if done % ROUND == 0:
-            self._close_settled(done)
+            self._stop_early(done)
 
     def _score_all(self, swaps: NDArray[np.float32]) -> None:
         swapped = self._metric.weighted_sums(swaps)
@@ -145,7 +148,7 @@ class PermutationCounter:
         hits = ~(np.abs(differences) < self._observed[pairs, None])
         np.add.at(self._hits, pairs, hits.sum(axis=1))
 
-    def _close_settled(self, done: int) -> None:
+    def _stop_early(self, done: int) -> None:
         pairs = self._open
         hits, spreads = self._hits[pairs], np.sqrt(self._squares[pairs] / min(done, MIN_TRIALS))
         precise = (hits >= _ENOUGH_HITS) & (done >= MIN_TRIALS)

@@ -10,9 +10,9 @@ from itertools import combinations
 
 from harness import defaults
 from harness.analysis.ranking import Ranking
-from harness.analysis.resampling import ALPHA, Floats, MetricScore
+from harness.analysis.resampling import ALPHA, Floats, Score, Scored
 from harness.analysis.sampling import Subset, gather
-from harness.analysis.significance import holm, randomise
+from harness.analysis.significance import holm
 from harness.plugins.metric import Metric
 from harness.records import Hypothesis
 from harness.store.manifest import Manifest
@@ -84,26 +84,28 @@ def measure_folded(metric: Metric, run: Run, texts: Sequence[str], indices: Sequ
     )
 
 
-def typography_effects(
-    run: Run, folded: Folded, metric: MetricScore, ranking: Ranking, whole: Subset, trials: int
-) -> tuple[TypographyEffect, ...]:
-    """In the order of the ranking. A verdict that only just tips counts for the leader alone."""
-    systems = run.ranked_systems
+def folded_scores(run: Run, folded: Folded, score: Score, whole: Subset) -> Scored:
+    """The ranked systems, with the segments that were measured again in place of the first measure."""
 
     def statistics(system: str, again: Floats) -> Floats:
-        rows = run.measures(metric.name, system).statistics
+        rows = run.measures(folded.metric, system).statistics
         rows[folded.segments] = again
         return rows
 
-    (scored,) = gather(map(statistics, systems, folded.statistics, strict=True), metric.score, [whole])
-    merits = dict(zip(systems, (metric.sign * scored.values).tolist(), strict=True))
-    p_values = holm(randomise([scored], run.manifest.seed, trials)[0]).tolist()
-    adjusted = dict(zip(map(frozenset, combinations(systems, 2)), p_values, strict=True))
+    return gather(map(statistics, run.ranked_systems, folded.statistics, strict=True), score, [whole])[0]
+
+
+def typography_effects(
+    systems: Sequence[str], metric: str, ranking: Ranking, folded: Scored, p_values: Floats
+) -> tuple[TypographyEffect, ...]:
+    """In the order of the ranking. A verdict that only just tips counts for the leader alone."""
+    merits = dict(zip(systems, (ranking.sign * folded.values).tolist(), strict=True))
+    adjusted = dict(zip(map(frozenset, combinations(systems, 2)), holm(p_values).tolist(), strict=True))
     effects, leader = [], next(iter(ranking.standings), None)
     for a, b in combinations(ranking.standings, 2):
         lead, folded_lead = abs(ranking.between(a, b).delta.value), merits[a] - merits[b]
         verdicts = ranking.beats(a, b), adjusted[frozenset((a, b))] <= ALPHA
-        effect = TypographyEffect(metric.name, a, b, lead, folded_lead, *verdicts)
+        effect = TypographyEffect(metric, a, b, lead, folded_lead, *verdicts)
         if effect.is_large or (effect.changes_verdict and a == leader):
             effects.append(effect)
     return tuple(effects)

@@ -13,7 +13,7 @@ from harness.analysis.changes import (
     sampling_of,
     typography_in,
 )
-from harness.analysis.resampling import digits_apart
+from harness.analysis.resampling import MetricScore, digits_apart
 from harness.analysis.sampling import Design
 from harness.analysis.significance import p_digits, trial_count
 from harness.analysis.typography import TypographyEffect
@@ -169,7 +169,7 @@ def compare_runs(old: Run, new: Run, request: CompareRequest, catalog: Catalog) 
     changes, typography = [], []
     for name in names:
         metric = _metric(new, name, catalog)
-        changes += (own := measure_changes(old, new, matching.pairs, name, metric, sampling))
+        changes += (own := measure_changes(old, new, matching.pairs, MetricScore.of(name, metric), sampling))
         if own and name in deciding and new.manifest.metrics[name].kind in defaults.SURFACE_METRICS:
             typography += typography_in(own, old, new, metric, sampling)
     changed = {

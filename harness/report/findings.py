@@ -26,7 +26,7 @@ def findings(results: Results) -> list[str]:
             _leader(ranking, results.analysis.primary, results.analysis.design),
             *typography_findings(results.analysis.typography, results.analysis.design),
             *_sensitivity(results, ranking),
-            *_upsets(results),
+            *_band_reversals(results),
             *_handover(results),
             *_disagreement(results),
             *_placeholders(results),
@@ -92,13 +92,13 @@ def typography_findings(effects: Sequence[TypographyEffect], design: Design) -> 
     )
 
 
-def _upsets(results: Results) -> Iterator[str]:
+def _band_reversals(results: Results) -> Iterator[str]:
     by_system: dict[str, list[BandReversal]] = {}
-    for upset in results.analysis.upsets:
-        by_system.setdefault(upset.system, []).append(upset)
-    for system, upsets in by_system.items():
-        bands = listed([f"{upset.band}%" for upset in upsets])
-        limit = results.analysis.design.limit(*(upset.by_document for upset in upsets))
+    for reversal in results.analysis.upsets:
+        by_system.setdefault(reversal.system, []).append(reversal)
+    for system, reversals in by_system.items():
+        bands = listed([f"{reversal.band}%" for reversal in reversals])
+        limit = results.analysis.design.limit(*(reversal.by_document for reversal in reversals))
         yield f"On matches of {bands}, {system} is significantly better than {results.systems[0]}{limit}."
 
 

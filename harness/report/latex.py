@@ -9,7 +9,7 @@ from harness.text import nfc, one_line, printable
 
 _PREAMBLE = r"""% Needs \usepackage{booktabs,graphicx} and \usepackage[T1]{fontenc}.
 % Text outside the Latin script needs XeLaTeX or LuaLaTeX, and a font that has it."""
-_STAND_IN = (
+_FALLBACK = (
     "% What pdfLaTeX prints for a character that the document has not set up.\n"
     r"\providecommand\harnesschar[2]{\ifcsname u8:\detokenize{#1}\endcsname\else"
     r"\expandafter\gdef\csname u8:\detokenize{#1}\endcsname{#2}\fi}"
@@ -84,12 +84,12 @@ def latex(sections: Iterable[Section]) -> str:
         for block in section.blocks:
             paragraphs += _floats(block) if isinstance(block, Table) else [_escaped(block)]
     rare = sorted(char for char in set("".join(paragraphs)) if char > "\xff" and char not in _ALWAYS_SET_UP)
-    stand_ins = [rf"\harnesschar{{{char}}}{{{_stand_in(char)}}}%" for char in rare]
-    head = "\n".join([_PREAMBLE, *([f"{_STAND_IN}%", *stand_ins] if rare else [])])
+    fallbacks = [rf"\harnesschar{{{char}}}{{{_fallback(char)}}}%" for char in rare]
+    head = "\n".join([_PREAMBLE, *([f"{_FALLBACK}%", *fallbacks] if rare else [])])
     return "\n\n".join([head, *paragraphs]) + "\n"
 
 
-def _stand_in(char: str) -> str:
+def _fallback(char: str) -> str:
     """The nearest that pdfLaTeX can draw, or else the character's number, so that none is lost unseen."""
     if char in _GREEK:
         return rf"\ensuremath{{\{_GREEK[char]}}}"

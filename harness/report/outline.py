@@ -90,7 +90,7 @@ def _slices(results: Results, metrics: Sequence[str], systems: Sequence[str]) ->
             ),
             slices.extremes_table(results),
             slices.coverage_table(results),
-            slices.carryover_table(results),
+            slices.placeholders_table(results),
             slices.ngrams_table(results, systems),
             *(handover.sorted_scores_table(results, metric) for metric in metrics),
         ],

@@ -64,10 +64,8 @@ def _read_report(run: Run) -> Report:
 
 
 def _with_ratings(run: Run, analysis: RunAnalysis) -> Report:
-    if not run.paths.human.exists():
-        return Report(run, analysis, None)
     # Most runs have no ratings, and are spared the import of their statistics.
-    return Report(run, analysis, human_results(run))
+    return Report(run, analysis, human_results(run) if run.paths.human.exists() else None)
 
 
 def _end_of_page(run: Run) -> str:

@@ -17,7 +17,7 @@ from harness.report.cells import MISSING, figure
 from harness.report.formats import requested_sections
 from harness.report.request import ReportRequest
 from harness.report.results import Results
-from harness.report.segments import Selection, select, telling_segments
+from harness.report.segments import Selection, example_segments, select
 from harness.report.terminal import plain, print_blocks, print_lines, wrapped
 from harness.store.columns import read_translations
 from harness.text import nfc, one_line, split_words
@@ -37,7 +37,7 @@ def show(console: Console, results: Results, request: ReportRequest) -> None:
         if results.systems:
             console.line()
             print_blocks(console, [Section("Examples", (f"Scored by {results.heading(metric)}. {_LEGEND}",))])
-            print_segments(console, results, telling_segments(results, metric))
+            print_segments(console, results, example_segments(results, metric))
 
 
 def _show_segments(console: Console, results: Results, request: ReportRequest) -> None:

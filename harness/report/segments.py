@@ -92,7 +92,7 @@ def _merits(results: Results, systems: Sequence[str], metric: str) -> Floats:
     return sign * np.stack([results.segment_scores(metric, system) for system in systems])
 
 
-def telling_segments(results: Results, metric: str) -> Selection:
+def example_segments(results: Results, metric: str) -> Selection:
     """A typical segment, and those on which the leader gains and loses the most."""
     systems = results.systems
     merits = np.nan_to_num(_merits(results, systems, metric))
@@ -113,8 +113,7 @@ def telling_segments(results: Results, metric: str) -> Selection:
 
 
 def _scores(results: Results, metric: str, system: str, indices: Sequence[int]) -> list[float | None]:
-    scores = results.segment_scores(metric, system)[list(indices)]
-    return optional(scores)
+    return optional(results.segment_scores(metric, system)[list(indices)])
 
 
 def segments_table(results: Results, selection: Selection, metrics: Sequence[str], note: str = "") -> Table:

@@ -33,9 +33,9 @@ class Kappa:
     quadratic: float | None
 
 
-def krippendorff_alpha(frame: RatingArrays) -> Alpha:
+def krippendorff_alpha(arrays: RatingArrays) -> Alpha:
     """The ordinal distance of two scores is that of their mid-ranks, so both kinds are ratios of sums of squares."""
-    votes = frame.votes
+    votes = arrays.votes
     is_pairable = np.bincount(votes.unit)[votes.unit] > 1
     unit, score = votes.unit[is_pairable], votes.score[is_pairable]
     count = len(np.unique(unit))
@@ -50,7 +50,7 @@ def krippendorff_alpha(frame: RatingArrays) -> Alpha:
         terms = (np.ones(len(values)), values, values**2, within)
         return np.column_stack([group_sums(segment, term, len(segments)) for term in terms])
 
-    sampling = frame.sampling.among(segments)
+    sampling = arrays.sampling.among(segments)
     scored = sampling.pooled(Scored(np.stack([statistics(mid_ranks(score)), statistics(score)]), _alpha))
     ordinal, interval = sampled_estimates(scored.values, bootstrap([scored], sampling.seed)[0], sampling)
     return Alpha(ordinal, interval, count)
@@ -62,8 +62,8 @@ def _alpha(sums: Floats) -> Floats:
     return alpha
 
 
-def pairwise_kappas(frame: RatingArrays) -> list[Kappa]:
-    votes = frame.votes
+def pairwise_kappas(arrays: RatingArrays) -> list[Kappa]:
+    votes = arrays.votes
     busiest = np.sort(np.argsort(-np.bincount(votes.judge), kind="stable")[:KAPPA_JUDGES])
     scores = np.full((len(busiest), len(votes.unit_segment)), np.nan)
     among = np.isin(votes.judge, busiest)
@@ -73,7 +73,7 @@ def pairwise_kappas(frame: RatingArrays) -> list[Kappa]:
     for a, b in combinations(range(len(busiest)), 2):
         both = np.flatnonzero(known[a] & known[b])
         if len(both) > 1:
-            names = frame.judges[busiest[a]], frame.judges[busiest[b]]
+            names = arrays.judges[busiest[a]], arrays.judges[busiest[b]]
             kappas.append(Kappa(*names, len(both), *_kappas(scores[a, both], scores[b, both])))
     return kappas
 

@@ -48,19 +48,19 @@ class JudgeResult:
 
 
 def judge_results(
-    frame: RatingArrays, controls: Sequence[tuple[RatingKey, Rating]], ratings: Ratings, metric: Floats
+    arrays: RatingArrays, controls: Sequence[tuple[RatingKey, Rating]], ratings: Ratings, metric: Floats
 ) -> dict[str, JudgeResult]:
     """`metric` has the primary metric's score of each rating's output, higher for better, or NaN."""
-    votes, criterion = frame.votes, frame.criterion
+    votes, criterion = arrays.votes, arrays.criterion
     changes = _control_changes(criterion, controls, ratings)
     bounds = np.flatnonzero(np.diff(votes.judge)) + 1
     own, others, partners = (
-        dict(zip(frame.judges, np.split(values, bounds), strict=True))
+        dict(zip(arrays.judges, np.split(values, bounds), strict=True))
         for values in (votes.score, _mean_of_others(votes, votes.score), _partners(votes))
     )
     results = {
         name: _result(own[name], others[name], changes[name, "repeat"], changes[name, "degraded"])
-        for name in frame.judges
+        for name in arrays.judges
     }
     # Of two judges who share items only with each other, neither can be called the odd one.
     peers = {
@@ -68,7 +68,7 @@ def judge_results(
         for name, result in results.items()
         if result.shared >= ENOUGH_ITEMS and np.nanmin(partners[name]) < max(np.nanmax(partners[name]), 0)
     }
-    directions = _direction_concerns(frame, metric)
+    directions = _direction_concerns(arrays, metric)
     for place, (name, result) in enumerate(results.items()):
         concerns = list(_control_concerns(result, criterion))
         if place in directions:
@@ -87,12 +87,12 @@ def judge_results(
     return results
 
 
-def _direction_concerns(frame: RatingArrays, metric: Floats) -> dict[int, str]:
+def _direction_concerns(arrays: RatingArrays, metric: Floats) -> dict[int, str]:
     """By the judge's place. Those who run against the rest are reversed; if they are as many, the metric decides."""
-    votes, criterion = frame.votes, frame.criterion
+    votes, criterion = arrays.votes, arrays.criterion
     by_judge = np.split(np.arange(len(votes.judge)), np.flatnonzero(np.diff(votes.judge)) + 1)
     by_unit = np.full(len(votes.unit_segment), np.nan)
-    by_unit[frame.unit] = metric
+    by_unit[arrays.unit] = metric
     scores, metric = criterion.sign * votes.score, by_unit[votes.unit]
 
     def follows_metric(judges: Sequence[int]) -> float:

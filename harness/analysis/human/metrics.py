@@ -45,13 +45,13 @@ class Outlier:
 class JudgedItems:
     """The rated outputs of the run's own systems. Unjudged exact matches would make every metric look good."""
 
-    def __init__(self, frame: RatingArrays, systems: int, connected: Collection[tuple[str, str]]) -> None:
-        """The frame's first `systems` rows are systems, and the rest references."""
-        self.frame, self.connected = frame, set(map(frozenset, connected))
-        self.human = (frame.criterion.sign * frame.judged[:systems]).round(TIE_DECIMALS)
-        own = np.flatnonzero(frame.system < systems)
-        distinct = own[np.unique(frame.unit[own], return_index=True)[1]]
-        self.items = frame.system[distinct], frame.segment[distinct]
+    def __init__(self, arrays: RatingArrays, systems: int, connected: Collection[tuple[str, str]]) -> None:
+        """The first `systems` rows are systems, and the rest references."""
+        self.arrays, self.connected = arrays, set(map(frozenset, connected))
+        self.human = (arrays.criterion.sign * arrays.judged[:systems]).round(TIE_DECIMALS)
+        own = np.flatnonzero(arrays.system < systems)
+        distinct = own[np.unique(arrays.unit[own], return_index=True)[1]]
+        self.items = arrays.system[distinct], arrays.segment[distinct]
 
     def agreements(self, scores: Mapping[str, Floats], seed: int) -> dict[str, MetricAgreement]:
         """Best first. `scores` have shape (systems, segments), and higher is better."""
@@ -76,7 +76,7 @@ class JudgedItems:
         """With the influence of each segment or document on it, since the outputs within one are not independent."""
         values = scores[self.items].round(TIE_DECIMALS)
         known = ~np.isnan(values)
-        units = self.frame.sampling.units
+        units = self.arrays.sampling.units
         own = units[self.items[1][known]]
         if len(np.unique(own)) < FEWEST_UNITS or not (
             found := tau_b(self.human[self.items][known], values[known])
@@ -90,7 +90,7 @@ class JudgedItems:
             return [(None, None)] * len(metrics)
         human = (self.human[first] - self.human[second]).round(TIE_DECIMALS)
         paired = np.flatnonzero(~np.isnan(human).all(axis=0))
-        human, sampling = human[:, paired], self.frame.sampling.among(paired)
+        human, sampling = human[:, paired], self.arrays.sampling.among(paired)
         gaps = [
             (scores[first][:, paired] - scores[second][:, paired]).round(TIE_DECIMALS) for scores in metrics
         ]
@@ -108,7 +108,7 @@ class JudgedItems:
 
     def _pairs(self, seed: int) -> tuple[Indices, Indices]:
         first, second = np.nonzero(shared_counts(self.human))
-        names = self.frame.systems
+        names = self.arrays.systems
         kept = np.flatnonzero(
             [{names[a], names[b]} in self.connected for a, b in zip(first, second, strict=True)]
         )
@@ -126,9 +126,9 @@ class JudgedItems:
             once_each = np.sort(np.unique(segment[order], return_index=True)[1])
             for item in order[once_each[:DIFFERENCES_EACH_WAY]]:
                 place = system[item], segment[item]
-                number, name = int(self.frame.segments[place[1]]) + 1, self.frame.systems[place[0]]
+                number, name = int(self.arrays.segments[place[1]]) + 1, self.arrays.systems[place[0]]
                 found.append(
-                    Outlier(number, name, float(self.frame.judged[place]), sign * float(scores[place]), side)
+                    Outlier(number, name, float(self.arrays.judged[place]), sign * float(scores[place]), side)
                 )
         return found
 

@@ -24,7 +24,7 @@ class Votes:
     unit: Indices
     score: Floats
     unit_segment: Indices
-    """Shape (units,): the place of each unit's segment in the frame."""
+    """Shape (units,): the place of each unit's segment in `RatingArrays.segments`."""
 
 
 @dataclass(frozen=True)

@@ -98,47 +98,47 @@ def summarise(run: Run, judgements: Judgements) -> RatingsSummary:
         else:
             stale += 1
     scores = _segment_scores(run, [system for system in outputs.systems if system in judgements.systems])
-    frames = [
+    by_criterion = [
         rating_arrays(criterion, current[name], judgements.study, outputs)
         for name, criterion in judgements.study.criteria.items()
         if name in current
     ]
     results = (
-        _criterion_result(frame, run, scores, controls[frame.criterion.name], judgements.ratings)
-        for frame in frames
+        _criterion_result(arrays, run, scores, controls[arrays.criterion.name], judgements.ratings)
+        for arrays in by_criterion
     )
     return RatingsSummary(tuple(results), stale, judgements.study.warnings)
 
 
 def _criterion_result(
-    frame: RatingArrays,
+    arrays: RatingArrays,
     run: Run,
     scores: dict[str, dict[str, Floats]],
     controls: list[tuple[RatingKey, Rating]],
     ratings: Ratings,
 ) -> CriterionResult:
-    systems = [system for system in frame.systems if system in run.manifest.systems]
+    systems = [system for system in arrays.systems if system in run.manifest.systems]
     matrices = {
-        metric: np.stack([rows[system][frame.segments] for system in systems])
+        metric: np.stack([rows[system][arrays.segments] for system in systems])
         for metric, rows in scores.items()
         if systems
     }
-    comparisons = compare_systems(frame)
-    items = JudgedItems(frame, len(systems), [(test.a, test.b) for test in comparisons])
-    primary, by_primary = run.manifest.primary_metric, np.full(frame.exact.shape, np.nan)
+    comparisons = compare_systems(arrays)
+    items = JudgedItems(arrays, len(systems), [(test.a, test.b) for test in comparisons])
+    primary, by_primary = run.manifest.primary_metric, np.full(arrays.exact.shape, np.nan)
     differences = []
     if primary in matrices:
         by_primary[: len(systems)] = matrices[primary]
         differences = items.differences(matrices[primary], _sign(run, primary))
     return CriterionResult(
-        frame.criterion,
-        len(frame.votes.score),
-        frame.sampling.design,
-        system_results(frame),
+        arrays.criterion,
+        len(arrays.votes.score),
+        arrays.sampling.design,
+        system_results(arrays),
         tuple(comparisons),
-        krippendorff_alpha(frame),
-        tuple(pairwise_kappas(frame)),
-        judge_results(frame, controls, ratings, by_primary[frame.system, frame.segment]),
+        krippendorff_alpha(arrays),
+        tuple(pairwise_kappas(arrays)),
+        judge_results(arrays, controls, ratings, by_primary[arrays.system, arrays.segment]),
         items.agreements(matrices, run.manifest.seed),
         tuple(differences),
     )

@@ -55,27 +55,27 @@ class JudgedTest:
         return self.p_adjusted <= ALPHA
 
 
-def system_results(frame: RatingArrays) -> dict[str, SystemResult]:
+def system_results(arrays: RatingArrays) -> dict[str, SystemResult]:
     """Best first."""
-    means = _means(np.vstack([frame.with_exact, frame.judged]), frame.sampling)
+    means = _means(np.vstack([arrays.with_exact, arrays.judged]), arrays.sampling)
     z_means, acceptable = (
-        optional(Scored.means(rows).values) for rows in (_z_scores(frame), _acceptable(frame))
+        optional(Scored.means(rows).values) for rows in (_z_scores(arrays), _acceptable(arrays))
     )
-    is_judged = ~np.isnan(frame.judged)
+    is_judged = ~np.isnan(arrays.judged)
     return {
-        frame.systems[place]: SystemResult(
+        arrays.systems[place]: SystemResult(
             mean=means[place],
-            judged_mean=means[len(frame.systems) + place],
+            judged_mean=means[len(arrays.systems) + place],
             z_mean=z_means[place],
-            count=int((is_judged | frame.exact)[place].sum()),
+            count=int((is_judged | arrays.exact)[place].sum()),
             judged=int(is_judged[place].sum()),
-            unjudged=int((frame.expected & ~is_judged)[place].sum()),
-            exact=int(frame.exact[place].sum()),
-            ratings=len(frame.by_system[place]),
-            counts=_counts(frame, place),
+            unjudged=int((arrays.expected & ~is_judged)[place].sum()),
+            exact=int(arrays.exact[place].sum()),
+            ratings=len(arrays.by_system[place]),
+            counts=_counts(arrays, place),
             acceptable=acceptable[place],
         )
-        for place in frame.ranking.tolist()
+        for place in arrays.ranking.tolist()
     }
 
 
@@ -89,62 +89,64 @@ def _means(rows: Floats, sampling: Sampling) -> list[Number | None]:
     ]
 
 
-def _counts(frame: RatingArrays, system: int) -> tuple[tuple[float, int], ...]:
-    scores, counts = np.unique(frame.score[frame.system == system], return_counts=True)
-    tally = dict.fromkeys(map(float, frame.criterion.points), 0) | dict(
+def _counts(arrays: RatingArrays, system: int) -> tuple[tuple[float, int], ...]:
+    scores, counts = np.unique(arrays.score[arrays.system == system], return_counts=True)
+    by_score = dict.fromkeys(map(float, arrays.criterion.points), 0) | dict(
         zip(scores.tolist(), counts.tolist(), strict=True)
     )
-    return tuple(sorted(tally.items()))
+    return tuple(sorted(by_score.items()))
 
 
-def _acceptable(frame: RatingArrays) -> Floats:
+def _acceptable(arrays: RatingArrays) -> Floats:
     """The percentage of each item's judges who accept it, so that it does not matter how many it had."""
-    criterion = frame.criterion
+    criterion = arrays.criterion
     if criterion.acceptable is None:
-        return np.full(frame.exact.shape, np.nan)
-    accepted = criterion.sign * frame.score >= criterion.sign * criterion.acceptable
-    return np.where(frame.exact, 100.0, frame.item_means(np.where(accepted, 100.0, 0.0)))
+        return np.full(arrays.exact.shape, np.nan)
+    accepted = criterion.sign * arrays.score >= criterion.sign * criterion.acceptable
+    return np.where(arrays.exact, 100.0, arrays.item_means(np.where(accepted, 100.0, 0.0)))
 
 
-def _z_scores(frame: RatingArrays) -> Floats:
+def _z_scores(arrays: RatingArrays) -> Floats:
     """Item means of the ratings standardised per judge. A judge who gave one score throughout gives 0."""
-    votes, judges = frame.votes, len(frame.judges)
-    if len(np.unique(frame.judge * len(frame.systems) + frame.system)) == judges:
+    votes, judges = arrays.votes, len(arrays.judges)
+    if len(np.unique(arrays.judge * len(arrays.systems) + arrays.system)) == judges:
         # With one system to each judge, standardising would erase every difference between systems.
-        return np.full(frame.exact.shape, np.nan)
+        return np.full(arrays.exact.shape, np.nan)
     means = group_means(votes.judge, votes.score, judges)
     squares = group_sums(votes.judge, (votes.score - means[votes.judge]) ** 2, judges).round(TIE_DECIMALS)
     deviations = np.sqrt(squares / np.maximum(np.bincount(votes.judge) - 1, 1))
-    return frame.item_means(
-        (frame.score - means[frame.judge]) / np.where(deviations, deviations, np.inf)[frame.judge]
+    return arrays.item_means(
+        (arrays.score - means[arrays.judge]) / np.where(deviations, deviations, np.inf)[arrays.judge]
     )
 
 
-def compare_systems(frame: RatingArrays) -> list[JudgedTest]:
+def compare_systems(arrays: RatingArrays) -> list[JudgedTest]:
     """Every pair that segments and judges connect, on the segments that both have, in the order of the ranking."""
-    common = shared_counts(frame.with_exact[frame.ranking])
-    pairs = [(frame.ranking[a], frame.ranking[b]) for a, b in zip(*np.nonzero(common), strict=True)]
-    block = max(1, _BLOCK_VALUES // len(frame.segments))
+    common = shared_counts(arrays.with_exact[arrays.ranking])
+    pairs = [(arrays.ranking[a], arrays.ranking[b]) for a, b in zip(*np.nonzero(common), strict=True)]
+    block = max(1, _BLOCK_VALUES // len(arrays.segments))
     tests = [
         test
         for start in range(0, len(pairs), block)
-        for test in _paired_tests(frame, pairs[start : start + block], trial_count(len(pairs)))
+        for test in _paired_tests(arrays, pairs[start : start + block], trial_count(len(pairs)))
     ]
     adjusted = holm([test.p for test in tests]).tolist()
     return [replace(test, p_adjusted=p) for test, p in zip(tests, adjusted, strict=True)]
 
 
-def _paired_tests(frame: RatingArrays, pairs: Sequence[tuple[int, int]], trials: int) -> Iterator[JudgedTest]:
+def _paired_tests(
+    arrays: RatingArrays, pairs: Sequence[tuple[int, int]], trials: int
+) -> Iterator[JudgedTest]:
     weighted = {
-        (frame.systems[a], frame.systems[b]): own
+        (arrays.systems[a], arrays.systems[b]): own
         for a, b in pairs
-        if (own := fair_differences(frame, a, b)) is not None
+        if (own := fair_differences(arrays, a, b)) is not None
     }
     if not weighted:
         return
     differences = np.stack(list(weighted.values()))
     shared = np.flatnonzero(~np.isnan(differences).all(axis=0))
-    differences, sampling = differences[:, shared], frame.sampling.among(shared)
+    differences, sampling = differences[:, shared], arrays.sampling.among(shared)
     sums = sampling.pooled(Scored.means(differences * _WHOLE)).statistics[:, :, 0].round(TIE_DECIMALS)
     # Far out, the normal limit is not to be believed, and ends in 0.
     p_values = np.maximum(list(map(_normal_p, sums)), 1 / (trials + 1))
@@ -154,7 +156,7 @@ def _paired_tests(frame: RatingArrays, pairs: Sequence[tuple[int, int]], trials:
         weighted, differences, _means(differences, sampling), p_values.tolist(), strict=True
     ):
         if delta:
-            wins = sampling.wins(Scored.means(np.stack([row, 0 * row])), frame.criterion.sign)
+            wins = sampling.wins(Scored.means(np.stack([row, 0 * row])), arrays.criterion.sign)
             yield JudgedTest(*names, int(np.count_nonzero(~np.isnan(row))), delta, p, p, wins)
 
 
@@ -180,7 +182,7 @@ _UNCONNECTED = 1e-6
 """Of the weight that is left, in segments."""
 
 
-def fair_differences(frame: RatingArrays, a: int, b: int) -> Floats | None:
+def fair_differences(arrays: RatingArrays, a: int, b: int) -> Floats | None:
     """By segment, the score of `a` less that of `b`, weighted; NaN where one has none.
 
     None if the judges do not connect the two.
@@ -189,30 +191,30 @@ def fair_differences(frame: RatingArrays, a: int, b: int) -> Floats | None:
     judges who rated both outputs count. Where none did, segments are weighted so that each judge counts equally for
     both systems: the weights are those of the least-squares intercept, with each judge's severity as a covariate.
     """
-    of_a, of_b = frame.by_system[a], frame.by_system[b]
-    if len(of_a) and len(of_b) and not np.isin(frame.judge[of_a], frame.judge[of_b]).any():
+    of_a, of_b = arrays.by_system[a], arrays.by_system[b]
+    if len(of_a) and len(of_b) and not np.isin(arrays.judge[of_a], arrays.judge[of_b]).any():
         return None
-    differences: Floats = frame.with_exact[a] - frame.with_exact[b]
+    differences: Floats = arrays.with_exact[a] - arrays.with_exact[b]
     # An exact match that nobody judged owes nothing to a judge, and keeps its weight.
-    both = ~np.isnan(frame.judged[a] + frame.judged[b])
+    both = ~np.isnan(arrays.judged[a] + arrays.judged[b])
     if not both.any():
         return differences
-    of_a, of_b = (_like_for_like(frame, *sides, both) for sides in ((of_a, of_b), (of_b, of_a)))
-    shares = [1 / np.bincount(frame.segment[own])[frame.segment[own]] for own in (of_a, of_b)]
+    of_a, of_b = (_like_for_like(arrays, *sides, both) for sides in ((of_a, of_b), (of_b, of_a)))
+    shares = [1 / np.bincount(arrays.segment[own])[arrays.segment[own]] for own in (of_a, of_b)]
     ratings, signed = np.concatenate([of_a, of_b]), np.concatenate([shares[0], -shares[1]])
-    segments = frame.segment[ratings]
-    weights = _residual(both.astype(np.float64), segments, frame.judge[ratings], signed)
+    segments = arrays.segment[ratings]
+    weights = _residual(both.astype(np.float64), segments, arrays.judge[ratings], signed)
     if weights.sum() < _UNCONNECTED:
         return None
-    first, second = (group_means(frame.segment[own], frame.score[own], len(both)) for own in (of_a, of_b))
+    first, second = (group_means(arrays.segment[own], arrays.score[own], len(both)) for own in (of_a, of_b))
     differences[both] = ((first - second) * weights)[both] * (both.sum() / weights.sum())
     return differences
 
 
-def _like_for_like(frame: RatingArrays, own: Indices, other: Indices, wanted: Flags) -> Indices:
+def _like_for_like(arrays: RatingArrays, own: Indices, other: Indices, wanted: Flags) -> Indices:
     """Of one system's ratings of the wanted segments: those by judges who rated the other's too, if any did."""
-    segments = frame.segment[own]
-    mine, theirs = (frame.segment[side] * len(frame.judges) + frame.judge[side] for side in (own, other))
+    segments = arrays.segment[own]
+    mine, theirs = (arrays.segment[side] * len(arrays.judges) + arrays.judge[side] for side in (own, other))
     paired = np.isin(mine, theirs)
     return own[wanted[segments] & (paired | ~np.isin(segments, segments[paired]))]
 

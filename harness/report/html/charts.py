@@ -156,7 +156,7 @@ def wins_chart(results: Results, metric: str) -> str:
         return ""
     headings = "".join(f'<th scope="col"><bdi>{text(name)}</bdi></th>' for name in names)
     rows = "".join(
-        f'<tr><th scope="row"><bdi>{text(a)}</bdi></th>{"".join(_duel(ranking, a, b) for b in names)}</tr>'
+        f'<tr><th scope="row"><bdi>{text(a)}</bdi></th>{"".join(_pair_cell(ranking, a, b) for b in names)}</tr>'
         for a in names
     )
     grid = f'<table class="wins"><thead><tr><td></td>{headings}</tr></thead><tbody>{rows}</tbody></table>'
@@ -168,7 +168,7 @@ def wins_chart(results: Results, metric: str) -> str:
     return figure_html(title, scrolling(grid, title), note)
 
 
-def _duel(ranking: Ranking, a: str, b: str) -> str:
+def _pair_cell(ranking: Ranking, a: str, b: str) -> str:
     if a == b:
         return "<td></td>"
     pair = ranking.between(a, b)

@@ -108,7 +108,11 @@ def _slices(results: Results) -> str:
         drawn = _side_by_side(charts.slices_chart(results, metric), charts.sorted_chart(results, metric))
         return drawn + table_html(first) + "".join(map(_folded, others))
 
-    tables = [slices.extremes_table(results), slices.coverage_table(results), slices.carryover_table(results)]
+    tables = [
+        slices.extremes_table(results),
+        slices.coverage_table(results),
+        slices.placeholders_table(results),
+    ]
     return (
         _panels("metric", results.metrics, by_metric)
         + _folded(slices.documents_table(results))

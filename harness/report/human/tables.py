@@ -20,8 +20,6 @@ _MOST_KAPPAS = 10
 _LONGEST_TEXT = 240
 _BRIEF_WARNINGS = 5
 
-Results = Sequence[CriterionResult]
-
 
 def report_sections(
     summary: RatingsSummary, run: Run, progress: Sequence[SheetProgress], *, brief: bool = False
@@ -144,7 +142,7 @@ def _comparisons(result: CriterionResult) -> Table:
     )
 
 
-def _agreement(results: Results) -> Table:
+def _agreement(results: Sequence[CriterionResult]) -> Table:
     is_known = any(result.alpha.count for result in results)
     return _table(
         "Agreement",

@@ -27,10 +27,10 @@ def slice_subject(results: Results, kind: str) -> str:
 
 def _digits(results: Results, kind: str, metric: str, part: Slice) -> int:
     """Enough to show a lead in this band that the findings call significant."""
-    upsets = results.analysis.upsets if (kind, metric) == (BAND, results.analysis.primary) else ()
+    reversals = results.analysis.upsets if (kind, metric) == (BAND, results.analysis.primary) else ()
     scores = {name: score.value for name, score in part.scores[metric].items() if score}
     return digits_apart(
-        (scores[one.system], scores[results.systems[0]]) for one in upsets if one.band == part.label
+        (scores[one.system], scores[results.systems[0]]) for one in reversals if one.band == part.label
     )
 
 
@@ -117,7 +117,7 @@ def coverage_table(results: Results) -> Table:
     )
 
 
-def carryover_table(results: Results) -> Table:
+def placeholders_table(results: Results) -> Table:
     columns: Columns = []
     counts = []
     for kind in (PLACEHOLDERS, NUMBERS):
