@@ -190,7 +190,7 @@ def test_the_same_ratings_under_a_new_name_are_pointed_out(cli, run):
 def test_a_score_beside_the_table_is_pointed_out(cli, run):
     path = write_workbook("anna.xlsx", {"One": [HEADER, [SIZE, "north", 0], [1, "north", "", 3]]})
     [warning] = imported(cli, run, path)["warnings"]
-    assert "row 3 has no score" in warning
+    assert "a number to the right of the table in row 3" in warning
 
 
 def test_a_sheet_that_may_hold_ratings_is_not_passed_over_in_silence(cli, run):

@@ -295,3 +295,104 @@ def test_ranks_do_not_join_stored_scores_unasked(cli, run):
 def test_a_criterion_is_named_without_its_guidance(cli, run, heading, name):
     imported(cli, run, sheet("Fluency", heading), "--scale=1-5")
     assert names(run, "criterion") == {"fluency", name}
+
+
+HEADER = ["segment", "system", "fluency"]
+ROWS = [[n, s, 1 + (n + len(s)) % 5] for n, s in ITEMS]
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ([["north"], ["segment", "fluency"], [1, 2], ["south"], [SIZE, 3]], "row 4 is the title of another"),
+        (
+            [["Fluency"], [*HEADER[:2], "score"], ROWS[0], ["Style"], ROWS[-1]],
+            "row 4 is the title of another",
+        ),
+        ([HEADER, ROWS[0], ["Rater:", "Ben"], ROWS[-1]], "row 3 is the title of another"),
+        ([HEADER, ROWS[0], ["Segment", "System", "Style"], ROWS[-1]], "row 3 is the header of another"),
+        (
+            [["Source", "north", "Source", "south"], [SOURCES[0], 1, SOURCES[1], 2]],
+            "each name a source",
+        ),
+        (
+            [
+                ["Source", "Translation A", "Score B", "Translation B", "Score A"],
+                [SOURCES[0], OUTPUTS["north"][0], 1, OUTPUTS["south"][0], 5],
+            ],
+            "cannot tell which translation",
+        ),
+        (
+            [[*HEADER[:2], "Ina", "Ove", "Schnitt"], *([*row, 3, (row[2] + 3) / 2] for row in ROWS[:9])],
+            "--column ignore=Schnitt",
+        ),
+        ([[*HEADER, "lp"], [*ROWS[-1], "en-de"]], "rates en-de, but this run is en-fr"),
+    ],
+)
+def test_what_would_mislabel_scores_cannot_be_skipped(cli, run, rows, cause):
+    flags = ["--scale=1-5", "--skip-bad-rows", *["--criterion=fluency"] * ("Ina" in rows[0])]
+    assert cause in refused(cli, run, write_csv("anna.csv", rows), *flags)
+
+
+@pytest.mark.parametrize(
+    "sheets",
+    [
+        {"Data": [HEADER, *ROWS, [], ["1 = best"]]},
+        {"Data": [["Scale: 5 = worst"], HEADER, *ROWS]},
+        {"Data": [HEADER, [SIZE, "north", "1 - excellent"]]},
+        {"Key": [["Score", "Meaning"], [1, "Perfect"], [5, "Useless"]], "Data": [HEADER, *ROWS]},
+    ],
+)
+def test_a_reversed_scale_is_noticed_wherever_the_file_explains_it(cli, run, sheets):
+    assert "--lower-is-better fluency" in refused(cli, run, write_workbook("a.xlsx", sheets), "--scale=1-5")
+
+
+@pytest.mark.parametrize(
+    ("heading", "own", "other"), [("lp", "en-fr", "en-de"), ("Target language", "French", "German")]
+)
+def test_rows_of_another_language_pair_are_left_out(cli, run, heading, own, other):
+    path = write_csv("a.csv", [[*HEADER, heading], [SIZE, "north", 2, own], [1, "north", 5, other]])
+    assert imported(cli, run, path, "--scale=1-5")["sheets"][0]["left_out"] == {
+        "rows of other language pairs": 1
+    }
+    assert [rating.score for rating in stored(run).ratings.values()] == [2]
+
+
+def test_rows_that_lack_a_judge_do_not_go_to_the_one_above(cli, run):
+    path = write_csv("a.csv", [[*HEADER, "judge"], *([*row, "anna" * (row[0] < 9)] for row in ROWS)])
+    assert "names no judge" in refused(cli, run, path, "--scale=1-5")
+    imported(cli, run, path, "--scale=1-5", "--judge=ben")
+    assert {(key.judge, key.segment < 8) for key in stored(run).ratings} == {("anna", True), ("ben", False)}
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [([1, "north", 2, 3], "a cell is missing"), ([1, "north", "x", "3 or more", 1], "not a score")],
+)
+def test_a_cell_that_only_looks_right_is_bad(cli, run, row, cause):
+    rows = [["segment", "system", "judge", "fluency", "style"], [SIZE, "north", "x", 1, 2], row]
+    assert cause in refused(cli, run, write_csv("a.csv", rows), "--scale=1-5")
+
+
+def test_a_copy_in_the_same_import_is_no_second_judge(cli, run):
+    files = [fluency(name, lambda *_: [3]) for name in ("anna.csv", "anna - Copy.csv")]
+    assert "--judge NAME" in refused(cli, run, *files)
+
+
+@pytest.mark.parametrize(
+    ("sheets", "flags", "warning"),
+    [
+        ({"S": [HEADER, *([*row, 3] for row in ROWS)]}, [], "a number to the right of the table"),
+        ({"S": [HEADER, *ROWS]}, ["--scale=fluency=0-100"], "no fluency score is above 5"),
+        ({"Draft": [HEADER, *ROWS], "Again": [HEADER, *ROWS]}, [], "were taken for judges"),
+        (
+            {"S": [SYSTEMS, *[[1, 1, 2]] * 23]},
+            ["--column=segment=@row"],
+            "23 rows were taken for the test set's 24",
+        ),
+    ],
+)
+def test_what_cannot_be_known_is_a_stored_warning(cli, run, sheets, flags, warning):
+    imported(cli, run, write_workbook("a.xlsx", sheets), "--scale=1-5", *flags)
+    [text] = stored(run).study.warnings
+    assert warning in text

@@ -4,6 +4,7 @@ No column of numbers is passed over on a guess. It is read, or is plainly someth
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from statistics import fmean
 
 from harness.errors import HarnessError
 from harness.formats.headings import ROLES, role_of, squashed
@@ -17,10 +18,11 @@ from harness.human.importing.labels import (
     WORDS_IN_LABEL,
     Label,
     has_role,
+    is_title,
     keys_of,
     word_set,
 )
-from harness.human.importing.scores import parse_number, segment_number
+from harness.human.importing.scores import is_number, segment_number
 from harness.human.requests import COLUMN_ROLES
 from harness.store.criteria import ACCURACY, STANDARD, folded_name, scale_flag
 from harness.text import shell_word
@@ -37,10 +39,12 @@ _LONGEST_LEGEND = 25
 _FEWEST_ACROSS = 6
 """Fewer numbered headings are more likely judges, or the points of a scale."""
 _FEWEST_BOXES = 3
+_FEWEST_MEANS = 5
+_ROUNDING = 0.05
 _TICKS = word_set("x × ✓ ✔ √ ☑ ☒ * 1 true")
 _UNTICKED = frozenset({"", "0", "☐", "false"})
 _TIMES = word_set("time timestamp date duration seconds secs minutes")
-_WITH_TIMES = _TIMES | word_set("s sec ms min in spent taken start end edit editing total")
+_WITH_TIMES = _TIMES | word_set("s sec ms min in spent taken lead start end edit editing total")
 _BOOKKEEPING = word_set(
     "session block group task version row order max diff difference delta agreement consensus z zscore normalized "
     "normalised words length chars characters bleu chrf ter wer comet match confidence unnamed"
@@ -62,7 +66,7 @@ class NoScoresError(NoRatingsError):
     """It lists segments, so its scores may be there in a form that is not known."""
 
 
-class Column(Label):
+class SheetColumn(Label):
     """With what is known of any scores in it: at first, only what its heading says."""
 
     def __init__(self, table: Table, index: int, context: Context, *, with_systems: bool = True) -> None:
@@ -72,7 +76,7 @@ class Column(Label):
         keys = {key for key in keys_of(self.text) if ROLES.get(key) != "id"}
         weak = (role for role, words in _WEAK_ROLES if set() < keys <= words)
         self.headed = role_of(self.text) or next(weak, "")
-        self.translation: Column | None = None
+        self.translation: SheetColumn | None = None
         """The column with the text that its scores are for."""
         scores = context.scores
         self.is_wordy = self.share(lambda x: not scores.is_blank(x) and not scores.is_score(x)) > MOST
@@ -118,7 +122,7 @@ def _is_sentence(text: str) -> bool:
     return len(text.split()) > WORDS_IN_LABEL
 
 
-def names(columns: Iterable[Column], separator: str = ", ") -> str:
+def names(columns: Iterable[SheetColumn], separator: str = ", ") -> str:
     return separator.join(column.name for column in columns)
 
 
@@ -137,13 +141,13 @@ class Columns:
         self.table, self.context = table, context
         if not table.rows:
             raise self.refusal("there are no rows under its header", NoRatingsError)
-        self.all = [Column(table, index, context) for index in table.columns]
-        self.single: dict[str, Column] = {}
+        self.all = [SheetColumn(table, index, context) for index in table.columns]
+        self.single: dict[str, SheetColumn] = {}
         """The column of each role that only one can have."""
         flagged = {role: context.flagged(table, role) for role, _ in context.column_flags}
         self._flagged = {role: [self.all[at] for at in found] for role, found in flagged.items() if found}
         self.translations = self._flagged.pop("translation", [])
-        self.references: list[Column] = []
+        self.references: list[SheetColumn] = []
         self._ignored = [*self._flagged.pop("ignore", []), *(self.all[index] for index in ignored)]
         for role, found in list(self._flagged.items()):
             # What stays in `_flagged` holds scores, as do several columns given as judges or criteria.
@@ -163,25 +167,26 @@ class Columns:
         self._check_segments()
         self.scores = self._find_scores()
         self._check_scores()
+        self._check_one_table()
 
     @property
     def has_text(self) -> bool:
         return bool(self.translations) or "source" in self.single
 
     @property
-    def free(self) -> list[Column]:
+    def free(self) -> list[SheetColumn]:
         taken = {*self.single.values(), *self.translations, *self.references, *self._ignored}
         taken.update(*self._flagged.values())
         return [column for column in self.all if column not in taken]
 
     @property
-    def _wordy(self) -> list[Column]:
+    def _wordy(self) -> list[SheetColumn]:
         return [column for column in self.free if column.is_wordy and not column.is_comment]
 
     def refusal(self, text: str, kind: type[HarnessError] = HarnessError) -> HarnessError:
         return kind(f"{self.table.sheet}: {text}")
 
-    def _take(self, role: str, found: Sequence[Column]) -> None:
+    def _take(self, role: str, found: Sequence[SheetColumn]) -> None:
         if len(found) > 1:
             raise self.refusal(
                 f"the {role} could be in {names(found, ' or ')}; say which with one --column {role}=HEADER"
@@ -195,7 +200,7 @@ class Columns:
         if shares and max(shares.values()) >= least:
             self.single[role] = max(shares, key=shares.__getitem__)
 
-    def _by_heading(self, role: str, suits: Callable[[Column], object] = bool, headed: str = "") -> None:
+    def _by_heading(self, role: str, suits: Callable[[SheetColumn], object] = bool, headed: str = "") -> None:
         """Several columns may be headed so if they say the same, as a judge's name and address do."""
         found = [
             c for c in self.free if c.headed == (headed or role) and c.sample and not c.system and suits(c)
@@ -242,7 +247,7 @@ class Columns:
                 self.translations.append(column)
 
     def _find_segment(self) -> None:
-        def suits(column: Column) -> bool:
+        def suits(column: SheetColumn) -> bool:
             return column.share(lambda c: segment_number(c) is not None or self.context.with_id(c)) >= MOST
 
         self._by_heading("segment", suits)
@@ -251,7 +256,7 @@ class Columns:
             self._by_content("id", self.context.with_id)
         self._by_heading("document", lambda column: not column.is_telling)
 
-    def _find_scores(self) -> list[Column]:
+    def _find_scores(self) -> list[SheetColumn]:
         scales, found = self.context.scales, []
         for role, columns in self._flagged.items():
             for column in columns:
@@ -277,19 +282,28 @@ class Columns:
         bounds = [bound for scale in scales.values() for bound in scale]
         bounds += [number for column in found for number in (*ACCURACY.scale, *column.numbers)]
         may_read = is_open and (not found or ("" in scales and any(column.criterion for column in found)))
-        doubtful: list[Column] = []
+        doubtful: list[SheetColumn] = []
         for column in unknown:
             low, high = min(bounds or column.numbers), max(bounds or column.numbers)
             fits = sum(low <= number <= high for number in column.numbers) >= MOST * len(column.numbers)
             if fits or not column.is_bookkeeping:
                 (found if fits and may_read and not column.is_bookkeeping else doubtful).append(column)
+        if is_open and len(found) > 2 and not found[-1].is_telling and self._ends_in_mean(found):
+            doubtful.append(found.pop())
         for column in doubtful if found else ():
             if is_open and (len(column.numbers) < _FEWEST_ALIKE or len(set(column.numbers)) > 1):
                 raise self._score_doubt(column, found)
             remark(f"{self.table.sheet}: {column.name} holds numbers but was not read")
         return sorted(set(found), key=lambda column: column.index)
 
-    def _score_doubt(self, column: Column, found: Sequence[Column]) -> HarnessError:
+    def _ends_in_mean(self, columns: Sequence[SheetColumn]) -> bool:
+        """An average would pass for one more judge, and agree with the rest."""
+        rows = zip(*(column.cells for column in columns), strict=True)
+        scores = ([n for n in map(self.context.scores.number, row) if n is not None] for row in rows)
+        gaps = [abs(row[-1] - fmean(row)) for row in scores if len(row) == len(columns) and len(set(row)) > 1]
+        return len(gaps) >= _FEWEST_MEANS and max(gaps) < _ROUNDING
+
+    def _score_doubt(self, column: SheetColumn, found: Sequence[SheetColumn]) -> HarnessError:
         if all(other.system for other in found) and not column.is_bookkeeping:
             return self.system_doubt([column])
         remedy = f"add {scale_flag(folded_name(column.text))}" if column.text else "give it a heading"
@@ -300,7 +314,7 @@ class Columns:
             f"if not, add --column {shell_word(f'ignore={column.text or column.name}')}"
         )
 
-    def system_doubt(self, columns: Sequence[Column]) -> HarnessError:
+    def system_doubt(self, columns: Sequence[SheetColumn]) -> HarnessError:
         return self.refusal(
             f"cannot tell which system is rated in {names(columns)}; the run has "
             f"{', '.join(self.context.outputs.systems)}. Map a name with --system NAME=SYSTEM, give the whole "
@@ -321,7 +335,7 @@ class Columns:
         down = len(set(self.segment.sample)) if self.segment else 0
         tops = [[column.text for column in self.free], *map(str.split, table.title)]
         across = max(len(set(map(segment_number, cells)) - {None}) for cells in tops)
-        texts = sum(bool(context.with_source(cell) or context.with_output(cell)) for cell in table.headings)
+        texts = sum(map(context.has_text, table.headings))
         if across >= max(_FEWEST_ACROSS, down + 1) or (texts > 2 and not down):
             raise self.refusal(
                 "the segments run across the sheet, and must run down it; turn the table with "
@@ -330,7 +344,7 @@ class Columns:
             )
         if not down:
             # Ratings, unlike a summary, name each system again and again.
-            numbered = sum(any(parse_number(cell) is not None for cell in cells) for _, cells in table.rows)
+            numbered = sum(any(map(is_number, cells)) for _, cells in table.rows)
             systems = len(set(self.single["system"].cells)) if "system" in self.single else numbered
             is_long = table.sheet.name and numbered > min(_LONGEST_LEGEND, 2 * systems)
             raise self.refusal(
@@ -347,13 +361,13 @@ class Columns:
                 f"{names(boxes)} hold ticks, and not scores; put the score that each row ticks in one column for "
                 "each criterion, and delete the boxes"
             )
-        for other in (column for column in self.free if has_role(column.text, "system")):
-            system = self.single.get("system", other)
-            if other.cells != system.cells and other.share(context.systems.find) >= NEARLY_ALL:
-                raise self.refusal(
-                    f"{system.name} and {other.name} each name a system; give each system a row of its own, or "
-                    "use --column ignore=HEADER for one that is not rated"
-                )
+        for role, find in (("system", context.systems.find), ("source", context.with_source)):
+            for other in (c for c in self.free if role in self.single and has_role(c.text, role)):
+                if other.cells != self.single[role].cells and other.share(find) >= NEARLY_ALL:
+                    raise self.refusal(
+                        f"{self.single[role].name} and {other.name} each name a {role}; give each {role} a row of "
+                        "its own, or use --column ignore=HEADER for one that is not rated"
+                    )
         if not self.scores and any("severity" in keys_of(column.text) for column in self.free):
             raise error_rows(self.table)
         if not self.scores:
@@ -361,19 +375,31 @@ class Columns:
                 f"no column holds scores ({self._seen}); name one with --column score=HEADER, or use --label"
             )
             raise self.refusal(cause, NoScoresError)
-        # To skip a row that starts as the header does, but heads the scores otherwise, would mislabel them.
-        first = min([*self.single.values(), *self.translations], key=lambda column: column.index)
-        for row, cells in (row for row in self.table.rows if row[1][first.index] == first.text != ""):
-            headings = [cells[c.index] for c in self.scores if squashed(cells[c.index]) != squashed(c.text)]
-            if any(headings) and not any(map(context.scores.is_score, headings)):
-                raise HarnessError(
-                    f"{self.table.sheet}, row {row} is the header of another table; give that its own sheet"
-                )
 
-    def _tick_boxes(self) -> list[Column]:
+    def _check_one_table(self) -> None:
+        """To pass over a second header, or a title such as `stm`, would mislabel the rows under it."""
+        context, first = self.context, min([*self.single.values(), *self.translations], key=lambda c: c.index)
+        roles = {"system", "judge", "criterion"} - self.single.keys()
+        roles = {role for role in roles if not any(getattr(column, role) for column in self.scores)}
+        for row, cells in self.table.rows[:-1]:
+            if cells[first.index].casefold() == first.text.casefold() != "":
+                others = [cells[c.index] for c in self.scores if squashed(cells[c.index]) != squashed(c.text)]
+                if any(others) and not any(map(context.scores.is_score, others)):
+                    raise HarnessError(
+                        f"{self.table.sheet}, row {row} is the header of another table; give that its own sheet"
+                    )
+            elif is_title(filled := list(filter(None, cells))) and not context.has_text(filled[0]):
+                label = context.labels.parse(" ".join(filled))
+                if not label.rest and any(getattr(label, role) for role in roles):
+                    raise HarnessError(
+                        f"{self.table.sheet}, row {row} is the title of another block; put the header under each "
+                        "title, or delete the row"
+                    )
+
+    def _tick_boxes(self) -> list[SheetColumn]:
         """Columns that each hold one mark or none, of which no row ticks many. With 1s they would pass for judges."""
 
-        def is_box(column: Column) -> bool:
+        def is_box(column: SheetColumn) -> bool:
             cells = set(map(str.lower, column.sample))
             has_low_scores = "0" in cells and column.is_telling and not column.rest
             return not has_low_scores and set() < cells - _UNTICKED <= _TICKS | {column.text}

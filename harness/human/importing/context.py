@@ -49,6 +49,9 @@ class Context:
     def is_known_judge(self, name: str) -> bool:
         return name_key(name) in self.stored.judges
 
+    def has_text(self, cell: str) -> bool:
+        return bool(self.with_source(cell) or self.with_output(cell))
+
     def flagged(self, table: Table, *roles: str) -> list[int]:
         """The columns to which `--column` gives one of these roles."""
         return [*table.find(heading) for role, heading in self.column_flags if role in roles]

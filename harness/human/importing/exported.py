@@ -8,7 +8,7 @@ from harness.errors import HarnessError
 from harness.formats.headings import squashed
 from harness.formats.tables import Row, Sheet, Table, padded
 from harness.human import forms
-from harness.human.importing.columns import MOST, Column, names
+from harness.human.importing.columns import MOST, SheetColumn, names
 from harness.human.importing.context import Context
 from harness.human.importing.labels import is_summary
 from harness.human.importing.reading import Rated, Reading
@@ -56,7 +56,7 @@ def exported_tables(sheet: Sheet, rows: list[Row]) -> Iterator[Table]:
 class ExportedReading(Reading):
     def __init__(self, table: Table, context: Context) -> None:
         super().__init__(table, context)
-        self._free = [Column(table, index, context, with_systems=False) for index in table.columns]
+        self._free = [SheetColumn(table, index, context, with_systems=False) for index in table.columns]
         self._ids = self._free.pop(_id_column(table.rows) or 0)
         if not (sent := list(filter(None, (context.sent.get(cell.lower()) for cell in self._ids.cells)))):
             raise HarnessError(
@@ -77,16 +77,16 @@ class ExportedReading(Reading):
             "not read": names(self.unread),
         }
 
-    def _take_text(self, heading: str, texts: Collection[str]) -> Column | None:
+    def _take_text(self, heading: str, texts: Collection[str]) -> SheetColumn | None:
         """The column with that heading; if it has been renamed, the one that shows these texts."""
         found = [column for column in self._free if squashed(column.text) == squashed(heading)]
         found = found or [column for column in self._free if column.share(texts.__contains__) >= MOST]
         return self._free.pop(self._free.index(found[0])) if found else None
 
-    def _score_column(self) -> list[Column]:
+    def _score_column(self) -> list[SheetColumn]:
         """The column that a flag or its heading names; if it has been renamed, the only one with scores."""
 
-        def is_named(column: Column) -> bool:
+        def is_named(column: SheetColumn) -> bool:
             is_aside = column.is_comment or is_summary([column.rest])
             is_exact = squashed(column.text) in map(squashed, self.stated_scales)
             return is_exact or (column.criterion in self.stated_scales and not is_aside)
@@ -111,7 +111,7 @@ class ExportedReading(Reading):
     def read(self, others: Sequence[Reading]) -> None:
         self.melt(self.table.rows)
 
-    def identify(self, cells: list[str], column: Column) -> Rated:
+    def identify(self, cells: list[str], column: SheetColumn) -> Rated:
         row_id, run = cells[self._ids.index], self.context.run
         if not row_id:
             raise UnreadableError(

@@ -10,12 +10,12 @@ from harness.errors import HarnessError
 from harness.formats.headings import squashed
 from harness.formats.remarks import gathering_remarks, remark
 from harness.formats.tables import Table, read_sheets
-from harness.human.importing.columns import Column, NoRatingsError, NoScoresError, error_rows, names
+from harness.human.importing.columns import NoRatingsError, NoScoresError, SheetColumn, error_rows, names
 from harness.human.importing.context import Context
 from harness.human.importing.exported import ExportedReading, exported_tables, is_instructions
 from harness.human.importing.judges import check_identities, name_judges
 from harness.human.importing.labels import SUMMARIES, has_errors, keys_of, word_set
-from harness.human.importing.reading import Reading, ScoreCell, fault_lines
+from harness.human.importing.reading import RatingCell, Reading, fault_lines
 from harness.human.importing.rows import EDITED, TableReading
 from harness.human.importing.scales import check_directions, check_scores, scale_doubts, settle_criteria
 from harness.human.importing.tables import tables_on
@@ -46,7 +46,7 @@ _FEW_REPEATS_SHARE = 0.1
 """Up to either, items that a judge plainly rated again are taken for second thoughts."""
 _MOST_LISTED = 20
 
-type _Given = tuple[Reading, ScoreCell]
+type _Given = tuple[Reading, RatingCell]
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def import_sheets(run: Run, paths: Sequence[Path], request: ImportRequest, *, dr
         criteria = settle_criteria(readings, context)
         doubts = [doubt for reading in readings for doubt in scale_doubts(reading, criteria, context)]
         for reading in readings:
-            check_scores(reading, criteria, context)
+            check_scores(reading, criteria)
         _refuse_unless_sound(readings, doubts, skip_bad_rows=request.skip_bad_rows)
         ratings = _merged_ratings(readings, criteria, context)
         check_directions(readings, criteria, context)
@@ -154,7 +154,7 @@ def _readings(tables: Sequence[tuple[type[Reading], Table]], context: Context) -
                 remark(f"{fault}. This sheet was not read")
             reading = Reading(table, context)
             reading.understood["not read"] = "no ratings found"
-            reading.unread = [Column(table, index, context) for index in table.columns]
+            reading.unread = [SheetColumn(table, index, context) for index in table.columns]
         yield reading
     if faults and len(faults) == len(tables):
         raise faults[0]
@@ -203,13 +203,12 @@ def _merged_ratings(
     givers: dict[RatingKey, _Given] = {}
     repeats: dict[tuple[_Given, _Given], bool] = {}
     judges = _spellings((cell.judge for reading in readings for cell in reading.cells), context)
-    score_of = cache(lambda text, criterion: context.scores.score(text, criteria[criterion]))
     # A reference keeps the name under which it was first rated, whatever later sheets call it.
     places = context.outputs.references
     references = {place: name for name, place in context.stored.study.references.items()}
     for reading in readings:
         for cell in reading.cells:
-            score = score_of(cell.text, cell.criterion)
+            score = context.scores.score(cell.text, criteria[cell.criterion])
             for name in cell.systems:
                 system = references.setdefault(places[name], name) if name in places else name
                 key = RatingKey(judges[cell.judge], cell.criterion, cell.segment, system, cell.control)

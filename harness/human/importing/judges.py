@@ -9,6 +9,7 @@ from harness.formats.remarks import remark
 from harness.human.importing.context import Context
 from harness.human.importing.labels import COPY_MARK, FILE_NAME, SHEET_NAME, TITLE, Clue, is_part
 from harness.human.importing.reading import Reading
+from harness.phrases import listed
 from harness.store.criteria import name_key
 from harness.store.judgements import Ratings
 from harness.text import shell_word
@@ -51,6 +52,12 @@ def _clues(readings: Sequence[Reading], context: Context) -> list[Clue]:
     """For the tables of one file."""
     sheets = [reading.table.sheet.name for reading in readings]
     if len(set(sheets)) == len(sheets) and (names := _people(sheets, readings, context)):
+        if not any(context.labels.parse(sheet).judge for sheet in sheets):
+            context.remark_on_first(
+                f"{readings[0].table.sheet.file}: the sheets {listed(sheets)} were taken for judges; to settle it, "
+                "import again with --column judge=@sheet, --column criterion=@sheet or --sheet NAME",
+                is_first=not any(map(context.is_known_judge, names)),
+            )
         return [Clue(name, SHEET_NAME) for name in names]
     names = _people([_naming_line(reading.table.title, context) for reading in readings], readings, context)
     if len(set(names)) > 1 or any(map(context.is_known_judge, names)):
@@ -85,13 +92,13 @@ def _judge_in(stem: str, reading: Reading, context: Context) -> str:
 
 def check_identities(readings: Sequence[Reading], ratings: Ratings, context: Context) -> None:
     """Look for two judges who have come in under one name, and for one who has come in under two."""
+    _check_file_names(readings, ratings, context)
     stored, agreements = defaultdict(list), defaultdict(list)
     for key, rating in context.stored.ratings.items():
         stored[key[1:]].append((key.judge, rating.score))
     for key, rating in ratings.items() if stored else ():
         for earlier, score in stored.get(key[1:], ()):
             agreements[key.judge, earlier].append(score == rating.score)
-    _check_file_names(readings, ratings, context)
     undo = "undo this import with 'harness human restore' and repeat it with --judge"
     paths = {str(reading.path) for reading in readings}
     again = {judge for file in context.stored.study.files if file.path in paths for judge in file.judges}
@@ -117,15 +124,15 @@ def _are_many(equal: Sequence[bool]) -> bool:
 
 def _check_file_names(readings: Sequence[Reading], ratings: Ratings, context: Context) -> None:
     """A file's name shows whose it is only until another file has the same claim."""
-    claims: dict[tuple[str, str], Reading] = {}
+    claims: dict[str, Reading] = {}
     for reading in readings:
         clue, file = reading.clues.get("judge"), reading.table.sheet.file
         if not clue or clue.where != FILE_NAME or not reading.cells:
             continue
-        first = claims.setdefault((name_key(clue.name), name_key(reading.path.stem)), reading)
+        first = claims.setdefault(name_key(COPY_MARK.sub("", reading.path.stem)), reading)
         if first.path != reading.path:
             raise HarnessError(
-                f"{first.table.sheet.file} and {file} name no judge, and may be by two; import each with "
+                f"{first.table.sheet.file} and {file} name no judge, and may be by one or by two; import each with "
                 "--judge NAME, or add --column judge=@folder if each judge has a folder"
             )
         if rival := _rival(name_key(clue.name), reading, ratings, context):

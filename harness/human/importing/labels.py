@@ -106,6 +106,11 @@ def is_part(name: str) -> bool:
     return all(key in PARTS or key.isdecimal() for key in keys_of(name) - {"document"})
 
 
+def is_title(cells: Sequence[str]) -> bool:
+    """Such as `Anna`, or `System:` with a name beside it. `Page 2` only goes on with the same table."""
+    return bool(cells) and (len(cells) == 1 or cells[0].endswith(":")) and not is_part(cells[0])
+
+
 def is_summary(cells: Iterable[str]) -> bool:
     """Whether a row is labelled as a total or an average."""
     return any(keys & SUMMARIES for cell in cells if len(keys := keys_of(cell)) <= WORDS_IN_LABEL)
@@ -124,8 +129,7 @@ class SystemNames:
 
     def __init__(self, outputs: JudgedTexts, flags: Sequence[str]) -> None:
         self.outputs, self._systems = outputs, outputs.run.manifest.systems
-        self._reference_files = [PureWindowsPath(name) for name in outputs.run.manifest.reference_files]
-        self._reference_count = max(len(segment.references) for segment in outputs.run.segments)
+        self._places = _reference_places(outputs)
         self._spellings: dict[str, set[str]] = defaultdict(set)
         for name, entry in self._systems.items():
             path = PureWindowsPath(str(entry.options.get("path", "")))
@@ -137,13 +141,13 @@ class SystemNames:
         for flag in flags:
             name, _, system = map(str.strip, flag.rpartition("="))
             known = self._system(system)
-            reference = not known and self._as_reference(self._place(system), name or system)
+            reference = not known and self._reference(system, name)
             self.declared[squashed(name)] = reference or outputs.require(known or system)
 
     def exactly(self, name: str) -> str:
         """Whatever its case and punctuation. The system may not have finished."""
         declared = squashed(name) and self.declared.get(squashed(name))
-        return declared or self._system(name) or self._as_reference(self._place(name), name)
+        return declared or self._system(name) or self._reference(name)
 
     def find(self, name: str) -> str:
         """As `exactly`, but the name may be that of a file, such as `news.hyp.stm.fr.txt`."""
@@ -158,36 +162,35 @@ class SystemNames:
             if systems := named - {""}:
                 return systems.pop() if len(systems) == 1 else ""
         part = _REFERENCE_PART.search(file)
-        return self._as_reference(self._marked_place(part[2]), part[1]) if part else ""
+        return self._reference(part[1]) if part else ""
 
     def _system(self, name: str) -> str:
         systems = {name} if name in self._systems else self._spellings.get(squashed(name), set())
         return min(systems) if len(systems) == 1 else ""
 
-    def _place(self, name: str) -> int | None:
-        """Among a segment's references."""
-        key, part = squashed(name), _REFERENCE_PART.fullmatch(name)
-        files = ((file.stem, place) for place, file in enumerate(self._reference_files))
-        places = {at for known, at in [*self.outputs.references.items(), *files] if squashed(known) == key}
-        if key and len(places) == 1:
-            return places.pop()
-        return self._marked_place(part[2] if part else None) if part or key in REFERENCES else None
-
-    def _marked_place(self, mark: str | None) -> int | None:
-        """The reference whose file has this mark; failing that, the one with this number, or the only one."""
-        parts = [_REFERENCE_PART.search(file.name) for file in self._reference_files]
-        marks = [(part[2] or "").lower() if part else "" for part in parts]
-        if mark and mark.lower() in marks:
-            return marks.index(mark.lower())
-        if mark and mark.isdecimal():
-            return int(mark) - 1 if 1 <= int(mark) <= self._reference_count else None
-        is_another = mark and (any(marks) or mark.lower() != "a")
-        return 0 if self._reference_count == 1 and not is_another else None
-
-    def _as_reference(self, place: int | None, name: str) -> str:
+    def _reference(self, name: str, alias: str = "") -> str:
+        place, name = self._places.get(squashed(name)), alias or name
         if place is None or name in self._systems:
             return ""
-        return name if self.outputs.references.setdefault(name, place) == place else ""
+        self._places[squashed(name)] = self.outputs.references.setdefault(name, place)
+        return name if self.outputs.references[name] == place else ""
+
+
+def _reference_places(outputs: JudgedTexts) -> dict[str, int | None]:
+    """By each name of a reference, its place among a segment's; None if the name is that of several."""
+    files = [PureWindowsPath(name) for name in outputs.run.manifest.reference_files]
+    count = max(len(segment.references) for segment in outputs.run.segments)
+    parts = enumerate(_REFERENCE_PART.search(file.name) for file in files)
+    marks = {part[2].lower(): at for at, part in parts if part and part[2]} or (
+        {"a": 0} if count == 1 else {}
+    )
+    marks = {str(at + 1): at for at in range(count)} | marks
+    usual = dict.fromkeys(REFERENCES if count == 1 else (), 0)
+    usual |= {word + mark: at for mark, at in marks.items() for word in ("ref", "reference")}
+    own: dict[str, int | None] = {}
+    for name, at in [*outputs.references.items(), *((file.stem, at) for at, file in enumerate(files))]:
+        own[squashed(name)] = at if own.get(squashed(name), at) == at else None
+    return usual | own | {"": None}
 
 
 class LabelParser:

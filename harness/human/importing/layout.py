@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from harness.formats.headings import words_of
-from harness.human.importing.columns import Column, Columns, names
+from harness.human.importing.columns import Columns, SheetColumn, names
 from harness.human.importing.labels import COPY_MARK, FILE_NAME, REFERENCES, SHEET_NAME, TITLE, Clue, keys_of
 from harness.store.criteria import STANDARD, folded_name, name_key
 from harness.text import nfc
@@ -21,7 +21,7 @@ def settle_layout(columns: Columns) -> dict[str, Clue]:
     return clues
 
 
-def _tie_to_texts(scores: Sequence[Column], columns: Columns) -> None:
+def _tie_to_texts(scores: Sequence[SheetColumn], columns: Columns) -> None:
     texts, shown = columns.translations, columns.translations + columns.references
     if not texts or all(column.system for column in scores):
         by_system = {text.system: text for text in shown if text.system}
@@ -34,7 +34,7 @@ def _tie_to_texts(scores: Sequence[Column], columns: Columns) -> None:
     ways = [[max((at for at in some if at < c.index), default=-1) for c in scores] for some in places]
     ways.append([next((marks[key] for key in keys_of(c.rest) if key in marks), -1) for c in scores])
     tied = next((way for way in ways if set(way) in places), [*places[1]] * len(scores))
-    if len(tied) != len(scores):
+    if len(tied) != len(scores) or (set(ways[-1]) in places and ways[-1] != tied):
         raise columns.refusal(
             f"cannot tell which translation the scores in {names(scores)} are for; put each translation to the "
             "left of its scores, or use --column ignore=HEADER"
@@ -47,7 +47,7 @@ def _tie_to_texts(scores: Sequence[Column], columns: Columns) -> None:
             column.rest = " ".join(w for w in column.rest.split() if any(key[1:] for key in keys_of(w)))
 
 
-def _whole_table_clues(scores: Sequence[Column], columns: Columns) -> dict[str, Clue]:
+def _whole_table_clues(scores: Sequence[SheetColumn], columns: Columns) -> dict[str, Clue]:
     """The system and the criterion, where no column or heading gives them: from a flag, a title or a name."""
     context, sheet = columns.context, columns.table.sheet
     texts = [(SHEET_NAME, sheet.name), (FILE_NAME, sheet.file.name.stem)]
@@ -76,12 +76,12 @@ def _whole_table_clues(scores: Sequence[Column], columns: Columns) -> dict[str, 
     return {what: clues[0] for what, clues in needed.items() if clues and what not in columns.single}
 
 
-def _check_systems(scores: Sequence[Column], given: Collection[str], columns: Columns) -> None:
+def _check_systems(scores: Sequence[SheetColumn], given: Collection[str], columns: Columns) -> None:
     """Beside `stm`, a heading `ltm v2` may not be the run's ltm; but `stm anna` and `ltm anna` are plain."""
     systems = {column.system for column in scores} - {""}
     rests = Counter(rest for rest, _ in {(name_key(column.rest), column.system) for column in scores})
 
-    def is_lost(column: Column) -> bool:
+    def is_lost(column: SheetColumn) -> bool:
         if not column.system:
             return bool(systems) or "system" not in given
         return bool(column.rest) and len(systems) > 1 and rests[name_key(column.rest)] == 1
@@ -90,7 +90,7 @@ def _check_systems(scores: Sequence[Column], given: Collection[str], columns: Co
         raise columns.system_doubt(lost)
 
 
-def _explain_unknown_words(scores: Sequence[Column], given: Collection[str], columns: Columns) -> None:
+def _explain_unknown_words(scores: Sequence[SheetColumn], given: Collection[str], columns: Columns) -> None:
     """An unknown word in a heading names what is not `given` for the whole row: its judge or its criterion."""
     context, rivals, has_criteria = columns.context, {*_rivals(scores)}, any(c.criterion for c in scores)
     words = {name_key(column.rest) for column in rivals}
@@ -120,14 +120,14 @@ def _explain_unknown_words(scores: Sequence[Column], given: Collection[str], col
         )
 
 
-def _rivals(scores: Sequence[Column]) -> list[Column]:
+def _rivals(scores: Sequence[SheetColumn]) -> list[SheetColumn]:
     """The columns that rate the same thing as another, for all that is known of them."""
     slots = {c: (c.system, c.translation, c.criterion, name_key(c.judge)) for c in scores}
     counts = Counter(slots.values())
     return [column for column in scores if counts[slots[column]] > 1]
 
 
-def _whole_name(column: Column) -> str:
+def _whole_name(column: SheetColumn) -> str:
     """A criterion such as `meaning match` or `use of terms`, as the heading words it."""
     name, text = f"{column.rest} {column.criterion}", re.sub(r"[][()]", " ", nfc(column.text))
     words = {word.key: word for word in reversed(words_of(text)) if word.key in keys_of(name)}.values()

@@ -1,17 +1,18 @@
-"""The long form into which every table is melted: a `ScoreCell` for each score, and a `Fault` for each bad one."""
+"""The long form into which every table is melted: a `RatingCell` for each score, and a `Fault` for each bad one."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
 from harness.formats.remarks import remark
 from harness.formats.tables import Row, Table
-from harness.human.importing.columns import Column, names
+from harness.human.importing.columns import SheetColumn, names
 from harness.human.importing.context import Context
 from harness.human.importing.labels import Clue, is_summary
-from harness.human.importing.scores import UnreadableError, parse_number
+from harness.human.importing.scores import UnreadableError, is_number
 from harness.phrases import listed
 from harness.store.criteria import Scale
 from harness.store.judgements import Control, Sample
@@ -21,12 +22,12 @@ _MOST_RANGES = 200
 _ENDS_IN_SCORE = re.compile(r'[,;\t]"?\d{1,3}(?:\.\d{1,9})?"?[,;\t]{0,9}$')
 
 type Rated = tuple[str, str, int, tuple[str, ...], bool, Control]
-"""The fields of a `ScoreCell` from its judge on."""
+"""The fields of a `RatingCell` from its judge on."""
 
 
-class ScoreCell(NamedTuple):
+class RatingCell(NamedTuple):
     row: int
-    column: Column
+    column: SheetColumn
     text: str
     judge: str
     """Empty until `name_judges` has seen it, if the table names none."""
@@ -40,7 +41,7 @@ class ScoreCell(NamedTuple):
 class Fault(NamedTuple):
     row: int
     cause: str
-    column: Column | None = None
+    column: SheetColumn | None = None
     """None if the whole row is at fault."""
 
 
@@ -49,19 +50,19 @@ class Reading:
 
     def __init__(self, table: Table, context: Context) -> None:
         self.table, self.context, self.path = table, context, table.sheet.file.path.resolve()
-        self.scores: list[Column] = []
-        self.keys: list[Column] = []
+        self.scores: list[SheetColumn] = []
+        self.keys: list[SheetColumn] = []
         """The columns that say which segment a row rates."""
-        self.named: dict[str, Column] = {}
+        self.named: dict[str, SheetColumn] = {}
         """Those that name its system, judge and criterion."""
-        self.unread: list[Column] = []
+        self.unread: list[SheetColumn] = []
         self.clues: dict[str, Clue] = {}
         self.stated_scales: dict[str, Scale] = {}
         self.understood: dict[str, str] = {}
         """How each thing was found, for the user to check."""
         self.samples: tuple[Sample, ...] = ()
         """Of the exports that its ratings come from."""
-        self.cells: list[ScoreCell] = []
+        self.cells: list[RatingCell] = []
         self.faults: list[Fault] = []
         self.left_out = Counter[str]()
 
@@ -78,28 +79,22 @@ class Reading:
     def read(self, others: Sequence[Reading]) -> None:
         """Fill `cells` and `faults`. `others` are all the tables of the import."""
 
-    def identify(self, cells: list[str], column: Column) -> Rated | None:
+    def identify(self, cells: list[str], column: SheetColumn) -> Rated | None:
         """None if the score is an average of others."""
         raise NotImplementedError
 
     def melt(self, rows: Iterable[Row]) -> None:
-        width, is_blank = len(self.table.headings), self.context.scores.is_blank
         has_several_texts = len({column.translation for column in self.scores} - {None}) > 1
-        last_total, unrated = -1, []
+        last_total, is_blank = -1, self.context.scores.is_blank
         for row, cells in rows:
-            if not (filled := [column for column in self.scores if not is_blank(cells[column.index])]):
-                unrated.append((row, cells))
-            elif len(cells) > width and not self.table.sheet.name and parse_number(cells[width]) is not None:
-                # An unquoted 3,5 in a comma-separated file would otherwise be read as 3.
-                cause = (
-                    "the row has more cells than the header; put a cell that holds the separator in quotes"
-                )
-                self.faults.append(Fault(row, cause))
+            filled = [column for column in self.scores if not is_blank(cells[column.index])]
+            if damage := self._damage(row, cells, is_rated=bool(filled)):
+                self.faults.append(damage)
                 continue
             for column in filled:
                 try:
                     if rated := self.identify(cells, column):
-                        self.cells.append(ScoreCell(row, column, cells[column.index], *rated))
+                        self.cells.append(RatingCell(row, column, cells[column.index], *rated))
                         continue
                 except UnreadableError as error:
                     if not self._is_total(cells, filled, follows_total=row == last_total + 1):
@@ -109,45 +104,48 @@ class Reading:
                 self.left_out["rows of totals or remarks"] += 1
                 last_total = row
                 break
-        self._look_for_scores(unrated)
+        width, comments = len(self.table.headings), [c.index for c in self.unread if c.is_comment]
+        self._remark_on_numbers("as the comment", lambda cells: [cells[at] for at in comments])
+        self._remark_on_numbers("to the right of the table", lambda cells: cells[width:])
 
-    def _is_total(self, cells: list[str], filled: Sequence[Column], *, follows_total: bool) -> bool:
+    def _remark_on_numbers(self, place: str, cells_there: Callable[[list[str]], list[str]]) -> None:
+        if rows := [str(row) for row, cells in self.table.rows if any(map(is_number, cells_there(cells)))]:
+            remark(
+                f"{self.table.sheet}: there is a number {place} in row {listed(rows)}; if that is a score, "
+                "move it and import again"
+            )
+
+    def _damage(self, row: int, cells: list[str], *, is_rated: bool) -> Fault | None:
+        """Of a row that has gained or lost a cell, so that its scores are not under their headings."""
+        width = len(self.table.headings)
+        if is_rated and not self.table.sheet.name and any(map(is_number, cells[width : width + 1])):
+            # An unquoted 3,5 in a comma-separated file would otherwise be read as 3.
+            cause = "the row has more cells than the header; put a cell that holds the separator in quotes"
+            return Fault(row, cause)
+        if not is_rated and not any(cells[1:]) and _ENDS_IN_SCORE.search(cells[0][-40:]):
+            cause = "this is the end of a row that a line break or a stray quotation mark has broken; mend it"
+            return Fault(row, cause)
+        for column, strays in self._stray_numbers.items():
+            if cells[column.index] in strays:
+                return Fault(row, "this is a number, and the row lacks a score; a cell is missing", column)
+        return None
+
+    @cached_property
+    def _stray_numbers(self) -> dict[SheetColumn, set[str]]:
+        """The numbers in each column of names, if only rows that lack their last score have any."""
+        last = max((column.index for column in self.scores if column.sample), default=0)
+        whole = [cells for _, cells in self.table.rows if cells[last]]
+        worded = (c for c in self.named.values() if not any(map(is_number, {row[c.index] for row in whole})))
+        return {column: set(filter(is_number, set(column.cells))) for column in worded}
+
+    def _is_total(self, cells: list[str], filled: Sequence[SheetColumn], *, follows_total: bool) -> bool:
         """Whether a row that rates no output holds a total or a note, so that no rating is lost with it."""
         context, system = self.context, cells[self.named["system"].index] if "system" in self.named else ""
         if key := next(filter(None, (cells[column.index] for column in self.keys)), None):
             # The test set may have a segment such as `Word count`.
-            labels = (
-                c for c in (cells[0], key, system) if not context.with_source(c) + context.with_output(c)
-            )
-            return is_summary(labels)
+            return is_summary(cell for cell in (cells[0], key, system) if not context.has_text(cell))
         are_whole = all(context.scores.is_whole(cells[column.index]) for column in filled)
         return is_summary(cells) or follows_total or not (system or are_whole)
-
-    def _look_for_scores(self, unrated: Sequence[Row]) -> None:
-        """A row whose score columns are empty may have its scores elsewhere."""
-        sheet, comments, commented = self.table.sheet, [c for c in self.unread if c.is_comment], []
-        worded = {c.index: c for c in self.named.values() if c.sample and parse_number(c.sample[0]) is None}
-        for row, cells in unrated:
-            last = max((index for index, cell in enumerate(cells) if cell), default=0)
-            beyond = list(filter(None, cells[len(self.table.headings) :]))
-            if last == 0 and _ENDS_IN_SCORE.search(cells[0][-40:]):
-                cause = "this is the end of a row that a line break or a stray quotation mark has broken"
-                self.faults.append(Fault(row, f"{cause}; mend it"))
-            elif last in worded and parse_number(cells[last]) is not None:
-                cause = "this is a number, and the row has no score; a cell is missing"
-                self.faults.append(Fault(row, cause, worded[last]))
-            elif beyond and all(map(self.context.scores.is_whole, beyond)):
-                remark(
-                    f"{sheet}, row {row} has no score, but has numbers to the right of the table; if they are "
-                    "its scores, move them and import again"
-                )
-            elif any(parse_number(cells[column.index]) is not None for column in comments):
-                commented.append(str(row))
-        if commented:
-            remark(
-                f"{sheet}: there is no score but a number as the comment in row {listed(commented)}; "
-                "if that is the score, move it and import again"
-            )
 
 
 def fault_lines(readings: Sequence[Reading]) -> list[str]:

@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 
 from harness import defaults
 from harness.formats.headings import squashed
+from harness.formats.remarks import remark
 from harness.formats.tables import Row, Table
 from harness.human.forms import is_same_text
-from harness.human.importing.columns import MOST, NEARLY_ALL, Column, Columns, names
+from harness.human.importing.columns import MOST, NEARLY_ALL, Columns, SheetColumn, names
 from harness.human.importing.context import Context
 from harness.human.importing.labels import SUMMARIES, is_summary, keys_of
 from harness.human.importing.layout import settle_layout
@@ -53,7 +55,7 @@ class TableReading(Reading):
         index = -1 if (number := segment_number(cell)) is None else number - (numbering == _FROM_1)
         return [index] if 0 <= index < len(self.context.outputs) else []
 
-    def _possible_numberings(self, column: Column) -> list[str]:
+    def _possible_numberings(self, column: SheetColumn) -> list[str]:
         columns, context = self.columns, self.context
         if "id" in columns.single:
             return [_IDS]
@@ -70,6 +72,10 @@ class TableReading(Reading):
                     f"--column ignore=HEADER if {documents.name} names no documents"
                 )
         first = 1 if column.text == "@row" else context.request.first_segment
+        if column.text == "@row" and (last := int(column.cells[-1])) != (size := len(context.outputs)):
+            remark(
+                f"{self.table.sheet}: {last:,} rows were taken for the test set's {size:,}, from its start"
+            )
         if first is not None and column.share(lambda cell: segment_number(cell) is not None) >= MOST:
             return [_NUMBERINGS[first]]
         rows = {cells[column.index]: cells for _, cells in reversed(self.table.rows) if cells[column.index]}
@@ -151,18 +157,26 @@ class TableReading(Reading):
 
     def _filled_down(self) -> Iterator[Row]:
         """The rows, with what is written once for a group of them in each."""
-        scores = [column.index for column in self.scores]
-        rated = [cells for _, cells in self.table.rows if any(map(cells.__getitem__, scores))]
-        least = max(_GROUPED * len(rated), 2)
-        above = {c.index: "" for c in self._about if c and sum(not row[c.index] for row in rated) >= least}
+        scores, rows = [column.index for column in self.scores], self.table.rows
+        rated = [cells for _, cells in rows if any(map(cells.__getitem__, scores))]
+
+        def is_grouped(column: SheetColumn) -> bool:
+            """Mere gaps leave a value repeated in the next row, or the first rating without one."""
+            if sum(not cells[column.index] for cells in rated) < max(_GROUPED * len(rated), 2):
+                return False
+            repeats = [cell == below for cell, below in pairwise(column.cells) if cell]
+            first = next(at for at, (_, cells) in enumerate(rows) if cells is rated[0])
+            return any(column.cells[: first + 1]) and sum(repeats) <= MOST * len(repeats)
+
+        above = {column.index: "" for column in self._about if column and is_grouped(column)}
         self.understood |= {f"gaps in {self.table.names[at]}": "filled from the row above" for at in above}
-        for row, cells in self.table.rows:
+        for row, cells in rows:
             if above and (any(cells[at] for at in above) or not is_summary(cells[: scores[0]])):
                 above = {at: cells[at] or above[at] for at in above}
                 cells = [above.get(at, cell) for at, cell in enumerate(cells)]
             yield row, cells
 
-    def identify(self, cells: list[str], column: Column) -> Rated | None:
+    def identify(self, cells: list[str], column: SheetColumn) -> Rated | None:
         number, source, name, judge, criterion = [cells[c.index] if c else "" for c in self._about]
         if self._is_average(judge) or self._is_average(criterion):
             return None
@@ -256,7 +270,7 @@ class TableReading(Reading):
         return (index, (reference,), False) if reference and shows(reference) else None
 
 
-def _meaning(column: Column) -> str:
+def _meaning(column: SheetColumn) -> str:
     parts = {
         "column": column.name,
         "criterion": column.criterion,

@@ -1,9 +1,10 @@
 """The scale and direction of each criterion in an import, and whether the scores bear them out."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from harness.errors import HarnessError, unknown_name
 from harness.formats.headings import squashed
@@ -16,10 +17,12 @@ from harness.store.criteria import STANDARD, Criterion, Scale, folded_name, on_s
 from harness.text import shell_word
 
 _LOW_IS_BEST = re.compile(
-    r"\b[01] ?(?:[=:(]|is) ?(?:the )?(?:best|perfect|excellent|no err|no edit)|\blower is better",
+    r"\b[01] ?(?:[-–=:(]|is) ?(?:the )?(?:best|perfect|excellent|no err|no edit)"
+    r"|\b(?:[2-9]|100?) ?(?:[-–=:(]|is) ?(?:the )?worst|\blower is better",
     re.IGNORECASE,
 )
 _FEWEST_RANKINGS = 5
+_FEWEST_LOW = 10
 _FEW_OUTSIDE = 3
 _FEW_OUTSIDE_SHARE = 0.2
 """Up to either, scores off the scale are taken for slips."""
@@ -31,7 +34,7 @@ def settle_criteria(readings: Sequence[Reading], context: Context) -> dict[str, 
     criteria: dict[str, Criterion] = {}
     for reading in readings:
         for name in reading.criteria:
-            scale, stored = _scale(name, reading, context), context.stored.study.criteria.get(name)
+            scale, stored = _scale(name, reading), context.stored.study.criteria.get(name)
             criterion = stored if stored and stored.scale == scale else on_scale(name, scale)
             criterion = replace(criterion, lower_is_better=bool(stored and stored.lower_is_better))
             if criteria.setdefault(name, criterion).scale != scale:
@@ -44,7 +47,8 @@ def settle_criteria(readings: Sequence[Reading], context: Context) -> dict[str, 
     return _with_declarations(criteria, context)
 
 
-def _scale(name: str, reading: Reading, context: Context) -> Scale:
+def _scale(name: str, reading: Reading) -> Scale:
+    context = reading.context
     declared, stated = context.scales.get(name) or context.scales.get(""), reading.stated_scales.get(name)
     if stated and declared and declared != stated and (reading.samples or name not in context.scales):
         remedy = "it was exported so" if reading.samples else f"say which with {scale_flag(name)}"
@@ -55,7 +59,7 @@ def _scale(name: str, reading: Reading, context: Context) -> Scale:
     known = context.stored.study.criteria.get(name) or STANDARD.get(name)
     if scale := declared or stated or (known and known.scale):
         return scale
-    numbers = _numbers(name, reading, context)
+    numbers = _numbers(name, reading)
     seen = f" (its scores run from {min(numbers):g} to {max(numbers):g})" if numbers else ""
     raise HarnessError(
         f"{reading.table.sheet}: the scale of {name} is not known{seen}; declare it with --scale LOW-HIGH for all "
@@ -63,12 +67,9 @@ def _scale(name: str, reading: Reading, context: Context) -> Scale:
     )
 
 
-def _numbers(name: str, reading: Reading, context: Context) -> Counter[float]:
-    numbers: Counter[float] = Counter()
-    for text, count in Counter(cell.text for cell in reading.cells if cell.criterion == name).items():
-        if (number := context.scores.number(text)) is not None:
-            numbers[number] += count
-    return numbers
+def _numbers(name: str, reading: Reading) -> list[float]:
+    numbers = (reading.context.scores.number(cell.text) for cell in reading.cells if cell.criterion == name)
+    return [number for number in numbers if number is not None]
 
 
 def _with_declarations(criteria: dict[str, Criterion], context: Context) -> dict[str, Criterion]:
@@ -95,9 +96,16 @@ def scale_doubts(reading: Reading, criteria: Mapping[str, Criterion], context: C
     """Signs that a table whose scale was only assumed uses another. Skipping rows would not mend that."""
     for name in reading.criteria:
         is_assumed = not {name, ""} & {*context.scales, *reading.stated_scales}
-        if not is_assumed or not (numbers := _numbers(name, reading, context)):
+        criterion, assumed, numbers = criteria[name], criteria[name].scale, _numbers(name, reading)
+        is_low = len(numbers) >= _FEWEST_LOW and max(numbers) <= criterion.low + criterion.span / 10
+        if is_low and not criterion.points and not criterion.lower_is_better:
+            # Cells that a spreadsheet shows as 80% hold 0.8.
+            remark(
+                f"{reading.table.sheet}: no {name} score is above {max(numbers):g}, on the scale "
+                f"{scale_text(assumed)}; if they are on another, convert them and import again"
+            )
+        if not is_assumed or not numbers:
             continue
-        criterion, assumed = criteria[name], criteria[name].scale
         if other := _other_scale(criterion, numbers, " ".join(reading.table.title).lower()):
             yield (
                 f"{reading.table.sheet}: the {name} scores run from {min(numbers):g} to {max(numbers):g}, and "
@@ -112,31 +120,24 @@ def scale_doubts(reading: Reading, criteria: Mapping[str, Criterion], context: C
             )
 
 
-def _other_scale(criterion: Criterion, numbers: Counter[float], title: str) -> Scale | None:
+def _other_scale(criterion: Criterion, numbers: list[float], title: str) -> Scale | None:
     low, high = min(numbers), max(numbers)
     if low > criterion.low and high == criterion.high + 1:
         return criterion.low + 1, high
-    outside = sum(count for number, count in numbers.items() if not criterion.holds(number))
-    if outside > max(_FEW_OUTSIDE, _FEW_OUTSIDE_SHARE * numbers.total()):
+    if sum(not criterion.holds(n) for n in numbers) > max(_FEW_OUTSIDE, _FEW_OUTSIDE_SHARE * len(numbers)):
         return min(low, 1), high
     titled = stated_scales(title) if any(word in title for word in ("scale", "score", criterion.name)) else []
     fitting = (s for s in titled if s[0] <= low and high <= s[1] <= criterion.high + _MOST_EXTRA_POINTS)
     return None if criterion.scale in titled else next(fitting, None)
 
 
-def check_scores(reading: Reading, criteria: Mapping[str, Criterion], context: Context) -> None:
+def check_scores(reading: Reading, criteria: Mapping[str, Criterion]) -> None:
     """Add a fault for each cell that is no score on its scale, and keep no cell of a row that has any fault."""
-    causes = {}
-    for text, name in {(cell.text, cell.criterion) for cell in reading.cells}:
+    for cell in reading.cells:
         try:
-            context.scores.score(text, criteria[name])
+            reading.context.scores.score(cell.text, criteria[cell.criterion])
         except UnreadableError as error:
-            causes[text, name] = str(error)
-    reading.faults += [
-        Fault(cell.row, cause, cell.column)
-        for cell in reading.cells
-        if (cause := causes.get((cell.text, cell.criterion)))
-    ]
+            reading.faults.append(Fault(cell.row, str(error), cell.column))
     bad_rows = {fault.row for fault in reading.faults}
     reading.cells = [cell for cell in reading.cells if cell.row not in bad_rows]
 
@@ -145,26 +146,26 @@ def check_directions(
     readings: Sequence[Reading], criteria: Mapping[str, Criterion], context: Context
 ) -> None:
     """Ask which way is better where the scores may be ranks or errors, and say so where nothing shows it."""
+    are_ranks = cache(_are_ranks)
+    with_legend = {one.path for one in readings if any(map(_LOW_IS_BEST.search, _legends(one)))}
     for reading in (reading for reading in readings if not reading.samples):
         table = reading.table
-        for name, column in dict.fromkeys((cell.criterion, cell.column) for cell in reading.cells):
+        is_new = all(file.path != str(reading.path) for file in context.stored.study.files)
+        cells = defaultdict(set)
+        for cell in reading.cells:
+            cells[cell.criterion, cell.column].add(cell.text)
+        for (name, column), scores in cells.items():
             if name in context.directions or criteria[name].lower_is_better:
                 continue
-            heading, is_first = column.text, name not in context.stored.study.criteria
-            texts = [context.labels.parse(heading).rest]
+            texts = [context.labels.parse(column.text).rest]
             texts += [table.sheet.name, reading.path.stem, *table.title] if name == "score" else []
-            says_so = any(map(has_errors, texts)) or any(map(_LOW_IS_BEST.search, [heading, *table.title]))
+            says_so = reading.path in with_legend or (any(map(has_errors, texts)) and not has_errors(name))
+            says_so |= any(map(_LOW_IS_BEST.search, [column.text, *table.title, *scores]))
+            is_first = name not in context.stored.study.criteria
             is_quality = squashed(name) in QUALITIES or keys_of(name) & QUALITIES
+            seems_so = has_errors(name) or (not is_quality and are_ranks(reading, criteria[name], context))
             flags = f"--lower-is-better {shell_word(name)} or --higher-is-better {shell_word(name)}"
-            if has_errors(name):
-                is_doubtful = is_first
-            elif is_first:
-                is_doubtful = says_so or (not is_quality and _are_ranks(reading, criteria[name], context))
-            else:
-                is_doubtful = says_so and all(
-                    file.path != str(reading.path) for file in context.stored.study.files
-                )
-            if is_doubtful:
+            if (says_so and (is_first or is_new)) or (seems_so and is_first):
                 raise HarnessError(
                     f"{table.sheet}: {column.name} may hold ranks or errors, of which the lowest is the "
                     f"best; say which way is better with {flags}"
@@ -174,6 +175,13 @@ def check_directions(
                     f"{name} was read as higher is better; to settle it, import again with {flags}",
                     is_first=is_first,
                 )
+
+
+def _legends(reading: Reading) -> list[str]:
+    """What may explain the scale: a sheet with no ratings, or a line by itself under a table."""
+    rows = [list(filter(None, cells)) for _, cells in reading.table.rows]
+    lines = [" = ".join(cells) for cells in rows if len(cells) == 1 or not reading.scores]
+    return lines if reading.scores else [*reading.table.title, " = ".join(reading.table.headings), *lines]
 
 
 def _are_ranks(reading: Reading, criterion: Criterion, context: Context) -> bool:

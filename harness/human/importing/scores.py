@@ -11,8 +11,8 @@ from harness.store.criteria import LEVELS, Criterion, folded_name, scale_flag, s
 _BLANK = re.compile(r"[-–—?]*|#?n[/.]?a|<na>|nan|null|skip|skipped|not applicable|not rated")
 _WORDS_IN_SCORE = 5
 _NUMBER = r"[-+]?(?:\d{1,9}(?:[.,]\d{0,20})?|[.,]\d{1,20})(?:[eE][-+]\d{2})?"
-_LABEL = rf"(?!{MONTH}$)[^\W\d_][^\d?]*"
-"""No month: a spreadsheet turns a typed 3/4 into `3-Apr`, and in some countries 3.5 into `03. Mai`."""
+_LABEL = rf"(?!{MONTH}$|(?:and|or|to|plus|minus)\b)[^\W\d_][^\d?]*"
+"""Not as in `3 and a half`, and no month: a spreadsheet turns 3/4 into `3-Apr`, and 3.5 into `03. Mai`."""
 _SCORE = re.compile(
     rf"(?P<score>{_NUMBER})(?: ?(?:/|out of|of) ?(?P<top>\d{{1,9}})| ?(?P<percent>%)|[ :=–—.)(\[-]+{_LABEL})?"
 )
@@ -34,6 +34,10 @@ def parse_number(text: str) -> float | None:
     return float(text.replace(",", ".")) + 0.0 if re.fullmatch(_NUMBER, text) else None
 
 
+def is_number(text: str) -> bool:
+    return parse_number(text) is not None
+
+
 def segment_number(cell: str) -> int | None:
     """Such as `12`, `12.0`, `seg-12` or `1,200`."""
     found = _SEGMENT_NUMBER.fullmatch(cell.strip())
@@ -50,7 +54,11 @@ class ScoreParser:
                     raise HarnessError(f"--label {flag}: write WORD=SCORE, as in poor=1,fair=2,good=3")
                 self._labels[_tidy(word)] = score
         # A sheet has many cells, and few different ones.
-        self.is_blank = cache(self._is_blank)
+        self.is_blank, self.number, self.score = (
+            cache(self._is_blank),
+            cache(self._number),
+            cache(self._score),
+        )
 
     def _is_blank(self, cell: str) -> bool:
         text = _tidy(cell)
@@ -66,7 +74,7 @@ class ScoreParser:
         number = self.number(cell)
         return number is not None and number.is_integer()
 
-    def number(self, cell: str) -> float | None:
+    def _number(self, cell: str) -> float | None:
         """The cell's score on whatever scale; None if it has none."""
         text = _tidy(cell)
         if text in self._labels:
@@ -74,7 +82,7 @@ class ScoreParser:
         found = _SCORE.fullmatch(text) or _LABEL_FIRST.fullmatch(text)
         return parse_number(found["score"]) if found else None
 
-    def score(self, cell: str, criterion: Criterion) -> float:
+    def _score(self, cell: str, criterion: Criterion) -> float:
         text, scale = _tidy(cell), scale_text(criterion.scale)
         score = self.number(cell)
         if score is None:

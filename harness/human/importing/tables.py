@@ -8,12 +8,12 @@ from dataclasses import replace
 from itertools import pairwise, zip_longest
 
 from harness.errors import HarnessError
-from harness.formats.headings import role_of, squashed
+from harness.formats.headings import parse_heading, role_of, squashed
 from harness.formats.tables import Row, Sheet, Table, padded, possible_headers
 from harness.human.importing.context import Context
-from harness.human.importing.labels import is_part, is_summary
-from harness.human.importing.scores import parse_number
-from harness.languages import base_language
+from harness.human.importing.labels import is_summary, is_title
+from harness.human.importing.scores import is_number, parse_number
+from harness.languages import base_language, parse_languages
 
 _LONGEST_HEADING = 120
 _NAMING_ROLES = ("segment", "id", "source", "system", "judge", "criterion", "document")
@@ -41,7 +41,7 @@ def _appraise_table(sheet: Sheet, rows: list[Row]) -> Table | None:
     if not body or len(body[0][1]) < len(_APPRAISE):
         return None
     _, _, item, item_type, _, _, score, *more = body[0][1]
-    if item_type.upper() not in {"TGT", *_CONTROL_TYPES} or None in (parse_number(item), parse_number(score)):
+    if item_type.upper() not in {"TGT", *_CONTROL_TYPES} or not (is_number(item) and is_number(score)):
         return None
     if any(cell.startswith("[") for cell in more):
         raise HarnessError(
@@ -56,11 +56,12 @@ def _appraise_table(sheet: Sheet, rows: list[Row]) -> Table | None:
 def without_other_rows(table: Table, context: Context) -> tuple[Table, Counter[str], list[int]]:
     """Less the rows that rate no output of the run, which are counted; and the columns that showed them."""
     corpus, left_out = context.run.manifest.corpus, Counter[str]()
-    languages = {"source language": corpus.source_lang, "target language": corpus.target_lang}
+    source, target = base_language(corpus.source_lang), base_language(corpus.target_lang)
+    languages = {"source language": [source], "target language": [target], "languages": [source, target]}
     unwanted: list[tuple[str, int, set[str]]] = []
     for column, heading in enumerate(table.headings):
-        if tag := languages.get(role_of(heading) or ""):
-            others = {cell.upper() for cell in set(table.cells(column)) if _is_other_language(cell, tag)}
+        if own := languages.get(role_of(heading) or ""):
+            others = {cell.upper() for cell in set(table.cells(column)) if _is_other_language(cell, own)}
             unwanted.insert(0, (_OTHER_PAIR, column, others))
         elif squashed(heading) in ("itemtype", "type") and "TGT" in map(str.upper, table.cells(column)):
             unwanted.append(("control rows", column, {*_CONTROL_TYPES}))
@@ -79,9 +80,11 @@ def without_other_rows(table: Table, context: Context) -> tuple[Table, Counter[s
     return replace(table, rows=rows), left_out, [column for _, column, _ in unwanted]
 
 
-def _is_other_language(cell: str, tag: str) -> bool:
+def _is_other_language(cell: str, own: list[str]) -> bool:
     with suppress(HarnessError):
-        return base_language(cell) != base_language(tag)
+        pair = parse_languages(cell) if len(own) > 1 else None
+        tags = [pair.source, pair.target] if pair else [parse_heading(cell).language or cell]
+        return list(map(base_language, tags)) != own
     return False
 
 
@@ -169,19 +172,14 @@ def _blocks(sheet: Sheet, rows: list[Row], first: int, end: int) -> Iterator[Tab
     """One table, unless the header in `rows[first:end]` comes again under another title."""
     header = [cells for _, cells in rows[first:end]]
     headings = _joined(*header) if len(header) > 1 else header[0]
-    shapes = [[parse_number(cell) is None for cell in cells] for _, cells in rows[: end + 1]]
-    for (number, cells), shape in zip(rows[:first], shapes, strict=False):
-        if (
-            shape == shapes[-1]
-            and len(shape) > 2
-            and not all(shape)
-            and not (is_summary(cells) or role_of(cells[0]))
-        ):
+    shape = list(map(is_number, rows[: end + 1][-1][1]))
+    for number, cells in rows[:first] if len(shape) > 2 and any(shape) else ():
+        if list(map(is_number, cells)) == shape and not (is_summary(cells) or role_of(cells[0])):
             raise HarnessError(f"{sheet}, row {number} is above the header; move the header to the top")
     later = []
     for at in (at for at in range(end + 1, len(rows) - len(header)) if rows[at][1] == header[0]):
         start = at
-        while start > end and _is_title(rows[start - 1][1]):
+        while start > end and is_title(rows[start - 1][1]):
             start -= 1
         later += [(start, at)] * (start < at)
     for (start, at), (stop, _) in pairwise([(0, first), *later, (len(rows), 0)]):
@@ -190,11 +188,6 @@ def _blocks(sheet: Sheet, rows: list[Row], first: int, end: int) -> Iterator[Tab
         title = tuple(" ".join(filter(None, cells)) for _, cells in lines)
         body = padded((row for row in rows[at:stop] if row[1] not in header), len(headings))
         yield Table(sheet, headings, body, title, rows[at + len(header) - 1][0])
-
-
-def _is_title(cells: Sequence[str]) -> bool:
-    """Such as `Anna`, or `System:` with a name beside it. `Page 2` only goes on with the same table."""
-    return not is_part(cells[0]) and (len(cells) == 1 or cells[0].endswith(":"))
 
 
 def _with_implied_columns(table: Table, context: Context) -> Table:
