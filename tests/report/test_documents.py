@@ -1,4 +1,4 @@
-"""Intervals and tests resample what was drawn. docs/statistics.md quotes the simulations' sizes and bounds."""
+"""Intervals and tests resample what was drawn. docs/dev/testing.md quotes the simulations' sizes and bounds."""
 
 import json
 import random

@@ -1,4 +1,4 @@
-"""Seeded simulations, in which the truth is known. docs/statistics.md quotes their sizes and bounds."""
+"""Seeded simulations, in which the truth is known. docs/dev/testing.md quotes their sizes and bounds."""
 
 from itertools import combinations, product
 
