@@ -3,6 +3,7 @@
 import hashlib
 import io
 import re
+import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -106,7 +107,8 @@ class Report(Results):
 
 
 _UNMISTAKABLE = re.compile(
-    rb'<!doctype html>.*<p class="kicker">Translation report</p>'
+    rb"<!doctype html>.{0,300}<title>[^<]*: translation report</title>"
+    rb'.*<p class="kicker">Translation report</p>'
     rb'|\{\s*"format": \d+,\s*"corpus": \{[^{}]*\},\s*"findings": \[',
     re.DOTALL,
 )
@@ -115,7 +117,7 @@ _HEAD_BYTES = 1 << 16
 
 
 def write_report(path: Path, content: bytes) -> None:
-    if path.exists() and not _is_report(path, content):
+    if path.exists(follow_symlinks=False) and not _is_report(path, content):
         raise HarnessError(
             f"{path} exists, and is not a report as harness wrote it here; choose another name, or delete it first"
         )
@@ -125,12 +127,15 @@ def write_report(path: Path, content: bytes) -> None:
         note.parent.mkdir(parents=True, exist_ok=True)
         note.touch()
     with replacing(path) as stream:
+        # A private file stays private.
+        with suppress(OSError):
+            shutil.copymode(path, stream.name)
         stream.write(content)
 
 
 def _is_report(path: Path, content: bytes) -> bool:
-    """An empty file counts, as scripts make those with `mktemp`."""
-    if not path.is_file():
+    """An empty file counts, as scripts make those with `mktemp`. A link does not: it would itself be replaced."""
+    if not path.is_file(follow_symlinks=False):
         return False
     with path.open("rb") as stream:
         head = stream.read(_HEAD_BYTES)

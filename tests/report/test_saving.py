@@ -1,5 +1,6 @@
 """`report --out` replaces a report, and nothing else."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -45,3 +46,19 @@ def test_a_page_or_json_report_from_another_machine_is_known(
     for run, machine in ((small_run, "there"), (linked_run, "here")):
         monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / machine))
         assert [cli("report", run, "-o", name).code for name in ("a.html", "a.json")] == [0, 0]
+
+
+def test_a_page_that_quotes_a_report_is_not_one(cli, small_run):
+    body = cli("report", small_run, "--format=html").out.partition("<body>")[2]
+    Path("talk.html").write_text(f"<!doctype html><title>My talk</title>{body}", encoding="utf-8")
+    assert cli("report", small_run, "-o", "talk.html").code == 2
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links and permissions are POSIX's")
+def test_a_link_is_not_replaced_and_a_private_file_stays_private(cli, small_run):
+    Path("private.md").touch(0o600)
+    assert cli("report", small_run, "-o", "private.md").code == 0
+    assert Path("private.md").stat().st_mode & 0o777 == 0o600
+    for target in ("private.md", "absent.md"):
+        (link := Path(f"to-{target}")).symlink_to(target)
+        assert cli("report", small_run, "-o", link).code == 2 and link.is_symlink()
