@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -98,6 +98,8 @@ def analyse(run: Run, metrics: Mapping[str, Metric]) -> RunAnalysis:
             by_document,
         )
         rankings[name] = rank(systems, resamples)
+        if sampling.design.is_unreliable:
+            rankings[name] = replace(rankings[name], detectable=None)
         if folded and name == folded.metric:
             typography = typography_effects(systems, name, rankings[name], again[0], p_values[-1])
 

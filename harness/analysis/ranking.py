@@ -147,10 +147,11 @@ def _detectable(samples: Floats, units: int) -> float | None:
     """From bootstrap scores of shape (systems in rank order, samples)."""
     differences = [row[~np.isnan(row)] for row in np.diff(samples, axis=0)]
     errors = [error for row in differences if len(row) and (error := float(row.std()))]
-    if not errors or not can_be_significant(units, len(samples)):
+    pairs = math.comb(len(samples), 2)
+    if not errors or not can_be_significant(units, pairs):
         return None
     quantile = NormalDist().inv_cdf
-    return median_low(errors) * (quantile(1 - ALPHA / 2 / math.comb(len(samples), 2)) + quantile(POWER))
+    return median_low(errors) * (quantile(1 - ALPHA / 2 / pairs) + quantile(POWER))
 
 
 @dataclass(frozen=True)

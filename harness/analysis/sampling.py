@@ -58,6 +58,15 @@ class Design:
         return self.unit == "segments" and self.documents > 0
 
     @property
+    def is_unreliable(self) -> bool:
+        """Whether documents were resampled on request, though too few for the bootstrap to show their spread."""
+        return self.unit == "documents" and self.effective_documents < FEWEST_DOCUMENTS
+
+    def units_in(self, segments: int) -> tuple[int, str]:
+        """How many units a test set of that size was resampled in, and what one is called."""
+        return (self.documents, self.noun) if self.unit == "documents" else (segments, "segment")
+
+    @property
     def noun(self) -> str:
         return "passage" if self.runs_of_neighbours else "document"
 
@@ -89,12 +98,14 @@ class Design:
     @property
     def caution(self) -> str:
         """A sentence on what too few documents mean; empty if there are enough."""
-        if not self.too_few_documents:
+        if not self.too_few_documents and not self.is_unreliable:
             return ""
         these = counted(self.documents, self.noun)
         few = f"{these} {'are' if self.documents > 1 else 'is'} too few"
         if self.documents >= FEWEST_DOCUMENTS:
             few = f"{these} as uneven as these count as {int(self.effective_documents)}: too few"
+        if self.is_unreliable:
+            return f"{few} to resample reliably, so the intervals may be too narrow."
         return f"{few} for a claim about new ones, so the intervals and tests are about this text only."
 
 

@@ -200,6 +200,6 @@ def holm(p_values: Sequence[float] | Floats) -> Floats:
     return adjusted
 
 
-def can_be_significant(units: int, systems: int) -> bool:
+def can_be_significant(units: int, pairs: int) -> bool:
     """Whether the smallest p that so few segments or documents allow would survive the correction."""
-    return math.comb(systems, 2) * math.ldexp(1, 1 - units) <= ALPHA
+    return pairs * math.ldexp(1, 1 - units) <= ALPHA

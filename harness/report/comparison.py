@@ -15,7 +15,7 @@ from harness.analysis.changes import (
 )
 from harness.analysis.resampling import MetricScore, digits_apart
 from harness.analysis.sampling import Design
-from harness.analysis.significance import p_digits, trial_count
+from harness.analysis.significance import can_be_significant, p_digits, trial_count
 from harness.analysis.typography import TypographyEffect
 from harness.blocks import Column, Section, section_of, table_of
 from harness.errors import HarnessError
@@ -79,8 +79,21 @@ class RunComparison:
             if change.metric in self.deciding and change.significant
         ]
         steady = [f"No significant change in {listed(self.deciding, last='or')}."] if self.changes else []
-        cautions = [self.design.caution, *typography_findings(self.typography, self.design)]
+        cautions = [
+            self.design.caution,
+            self._powerless(),
+            *typography_findings(self.typography, self.design),
+        ]
         return [*sentences, *(moved or steady), *filter(None, cautions if self.changes else ())]
+
+    def _powerless(self) -> str:
+        """Or `--fail-on-regression` would pass whatever the outputs, and nothing would say so."""
+        count, noun = self.design.units_in(self.new.manifest.corpus.test)
+        if any(change.significant for change in self.changes) or can_be_significant(
+            count, len(self.matching.pairs)
+        ):
+            return ""
+        return f"With only {counted(count, noun)}, no change can be significant, however large."
 
     def _claim(self, change: ScoreChange) -> str:
         wins = change.by_document

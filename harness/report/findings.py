@@ -1,5 +1,6 @@
 """The sentences that open a report. Each claims only what a corrected test supports, or states a count."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from harness.analysis.analyse import BandReversal
@@ -60,11 +61,11 @@ def _leader(ranking: Ranking, metric: str, design: Design) -> str:
 
 def _sensitivity(results: Results, ranking: Ranking) -> Iterator[str]:
     design, size = results.analysis.design, results.run.manifest.corpus.test
-    count, noun = (design.documents, design.noun) if design.unit == "documents" else (size, "segment")
+    count, noun = design.units_in(size)
     units = counted(count, noun)
     if design.caution:
         yield design.caution
-    if not can_be_significant(count, len(ranking.standings)):
+    if not can_be_significant(count, math.comb(len(ranking.standings), 2)):
         yield f"With only {units}, no difference can be significant, and the intervals are rough."
     elif ranking.detectable is not None:
         difference = figure(ranking.detectable, digits_apart([(ranking.detectable, 0)]))
@@ -72,7 +73,7 @@ def _sensitivity(results: Results, ranking: Ranking) -> Iterator[str]:
             f"These {units} reliably detect a difference of about {difference} "
             f"{results.analysis.primary}, or less between systems whose outputs are alike."
         )
-    elif size < _FEW_SEGMENTS:
+    elif size < _FEW_SEGMENTS and not design.is_unreliable:
         yield f"With only {units}, the intervals are rough."
 
 

@@ -29,6 +29,17 @@ def test_the_gate_fails_only_on_a_significant_loss(cli, score, sentences, worse,
     assert improved.code == 0 and f"mine is significantly better by {metric}" in improved.out
 
 
+@pytest.mark.parametrize(("size", "code"), [(5, 0), (8, 1)])
+def test_a_test_set_too_small_to_show_a_regression_is_called_so(cli, score, sentences, size, code):
+    score(sentences[:size], {"a": sentences[:size]}, out="old")
+    score(sentences[:size], {"a": ["zzz"] * size}, out="new")
+    result = cli("compare", "old", "new", "--fail-on-regression", "--format=json")
+    assert result.code == code
+    assert (
+        f"With only {size} segments, no change can be significant" in str(result.json["findings"])
+    ) != code
+
+
 def test_different_test_sets_are_refused(cli, score, sentences, worse):
     score(sentences, {"a": worse}, out="old")
     score(["autre", *sentences[1:]], {"a": worse}, out="new")

@@ -186,6 +186,16 @@ def test_many_documents_are_few_if_one_has_most_of_the_text():
     assert report["findings"][1].startswith("25 documents as uneven as these count as 3: too few")
 
 
+@pytest.mark.usefixtures("cli")
+@pytest.mark.parametrize("systems", ["a", "ab"])
+def test_few_documents_that_are_resampled_on_request_promise_no_precision(systems):
+    corpus, outputs = one_lucky_document(8)
+    report = run(corpus, {name: outputs[name] for name in systems}, resample="documents")
+    caution = "8 documents are too few to resample reliably, so the intervals may be too narrow."
+    assert report["findings"][1:] == [caution]
+    assert report["metrics"]["chrf"]["detectable"] is None
+
+
 def test_the_choice_survives_a_resume_and_reaches_compare(cli):
     run(*one_lucky_document(16), out="run", resample="segments")
 

@@ -17,7 +17,7 @@ def title(results: Results) -> str:
 
 def sizes(results: Results) -> str:
     corpus = results.run.manifest.corpus
-    learnt = f", {corpus.train:,} training and {corpus.dev:,} dev pairs" if corpus.train else ""
+    learnt = f", {corpus.train:,} training and {counted(corpus.dev, 'dev pair')}" if corpus.train else ""
     return counted(corpus.test, "test segment") + learnt
 
 
