@@ -33,7 +33,7 @@ _TIE = 1e-9
 class _Screen:
     """Each pair's difference as a linear function of the swaps, to pick out the trials worth scoring.
 
-    Without it, the 495,000 trials of 100 systems take two minutes for chrF alone, against 17 seconds.
+    Without it, the 495,000 trials of 100 systems take 90 seconds for chrF alone, against 13.
     """
 
     basis: NDArray[np.float32]
