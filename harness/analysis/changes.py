@@ -14,8 +14,7 @@ from harness.blocks import Number
 from harness.defaults import Resample
 from harness.errors import HarnessError, unknown_name
 from harness.plugins.metric import Metric
-from harness.store.columns import read_translations
-from harness.store.run import Run
+from harness.store.run import Run, read_translations
 
 Verdict = Literal["better", "worse", "not significant"]
 

@@ -12,8 +12,7 @@ from harness.analysis.resampling import Floats, MetricScore, Score, Scored, boot
 from harness.analysis.sampling import Sampling, Subset, gather, slice_scores
 from harness.blocks import Number
 from harness.formats.cleaning import tidy
-from harness.store.columns import read_translations
-from harness.store.run import Measures, Run
+from harness.store.run import Measures, Run, read_translations
 
 CONFIDENCE_FLOORS = {"100": 100, "80-99": 80, "60-79": 60, "40-59": 40, "20-39": 20, "0-19": 0}
 HIGH = 80

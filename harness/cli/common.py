@@ -7,21 +7,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import Field, fields, is_dataclass
 from functools import wraps
 from types import GenericAlias
-from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 import typer
 from typer.core import TyperCommand, TyperOption
+lazy from rich.console import Console
 
 from harness.errors import HarnessError
 from harness.text import printable
-
-if TYPE_CHECKING:
-    from rich.console import Console
-
-    from harness.blocks import Section, Table
-    from harness.corpus.request import CorpusRequest
-    from harness.plugins.request import PluginRequest
-    from harness.records import Corpus
+lazy from harness.blocks import Section, Table
+lazy from harness.corpus.request import CorpusRequest
+lazy from harness.corpus.resolve import resolve_corpus
+lazy from harness.plugins.request import PluginRequest
+lazy from harness.records import Corpus
+lazy from harness.report import terminal
+lazy from harness.report.formats import sections_text
 
 Format = Annotated[Literal["terminal", "json"], typer.Option("--format", help="How to print the results.")]
 TableFormat = Annotated[
@@ -112,6 +112,11 @@ def grouped(command: Command) -> Command:
     return flattened
 
 
+def flags_of(*requests: object) -> dict[str, Any]:
+    """As keywords for a function in `commands`."""
+    return {**vars(request) for request in requests}
+
+
 def _flag(field: Field[Any], hint: Any) -> inspect.Parameter:
     default = field.default
     if get_origin(hint) is tuple:
@@ -130,8 +135,6 @@ def _flag(field: Field[Any], hint: Any) -> inspect.Parameter:
 
 def console(*, stderr: bool = False) -> Console:
     """A console that takes no string for markup."""
-    from rich.console import Console
-
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
@@ -146,8 +149,6 @@ def warn(message: str) -> None:
 
 def corpus_with_warnings(request: CorpusRequest, plugins: PluginRequest) -> Corpus:
     """Load the corpus and print its warnings, for a command that makes no run to report them."""
-    from harness.corpus.resolve import resolve_corpus
-
     corpus = resolve_corpus(request, plugins.setup())
     for warning in corpus.warnings:
         warn(warning)
@@ -165,12 +166,8 @@ def print_sections(
     if format == "terminal":
         print_blocks(sections)
     else:
-        from harness.report.formats import sections_text
-
         print(sections_text(sections, format), end="")
 
 
 def print_blocks(blocks: Sequence[str | Table | Section]) -> None:
-    from harness.report import terminal
-
     terminal.print_blocks(console(), blocks)

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 
 import typer
 
-from harness import api
-from harness.cli.common import Format, group, grouped, print_blocks, print_json
+from harness.cli.common import Format, flags_of, group, grouped, print_blocks, print_json
 from harness.corpus.request import CorpusRequest
 from harness.errors import HarnessError
 from harness.plugins.request import PluginRequest
 from harness.records import Languages
 from harness.text import printable, shell_word
+lazy from harness.commands import corpora
 
 app = group("Look at, convert, split and build corpora.")
 
@@ -30,7 +30,7 @@ def show(
     format: Format = "terminal",
 ) -> None:
     """Show sizes, lengths, repeats, unknown words and match bands."""
-    summary = api.show_corpus(**_flags(name, request, plugins))
+    summary = corpora.show_corpus(**_flags(name, request, plugins))
     if format == "json":
         print_json(summary.as_dict())
     else:
@@ -49,7 +49,7 @@ def convert(
     format: Format = "terminal",
 ) -> None:
     """Write all the pairs of a corpus to one file in another format."""
-    done = api.convert_corpus(out=out, **_flags(name, request, plugins))
+    done = corpora.convert_corpus(out=out, **_flags(name, request, plugins))
     languages = Languages(done["source_lang"], done["target_lang"])
     _print(done, format, f"Wrote {done['pairs']:,} {languages} pairs to {out}.")
 
@@ -64,7 +64,7 @@ def split(
     format: Format = "terminal",
 ) -> None:
     """Write train, dev and test as plain text, a file for each side."""
-    done = api.split_corpus(out=folder, **_flags(name, request, plugins))
+    done = corpora.split_corpus(out=folder, **_flags(name, request, plugins))
     advice = (
         f"To add an engine, translate {folder / ('test.' + done['source_lang'])} and give --file NAME=PATH."
     )
@@ -86,14 +86,14 @@ def build(
     """Make a corpus folder from LibreOffice's help, gettext catalogues or another named corpus."""
     if source:
         plugins = replace(plugins, set=(*plugins.set, f"{name}.folder={source}"))
-    done = api.split_corpus(out=out, **_flags(name, request, plugins))
+    done = corpora.split_corpus(out=out, **_flags(name, request, plugins))
     _print(done, format, *_parts_written(done))
 
 
 def _flags(name: str | None, request: CorpusRequest, plugins: PluginRequest) -> dict[str, Any]:
     if name and request.corpus:
         raise HarnessError(f"the corpus is named twice, as {name} and as --corpus {request.corpus}; keep one")
-    return {**vars(request), **vars(plugins), "corpus": name or request.corpus}
+    return flags_of(request, plugins) | {"corpus": name or request.corpus}
 
 
 def _parts_written(done: dict[str, Any]) -> list[str]:

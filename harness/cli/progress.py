@@ -6,6 +6,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+lazy from rich import progress
+
 from harness.cli.common import console, say, warn
 from harness.progress import Progress, log
 from harness.text import printable
@@ -41,8 +43,6 @@ def progress_bars() -> Iterator[Progress]:
     if not sys.stderr.isatty():
         yield _log_endings
         return
-    from rich import progress
-
     bars = progress.Progress(
         progress.SpinnerColumn(),
         progress.TextColumn("{task.description}", markup=False),

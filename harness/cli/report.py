@@ -1,13 +1,11 @@
 """`harness report` and `harness compare`, and printing the report of any command."""
 
 import sys
-from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from harness import api
 from harness.cli.common import (
     SOME_FAILED,
     RunName,
@@ -19,11 +17,11 @@ from harness.cli.common import (
     say,
 )
 from harness.plugins.request import PluginRequest
-from harness.report.request import CompareRequest, ReportFormat, ReportRequest
+from harness.report.request import CompareRequest, ReportRequest
 from harness.text import printable, shell_word
-
-if TYPE_CHECKING:
-    from harness.report.report import Report
+lazy from harness.commands import reporting
+lazy from harness.report.report import Report
+lazy from harness.report.screen import show
 
 
 @grouped
@@ -35,43 +33,25 @@ def report(
     ] = None,
 ) -> None:
     """Draw the report of a saved run, or look through its segments."""
-    loaded = api.open_run(run)
+    loaded = reporting.open_run(run)
     if out is not None:
         print(printable(str(loaded.save(out, **vars(request)))))
     elif request.format == "xlsx":
         say("A workbook is saved in the run folder unless --out names a file.")
         print(printable(str(loaded.save(loaded.folder / "report.xlsx", **vars(request)))))
+    elif request.format == "html" and sys.stdout.isatty():
+        reporting.redraw_page(loaded, **vars(request))
+        print(printable(str(loaded.run.paths.html)))
     elif request.format == "html":
-        _redraw_page(loaded, request)
+        print(reporting.redraw_page(loaded, may_be_read_only=True, **vars(request)), end="")
     else:
-        _print(loaded, request)
+        print_report(loaded, request)
 
 
-def _redraw_page(report: Report, request: ReportRequest) -> None:
-    """Save the page in the run folder; a pipe gets the page as well, even from a read-only run."""
-    from harness.store.files import write_text
-
-    path = report.run.paths.html
-    page = str(report.render(**vars(request)))
-    if sys.stdout.isatty():
-        write_text(path, page)
-        print(printable(str(path)))
-        return
-    with suppress(OSError):
-        write_text(path, page)
-    print(page, end="")
-
-
-def print_report(report: Report, format: ReportFormat) -> None:
-    _print(report, ReportRequest(format=format))
-
-
-def _print(report: Report, request: ReportRequest) -> None:
+def print_report(report: Report, request: ReportRequest) -> None:
     if request.format not in (None, "terminal"):
         print(report.render(**vars(request)), end="")
         return
-    from harness.report.screen import show
-
     show(console(), report, request)
     if not request.wants_segments and not request.wants_tables:
         lines = ["", f"More: harness report {shell_word(str(report.folder))} --full, or --segments"]
@@ -95,7 +75,7 @@ def compare(
     format: TableFormat = "terminal",
 ) -> None:
     """Test what changed between two runs on the same test set."""
-    comparison = api.compare(old, new, **vars(request), **vars(plugins))
+    comparison = reporting.compare(old, new, **vars(request), **vars(plugins))
     if format == "json":
         print_json(comparison.as_dict())
     else:

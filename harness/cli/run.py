@@ -1,14 +1,28 @@
-"""`harness run` and `harness score`."""
+"""`harness run`, `score`, `sweep` and `experiment`: the commands that make runs."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from harness.cli.common import SOME_FAILED, Format, grouped
+from harness.cli.common import (
+    SOME_FAILED,
+    Format,
+    TableFormat,
+    flags_of,
+    grouped,
+    print_json,
+    print_sections,
+    say,
+)
+from harness.cli.progress import progress_bars
 from harness.corpus.request import CorpusRequest
 from harness.plugins.request import PluginRequest
-from harness.runs.request import RunRequest, ScoringFiles, Supplied, SystemsRequest
+from harness.report.request import ReportRequest
+from harness.runs.request import RunRequest, ScoringFiles, SweepRequest, SystemsRequest, WorkRequest
+lazy from harness.cli.report import print_report
+lazy from harness.commands import experiments, running, sweeping
+lazy from harness.report.report import Report
 
 
 @grouped
@@ -20,7 +34,9 @@ def run(
     format: Format = "terminal",
 ) -> None:
     """Train systems on a corpus, and compare them."""
-    _conduct(corpus, systems, plugins, request, format)
+    with progress_bars() as progress:
+        report = running.run(progress=progress, **flags_of(systems, corpus, request, plugins))
+    _finish(report, format)
 
 
 @grouped
@@ -38,24 +54,58 @@ def score(
     format: Format = "terminal",
 ) -> None:
     """Compare translations that you already have."""
-    _conduct(files, SystemsRequest.of_outputs(outputs or (), file or ()), plugins, request, format)
-
-
-def _conduct(
-    source: CorpusRequest | ScoringFiles,
-    systems: SystemsRequest,
-    plugins: PluginRequest,
-    request: RunRequest,
-    format: Format,
-) -> None:
-    from harness.cli.progress import progress_bars
-    from harness.runs.starting import start
-
     with progress_bars() as progress:
-        report = start(source, systems, plugins, request, Supplied(), progress)
+        report = running.score(
+            outputs or (), file=file, progress=progress, **flags_of(files, request, plugins)
+        )
+    _finish(report, format)
 
-    from harness.cli.report import print_report
 
-    print_report(report, format)
+def _finish(report: Report, format: Format) -> None:
+    print_report(report, ReportRequest(format=format))
     if report.run.manifest.has_failures:
+        raise typer.Exit(SOME_FAILED)
+
+
+@grouped
+def sweep(
+    grid: SweepRequest,
+    systems: SystemsRequest,
+    selection: CorpusRequest,
+    request: RunRequest,
+    plugins: PluginRequest,
+    format: TableFormat = "terminal",
+) -> None:
+    """Make many runs: over corpora, directions, option values, sizes and folds."""
+    flags = flags_of(systems, selection, request, plugins, grid)
+    with progress_bars() as progress:
+        summary = sweeping.sweep(*flags.pop("corpus"), progress=progress, **flags)
+    if format == "json":
+        print_json(summary.as_dict())
+    else:
+        print_sections(summary.sections(every_metric=format != "terminal"), format)
+    say(f"The runs are in {summary.folder}; the table and curves are in summary.html there.")
+    if summary.has_failures:
+        raise typer.Exit(SOME_FAILED)
+
+
+@grouped
+def experiment(
+    name: Annotated[str, typer.Argument(help="One of the experiments in 'harness list'.")],
+    corpus: CorpusRequest,
+    work: WorkRequest,
+    plugins: PluginRequest,
+    resume: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Finish an experiment. Repeat its other flags too.")
+    ] = None,
+    format: TableFormat = "terminal",
+) -> None:
+    """Repeat a paper's experiment on any corpus."""
+    results = experiments.experiment(name, resume=resume, **flags_of(corpus, work, plugins))
+    if format == "json":
+        print_json(results.as_dict())
+    else:
+        print_sections(results.sections, format)
+    say(f"The runs are in {results.folder}.")
+    if results.has_failures:
         raise typer.Exit(SOME_FAILED)

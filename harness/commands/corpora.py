@@ -17,6 +17,7 @@ from harness.plugins.request import PluginRequest
 from harness.progress import log
 from harness.records import Corpus
 from harness.store.files import replacing
+lazy from harness.formats.writing import writer_for
 
 
 @collecting_rarely()
@@ -28,8 +29,6 @@ def show_corpus(corpus: str | Path | None = None, **flags: Any) -> Summary:
 @collecting_rarely()
 def convert_corpus(corpus: str | Path, out: str | Path, **flags: Any) -> dict[str, Any]:
     """Write every pair to a new file, in the format that its name calls for."""
-    from harness.formats.writing import writer_for
-
     write = writer_for(Path(out))
     request, plugins = _requests("convert_corpus", corpus, flags)
     raw, request = read_raw(request, plugins.setup())

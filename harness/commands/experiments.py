@@ -19,15 +19,24 @@ from harness.report.report import Report
 from harness.runs.request import WorkRequest
 from harness.runs.stopping import advice_on_stop, start_or_resume
 from harness.store.files import file_name
+from harness.store.plain import to_plain
 from harness.store.writer import new_folder, refuse_occupied
 
 
 @dataclass(frozen=True)
 class ExperimentResults:
+    name: str
     sections: Sequence[Section]
     folder: Path
     """Holds a run folder for each part."""
     has_failures: bool
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "experiment": self.name,
+            "folder": str(self.folder),
+            "sections": to_plain(list(self.sections)),
+        }
 
 
 @collecting_rarely()
@@ -59,4 +68,4 @@ def experiment(
         sections = chosen.conduct(loaded, run_part)
     if loaded.warnings:
         sections = [*sections, Section("Warnings", loaded.warnings)]
-    return ExperimentResults(sections, folder, any(failures))
+    return ExperimentResults(name, sections, folder, any(failures))

@@ -1,6 +1,7 @@
 """`report` and `compare`."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from harness.report.comparison import RunComparison, compare_runs
 from harness.report.publish import load_report
 from harness.report.report import Report
 from harness.report.request import CompareRequest
+from harness.store.files import write_text
 from harness.store.run import Run
 
 
@@ -20,6 +22,14 @@ from harness.store.run import Run
 def open_run(folder: str | Path = "latest") -> Report:
     """The report of a saved run, with any judgements that it has by now."""
     return load_report(Run.find_finished(folder))
+
+
+def redraw_page(report: Report, *, may_be_read_only: bool = False, **flags: Any) -> str:
+    """Draw `report.html` in the run folder again, and return it."""
+    page = str(report.render(**flags | {"format": "html"}))
+    with suppress(OSError) if may_be_read_only else nullcontext():
+        write_text(report.run.paths.html, page)
+    return page
 
 
 @collecting_rarely()

@@ -1,8 +1,9 @@
 """`run` and `score`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from harness.collector import collecting_rarely
 from harness.commands import Names
@@ -10,12 +11,12 @@ from harness.corpus.request import CorpusRequest
 from harness.errors import HarnessError
 from harness.plugins.flags import build_request, take_request
 from harness.plugins.request import PluginRequest
+from harness.progress import Progress, no_progress
 from harness.records import Corpus
 from harness.runs.request import RunRequest, ScoringFiles, Supplied, SystemsRequest
 from harness.runs.starting import start
-
-if TYPE_CHECKING:
-    from harness.report.report import Report
+lazy from harness.corpus.scoring_set import scoring_set_of_lists
+lazy from harness.report.report import Report
 
 Lines = str | Path | Sequence[str]
 """A file, or its segments."""
@@ -31,6 +32,7 @@ def run(
     outputs: Mapping[str, Lines] | None = None,
     commands: Mapping[str, str] | None = None,
     settings: Settings | None = None,
+    progress: Progress = no_progress,
     **flags: Any,
 ) -> Report:
     """Train systems on a corpus and compare them.
@@ -40,7 +42,9 @@ def run(
     """
     files, texts = _files_and_texts(outputs or {})
     programs = tuple(f"{name}={command}" for name, command in (commands or {}).items())
-    chosen = build_request(SystemsRequest, "run", {"systems": systems, "file": files, "command": programs})
+    flags["systems"] = systems
+    chosen = take_request(SystemsRequest, flags)
+    chosen = replace(chosen, file=chosen.file + files, command=chosen.command + programs)
     plugins = take_request(PluginRequest, flags)
     if isinstance(corpus, Corpus):
         source: Corpus | CorpusRequest = corpus
@@ -48,7 +52,7 @@ def run(
         flags["corpus"] = corpus
         source = take_request(CorpusRequest, flags)
     request = build_request(RunRequest, "run", {**flags, "metrics": metrics})
-    return start(source, chosen, plugins, request, Supplied(settings or {}, texts))
+    return start(source, chosen, plugins, request, Supplied(settings or {}, texts), progress)
 
 
 @collecting_rarely()
@@ -60,6 +64,7 @@ def score(
     source: Lines | None = None,
     metrics: Names = None,
     settings: Settings | None = None,
+    progress: Progress = no_progress,
     **flags: Any,
 ) -> Report:
     """Compare translations that exist already.
@@ -68,20 +73,19 @@ def score(
     whole test set; with none, the first output's file has them. References and source are either all files or
     all lists of segments.
     """
-    if isinstance(outputs, Mapping):
-        files, texts = _files_and_texts(outputs)
-        chosen = SystemsRequest(systems="", file=files)
-    else:
-        chosen, texts = SystemsRequest.of_outputs([Path(path) for path in outputs], ()), {}
+    named = build_request(SystemsRequest, "score", {"file": flags.pop("file", None)}).file
+    paths = [] if isinstance(outputs, Mapping) else list(map(Path, outputs))
+    files, texts = _files_and_texts(outputs if isinstance(outputs, Mapping) else {})
+    chosen = SystemsRequest.of_outputs(paths, files + named)
     plugins = take_request(PluginRequest, flags)
     test: ScoringFiles | Corpus
     if all(isinstance(side, str | Path) for side in [*references, source or ""]):
-        flags |= {"ref": references, "source": source, "langs": langs}
+        flags |= {"ref": references or flags.get("ref"), "source": source, "langs": langs}
         test = take_request(ScoringFiles, flags)
     else:
         test = _test_set(references, source, langs)
     request = build_request(RunRequest, "score", {**flags, "metrics": metrics})
-    return start(test, chosen, plugins, request, Supplied(settings or {}, texts))
+    return start(test, chosen, plugins, request, Supplied(settings or {}, texts), progress)
 
 
 def _files_and_texts(outputs: Mapping[str, Lines]) -> tuple[tuple[str, ...], dict[str, list[str]]]:
@@ -90,8 +94,6 @@ def _files_and_texts(outputs: Mapping[str, Lines]) -> tuple[tuple[str, ...], dic
 
 
 def _test_set(references: Sequence[Lines], source: Lines | None, langs: str | None) -> Corpus:
-    from harness.corpus.scoring_set import scoring_set_of_lists
-
     lists = [side for side in references if not isinstance(side, str | Path)]
     if len(lists) < len(references) or isinstance(source, str | Path):
         raise HarnessError(

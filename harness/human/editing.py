@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from harness.errors import HarnessError, unknown_name
 from harness.store.criteria import name_key
-from harness.store.judgements import JudgementChange, Judgements, JudgementStore, RatingKey
+from harness.store.judgements import JudgementChange, Judgements, JudgementStore
 from harness.store.run import Run
 
 
@@ -19,11 +19,9 @@ def restore(run: Run, number: int | None, *, dry_run: bool) -> JudgementChange:
     earlier, revision = store.read(number - 1), store.revision(number)
 
     def edit(current: Judgements) -> Judgements:
-        touched = [key for key, rating in revision.given.items() if current.ratings.get(key) == rating]
-        touched += [key for key in revision.removed if key not in current.ratings]
-        kept = dict(current.ratings)
-        for key in touched:
-            kept.pop(key, None)
+        touched = dict.fromkeys(key for key, one in revision.given.items() if current.ratings.get(key) == one)
+        touched |= dict.fromkeys(key for key in revision.removed if key not in current.ratings)
+        kept = {key: rating for key, rating in current.ratings.items() if key not in touched}
         back = {key: earlier.ratings[key] for key in touched if key in earlier.ratings}
         criteria = {
             name: criterion
@@ -53,11 +51,11 @@ def remove(run: Run, judges: Sequence[str], criteria: Sequence[str], *, dry_run:
     def edit(current: Judgements) -> Judgements:
         unwanted_judges = _known("judge", judges, list(current.judges.values()))
         unwanted_criteria = _known("criterion", criteria, list(current.study.criteria))
-
-        def is_unwanted(key: RatingKey) -> bool:
-            return key.judge in unwanted_judges and key.criterion in unwanted_criteria
-
-        kept = {key: rating for key, rating in current.ratings.items() if not is_unwanted(key)}
+        kept = {
+            key: rating
+            for key, rating in current.ratings.items()
+            if key.judge not in unwanted_judges or key.criterion not in unwanted_criteria
+        }
         return replace(current, ratings=kept)
 
     return JudgementStore(run).change(f"remove {', '.join([*judges, *criteria])}", edit, dry_run=dry_run)

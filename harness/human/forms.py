@@ -1,10 +1,9 @@
-"""What a judge's sheets say, in any file format; and how a cell's text is kept text, and known again."""
+"""What a judge's sheets say, in any file format; and how the text in a cell is known again."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from harness.formats.cell_text import FORMULA
 from harness.store.blind_key import Key, Task
 from harness.store.criteria import ACCURACY, INTELLIGIBILITY, LEVELS, Criterion, scale_text
 from harness.store.run import Run
@@ -30,10 +29,6 @@ MONTH = (
     "|aug|août|ago|sep|sept|set|oct|okt|ott|nov|dec|déc|dez|dic)"
 )
 """As spreadsheets abbreviate them in western European languages."""
-_VALUE = re.compile(
-    rf"true|false|(?!%)(?=.*\d)(?:[\d\s.,:/%$€£()+-]|e(?=[+-]?\d)|[ap]m|{MONTH}[a-z]{{0,6}})++", re.IGNORECASE
-)
-"""What a spreadsheet may take for a truth value, number, date or time."""
 _UNSEEN = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ufeff\ufffe\uffff]|_x00[01][0-9A-F]_")
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
@@ -80,11 +75,6 @@ def original(run: Run, index: int) -> str:
     """What a translation is held against: the source, or the reference in a run that has no source."""
     segment = run.segments[index]
     return shown(segment.reference if segment.source is None else segment.source)
-
-
-def as_csv_text(text: str) -> str:
-    """With the apostrophe that stops a spreadsheet from making a formula, number or date of it, where one would."""
-    return f"'{text}" if FORMULA.match(text) or _VALUE.fullmatch(text) else text
 
 
 def shown(text: str) -> str:

@@ -111,7 +111,7 @@ def _within_bounds(value: Any, field: Field[Any]) -> Any:
 def _convert(value: Any, hint: Any) -> Any:
     origin, arguments = get_origin(hint), get_args(hint)
     if origin in (Union, UnionType):
-        if NoneType in arguments and (value is None or str(value).lower() in ("", "none")):
+        if NoneType in arguments and not isinstance(value, Path) and str(value).lower() in ("", "none"):
             return None
         return _convert(value, next(argument for argument in arguments if argument is not NoneType))
     if origin is Literal:

@@ -29,9 +29,8 @@ from harness.report.cells import directed, figure
 from harness.report.findings import typography_findings
 from harness.report.request import CompareRequest
 from harness.report.tables.overview import input_warnings
-from harness.store.columns import read_translations
 from harness.store.plain import to_plain
-from harness.store.run import Run
+from harness.store.run import Run, read_translations
 from harness.text import nfc
 
 

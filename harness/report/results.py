@@ -10,8 +10,7 @@ from harness.analysis.ranking import Ranking
 from harness.analysis.resampling import Floats
 from harness.errors import HarnessError, unknown_name
 from harness.report.cells import directed
-from harness.store.columns import Translations, read_translations
-from harness.store.run import Run
+from harness.store.run import Run, Translations, read_translations
 lazy from harness.analysis.ngrams import NgramMatches
 lazy from harness.report.human.results import HumanResults
 

@@ -19,7 +19,7 @@ from harness.report.request import ReportRequest
 from harness.report.results import Results
 from harness.report.segments import Selection, example_segments, select
 from harness.report.terminal import plain, print_blocks, print_lines, wrapped
-from harness.store.columns import read_translations
+from harness.store.run import read_translations
 from harness.text import nfc, one_line, split_words
 
 _SEGMENTS = 20

@@ -13,8 +13,8 @@ from harness.corpus.matching import band_named, band_of
 from harness.errors import HarnessError, unknown_name
 from harness.report.request import ReportRequest
 from harness.report.results import Results
-from harness.store.columns import read_translations
 from harness.store.plain import to_plain
+from harness.store.run import read_translations
 from harness.text import nfc
 
 _READABLE = range(25, 111)

@@ -8,6 +8,10 @@ from pathlib import Path
 from typing import IO, Any
 from unicodedata import category
 from urllib.parse import quote
+lazy from zipfile import BadZipFile
+lazy from zlib import error as zlib_error
+
+lazy from filelock import FileLock, Timeout
 
 from harness.errors import HarnessError
 
@@ -44,9 +48,6 @@ def write_json(path: Path, data: Any) -> None:
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     """Report whatever goes wrong while making sense of a stored file as damage to that file."""
-    from zipfile import BadZipFile
-    from zlib import error as zlib_error
-
     try:
         yield
     except FileNotFoundError:
@@ -70,8 +71,6 @@ def load_versioned(content: bytes, path: Path, newest: int) -> dict[str, Any]:
 @contextmanager
 def holding_lock(path: Path, seconds: float, refusal: str) -> Iterator[None]:
     """Wait so long for the lock. It is the operating system's, so it ends with the process, however that ends."""
-    from filelock import FileLock, Timeout
-
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(path).acquire(timeout=seconds)

@@ -6,7 +6,7 @@ needs no lock, and a writer that is killed leaves nothing or all of its change.
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -224,12 +224,17 @@ class JudgementStore:
         self, description: str, edit: Callable[[Judgements], Judgements], *, dry_run: bool
     ) -> JudgementChange:
         """Store what `edit` makes of the judgements. Nobody else can write between its reading and this."""
-        if dry_run:
-            return JudgementChange(*self._draft(description, edit), saved=False)
-        with self.locked():
-            change = JudgementChange(*self._draft(description, edit), saved=True)
-            if not change.is_empty:
-                self._write(change.revision)
+        with nullcontext() if dry_run else self.locked():
+            last = self.latest
+            before = self.read(last)
+            after = edit(before).pruned()
+            given = {key: one for key, one in after.ratings.items() if before.ratings.get(key) != one}
+            removed = tuple(key for key in before.ratings if key not in after.ratings)
+            time = datetime.now(UTC).isoformat(timespec="seconds")
+            revision = Revision(last + 1, time, description, after.study, given, removed)
+            change = JudgementChange(revision, before, saved=not dry_run)
+            if change.saved and not change.is_empty:
+                self._write(revision)
             return change
 
     def locked(self) -> AbstractContextManager[None]:
@@ -238,17 +243,6 @@ class JudgementStore:
             f"another command has been changing {human} for {_LOCK_SECONDS} s; try again when it has ended"
         )
         return holding_lock(human / ".lock", _LOCK_SECONDS, refusal)
-
-    def _draft(
-        self, description: str, edit: Callable[[Judgements], Judgements]
-    ) -> tuple[Revision, Judgements]:
-        last = self.latest
-        before = self.read(last)
-        after = edit(before).pruned()
-        given = {key: rating for key, rating in after.ratings.items() if before.ratings.get(key) != rating}
-        removed = tuple(key for key in before.ratings if key not in after.ratings)
-        time = datetime.now(UTC).isoformat(timespec="seconds")
-        return Revision(last + 1, time, description, after.study, given, removed), before
 
     def _write(self, revision: Revision) -> None:
         data = {

@@ -9,6 +9,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+lazy from platformdirs import user_state_path
+
 from harness.digests import digest
 from harness.progress import log
 from harness.store.files import write_json
@@ -42,8 +44,6 @@ def recall(public: object) -> Any:
 
 
 def state_folder() -> Path:
-    from platformdirs import user_state_path
-
     return user_state_path("harness", appauthor=False)
 
 

@@ -8,13 +8,18 @@ from itertools import count
 from pathlib import Path
 
 from harness.errors import HarnessError
-from harness.human.exporting.choices import choose_criteria, choose_judges, choose_systems
-from harness.human.exporting.csv_files import csv_bytes, instruction_bytes
-from harness.human.exporting.plan import assign, make_key
-from harness.human.exporting.sampling import distinct_items, sample_segments, unrated_items
-from harness.human.exporting.workbook import workbook_bytes
+from harness.human.exporting.assignment import assign, make_key
+from harness.human.exporting.sampling import (
+    choose_criteria,
+    choose_judges,
+    choose_systems,
+    distinct_items,
+    sample_segments,
+    unrated_items,
+)
+from harness.human.exporting.sheets import csv_bytes, instruction_bytes, workbook_bytes
 from harness.human.forms import Form, make_form
-from harness.human.requests import ExportRequest
+from harness.human.request import ExportRequest
 from harness.store.blind_key import Item, Key, save_key
 from harness.store.files import file_name, replacing
 from harness.store.judged_texts import JudgedTexts

@@ -23,7 +23,7 @@ from harness.human.importing.labels import (
     word_set,
 )
 from harness.human.importing.scores import is_number, segment_number
-from harness.human.requests import COLUMN_ROLES
+from harness.human.request import COLUMN_ROLES
 from harness.store.criteria import ACCURACY, STANDARD, folded_name, scale_flag
 from harness.text import shell_word
 

@@ -11,7 +11,7 @@ from harness.formats.tables import Table
 from harness.human.forms import EMPTY_OUTPUT, comparable
 from harness.human.importing.labels import LabelParser, SystemNames
 from harness.human.importing.scores import ScoreParser
-from harness.human.requests import COLUMN_ROLES, ImportRequest
+from harness.human.request import COLUMN_ROLES, ImportRequest
 from harness.store.blind_key import sent_rows
 from harness.store.criteria import folded_name, name_key, parse_scales, scale_flag
 from harness.store.judged_texts import JudgedTexts

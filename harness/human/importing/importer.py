@@ -19,7 +19,7 @@ from harness.human.importing.reading import RatingCell, Reading, fault_lines
 from harness.human.importing.rows import EDITED, TableReading
 from harness.human.importing.scales import check_directions, check_scores, scale_doubts, settle_criteria
 from harness.human.importing.tables import tables_on
-from harness.human.requests import ImportRequest
+from harness.human.request import ImportRequest
 from harness.phrases import counted
 from harness.store.criteria import Criterion, folded_name, name_key
 from harness.store.judgements import (

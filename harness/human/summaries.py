@@ -2,11 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from harness.blocks import Cell, Column, Table
-from harness.human.carrying import Carried
 from harness.human.exporting.export import Export
 from harness.human.importing.importer import Import
 from harness.human.importing.reading import Reading
@@ -31,17 +29,19 @@ class _Changed(NamedTuple):
     after: float | None
 
 
-@dataclass(frozen=True)
-class Receipt:
-    data: dict[str, Any]
-    blocks: list[str | Table]
+class StudySummary(dict[str, Any]):
+    """A command's JSON. `blocks` says the same to a person."""
+
+    def __init__(self, data: Mapping[str, Any], blocks: Iterable[str | Table]) -> None:
+        super().__init__(data)
+        self.blocks = list(blocks)
 
 
 def _table(title: str, headings: str, rows: Iterable[tuple[Cell, ...]], note: str = "") -> Table:
     return Table(title, tuple(map(Column, headings.split(", "))), tuple(rows), note)
 
 
-def export_receipt(export: Export) -> Receipt:
+def export_summary(export: Export) -> StudySummary:
     savings = {
         "exact matches": export.exact,
         "duplicates": export.duplicates,
@@ -60,7 +60,7 @@ def export_receipt(export: Export) -> Receipt:
         _table("Workload", "Judge, Segments, Rows, Controls, Ratings, Words, File", rows),
         f"The sheets are in {export.folder}. Send each judge their own; the key stays with the run.",
     ]
-    return Receipt(to_plain(export) | {"saved": saved}, blocks)
+    return StudySummary(to_plain(export) | {"saved": saved}, blocks)
 
 
 def _as_given(key: RatingKey, rating: Rating) -> RatingKey:
@@ -80,7 +80,7 @@ def _changed_ratings(change: JudgementChange) -> list[_Changed]:
     ]
 
 
-def change_receipt(change: JudgementChange) -> Receipt:
+def change_summary(change: JudgementChange) -> StudySummary:
     changed = _changed_ratings(change)
     replaced = [rating for rating in changed if None not in (rating.before, rating.after)]
     removed = sum(rating.after is None for rating in changed)
@@ -96,7 +96,7 @@ def change_receipt(change: JudgementChange) -> Receipt:
         outcome = f"Dry run, so nothing was stored. {summary}"
     data = {"dry_run": not change.saved, "revision": number, **counts}
     changes = [rating._asdict() for rating in replaced]
-    return Receipt(
+    return StudySummary(
         data | {"changes": changes}, [_changes_table(replaced), outcome] if replaced else [outcome]
     )
 
@@ -123,7 +123,7 @@ def _sheet_dict(reading: Reading, criteria: Mapping[str, Criterion]) -> dict[str
     }
 
 
-def import_receipt(done: Import) -> Receipt:
+def import_summary(done: Import) -> StudySummary:
     """A sheet that was understood just as an earlier one gets a line, and no table."""
     sheets = [_sheet_dict(reading, done.criteria) for reading in done.readings]
     blocks: list[str | Table] = []
@@ -135,19 +135,19 @@ def import_receipt(done: Import) -> Receipt:
         rows = (*sheet["understood"].items(), *left_out)
         blocks.append(title if rows in shown else _table(title, "What, Understood as", rows))
         shown.add(rows)
-    change = change_receipt(done.change)
+    change = change_summary(done.change)
     ratings = sum(sheet["scores"] for sheet in sheets)
     data = {"sheets": sheets, "ratings": ratings, "skipped": done.skipped, "warnings": done.warnings}
-    return Receipt(data | change.data, blocks + change.blocks)
+    return StudySummary(data | change, blocks + change.blocks)
 
 
-def carry_receipt(carried: Carried) -> Receipt:
-    change, count = change_receipt(carried.change), carried.left_behind
+def transfer_summary(done: JudgementChange, count: int) -> StudySummary:
+    change = change_summary(done)
     left = f"Left behind, as the segment, system or output is not the same: {counted(count, 'rating')}."
-    return Receipt(change.data | {"left_behind": count}, [left, *change.blocks] if count else change.blocks)
+    return StudySummary(change | {"left_behind": count}, [left, *change.blocks] if count else change.blocks)
 
 
-def status_receipt(run: Run) -> Receipt:
+def status_summary(run: Run) -> StudySummary:
     store = JudgementStore(run)
     judgements = store.read()
     progress = sheet_progress(run)
@@ -167,4 +167,4 @@ def status_receipt(run: Run) -> Receipt:
         "revisions": [dict(zip(("number", "time", "description"), row, strict=True)) for row in history],
     }
     nothing = "No sheets or ratings yet. Start with: harness human export RUN --judges NAME,..."
-    return Receipt(data, [table for table in tables if table.rows] or [nothing])
+    return StudySummary(data, [table for table in tables if table.rows] or [nothing])

@@ -1,18 +1,22 @@
-"""Who judges what, in which order."""
+"""Who judges what and in which order, with the control items that test a judge's consistency and attention."""
 
+import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from random import Random
 
 from harness.digests import digest
 from harness.errors import HarnessError
-from harness.human.exporting.controls import degraded, repeated, share_of
-from harness.human.requests import ExportRequest
+from harness.human.request import ExportRequest
 from harness.languages import is_unspaced
 from harness.store.blind_key import ID_DIGITS, Item, Key, Task
 from harness.store.criteria import Criterion
 from harness.store.judgements import Sample
 from harness.store.manifest import Manifest
+
+_FEWEST_WORDS = 3
+_SPOILT_SHARE = 0.5
 
 
 def assign(
@@ -28,7 +32,7 @@ def assign(
     """
     random = Random(f"assign {seed}")
     order = random.sample(segments, len(segments))
-    common = share_of(len(order), request.overlap)
+    common = _share_of(len(order), request.overlap)
     work = {judge: [item for items in order[:common] for item in items] for judge in judges}
     for items in sorted(order[common:], key=len, reverse=True):
         min(work.values(), key=len).extend(items)
@@ -37,8 +41,8 @@ def assign(
     separator = "" if is_unspaced(language) else " "
     return {
         judge: items
-        + repeated(items, request.repeats, random)
-        + degraded(items, request.degraded, random, separator)
+        + _repeated(items, request.repeats, random)
+        + _degraded(items, request.degraded, random, separator)
         for judge, items in work.items()
     }
 
@@ -79,3 +83,35 @@ def _shuffled(items: Sequence[Item], random: Random) -> Iterator[Item]:
     yield from sorted(
         items, key=lambda item: (positions[item.segment, item.digest] + offsets[item.control]) % 1
     )
+
+
+def _repeated(items: Sequence[Item], percent: float, random: Random) -> list[Item]:
+    return [replace(item, control="repeat") for item in random.sample(items, _share_of(len(items), percent))]
+
+
+def _degraded(items: Sequence[Item], percent: float, random: Random, separator: str) -> list[Item]:
+    """Copies in which half of the words give way to unrelated ones, which harms both sense and grammar.
+
+    `separator` stands between words, and is empty for a language that has no spaces.
+    """
+
+    def words(item: Item) -> list[str]:
+        return item.text.split() if separator else list(item.text)
+
+    vocabulary = sorted({word for item in items for word in words(item)})
+    long_enough = [item for item in items if len(words(item)) >= _FEWEST_WORDS]
+    copies = []
+    for item in random.sample(long_enough, min(len(long_enough), _share_of(len(items), percent))):
+        spoilt = words(item)
+        own = set(spoilt)
+        if strangers := [word for word in random.choices(vocabulary, k=4 * len(spoilt)) if word not in own]:
+            length = math.ceil(len(spoilt) * _SPOILT_SHARE)
+            # The first word stays, so that a missing capital does not give the copy away.
+            start = random.randint(1, len(spoilt) - length)
+            spoilt[start : start + length] = strangers[:length]
+            copies.append(replace(item, text=separator.join(spoilt), control="degraded"))
+    return copies
+
+
+def _share_of(count: int, percent: float) -> int:
+    return math.ceil(count * percent / 100)

@@ -1,5 +1,6 @@
-"""A judge's sheets as one Excel workbook."""
+"""A judge's sheets as files: one Excel workbook, or a CSV file for each criterion."""
 
+import csv
 import io
 import math
 import re
@@ -9,8 +10,8 @@ from unicodedata import east_asian_width
 
 from xlsxwriter import Workbook
 
-from harness.formats.cell_text import as_workbook_text
-from harness.human.forms import GUIDANCE, Form
+from harness.formats.cell_text import FORMULA, as_workbook_text
+from harness.human.forms import GUIDANCE, MONTH, Form
 from harness.store.criteria import scale_text
 
 _INSTRUCTIONS = "Instructions"
@@ -28,6 +29,10 @@ _PROMPT_TITLE_CHARACTERS = 32
 _CELL = {"text_wrap": True, "valign": "top", "border": 1, "border_color": "#D0D0D0"}
 _HEADING = _CELL | {"bold": True, "font_color": "#FFFFFF", "bg_color": "#1F3864"}
 _ALLOWED = ("autofilter", "sort", "format_cells", "format_columns", "format_rows", "insert_columns")
+_VALUE = re.compile(
+    rf"true|false|(?!%)(?=.*\d)(?:[\d\s.,:/%$€£()+-]|e(?=[+-]?\d)|[ap]m|{MONTH}[a-z]{{0,6}})++", re.IGNORECASE
+)
+"""What a spreadsheet may take for a truth value, number, date or time."""
 
 
 def workbook_bytes(judge: str, forms: Sequence[Form], created: datetime) -> bytes:
@@ -133,3 +138,25 @@ def _validation(form: Form) -> dict[str, object]:
         "input_message": "\n".join(f"{score:g}  {label}" for score, label, _ in form.levels),
         "error_message": f"Give a score on the scale {scale_text(criterion.scale)}, or leave the cell empty.",
     }
+
+
+def csv_bytes(form: Form) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(map(_as_csv_text, form.headings))
+    writer.writerows([*map(_as_csv_text, row), "", ""] for row in form.rows)
+    # Without the byte-order mark, Excel reads UTF-8 as the local legacy encoding.
+    return text.getvalue().encode("utf-8-sig", errors="replace")
+
+
+def _as_csv_text(text: str) -> str:
+    """With the apostrophe that stops a spreadsheet from making a formula, number or date of it, where one would."""
+    return f"'{text}" if FORMULA.match(text) or _VALUE.fullmatch(text) else text
+
+
+def instruction_bytes(forms: Sequence[Form]) -> bytes:
+    lines = ["How to judge", "", *GUIDANCE]
+    for number, form in enumerate(forms, 1):
+        lines += ["", f"Step {number}: {form.criterion.title}", form.question]
+        lines += [f"  {score:g}  {label}. {text}".rstrip() for score, label, text in form.levels]
+    return ("\n".join(lines) + "\n").encode()

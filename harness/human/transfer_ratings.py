@@ -1,8 +1,8 @@
-"""Carrying ratings to a later run, wherever the text that was judged is unchanged."""
+"""Copying ratings to a later run, wherever the text that was judged is unchanged."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from harness.errors import HarnessError
 from harness.store.judged_texts import JudgedTexts
@@ -10,31 +10,35 @@ from harness.store.judgements import JudgementChange, Judgements, JudgementStore
 from harness.store.run import Run
 
 
-@dataclass(frozen=True)
-class Carried:
-    change: JudgementChange
-    left_behind: int
-    """Ratings whose segment, system or text is not in the later run."""
+def transfer_ratings(
+    earlier: Run, later: Run, renamed: Sequence[str], *, dry_run: bool
+) -> tuple[JudgementChange, int]:
+    """Also counts the ratings whose segment, system or text the later run lacks.
 
-
-def carry(earlier: Run, later: Run, renamed: Sequence[str], *, dry_run: bool) -> Carried:
-    """`renamed` holds `OLD=NEW` for systems. Ratings that the later run already has are kept."""
+    `renamed` holds `OLD=NEW` for systems. Ratings that the later run already has are kept.
+    """
     judgements = JudgementStore(earlier).read()
     if not judgements.ratings:
         raise HarnessError(f"{earlier.paths.folder} has no ratings to carry; name the judged run first")
-    old, new = (
-        JudgedTexts(earlier, judgements.study.references),
-        JudgedTexts(later, judgements.study.references),
-    )
+    old, new = (JudgedTexts(run, judgements.study.references) for run in (earlier, later))
     systems = _later_names(judgements, new, renamed)
     places = _later_places(earlier, later)
     ratings: dict[RatingKey, Rating] = {}
     left_behind = 0
     for key, rating in judgements.ratings.items():
-        heirs = _heirs(key, rating, old, new, systems, places.get(key.segment))
-        left_behind += not heirs
-        for heir in heirs:
-            ratings[heir] = rating._replace(text=new.digest(heir.system, heir.segment))
+        if (place := places.get(key.segment)) is None or rating.text != old.digest(key.system, key.segment):
+            left_behind += 1
+            continue
+        candidates = [systems[key.system]] if key.system in systems else []
+        if rating.shared and not key.control:
+            candidates += [system for system in systems.values() if system not in new.references]
+        text = old.texts(key.system)[key.segment]
+        unchanged = [system for system in candidates if new.texts(system)[place] == text]
+        left_behind += not unchanged
+        for system in unchanged:
+            ratings[key._replace(segment=place, system=system)] = rating._replace(
+                text=new.digest(system, place)
+            )
     study = replace(
         judgements.study,
         samples=tuple(_later_sample(sample, systems, places) for sample in judgements.study.samples),
@@ -50,32 +54,8 @@ def carry(earlier: Run, later: Run, renamed: Sequence[str], *, dry_run: bool) ->
         }
         return carried.joined(replace(current, ratings=own))
 
-    return Carried(
-        JudgementStore(later).change(f"carry from {earlier.paths.folder.name}", edit, dry_run=dry_run),
-        left_behind,
-    )
-
-
-def _heirs(
-    key: RatingKey,
-    rating: Rating,
-    old: JudgedTexts,
-    new: JudgedTexts,
-    systems: Mapping[str, str],
-    place: int | None,
-) -> list[RatingKey]:
-    """The keys under which the later run has the text that was rated."""
-    if place is None or rating.text != old.digest(key.system, key.segment):
-        return []
-    text = old.texts(key.system)[key.segment]
-    candidates = [systems[key.system]] if key.system in systems else []
-    if rating.shared and not key.control:
-        candidates += [system for system in systems.values() if system not in new.references]
-    return [
-        key._replace(segment=place, system=system)
-        for system in candidates
-        if new.texts(system)[place] == text
-    ]
+    description = f"carry from {earlier.paths.folder.name}"
+    return JudgementStore(later).change(description, edit, dry_run=dry_run), left_behind
 
 
 def _later_names(judgements: Judgements, new: JudgedTexts, renamed: Sequence[str]) -> dict[str, str]:
