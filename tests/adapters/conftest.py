@@ -12,6 +12,7 @@ lazy from huggingface_hub import snapshot_download
 
 from harness.api import Languages, Training, train
 from harness_plugins.adapters import client
+from harness_plugins.adapters.pretrained import limit_hub_timeout
 
 KEY = "k3y-0123456789-abcdefghij:fx"
 
@@ -157,6 +158,7 @@ def download():
     def folder(model):
         if not find_spec("transformers"):
             pytest.skip("the huggingface extra is absent")
+        limit_hub_timeout()
         try:
             return snapshot_download(
                 model, allow_patterns=["*.json", "*.model", "*.txt", "model.safetensors"]

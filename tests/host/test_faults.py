@@ -93,9 +93,12 @@ def test_a_full_disk_at_any_write_loses_nothing(cli, odd, work_log, tmp_path, mo
 @posix
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM"])
 def test_ctrl_c_leaves_no_process_and_says_how_to_resume(cli, odd, launch, work_log, stop):
+    # A shell starts its background jobs, and so perhaps these tests, with Ctrl-C ignored.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     process = launch(
         *odd, "--systems", "hangs,upper", "--set", "upper.pause=0.5", "--jobs", "2", "--out", "my run"
     )
+    signal.signal(signal.SIGINT, previous)
     wait_until(lambda: work_log.path.exists() and "child" in work_log.path.read_text())
     assert "another run is at work" in cli("run", "--resume", "my run").err
     family = psutil.Process(process.pid).children(recursive=True)

@@ -11,7 +11,7 @@ from harness.api import HarnessError, Languages, parse_languages
         ("en-US-zh-Hant", "en-US", "zh-Hant"),
         ("en-zh-TW", "en", "zh-TW"),
         ("en-jp", "en", "ja"),
-        ("sr@latin-liv", "sr", "liv"),
+        ("sr@latin-liv", "sr-Latn", "liv"),
     ],
 )
 def test_a_direction_in_any_spelling(text, source, target):

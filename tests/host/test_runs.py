@@ -105,7 +105,10 @@ def test_all_leaves_out_senders_and_skips_what_needs_training(cli, odd, small_co
     ],
 )
 def test_usage_is_refused_in_one_message_before_any_folder_is_made(cli, odd, tmp_path, flags, message):
-    result = cli(*odd, *flags)
+    # A flag that is given twice would add a warning.
+    result = cli(
+        *(word for word in odd if "--metrics" not in flags or word not in ("--metrics", "ser")), *flags
+    )
     assert (result.code, result.out) == (2, "")
     assert message in result.err
     assert len(result.err.splitlines()) == 1

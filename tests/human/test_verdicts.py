@@ -20,7 +20,7 @@ def rate(cli, run, rows, scale="0-100"):
     header = ["segment", "system", "judge", "accuracy"]
     imported(cli, run, write_csv("ratings.csv", [header, *rows]), "--first-segment=1", f"--scale={scale}")
     report = api.open_run(run)
-    return " ".join(report.human.findings), report.as_dict()["human"]["criteria"]["accuracy"]
+    return " ".join(report.human.findings()), report.as_dict()["human"]["criteria"]["accuracy"]
 
 
 def test_systems_that_no_judge_saw_both_of_are_not_compared(cli, run):
@@ -60,7 +60,7 @@ def test_a_judge_who_rated_one_system_only_is_left_out_of_its_comparisons(cli, r
         "comparisons"
     ]
     assert (test["a"], test["delta"]) == ("south", -10)
-    assert "like for like the judges rate north significantly better" in api.open_run(run).human.findings[0]
+    assert "like for like the judges rate north significantly better" in api.open_run(run).human.findings()[0]
 
 
 def test_import_warnings_are_in_every_later_report(cli, run):

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-lazy from huggingface_hub import try_to_load_from_cache
+lazy from huggingface_hub import constants, try_to_load_from_cache
 lazy from safetensors import SafetensorError
 lazy from transformers import AutoTokenizer
 lazy from transformers.utils import logging
@@ -21,11 +21,17 @@ def require_extra(plugin: str, *modules: str) -> None:
         raise HarnessError(f"{plugin} needs {', '.join(missing)}; {_INSTALL}")
 
 
+def limit_hub_timeout() -> None:
+    """The hub's client overflows on a timeout of over 24 days, which is how people write "never"."""
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 24 * 3600)
+
+
 @contextmanager
 def loading(model: str, revision: str | None, kind: str) -> Iterator[dict[str, Any]]:
     """Gives the arguments of `from_pretrained`, and turns a failure to load into a message."""
     logging.set_verbosity_error()
     logging.disable_progress_bar()
+    limit_hub_timeout()
     name = str(Path(model).expanduser()) if model.startswith("~") else model
     try:
         yield {
