@@ -23,6 +23,7 @@ class _LocalHost:
     seed = 12345
     threads = os.cpu_count() or 1
     timeout = float("inf")
+    device = "cpu"
 
     def __init__(self, training: Training) -> None:
         self.languages = training.languages
@@ -39,6 +40,15 @@ class _LocalHost:
 
     def note(self, text: str) -> None:
         """There is no report."""
+
+    def progress(self, done: int, total: int) -> None:
+        """The rounds show their own."""
+
+    def checkpoint(self, tables: Tables) -> None:
+        """A stopped fit starts again."""
+
+    def last_checkpoint(self) -> None:
+        return None
 
 
 def _marker(training: Training) -> Decode:

@@ -14,6 +14,14 @@ class NotApplicableError(HarnessError):
     """Nothing is wrong, but a system cannot apply here: no training data, say, or no such language pair."""
 
 
+class PluginError(HarnessError):
+    """A plugin raised an exception, whose traceback is this one's note."""
+
+
+class PluginLostError(PluginError):
+    """A plugin's process crashed, or was ended for its silence."""
+
+
 def unknown_name(what: str, name: str, known: Iterable[str]) -> HarnessError:
     """The error for a name that is not among `known`, with the nearest suggested."""
     choices = sorted(known)

@@ -1,12 +1,18 @@
 import json
 import os
+import pickle
 import shutil
+import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 from harness.cli.main import execute
+from harness.execution.messages import WorkerLostError
+from harness.execution.serve import Server
 
 SHARED = Path(__file__).parents[2] / "shared"
 NO_SHARED = "the folder ../shared is absent"
@@ -45,9 +51,9 @@ class Result:
 @pytest.fixture(scope="session", autouse=True)
 def _own_state_folder(tmp_path_factory):
     """Runs and sweeps leave records in the user's state folder."""
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as monkeypatch:
         for variable in ("XDG_STATE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
-            patch.setenv(variable, str(tmp_path_factory.mktemp("state")))
+            monkeypatch.setenv(variable, str(tmp_path_factory.mktemp("state")))
         yield
 
 
@@ -57,6 +63,50 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip(NO_SHARED)
     return SHARED
+
+
+class ThreadPipe:
+    """A worker in a thread of this process, which speaks the same protocol."""
+
+    def __init__(self, warm_up, hash_seed):
+        (calls, self._calls), (self._results, results) = (
+            (os.fdopen(read, "rb"), os.fdopen(write, "wb")) for read, write in (os.pipe(), os.pipe())
+        )
+        self._writing = threading.RLock()
+        threading.Thread(target=self._serve, args=(calls, results), daemon=True).start()
+
+    @staticmethod
+    def _serve(calls, results):
+        with calls, results, suppress(EOFError):
+            Server(calls, results).serve()
+
+    def send(self, message):
+        with self._writing, suppress(OSError, ValueError):
+            pickle.dump(message, self._calls)
+            self._calls.flush()
+
+    def receive(self):
+        try:
+            return pickle.load(self._results)
+        except EOFError:
+            self._results.close()
+            raise WorkerLostError("its thread ended") from None
+
+    def kill(self, search=True):
+        with self._writing:
+            self._calls.close()
+
+
+@pytest.fixture(scope="session")
+def workers_in_threads():
+    """Within it, a new translator's plugins see what a test has patched, and import nothing again."""
+    return lambda: patch("harness.execution.translator.Process", ThreadPipe)
+
+
+@pytest.fixture
+def in_process(workers_in_threads):
+    with workers_in_threads():
+        yield
 
 
 @pytest.fixture

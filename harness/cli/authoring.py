@@ -6,10 +6,9 @@ from typing import Annotated, Literal
 import typer
 
 from harness import defaults
-from harness.cli.common import SOME_FAILED, Format, console, grouped, print_json
-from harness.errors import HarnessError
+from harness.cli.common import SOME_FAILED, Format, grouped, print_blocks, print_json
 from harness.plugins.request import PluginRequest
-from harness.text import shell_word
+lazy from harness.commands import authoring
 
 
 def new(
@@ -21,20 +20,11 @@ def new(
     format: Format = "terminal",
 ) -> None:
     """Write a small plugin package, with a test, that runs as it is."""
-    from harness.authoring.scaffold import trial_command, write_package
-    from harness.plugins.discovery import discover
-
-    for offer in discover().offers:
-        if offer.plugin.name == name:
-            raise HarnessError(f"'{name}' is a {offer.category} of {offer.origin.owner}; choose another name")
-    folder = write_package(category, name, out)
-    # Without the dot, pip would take a folder's name for a package to download.
-    path = shell_word(str(folder) if folder.is_absolute() else f"./{folder.as_posix()}")
-    steps = [f"pip install -e {path}", f"harness check {name}", trial_command(category, name)]
+    done = authoring.new_plugin(category, name, out)
     if format == "json":
-        print_json({"folder": str(folder), "next": steps})
+        print_json(done)
     else:
-        print("\n  ".join([f"Wrote {folder}. Next:", *steps]))
+        print("\n  ".join([f"Wrote {done['folder']}. Next:", *done["next"]]))
 
 
 @grouped
@@ -44,25 +34,20 @@ def check(
     corpus: Annotated[str | None, typer.Option(help="The corpus from which to take sample text.")] = None,
     langs: Annotated[str | None, typer.Option(help="Its source and target, as en-fr.")] = None,
     timeout: Annotated[
-        float, typer.Option(min=0.1, help="Seconds allowed for each check.")
+        float, typer.Option(min=0.1, help="Seconds that the plugin may stay silent.")
     ] = defaults.CHECK_TIMEOUT,
     format: Format = "terminal",
 ) -> None:
     """Run the contract suite on a plugin, and explain each failure."""
-    from dataclasses import asdict
-
-    from harness.authoring.contract.driver import Examination
-    from harness.report.terminal import print_blocks
-
-    outcomes = Examination(plugins.set, plugins.plugin, plugins.config, corpus, langs, timeout).run(name)
-    failures = sum(outcome.failure is not None for outcome in outcomes)
+    result = authoring.check(name, corpus=corpus, langs=langs, timeout=timeout, **vars(plugins))
     if format == "json":
-        print_json({"plugin": name, "passed": not failures, "checks": [asdict(item) for item in outcomes]})
+        print_json(result)
     else:
+        checks = [(each["check"], each["failure"]) for each in result["checks"]]
         lines = [
-            f"FAILED  {outcome.check}: {outcome.failure}" if outcome.failure else f"ok      {outcome.check}"
-            for outcome in outcomes
+            f"FAILED  {title}: {failure}" if failure else f"ok      {title}" for title, failure in checks
         ]
-        print_blocks(console(), [*lines, f"{name}: {len(outcomes) - failures} passed, {failures} failed."])
-    if failures:
+        failures = sum(failure is not None for _, failure in checks)
+        print_blocks([*lines, f"{name}: {len(checks) - failures} passed, {failures} failed."])
+    if not result["passed"]:
         raise typer.Exit(SOME_FAILED)

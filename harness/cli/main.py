@@ -25,7 +25,7 @@ _COMMANDS = {
     "report": "report:report",
     "compare": "report:compare",
     "translate": "translate:translate",
-    "lexicon": "lexicon:lexicon",
+    "lexicon": "translate:lexicon",
     "sweep": "run:sweep",
     "experiment": "run:experiment",
     "list": "listing:list_plugins",

@@ -2,8 +2,8 @@
 
 import sys
 import threading
-from collections.abc import Callable, Mapping
-from contextlib import redirect_stdout
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from importlib.machinery import SourceFileLoader
 from importlib.util import module_from_spec, spec_from_loader
@@ -33,6 +33,13 @@ HOOKS: Mapping[Category, tuple[str, type[Plugin]]] = {
 
 _redirecting = threading.RLock()
 """Two threads that redirected stdout at once could each put back the other's."""
+
+
+@contextmanager
+def prints_to_stderr() -> Iterator[None]:
+    """For a plugin's code outside a worker. Stdout is for results alone."""
+    with _redirecting, redirect_stdout(sys.stderr):
+        yield
 
 
 def plural(category: Category) -> str:
@@ -71,8 +78,7 @@ def load_offers(origin: Origin, locate: Callable[[KnownFile], Path] = _in_place)
     """Import the plugin and call its hooks. Raises whatever the plugin does."""
     manager = pluggy.PluginManager(PROJECT)
     manager.add_hookspecs(Hooks)
-    # Stdout is for results alone.
-    with _redirecting, redirect_stdout(sys.stderr):
+    with prints_to_stderr():
         target = origin.target
         manager.register(resolve_name(target) if isinstance(target, str) else _import_file(target, locate))
         manager.check_pending()

@@ -11,11 +11,7 @@ Learner = Callable[[Training, "Host"], Tables]
 
 
 class Host(Protocol):
-    """What a system can ask of the run that it is in.
-
-    When the answer to `shared` or `translate` has yet to be worked out, the host leaves the calling method
-    and calls it again once it has the answer. So ask first, and do slow work afterwards.
-    """
+    """What a system can ask of the run that it is in. Each call blocks until it has its answer."""
 
     @property
     def languages(self) -> Languages: ...
@@ -29,7 +25,11 @@ class Host(Protocol):
 
     @property
     def timeout(self) -> float:
-        """Seconds that one call of `train` or `translate_batch` may take."""
+        """Seconds that `train` or `translate_batch` may go without returning or asking something of the host."""
+
+    @property
+    def device(self) -> str:
+        """Where to compute, as PyTorch names it: `cuda` if there is a GPU, and otherwise `cpu`."""
 
     def shared(self, learner: Learner) -> Tables:
         """The learner's result on this run's training data, worked out once for all who ask. Only in `train`."""
@@ -39,6 +39,15 @@ class Host(Protocol):
 
     def note(self, text: str) -> None:
         """Have the report say something about this system."""
+
+    def progress(self, done: int, total: int) -> None:
+        """Show how far long work has come. This also starts the timeout again."""
+
+    def checkpoint(self, tables: Tables) -> None:
+        """Keep the state of a training, in case it is stopped."""
+
+    def last_checkpoint(self) -> Tables | None:
+        """What a stopped training with the same data, options and seed last kept."""
 
 
 class System(Plugin):

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from harness.corpus.matching import Overlap, match_test_set
 from harness.errors import HarnessError
-from harness.hosting.needs import TrainingData
+from harness.execution.host import WorkerState
+from harness.execution.messages import TaskError
+from harness.execution.session import Lease, Session
 from harness.records import Corpus
-from harness.runs.session import Session
 from harness.runs.stopping import resume_advice
-from harness.runs.tasks.state import WorkError, WorkerState
 from harness.store.run import ScoredSegment
 from harness.store.writer import RunWriter
 
@@ -18,11 +18,10 @@ def store_segments(session: Session, writer: RunWriter, corpus: Corpus, has_sour
     if not session.training.train:
         overlaps = match_test_set((), sources)
     else:
-        with session.pool.cores.held(), session.lease() as lease:
-            lease.timeout = None
+        with session.pool.cores.held(), Lease(session) as lease:
             try:
-                overlaps = lease.perform(_match, sources)
-            except WorkError as error:
+                overlaps = lease.run(_match, sources, timed=False)
+            except TaskError as error:
                 advice = resume_advice("harness run", writer.paths.folder)
                 raise HarnessError(
                     f"matching the test set against train failed: {error.reason}. {advice}"
@@ -53,4 +52,4 @@ def blocks_of(corpus: Corpus) -> Sequence[int | None]:
 
 
 def _match(state: WorkerState, sources: Sequence[str]) -> list[Overlap]:
-    return match_test_set(state.supply(TrainingData()).train, sources)
+    return match_test_set(state.training().train, sources)

@@ -68,7 +68,7 @@ class RunRequest(WorkRequest):
     resume: str | None = option(None, help="Finish this run, or add systems or metrics to it.", metavar="RUN")
     timeout: float | None = option(
         None,
-        help=f"How long a plugin may take over training or one batch. Default: {defaults.TIMEOUT:g}.",
+        help=f"How long a plugin may stay silent in training or in one batch. Default: {defaults.TIMEOUT:g}.",
         low=0.1,
         high=1e6,
         metavar="SECONDS",

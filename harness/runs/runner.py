@@ -10,8 +10,11 @@ from typing import TYPE_CHECKING
 
 from harness import defaults
 from harness.errors import HarnessError
+from harness.execution.pool import Pool, together
+from harness.execution.resources import default_jobs
+from harness.execution.session import Session, remove_checkpoints
 from harness.formats.remarks import gathering_remarks
-from harness.hosting.host import Conditions
+from harness.plugins.origins import prints_to_stderr
 from harness.plugins.setup import ALL
 from harness.progress import Progress, log
 from harness.records import Segment
@@ -21,18 +24,15 @@ from harness.runs.planning import plan
 from harness.runs.request import RunRequest
 from harness.runs.scoring import Scoring
 from harness.runs.selection import MetricSelection, SystemSelection, select_metrics
-from harness.runs.session import Session
 from harness.runs.stopping import advice_on_stop
 from harness.runs.translating import Translating
 from harness.store.run import Run
 from harness.store.writer import RunWriter, locked, new_folder, refuse_occupied
-from harness.workers.pool import Pool
-from harness.workers.resources import default_jobs
-from harness.workers.threads import together
 
 if TYPE_CHECKING:
     from harness.report.report import Report
 
+CHECKPOINTS = "checkpoints"
 ADD_AN_ENGINE = (
     "To compare an outside engine too, add --file NAME=PATH or --command NAME=CMD, or see 'harness list'."
 )
@@ -57,6 +57,7 @@ def run(inputs: Inputs, request: RunRequest, pool: Pool, progress: Progress) -> 
             holding.enter_context(locked(folder))
             refuse_occupied(folder)
         writer = RunWriter(folder, manifest)
+        session.checkpoints = folder / CHECKPOINTS
         with advice_on_stop("harness run", folder):
             for warning in (*manifest.corpus.warnings, *manifest.warnings):
                 log.warning(warning)
@@ -86,11 +87,10 @@ def _check_destination(previous: Run | None, request: RunRequest) -> None:
 def _open_session(inputs: Inputs, request: RunRequest, pool: Pool) -> Session:
     corpus, previous = inputs.corpus, inputs.previous
     if not request.jobs and not request.scheduler and corpus.train:
-        pool.cores.limit(default_jobs(sum(len(pair.source) + len(pair.target) for pair in corpus.train)))
+        characters = sum(len(pair.source) + len(pair.target) for pair in corpus.train)
+        pool.cores.number = min(pool.cores.number, default_jobs(characters))
     seed = request.seed if request.seed is not None else previous.manifest.seed if previous else defaults.SEED
-    return Session(
-        pool, corpus.training, Conditions(corpus.languages, seed, pool.threads, inputs.recipe.timeout)
-    )
+    return Session(pool, corpus.training, seed, inputs.recipe.timeout)
 
 
 @contextmanager
@@ -112,7 +112,9 @@ def _translate(
     if not writer.paths.segments.exists():
         works.append(partial(store_segments, session, writer, inputs.corpus, inputs.recipe.has_source))
     together(works, session.pool.close)
-    session.forget_shared()
+    session.shared.clear()
+    if not any(entry.status in ("failed", "partial") for entry in writer.manifest.systems.values()):
+        remove_checkpoints(writer.paths.folder / CHECKPOINTS)
     stored = Run(writer.paths.folder)
     return {
         name: stage.texts.get(name) or [translation.text for translation in stored.translations(name)]
@@ -120,6 +122,7 @@ def _translate(
     }
 
 
+@prints_to_stderr()
 def _report(writer: RunWriter, metrics: MetricSelection, html: bool) -> Report:
     from harness.report.publish import publish
 

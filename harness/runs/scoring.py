@@ -9,16 +9,16 @@ from itertools import pairwise
 import numpy as np
 
 from harness.analysis.typography import fold, metric_to_fold, unlike_in_typography
+from harness.execution.messages import TaskError
+from harness.execution.pool import drain, together
+from harness.execution.session import Lease, Session
+from harness.execution.tasks import Measured, ScoringBatch, measure
 from harness.plugins.metric import Metric
 from harness.plugins.spec import Spec
 from harness.progress import Progress, log
 from harness.records import Pair
-from harness.runs.session import Lease, Session
-from harness.runs.tasks.metrics import Chunk, Measured, measure
-from harness.runs.tasks.state import WorkError
 from harness.store.run import Folded, Measures
 from harness.store.writer import RunWriter
-from harness.workers.threads import drain, together
 
 SMALLEST_SPLIT = 2500
 """With fewer hypotheses than this, a second worker costs more than it saves."""
@@ -51,7 +51,7 @@ class Scoring:
         self._session, self._writer, self._scorers = session, writer, scorers
         self._test, self._has_source, self._progress = test, has_source, progress
         self._measured: dict[str, dict[int, Measured]] = {name: {} for name in scorers}
-        self._failures: dict[str, WorkError] = {}
+        self._failures: dict[str, TaskError] = {}
         counts = {len(pair.other_targets) + 1 for pair in test}
         self._references = counts.pop() if len(counts) == 1 else None
 
@@ -128,34 +128,28 @@ class Scoring:
     def _lane(
         self, queue: deque[_Task], texts: Mapping[str, Sequence[str]], report: Callable[[], None]
     ) -> None:
-        with self._session.pool.cores.held(), self._session.lease() as lease:
+        with self._session.pool.cores.held(), Lease(self._session) as lease:
             for task in drain(queue):
-                has_limit = self._scorers[task.metrics[0]].metric.batch_size is not None
-                lease.timeout = self._session.conditions.timeout if has_limit else None
                 pairs = self._test[task.start : task.end]
-                chunk = Chunk(
+                batch = ScoringBatch(
                     task.start,
                     [pair.source if self._has_source else None for pair in pairs],
                     [pair.references for pair in pairs],
                     {system: texts[system][task.start : task.end] for system in task.systems},
                     self._references,
                 )
-                self._measure(lease, [name for name in task.metrics if name not in self._failures], chunk)
+                for name in task.metrics:
+                    if name not in self._failures:
+                        self._measure(lease, name, batch)
                 report()
 
-    def _measure(self, lease: Lease, metrics: Sequence[str], chunk: Chunk) -> None:
+    def _measure(self, lease: Lease, name: str, batch: ScoringBatch) -> None:
+        scorer = self._scorers[name]
         try:
-            results = lease.perform(measure, [self._scorers[name].spec for name in metrics], chunk)
-        except WorkError as error:
-            # One at a time, to find whose failure it is.
-            for name in metrics:
-                if metrics[1:]:
-                    self._measure(lease, [name], chunk)
-                else:
-                    self._failures[name] = error
-        else:
-            for name, measured in zip(metrics, results, strict=True):
-                self._measured[name][chunk.start] = measured
+            timed = scorer.metric.batch_size is not None
+            self._measured[name][batch.start] = lease.run(measure, scorer.spec, batch, timed=timed)
+        except TaskError as error:
+            self._failures[name] = error
 
     def _parts(self, name: str) -> list[Measured]:
         return [part for _, part in sorted(self._measured.pop(name).items())]
@@ -163,7 +157,7 @@ class Scoring:
     def _store(self, name: str, systems: Sequence[str]) -> str | None:
         parts = self._parts(name)
         if len({part.statistics.shape[1] for part in parts}) > 1:
-            self._failures[name] = WorkError("it gives more statistics for some segments than for others")
+            self._failures[name] = TaskError("it gives more statistics for some segments than for others")
             return None
         for system, measures in zip(systems, _by_system(parts), strict=True):
             self._writer.write_measures(name, system, measures)

@@ -9,13 +9,15 @@ from harness.corpus.checks import check_outputs
 from harness.corpus.outputs import OutputMatcher, system_named
 from harness.digests import digest
 from harness.errors import HarnessError, NotApplicableError, explain, unknown_name
-from harness.hosting.host import build_system
-from harness.hosting.profile import Profile
-from harness.hosting.rules import refuse_circle, require_training
+from harness.execution.host import WorkerState
+from harness.execution.messages import TaskError
+from harness.execution.session import Lease, Session, refuse_circle, require_training
+from harness.execution.tasks import Profile, describe
 from harness.plugins.consent import HeldBackError
 from harness.plugins.discovery import BrokenPluginError, is_refusal
 from harness.plugins.metric import Metric
 from harness.plugins.options import is_required
+from harness.plugins.origins import prints_to_stderr
 from harness.plugins.setup import ALL, Setup
 from harness.plugins.spec import Spec
 from harness.plugins.system import Outputs
@@ -24,9 +26,6 @@ from harness.records import Texts
 from harness.runs.inputs import Inputs, split_names
 from harness.runs.request import RunRequest
 from harness.runs.scoring import Scorer
-from harness.runs.session import Lease, Session
-from harness.runs.tasks import systems as tasks
-from harness.runs.tasks.state import WorkError
 from harness.store.manifest import MetricEntry
 
 LONGEST_NAME_BYTES = 80
@@ -41,7 +40,7 @@ class PlannedSystem:
     spec: Spec | None = None
     profile: Profile | None = None
     outputs: Sequence[str] | None = None
-    obstacle: WorkError | None = None
+    obstacle: TaskError | None = None
     warnings: tuple[str, ...] = ()
 
     @property
@@ -62,7 +61,7 @@ class SystemSelection:
         self._named, self._given = inputs.recipe.named, inputs.outputs
         self._complete = inputs.previous.ranked_systems if inputs.previous else []
         """These have run before, and need not be able to run again."""
-        with session.lease() as lease:
+        with Lease(session) as lease:
             chosen = [
                 self._all(lease) if name == ALL else [self._plan(lease, [name]).name]
                 for name in inputs.systems
@@ -104,7 +103,7 @@ class SystemSelection:
                 chosen.append(name)
         for origin in self._setup.catalog.broken:
             name = f"{origin.name} ({origin.owner})" if origin.name in chosen else origin.name
-            self.systems[name] = PlannedSystem(name, obstacle=WorkError(self._setup.catalog.failure(origin)))
+            self.systems[name] = PlannedSystem(name, obstacle=TaskError(self._setup.catalog.failure(origin)))
             chosen.append(name)
         return chosen
 
@@ -155,12 +154,12 @@ class SystemSelection:
                 if is_refusal(error) and name not in self._complete:
                     refusal = HeldBackError if isinstance(error, HeldBackError) else HarnessError
                     raise refusal(f"{chain[-2]} uses {name}: {error}" if chain[1:] else str(error)) from None
-                planned = PlannedSystem(name, obstacle=WorkError.of(error))
+                planned = PlannedSystem(name, obstacle=TaskError.of(error))
             for used in planned.uses:
                 obstacle = self._plan(lease, [*chain, used]).obstacle
                 if obstacle and not planned.obstacle:
                     reason = f"it uses {used}: {obstacle.reason}"
-                    planned = replace(planned, obstacle=WorkError(reason, obstacle.skipped))
+                    planned = replace(planned, obstacle=TaskError(reason, obstacle.skipped))
             self.systems[name] = planned
         return self.systems[name]
 
@@ -171,18 +170,21 @@ class SystemSelection:
         if issubclass(self._setup.offer("system", name).plugin, Outputs):
             return self._read(spec)
         try:
-            profile, obstacle = lease.perform(tasks.describe, spec)
-        except WorkError as error:
+            profile, obstacle = lease.run(describe, spec)
+        except TaskError as error:
             return PlannedSystem(name, spec, obstacle=error)
         try:
             require_training(name, profile.needs_train, len(self._corpus.train))
         except NotApplicableError as error:
-            obstacle = obstacle or WorkError.of(error)
+            obstacle = obstacle or TaskError.of(error)
         return PlannedSystem(name, spec, profile, obstacle=obstacle)
 
+    @prints_to_stderr()
     def _read(self, spec: Spec) -> PlannedSystem:
         """Outputs are input: if they are wrong, the run is refused before it takes any time."""
-        system, _ = build_system(spec, self._session.conditions, lambda need: None)
+        system = WorkerState(lambda request: None).perform(
+            self._session.conditions, WorkerState.plugin, (spec,)
+        )
         assert isinstance(system, Outputs)
         system.check()
         origin, texts = system.origin(), system.read()
@@ -266,6 +268,7 @@ def _is_default(setup: Setup, name: str, has_source: bool) -> bool:
     return plugin.by_default and (has_source or not plugin.needs_source)
 
 
+@prints_to_stderr()
 def _scorer(inputs: Inputs, name: str) -> Scorer:
     spec = inputs.setup.spec("metric", name)
     metric: Metric = spec.build(inputs.corpus.languages)

@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING
 
 from harness.corpus.request import CorpusRequest
+from harness.execution.pool import open_pool
 from harness.plugins.request import PluginRequest
 from harness.progress import Progress, no_progress
 from harness.records import Corpus
 from harness.runs.request import RunRequest, ScoringFiles, Supplied, SystemsRequest
-from harness.workers.opening import open_pool
 
 if TYPE_CHECKING:
     from harness.report.report import Report
@@ -23,7 +23,7 @@ def start(
 ) -> Report:
     with open_pool(request.jobs, request.scheduler) as pool:
         is_lone_file = systems.systems == "" and len(systems.file) + len(supplied.outputs) == 1
-        pool.warm(1 if is_lone_file else 2, "harness.runs.tasks.warming:warm_up")
+        pool.warm(1 if is_lone_file else 2, "harness.execution.tasks:warm_up")
         # Imported only now, so that the workers start up in the meantime.
         from harness.runs.inputs import read_inputs
         from harness.runs.runner import run

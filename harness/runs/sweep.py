@@ -13,6 +13,7 @@ from harness.corpus.request import CorpusRequest
 from harness.corpus.resolve import read_raw
 from harness.corpus.splitting import MAX_TEST_SIZE, hold_out, partition
 from harness.errors import HarnessError
+from harness.execution.pool import open_pool, together
 from harness.plugins.consent import HeldBackError
 from harness.plugins.options import build_options, plain_options
 from harness.plugins.secrets import COMMAND
@@ -30,8 +31,6 @@ from harness.runs.sweep_plan import SweepPlan, resumed
 from harness.runs.sweep_summary import SweepResult, SweepSummary
 from harness.store.files import file_name, write_json, write_text
 from harness.store.writer import locked, new_folder, refuse_occupied
-from harness.workers.opening import open_pool
-from harness.workers.threads import together
 
 SUMMARY, PAGE = "summary.json", "summary.html"
 MOST_VARIANTS = 64

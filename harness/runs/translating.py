@@ -1,178 +1,84 @@
 """The first stage of a run: every system's translations of the test set, stored as they arrive."""
 
 import threading
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, suppress
-from dataclasses import dataclass, replace
-from functools import cache, partial
-from time import perf_counter
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
 
-from harness.errors import HarnessError, NotApplicableError
-from harness.hosting.needs import Receipt
-from harness.hosting.profile import Profile
-from harness.hosting.rules import ONLY_TEST_SET, announce, batches
-from harness.plugins.spec import Spec
+from harness.execution.messages import TaskError, WorkReport
+from harness.execution.session import ONLY_TEST_SET, HostedSystem, Session, WithCore
 from harness.progress import Progress, log
-from harness.records import Segment, Tables, Translation
+from harness.records import Segment, Translation
 from harness.runs.selection import PlannedSystem, SystemSelection
-from harness.runs.session import Ask, Lease, Session
-from harness.runs.tasks import systems as tasks
-from harness.runs.tasks.state import WorkError
 from harness.store.manifest import Status
 from harness.store.run import MISSING
 from harness.store.writer import RunWriter
-from harness.workers.threads import drain
-
-COPY_SECONDS = 3.0
-COPY_SHARE_OF_TRAINING = 0.4
-"""Copying a trained system to an idle core pays once the work left exceeds those seconds and this share."""
-LIGHT_SECONDS = 4.0
-"""A process that trained for longer keeps much memory even after freeing it, so it is replaced, not reused."""
-
-
-@dataclass(frozen=True)
-class Listener:
-    """Whom a job tells of its progress."""
-
-    started: Callable[[str], None]
-    """Called with the stage."""
-    translated: Callable[[Sequence[tuple[Segment, Translation]]], None]
-    """Called for one batch at a time."""
 
 
 class SystemJob:
+    """A system in a run: it translates no segment twice, and after a failure it is asked for no more."""
+
     def __init__(
-        self, session: Session, spec: Spec, profile: Profile, urgency: int, ask: Ask, listener: Listener
+        self, system: HostedSystem, writer: RunWriter, test: Sequence[Segment], progress: Progress
     ) -> None:
-        self.known: dict[Segment, Translation] = {}
-        self.failure: WorkError | None = None
-        self.training: Receipt | None = None
-        self.facts: dict[str, float] = {}
-        self.notes: dict[str, None] = {}
+        self.system, self._name = system, system.spec.name
+        self._is_listed = self._name in writer.manifest.systems
+        self.known = writer.recover(self._name, test) if self._is_listed else {}
+        self.failure: TaskError | None = None
         self.translate_seconds = 0.0
         """On the test set."""
-        self._session, self._spec, self._profile = session, spec, profile
-        self._urgency, self._ask, self._listener = urgency, ask, listener
-        self._lease = self._new_lease()
-        self._turn: Future[None] | None = None
-        self._turning, self._storing = threading.Lock(), threading.Lock()
+        self._done = sum(segment.index is not None for segment in self.known)
+        self._writer, self._test, self._progress = writer, test, progress
+        self._storing = threading.Lock()
 
-    def translations(self, segments: Sequence[Segment]) -> list[Translation]:
-        """Raises WorkError if the system stops before it has done them all; it is then asked for no more."""
-        turn = self._await_turn()
-        with ExitStack() as stack:
-            try:
-                missing = [segment for segment in dict.fromkeys(segments) if segment not in self.known]
-                if missing and not self.failure:
-                    stack.enter_context(self._core())
-                    self._work(missing)
-            except WorkError as error:
-                self.failure = error
-                self.close()
-            finally:
-                # While the core is still ours, so that whoever waited for this is next in line for it.
-                turn.set_result(None)
-        if missing and self.failure:
-            raise self.failure
+    def translations(
+        self, segments: Sequence[Segment], with_core: WithCore = nullcontext
+    ) -> list[Translation]:
+        """Raises TaskError if the system stops before it has done them all."""
+        # The whole test set first, so that its batches are the same whoever happens to ask first.
+        is_first = self._is_listed and self._done < len(self._test)
+        if is_first and any(segment.index is not None for segment in segments):
+            self._complete(self._test, with_core)
+        self._complete(segments, with_core)
         return [self.known[segment] for segment in segments]
 
-    def _await_turn(self) -> Future[None]:
-        """One asker is served at a time, and ends its turn by completing the future."""
-        mine: Future[None] = Future()
-        with self._turning:
-            previous, self._turn = self._turn, mine
-        if previous:
-            self._session.pool.cores.wait_for(previous)
-        return mine
+    def _complete(self, segments: Sequence[Segment], with_core: WithCore) -> None:
+        if not self._missing(segments):
+            return
+        with with_core(), self.system.turn():
+            # Whoever had the turn before may have done them, or met a failure.
+            if (missing := self._missing(segments)) and not self.failure:
+                try:
+                    self._translate(missing)
+                except TaskError as error:
+                    self.failure = error
+                    self.system.close()
+        if missing and self.failure:
+            raise self.failure
 
-    def _core(self) -> AbstractContextManager[None]:
-        cores, profile = self._session.pool.cores, self._profile
-        mostly_waits = profile.concurrency > 1 or profile.leaves_machine
-        return cores.lent() if mostly_waits else cores.held(self._urgency)
+    def _missing(self, segments: Sequence[Segment]) -> list[Segment]:
+        return [segment for segment in dict.fromkeys(segments) if segment not in self.known]
 
-    def close(self) -> None:
-        # An engine's library or a failure may have left anything behind in the process.
-        is_clean = not self.failure and not self._profile.is_external
-        self._lease.leave(reusable=is_clean and self._is_light())
+    def _translate(self, segments: Sequence[Segment]) -> None:
+        self.system.announce(segments)
+        if not self.system.is_ready:
+            self.system.train()
+        self._progress(self._name, "translating", self._done, len(self._test))
+        self.system.translate(segments, self._store)
 
-    def _is_light(self) -> bool:
-        training = self.training
-        return training is None or training.seconds + sum(training.shared.values()) < LIGHT_SECONDS
-
-    def _new_lease(self) -> Lease:
-        lease = Lease(self._session, self._spec, self._ask)
-        if self._profile.keeps_time:
-            lease.timeout = None
-        return lease
-
-    def _work(self, segments: Sequence[Segment]) -> None:
-        profile = self._profile
-        if profile.destination:
-            announce(self._spec.name, profile.destination, profile.also_sends, segments)
-        if self.training is None:
-            self._listener.started("training")
-            self.training, self.facts = self._lease.perform(tasks.train, self._spec)
-            self.notes |= dict.fromkeys(self.training.notes)
-        self._listener.started("translating")
-        self._translate(deque(batches(segments, profile.batch_size)))
-
-    def _translate(self, queue: deque[Sequence[Segment]]) -> None:
-        cores = self._session.pool.cores
-        learnt = cache(lambda: self._lease.perform(tasks.save, self._spec))
-        with ThreadPoolExecutor(self._profile.concurrency + cores.number) as threads:
-            lanes = [
-                threads.submit(self._drain, self._lease, queue) for _ in range(self._profile.concurrency - 1)
-            ]
-            start, total = perf_counter(), len(queue)
-            for _ in self._batches(self._lease, queue):
-                seconds_left = (perf_counter() - start) * len(queue) / (total - len(queue))
-                if len(lanes) + 1 < cores.number and cores.idle and self._worth_copying(seconds_left):
-                    with suppress(WorkError):
-                        if (tables := learnt()) is not None:
-                            lanes.append(threads.submit(self._help, tables, queue))
-            for lane in lanes:
-                lane.result()
-
-    def _worth_copying(self, seconds_left: float) -> bool:
-        assert self.training is not None
-        cost = COPY_SECONDS + COPY_SHARE_OF_TRAINING * self.training.seconds
-        return seconds_left > cost and not self._profile.is_external and not self._profile.uses
-
-    def _help(self, tables: Tables, queue: deque[Sequence[Segment]]) -> None:
-        """Work through the same queue on another core, with a copy of the trained system."""
-        lease = self._new_lease()
-        with self._session.pool.cores.held(self._urgency):
-            try:
-                if queue:
-                    lease.perform(tasks.load, self._spec, tables)
-                    self._drain(lease, queue)
-            finally:
-                lease.leave(reusable=self._is_light())
-
-    def _drain(self, lease: Lease, queue: deque[Sequence[Segment]]) -> None:
-        for _ in self._batches(lease, queue):
-            pass
-
-    def _batches(self, lease: Lease, queue: deque[Sequence[Segment]]) -> Iterator[None]:
-        """Translate and store batches, yielding after each. A failure ends every lane after its batch in hand."""
-        for batch in drain(queue):
-            try:
-                translations, receipt = lease.perform(tasks.translate, self._spec, batch)
-                self._store(list(zip(batch, translations, strict=True)), receipt)
-            except BaseException:
-                queue.clear()
-                raise
-            yield
-
-    def _store(self, batch: list[tuple[Segment, Translation]], receipt: Receipt) -> None:
+    def _store(
+        self, segments: Sequence[Segment], translations: list[Translation], report: WorkReport
+    ) -> None:
+        batch = list(zip(segments, translations, strict=True))
         with self._storing:
+            if self._is_listed:
+                self._writer.append(self._name, batch)
             self.known.update(batch)
-            self.notes |= dict.fromkeys(receipt.notes)
-            if batch[0][0].index is not None:
-                self.translate_seconds += receipt.seconds / self._profile.concurrency
-            self._listener.translated(batch)
+            self._done += sum(segment.index is not None for segment in segments)
+            if segments[0].index is not None:
+                self.translate_seconds += report.seconds / self.system.profile.concurrency
+            self._progress(self._name, "translating", self._done, len(self._test))
 
 
 class Translating:
@@ -190,43 +96,48 @@ class Translating:
         self._test, self._progress = test, progress
         self._stored = writer.manifest.systems
         self._unfinished = {name for name in selection.listed if self._stored[name].status != "ok"}
-        self._done: dict[str, int] = {}
         self._jobs: dict[str, SystemJob] = {}
         self._lock = threading.RLock()
 
     def works(self) -> list[Callable[[], None]]:
-        """One for each system that is not complete, the most urgent first; to be done in threads."""
+        """One for each system that is not complete, in order of priority; to be done in threads."""
         return [
             partial(self._complete, name)
-            for name in sorted(self._unfinished, key=self._urgency, reverse=True)
+            for name in sorted(self._unfinished, key=self._priority, reverse=True)
         ]
 
-    def _urgency(self, name: str) -> int:
-        """Systems that generalise take longest, so they start first and the quick ones fill the gaps.
+    def _priority(self, name: str) -> int:
+        """That of the first of its users, since it stays in memory until they are done."""
+        selection = self._selection
+        return max(self._rank(user) for user in selection.listed if name in selection.family(user))
 
-        Those that use one are as urgent, since it stays in memory until they are done.
-        """
-        profiles = [self._selection.systems[member].profile for member in self._selection.family(name)]
-        generalises = any(profile.needs_train and not profile.is_memory for profile in profiles if profile)
-        return list(self._selection.systems).index(name) + generalises * len(self._selection.systems)
+    def _rank(self, name: str) -> int:
+        """Engines start first, as they need no core. Then those that take longest; the quick ones fill the gaps."""
+        systems = self._selection.systems
+        own, *used = (systems[member].profile for member in self._selection.family(name))
+        generalises = any(each.needs_train and not each.is_memory for each in (own, *used) if each)
+        group = 2 if own and own.mostly_waits else generalises
+        return group * len(systems) + list(systems).index(name)
 
     def _complete(self, name: str) -> None:
         planned = self._selection.systems[name]
         failure = planned.obstacle
-        if planned.outputs is not None:
-            translations = list(map(Translation, planned.outputs))
-        else:
-            if planned.runnable:
-                try:
-                    self._job(name).translations(self._test)
-                except WorkError as error:
-                    failure = error
-            known = self._job(name).known if planned.runnable else self._writer.recover(name, self._test)
-            translations = [known.get(segment, MISSING) for segment in self._test]
-        self._record(name, translations, failure)
-        self._release(name)
+        # The worker is freed before the core is, so that the next system finds it warm.
+        with self._session.pool.cores.held(self._priority(name)) if planned.runnable else nullcontext():
+            if planned.outputs is not None:
+                translations = list(map(Translation, planned.outputs))
+            else:
+                if planned.runnable:
+                    try:
+                        self._job(name).translations(self._test)
+                    except TaskError as error:
+                        failure = error
+                known = self._job(name).known if planned.runnable else self._writer.recover(name, self._test)
+                translations = [known.get(segment, MISSING) for segment in self._test]
+            self._record(name, translations, failure)
+            self._release(name)
 
-    def _record(self, name: str, translations: Sequence[Translation], failure: WorkError | None) -> None:
+    def _record(self, name: str, translations: Sequence[Translation], failure: TaskError | None) -> None:
         status, reason, failed = _verdict(translations, failure)
         if failed < len(translations) or not failure:
             self._writer.write_translations(name, translations)
@@ -242,8 +153,8 @@ class Translating:
             failed_segments=0 if status == "skipped" else failed,
             train_seconds=train,
             translate_seconds=translate,
-            notes=tuple(dict.fromkeys([*self._stored[name].notes, *(job.notes if job else ())])),
-            facts=job.facts if job and job.training else self._stored[name].facts,
+            notes=tuple(dict.fromkeys([*self._stored[name].notes, *(job.system.notes if job else ())])),
+            facts=job.system.training.facts if job and job.system.training else self._stored[name].facts,
         )
         if job:
             self._progress(name, "", len(translations) - failed, len(translations))
@@ -258,9 +169,9 @@ class Translating:
         shared: dict[str, float] = {}
         for member in self._selection.family(name):
             job, earlier = self._jobs.get(member), self._stored.get(member)
-            if job and job.training:
-                train += job.training.seconds
-                shared |= job.training.shared
+            if job and job.system.training:
+                train += job.system.training.seconds
+                shared |= job.system.training.shared
             elif earlier:
                 train += earlier.train_seconds or 0.0
             translate += (job.translate_seconds if job else 0.0) + (
@@ -275,53 +186,32 @@ class Translating:
             wanted = {member for name in self._unfinished for member in self._selection.family(name)}
             spent = [self._jobs.pop(name) for name in self._jobs.keys() - wanted]
         for job in spent:
-            job.close()
+            job.system.close(reusable=True)
 
     def _job(self, name: str) -> SystemJob:
         with self._lock:
             if name not in self._jobs:
-                planned = self._selection.systems[name]
-                assert planned.spec and planned.profile
-                listener = Listener(partial(self._show, name), partial(self._store, name))
-                job = SystemJob(
-                    self._session,
-                    planned.spec,
-                    planned.profile,
-                    self._urgency(name),
-                    self._answer,
-                    listener,
+                own, *others = (self._selection.systems[member] for member in self._selection.family(name))
+                assert own.spec and own.profile
+                used = [other.spec for other in others if other.spec]
+                system = HostedSystem(
+                    self._session, own.spec, own.profile, used, self._ask, self._show, self._priority(name)
                 )
-                job.known = self._writer.recover(name, self._test) if name in self._stored else {}
-                self._done[name] = sum(segment.index is not None for segment in job.known)
-                self._jobs[name] = job
+                self._jobs[name] = SystemJob(system, self._writer, self._test, self._show)
             return self._jobs[name]
 
-    def _show(self, name: str, stage: str) -> None:
+    def _show(self, name: str, stage: str, done: int, total: int) -> None:
         if name in self._unfinished:
-            self._progress(name, stage, self._done[name], len(self._test))
+            self._progress(name, stage, done, total or len(self._test))
 
-    def _store(self, name: str, batch: Sequence[tuple[Segment, Translation]]) -> None:
-        if name in self._stored:
-            self._writer.append(name, batch)
-        self._done[name] += sum(segment.index is not None for segment, _ in batch)
-        self._show(name, "translating")
-
-    def _answer(self, name: str, asked: Sequence[Segment]) -> list[Translation] | HarnessError:
-        """One system's question to another. An error is raised inside the one that asked."""
+    def _ask(self, name: str, asked: Sequence[Segment], with_core: WithCore) -> list[Translation]:
+        """One system's question to another."""
         # A system may pass on a segment with its text changed, which is then not the test segment.
         segments = [segment if self._in_test(segment) else replace(segment, index=None) for segment in asked]
         planned = self._selection.systems[name]
-        try:
-            if not planned.runnable:
-                return self._look_up(planned, segments)
-            # The whole test set first, so that its batches are the same whoever happens to ask first.
-            if name in self._stored and any(segment.index is not None for segment in segments):
-                self._job(name).translations(self._test)
-            return self._job(name).translations(segments)
-        except WorkError as error:
-            if error.skipped:
-                return NotApplicableError(error.reason)
-            return HarnessError(f"it uses {name}, which failed: {error.reason}")
+        if planned.runnable:
+            return self._job(name).translations(segments, with_core)
+        return self._look_up(planned, segments)
 
     def _look_up(self, planned: PlannedSystem, segments: Sequence[Segment]) -> list[Translation]:
         if planned.outputs is None:
@@ -331,7 +221,7 @@ class Translating:
             Translation(planned.outputs[segment.index]) for segment in segments if segment.index is not None
         ]
         if len(found) < len(segments):
-            raise WorkError(f"{planned.name} {ONLY_TEST_SET}", skipped=True)
+            raise TaskError(f"{planned.name} {ONLY_TEST_SET}", skipped=True)
         return found
 
     def _in_test(self, segment: Segment) -> bool:
@@ -339,7 +229,7 @@ class Translating:
 
 
 def _verdict(
-    translations: Sequence[Translation], failure: WorkError | None
+    translations: Sequence[Translation], failure: TaskError | None
 ) -> tuple[Status, str | None, int]:
     """The status, its reason, and how many segments have no translation."""
     errors = [translation.error for translation in translations if translation.error is not None]

@@ -102,7 +102,7 @@ class Service:
 @pytest.fixture(scope="session")
 def notes():
     """What a translator has asked the report to say."""
-    return lambda translator: " ".join(translator.system.host.receipt(0).notes)
+    return lambda translator: " ".join(translator.system.notes)
 
 
 @pytest.fixture(scope="session")
@@ -126,7 +126,7 @@ def clock(monkeypatch):
 
 
 @pytest.fixture
-def make_service(monkeypatch, keys):
+def make_service(monkeypatch, keys, in_process):
     monkeypatch.setattr(client, "FIRST_WAIT", 0.001)
     for variable, key in keys.items():
         monkeypatch.setenv(variable, key)

@@ -1,18 +1,16 @@
 """Every built-in plugin keeps the contract. This stands beside the adapters' tests to use their servers."""
 
-import pickle
 import shlex
 import sys
-from dataclasses import replace
 
 import pytest
 
-from harness.authoring.contract.trial import FirstResult, Outcome, Starting, Trial, advance
+from harness.api import check_plugin
+from harness.execution.worker import Process
 from harness.plugins.discovery import DISTRIBUTION, discover
-from harness.workers.process import ProcessWorker
 
 BUILT_IN = [
-    (offer.plugin.name, offer.category)
+    offer.plugin.name
     for offer in discover().offers
     if offer.origin.owner == DISTRIBUTION and offer.category in ("system", "metric")
 ]
@@ -44,22 +42,8 @@ def folder(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module")
-def advance_elsewhere(folder, keys):
-    """One other process serves all the plugins, where `harness check` would start two for each."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder)
-        for variable, key in keys.items():
-            patch.setenv(variable, key)
-        worker = ProcessWorker(hash_seed=1)
-    yield lambda trial: pickle.loads(worker.submit(pickle.dumps((advance, (trial,)))).result())[1]
-    worker.kill()
-
-
-@pytest.mark.parametrize(("name", "category"), BUILT_IN)
-def test_it_keeps_the_contract(
-    name, category, service, download, folder, advance_elsewhere, monkeypatch, request
-):
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_it_keeps_the_contract(name, service, download, folder, monkeypatch, request):
     monkeypatch.chdir(folder)
     options = service.options(name) if name in ("deepl", "libretranslate", "openai") else OPTIONS.get(name)
     if name == "bertscore":
@@ -68,9 +52,5 @@ def test_it_keeps_the_contract(
         options = {"model": request.getfixturevalue("untrained") / "brief"}
     if name == "apertium":
         request.getfixturevalue("eng_spa")
-    trial = Trial(name, category, {name: options} if options else {}, [], None, None, None)
-    here = list(iter(lambda: advance(trial), None))
-    elsewhere = list(iter(lambda: advance_elsewhere(replace(trial, is_repeat=True)), None))
-    passed = [Outcome(step.check) for step in here if isinstance(step, Starting)]
-    assert [step for step in here if not isinstance(step, Starting | FirstResult)] == passed
-    assert [step for step in here if isinstance(step, FirstResult)] == elsewhere[-1:]
+    monkeypatch.setattr("harness.execution.translator.Process", Process)
+    check_plugin(name, options)

@@ -14,6 +14,7 @@ from harness_plugins.adapters.language_codes import nearest_code
 
 T5 = "google-t5/t5-small"
 needs_extra = pytest.mark.skipif(not find_spec("transformers"), reason="the huggingface extra is absent")
+pytestmark = pytest.mark.usefixtures("in_process")
 
 
 def translator(model, languages=("en", "fr"), **options):

@@ -224,7 +224,7 @@ def test_only_the_proxy_option_sends_text_through_a_proxy(service, make_service,
     proxy.first((200, {"translatedText": ["relayed"]}))
     translator = service.translator("libretranslate", proxy=proxy.url)
     assert texts(translator.translate(["a"])) == ["relayed"]
-    assert proxy.url.removeprefix("http://") in translator.system.destination()
+    assert proxy.url.removeprefix("http://") in translator.system.profile.destination
 
 
 def test_the_url_needs_a_scheme():

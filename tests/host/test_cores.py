@@ -1,40 +1,40 @@
 """Who gets a core next decides which systems are in memory together."""
 
 import threading
-from concurrent.futures import Future
 
-from harness.workers.pool import Cores
+from harness.execution.pool import Cores
 
 
-def test_whoever_waited_for_some_work_goes_before_the_less_urgent():
-    cores, work, order = Cores(1), Future(), []
+def test_whoever_waited_for_some_work_goes_before_a_lower_priority():
+    cores, order = Cores(1), []
     has_core = threading.Event()
 
     def ask():
-        with cores.held(urgency=2):
+        with cores.held(priority=2):
             has_core.set()
-            cores.wait_for(work)
+            cores.lock("work", priority=2)
             order.append("asker")
 
     def stand_by():
-        with cores.held(urgency=0):
+        with cores.held(priority=0):
             order.append("bystander")
 
     asker, bystander = threading.Thread(target=ask), threading.Thread(target=stand_by)
+    cores.lock("work", priority=1)
     asker.start()
     has_core.wait()
-    with cores.held(urgency=1):
+    with cores.held(priority=1):
         bystander.start()
         # Each needs a moment to reach its wait, and neither can end before the core is free.
         bystander.join(0.2)
-        work.set_result(None)
+        cores.unlock("work")
     asker.join()
     bystander.join()
     assert order == ["asker", "bystander"]
 
 
-def test_a_thread_that_has_the_only_core_can_do_work_that_needs_one():
+def test_a_core_is_spare_only_while_nobody_has_it():
     cores = Cores(1)
-    with cores.held(), cores.held():
-        assert not cores.idle
-    assert cores.idle
+    with cores.held():
+        assert not cores.take_spare()
+    assert cores.take_spare()

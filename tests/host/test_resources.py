@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from harness.workers import resources
+from harness.execution import resources
 
 GB = 1 << 30
 

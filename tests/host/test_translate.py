@@ -124,7 +124,7 @@ def test_a_memory_in_one_file_gives_up_nothing_for_a_test(cli, small_corpus, tmp
 
 @pytest.mark.parametrize("bad", ["café".encode("cp1252"), "plain".encode("utf-16-le")])
 def test_standard_input_that_is_not_utf8_is_refused_with_its_line(cli, small_corpus, monkeypatch, bad):
-    monkeypatch.setattr("harness.cli.translate.BLOCK_BYTES", 8)
+    monkeypatch.setattr("harness.commands.translating.BLOCK_BYTES", 8)
     monkeypatch.setattr(
         sys, "stdin", io.TextIOWrapper(io.BytesIO("\ufeffété\r\n\nb\n".encode() + bad + b"\n"))
     )

@@ -4,8 +4,7 @@ from textwrap import dedent, indent
 
 import pytest
 
-from harness.api import HarnessError, check_plugin
-from harness.authoring.contract.trial import Outcome, Trial, advance
+from harness.api import HarnessError, check, check_plugin
 
 MODULE = '''
 import os, sys, time
@@ -42,11 +41,10 @@ def failures(cli, path, *flags):
     return {check["check"]: check["failure"] for check in result.json["checks"] if check["failure"]}
 
 
-def failures_here(path, category="system"):
-    """Quicker, for faults that need no process of their own."""
-    trial = Trial("subject", category, {}, [path], None, None, None)
-    steps = iter(lambda: advance(trial), None)
-    return {step.check: step.failure for step in steps if isinstance(step, Outcome) and step.failure}
+def failures_from_python(path):
+    return {
+        each["check"]: each["failure"] for each in check("subject", plugin=path)["checks"] if each["failure"]
+    }
 
 
 def test_a_sound_plugin_passes_whatever_it_prints(cli, write):
@@ -71,7 +69,7 @@ def test_faults_of_a_system_are_each_explained(write):
             return [Translation(text, alternatives=(Alternative("", 1),)) for text in reversed(texts)]
         """,
     )
-    found = failures_here(path)
+    found = failures_from_python(path)
     assert "size has no help" in found.pop("declares its options")
     assert "keep the order" in found.pop("keeps order, whatever the batch")
     assert "on '': IndexError: list index out of range (subject.py, line" in found.pop("takes empty text")
@@ -96,7 +94,7 @@ def test_faults_of_a_system_are_each_explained(write):
     ],
 )
 def test_a_system_with_wrong_answers_fails(write, body, check, explanation):
-    found = failures_here(write("System", body))
+    found = failures_from_python(write("System", body))
     assert any(check in title and explanation in failure for title, failure in found.items()), found
 
 
@@ -139,7 +137,7 @@ def test_a_metric_that_looks_across_rows_fails(write):
         def score(self, sums): return 50 * sums[:, 0] / sums[:, 0].max()
         """,
     )
-    assert set(failures_here(path, "metric")) == {
+    assert set(failures_from_python(path)) == {
         "keeps order, whatever the batch",
         "scores many sums at once",
     }

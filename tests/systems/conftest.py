@@ -11,12 +11,13 @@ VERBS = {"Open": "Ouvrez", "Close": "Fermez", "Move": "Déplacez"}
 
 
 @pytest.fixture(scope="session")
-def trained():
+def trained(workers_in_threads):
     """Trains the named system on pairs of strings."""
 
     def make(name, pairs, langs="en-fr", dev=(), plugins=(), **options):
         parts = ([Pair(*pair) for pair in part] for part in (pairs, dev))
-        return train(name, Training(parse_languages(langs), *parts), options, plugins=plugins)
+        with workers_in_threads():
+            return train(name, Training(parse_languages(langs), *parts), options, plugins=plugins)
 
     return make
 

@@ -150,7 +150,7 @@ def test_any_dev_will_do(hybrid, pair):
 def test_threads_change_nothing(hybrid, toy_pairs, monkeypatch):
     learnt = []
     for cores in (1, 3):
-        monkeypatch.setattr("harness.hosting.translator.available_cores", lambda cores=cores: cores)
+        monkeypatch.setattr("harness.execution.translator.available_cores", lambda cores=cores: cores)
         learnt.append(
             hybrid(toy_pairs, dev=[("Close the red table.", "Fermez le tableau rouge.")]).system.save()
         )

@@ -34,7 +34,7 @@ class Parrot(System):
         self.load({"said": "first " + repr((list(training.train), list(training.dev)))})
 
     def translate(self, segment):
-        return self.said
+        return self.key if segment.source == "key" else self.said
 
     def save(self):
         return {"said": self.said}
@@ -114,7 +114,7 @@ def test_another_plugins_file_stays_out_and_must_be_as_it_was(parrot, tmp_path):
     (tmp_path / "key").write_text("s3cret")
     _, load = parrot(Training(EN_FR), key=tmp_path / "key")
     assert b"s3cret" not in (tmp_path / "model").read_bytes()
-    assert load().system.key == "s3cret"
+    assert load().translate(["key"])[0].text == "s3cret"
     (tmp_path / "key").write_text("changed")
     with pytest.raises(HarnessError, match=r"needs .*key as it was"):
         load()

@@ -34,6 +34,6 @@ def test_the_scores_are_those_pinned(default_corpus, name):
 
 
 @pytest.mark.parametrize("network", ["CHOICE", "ORDER"])
-def test_hybrid_misses_its_scores_with_a_network_untrained(default_corpus, monkeypatch, network):
+def test_hybrid_misses_its_scores_with_a_network_untrained(default_corpus, monkeypatch, in_process, network):
     monkeypatch.setattr(f"harness_plugins.systems.hybrid.models._{network}_EPOCHS", 0)
     assert scores("hybrid", default_corpus) != pytest.approx(PINNED["hybrid"], abs=TOLERANCE)

@@ -4,6 +4,8 @@ import math
 import os
 from pathlib import Path, PurePosixPath
 
+lazy import psutil
+
 _MEMBERSHIP, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 WORKER_BYTES = 300 << 20
 BYTES_PER_TRAINING_CHARACTER = 80
@@ -21,8 +23,6 @@ def available_cores() -> int:
 
 
 def available_bytes() -> int:
-    import psutil
-
     limits = [
         limit
         for group in _control_groups("memory")

@@ -1,1 +1,0 @@
-"""The contract suite: what every plugin must do, built in or not."""

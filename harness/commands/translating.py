@@ -1,0 +1,192 @@
+"""`translate` and `lexicon`: one system, put to use."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from io import BufferedReader, BytesIO
+from pathlib import Path
+from typing import Any
+
+from harness import defaults
+from harness.collector import collecting_rarely
+from harness.corpus.request import CorpusRequest
+from harness.errors import HarnessError
+from harness.plugins.base import option
+from harness.plugins.flags import build_request, given_flags, take_request
+from harness.plugins.request import PluginRequest
+from harness.progress import Progress, log, no_progress
+from harness.records import Corpus, Pair, Segment, Training, Translation
+from harness.text import WORD, nfc, pattern, shell_word, split_words
+lazy from harness.corpus.resolve import resolve_corpus, resolve_training
+lazy from harness.execution.session import remove_checkpoints
+lazy from harness.execution.translator import Hosting, Translator
+lazy from harness.formats.cleaning import refuse_long_segments
+lazy from harness.formats.decoding import decode, split_lines
+lazy from harness.formats.files import read_lines
+lazy from harness.formats.writing import writer_for
+lazy from harness.plugins.setup import Setup
+lazy from harness.store.files import replacing
+lazy from harness.store.models import is_model
+
+BLOCK_BYTES = 1 << 22
+LEXICON_WORDS = 200
+_LEAST_FREE_SHARE = 0.1
+"""A string that so seldom stands clear of an apostrophe is no word: the `l` of `l'onglet`, the `don` of `don't`."""
+
+type Input = str | Path | Sequence[str] | BufferedReader | BytesIO
+"""A file, its lines, or a stream of them in UTF-8."""
+
+
+@dataclass(frozen=True)
+class TranslatorRequest:
+    system: str | None = option(None, help="The system to train.", metavar="NAME")
+    model: Path | None = option(None, help="Use a saved system.", metavar="FILE")
+    seed: int = option(defaults.SEED, help="For all that is random.", low=0, high=2**32 - 1, metavar="N")
+    timeout: float = option(
+        defaults.TIMEOUT,
+        help="How long the system may stay silent in training or in one batch.",
+        low=0.1,
+        high=1e6,
+        metavar="SECONDS",
+    )
+
+
+@collecting_rarely()
+def train(
+    system: str,
+    corpus: Corpus | Training,
+    options: Mapping[str, Any] | None = None,
+    *,
+    settings: Mapping[str, Mapping[str, Any]] | None = None,
+    plugins: Sequence[str | Path] = (),
+    seed: int = defaults.SEED,
+    timeout: float = defaults.TIMEOUT,
+    progress: Progress = no_progress,
+    checkpoints: str | Path | None = None,
+) -> Translator:
+    """Train one system in a worker. `options` are its own; `settings` are those of others, by name."""
+    tables = {**(settings or {})}
+    if options:
+        tables[system] = {**tables.get(system, {}), **options}
+    setup = Setup.load(tables, [Path(path) for path in plugins])
+    hosting = Hosting(timeout, progress, Path(checkpoints) if checkpoints else None)
+    return Translator.train(
+        system, setup, corpus.training if isinstance(corpus, Corpus) else corpus, seed, hosting
+    )
+
+
+@collecting_rarely()
+def translate(
+    text: Input = (), *, save: str | Path | None = None, progress: Progress = no_progress, **flags: Any
+) -> Iterator[tuple[str, Translation]]:
+    """Train or load a system and, with `save`, save it. Then yields each line with its translation, as it is done."""
+    request, corpus, plugins = _requests("translate", flags)
+    if request.model and (request.system or plugins.set or given_flags(corpus).keys() - {"encoding"}):
+        raise HarnessError("--model holds the system, its options and what it learnt; leave out the others")
+    if save and Path(save).exists() and not is_model(Path(save)):
+        raise HarnessError(f"--save {save} exists and is not a saved system; choose another name")
+    blocks: Iterable[Sequence[str]]
+    if isinstance(text, str | Path):
+        blocks = [read_lines(Path(text), corpus.encoding)]
+    else:
+        blocks = [text] if isinstance(text, Sequence) else _arriving_lines(text)
+    checkpoints = Path(f"{save}.checkpoints") if save else None
+    training, dev_in_train = (None, False) if request.model else resolve_training(corpus, plugins.setup())
+    translator = _translator(
+        request, plugins, training, Hosting(request.timeout, progress, checkpoints), dev_in_train
+    )
+    if save and checkpoints:
+        translator.save(save)
+        remove_checkpoints(checkpoints)
+        log.info(f"Saved. Use it with: harness translate --model {shell_word(str(save))}")
+    return _translations(translator, blocks)
+
+
+@collecting_rarely()
+def lexicon(
+    out: str | Path, *, words: int = LEXICON_WORDS, progress: Progress = no_progress, **flags: Any
+) -> list[Pair]:
+    """Write a system's translations of the most frequent test words to a table, for someone to correct."""
+    request, selection, plugins = _requests("lexicon", flags)
+    write = writer_for(out := Path(out))
+    if out.exists():
+        raise HarnessError(f"{out} exists, and may hold corrections; choose another name")
+    corpus = resolve_corpus(selection, plugins.setup())
+    frequent = _frequent_words(" ".join(pair.source for pair in corpus.test).lower())[:words]
+    with _translator(request, plugins, corpus, Hosting(request.timeout, progress)) as translator:
+        translations = translator.translate(frequent)
+    entries = [Pair(word, found.text or word) for word, found in zip(frequent, translations, strict=True)]
+    with replacing(out) as stream:
+        stream.writelines(write(entries, corpus.languages))
+    return entries
+
+
+def _requests(command: str, flags: dict[str, Any]) -> tuple[TranslatorRequest, CorpusRequest, PluginRequest]:
+    corpus, plugins = take_request(CorpusRequest, flags), take_request(PluginRequest, flags)
+    return build_request(TranslatorRequest, command, flags), corpus, plugins
+
+
+def _translator(
+    request: TranslatorRequest,
+    plugins: PluginRequest,
+    corpus: Corpus | None,
+    hosting: Hosting,
+    dev_in_train: bool = False,
+) -> Translator:
+    for warning in corpus.warnings if corpus else ():
+        log.warning(warning)
+    if request.model:
+        return Translator.load(
+            request.model, plugins.plugin, timeout=hosting.timeout, progress=hosting.progress
+        )
+    if not request.system or not corpus:
+        raise HarnessError(
+            "name a system with --system NAME (see 'harness list'), or a saved one with --model"
+        )
+    return Translator.train(
+        request.system, plugins.setup(), corpus.training, request.seed, hosting, dev_in_train
+    )
+
+
+def _translations(
+    translator: Translator, blocks: Iterable[Sequence[str]]
+) -> Iterator[tuple[str, Translation]]:
+    """An empty line stays empty."""
+    with closing(translator):
+        for lines in blocks:
+            refuse_long_segments(lines, "the input")
+            translations = translator.stream([Segment(nfc(line.strip())) for line in lines if line.strip()])
+            for line in lines:
+                yield line, next(translations) if line.strip() else Translation("")
+
+
+def _arriving_lines(stream: BufferedReader | BytesIO) -> Iterator[list[str]]:
+    """Whole lines as soon as they come, so that another program can send one and wait for its answer."""
+    unfinished, number = b"", 1
+    while block := stream.read1(BLOCK_BYTES):
+        whole, end, unfinished = (unfinished + block).rpartition(b"\n")
+        if end:
+            yield _utf8_lines(whole + end, number)
+            number += whole.count(b"\n") + 1
+    if unfinished:
+        yield _utf8_lines(unfinished, number)
+
+
+def _utf8_lines(data: bytes, first: int) -> list[str]:
+    try:
+        # UTF-16 can pass for UTF-8 but for its NULs.
+        data.replace(b"\0", b"\xff").decode()
+    except UnicodeDecodeError as error:
+        line = first + data.count(b"\n", 0, error.start)
+        raise HarnessError(
+            f"standard input, line {line}: not UTF-8 text; convert it, or give it as a file with --encoding"
+        ) from None
+    return split_lines(decode(data, "utf-8", "standard input"))
+
+
+def _frequent_words(text: str) -> list[str]:
+    counts = Counter(word for word in split_words(text) if pattern(r"\p{L}[\p{L}\p{M}]*").fullmatch(word))
+    joined = pattern(rf"{WORD}(?:['’]{WORD})+").findall(text)
+    bound = Counter(split_words(" ".join(joined)))
+    return [word for word, total in counts.most_common() if total - bound[word] >= _LEAST_FREE_SHARE * total]

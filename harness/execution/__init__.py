@@ -1,0 +1,1 @@
+"""Running a plugin in a worker process, and answering its requests."""

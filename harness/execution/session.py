@@ -1,0 +1,393 @@
+"""The owner's side of the host: leasing a worker, answering its requests, and driving a system in it.
+
+`run`, `translate`, `check` and `api.train` all reach a plugin through this module.
+"""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import replace
+from functools import cache, cached_property, partial
+from os import urandom
+from pathlib import Path
+from typing import Any, Self
+
+from harness.digests import KnownFile, digest
+from harness.errors import HarnessError, NotApplicableError
+from harness.execution import tasks
+from harness.execution.host import WorkerState
+from harness.execution.messages import (
+    Conditions,
+    GetCheckpoint,
+    GetShared,
+    GetTraining,
+    GetTranslations,
+    Learnt,
+    MachineLostError,
+    PackedTraining,
+    PutCheckpoint,
+    PutProgress,
+    PutShared,
+    Request,
+    TaskError,
+    WorkerLostError,
+    WorkReport,
+)
+from harness.execution.pool import Pool, drain
+from harness.execution.tasks import Profile
+from harness.execution.worker import Answer, Worker
+from harness.phrases import counted
+from harness.plugins.spec import Spec
+from harness.progress import NOTICE, Progress, log
+from harness.records import Segment, Tables, Training, Translation
+lazy from harness.store.models import Model, ModelHeader, SavedSystem, read_model, write_model
+
+type WithCore = Callable[[], AbstractContextManager[None]]
+"""Holds a core for an asker that has none."""
+type Ask = Callable[[str, Sequence[Segment], WithCore], list[Translation]]
+"""Gives one system the translations of another, or raises TaskError."""
+type Store = Callable[[Sequence[Segment], list[Translation], WorkReport], None]
+"""Takes each batch as it arrives, perhaps from several threads at once."""
+
+MOST_PAIRS_IN_IDLE_WORKER = 100_000
+"""An idle worker keeps its copy of the training data. Beyond this, the memory is worth more than the time saved."""
+LIGHT_SECONDS = 4.0
+"""A process that trained for longer keeps much memory even after freeing it, so it is replaced, not reused."""
+BATCHES_PER_COPY = 6
+"""A trained system is copied to a spare core while each process that has it would still have this many batches."""
+MOST_MACHINES_LOST = 3
+"""Work that loses more may be what brings them down."""
+CHECKPOINT_SUFFIX = ".checkpoint"
+ONLY_TEST_SET = "has translations of the test set only"
+
+
+class Session:
+    """What the workers of one run share. The test references are not among it."""
+
+    def __init__(self, pool: Pool, training: Training, seed: int, timeout: float) -> None:
+        self.pool = pool
+        self.conditions = Conditions(training.languages, seed, pool.threads, timeout)
+        self.checkpoints: Path | None = None
+        """The folder for them. Without one they are not kept."""
+        self.offer(training)
+
+    def offer(self, training: Training) -> None:
+        """Systems that train from now on get these pairs."""
+        self.training, self.packed_training = training, PackedTraining(training)
+        self.conditions = replace(self.conditions, training_id=urandom(8))
+        self.shared: dict[str, Learnt | TaskError] = {}
+        """By learner."""
+        vars(self).pop("training_digest", None)
+
+    @cached_property
+    def training_digest(self) -> str:
+        parts = (self.training.train, self.training.dev)
+        return digest([[(pair.source, pair.target) for pair in pairs] for pairs in parts])
+
+
+class Lease:
+    """One worker, borrowed on first use, for one system or one share of the scoring."""
+
+    def __init__(self, session: Session, answer: Answer | None = None) -> None:
+        """`answer` takes the requests that only a system at work may make."""
+        self._session, self._answer_system = session, answer
+        self._worker: Worker | None = None
+        self._borrowing = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.release()
+
+    @property
+    def is_lost(self) -> bool:
+        return bool(self._worker and self._worker.ending)
+
+    def call[*Arguments, Result](
+        self, task: Callable[[WorkerState, *Arguments], Result], *arguments: *Arguments, timed: bool = True
+    ) -> Result:
+        """The task's result. Raises TaskError if it fails; once the process is lost, every call does."""
+        with self._borrowing:
+            worker = self._worker = self._worker or self._session.pool.borrow()
+            worker.answer = self._answer
+        result: Result = worker.call(self._session.conditions, task, arguments, timed)
+        return result
+
+    def run[*Arguments, Result](
+        self, task: Callable[[WorkerState, *Arguments], Result], *arguments: *Arguments, timed: bool = True
+    ) -> Result:
+        """The same for a task that needs nothing from earlier ones, so that a lost process can be replaced."""
+        if self.is_lost:
+            self.release()
+        return _on_some_machine(lambda: self.call(task, *arguments, timed=timed), self.release)
+
+    def release(self, *, reusable: bool = True) -> None:
+        """The next call borrows another worker."""
+        reusable &= len(self._session.training.train) <= MOST_PAIRS_IN_IDLE_WORKER
+        if self._worker and reusable and not self.is_lost:
+            with suppress(TaskError):
+                self.call(tasks.clear)
+        if self._worker:
+            self._session.pool.give_back(self._worker, reusable=reusable and not self.is_lost)
+        self._worker = None
+
+    def _answer(self, request: Request) -> object:
+        if isinstance(request, GetTraining):
+            return self._session.packed_training
+        if isinstance(request, KnownFile):
+            return Path(request.path).read_bytes()
+        if self._answer_system:
+            return self._answer_system(request)
+        return HarnessError("it asked something of the host in __init__ or check; ask in train")
+
+
+def _on_some_machine[Result](work: Callable[[], Result], start_afresh: Callable[[], None]) -> Result:
+    for _ in range(MOST_MACHINES_LOST):
+        try:
+            return work()
+        except MachineLostError:
+            start_afresh()
+    return work()
+
+
+class HostedSystem:
+    """A system in a worker of its own, for as long as it is wanted. It works in `turn`, on the core of whoever asks."""
+
+    def __init__(
+        self,
+        session: Session,
+        spec: Spec,
+        profile: Profile,
+        used: Sequence[Spec],
+        ask: Ask,
+        progress: Progress,
+        priority: int = 0,
+    ) -> None:
+        """`used` are the systems that it asks, directly or not."""
+        self.spec, self.profile, self._used = spec, profile, used
+        self.training: WorkReport | None = None
+        self.is_ready = False
+        self.notes: dict[str, None] = {}
+        self._session, self._cores, self._priority = session, session.pool.cores, priority
+        self._ask, self._progress = ask, progress
+        self._lease = Lease(session, self._answer)
+        self._learning: set[str] = set()
+
+    @property
+    def is_lost(self) -> bool:
+        return self._lease.is_lost
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """One asker is served at a time."""
+        self._cores.lock(self, self._priority)
+        try:
+            with self._cores.lent(self._priority) if self.profile.mostly_waits else nullcontext():
+                yield
+        finally:
+            self._cores.unlock(self)
+
+    def train(self, method: str = "train") -> None:
+        self.is_ready = False
+        self._progress(self.spec.name, "training", 0, 0)
+        report = _on_some_machine(partial(self._call, self._lease, tasks.train, method), self.close)
+        self.training, self.is_ready = self._noted(report), True
+
+    def load(self, tables: Tables) -> None:
+        self.training, self.is_ready = self._noted(self._call(self._lease, tasks.load, tables)), True
+
+    def facts(self) -> dict[str, float]:
+        return dict(self.invoke("facts"))
+
+    def save(self) -> Tables | None:
+        tables: Tables | None = self.invoke("save")
+        return tables
+
+    def invoke(self, method: str) -> Any:
+        return self._call(self._lease, tasks.invoke, method)
+
+    def announce(self, segments: Sequence[Segment]) -> None:
+        """Say what is about to be sent away, and where."""
+        if self.profile.destination:
+            characters = sum(len(segment.source) for segment in segments)
+            amount = f"{counted(characters, 'character')} in {counted(len(segments), 'segment')}"
+            extra = f", and {self.profile.also_sends}" if self.profile.also_sends else ""
+            log.log(NOTICE, f"{self.spec.name}: sending {amount} to {self.profile.destination}{extra}")
+
+    def translate(self, segments: Sequence[Segment], store: Store | None = None) -> list[Translation]:
+        """Raises TaskError if it stops before the end. If its machine goes, it trains again and carries on."""
+        parts = batches(segments, self.profile.batch_size)
+        results: dict[int, list[Translation]] = {}
+
+        def translate_batch(lease: Lease, number: int) -> None:
+            results[number], report = self._call(lease, tasks.translate, parts[number])
+            self._noted(report)
+            if store:
+                store(parts[number], results[number], report)
+
+        def finish() -> None:
+            if not self.is_ready:
+                self.train()
+            self._spread(deque(sorted(set(range(len(parts))) - results.keys())), translate_batch)
+
+        _on_some_machine(finish, self.close)
+        return [*results[number] for number in range(len(parts))]
+
+    def close(self, *, reusable: bool = False) -> None:
+        """Give up the worker, and with it all that the system has learnt."""
+        self._lease.release(reusable=reusable and self._leaves_worker_clean())
+        self.is_ready = False
+
+    def _leaves_worker_clean(self) -> bool:
+        # An engine's library may have left anything behind in the process.
+        seconds = self.training.seconds + sum(self.training.shared.values()) if self.training else 0
+        return seconds < LIGHT_SECONDS and not self.profile.is_external
+
+    def _noted(self, report: WorkReport) -> WorkReport:
+        self.notes.update(dict.fromkeys(report.notes))
+        return report
+
+    def _call[Result](self, lease: Lease, task: Callable[..., Result], *arguments: Any) -> Result:
+        try:
+            return lease.call(task, self.spec, *arguments, timed=not self.profile.keeps_time)
+        except BaseException as error:
+            # A learner that has crashed or hung fails all who wait for it. Otherwise the next of them takes it up.
+            for learner in list(self._learning) if lease.is_lost else ():
+                self._share(learner, error if type(error) is WorkerLostError else None)
+            raise
+
+    def _spread(self, queue: deque[int], translate_batch: Callable[[Lease, int], None]) -> None:
+        """Empty the queue with the system's own threads, or with copies of it on cores that nobody wants."""
+        profile, tables = self.profile, cache(self._tables_for_copies)
+
+        def work(lease: Lease, between_batches: Callable[[], None] = lambda: None) -> None:
+            try:
+                for number in drain(queue):
+                    translate_batch(lease, number)
+                    between_batches()
+            finally:
+                # A failure ends the others after their batch in hand.
+                queue.clear()
+
+        def work_on_copy() -> None:
+            lease = Lease(self._session, self._answer)
+            try:
+                self._call(lease, tasks.load, tables())
+                work(lease)
+            finally:
+                lease.release(reusable=self._leaves_worker_clean())
+                self._cores.give()
+
+        def add_copy() -> None:
+            if len(queue) >= BATCHES_PER_COPY * (1 + len(others)) and self._cores.take_spare():
+                if tables() is None:
+                    self._cores.give()
+                else:
+                    others.append(threads.submit(work_on_copy))
+
+        can_be_copied = not (profile.is_external or profile.uses or profile.mostly_waits)
+        with ThreadPoolExecutor(profile.concurrency + self._cores.number) as threads:
+            others: list[Future[None]] = [
+                threads.submit(work, self._lease) for _ in range(min(profile.concurrency, len(queue)) - 1)
+            ]
+            work(self._lease, add_copy if can_be_copied else lambda: None)
+            for other in others:
+                other.result()
+
+    def _tables_for_copies(self) -> Tables | None:
+        with suppress(TaskError):
+            return self.save()
+        return None
+
+    def _answer(self, request: Request) -> object:
+        # It has lent its core, and needs one for work that is not its server's.
+        with_core = partial(self._cores.held, self._priority) if self.profile.mostly_waits else nullcontext
+        match request:
+            case GetTranslations():
+                return self._translations(request, with_core)
+            case GetShared():
+                with with_core():
+                    return self._get_shared(request.learner)
+            case PutShared():
+                self._share(request.learner, request.result)
+                return request.result if isinstance(request.result, TaskError) else None
+            case PutProgress() if not self.is_ready:
+                self._progress(self.spec.name, "training", request.done, request.total)
+            case GetCheckpoint() if (path := self._checkpoint_path()) and path.exists():
+                return read_model(path).tables[self.spec.name]
+            case PutCheckpoint() if path := self._checkpoint_path():
+                return self._write_checkpoint(path, request.tables)
+        return None
+
+    def _translations(
+        self, request: GetTranslations, with_core: WithCore
+    ) -> list[Translation] | HarnessError:
+        try:
+            return self._ask(request.system, request.segments, with_core)
+        except TaskError as error:
+            if error.skipped:
+                return NotApplicableError(error.reason)
+            return HarnessError(f"it uses {request.system}, which failed: {error.reason}")
+
+    def _get_shared(self, learner: str) -> Learnt | TaskError | None:
+        """The first to ask does the work, and holds the learner's lock until it shares the result."""
+        if learner in self._learning:
+            return TaskError(f"the learner {learner} asks for its own result")
+        self._cores.lock((self._session, learner), self._priority)
+        self._learning.add(learner)
+        if found := self._session.shared.get(learner):
+            self._share(learner, found)
+        return found
+
+    def _share(self, learner: str, result: Learnt | TaskError | None) -> None:
+        if result:
+            self._session.shared[learner] = result
+        self._learning.discard(learner)
+        self._cores.unlock((self._session, learner))
+
+    def _checkpoint_path(self) -> Path | None:
+        """Named by all that the training depends on, so that no other training can find it."""
+        session = self._session
+        if not session.checkpoints:
+            return None
+        systems = [(spec.name, spec.fingerprint, spec.origin.version) for spec in (self.spec, *self._used)]
+        inputs = [systems, str(session.conditions.languages), session.conditions.seed]
+        return session.checkpoints / f"{digest([*inputs, session.training_digest])}{CHECKPOINT_SUFFIX}"
+
+    def _write_checkpoint(self, path: Path, tables: Tables) -> HarnessError | None:
+        """In the format of a saved system, which runs no code when it is read."""
+        spec, conditions = self.spec, self._session.conditions
+        saved = SavedSystem(spec.kind, spec.origin.version, spec.options)
+        header = ModelHeader(spec.name, conditions.languages, conditions.seed, {spec.name: saved})
+        try:
+            write_model(path, Model(header, {spec.name: tables}, lambda: None, {}))
+        except (TypeError, ValueError) as error:
+            return HarnessError(f"{error}; a checkpoint holds NumPy arrays and what JSON can hold")
+        return None
+
+
+def remove_checkpoints(folder: Path) -> None:
+    """And the folder, unless it holds something else."""
+    for path in folder.glob(f"*{CHECKPOINT_SUFFIX}"):
+        path.unlink()
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def require_training(name: str, needs_train: bool, pairs: int) -> None:
+    if needs_train and not pairs:
+        raise NotApplicableError(f"{name} learns from training pairs, and this corpus has none")
+
+
+def refuse_circle(chain: Sequence[str]) -> None:
+    """`chain` is a series of systems, each of which uses the next."""
+    if chain[-1] in chain[:-1]:
+        raise HarnessError(f"{' uses '.join(chain)}, which goes in a circle; change one of their options")
+
+
+def batches(segments: Sequence[Segment], size: int | None) -> list[Sequence[Segment]]:
+    size = size or len(segments) or 1
+    return [segments[start : start + size] for start in range(0, len(segments), size)]

@@ -1,0 +1,229 @@
+"""What a worker can be told to do with a system or a metric, and the checks on what the plugin gives back."""
+
+import gc
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from importlib import import_module
+from typing import Any, Self
+
+lazy import numpy as np
+lazy from numpy.typing import NDArray
+
+from harness.errors import HarnessError
+from harness.execution.host import WorkerState
+from harness.execution.messages import TaskError, WorkReport
+from harness.plugins.metric import Metric
+from harness.plugins.origins import load_offers
+from harness.plugins.spec import Spec
+from harness.plugins.system import Outputs, System
+from harness.records import Alternative, Example, Hypothesis, Segment, Tables, Translation
+from harness.text import nfc
+lazy from harness.plugins.discovery import installed_origins, is_ours
+
+_NEEDED_BY_EVERY_RUN = ("numpy", "regex", "harness.corpus.fuzzy")
+
+
+def warm_up() -> None:
+    """What a new worker does while the run is still reading its inputs."""
+    for module in _NEEDED_BY_EVERY_RUN:
+        import_module(module)
+    # Another's plugin may hang or crash, and that must be put down to it.
+    for origin in filter(is_ours, installed_origins()):
+        load_offers(origin)
+
+
+def invoke(state: WorkerState, spec: Spec, method: str, *arguments: Any) -> Any:
+    return getattr(state.plugin(spec), method)(*arguments)
+
+
+def clear(state: WorkerState) -> None:
+    state.clear()
+    _hypotheses.cache_clear()
+    gc.collect(0)
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What the host needs to know of a system before it starts."""
+
+    needs_train: bool
+    is_memory: bool
+    is_external: bool
+    keeps_time: bool
+    batch_size: int | None
+    concurrency: int
+    uses: tuple[str, ...]
+    destination: str | None
+    also_sends: str | None
+    leaves_machine: bool
+    downloads: bool
+    has_outputs: bool
+    tunes: bool
+    """Whether `train` uses dev, and `retrain` can then learn from other pairs and keep what was tuned."""
+
+    @classmethod
+    def of(cls, system: System) -> Self:
+        return cls(
+            needs_train=system.needs_train,
+            is_memory=system.is_memory,
+            is_external=system.is_external,
+            keeps_time=system.keeps_time,
+            batch_size=system.batch_size,
+            concurrency=max(1, system.concurrency),
+            uses=tuple(dict.fromkeys(system.uses())),
+            destination=system.destination(),
+            also_sends=system.also_sends(),
+            leaves_machine=system.leaves_machine(),
+            downloads=system.downloads(),
+            has_outputs=isinstance(system, Outputs),
+            tunes=hasattr(system, "retrain") and bool(getattr(system, "tunes", False)),
+        )
+
+    @property
+    def mostly_waits(self) -> bool:
+        """For a server, so that it needs no core."""
+        return self.concurrency > 1 or self.leaves_machine
+
+    @property
+    def only_when_named(self) -> str | None:
+        """Why the system must be named on the command line, if it must."""
+        if self.leaves_machine:
+            return f"sends text to {self.destination or 'another machine'}"
+        return "may download a model" if self.downloads else None
+
+
+def describe(state: WorkerState, spec: Spec) -> tuple[Profile, TaskError | None]:
+    """The system's profile, and what keeps it from running here, if anything."""
+    state.clear()
+    system = state.plugin(spec)
+    try:
+        system.check()
+    except HarnessError as error:
+        return Profile.of(system), TaskError.of(error, [spec])
+    return Profile.of(system), None
+
+
+def train(state: WorkerState, spec: Spec, method: str = "train") -> WorkReport:
+    system = state.plugin(spec)
+    # Sending a large corpus to a system that would not look at it takes seconds.
+    training = state.training() if getattr(type(system), method) is not System.train else None
+    start = system.host.clock()
+    if training:
+        getattr(system, method)(training)
+    report: WorkReport = system.host.report(start)
+    # The system has kept what it needs of these, and the rest is large.
+    state.learnt.clear()
+    return replace(report, facts={str(name): float(value) for name, value in system.facts().items()})
+
+
+def load(state: WorkerState, spec: Spec, tables: Tables) -> WorkReport:
+    system = state.plugin(spec)
+    system.load(tables)
+    report: WorkReport = system.host.report(0.0)
+    return report
+
+
+def translate(
+    state: WorkerState, spec: Spec, segments: Sequence[Segment]
+) -> tuple[list[Translation], WorkReport]:
+    system = state.plugins[spec.name]
+    start = system.host.clock()
+    results = list(system.translate_batch(segments))
+    if len(results) != len(segments):
+        raise HarnessError(f"it returned {len(results)} translations for {len(segments)} segments")
+    return [_plain(result) for result in results], system.host.report(start)
+
+
+def _plain(result: object) -> Translation:
+    """The result in built-in types alone, since it is going to another process and into JSON."""
+    if isinstance(result, str):
+        result = Translation(result)
+    if not isinstance(result, Translation) or not isinstance(result.text, str):
+        found = result.text if isinstance(result, Translation) else result
+        raise HarnessError(f"it returned {type(found).__name__} where a str or a Translation belongs")
+    return replace(
+        result,
+        text=result.text.encode(errors="replace").decode(),
+        confidence=_share("confidence", result.confidence),
+        coverage=_share("coverage", result.coverage),
+        alternatives=tuple(
+            Alternative(str(other.text), _share("probability", other.probability) or 0.0)
+            for other in result.alternatives
+        ),
+        examples=tuple(
+            Example(str(used.kind), str(used.source), str(used.target), str(used.note))
+            for used in result.examples
+        ),
+        error=None if result.error is None else str(result.error),
+    )
+
+
+def _share(what: str, value: float | None) -> float | None:
+    if value is None or math.isnan(value):
+        return None
+    if not 0 <= round(value, 6) <= 1:
+        raise HarnessError(f"it gave a {what} of {value}, which must be from 0 to 1")
+    return min(1.0, max(0.0, float(value)))
+
+
+@dataclass(frozen=True)
+class ScoringBatch:
+    start: int
+    sources: Sequence[str | None]
+    references: Sequence[tuple[str, ...]]
+    texts: Mapping[str, Sequence[str]]
+    """By system."""
+    references_each: int | None
+    """In the whole test set."""
+
+    def __hash__(self) -> int:
+        return self.start
+
+
+@dataclass(frozen=True)
+class Measured:
+    statistics: NDArray[np.float64]
+    """Shape (distinct hypotheses, statistics)."""
+    scores: NDArray[np.float64]
+    rows: NDArray[np.intp]
+    """Shape (systems, segments): which of the distinct hypotheses each output is."""
+    signature: str
+
+
+@lru_cache(maxsize=2)
+def _hypotheses(batch: ScoringBatch, by_text: bool) -> tuple[list[Hypothesis], NDArray[np.intp]]:
+    """In order of segment; with `by_text`, what several systems say of a segment comes once.
+
+    Cached, as the metrics take their turns on one batch.
+    """
+    hypotheses: list[Hypothesis] = []
+    rows = []
+    segments = zip(batch.sources, batch.references, zip(*batch.texts.values(), strict=True), strict=True)
+    for index, (source, references, texts) in enumerate(segments, batch.start):
+        seen: dict[str, int] = {}
+        for system, text in zip(batch.texts, map(nfc, texts), strict=True):
+            if not by_text or text not in seen:
+                seen[text] = len(hypotheses)
+                hypotheses.append(Hypothesis(text, references, source, system, index))
+            rows.append(seen[text])
+    return hypotheses, np.array(rows, dtype=np.intp).reshape(-1, len(batch.texts)).T
+
+
+def measure(state: WorkerState, spec: Spec, batch: ScoringBatch) -> Measured:
+    metric: Metric = state.plugin(spec)
+    hypotheses, rows = _hypotheses(batch, metric.reads_text)
+    statistics = np.asarray(metric.statistics(hypotheses), dtype=np.float64)
+    if statistics.ndim != 2 or len(statistics) != len(hypotheses):
+        raise HarnessError(f"it gave statistics of shape {statistics.shape} for {len(hypotheses)} hypotheses")
+    if not np.isfinite(statistics).all():
+        raise HarnessError(
+            "it gave a statistic that is not a number; for a segment with no score, give (0, 0)"
+        )
+    scores = np.asarray(metric.segment_scores(statistics), dtype=np.float64)
+    # The report calls `score` in the main process. If that is going to fail, let it fail here.
+    total = np.asarray(metric.score(statistics.sum(axis=0, keepdims=True)))
+    if scores.shape != (len(hypotheses),) or total.shape != (1,):
+        raise HarnessError("its score method must give one number for each row of the array that it is given")
+    return Measured(statistics, scores, rows, str(metric.signature(batch.references_each)))

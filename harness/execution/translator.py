@@ -1,0 +1,287 @@
+"""One system, trained or loaded and kept ready in a worker, for translating new text."""
+
+import threading
+import weakref
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+from harness import defaults
+from harness.collector import collecting_rarely
+from harness.errors import HarnessError
+from harness.execution import tasks
+from harness.execution.messages import TaskError
+from harness.execution.pool import Pool
+from harness.execution.resources import available_cores
+from harness.execution.session import (
+    ONLY_TEST_SET,
+    HostedSystem,
+    Lease,
+    Session,
+    WithCore,
+    batches,
+    refuse_circle,
+    require_training,
+)
+from harness.execution.worker import Process
+from harness.plugins.setup import Setup
+from harness.plugins.spec import Spec
+from harness.progress import Progress, no_progress
+from harness.records import Segment, Tables, Training, Translation
+from harness.text import nfc
+lazy from harness.execution import saving
+lazy from harness.store.models import Model, ModelHeader, write_model
+
+
+@dataclass(frozen=True)
+class Hosting:
+    """How a translator's workers are run. No result depends on it."""
+
+    timeout: float = defaults.TIMEOUT
+    progress: Progress = no_progress
+    checkpoints: Path | None = None
+    hash_seed: int = 0
+
+
+class Translator:
+    """A system that is ready to translate, with the systems that it uses. Threads may share it.
+
+    Its workers live until it is closed or dropped. If one is lost, that call fails and the next starts them afresh.
+    """
+
+    name: str
+    _origin: Model
+    """What its workers start from: saved tables, or none."""
+    _training: Training
+    """For the systems that have no tables."""
+
+    def __init__(self, hosting: Hosting) -> None:
+        """Use `train` or `load`."""
+        self._hosting = hosting
+        self._lock = threading.RLock()
+        self._resources = ExitStack()
+        self._workers = self._resources.enter_context(ExitStack())
+        self.close = weakref.finalize(self, self._resources.close)
+        self._open_pool()
+
+    @classmethod
+    def train(
+        cls,
+        name: str,
+        setup: Setup,
+        training: Training,
+        seed: int,
+        hosting: Hosting,
+        dev_in_train: bool = False,
+    ) -> Self:
+        """With `dev_in_train`, the pairs of dev are left out of train for tuning only."""
+        setup.allow(name)
+        self = cls(hosting)
+        with self._starting():
+            self._examine(name, setup, {}, Session(self._pool, training, seed, hosting.timeout))
+            systems, files = saving.describe(setup, {name: spec for name, (spec, _) in self._plan.items()})
+            header = ModelHeader(name, training.languages, seed, systems, dev_in_train)
+            self._origin, self._training = Model(header, {}, lambda: training, files), training
+        return self
+
+    @classmethod
+    @collecting_rarely()
+    def load(
+        cls,
+        path: str | Path,
+        plugins: Sequence[str | Path] = (),
+        *,
+        timeout: float = defaults.TIMEOUT,
+        progress: Progress = no_progress,
+    ) -> Self:
+        """The system that `save` wrote to `path`; trained again, if the code that made its tables has changed."""
+        self = cls(Hosting(timeout, progress))
+        with self._starting():
+            opened = saving.opened(Path(path), [Path(file) for file in plugins])
+            self._origin, setup, specs, self._training = self._resources.enter_context(opened)
+            header = self._origin.header
+            self._examine(
+                header.name, setup, specs, Session(self._pool, self._training, header.seed, timeout)
+            )
+        return self
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    @property
+    def system(self) -> HostedSystem:
+        return self._systems[self.name]
+
+    @collecting_rarely()
+    def translate(self, sources: Iterable[str | Segment]) -> list[Translation]:
+        """One translation per source, in order."""
+        if isinstance(sources, str):
+            raise TypeError("translate takes a list of sources, not one string")
+        segments = [Segment(nfc(source)) if isinstance(source, str) else source for source in sources]
+        return list(self.stream(segments))
+
+    def stream(self, segments: Sequence[Segment]) -> Iterator[Translation]:
+        """The same, yielding each batch as soon as it is done."""
+        profile = self.system.profile
+        self.system.announce(segments)
+        for part in batches(segments, profile.batch_size and profile.batch_size * profile.concurrency):
+            with self._ready():
+                translations = _translate(self.system, part)
+            yield from translations
+
+    def save(self, path: str | Path) -> None:
+        """Write what was learnt, and what it was learnt from, as plain data for `Translator.load`."""
+        tables = {}
+        with self._ready():
+            for name, system in self._systems.items():
+                if (learnt := None if system.profile.is_external else system.save()) is None:
+                    raise HarnessError(
+                        f"{name} cannot be saved: it is an outside engine, or has no save method"
+                    )
+                tables[name] = learnt
+            write_model(Path(path), replace(self._origin, tables=tables))
+
+    def _open_pool(self) -> None:
+        self._workers.close()
+        start = partial(Process, hash_seed=self._hosting.hash_seed)
+        self._pool = self._workers.enter_context(closing(Pool(start, available_cores())))
+        self._pool.warm(1)
+
+    @contextmanager
+    def _starting(self) -> Iterator[None]:
+        """The block settles what is to be trained or loaded, while the first worker starts up."""
+        try:
+            with public_errors():
+                yield
+                self._start()
+        except BaseException:
+            self.close()
+            raise
+
+    @contextmanager
+    def _ready(self) -> Iterator[None]:
+        with self._lock, public_errors():
+            if not self.close.alive:
+                raise HarnessError("this translator has been closed")
+            if not all(system.is_ready and not system.is_lost for system in self._systems.values()):
+                self._open_pool()
+                self._start()
+            with self._pool.cores.held():
+                yield
+
+    def _examine(self, name: str, setup: Setup, specs: Mapping[str, Spec], session: Session) -> None:
+        self.name = name
+        self._plan: dict[str, tuple[Spec, tasks.Profile]] = {}
+        with Lease(session) as lease:
+            _plan(self._plan, [name], lease, setup, specs)
+
+    def _start(self) -> None:
+        """Load the systems that have tables, and train the others."""
+        header, saved, training = self._origin.header, self._origin.tables, self._training
+        session = Session(self._pool, training, header.seed, self._hosting.timeout)
+        session.checkpoints = self._hosting.checkpoints
+        # A worker refers to these, so they must not refer to the translator, or it would never be dropped.
+        systems = self._systems = dict[str, HostedSystem]()
+        for name, (spec, profile) in self._plan.items():
+            # The plan has each system after all that it uses.
+            used = [earlier.spec for earlier in systems.values()]
+            systems[name] = HostedSystem(
+                session, spec, profile, used, partial(_ask, systems), self._hosting.progress
+            )
+        tuned = []
+        with self._pool.cores.held():
+            if header.dev_in_train:
+                tuned = _tune(session, systems, saved) if training.dev else []
+                session.offer(replace(training, dev=()))
+            for name, system in systems.items():
+                _make_ready(session, system, saved.get(name), "retrain" if name in tuned else "train")
+                self._hosting.progress(name, "", 0, 0)
+        session.shared.clear()
+
+
+@contextmanager
+def public_errors() -> Iterator[None]:
+    try:
+        yield
+    except TaskError as error:
+        raise error.public() from None
+
+
+def _plan(
+    plan: dict[str, tuple[Spec, tasks.Profile]],
+    chain: list[str],
+    lease: Lease,
+    setup: Setup,
+    specs: Mapping[str, Spec],
+) -> None:
+    """Add the last system in `chain`, after those that it uses."""
+    refuse_circle(chain)
+    if (name := chain[-1]) in plan:
+        return
+    spec = specs.get(name) or setup.spec("system", name)
+    profile, obstacle = lease.call(tasks.describe, spec)
+    if obstacle:
+        raise obstacle
+    if profile.leaves_machine and chain[1:] and not setup.mentions(name):
+        raise HarnessError(
+            f"{chain[-2]} uses {name}, which sends text to {profile.destination}; "
+            f"to allow that, name {name} with --set"
+        )
+    for used in profile.uses:
+        _plan(plan, [*chain, used], lease, setup, specs)
+    plan[name] = spec, profile
+
+
+def _tune(session: Session, systems: Mapping[str, HostedSystem], saved: Mapping[str, Tables]) -> list[str]:
+    """Train the systems that tune, and those that they use, without the pairs of dev."""
+    tuned = [name for name, system in systems.items() if system.profile.tunes and name not in saved]
+    if tuned:
+        needed = list(systems)[: list(systems).index(tuned[-1]) + 1]
+        session.offer(_without_dev(session.training))
+        for name in needed:
+            _make_ready(session, systems[name], saved.get(name), "train")
+        for name in set(needed) - set(tuned):
+            systems[name].close(reusable=True)
+    return tuned
+
+
+def _without_dev(training: Training) -> Training:
+    """Train less one copy of each pair in dev, so that a repeat stays as it would after a split."""
+    left, train = Counter(training.dev), []
+    for pair in reversed(training.train):
+        if left[pair]:
+            left[pair] -= 1
+        else:
+            train.append(pair)
+    return replace(training, train=train[::-1] or training.train)
+
+
+def _make_ready(session: Session, system: HostedSystem, tables: Tables | None, method: str) -> None:
+    with system.turn():
+        if tables is None:
+            require_training(system.spec.name, system.profile.needs_train, len(session.training.train))
+            system.train(method)
+        else:
+            system.load(tables)
+
+
+def _ask(
+    systems: Mapping[str, HostedSystem], name: str, segments: Sequence[Segment], with_core: WithCore
+) -> list[Translation]:
+    systems[name].announce(segments)
+    with with_core():
+        return _translate(systems[name], segments)
+
+
+def _translate(system: HostedSystem, segments: Sequence[Segment]) -> list[Translation]:
+    if system.profile.has_outputs:
+        raise TaskError(f"{system.spec.name} {ONLY_TEST_SET}", skipped=True)
+    with system.turn():
+        return system.translate(segments)

@@ -1,1 +1,0 @@
-"""Making a system and meeting its needs, in a worker or in this process."""

@@ -1,1 +1,0 @@
-"""Processes that run calls, here or on a cluster. They know nothing of translation."""
