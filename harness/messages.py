@@ -1,0 +1,202 @@
+"""Taking a message apart into plain texts to translate, and putting their translations together again.
+
+What is taken off is what no engine can be trusted with: edge spaces, the skeleton of ICU, the access key, and for
+an engine that knows no markup, the codes themselves.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import count
+
+lazy from babel import Locale, UnknownLocaleError
+
+from harness.codes import Code, find_codes, without_codes
+from harness.languages import base_language, is_unspaced
+
+_CATEGORIES = ("zero", "one", "two", "few", "many", "other")
+_COUNT = "{count}"
+"""Stands for ICU's `#`, which a system would take for punctuation."""
+_ACCESS_KEY = re.compile(r"(?<![\w&_~])(\w*?)([&_~])([^\W_]+)(?![\w&_~])")
+_APPENDED_KEY = re.compile(r" ?\(([&_~])(\w)\)")
+_MASK = re.compile(r"\{\s*(/?)\s*(\d+)\s*\}")
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """Text with no ICU message, access key or edge spaces."""
+
+    text: str
+    plural_category: str | None = None
+    """The CLDR category of the target language that its translation is for."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Choice:
+    """A `plural` or `select` argument, for which `stand_in` keeps the place in the text around it."""
+
+    stand_in: str
+    head: str
+    branches: tuple[tuple[str, Message], ...]
+
+
+class Message:
+    """`join` takes a translation for each of `pieces`. Most messages are one piece: their own text."""
+
+    def __init__(
+        self,
+        source: str,
+        target_language: str,
+        is_word: Callable[[str], bool] = lambda word: False,
+        plural_category: str | None = None,
+    ) -> None:
+        """`is_word` tells the access key of `Sa_ve` from the underscore of `file_name`."""
+        self._language, self._in_plural = target_language, plural_category is not None
+        text = source.strip(" \t\r\n")
+        self._before, _, self._after = source.partition(text) if text else (source, "", "")
+        self._choices: list[_Choice] = []
+        names = (name for number in count(1) if (name := f"{{choice{number}}}") not in source)
+        self._count = next(names) if _COUNT in text else _COUNT
+        for code in reversed(find_codes(text, in_plural=self._in_plural)):
+            if code.branches:
+                self._choices.insert(0, self._choice(code, next(names), is_word, plural_category))
+            stand_in = (
+                self._choices[0].stand_in if code.branches else {"#": self._count}.get(code.text, code.text)
+            )
+            text = text[: code.start] + stand_in + text[code.end :]
+        self._text, self._access_key = without_access_key(text, is_word)
+        self._is_plain = any(map(str.isalnum, without_codes(self._text)))
+        own = [Piece(self._text, plural_category)] * self._is_plain
+        self.pieces: list[Piece] = own + [
+            piece for choice in self._choices for _, branch in choice.branches for piece in branch.pieces
+        ]
+
+    def _choice(
+        self, code: Code, stand_in: str, is_word: Callable[[str], bool], category: str | None
+    ) -> _Choice:
+        texts = {selector: code.text[start:end] for selector, start, end in code.branches}
+        head = code.text[: code.branches[0][1]].rstrip("{ \t\n").removesuffix(code.branches[0][0]).rstrip()
+        branches = []
+        for selector, text in (
+            _plural_branches(code, texts, self._language) if code.is_plural else texts.items()
+        ):
+            own = (selector if selector in _CATEGORIES else "other") if code.is_plural else category
+            branches.append((selector, Message(text, self._language, is_word, own)))
+        return _Choice(stand_in, head, tuple(branches))
+
+    def join(self, translations: Sequence[str]) -> str:
+        return self._joined(iter(translations))
+
+    def _joined(self, translations: Iterator[str]) -> str:
+        text = next(translations).strip(" \t\r\n") if self._is_plain else self._text
+        if self._access_key:
+            text = with_access_key(text, self._access_key, self._language)
+        if (self._choices or self._in_plural) and "'{" not in self._text:
+            text = text.replace("'{", "’{")  # To ICU, a straight apostrophe would quote the brace.
+        if self._in_plural:
+            text = text.replace(self._count, "#")
+        for choice in self._choices:
+            branches = "".join(
+                f" {name} {{{branch._joined(translations)}}}" for name, branch in choice.branches
+            )
+            text = text.replace(choice.stand_in, f"{choice.head}{branches}}}")
+        return self._before + text + self._after
+
+
+def _plural_branches(code: Code, texts: dict[str, str], language: str) -> Iterator[tuple[str, str]]:
+    """Each selector that the target needs, and the source text for it."""
+    yield from ((selector, text) for selector, text in texts.items() if selector not in _CATEGORIES)
+    is_ordinal = code.key.endswith("selectordinal}")
+    categories = plural_categories(language, ordinal=is_ordinal) or {
+        selector: (1,) for selector in texts if selector in _CATEGORIES
+    }
+    other = texts.get("other", next(reversed(texts.values())))
+    for category, numbers in categories.items():
+        text = other if is_ordinal else texts.get(category, other)
+        # Russian's `one` is also for 21, so "a file" will not do for it.
+        lacks_number = "#" in other and "#" not in text and numbers != (1,)
+        yield category, other if lacks_number else text
+
+
+@cache
+def plural_categories(language: str, *, ordinal: bool = False) -> dict[str, tuple[int, ...]]:
+    """CLDR's, each with the numbers below 200 that take it. Empty for a language that CLDR lacks."""
+    try:
+        locale = Locale.parse(base_language(language))
+    except UnknownLocaleError, ValueError:
+        return {}
+    rule = locale.ordinal_form if ordinal else locale.plural_form
+    taken = [rule(number) for number in range(200)]
+    return {
+        category: tuple(number for number, own in enumerate(taken) if own == category)
+        for category in _CATEGORIES
+        if category in rule.tags or category == "other"
+    }
+
+
+def without_access_key(text: str, is_word: Callable[[str], bool] = lambda word: False) -> tuple[str, str]:
+    """The plain text, and its key with the mark, as `&A` of `Save &As`; empty if it has none."""
+    if "&" not in text and "_" not in text and "~" not in text:
+        return text, ""
+    bare = without_codes(text)
+    if found := _APPENDED_KEY.search(bare):
+        return text[: found.start()] + text[found.end() :], found[1] + found[2]
+    keys = []
+    for found in _ACCESS_KEY.finditer(bare):
+        before, mark, after = found.groups()
+        is_name = before.isupper() and after.isupper()  # R&D, LC_ALL
+        is_sure = after[0].isalpha() and (not before or mark == "&")
+        if not is_name and (is_word(before + after) or is_sure):
+            keys.append(found.start(2))
+    if len(keys) != 1:
+        return text, ""
+    return text[: keys[0]] + text[keys[0] + 1 :], text[keys[0] : keys[0] + 2]
+
+
+def with_access_key(text: str, key: str, language: str) -> str:
+    """On the same letter if the translation has it, at the start of a word if it can be; or else on the first."""
+    mark, letter = key
+    bare = without_codes(text)
+    # These scripts are typed by way of others, so the source's letter follows in brackets.
+    if is_unspaced(language) or base_language(language) == "ko":
+        end = len(text.rstrip(".…:： "))
+        return f"{text[:end]}({mark}{letter.upper()}){text[end:]}"
+    for place in (rf"\b{letter}", letter, r"[^\W\d_]"):
+        for found in re.finditer(place, bare, re.IGNORECASE):
+            marked = f"{text[: found.start()]}{mark}{text[found.start() :]}"
+            if len(find_codes(marked)) == len(find_codes(text)):  # `&copy;` would be an entity.
+                return marked
+    return text
+
+
+class Masked:
+    """Text with numbers for its codes and line breaks: `{1}` alone, or `{2}` and `{/2}` around what a pair has."""
+
+    def __init__(self, source: str) -> None:
+        self._codes: dict[str, str] = {}
+        codes = find_codes(source)
+        masks: list[tuple[int, int, str]] = []
+        for place, code in enumerate(codes, 1):
+            mask = f"/{code.partner + 1}" if code.role == "close" and code.partner is not None else str(place)
+            masks.append((code.start, code.end, mask))
+        breaks = re.finditer(r"[ \t]*(?:\r?\n[ \t]*)+", _starred(source, codes))
+        masks += ((*found.span(), str(number)) for number, found in enumerate(breaks, len(codes) + 1))
+        self.text = source
+        for start, end, mask in sorted(masks, reverse=True):
+            self._codes[mask] = source[start:end]
+            space = " " * source[start:end].isspace()
+            self.text = f"{self.text[:start]}{space}{{{mask}}}{space}{self.text[end:]}"
+
+    def restore(self, translation: str) -> str:
+        """Engines put spaces inside braces. A number that is not ours stays, for the check to find."""
+        text = _MASK.sub(
+            lambda found: self._codes.get(found[1] + found[2], found[0]).strip(" \t"), translation
+        )
+        return re.sub(r" *(\r?\n) *", r"\1", text)
+
+
+def _starred(text: str, codes: Sequence[Code]) -> str:
+    for code in codes:
+        text = text[: code.start] + "*" * len(code.text) + text[code.end :]
+    return text
