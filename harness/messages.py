@@ -156,7 +156,7 @@ def without_access_key(text: str, is_word: Callable[[str], bool] = lambda word: 
 
 def with_access_key(text: str, key: str, language: str) -> str:
     """On the same letter if the translation has it, at the start of a word if it can be; or else on the first."""
-    mark, letter = key
+    mark, letter = key[0], key[1]
     bare = without_codes(text)
     # These scripts are typed by way of others, so the source's letter follows in brackets.
     if is_unspaced(language) or base_language(language) == "ko":
