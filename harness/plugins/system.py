@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Protocol
 
 from harness.plugins.base import Plugin
-from harness.records import Languages, Segment, Tables, Texts, Training, Translation
+from harness.records import Languages, Pair, Segment, Tables, Texts, Training, Translation
 
 Learner = Callable[[Training, "Host"], Tables]
 """A module-level function whose result several systems need, such as word alignment."""
@@ -96,6 +96,12 @@ class System(Plugin):
 
     def train(self, training: Training) -> None:
         """Learn and get ready. Called once, before any translation, even with no training pairs."""
+
+    def use_glossary(self, terms: Sequence[Pair]) -> None:
+        """Take the user's glossary, if there is one: after `train` or `load`, and before any translation.
+
+        A term whose `state` is `forbidden` must not be translated so. What `save` returns must not change.
+        """
 
     def translate(self, segment: Segment) -> str | Translation:
         raise NotImplementedError(f"{type(self).__name__} needs a translate or a translate_batch method")
