@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Literal
 
 type Role = Literal["alone", "open", "close"]
@@ -38,29 +38,30 @@ _PLACEHOLDERS = (
 )
 # Addresses are ASCII, so that they end where text in a script without spaces goes on.
 _URL_TAIL = r"[!#-&(-;=?-\[\]-_a-~]*[#-&*+/-9=@-Z_a-z~]"
-_FOLDER = r"[A-Za-z0-9_.+-]*[A-Za-z0-9_]"
+_FOLDER = r"[A-Za-z0-9_.+-]{0,100}[A-Za-z0-9_]"
 _ADDRESSES = (
     rf"(?:(?:https?|ftps?|file)://|mailto:|(?<![A-Za-z0-9.])www\.){_URL_TAIL}",
     r"(?<![A-Za-z0-9_.+-])[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+",
     rf"(?<![A-Za-z0-9.-])(?:[a-z0-9-]{{1,63}}\.){{1,6}}(?:com|org|net|edu|gov|io)(?:/{_URL_TAIL}|(?![A-Za-z0-9]))",
     rf"(?<![A-Za-z0-9_À-ԯ/<>\])}}%.*-])(?:~|\.\.?|/{_FOLDER}|/(?=/?(?:bin|dev|etc|home|proc|tmp|usr|var)\b))"
     rf"(?:(?<=/)[a-z]+|/{_FOLDER})(?:/{_FOLDER})*/?(?![À-ԯ])",
-    rf"(?<![A-Za-z0-9_./-])(?:{_FOLDER}/)+{_FOLDER}\.[a-z]{{1,4}}(?![A-Za-z0-9])",
+    rf"(?<![A-Za-z0-9_./+-])(?:{_FOLDER}/)+{_FOLDER}\.[a-z]{{1,4}}(?![A-Za-z0-9])",
     rf"(?<![A-Za-z0-9])[A-Z]:(?:\\{{1,2}}{_FOLDER})+",
 )
-_ATTRIBUTES = r"""(?:\s+[\w:.%(){}-]+(?:\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'<>]+))?)*"""
+_ATTRIBUTES = r"""(?:\s++[\w:.%(){}-]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s"'<>]++))?){0,40}+"""
+_LINK_END = r"\]\((?=[^()\s]*?[/.#%{])[^()\s]*+\)"
 _KINDS = {
     "tag": rf"</?(?P<element>[A-Za-z][\w:.-]*|\d{{1,2}})(?a:{_ATTRIBUTES})\s*/?>",
     "entity": r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});",
-    "link": r"!?\[(?=[^\[\]\n]{1,200}\]\([^()\s]*[/.#%{][^()\s]*\))|\]\([^()\s]*[/.#%{][^()\s]*\)",
+    "link": rf"!?\[(?=[^\[\]\n]{{1,200}}+{_LINK_END})|{_LINK_END}",
     "span": r"``[^`'\n]{1,200}``|`[^`'’\n]{1,200}`",
     "message": rf"\{{\s*(?P<variable>{_VARIABLE})\s*,\s*(?P<selector>plural|selectordinal|select)\s*,",
     "address": "|".join(_ADDRESSES),
     "placeholder": "|".join(_PLACEHOLDERS),
     "escape": r"\\(?:[nrt]|u[0-9A-Fa-f]{4})",
 }
-_CODE = "|".join(f"(?P<{kind}>{source})" for kind, source in _KINDS.items())
-_MAY_HOLD_ONE = re.compile(r"[<&\[`{%$/@\\]|__|\.[a-z]|(?<!\S):[a-z]")
+_MAY_HOLD_ADDRESS = re.compile(r"[/@]|\.(?:[a-z]|(?<=www\.))|:(?:\\|(?<=mailto:))")
+_MAY_HOLD_ONE = re.compile(r"[<&\[\]`{%$/@\\]|__|\.[a-z]|:(?<!\S:)[a-z]")
 _BRANCH = re.compile(r"\s*(?:offset:\s*\d+\s*)?(=\d+|[\w-]+)\s*\{")
 _LONE_ELEMENTS = re.compile(
     r"[abipu]|[bh]r|h[1-6]|[uo]l|li|t[drht]|em|strong|span|div|img|code|pre|su[bp]|small|big|qt|nl",
@@ -69,6 +70,8 @@ _LONE_ELEMENTS = re.compile(
 """`<file>` with no end tag stands for a word, and is translated. These are tags even so."""
 _COUNT = re.compile(r"%(?:\d+\$)?.*[diu>]|%n|#|.*(?:count|num|total|\bn\b).*|\{\d*\}|%L?1|%s", re.IGNORECASE)
 _MAX_NESTING = 20
+_MAX_SCANS = 20
+"""How often a text is read to its end on behalf of a single code. More would take quadratic time."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +98,8 @@ class Code:
     def key(self) -> str:
         """The same for spellings that mean the same: `<br/>` and `<br />`, or `%s` and `%2$s`."""
         if self.kind == "message":
-            return "".join(",".join(self.text.split(",")[:2]).split()) + "}"
+            head = self.text[: self.text.index(",", self.text.index(",") + 1)]
+            return "".join(head.split()) + "}"
         if self.kind == "tag":
             return re.sub(r"\s*/?>$", ">", " ".join(self.text.split())).replace("'", '"')
         if self.text.startswith("%"):
@@ -108,30 +112,41 @@ def _without_position(conversion: str) -> str:
     return re.sub(r"\d+\$|(?<=[%$])['I]+(?=[\d.]*l*[diuf])|(?<=%)[EO](?=[A-Za-z])", "", conversion)
 
 
+@cache
+def _finder(with_addresses: bool, in_plural: bool) -> re.Pattern[str]:
+    """Only an address can start at a letter, so the search is several times quicker without them."""
+    kinds = (f"(?P<{kind}>{form})" for kind, form in _KINDS.items() if with_addresses or kind != "address")
+    start = "" if with_addresses else r"(?=[<&!\[\]`{%$#_:\\])"
+    return re.compile(f"{start}(?:{'|'.join(kinds)}{'|#' * in_plural})")
+
+
 @lru_cache(maxsize=4096)
 def find_codes(text: str, *, in_plural: bool = False) -> tuple[Code, ...]:
     """In the order of the text. An ICU message is one code, within whose plural branches `#` is another."""
     if not (_MAY_HOLD_ONE.search(text) or in_plural):
         return ()
-    finder = re.compile(_CODE + "|#" * in_plural)
+    finder = _finder(bool(_MAY_HOLD_ADDRESS.search(text)), in_plural)
+    closed = set(re.findall(r"</([^<>]+)>", text)) if "</" in text else set()
     codes: list[Code] = []
-    place = 0
+    place = unclosed = 0
     while found := finder.search(text, place):
         code, place = Code(found.lastgroup or "placeholder", found[0], found.start()), found.end()
-        if code.kind == "tag" and not _is_tag(found, text):
+        if code.kind == "tag" and not _is_tag(found, closed):
             place = code.start + 1
         elif code.kind != "message":
             codes.append(code)
-        elif message := _message(text, code):
+        elif unclosed < _MAX_SCANS and (message := _message(text, code)):
             codes.append(message)
             place = message.end
-    return _paired(codes)
+        else:
+            unclosed += 1
+    return _paired(codes) if len(codes) > 1 else tuple(codes)
 
 
-def _is_tag(found: re.Match[str], text: str) -> bool:
+def _is_tag(found: re.Match[str], closed: set[str]) -> bool:
     tag, name = found[0], found["element"]
     is_marked = tag.startswith("</") or tag.endswith("/>") or '="' in tag or "='" in tag
-    return is_marked or f"</{name}>" in text or bool(_LONE_ELEMENTS.fullmatch(tag[1:-1]))
+    return is_marked or name in closed or bool(_LONE_ELEMENTS.fullmatch(tag[1:-1]))
 
 
 def _message(text: str, head: Code) -> Code | None:
@@ -158,15 +173,19 @@ def _message(text: str, head: Code) -> Code | None:
 def _paired(codes: list[Code]) -> tuple[Code, ...]:
     """An end with no start, or a start with no end, stands alone. So do pairs that cross."""
     opened: list[tuple[str, int]] = []
+    waiting: dict[str, int] = {}
     for place, code in enumerate(codes):
         name, closes = _pair_name(code)
         if not name:
             continue
         if not closes:
             opened.append((name, place))
-        elif starts := [depth for depth, (own, _) in enumerate(opened) if own == name]:
-            start = opened[starts[-1]][1]
-            del opened[starts[-1] :]
+            waiting[name] = waiting.get(name, 0) + 1
+        elif waiting.get(name):
+            own = ""
+            while own != name:
+                own, start = opened.pop()
+                waiting[own] -= 1
             codes[start] = replace(codes[start], role="open", partner=place)
             codes[place] = replace(code, role="close", partner=start)
     return tuple(codes)
@@ -177,20 +196,24 @@ def _pair_name(code: Code) -> tuple[str, bool]:
         return re.split(r"[\s>]", code.text.lstrip("</"))[0].lower(), code.text[1] == "/"
     if code.kind == "link":
         return "[", code.text[0] == "]"
-    if re.fullmatch(r"\{/?\d+\}", code.text):
+    if code.text[0] == "{" and re.fullmatch(r"\{/?\d+\}", code.text):
         return "{" + code.text.strip("{/}"), code.text[1] == "/"
     return "", False
 
 
 def without_codes(text: str, *, in_plural: bool = False) -> str:
     """With spaces for the codes, so that places stay as they were. A message keeps its branches' text."""
+    pieces, place = [], 0
     for code in find_codes(text, in_plural=in_plural):
-        blank = " " * len(code.text)
+        pieces.append(text[place : code.start])
+        place = 0
         for _, start, end in code.branches:
             inner = without_codes(code.text[start:end], in_plural=in_plural or code.is_plural)
-            blank = blank[:start] + inner + blank[end:]
-        text = text[: code.start] + blank + text[code.end :]
-    return text
+            pieces.append(" " * (start - place) + inner)
+            place = end
+        pieces.append(" " * (len(code.text) - place))
+        place = code.end
+    return "".join(pieces) + text[place:]
 
 
 @dataclass(frozen=True, slots=True)
@@ -206,9 +229,12 @@ class Damage:
 def code_damage(source: str, output: str, *, is_plural_form: bool = False) -> list[Damage]:
     """Nothing if the output is sound. A plural form may drop the number."""
     damage = list(_damage(source, output, is_plural_form, in_plural=False))
-    if output.strip() and _edges(source) != _edges(output):
+    if not output.strip():
+        return damage
+    ends = source[:1] + source[-1:] + output[0] + output[-1]
+    if ends.split() != [ends] and _edges(source) != _edges(output):
         damage.append(Damage("changed the white space at its ends"))
-    elif output.strip() and source.count("\n") != output.count("\n"):
+    elif source.count("\n") != output.count("\n"):
         damage.append(Damage("changed the number of line breaks"))
     return damage
 
@@ -220,13 +246,14 @@ def _edges(text: str) -> tuple[str, str]:
 
 def _damage(source: str, output: str, is_plural_form: bool, *, in_plural: bool) -> Iterator[Damage]:
     wanted, found = find_codes(source, in_plural=in_plural), find_codes(output, in_plural=in_plural)
-    if not wanted and not found:
+    if [(code.text, "alone") for code in wanted] == [(code.text, code.role) for code in found]:
         return
     lost, added = _unmatched(wanted, found), _unmatched(found, wanted)
     # A word of the target language may run into a code, or punctuation make one of what the source has as text.
-    lost = [code for code in lost if not _is_there(code, source, output)]
-    added = [code for code in added if not _is_there(code, output, source)]
-    if is_plural_form and len(lost) + len(added) == 1 and _COUNT.fullmatch((lost or added)[0].text):
+    if len(lost) + len(added) <= _MAX_SCANS:
+        lost = [code for code in lost if not _is_there(code, source, output)]
+        added = [code for code in added if not _is_there(code, output, source)]
+    if is_plural_form and len(lost) + len(added) == 1 and _is_count((lost or added)[0]):
         return
     yield from (Damage(f"lost {_shown(code)}") for code in lost)
     yield from (Damage(f"added {_shown(code)}", (code.start, code.end)) for code in added)
@@ -262,8 +289,14 @@ def _unmatched(codes: Sequence[Code], others: Sequence[Code]) -> list[Code]:
 def _is_there(code: Code, own: str, other: str) -> bool:
     """For the kinds that only their surroundings tell from words."""
     is_wordlike = code.kind == "address" or code.text[0] in ":_["
+    if not is_wordlike or code.text not in other:
+        return False
     whole = re.compile(rf"{re.escape(code.text)}(?![\w/])", re.ASCII)
-    return is_wordlike and len(whole.findall(other)) >= max(1, len(whole.findall(own)))
+    return len(whole.findall(other)) >= max(1, len(whole.findall(own)))
+
+
+def _is_count(code: Code) -> bool:
+    return code.kind == "placeholder" and bool(_COUNT.fullmatch(code.text))
 
 
 def _shown(code: Code) -> str:
@@ -286,7 +319,8 @@ def _nesting(text: str, codes: Sequence[Code]) -> dict[Code, tuple[str, str, boo
     shapes, parents = {}, [""]
     for code in codes:
         if code.role == "open" and code.partner is not None:
-            shapes[code] = (code.key, parents[-1], bool(text[code.end : codes[code.partner].start].strip()))
+            content = re.compile(r"\S").search(text, code.end, codes[code.partner].start)
+            shapes[code] = (code.key, parents[-1], bool(content))
             parents.append(code.key)
         elif code.role == "close":
             parents.pop()
@@ -298,12 +332,14 @@ def _nesting(text: str, codes: Sequence[Code]) -> dict[Code, tuple[str, str, boo
 def _branch_damage(model: Code, message: Code, in_plural: bool) -> Iterator[Damage]:
     """A language has plural categories of its own. Every other selector is the program's."""
     wanted = {selector: model.text[start:end] for selector, start, end in model.branches}
-    found = {selector for selector, _, _ in message.branches}
+    found = {selector: (start, end) for selector, start, end in message.branches}
     optional = {"zero", "one", "two", "few", "many"} if model.is_plural else set()
-    for selector in sorted((wanted.keys() ^ found) - optional):
+    for selector in sorted((wanted.keys() ^ found.keys()) - optional):
         verb = "added" if selector in found else "lost"
         yield Damage(f"{verb} the branch '{selector}' of {model.key}", (message.start, message.end))
-    for selector, start, end in message.branches:
+    for selector, (start, end) in found.items():
+        if selector not in wanted and selector not in optional:
+            continue
         source = wanted.get(selector, wanted.get("other", ""))
         may_drop_number = model.is_plural and selector != "other"
         for damage in _damage(source, message.text[start:end], may_drop_number, in_plural=in_plural):

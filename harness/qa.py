@@ -1,0 +1,374 @@
+"""Quality assurance: the faults of a translation that show without a reference."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
+from itertools import pairwise
+from typing import Literal
+
+lazy import langcodes
+
+from harness.codes import code_damage, without_codes
+from harness.languages import base_language, is_unspaced, standard_tag
+from harness.negation import WORD, NegationCheck, Negators, Polarity, polarity_change
+from harness.records import Languages, Pair
+
+type Severity = Literal["critical", "minor"]
+type Span = tuple[int, int]
+
+SEVERITIES: frozendict[str, Severity] = frozendict(
+    codes="critical",
+    number="critical",
+    negation="critical",
+    empty="critical",
+    untranslated="critical",
+    truncated="critical",
+    looping="critical",
+    script="critical",
+    forbidden_term="critical",
+    missed_term="minor",
+    inconsistent="minor",
+)
+"""Every kind of fault, in the order of reports."""
+
+_BEYOND_LATIN = re.compile("[^\0-\u024f]")
+_DIGIT = re.compile(r"\d")
+_NUMBER = re.compile(
+    r"((?<![\d.,])(?!0)\d{1,3}(?:[.,'’ \u00a0\u202f\u2009٬]\d{3})+(?!\d)|\d+)((?:[.,:٫]\d+)*)"
+)
+_NUMBER_WORDS = {
+    word: str(value)
+    for value, words in enumerate(
+        ["zero nonzero null midnight", " one single once first january jan", " two twice second double both february feb", " three third triple march mar", " four fourth april apr", " five fifth may", " six sixth june jun", " seven july jul", " eight octal august aug", " nine september sep", " ten decimal october oct", " eleven november nov", " twelve noon december dec", "", "", "", " hex hexadecimal"]
+    )
+    for word in words.split()
+}
+"""English words that other languages write in digits."""
+_TWELVE_HOUR = re.compile(r"(?i)\d ?[ap]\.?m\b")
+_SYNTAX = re.compile(r"[\[=|]|--|\w\(|_\w*_")
+_ENGLISH = re.compile(
+    r"(?i)the|of|to|for|and|with|from|by|is|are|not|this|all|add|new|open|save|close|delete|remove|edit|show|hide|"
+    r"view|search|select|choose|cancel|yes|none|other|next|previous|back|left|right|size|width|height|value|"
+    r"create|change|choice|copy|move|sort|find|help|error|warning|unknown|user|password|title|first|last|"
+    r"un[a-z]{4,}|[a-z]{3,}(?:ed|ly|ness|ght|ies|ish|ian|ese|ity|ory|ings)|[a-z]+day"
+)
+"""Words that other languages do not borrow, so that even one of them shows a copy to be untranslated."""
+_ENDS = tuple(".!?:…。！？：؟।۔։።។;")
+_CLOSERS = " \t\r\n\"'”“’»«)]）」』\u200e\u200f"
+_WIDTHS = {"CJK": 3.0, "HIRAGANA": 1.3, "KATAKANA": 1.3, "HANGUL": 2.1}
+"""How many letters of an alphabet a character is worth."""
+_LENGTHS = {
+    language: length
+    for length, languages in {
+        0.85: "ar he",
+        1.0: "en ja ko zh th fa hi vi",
+        1.25: "de fr es it pt ca el ro nl bg uk",
+    }.items()
+    for language in languages.split()
+}
+"""Of a text in these languages, against the same in English. Most others are near 1.1."""
+_SCRIPTS = {
+    "Latn": ("LATIN", "ca cs da de en es et fi fr hr hu id it lt lv nb nl pl pt ro sk sl sv tr vi"),
+    "Cyrl": ("CYRILLIC", "be bg mk ru uk"),
+    "Arab": ("ARABIC", "ar fa ur"),
+    "Hebr": ("HEBREW", "he"),
+    "Grek": ("GREEK", "el"),
+    "Deva": ("DEVANAGARI", "hi mr ne"),
+    "Thai": ("THAI", "th"),
+    "Jpan": ("CJK HIRAGANA KATAKANA", "ja"),
+    "Kore": ("HANGUL CJK", "ko"),
+    "Hans": ("CJK", "zh"),
+    "Hant": ("CJK", ""),
+    "Cyrl or Latn": ("CYRILLIC LATIN", "az bs kk sr uz"),
+}
+"""By ISO 15924 code: how the Unicode names of its letters start, and the languages that need no look-up."""
+_SCRIPTS |= {
+    entry[:4]: (entry[5:], "")
+    for entry in ["Armn:ARMENIAN", "Beng:BENGALI", "Ethi:ETHIOPIC", "Geor:GEORGIAN", "Gujr:GUJARATI", "Guru:GURMUKHI", "Knda:KANNADA", "Khmr:KHMER", "Laoo:LAO", "Mlym:MALAYALAM", "Mymr:MYANMAR", "Orya:ORIYA", "Sinh:SINHALA", "Taml:TAMIL", "Telu:TELUGU", "Tibt:TIBETAN"]
+}
+_KNOWN_SCRIPTS = frozenset(name for names, _ in _SCRIPTS.values() for name in names.split())
+_MOST_PAIRS = 5_000
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    kind: str
+    """One of SEVERITIES."""
+    description: str
+    span: Span | None = None
+    """Where in the output. None for what it lacks, and for a fault of the whole."""
+
+    @property
+    def severity(self) -> Severity:
+        return SEVERITIES[self.kind]
+
+
+@dataclass(slots=True)
+class _Text:
+    whole: str
+    bare: str
+    """With spaces for its codes."""
+    words: list[str]
+    letters: str
+    scripts: set[str]
+    length: float
+    numbers: list[str]
+    polarity: Polarity
+
+
+@cache
+def _script(char: str) -> str:
+    name = unicodedata.name(char, "").partition(" ")[0]
+    return name if name in _KNOWN_SCRIPTS and char.isalpha() else ""
+
+
+def _scripts_of(language: str) -> set[str]:
+    """Empty if that is not known."""
+    base, *subtags = standard_tag(language).split("-")
+    codes = [subtag for subtag in subtags if len(subtag) == 4 and subtag.istitle()]
+    codes += [code for code, (_, languages) in _SCRIPTS.items() if base in languages.split()]
+    if (
+        not codes and (likely := langcodes.get(base).maximize()).region != "US"
+    ):  # The guess for any unknown tag.
+        codes = [likely.script or ""]
+    return set(_SCRIPTS[codes[0]][0].split()) if codes and codes[0] in _SCRIPTS else set()
+
+
+def _read(text: str, negators: Negators) -> _Text:
+    bare = without_codes(text)
+    words = WORD.findall(bare)
+    letters = "".join(words)
+    length = float(len(letters))
+    if not _BEYOND_LATIN.search(letters):
+        scripts = {"LATIN"} if letters else set()
+    else:
+        scripts = set(each := list(map(_script, letters)))
+        length += sum([each.count(script) * (_WIDTHS[script] - 1) for script in scripts if script in _WIDTHS])
+    numbers = sorted(map(_number, _NUMBER.finditer(bare))) if _DIGIT.search(bare) else []
+    return _Text(text, bare, words, letters, scripts, length, numbers, negators.of_tokens(words))
+
+
+def _number(found: re.Match[str]) -> str:
+    """In one spelling: `1,000.5` and `١ ٠٠٠٫٥` are both `1000.5`."""
+    whole, fraction = (
+        "".join(str(unicodedata.decimal(char, mark)) for char in part)
+        for part, mark in ((found[1], ""), (found[2], "."))
+    )
+    # Days and hours are written with a zero in front or without.
+    return (whole.removeprefix("0") if len(whole) == 2 else whole) + fraction
+
+
+class QualityChecker:
+    """Training pairs teach it negators, the usual length, and which words stay as they are."""
+
+    def __init__(self, languages: Languages, pairs: Sequence[Pair] = ()) -> None:
+        self._target_language = languages.target
+        source, target = base_language(languages.source), base_language(languages.target)
+        self._negation = NegationCheck.learn(languages, pairs)
+        self._may_copy = source == target
+        self._from_english, self._to_english = source == "en", target == "en"
+        self._scripts = _scripts_of(languages.target)
+        self._from_unspaced, self._is_unspaced = is_unspaced(languages.source), is_unspaced(languages.target)
+        self._source = lru_cache(maxsize=50_000)(lambda text: _read(text, self._negation.source))
+        self._ratio = _LENGTHS.get(target, 1.1) / _LENGTHS.get(source, 1.1)
+        sample = [
+            (_read(pair.source, self._negation.source), _read(pair.target, self._negation.target))
+            for pair in pairs[:: 1 + len(pairs) // _MOST_PAIRS]
+        ]
+        if len(ratios := [own.length / model.length for model, own in sample if model.length >= 15]) >= 50:
+            self._ratio = sorted(ratios)[len(ratios) // 2] or self._ratio
+        self._kept = {word.lower() for _, own in sample for word in own.words}
+        self._translated = {word.lower() for model, _ in sample for word in model.words} - self._kept
+
+    def faults(
+        self, source: str | None, output: str, references: Sequence[str] = (), *, is_plural_form: bool = False
+    ) -> list[Fault]:
+        """What a reference also does is no fault. With no source, the reference that fits best stands for it."""
+        if output in references:
+            return []
+        if source is None:
+            each = (
+                self._monolingual.faults(text, output, is_plural_form=is_plural_form) for text in references
+            )
+            return min(each, key=len, default=[])
+        model = self._source(source)
+        faults = list(self._faults(model, output, is_plural_form, bool(references)))
+        for reference in references if faults else ():
+            shared = {(f.kind, f.description) for f in self._faults(model, reference, is_plural_form, True)}
+            faults = [fault for fault in faults if (fault.kind, fault.description) not in shared]
+        return _with_changed_number(faults) if len(faults) > 1 else faults
+
+    @cached_property
+    def _monolingual(self) -> QualityChecker:
+        checker = QualityChecker(Languages(self._target_language, self._target_language))
+        checker._negation = NegationCheck(self._negation.target, self._negation.target)
+        return checker
+
+    def _faults(self, source: _Text, text: str, is_plural_form: bool, has_reference: bool) -> Iterator[Fault]:
+        output = _read(text, self._negation.target)
+        if not text.strip() or (len(source.words) > 2 and not output.words and not output.numbers):
+            if source.whole.strip():
+                yield Fault("empty", "has no text")
+            if not text.strip():
+                return
+        for damage in code_damage(source.whole, text, is_plural_form=is_plural_form):
+            yield Fault("codes", damage.problem, damage.span)
+        if source.numbers != output.numbers:
+            yield from self._number_faults(source, output, is_plural_form)
+        if source.words == output.words:
+            if not self._may_copy and self._needs_translating(source, has_reference):
+                yield Fault("untranslated", "is a copy of the source")
+            return
+        if (
+            self._scripts
+            and output.scripts - self._scripts - {""}
+            and (fault := self._stray_script(source, output))
+        ):
+            yield fault
+        elif source.polarity != output.polarity and self._negation:
+            yield from self._negation_faults(source, output)
+        if output.words and self._is_truncated(source, output):
+            yield Fault("truncated", "is much shorter than its source", (len(text), len(text)))
+        if (loop := _loop(output, self._is_unspaced)) and not _loop(source, self._from_unspaced):
+            start = max(0, output.bare.find(loop))
+            yield Fault("looping", f"repeats '{loop[:40]}'", (start, len(text)))
+
+    def _number_faults(self, source: _Text, output: _Text, is_plural_form: bool) -> Iterator[Fault]:
+        wanted, found = Counter(source.numbers), Counter(output.numbers)
+        lost, added = wanted - found, found - wanted
+        if lost and added and _are_respelled(list(lost), list(added), f"{source.bare} {output.bare}"):
+            return
+        if not (lost and added):
+            for number in _spelled_out(output, self._to_english) | ({"1"} if is_plural_form else set()):
+                del lost[number]
+            for number in _spelled_out(source, self._from_english):
+                del added[number]
+            # Where a language has no articles, "a file" is counted: "1 つのファイル".
+            if is_plural_form or self._is_unspaced:
+                del added["1"]
+        yield from (Fault("number", f"lost {number}") for number in lost)
+        places = {_number(found): found.span() for found in _NUMBER.finditer(output.bare)}
+        yield from (Fault("number", f"added {number}", places[number]) for number in added)
+
+    def _negation_faults(self, source: _Text, output: _Text) -> Iterator[Fault]:
+        change = polarity_change(source.polarity, output.polarity)
+        if not change:
+            return
+        own, other = (source, output) if change == "lost" else (output, source)
+        negators = self._negation.source if change == "lost" else self._negation.target
+        # One that both sides have is quoted, as in `NOT NULL` and `--no-cache`.
+        quoted = set(other.words)
+        for word in WORD.finditer(own.bare):
+            if negators.of_token(word[0]) is Polarity.EXPLICIT and word[0] not in quoted:
+                yield Fault("negation", f"{change} a negation", word.span() if own is output else None)
+                return
+
+    def _needs_translating(self, source: _Text, has_reference: bool) -> bool:
+        """Names, commands and loanwords are rightly copied."""
+        if has_reference:
+            return bool(source.words)
+        words = [token.strip(".,:;!?…()\"'“”").replace("_", "", 1) for token in source.bare.split()]
+        words = [word for word in words if word.isalpha() and len(word) > 1 and word[1:] == word[1:].lower()]
+        if self._scripts and source.scripts - self._scripts - {"", "LATIN"}:
+            return True
+        if any(word.lower() in self._translated for word in words):
+            return True
+        if self._from_english and any(map(_ENGLISH.fullmatch, words)):
+            return True
+        words = [word for word in words if len(word) > 2 and word.lower() not in self._kept]
+        if not words or _SYNTAX.search(source.bare):
+            return False
+        if len(words) > 1:
+            return any(word.islower() for word in words)
+        # One word may be the same in both languages, but hardly in two scripts.
+        is_label = len(source.bare.split()) == 1 and words[0].istitle()
+        return is_label and bool(self._scripts) and "LATIN" not in self._scripts
+
+    def _stray_script(self, source: _Text, output: _Text) -> Fault | None:
+        """Any language quotes names in Latin letters, and whatever its source has."""
+        has_own = not output.scripts.isdisjoint(self._scripts)
+        strays = output.scripts - self._scripts - ({""} if not has_own else {"", "LATIN"} | source.scripts)
+        quoted = source.whole.lower()
+        for word in WORD.finditer(output.bare) if strays else ():
+            letters = [script for script in map(_script, word[0]) if script in strays]
+            is_short_name = word[0].isascii() and (word[0].isupper() or len(letters) < 2)
+            if letters and word[0].lower() not in quoted and not is_short_name:
+                return Fault(
+                    "script", f"is written in {letters[0].title().replace('Cjk', 'Han')}", word.span()
+                )
+        return None
+
+    def _is_truncated(self, source: _Text, output: _Text) -> bool:
+        """The shorter a text, the more its length varies. A missing full stop is evidence too."""
+        ratio = (output.length + 4) / (source.length * self._ratio + 4)
+        if ratio > 0.8:
+            return False
+        ends = [text.whole.rstrip(_CLOSERS).endswith(_ENDS) for text in (source, output)]
+        if ends[1] or (len(source.words) == 1 and not self._from_unspaced):
+            return ratio < 0.4
+        return ratio < (0.7 if ends[0] and "THAI" not in self._scripts else 0.58)
+
+
+def _loop(text: _Text, is_unspaced: bool) -> str:
+    """What it says three times in a row, or twice if that is long."""
+    units, word = (text.letters, 3) if is_unspaced else (text.words, 1)
+    least = 2 * word - is_unspaced
+    if len(units) - len(set(units)) < least or len(units) - len(set(pairwise(units))) < least:
+        return ""
+    seen: dict[tuple[str, str], int] = {}
+    period = run = 0  # The last `run` units each repeat the one that is `period` before.
+    for place, bigram in enumerate(pairwise(units), 1):
+        if period and bigram[1] == units[place - period]:
+            run += 1
+        else:
+            period, run = place - seen.get(bigram, place), 2
+        seen[bigram] = place
+        if period and run >= max(least, period if period >= 5 * word else 2 * period):
+            phrase = ("" if is_unspaced else " ").join(units[place - period + 1 : place + 1])
+            if not (is_unspaced and phrase.isascii() and period == 1):  # A pattern, such as XXXXXX.
+                return phrase
+    return ""
+
+
+def _spelled_out(text: _Text, is_english: bool) -> set[str]:
+    return {_NUMBER_WORDS.get(word.lower(), "") for word in text.words} if is_english else set()
+
+
+def _are_respelled(lost: list[str], added: list[str], texts: str) -> bool:
+    """`1,2` is a list as well as a fraction, dates have many orders, and 19:00 is 7 pm."""
+    sides = [[part.lstrip("0") for number in side for part in number.split(".")] for side in (lost, added)]
+    if _TWELVE_HOUR.search(texts):
+        hours = {str(hour + 12): str(hour) for hour in range(1, 13)}
+        sides = [[hours.get(part, part) for part in side if part] for side in sides]
+    elif len(lost) == len(added) and lost[0].count(".") == added[0].count(".") < 2:
+        return False
+    return sorted(sides[0]) == sorted(sides[1])
+
+
+def _with_changed_number(faults: list[Fault]) -> list[Fault]:
+    """A number lost and another added are one fault."""
+    numbers = [fault for fault in faults if fault.kind == "number"]
+    if len(numbers) != 2 or numbers[0].span or not numbers[1].span:
+        return faults
+    old, new = (fault.description.split()[1] for fault in numbers)
+    changed = Fault("number", f"changed {old} to {new}", numbers[1].span)
+    return [changed if fault is numbers[1] else fault for fault in faults if fault is not numbers[0]]
+
+
+def inconsistencies(pairs: Sequence[Pair], outputs: Sequence[str]) -> dict[int, Fault]:
+    """By segment, the outputs that differ from their source's most frequent one, unless the references do too."""
+    groups: dict[tuple[str, str | None, int | None], list[int]] = {}
+    for index, (pair, output) in enumerate(zip(pairs, outputs, strict=True)):
+        if pair.source.strip() and output.strip():
+            groups.setdefault((pair.source, pair.context, pair.plural_form), []).append(index)
+    faults = {}
+    for group in (group for group in groups.values() if len(group) > 1):
+        usual = Counter(outputs[index] for index in group).most_common(1)[0][0]
+        references = {pairs[index].target for index in group if outputs[index] == usual}
+        for index in group:
+            if outputs[index] != usual and pairs[index].target in references:
+                faults[index] = Fault("inconsistent", f"is elsewhere translated as '{usual}'")
+    return faults
