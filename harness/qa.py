@@ -39,21 +39,23 @@ _DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(
     r"((?<![\d.,])(?!0)\d{1,3}(?:[.,'’ \u00a0\u202f\u2009٬]\d{3})+(?!\d)|\d+)((?:[.,:٫]\d+)*)"
 )
-_NUMBER_WORDS = {
-    word: str(value)
-    for value, words in enumerate(
-        ["zero nonzero null midnight", " one single once first january jan", " two twice second double both february feb", " three third triple march mar", " four fourth april apr", " five fifth may", " six sixth june jun", " seven july jul", " eight octal august aug", " nine september sep", " ten decimal october oct", " eleven november nov", " twelve noon december dec", "", "", "", " hex hexadecimal"]
-    )
-    for word in words.split()
-}
+_NUMBER_NAMES = """
+    zero nonzero null midnight, one single once first january jan, two twice second double both february feb,
+    three third triple march mar, four fourth april apr, five fifth may, six sixth june jun, seven july jul,
+    eight octal august aug, nine september sep, ten decimal october oct, eleven november nov,
+    twelve noon december dec, thirteen, fourteen, fifteen, sixteen hex hexadecimal
+"""
+_NUMBER_WORDS = {word: str(n) for n, names in enumerate(_NUMBER_NAMES.split(",")) for word in names.split()}
 """English words that other languages write in digits."""
 _TWELVE_HOUR = re.compile(r"(?i)\d ?[ap]\.?m\b")
 _SYNTAX = re.compile(r"[\[=|]|--|\w\(|_\w*_")
 _ENGLISH = re.compile(
-    r"(?i)the|of|to|for|and|with|from|by|is|are|not|this|all|add|new|open|save|close|delete|remove|edit|show|hide|"
-    r"view|search|select|choose|cancel|yes|none|other|next|previous|back|left|right|size|width|height|value|"
-    r"create|change|choice|copy|move|sort|find|help|error|warning|unknown|user|password|title|first|last|"
-    r"un[a-z]{4,}|[a-z]{3,}(?:ed|ly|ness|ght|ies|ish|ian|ese|ity|ory|ings)|[a-z]+day"
+    r"(?i)the|of|to|for|and|with|from|by|is|are|not|this|all|yes|none|other|next|previous|first|last|back|"
+    r"left|right|new|old|more|your|(?:add|open|save|close|delete|remove|edit|show|hide|view|search|select|"
+    r"choose|cancel|create|change|copy|move|sort|find|help|apply|enable|disable|allow|send|read|write|"
+    r"size|width|height|value|choice|error|warning|user|password|title|field|key|year|month|week|day|hour|"
+    r"time|number|language|color|colour|group|folder|window|comment|task|child|row|column|usage|summary)s?|"
+    r"un[a-z]{4,}|[a-z]{3,}(?:ed|ly|ness|ght|ies|ish|ian|ese|ity|ory|ings|day)"
 )
 """Words that other languages do not borrow, so that even one of them shows a copy to be untranslated."""
 _ENDS = tuple(".!?:…。！？：؟।۔։።។;")
@@ -85,10 +87,11 @@ _SCRIPTS = {
     "Cyrl or Latn": ("CYRILLIC LATIN", "az bs kk sr uz"),
 }
 """By ISO 15924 code: how the Unicode names of its letters start, and the languages that need no look-up."""
-_SCRIPTS |= {
-    entry[:4]: (entry[5:], "")
-    for entry in ["Armn:ARMENIAN", "Beng:BENGALI", "Ethi:ETHIOPIC", "Geor:GEORGIAN", "Gujr:GUJARATI", "Guru:GURMUKHI", "Knda:KANNADA", "Khmr:KHMER", "Laoo:LAO", "Mlym:MALAYALAM", "Mymr:MYANMAR", "Orya:ORIYA", "Sinh:SINHALA", "Taml:TAMIL", "Telu:TELUGU", "Tibt:TIBETAN"]
-}
+_RARER_SCRIPTS = """
+    Armn:ARMENIAN Beng:BENGALI Ethi:ETHIOPIC Geor:GEORGIAN Gujr:GUJARATI Guru:GURMUKHI Knda:KANNADA Khmr:KHMER
+    Laoo:LAO Mlym:MALAYALAM Mymr:MYANMAR Orya:ORIYA Sinh:SINHALA Taml:TAMIL Telu:TELUGU Tibt:TIBETAN
+"""
+_SCRIPTS |= {entry[:4]: (entry[5:], "") for entry in _RARER_SCRIPTS.split()}
 _KNOWN_SCRIPTS = frozenset(name for names, _ in _SCRIPTS.values() for name in names.split())
 _MOST_PAIRS = 5_000
 
@@ -131,7 +134,7 @@ def _scripts_of(language: str) -> set[str]:
     codes = [subtag for subtag in subtags if len(subtag) == 4 and subtag.istitle()]
     codes += [code for code, (_, languages) in _SCRIPTS.items() if base in languages.split()]
     if (
-        not codes and (likely := langcodes.get(base).maximize()).region != "US"
+        not codes and (likely := langcodes.get(base).maximize()).territory != "US"
     ):  # The guess for any unknown tag.
         codes = [likely.script or ""]
     return set(_SCRIPTS[codes[0]][0].split()) if codes and codes[0] in _SCRIPTS else set()
@@ -279,7 +282,7 @@ class QualityChecker:
         if self._from_english and any(map(_ENGLISH.fullmatch, words)):
             return True
         words = [word for word in words if len(word) > 2 and word.lower() not in self._kept]
-        if not words or _SYNTAX.search(source.bare):
+        if not words or (len(words) < 5 and _SYNTAX.search(source.bare)):
             return False
         if len(words) > 1:
             return any(word.islower() for word in words)
@@ -307,9 +310,16 @@ class QualityChecker:
         if ratio > 0.8:
             return False
         ends = [text.whole.rstrip(_CLOSERS).endswith(_ENDS) for text in (source, output)]
+        if _is_left_open(output.bare) and not _is_left_open(source.bare):
+            return True
         if ends[1] or (len(source.words) == 1 and not self._from_unspaced):
             return ratio < 0.4
         return ratio < (0.7 if ends[0] and "THAI" not in self._scripts else 0.58)
+
+
+def _is_left_open(text: str) -> bool:
+    brackets = sum(map(text.count, "([（「")) - sum(map(text.count, ")]）」"))
+    return brackets > 0 or text.rstrip().endswith((",", "、", "，"))
 
 
 def _loop(text: _Text, is_unspaced: bool) -> str:
