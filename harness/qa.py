@@ -65,8 +65,8 @@ _WIDTHS = {"CJK": 3.0, "HIRAGANA": 1.3, "KATAKANA": 1.3, "HANGUL": 2.1}
 _LENGTHS = {
     language: length
     for length, languages in {
-        0.85: "ar he",
-        1.0: "en ja ko zh th fa hi vi",
+        0.85: "ar he ko",
+        1.0: "en ja zh th fa hi vi",
         1.25: "de fr es it pt ca el ro nl bg uk",
     }.items()
     for language in languages.split()
