@@ -327,3 +327,18 @@ def test_scores_beside_an_empty_score_column_raise_a_question(cli, run):
     assert "Accuracy or Mine" in refused(cli, run, path)
     assert imported(cli, run, path, "--column=ignore=Mine")["added"] == 0
     assert imported(cli, run, path, "--column=score=Mine")["added"] == 3 * SIZE
+
+
+@pytest.mark.parametrize("heading", ["Accuracy (1-5)", "Fluency", "3"])
+def test_a_heading_may_not_contradict_what_was_sent(cli, run, heading):
+    exported(cli, run)
+    rows = filled(forms("sheets/anna.xlsx")["Accuracy"])
+    rows[0][3] = heading
+    assert "sent out for accuracy on 0-4" in refused(cli, run, write_csv("a.csv", rows), "--skip-bad-rows")
+
+
+def test_a_sheet_pasted_without_its_header_is_not_lost(cli, run):
+    exported(cli, run)
+    _, first, second = forms("sheets/anna.xlsx").values()
+    message = refused(cli, run, write_csv("both.csv", filled(second) + filled(first)[1:]))
+    assert "rows 74-145: a number stands in place of the translation" in message

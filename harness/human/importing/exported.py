@@ -11,9 +11,11 @@ from harness.human import forms
 from harness.human.importing.columns import MOST, SheetColumn, names
 from harness.human.importing.context import Context
 from harness.human.importing.labels import is_summary
-from harness.human.importing.reading import Rated, Reading
-from harness.human.importing.scores import UnreadableError
+from harness.human.importing.reading import Fault, Rated, Reading
+from harness.human.importing.scores import UnreadableError, is_number
+from harness.phrases import listed
 from harness.store.blind_key import ROW_ID
+from harness.store.criteria import scale_text
 
 _IDS_WITHIN = 200
 """Rows from the top."""
@@ -106,10 +108,28 @@ class ExportedReading(Reading):
                 f"{self.table.sheet}: the scores could be in {names(found, ' or ')}; "
                 "say which with --column score=HEADER"
             )
+        for column in found:
+            self._check_heading(column, is_flagged=column.index in flagged)
         return found
+
+    def _check_heading(self, column: SheetColumn, *, is_flagged: bool) -> None:
+        """A heading may be renamed, but not so as to say that the judge answered another question."""
+        is_other = column.criterion not in ("", *self.stated_scales) and not is_flagged
+        if is_other or column.scale not in (None, *self.stated_scales.values()) or is_number(column.text):
+            sent = listed([f"{name} on {scale_text(scale)}" for name, scale in self.stated_scales.items()])
+            raise HarnessError(
+                f"{self.table.sheet} was sent out for {sent}, but its scores are headed '{column.text}'; see that "
+                "they are such scores, each in its own row, and put the heading back"
+            )
 
     def read(self, others: Sequence[Reading]) -> None:
         self.melt(self.table.rows)
+        # A sheet with no source has its scores where one with a source has its translations.
+        for row, cells in self.table.rows:
+            sent, text = self.context.sent.get(cells[self._ids.index].lower()), cells[self.keys[-1].index]
+            if sent and is_number(text) and not forms.is_same_text(text, sent.item.text):
+                cause = "a number stands in place of the translation; put the row under its own header"
+                self.faults.append(Fault(row, cause))
 
     def identify(self, cells: list[str], column: SheetColumn) -> Rated:
         row_id, run = cells[self._ids.index], self.context.run
