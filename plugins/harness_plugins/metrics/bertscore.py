@@ -130,11 +130,16 @@ def _depth(model: str) -> object:
         return "several"
 
 
+# A dataclass evaluates its annotations, which would load NumPy whenever plugins are listed. An alias is lazy.
+type Vectors = NDArray[np.float32]
+type TokenFlags = NDArray[np.bool]
+
+
 @dataclass(frozen=True)
 class Embedded:
-    vectors: NDArray[np.float32]
+    vectors: Vectors
     """Unit vectors, of shape (tokens, dimensions)."""
-    is_text: NDArray[np.bool]
+    is_text: TokenFlags
     """False for the marks at the start and the end, which can be matched but earn nothing themselves."""
 
 
@@ -178,7 +183,7 @@ class Encoder:
             for text, own in windows.items()
         }
 
-    def _run(self, windows: Sequence[list[int]]) -> Iterator[tuple[int, NDArray[np.float32]]]:
+    def _run(self, windows: Sequence[list[int]]) -> Iterator[tuple[int, Vectors]]:
         # Windows of one length need no padding.
         by_length = defaultdict(list)
         for window, tokens in enumerate(windows):
