@@ -46,8 +46,6 @@ def test_the_command_prints_a_new_value_for_each_weight(name, small_corpus, caps
 def test_the_features_times_any_weights_give_the_decoders_own_ranking(name, small_corpus):
     corpus, system = load_corpus(str(small_corpus)), SYSTEMS[name]
     values = np.random.default_rng(0).uniform(0.5, 1.5, len(system.weights)) * list(system.weights.values())
-    # hybrid's search counts a translation's last jump twice when it ranks them, and its features count it once.
-    values *= [not weight.endswith(".DISTANCE") for weight in system.weights]
     decode = system.decoder(Training(corpus.languages, corpus.train))
     lists = decode(
         [pair.source for pair in corpus.dev], Weights(zip(system.weights, values.tolist(), strict=True))

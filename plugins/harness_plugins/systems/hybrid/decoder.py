@@ -73,7 +73,7 @@ class HybridDecoder(Decoder):
     def _search(self, words: Sequence[InputWord], count: int) -> _SearchedPart:
         options, weights = self._builder.build(words), self.tables["weights"]
         best = search(options, weights, self._limits, count)
-        # The search's order stands, though rounding, and its counting the last jump twice, can make these differ.
+        # The search's order stands, though rounding can make these differ.
         return _SearchedPart(options, best, np.minimum.accumulate(weighted(best.features, weights)))
 
     def _decode(self, source: str) -> Decoded:

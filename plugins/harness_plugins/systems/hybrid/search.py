@@ -174,7 +174,8 @@ def _fill_beams(
             new["features"].fill(0)
             score_words(new, rows, first, first + fragment["length"], closes, models)
             _cover(new, as_int(ranked[rank]), closes, fragments, chart)
-            way_back = chart.weights[Feature.DISTANCE.value] * abs(new["end"] - new["gap"])
+            # A complete hypothesis has paid for its last jump already.
+            way_back = 0.0 if closes else chart.weights[Feature.DISTANCE.value] * abs(new["end"] - new["gap"])
             heapq.heappush(scored, (-(new["score"] + future + way_back), made, 0, 0.0))
             made += 1
         _recombine(scored, hypotheses, beams[count])
