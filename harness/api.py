@@ -47,6 +47,8 @@ lazy from harness.formats.headings import role_of
 lazy from harness.formats.language_tags import find_tag
 lazy from harness.formats.plurals import by_message
 lazy from harness.formats.tables import read_sheets
+lazy from harness.negation import NegationCheck, Negators, Polarity, polarity_change
+lazy from harness.qa import Fault, QualityChecker
 lazy from harness.report.report import Report
 lazy from harness.store.run import Run
 
@@ -64,6 +66,7 @@ __all__ = [
     "CorpusSource",
     "Example",
     "Experiment",
+    "Fault",
     "FuzzyIndex",
     "HarnessError",
     "Host",
@@ -71,11 +74,15 @@ __all__ = [
     "Languages",
     "Match",
     "Metric",
+    "NegationCheck",
+    "Negators",
     "NotApplicableError",
     "Number",
     "Outputs",
     "Pair",
     "PluginError",
+    "Polarity",
+    "QualityChecker",
     "Report",
     "Run",
     "Section",
@@ -111,6 +118,7 @@ __all__ = [
     "option",
     "parse_languages",
     "pattern",
+    "polarity_change",
     "preferred_translations",
     "ranked_translations",
     "read_glossary",
