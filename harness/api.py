@@ -4,6 +4,7 @@ Names that need NumPy or the rest of the host load on first use, so that importi
 """
 
 from harness.blocks import Cell, Column, Number, Section, Table
+from harness.codes import PLACEHOLDER, URL, Code, code_damage, find_codes, without_codes
 from harness.digests import digest
 from harness.errors import HarnessError, NotApplicableError, PluginError, unknown_name
 from harness.kernels import kernel
@@ -26,7 +27,7 @@ from harness.records import (
     Training,
     Translation,
 )
-from harness.text import NUMBER, PLACEHOLDER, UNSPACED, URL, WORD, nfc, one_line, pattern, split_words
+from harness.text import NUMBER, UNSPACED, WORD, nfc, one_line, pattern, split_words
 lazy from harness.commands.authoring import check, check_plugin, new_plugin
 lazy from harness.commands.corpora import convert_corpus, show_corpus, split_corpus
 lazy from harness.commands.experiments import experiment
@@ -47,6 +48,7 @@ lazy from harness.formats.headings import role_of
 lazy from harness.formats.language_tags import find_tag
 lazy from harness.formats.plurals import by_message
 lazy from harness.formats.tables import read_sheets
+lazy from harness.messages import Message, category_of_form, with_codes_of, without_access_key
 lazy from harness.negation import NegationCheck, Negators, Polarity, polarity_change
 lazy from harness.qa import Fault, QualityChecker
 lazy from harness.report.report import Report
@@ -60,6 +62,7 @@ __all__ = [
     "WORD",
     "Alternative",
     "Cell",
+    "Code",
     "CodedTexts",
     "Column",
     "Corpus",
@@ -73,6 +76,7 @@ __all__ = [
     "Hypothesis",
     "Languages",
     "Match",
+    "Message",
     "Metric",
     "NegationCheck",
     "Negators",
@@ -96,13 +100,16 @@ __all__ = [
     "Translator",
     "base_language",
     "by_message",
+    "category_of_form",
     "check",
     "check_plugin",
+    "code_damage",
     "compare",
     "convert_corpus",
     "digest",
     "experiment",
     "export_sheets",
+    "find_codes",
     "find_tag",
     "hookimpl",
     "import_ratings",
@@ -138,4 +145,7 @@ __all__ = [
     "train",
     "translate",
     "unknown_name",
+    "with_codes_of",
+    "without_access_key",
+    "without_codes",
 ]

@@ -39,8 +39,11 @@ _PLACEHOLDERS = (
 # Addresses are ASCII, so that they end where text in a script without spaces goes on.
 _URL_TAIL = r"[!#-&(-;=?-\[\]-_a-~]*[#-&*+/-9=@-Z_a-z~]"
 _FOLDER = r"[A-Za-z0-9_.+-]{0,100}[A-Za-z0-9_]"
+URL = rf"(?:(?:https?|ftps?|file)://|mailto:|(?<![A-Za-z0-9.])www\.){_URL_TAIL}"
+PLACEHOLDER = r"(?=[%{$#_:\[])(?:" + re.sub(r"\?P<\w+>", "?:", "|".join(_PLACEHOLDERS)) + ")"
+"""This and URL have no capturing group, and mean the same to `re` and `regex`."""
 _ADDRESSES = (
-    rf"(?:(?:https?|ftps?|file)://|mailto:|(?<![A-Za-z0-9.])www\.){_URL_TAIL}",
+    URL,
     r"(?<![A-Za-z0-9_.+-])[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+",
     rf"(?<![A-Za-z0-9.-])(?:[a-z0-9-]{{1,63}}\.){{1,6}}(?:com|org|net|edu|gov|io)(?:/{_URL_TAIL}|(?![A-Za-z0-9]))",
     rf"(?<![A-Za-z0-9_À-ԯ/<>\])}}%.*-])(?:~|\.\.?|/{_FOLDER}|/(?=/?(?:bin|dev|etc|home|proc|tmp|usr|var)\b))"
@@ -93,6 +96,12 @@ class Code:
     @property
     def is_plural(self) -> bool:
         return self.kind == "message" and not self.key.endswith(",select}")
+
+    @property
+    def takes_next_argument(self) -> bool:
+        """Whether it has neither name nor number, so that it must not pass another like it."""
+        found = re.fullmatch(_ARGUMENT, self.text)
+        return not found["position"] if found else bool(re.fullmatch(r"\{(?:[!:].*)?\}", self.text))
 
     @property
     def key(self) -> str:

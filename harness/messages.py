@@ -5,6 +5,7 @@ an engine that knows no markup, the codes themselves.
 """
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -12,8 +13,12 @@ from itertools import count
 
 lazy from babel import Locale, UnknownLocaleError
 
-from harness.codes import Code, find_codes, without_codes
-from harness.languages import base_language, is_unspaced
+from harness.codes import Code, code_damage, find_codes, without_codes
+from harness.formats.plurals import DEFAULT_RULE, numbers_taking
+from harness.languages import base_language
+
+type KeyTest = Callable[[str, str], bool]
+"""Whether a mark is an access key, given the letters before and after it."""
 
 _CATEGORIES = ("zero", "one", "two", "few", "many", "other")
 _COUNT = "{count}"
@@ -48,10 +53,10 @@ class Message:
         self,
         source: str,
         target_language: str,
-        is_word: Callable[[str], bool] = lambda word: False,
+        is_key: KeyTest | None = None,
         plural_category: str | None = None,
     ) -> None:
-        """`is_word` tells the access key of `Sa_ve` from the underscore of `file_name`."""
+        """`is_key` tells the access key of `Sa_ve` from the underscore of `file_name`."""
         self._language, self._in_plural = target_language, plural_category is not None
         text = source.strip(" \t\r\n")
         self._before, _, self._after = source.partition(text) if text else (source, "", "")
@@ -60,21 +65,19 @@ class Message:
         self._count = next(names) if _COUNT in text else _COUNT
         for code in reversed(find_codes(text, in_plural=self._in_plural)):
             if code.branches:
-                self._choices.insert(0, self._choice(code, next(names), is_word, plural_category))
+                self._choices.insert(0, self._choice(code, next(names), is_key, plural_category))
             stand_in = (
                 self._choices[0].stand_in if code.branches else {"#": self._count}.get(code.text, code.text)
             )
             text = text[: code.start] + stand_in + text[code.end :]
-        self._text, self._access_key = without_access_key(text, is_word)
+        self._text, self._access_key = without_access_key(text, is_key)
         self._is_plain = any(map(str.isalnum, without_codes(self._text)))
         own = [Piece(self._text, plural_category)] * self._is_plain
         self.pieces: list[Piece] = own + [
             piece for choice in self._choices for _, branch in choice.branches for piece in branch.pieces
         ]
 
-    def _choice(
-        self, code: Code, stand_in: str, is_word: Callable[[str], bool], category: str | None
-    ) -> _Choice:
+    def _choice(self, code: Code, stand_in: str, is_key: KeyTest | None, category: str | None) -> _Choice:
         texts = {selector: code.text[start:end] for selector, start, end in code.branches}
         head = code.text[: code.branches[0][1]].rstrip("{ \t\n").removesuffix(code.branches[0][0]).rstrip()
         branches = []
@@ -82,7 +85,7 @@ class Message:
             _plural_branches(code, texts, self._language) if code.is_plural else texts.items()
         ):
             own = (selector if selector in _CATEGORIES else "other") if code.is_plural else category
-            branches.append((selector, Message(text, self._language, is_word, own)))
+            branches.append((selector, Message(text, self._language, is_key, own)))
         return _Choice(stand_in, head, tuple(branches))
 
     def join(self, translations: Sequence[str]) -> str:
@@ -135,19 +138,30 @@ def plural_categories(language: str, *, ordinal: bool = False) -> dict[str, tupl
     }
 
 
-def without_access_key(text: str, is_word: Callable[[str], bool] = lambda word: False) -> tuple[str, str]:
+@cache
+def category_of_form(form: int, rule: str | None, language: str) -> str:
+    """The CLDR category of most of the numbers that take one of gettext's plural forms."""
+    numbers = numbers_taking(form, rule or DEFAULT_RULE)
+    shared = Counter({name: len(numbers & set(own)) for name, own in plural_categories(language).items()})
+    return max(shared, key=shared.__getitem__) if shared.total() else str(form)
+
+
+def without_access_key(text: str, is_key: KeyTest | None = None, marks: str = "&_~") -> tuple[str, str]:
     """The plain text, and its key with the mark, as `&A` of `Save &As`; empty if it has none."""
-    if "&" not in text and "_" not in text and "~" not in text:
+    if not any(mark in text for mark in marks):
         return text, ""
     bare = without_codes(text)
-    if found := _APPENDED_KEY.search(bare):
-        return text[: found.start()] + text[found.end() :], found[1] + found[2]
+    if (found := _APPENDED_KEY.search(bare)) and found[1] in marks:
+        return text[: found.end(0) - len(found[0].lstrip())].rstrip(" ") + text[found.end() :], found[
+            1
+        ] + found[2]
     keys = []
     for found in _ACCESS_KEY.finditer(bare):
         before, mark, after = found.groups()
         is_name = before.isupper() and after.isupper()  # R&D, LC_ALL
-        is_sure = after[0].isalpha() and (not before or mark == "&")
-        if not is_name and (is_word(before + after) or is_sure):
+        # `_start` may be a symbol, and `~user` a folder.
+        is_sure = after[0].isalpha() if mark == "&" else not before and after[0].isupper()
+        if mark in marks and not is_name and (is_sure or (is_key and is_key(before, after))):
             keys.append(found.start(2))
     if len(keys) != 1:
         return text, ""
@@ -159,7 +173,7 @@ def with_access_key(text: str, key: str, language: str) -> str:
     mark, letter = key[0], key[1]
     bare = without_codes(text)
     # These scripts are typed by way of others, so the source's letter follows in brackets.
-    if is_unspaced(language) or base_language(language) == "ko":
+    if base_language(language) in ("ja", "ko", "yue", "zh"):
         end = len(text.rstrip(".…:： "))
         return f"{text[:end]}({mark}{letter.upper()}){text[end:]}"
     for place in (rf"\b{letter}", letter, r"[^\W\d_]"):
@@ -168,6 +182,50 @@ def with_access_key(text: str, key: str, language: str) -> str:
             if len(find_codes(marked)) == len(find_codes(text)):  # `&copy;` would be an entity.
                 return marked
     return text
+
+
+def with_codes_of(source: str, stored_source: str, stored_target: str) -> str | None:
+    """A stored translation with the codes of a source that has as many. None if they cannot be matched up."""
+    new, old = find_codes(source), find_codes(stored_source)
+    if [code.role for code in new] != [code.role for code in old]:
+        return None
+    origins = _origins(old, find_codes(stored_target))
+    arguments = [place for place, code in enumerate(new) if code.takes_next_argument]
+    # Where the translator has changed the order, printf needs to be told.
+    is_reordered = [origin for origin in origins.values() if origin in arguments] != arguments
+    needs_numbers = (
+        is_reordered and len(origins) == len(old) and not code_damage(stored_source, stored_target)
+    )
+    text = stored_target
+    for code, origin in reversed(origins.items()):
+        own = new[origin]
+        written = code.text if own.text == old[origin].text and own.branches else own.text
+        if needs_numbers and origin in arguments:
+            number = arguments.index(origin)
+            written = f"%{number + 1}${written[1:]}" if written[0] == "%" else f"{{{number}{written[1:]}"
+        text = text[: code.start] + written + text[code.end :]
+    return text
+
+
+def _origins(sources: Sequence[Code], targets: Sequence[Code]) -> dict[Code, int]:
+    """For each code of a translation that its source has, which of the source's it is."""
+    places = defaultdict(list)
+    for place, code in enumerate(sources):
+        places[code.key].append(place)
+    arguments = [place for place, code in enumerate(sources) if code.takes_next_argument]
+    origins: dict[Code, int] = {}
+    for code in targets:
+        own = places[code.key]
+        position = re.match(r"%(\d+)\$", code.text)
+        likely = [place for place in own if sources[place].text == code.text]
+        if position and not likely:
+            likely = arguments[int(position[1]) - 1 :][:1]
+        elif code.role == "close" and code.partner is not None and targets[code.partner] in origins:
+            likely = [place for place in own if sources[place].partner == origins[targets[code.partner]]]
+        if own:
+            origins[code] = next((place for place in likely if place in own), own[0])
+            own.remove(origins[code])
+    return origins
 
 
 class Masked:

@@ -9,15 +9,9 @@ lazy import subprocess
 
 lazy import regex
 
+from harness.codes import PLACEHOLDER, URL
+
 # Pattern fragments for the `regex` module. None has a capturing group, so they compose under `findall`.
-PLACEHOLDER = (
-    r"%(?:\d{1,3}\$|\(\w{1,60}\))?[-+#0]{0,3}(?:\d{1,4}|\*)?(?:\.(?:\d{1,4}|\*))?(?:hh|ll|[hlzjtL])?"
-    r"[diouxXeEfgGcspmr@]"
-    r"|%L?\d{1,2}(?!\d)"
-    r"|\{\{ ?[\w.]{1,60} ?\}\}"
-    r"|\$?\{/?[\w.]{0,60}(?:![rsa])?(?::[^{}\s]{0,20})?\}"
-)
-URL = r"(?:https?|ftp|file)://[^\s<>\"«»“”]*[^\s<>\"«»“”.,;:!?)\]'’]"
 NUMBER = r"\d+(?:[.,]\d+)*"
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー]"
 """A character of a script that puts no spaces between words."""

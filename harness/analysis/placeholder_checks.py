@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from harness.codes import PLACEHOLDER, URL
 from harness.store.run import ScoredSegment
-from harness.text import PLACEHOLDER, URL
 
 PLACEHOLDERS, NUMBERS = "placeholders", "numbers"
 

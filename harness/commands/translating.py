@@ -156,7 +156,7 @@ def _translations(
     with closing(translator):
         for lines in blocks:
             refuse_long_segments(lines, "the input")
-            translations = translator.stream([Segment(nfc(line.strip())) for line in lines if line.strip()])
+            translations = translator.stream([Segment(nfc(line)) for line in lines if line.strip()])
             for line in lines:
                 yield line, next(translations) if line.strip() else Translation("")
 

@@ -36,6 +36,16 @@ def forms_of(rule: str) -> Forms | None:
     return forms if forms and 0 <= forms.singular < forms.total else None
 
 
+def numbers_taking(form: int, rule: str) -> set[int]:
+    """Those below 200."""
+    found = _RULE.search(rule)
+    try:
+        form_of = c2py(found[2] if found else "")
+        return {number for number in range(200) if form_of(number) == form}
+    except ValueError, ArithmeticError:
+        return set()
+
+
 def by_message(pairs: Iterable[Pair]) -> Iterator[list[Pair]]:
     """Each pair alone, or with the other plural forms of its message."""
     message: list[Pair] = []

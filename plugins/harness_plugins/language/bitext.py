@@ -1,4 +1,4 @@
-"""The training pairs as arrays of integers, one for each token's key."""
+"""The training pairs, without their markup, as arrays of integers, one for each token's key."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -10,6 +10,7 @@ import numpy as np
 from harness.api import Host, Tables, Training
 from harness_plugins.language.arrays import Ints, Longs, factorise, ids_of, owners, ranges, starts_of
 from harness_plugins.language.hashing import Digests, SpanHasher, combine
+from harness_plugins.language.markup import plain_pairs
 from harness_plugins.language.tokens import normalise
 
 UNKNOWN, START, END = 0, 1, 2
@@ -18,9 +19,10 @@ _RESERVED = ("<unknown word>", "<sentence start>", "<sentence end>")
 
 
 def learn_bitext(training: Training, host: Host) -> Tables:
+    pairs = plain_pairs(training, host)
     return {
-        **code_sentences("source", (normalise(pair.source) for pair in training.train)),
-        **code_sentences("target", (normalise(pair.target) for pair in training.train)),
+        **code_sentences("source", (normalise(pair.source) for pair in pairs)),
+        **code_sentences("target", (normalise(pair.target) for pair in pairs)),
     }
 
 

@@ -11,7 +11,7 @@ from enum import IntEnum
 from functools import lru_cache
 from unicodedata import combining, normalize
 
-from harness.api import NUMBER, PLACEHOLDER, UNSPACED, URL, WORD, pattern
+from harness.api import NUMBER, UNSPACED, URL, WORD, Code, find_codes, pattern
 
 HYPHEN = "\u2010"
 """The key of a hyphen inside a word. A dash between words keeps its own character."""
@@ -20,18 +20,13 @@ APOSTROPHE = "'"
 
 _CACHED_CHUNKS = 1 << 17
 _ASCII_WORD = "[A-Za-z0-9_]"
-_FOLDER = rf"/\.?{_ASCII_WORD}++(?:[.-]{_ASCII_WORD}++)*+"
 # One hyphen before a longer word is German shorthand, as in "Dateiname und -pfad".
 _OPTION = rf"(?:--[A-Za-z]{_ASCII_WORD}*+(?:-{_ASCII_WORD}++)*+|-[A-Za-z]{{1,2}}(?!\w))"  # --dry-run, -x
-_CODE = "|".join(
+# Not codes, since a translator may change them; but one who does not know them had better not.
+_LITERAL = "|".join(
     (
-        r"(?<![\w.+-])[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+",  # name@host.org
         rf"(?<![^\[(|=,'\"«»“„‘`]){_OPTION}(?!\p{{Latin}})",
         rf"\\[A-Za-z]{_ASCII_WORD}*+",  # \watch
-        r"[$%][A-Z][A-Z0-9_]{2,}+(?![a-z])%?",  # $HOME
-        r"&(?:[a-z]{2,8}|#\d{1,6}|#x[0-9A-Fa-f]{1,5});",  # &amp;
-        r"</[A-Za-z][A-Za-z0-9]*>|<(?:[biup]|[A-Za-z]+/|br|em|tt|code|strong)>",  # <b>, but not <file>
-        rf"(?<![\w/>\]])(?:{_FOLDER}|~)(?:{_FOLDER})++/?",  # /usr/bin, ~/notes
         rf"(?<![\w.])(?:[A-Za-z_]{_ASCII_WORD}++)?(?:\.[a-z]{_ASCII_WORD}++)++(?!\p{{Latin}})",  # notes.txt
         rf"(?<![\w.])[A-Za-z_]{_ASCII_WORD}{{2,}}+\.[a-z](?!\.?\p{{Latin}}|\d)",  # main.c, but not e.g
     )
@@ -42,9 +37,7 @@ _WHOLE_WITH_APOSTROPHE = r"(?i:\p{Latin}{1,8}n['’]t\b|aujourd['’]hui)|\p{Cyr
 _CLITIC = r"(?<=\p{Latin})['’]\p{Latin}++"
 _TOKEN = "|".join(
     (
-        URL,
-        _CODE,
-        PLACEHOLDER,
+        _LITERAL,
         rf"{NUMBER}(?![\w--{UNSPACED}])",
         _ELISION,
         _WHOLE_WITH_APOSTROPHE,
@@ -54,9 +47,8 @@ _TOKEN = "|".join(
         r"(?s:.)",
     )
 )
-# No token but `{{ name }}` holds a space, so text is cut at spaces first and each chunk is analysed once.
-_SPACED_PLACEHOLDER = r"\{\{ ?[A-Za-z0-9_.]{1,60} ?\}\}"
-_CHUNK = re.compile(rf"({_SPACED_PLACEHOLDER}|(?:[^\s{{]++|(?!{_SPACED_PLACEHOLDER})\{{)++)")
+# No token holds a space, so text is cut at spaces first and each chunk is analysed once.
+_CHUNK = re.compile(r"(\S+)")
 _PLAIN_MARKS = str.maketrans(dict.fromkeys("«»“”„「」", QUOTE) | dict.fromkeys("‘’‚", APOSTROPHE))
 
 
@@ -94,18 +86,28 @@ def tokenise(text: str) -> Tokens:
 
 def normalise(text: str) -> list[str]:
     """The keys of `tokenise(text)`, several times faster."""
-    chunks = _CHUNK.findall(text) if "{{" in text else text.split()
-    return [key for chunk in chunks for key in _analyse(chunk)[1]]
+    return [key for chunk in text.split() for key in _analyse(chunk)[1]]
 
 
 @lru_cache(maxsize=_CACHED_CHUNKS)
 def kind(key: str) -> Kind:
     if key.isalpha():
         return Kind.WORD
-    shapes = rf"(?P<URL>{URL})|(?P<CODE>{_CODE})|(?P<PLACEHOLDER>{PLACEHOLDER})|(?P<NUMBER>{NUMBER})"
-    if found := pattern(shapes).fullmatch(key):
+    if (codes := find_codes(key)) and codes[0].text == key:
+        return (
+            Kind.PLACEHOLDER
+            if codes[0].kind == "placeholder"
+            else Kind.URL
+            if re.match(URL, key)
+            else Kind.CODE
+        )
+    if found := pattern(rf"(?P<CODE>{_LITERAL})|(?P<NUMBER>{NUMBER})").fullmatch(key):
         return Kind[str(found.lastgroup)]
     return Kind.WORD if any(map(str.isalnum, key)) else Kind.PUNCTUATION
+
+
+def is_code(key: str) -> bool:
+    return is_protected(key) and bool(find_codes(key))
 
 
 def is_word(key: str) -> bool:
@@ -132,7 +134,12 @@ def _analyse(chunk: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The words and keys of a run of text without spaces."""
     if chunk.isascii() and chunk.isalpha():
         return (chunk,), (chunk.lower(),)
-    words: list[str] = pattern(_TOKEN).findall(chunk)
+    words: list[str] = []
+    place = 0
+    for code in find_codes(chunk):
+        words += [*_words_before(code, chunk, place), code.text]
+        place = code.end
+    words += pattern(_TOKEN).findall(chunk, place)
     keys = [_key(word) for word in words]
     for place in range(1, len(words) - 1):
         if words[place] in "-\u2011" and _joins(keys[place - 1]) and _joins(keys[place + 1]):
@@ -140,9 +147,14 @@ def _analyse(chunk: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     return tuple(words), tuple(keys)
 
 
+def _words_before(code: Code, chunk: str, start: int) -> list[str]:
+    """The brace lets `l'` be seen to elide before the code."""
+    words: list[str] = pattern(_TOKEN).findall(chunk[: code.start] + "{", start)
+    return words[:-1]
+
+
 def _key(word: str) -> str:
-    whole = word.replace(" ", "")
-    return whole if is_protected(whole) else word.lower().translate(_PLAIN_MARKS)
+    return word if is_protected(word) else word.lower().translate(_PLAIN_MARKS)
 
 
 def _joins(key: str) -> bool:

@@ -15,7 +15,7 @@ class DecodingSystem(System):
 
     def translate_batch(self, segments: Sequence[Segment]) -> list[Translation]:
         # Half of this is Python, so threads would only wait for each other; the host uses processes instead.
-        return self.decoder.translate([segment.source for segment in segments])
+        return self.decoder.translate(segments)
 
     def save(self) -> Tables:
         return self.decoder.tables

@@ -1,7 +1,7 @@
 """What `marker`, `edgar` and `hybrid` do around their own search.
 
-A source that train has gets its stored translation. Any other is decoded into candidates, which a log-linear model
-ranks, and those are recased and detokenised.
+A source that train has gets its stored translation. Any other is decoded, without its markup, into candidates,
+which a log-linear model ranks, and those are recased and detokenised.
 """
 
 import json
@@ -15,9 +15,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from harness.api import Alternative, Example, Tables, Translation
+from harness.api import Alternative, Example, Pair, Segment, Tables, Translation
 from harness_plugins.language.arrays import Doubles, Floats, ids_of
 from harness_plugins.language.surface import Surface
+from harness_plugins.systems.assembly import Assembler
 
 MOST_ALTERNATIVES = 5
 _CUTS = (frozenset(".!?。！？"), frozenset(";:；："), frozenset(",，、)"))
@@ -52,12 +53,13 @@ class NBest(NamedTuple):
 
 
 class Decoder(ABC):
-    """`tables` holds `sentences`, from `ranked_translations`; `weights`; and those of `learn_surface`."""
+    """`tables` holds `weights`, and those of `learn_stored` and `learn_surface`."""
 
     def __init__(self, tables: Tables, alternatives: int = MOST_ALTERNATIVES) -> None:
         self.tables = tables
         self._alternatives = alternatives
         self._surface = Surface(tables)
+        self._assembler = Assembler(tables, self._surface, alternatives, self._generate, self.is_exact_match)
 
     @abstractmethod
     def decode(self, sources: Sequence[str]) -> Iterable[Decoded]:
@@ -68,27 +70,22 @@ class Decoder(ABC):
         """The best candidates with their features, for fitting weights. None if one search cannot give any."""
 
     def is_exact_match(self, source: str) -> bool:
-        return source in self.tables["sentences"]
+        """Whether train has the source, apart from its codes. Only then is a stored translation given."""
+        return source in self._assembler.stored
 
-    def translate(self, sources: Sequence[str]) -> list[Translation]:
-        made = {source: self._stored(source) for source in set(sources) if self.is_exact_match(source)}
-        new = [source for source in dict.fromkeys(sources) if source not in made]
-        found = iter(self.decode([source for source in new if source.strip()]))
-        decoded = [next(found) if source.strip() else _EMPTY for source in new]
-        texts = self._surface.render_all(new, [[each.keys for each in one.candidates] for one in decoded])
-        made |= zip(new, map(_translation, decoded, texts, strict=True), strict=True)
-        return [made[source] for source in sources]
+    def plain(self, pairs: Iterable[Pair]) -> list[Pair]:
+        """Without their markup, as `decode` and `n_best` want them."""
+        return list(map(self._assembler.stripper.plain, pairs))
 
-    def _stored(self, source: str) -> Translation:
-        stored: Sequence[tuple[str, int]] = self.tables["sentences"][source]
-        total = sum(count for _, count in stored)
-        text, count = stored[0]
-        alternatives = tuple(
-            Alternative(other, times / total) for other, times in stored[: self._alternatives]
-        )
-        return Translation(
-            text, 1.0, 1.0, alternatives, (Example("sentence", source, text, f"{count} of {total}"),)
-        )
+    def translate(self, sources: Sequence[str | Segment]) -> list[Translation]:
+        segments = [Segment(source) if isinstance(source, str) else source for source in sources]
+        return self._assembler.translate(segments)
+
+    def _generate(self, sources: Sequence[str]) -> list[Translation]:
+        found = iter(self.decode([source for source in sources if source.strip()]))
+        decoded = [next(found) if source.strip() else _EMPTY for source in sources]
+        texts = self._surface.render_all(sources, [[each.keys for each in one.candidates] for one in decoded])
+        return list(map(_translation, decoded, texts, strict=True))
 
 
 def _translation(decoded: Decoded, texts: Sequence[str]) -> Translation:

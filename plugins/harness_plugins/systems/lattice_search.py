@@ -11,13 +11,15 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from harness.api import Host, Tables, Training, kernel, ranked_translations
+from harness.api import Host, Tables, Training, kernel
 from harness_plugins.language.arrays import Doubles, Ints, Longs, starts_of
 from harness_plugins.language.bitext import END, Bitext, learn_bitext
 from harness_plugins.language.markers import Markers, function_words
+from harness_plugins.language.markup import plain_pairs
 from harness_plugins.language.ngrams import NgramModel, advance, learn_agreement, learn_target_model
 from harness_plugins.language.surface import learn_surface
 from harness_plugins.systems.decoding import Features, Weights
+from harness_plugins.systems.stored import learn_stored
 
 _BEAM = 12
 _MOST_ALIKE = 2
@@ -32,14 +34,14 @@ _PATH_FIELDS = _WORD_STATE, _CLASS_STATE, _TEXT, _LAST_WORD, _PREVIOUS, _CHOICE 
 def learn_common(training: Training, host: Host, marker_file: Path | None) -> Tables:
     """The stored sentences, and the tables of `markers_in`, `LatticeSearch`, `Negations` and `Surface`."""
     text, model, surface = map(host.shared, (learn_bitext, learn_target_model, learn_surface))
-    languages, pairs, target = training.languages, training.train, Bitext(text).target
+    languages, pairs, target = training.languages, plain_pairs(training, host), Bitext(text).target
     source_markers = function_words(languages.source, [pair.source for pair in pairs], host, marker_file)
     target_markers = function_words(languages.target, [pair.target for pair in pairs], host, marker_file)
     return {
         **model,
         **surface,
         **learn_agreement(target, target_markers),
-        "sentences": ranked_translations(pairs),
+        **host.shared(learn_stored),
         "source_markers": source_markers.tables(),
         "target_markers": target_markers.tables(),
         "target_words": target.words,

@@ -17,11 +17,12 @@ from harness.api import (
     Tables,
     Training,
     Translation,
+    code_damage,
     option,
 )
 from harness_plugins.metrics.bleu import Bleu
 from harness_plugins.metrics.chrf import Chrf
-lazy from harness.api import FuzzyIndex
+lazy from harness.api import FuzzyIndex, with_codes_of
 
 UNTUNED_THRESHOLD = 80
 NEVER = 101
@@ -80,7 +81,9 @@ class Linked(System):
         vars(self).pop("_index", None)
 
     def translate_batch(self, segments: Sequence[Segment]) -> list[Translation]:
-        recalled = self.host.translate(self.options.memory, segments)
+        recalled = list(
+            map(_sound, segments, self.host.translate(self.options.memory, segments), strict=True)
+        )
         scores = self._scores(segments, recalled)
         unsure = [segment for segment, score in zip(segments, scores, strict=True) if score < self._threshold]
         handed_over = iter(self.host.translate(self.options.fallback, unsure))
@@ -101,12 +104,13 @@ class Linked(System):
     def _tune(self, dev: Sequence[Pair]) -> int:
         if not dev:
             raise NotApplicableError("the corpus has no dev set")
-        segments = [Segment(pair.source, pair.document) for pair in dev]
+        segments = [Segment.of(pair) for pair in dev]
         memory, fallback = self.options.memory, self.options.fallback
         try:
             recalled, generated = (self.host.translate(part, segments) for part in (memory, fallback))
         except NotApplicableError:
             raise NotApplicableError(f"{memory} or {fallback} cannot translate dev") from None
+        recalled = list(map(_sound, segments, recalled, strict=True))
         threshold = self._best_threshold(dev, self._scores(segments, recalled), recalled, generated)
         if threshold == NEVER:
             self.host.note(
@@ -156,6 +160,25 @@ class Linked(System):
     def _explain(self, translation: Translation, segment: Segment, score: float) -> Translation:
         chosen = self.options.fallback if score < self._threshold else self.options.memory
         measure = "match" if self.options.match is None else "fuzzy match"
-        reason = f"by {chosen}: {measure} {max(score, 0):.1f}%, threshold {self._threshold:g}%"
+        reason = f"by {chosen}: {measure} {score:.1f}%, threshold {self._threshold:g}%"
+        if score < 0:
+            reason = f"by {chosen}: {self.options.memory} has no translation with these codes"
         choice = Example("link", segment.source, translation.text, reason)
         return replace(translation, examples=(choice, *translation.examples))
+
+
+def _sound(segment: Segment, recalled: Translation) -> Translation:
+    """A memory's translation with the segment's own codes and edge spaces. It fails if it cannot have them."""
+    source = segment.source
+    stored = next((each.source for each in recalled.examples if each.kind == "sentence"), source)
+
+    def adapted(text: str) -> str | None:
+        own = text if stored == source else with_codes_of(source, stored, text) or text
+        own = source.replace(source.strip(), own.strip(), 1)
+        return None if code_damage(source, own, is_plural_form=segment.plural_form is not None) else own
+
+    text = adapted(recalled.text)
+    if text is None or recalled.error is not None:
+        return Translation.failed(recalled.error or "its codes are not the source's")
+    others = (replace(each, text=own) for each in recalled.alternatives if (own := adapted(each.text)))
+    return replace(recalled, text=text, alternatives=tuple(others))

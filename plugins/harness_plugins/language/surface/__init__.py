@@ -8,8 +8,10 @@ from harness.api import Host, Tables, Training
 from harness_plugins.language.alignment import Alignment, learn_alignment
 from harness_plugins.language.arrays import in_threads
 from harness_plugins.language.bitext import Bitext, learn_bitext
+from harness_plugins.language.markup import plain_pairs
 from harness_plugins.language.surface.batch import AlignedBatch, learn_partners
 from harness_plugins.language.surface.casing import Casing, learn_casing
+from harness_plugins.language.surface.placement import Placer, learn_placement
 from harness_plugins.language.surface.repair import (
     Elision,
     drop_mnemonics,
@@ -19,6 +21,7 @@ from harness_plugins.language.surface.repair import (
     restore_protected,
 )
 from harness_plugins.language.surface.spacing import choose_gaps, learn_quotes, learn_spacing, write_quotes
+from harness_plugins.language.surface.units import keep_units, learn_units
 from harness_plugins.language.tokens import Tokens, tokenise
 
 _MOST_CHARACTERS = 3_000_000
@@ -30,7 +33,9 @@ _TOKENS_AT_ONCE = 20_000
 def learn_surface(training: Training, host: Host) -> Tables:
     """A shared learner. The names of its tables all start with `surface_`."""
     partners = learn_partners(Bitext(host.shared(learn_bitext)), Alignment(host.shared(learn_alignment)))
-    distinct = dict.fromkeys((pair.source, pair.target) for pair in training.train)
+    plain = plain_pairs(training, host)
+    tagged = [pair for pair, own in zip(training.train, plain, strict=True) if own is not pair]
+    distinct = dict.fromkeys((pair.source, pair.target) for pair in plain)
     pairs = [pair for pair in distinct if max(map(len, pair)) <= _LONGEST_SEGMENT]
     pairs = pairs[:: 1 + sum(len(target) for _, target in pairs) // _MOST_CHARACTERS]
     targets = [tokenise(target) for _, target in pairs]
@@ -44,6 +49,8 @@ def learn_surface(training: Training, host: Host) -> Tables:
         partial(learn_spacing, batch, written, gaps),
         partial(learn_quotes, batch, written),
         partial(learn_elision, training.languages.target, batch.target.keys),
+        partial(learn_placement, tagged),
+        partial(learn_units, plain, partners),
     ]
     learnt = in_threads(learners, host.threads)
     return {"surface_partners": partners} | {name: table for part in learnt for name, table in part.items()}
@@ -55,6 +62,7 @@ class Surface:
     def __init__(self, tables: Tables) -> None:
         self._tables, self._partners = tables, tables["surface_partners"]
         self._elision, self._casing = Elision(tables), Casing(tables)
+        self.placer = Placer(self._partners, tables["surface_edges"], tables["surface_enclosed"])
 
     def render_all(
         self, sources: Sequence[str], candidates: Sequence[Sequence[Sequence[str]]]
@@ -74,7 +82,11 @@ class Surface:
                     texts += self._write(waiting)
                     waiting, size = [], 0
         written = iter(texts + self._write(waiting))
-        return [[next(written) for _ in its_candidates] for its_candidates in candidates]
+        units = self._tables["surface_units"]
+        return [
+            [keep_units(source, next(written), units, self._partners) for _ in its_candidates]
+            for source, its_candidates in zip(sources, candidates, strict=True)
+        ]
 
     def _repair(self, source: Sequence[str], keys: Sequence[str]) -> list[str]:
         keys = restore_protected(source, keys, self._partners)

@@ -8,24 +8,24 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 
-from harness.api import Tables, base_language
+from harness.api import Tables, base_language, find_codes
 from harness_plugins.language.surface.batch import UNLINKED, Partners, link
-from harness_plugins.language.tokens import HYPHEN, QUOTE, Kind, is_protected, is_word, kind
+from harness_plugins.language.tokens import HYPHEN, QUOTE, Kind, is_code, is_protected, is_word, kind
 
 PAIRED_MARKS = ((QUOTE, QUOTE), ("(", ")"), ("[", "]"), ("{", "}"))
 _ROUND_BRACKETS = {"(": ")", "（": "）"}
 _DIGITS = re.compile(r"\d+")
-_POSITION = re.compile(r"(?<=^%)\d+\$")
-_TAKES_NEXT_ARGUMENT = re.compile(r"%[^($]*[A-Za-z@]|\{(?:[!:].*)?\}")
 _SURE_TRANSLATION = 0.15
 """From this strength, a word may stand for a number or for code: `two` for `2`."""
 
 
+@lru_cache(maxsize=4096)
 def is_positional(key: str) -> bool:
     """Whether this placeholder takes the next argument, so that it must not pass another like it."""
-    return kind(key) is Kind.PLACEHOLDER and _TAKES_NEXT_ARGUMENT.fullmatch(key) is not None
+    return kind(key) is Kind.PLACEHOLDER and find_codes(key)[0].takes_next_argument
 
 
 def restore_protected(source: Sequence[str], keys: Sequence[str], partners: Partners) -> list[str]:
@@ -40,7 +40,7 @@ def restore_protected(source: Sequence[str], keys: Sequence[str], partners: Part
         key = target[place]
         alike = [origin for origin in lost if kind(source[origin]) is kind(key)]
         if alike:
-            origin = min(alike, key=lambda at: _POSITION.sub("", source[at]) != _POSITION.sub("", key))
+            origin = min(alike, key=lambda at: _meaning(source[at]) != _meaning(key))
             target[place] = source[origin]
             lost.remove(origin)
         elif not any(_stands_for(key, word, partners) for word in source if not is_protected(word)):
@@ -50,6 +50,10 @@ def restore_protected(source: Sequence[str], keys: Sequence[str], partners: Part
     lost = [at for at in lost if not any(_stands_for(word, source[at], partners) for word in words)]
     in_order = filter(is_positional, wanted)
     return [next(in_order) if is_positional(key) else key for key in _insert(source, lost, target, partners)]
+
+
+def _meaning(key: str) -> str:
+    return find_codes(key)[0].key if is_code(key) else key
 
 
 def drop_mnemonics(source: Sequence[str], keys: Sequence[str], partners: Partners) -> list[str]:
@@ -108,7 +112,7 @@ def _unmatched(keys: Sequence[str], others: Sequence[str]) -> list[int]:
 
 
 def _stands_for(target_key: str, source_key: str, partners: Partners) -> bool:
-    if {kind(target_key), kind(source_key)} & {Kind.PLACEHOLDER, Kind.URL}:
+    if is_code(target_key) or is_code(source_key):
         return False
     return partners.get(target_key, {}).get(source_key, 0.0) >= _SURE_TRANSLATION
 

@@ -53,7 +53,7 @@ class HybridDecoder(Decoder):
 
     def tune(self, dev: Sequence[Pair]) -> None:
         """Fit the weights to dev, or an even sample of it. One pass is enough, since they move little."""
-        new = [pair for pair in dev if not self.is_exact_match(pair.source)]
+        new = [pair for pair in self.plain(dev) if not self.is_exact_match(pair.source)]
         lists, references = [], []
         for pair in new[:: 1 + len(new) // (_MOST_TUNING_SEGMENTS + 1)]:
             if found := self.n_best(pair.source, _TUNING_CANDIDATES):

@@ -4,10 +4,11 @@ from functools import partial
 
 import numpy as np
 
-from harness.api import Host, Tables, Training, ranked_translations
+from harness.api import Host, Tables, Training
 from harness_plugins.language.alignment import Alignment, learn_subword_alignment
 from harness_plugins.language.arrays import Ints, in_threads, starts_of
 from harness_plugins.language.bitext import END, Bitext
+from harness_plugins.language.markup import plain_pairs
 from harness_plugins.language.ngrams import ORDER, estimate
 from harness_plugins.language.subwords import learn_subword_bitext
 from harness_plugins.language.surface import learn_surface
@@ -15,6 +16,7 @@ from harness_plugins.systems.hybrid.features import blend, built_in_weights
 from harness_plugins.systems.hybrid.memory import IndexedSide, Memory, learn_memory
 from harness_plugins.systems.hybrid.models import learn_word_choice, learn_word_order
 from harness_plugins.systems.hybrid.word_classes import CLASS, CLASSES, learn_factors
+from harness_plugins.systems.stored import learn_stored
 
 _CLASS_ORDER = 6
 _FOR_INPUT = ("unsplit_counts", "source_endings", "source_character_words")
@@ -25,15 +27,16 @@ def learn(training: Training, host: Host) -> Tables:
     bitext, alignment = Bitext(text), Alignment(links)
     pairs = bitext.distinct(alignment.pairs[::-1])  # Of pairs with the same keys, the latest.
     memory = learn_memory(bitext, alignment.links, pairs, host.threads)
+    plain = plain_pairs(training, host)
     weights = blend(built_in_weights(), len(pairs))
     return {
         **surface,
         **memory,
         **_learn_models(Memory(memory), host.seed, host.threads),
         **{name: text[name] for name in _FOR_INPUT},
-        "sentences": ranked_translations(training.train),
-        "example_sources": [training.train[pair].source for pair in pairs],
-        "example_targets": [training.train[pair].target for pair in pairs],
+        **host.shared(learn_stored),
+        "example_sources": [plain[pair].source for pair in pairs],
+        "example_targets": [plain[pair].target for pair in pairs],
         "weights": weights,
         "untuned_weights": weights,
     }
