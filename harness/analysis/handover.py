@@ -21,6 +21,7 @@ from harness.analysis.resampling import (
 from harness.analysis.sampling import DocumentWins, Sampling, Subset, gather
 from harness.analysis.significance import holm, randomise, trial_count
 from harness.blocks import Number
+from harness.codes import code_damage
 from harness.store.run import Measures, Run
 
 NEVER = 101
@@ -33,7 +34,7 @@ class Handover:
     memory: str
     fallback: str
     threshold: int
-    """The memory takes the segments whose match is at least this."""
+    """The memory takes the segments whose match is at least this, if its output has their codes."""
     memory_share: float
     """The percentage of segments that it then takes."""
     score: Number
@@ -107,12 +108,22 @@ def advise(run: Run, metric: MetricScore, sampling: Sampling) -> tuple[Handover,
     pairs = [(memory, other) for memory in memories for other in systems if other != memory]
     if not pairs or run.segments[0].match is None:
         return ()
-    router = Router(
-        np.array([segment.match for segment in run.segments]), metric.score, metric.sign, sampling
-    )
+    routers = {name: Router(_matches(run, name), metric.score, metric.sign, sampling) for name in memories}
     measures = {system: run.measures(metric.name, system) for system in systems}
-    trials = [trial for pair in pairs if (trial := _try(router, *pair, measures[pair[0]], measures[pair[1]]))]
-    return _with_significance(trials, router) if trials else ()
+    tried = (
+        _try(routers[memory], memory, other, measures[memory], measures[other]) for memory, other in pairs
+    )
+    trials = [trial for trial in tried if trial]
+    return _with_significance(trials, routers[memories[0]]) if trials else ()
+
+
+def _matches(run: Run, memory: str) -> Indices:
+    """-1 where the memory's output has the wrong codes, since `linked` hands that over at any threshold."""
+    unsound = [
+        bool(code_damage(segment.source or "", output.text, is_plural_form=segment.plural_form is not None))
+        for segment, output in zip(run.segments, run.translations(memory), strict=True)
+    ]
+    return np.where(unsound, -1, np.array([segment.match for segment in run.segments]))
 
 
 def _try(

@@ -21,7 +21,8 @@ FRENCH = [
 
 
 def surface_of(training):
-    return Surface(train("edgar", training).system.save())
+    with train("edgar", training) as translator:
+        return Surface(translator.system.save())
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +48,7 @@ def french():
         ("Open the table", "ou_vrir la table", "Ouvrir la table"),
         ("open the _table", "ouvrir la ta_ble", "ouvrir la ta_ble"),
         ("if it opens", "si il ouvre", "s’il ouvre"),
-        ("Open {{ name }}", "ouvrir {{name}}", "Ouvrir {{ name }}"),
+        ("Open {{Name}}", "ouvrir {{Name}}", "Ouvrir {{Name}}"),
     ],
 )
 def test_keys_are_written_as_train_and_the_source_show(french, source, keys, text):

@@ -53,11 +53,11 @@ def test_keys(text, keys):
     ("expected", "tokens"),
     [
         (Kind.NUMBER, "7 1,234.5"),
-        (Kind.PLACEHOLDER, "%s %2$d %-5.2f %(Name)s %1 {Name} ${HOME} {{Name}}"),
+        (Kind.PLACEHOLDER, "%s %2$d %-5.2f %(Name)s %1 {Name} ${HOME} $HOME {{Name}}"),
         (Kind.URL, "https://example.org/A_b?c=1&d=2"),
         (
             Kind.CODE,
-            r"-X --dry-run \watch $HOME /usr/Bin/x ~/Notes Notes.txt raw_io.c .csv &amp; </b> Me@example.org",
+            r"-X --dry-run \watch /usr/Bin/x ~/Notes Notes.txt raw_io.c .csv &amp; </b> Me@example.org",
         ),
     ],
 )

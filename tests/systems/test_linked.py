@@ -1,6 +1,6 @@
 import pytest
 
-from harness.api import Corpus, HarnessError, Languages, Pair, Translator, run, train
+from harness.api import Corpus, HarnessError, Languages, Pair, Translator, code_damage, run, train
 
 STORED = [Pair("open the red door now", "ouvrez la porte rouge maintenant")]
 NEAR, FAR = "open the red door", "open the green window"
@@ -74,5 +74,10 @@ def test_the_advised_threshold_given_as_match_gives_the_advised_routing_and_scor
     settings = {"linked": {"fallback": "copy", "match": advice.threshold}}
     followed = run(systems=["linked"], settings=settings, out=tmp_path / "linked", **common)
     by_memory = [each.examples[0].note.startswith("by stm") for each in followed.run.translations("linked")]
-    assert by_memory == [segment.match >= advice.threshold for segment in advising.run.segments]
+    assert by_memory == [
+        segment.match >= advice.threshold
+        and not code_damage(segment.source, recalled.text, is_plural_form=segment.plural_form is not None)
+        for segment, recalled in zip(advising.run.segments, advising.run.translations("stm"), strict=True)
+    ]
+    assert 100 * sum(by_memory) / len(by_memory) == pytest.approx(advice.memory_share)
     assert followed.scores["linked"]["chrf"].value == pytest.approx(advice.curve[advice.threshold])

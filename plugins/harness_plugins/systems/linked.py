@@ -22,7 +22,7 @@ from harness.api import (
 )
 from harness_plugins.metrics.bleu import Bleu
 from harness_plugins.metrics.chrf import Chrf
-lazy from harness.api import FuzzyIndex, with_codes_of
+lazy from harness.api import FuzzyIndex
 
 UNTUNED_THRESHOLD = 80
 NEVER = 101
@@ -168,13 +168,11 @@ class Linked(System):
 
 
 def _sound(segment: Segment, recalled: Translation) -> Translation:
-    """A memory's translation with the segment's own codes and edge spaces. It fails if it cannot have them."""
+    """A memory's translation with the segment's edge spaces. It fails if its codes are not the segment's."""
     source = segment.source
-    stored = next((each.source for each in recalled.examples if each.kind == "sentence"), source)
 
     def adapted(text: str) -> str | None:
-        own = text if stored == source else with_codes_of(source, stored, text) or text
-        own = source.replace(source.strip(), own.strip(), 1)
+        own = source.replace(source.strip(), text.strip(), 1)
         return None if code_damage(source, own, is_plural_form=segment.plural_form is not None) else own
 
     text = adapted(recalled.text)
