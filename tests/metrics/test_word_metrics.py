@@ -134,3 +134,19 @@ def test_languages_that_need_segmenting(scoring, tags, tokeniser, text, referenc
             metric = scoring(name, f"en-{tag}")
             assert f"tok:{tokeniser}" in metric.metric.signature(1)
             assert 0 < metric.one(text, reference) < 100
+
+
+@pytest.mark.parametrize(
+    ("language", "reference", "output"),
+    [
+        ("th", "ฉันชอบกินข้าวผัด", "ฉันชอบกินข้าวผก"),
+        ("lo", "ບັນທຶກເອກະສານນີ້", "ບັນທຶກເອກະສານນກ"),
+        ("km", "រក្សាទុកឯកសារនេះ", "រក្សាទុកឯកសារនក"),
+        ("my", "ဒီဖိုင်ကိုသိမ်းပါ", "ဒီဖိုင်ကိုသိမ်းက"),
+    ],
+)
+def test_ter_edits_characters_where_it_would_find_no_words(scoring, language, reference, output):
+    ter = scoring("ter", f"en-{language}")
+    assert ter.one(output, reference) == pytest.approx(100 * 2 / len(reference))
+    assert ter.metric.signature(1).endswith("|unit:char")
+    assert scoring("ter", f"en-{language}", by_character=False).one(output, reference) == 100

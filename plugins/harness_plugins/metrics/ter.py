@@ -7,9 +7,9 @@ from functools import cached_property
 lazy import numpy as np
 lazy from sacrebleu.metrics.ter import TER
 
-from harness.api import Hypothesis, Metric, option
+from harness.api import Hypothesis, Metric, base_language, is_unspaced, option
 from harness_plugins.metrics.signatures import sacrebleu_signature
-from harness_plugins.metrics.tokenisers import needs_segmenting
+from harness_plugins.metrics.tokenisers import CHINESE, needs_segmenting
 lazy from harness.api import TokenCoder
 lazy from harness_plugins.language.arrays import Doubles
 lazy from harness_plugins.metrics.pairing import Pairing, columns, ratio
@@ -30,6 +30,9 @@ class Ter(Metric):
         asian_support: bool | None = option(
             None, help="Split Han characters; by default the language decides."
         )
+        by_character: bool | None = option(
+            None, help="Edit characters, not words; by default in Thai, Lao, Khmer, Burmese and Tibetan."
+        )
 
     @cached_property
     def _sacrebleu(self) -> TER:
@@ -42,7 +45,14 @@ class Ter(Metric):
         )
 
     def signature(self, references: int | None) -> str:
-        return sacrebleu_signature(self._sacrebleu, references)
+        return sacrebleu_signature(self._sacrebleu, references) + "|unit:char" * self._by_character
+
+    @cached_property
+    def _by_character(self) -> bool:
+        """sacrebleu can split off Han characters. In other unspaced scripts a whole clause would be one word."""
+        target, chosen = self.languages.target, self.options.by_character
+        has_no_words = is_unspaced(target) and base_language(target) not in (*CHINESE, "ja")
+        return has_no_words if chosen is None else chosen
 
     def statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
         """The fewest edits to any reference, and the references' mean length."""
@@ -59,5 +69,5 @@ class Ter(Metric):
         return 100 * ratio(sums[:, 0], sums[:, 1], empty=sums[:, 0].clip(max=1))
 
     def _prepare(self, text: str) -> str:
-        prepared: str = self._sacrebleu.tokenizer(text.rstrip())
+        prepared: str = self._sacrebleu.tokenizer(" ".join(text) if self._by_character else text.rstrip())
         return prepared

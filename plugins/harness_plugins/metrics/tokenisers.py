@@ -13,7 +13,7 @@ from harness_plugins.metrics.signatures import signature_of
 TokeniserName = Literal["13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "none"]
 """Those of sacrebleu that download nothing. `none` parts words at white space."""
 
-_CHINESE = ("zh", "yue", "lzh", "wuu")
+CHINESE = ("zh", "yue", "lzh", "wuu")
 _MECAB: dict[str, TokeniserName] = {"ja": "ja-mecab", "ko": "ko-mecab"}
 
 
@@ -42,7 +42,7 @@ def default_tokeniser(language: str, spaced: TokeniserName = "13a") -> Tokeniser
     base = base_language(language)
     if not needs_segmenting(language):
         return spaced
-    if base in _CHINESE:
+    if base in CHINESE:
         return "zh"
     if base not in _MECAB:
         return "char"
