@@ -1,4 +1,4 @@
-"""How much seeded damage `qa` flags, and how many published human translations, with no reference or train.
+"""How much seeded damage `qa` flags, and how many published human translations, with no reference.
 
 python -m benchmarks.qa pl de ja --locales /usr/share/locale
 """
@@ -120,12 +120,15 @@ class Damager:
         )
 
 
-def measure(language: str, pairs: Sequence[Pair], each: int = 300, seed: int = 0) -> dict[str, float]:
+def measure(
+    language: str, pairs: Sequence[Pair], train: Sequence[Pair] = (), each: int = 300, seed: int = 0
+) -> dict[str, float]:
     """Percentages flagged, and CPU time. Damage goes into translations that passed, of any length."""
-    checker, damager = QualityChecker(parse_languages(f"en-{language}")), Damager(language, seed)
+    checker, damager = QualityChecker(parse_languages(f"en-{language}"), train), Damager(language, seed)
 
     def is_flagged(pair: Pair, output: str) -> bool:
-        return bool(checker.faults(pair.source, output, is_plural_form=pair.plural_form is not None))
+        is_plural_form = pair.plural_form is not None
+        return bool(checker.faults(pair.source, output, is_plural_form=is_plural_form, context=pair.context))
 
     start = time.process_time()
     passed = [pair for pair in pairs if not is_flagged(pair, pair.target)]
@@ -159,6 +162,7 @@ def main() -> None:
         "--locales", type=Path, default=Path("/usr/share/locale"), help="holds LANGUAGE/LC_MESSAGES"
     )
     parser.add_argument("--sample", type=int, default=5000, help="how many pairs of each language")
+    parser.add_argument("--train", type=int, default=0, help="learn from so many other pairs")
     arguments = parser.parse_args()
     columns = {}
     for language in arguments.languages:
@@ -170,9 +174,11 @@ def main() -> None:
                     pairs += read_pairs(path, parse_languages(f"en-{language}"))
         if not pairs:
             parser.error(f"{arguments.locales / language} has no catalogues")
-        columns[language] = measure(
-            language, random.Random(0).sample(pairs, min(len(pairs), arguments.sample))
-        )
+        random.Random(0).shuffle(pairs)
+        test = pairs[: min(arguments.sample, len(pairs) // 2 if arguments.train else len(pairs))]
+        sources = {pair.source for pair in test}
+        train = [pair for pair in pairs if pair.source not in sources][: arguments.train]
+        columns[language] = measure(language, test, train)
     print("| Flagged, % |", " | ".join(columns), "|\n| --- |" + " ---: |" * len(columns))
     for name in max(columns.values(), key=len):
         cells = (

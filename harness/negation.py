@@ -104,6 +104,12 @@ class Negators:
         levels = {known[token] if token in known else self.of_token(token) for token in tokens}
         return max(levels) if levels else Polarity.NONE
 
+    def count(self, tokens: Iterable[str]) -> tuple[int, int]:
+        """How many explicit negators they hold, and how many implicit."""
+        negating = (self._finder.findall(_padded(token)) for token in tokens if self.of_token(token))
+        levels = [self._levels[found] for each in negating for found in each]
+        return levels.count(Polarity.EXPLICIT), levels.count(Polarity.IMPLICIT)
+
     def of_text(self, text: str) -> Polarity:
         return self.of_tokens(WORD.findall(text))
 

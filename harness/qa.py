@@ -7,13 +7,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from itertools import pairwise
+from math import sqrt
 from typing import Literal
 
 lazy import langcodes
+lazy import simplemma
 
 from harness.codes import code_damage, without_codes
 from harness.languages import base_language, is_unspaced, standard_tag
-from harness.negation import WORD, NegationCheck, Negators, Polarity, polarity_change
+from harness.negation import WORD, NegationCheck, Negators, Polarity
 from harness.records import Languages, Pair
 
 type Severity = Literal["critical", "minor"]
@@ -46,32 +48,53 @@ _NUMBER_NAMES = """
     twelve noon december dec, thirteen, fourteen, fifteen, sixteen hex hexadecimal
 """
 _NUMBER_WORDS = {word: str(n) for n, names in enumerate(_NUMBER_NAMES.split(",")) for word in names.split()}
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety hundred"
+_NUMBER_WORDS |= {word: str(10 * n) for n, word in enumerate(_TENS.split(), 2)}
 """English words that other languages write in digits."""
 _TWELVE_HOUR = re.compile(r"(?i)\d ?[ap]\.?m\b")
 _SYNTAX = re.compile(r"[\[=|]|--|\w\(|_\w*_")
+_NAME = re.compile(r"\b[A-Z]\b(?! [A-Z][a-z])|Copyright|Licen[cs]e \d|\bUS\b")
+"""As in `Arch B` and `US Letter`."""
 _ENGLISH = re.compile(
-    r"(?i)the|of|to|for|and|with|from|by|is|are|not|this|all|yes|none|other|next|previous|first|last|back|"
-    r"left|right|new|old|more|your|(?:add|open|save|close|delete|remove|edit|show|hide|view|search|select|"
-    r"choose|cancel|create|change|copy|move|sort|find|help|apply|enable|disable|allow|send|read|write|"
-    r"size|width|height|value|choice|error|warning|user|password|title|field|key|year|month|week|day|hour|"
-    r"time|number|language|color|colour|group|folder|window|comment|task|child|row|column|usage|summary)s?|"
-    r"un[a-z]{4,}|[a-z]{3,}(?:ed|ly|ness|ght|ies|ish|ian|ese|ity|ory|ings|day)"
+    r"(?i)the|of|to|for|and|with|from|by|is|are|not|this|all|yes|none|other|next|first|last|left|more|"
+    r"(?:add|open|save|close|delete|remove|edit|hide|select|cancel|create|change|move|sort|find|help|send|"
+    r"size|value|error|user|title|field|month|time|number|language|color|folder|comment|task|column|usage)s?"
 )
 """Words that other languages do not borrow, so that even one of them shows a copy to be untranslated."""
+_ENGLISH_SPELLING = re.compile(
+    r"^(?:un|wh|wr|sh)|(?:ed|ing|y|ness|th|ies|ish|ian|ese|ble|ice)s?$|gh|ea|oo|[aeo]w|ck|tch"
+)
+_RESPELLED = re.compile(r"tion|ph|th|[xq]|c(?!h)|ou|ee|(.)\1|[^aeiou]e$|[^aeiousy]s$|v.*e")
+"""What the languages in _RESPELLING do not keep when they borrow a word."""
+_RESPELLING = frozenset(WORD.findall("cs et eu fi hr hu id lt lv pl sk sl sr tr"))
+_FUNCTION_WORDS = frozenset(
+    WORD.findall("the a an of to is are be been was were that which should will has have it its this")
+)
+"""English words that many languages do without. They are left out of lengths."""
+_NEGATING_NOTHING = re.compile(
+    r"(?i)(?<!\w)(?:(?:or not|oder nicht|ou pas|ou non|ou não|o no|of niet|czy nie|или нет|чи ні|یا نه|أم لا|"
+    r"או לא|(?:या|कि|अथवा) नहीं)(?! ?\w)|whether or not|not (?:only|just|long|until)\b|no matter|no\.|nicht nur|"
+    r"nie tylko|не только|не лише|n(?:e |['’])(?=.{1,40}\b(?:pas|aucune?|jamais|rien)\b))"
+)
+_ZERO = re.compile("(?i)\\bnull?|\\b[zc][eé]r[oa]|н[уо]л[ьяеюи]|nolla|sıfır|صفر|אפס|शून्य|ศูนย์|ゼロ|零")
+_DATE_FORMAT = re.compile(r"%[-_EO]?[YyHMBb](?![a-z])")
 _ENDS = tuple(".!?:…。！？：؟।۔։።។;")
 _CLOSERS = " \t\r\n\"'”“’»«)]）」』\u200e\u200f"
 _WIDTHS = {"CJK": 3.0, "HIRAGANA": 1.3, "KATAKANA": 1.3, "HANGUL": 2.1}
 """How many letters of an alphabet a character is worth."""
+_USUAL_LENGTHS = """
+    ar:93:112 bg:132:136 ca:138:161 cs:116:113 da:119:116 de:135:122 el:143:137 en:100:100 es:138:160 et:111:99
+    fa:100:123 fi:120:87 fr:140:150 he:100:115 hi:106:144 hr:121:118 hu:126:116 id:118:121 it:143:144 ja:112:0
+    ko:101:106 lt:125:103 nb:115:116 nl:133:135 pl:130:117 pt:126:149 ro:132:137 ru:132:114 sk:120:118
+    sl:119:121 sv:120:115 th:112:0 tr:119:105 uk:128:117 vi:109:188 zh:108:0
+"""
+"""Letters and words in software's translations, for each 100 of the English."""
 _LENGTHS = {
-    language: length
-    for length, languages in {
-        0.85: "ar he ko",
-        1.0: "en ja zh th fa hi vi",
-        1.25: "de fr es it pt ca el ro nl bg uk",
-    }.items()
-    for language in languages.split()
+    language: (int(letters), int(words))
+    for language, letters, words in (entry.split(":") for entry in _USUAL_LENGTHS.split())
 }
-"""Of a text in these languages, against the same in English. Most others are near 1.1."""
+_SHORTEST_LENGTHS = (110, 100)
+"""For any other language, so as to raise few false alarms."""
 _SCRIPTS = {
     "Latn": ("LATIN", "ca cs da de en es et fi fr hr hu id it lt lv nb nl pl pt ro sk sl sv tr vi"),
     "Cyrl": ("CYRILLIC", "be bg mk ru uk"),
@@ -93,7 +116,10 @@ _RARER_SCRIPTS = """
 """
 _SCRIPTS |= {entry[:4]: (entry[5:], "") for entry in _RARER_SCRIPTS.split()}
 _KNOWN_SCRIPTS = frozenset(name for names, _ in _SCRIPTS.values() for name in names.split())
-_MOST_PAIRS = 5_000
+_MOST_PAIRS = 3_000
+_KEYBOARD = re.compile(r"(?i)keyboard.(?:label|key)|key.?name")
+"""The context of a key's name, which stays as it is on the key."""
+_TRUNCATED = "is much shorter than its source"
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +144,9 @@ class _Text:
     letters: str
     scripts: set[str]
     length: float
+    """In letters of an alphabet."""
+    size: int
+    """In words."""
     numbers: list[str]
     polarity: Polarity
 
@@ -140,18 +169,19 @@ def _scripts_of(language: str) -> set[str]:
     return set(_SCRIPTS[codes[0]][0].split()) if codes and codes[0] in _SCRIPTS else set()
 
 
-def _read(text: str, negators: Negators) -> _Text:
+def _read(text: str, negators: Negators, is_english: bool) -> _Text:
     bare = without_codes(text)
     words = WORD.findall(bare)
     letters = "".join(words)
-    length = float(len(letters))
+    content = is_english and [word for word in words if word.lower() not in _FUNCTION_WORDS]
+    length, size = (sum(map(len, content)) + 0.0, len(content)) if content else (len(letters), len(words))
     if not _BEYOND_LATIN.search(letters):
         scripts = {"LATIN"} if letters else set()
     else:
         scripts = set(each := list(map(_script, letters)))
         length += sum([each.count(script) * (_WIDTHS[script] - 1) for script in scripts if script in _WIDTHS])
     numbers = sorted(map(_number, _NUMBER.finditer(bare))) if _DIGIT.search(bare) else []
-    return _Text(text, bare, words, letters, scripts, length, numbers, negators.of_tokens(words))
+    return _Text(text, bare, words, letters, scripts, length, size, numbers, negators.of_tokens(words))
 
 
 def _number(found: re.Match[str]) -> str:
@@ -175,19 +205,31 @@ class QualityChecker:
         self._from_english, self._to_english = source == "en", target == "en"
         self._scripts = _scripts_of(languages.target)
         self._from_unspaced, self._is_unspaced = is_unspaced(languages.source), is_unspaced(languages.target)
-        self._source = lru_cache(maxsize=50_000)(lambda text: _read(text, self._negation.source))
-        self._ratio = _LENGTHS.get(target, 1.1) / _LENGTHS.get(source, 1.1)
+        self._respells = target in _RESPELLING
+        self._source = lru_cache(maxsize=50_000)(
+            lambda text: _read(text, self._negation.source, self._from_english)
+        )
         sample = [
-            (_read(pair.source, self._negation.source), _read(pair.target, self._negation.target))
+            (self._source(pair.source), self._output(pair.target))
             for pair in pairs[:: 1 + len(pairs) // _MOST_PAIRS]
         ]
-        if len(ratios := [own.length / model.length for model, own in sample if model.length >= 15]) >= 50:
-            self._ratio = sorted(ratios)[len(ratios) // 2] or self._ratio
+        usual = [_LENGTHS.get(source, (130, 130)), _LENGTHS.get(target, _SHORTEST_LENGTHS)]
+        usual = [usual[1]] * 2 if source == target else usual
+        self._letter_ratio, self._word_ratio = usual[1][0] / usual[0][0], usual[1][1] / (usual[0][1] or 1)
+        if len(long := [(model, own) for model, own in sample if model.length >= 12]) >= 50:
+            self._letter_ratio = sorted(own.length / model.length for model, own in long)[len(long) // 2]
+            self._word_ratio = sum(own.size for _, own in long) / sum(model.size for model, _ in long)
         self._kept = {word.lower() for _, own in sample for word in own.words}
         self._translated = {word.lower() for model, _ in sample for word in model.words} - self._kept
 
     def faults(
-        self, source: str | None, output: str, references: Sequence[str] = (), *, is_plural_form: bool = False
+        self,
+        source: str | None,
+        output: str,
+        references: Sequence[str] = (),
+        *,
+        is_plural_form: bool = False,
+        context: str | None = None,
     ) -> list[Fault]:
         """What a reference also does is no fault. With no source, the reference that fits best stands for it."""
         if output in references:
@@ -199,8 +241,12 @@ class QualityChecker:
             return min(each, key=len, default=[])
         model = self._source(source)
         faults = list(self._faults(model, output, is_plural_form, bool(references)))
+        if context and _KEYBOARD.search(context):
+            faults = [fault for fault in faults if fault.kind != "untranslated" or references]
         for reference in references if faults else ():
             shared = {(f.kind, f.description) for f in self._faults(model, reference, is_plural_form, True)}
+            if self._output(output).length > 0.75 * self._output(reference).length:
+                shared.add(("truncated", _TRUNCATED))
             faults = [fault for fault in faults if (fault.kind, fault.description) not in shared]
         return _with_changed_number(faults) if len(faults) > 1 else faults
 
@@ -210,14 +256,19 @@ class QualityChecker:
         checker._negation = NegationCheck(self._negation.target, self._negation.target)
         return checker
 
+    def _output(self, text: str) -> _Text:
+        return _read(text, self._negation.target, self._to_english)
+
     def _faults(self, source: _Text, text: str, is_plural_form: bool, has_reference: bool) -> Iterator[Fault]:
-        output = _read(text, self._negation.target)
+        output = self._output(text)
         if not text.strip() or (len(source.words) > 2 and not output.words and not output.numbers):
             if source.whole.strip():
                 yield Fault("empty", "has no text")
             if not text.strip():
                 return
-        for damage in code_damage(source.whole, text, is_plural_form=is_plural_form):
+        # A date's format is the translator's to choose.
+        is_date = not source.words and _DATE_FORMAT.search(source.whole) and _DATE_FORMAT.search(text)
+        for damage in () if is_date else code_damage(source.whole, text, is_plural_form=is_plural_form):
             yield Fault("codes", damage.problem, damage.span)
         if source.numbers != output.numbers:
             yield from self._number_faults(source, output, is_plural_form)
@@ -231,10 +282,10 @@ class QualityChecker:
             and (fault := self._stray_script(source, output))
         ):
             yield fault
-        elif source.polarity != output.polarity and self._negation:
+        elif Polarity.EXPLICIT in (source.polarity, output.polarity) and self._negation:
             yield from self._negation_faults(source, output)
         if output.words and self._is_truncated(source, output):
-            yield Fault("truncated", "is much shorter than its source", (len(text), len(text)))
+            yield Fault("truncated", _TRUNCATED, (len(text), len(text)))
         if (loop := _loop(output, self._is_unspaced)) and not _loop(source, self._from_unspaced):
             start = max(0, output.bare.find(loop))
             yield Fault("looping", f"repeats '{loop[:40]}'", (start, len(text)))
@@ -242,13 +293,19 @@ class QualityChecker:
     def _number_faults(self, source: _Text, output: _Text, is_plural_form: bool) -> Iterator[Fault]:
         wanted, found = Counter(source.numbers), Counter(output.numbers)
         lost, added = wanted - found, found - wanted
-        if lost and added and _are_respelled(list(lost), list(added), f"{source.bare} {output.bare}"):
+        if (
+            lost
+            and added
+            and _are_respelled([*lost.elements()], [*added.elements()], f"{source.bare} {output.bare}")
+        ):
             return
         if not (lost and added):
             for number in _spelled_out(output, self._to_english) | ({"1"} if is_plural_form else set()):
                 del lost[number]
             for number in _spelled_out(source, self._from_english):
                 del added[number]
+            if _ZERO.search(output.bare):
+                del lost["0"]
             # Where a language has no articles, "a file" is counted: "1 つのファイル".
             if is_plural_form or self._is_unspaced:
                 del added["1"]
@@ -257,8 +314,21 @@ class QualityChecker:
         yield from (Fault("number", f"added {number}", places[number]) for number in added)
 
     def _negation_faults(self, source: _Text, output: _Text) -> Iterator[Fault]:
-        change = polarity_change(source.polarity, output.polarity)
-        if not change:
+        """A negator may stand for an implicit one, as in "nie udało się" for "failed", but only for one."""
+        wanted, found = (
+            negators.count(
+                WORD.findall(_NEGATING_NOTHING.sub("", text.bare)) if " " in text.bare else text.words
+            )
+            for negators, text in ((self._negation.source, source), (self._negation.target, output))
+        )
+        # In a long text there is no telling which stands for which.
+        if wanted[1] and found[1] and (source.length > 60 or wanted[1] != found[1]):
+            return
+        if wanted[0] and not found[0] and found[1] <= wanted[1]:
+            change = "lost"
+        elif found[0] and not wanted[0] and wanted[1] <= found[1]:
+            change = "added"
+        else:
             return
         own, other = (source, output) if change == "lost" else (output, source)
         negators = self._negation.source if change == "lost" else self._negation.target
@@ -273,22 +343,30 @@ class QualityChecker:
         """Names, commands and loanwords are rightly copied."""
         if has_reference:
             return bool(source.words)
-        words = [token.strip(".,:;!?…()\"'“”").replace("_", "", 1) for token in source.bare.split()]
-        words = [word for word in words if word.isalpha() and len(word) > 1 and word[1:] == word[1:].lower()]
         if self._scripts and source.scripts - self._scripts - {"", "LATIN"}:
             return True
-        if any(word.lower() in self._translated for word in words):
+        tokens = (token.strip(".,:;!?…()[]<>\"'“”").replace("_", "", 1) for token in source.bare.split())
+        words = [word for word in tokens if word.isalpha() and len(word) > 1]
+        lowered = [word.lower() for word in words if word[1:] == word[1:].lower()]
+        if not self._translated.isdisjoint(lowered):
             return True
-        if self._from_english and any(map(_ENGLISH.fullmatch, words)):
+        if self._from_english and any(map(_ENGLISH.fullmatch, lowered)):
             return True
-        words = [word for word in words if len(word) > 2 and word.lower() not in self._kept]
-        if not words or (len(words) < 5 and _SYNTAX.search(source.bare)):
+        lowered = [word for word in lowered if len(word) > 2 and word not in self._kept]
+        if not lowered or (len(lowered) < 4 and _SYNTAX.search(source.bare)):
             return False
-        if len(words) > 1:
-            return any(word.islower() for word in words)
         # One word may be the same in both languages, but hardly in two scripts.
-        is_label = len(source.bare.split()) == 1 and words[0].istitle()
-        return is_label and bool(self._scripts) and "LATIN" not in self._scripts
+        is_other_script = bool(self._scripts) and "LATIN" not in self._scripts
+        has_lower_case = len(words) > 1 and any(word in words for word in lowered)
+        if not self._from_english:
+            return has_lower_case if words[1:] else is_other_script
+        common = list(filter(_is_common_english, lowered))
+        is_name = not has_lower_case and (common != lowered or _NAME.search(source.bare))
+        if is_name or not common:
+            return False
+        spellings = (_ENGLISH_SPELLING, _RESPELLED) if self._respells else (_ENGLISH_SPELLING,)
+        is_spelled_so = any(spelling.search(word) for spelling in spellings for word in common)
+        return is_other_script or is_spelled_so or has_lower_case or len(common) > 1
 
     def _stray_script(self, source: _Text, output: _Text) -> Fault | None:
         """Any language quotes names in Latin letters, and whatever its source has."""
@@ -306,15 +384,21 @@ class QualityChecker:
 
     def _is_truncated(self, source: _Text, output: _Text) -> bool:
         """The shorter a text, the more its length varies. A missing full stop is evidence too."""
-        ratio = (output.length + 4) / (source.length * self._ratio + 4)
-        if ratio > 0.8:
+        ratio, least = (output.length + 4) / (source.length * self._letter_ratio + 4), 0.57
+        if not (self._is_unspaced or self._from_unspaced):
+            # A compound has few words and a terse phrase few letters, but a cut text has few of both.
+            ratio, least = sqrt(ratio * (output.size + 1) / (source.size * self._word_ratio + 1)), 0.635
+        if ratio > 0.85 or (len(source.words) == 1 and not self._from_unspaced and ratio > 0.45):
             return False
-        ends = [text.whole.rstrip(_CLOSERS).endswith(_ENDS) for text in (source, output)]
         if _is_left_open(output.bare) and not _is_left_open(source.bare):
             return True
-        if ends[1] or (len(source.words) == 1 and not self._from_unspaced):
-            return ratio < 0.4
-        return ratio < (0.7 if ends[0] and "THAI" not in self._scripts else 0.58)
+        ends = [text.whole.rstrip(_CLOSERS).endswith(_ENDS) for text in (source, output)]
+        return ratio < least * (0.8 if ends[1] else 1.15 if ends[0] and "THAI" not in self._scripts else 1)
+
+
+def _is_common_english(word: str) -> bool:
+    """Not a name. Only English has a dictionary that loads in a moment."""
+    return simplemma.is_known(word, "en") and simplemma.lemmatize(word, "en").islower()
 
 
 def _is_left_open(text: str) -> bool:

@@ -25,6 +25,18 @@ def checker(languages: str = "en-pl", pairs: tuple[Pair, ...] = ()) -> QualityCh
         ("en-pl", "The name isn't valid", "Nazwa jest prawidłowa", "negation", "lost a negation", None),
         ("en-pl", "It was deleted", "To nie zostało usunięte", "negation", "added a negation", "nie"),
         ("en-ja", "Cannot open it", "それを開けます", "negation", "lost a negation", None),
+        ("en-pl", "Invalid name", "Nie nieprawidłowa nazwa", "negation", "added a negation", "Nie"),
+        (
+            "en-de",
+            "Cannot use an invalid name",
+            "Kann ungültigen Namen nutzen",
+            "negation",
+            "lost a negation",
+            None,
+        ),
+        ("en-ar", "Recent Servers", "Recent Servers", "untranslated", "is a copy of the source", None),
+        ("en-pl", "Invoice", "Invoice", "untranslated", "is a copy of the source", None),
+        ("en-ar", "Paused Printer", "طابعة", "truncated", "is much shorter than its source", ""),
         ("en-pl", "Open %s", " ", "empty", "has no text", None),
         ("en-pl", "Open the file", "Open the file", "untranslated", "is a copy of the source", None),
         ("en-he", "Calendar", "Calendar", "untranslated", "is a copy of the source", None),
@@ -69,6 +81,13 @@ def test_a_fault_has_its_kind_and_place(
         ("en-qaa", "Do not open the file", "Открыть этот файл"),
         ("en-pl", "Go go go", "Dalej dalej dalej"),
         ("en-pl", "", ""),
+        ("en-fr", "The name is invalid", "Le nom n'est pas valable"),
+        ("en-fa", "Whether the cell expands", "این که خانه گسترش می‌یابد یا نه"),
+        ("en-fa", "The name of the widget", "نام ویجت"),
+        ("en-fa", "The image has a width of 0", "عرض تصویر صفر است"),
+        ("en-ko", "Mike Haertel", "Mike Haertel"),
+        ("en-th", "%-e %b %Y", "%-e %b %Ey"),
+        ("de-en", "Bestellt am 12.12.19", "Ordered on 12/12/19"),
     ],
 )
 def test_a_good_translation_has_none(languages: str, source: str, output: str) -> None:
@@ -79,6 +98,11 @@ def test_a_plural_form_may_drop_the_number() -> None:
     assert checker().faults("%d file", "jeden plik", is_plural_form=True) == []
     assert checker().faults("%d file", "jeden plik") == [Fault("codes", "lost %d")]
     assert checker().faults("See example.com/account", "Zobacz", is_plural_form=True) != []
+
+
+def test_a_key_keeps_its_name() -> None:
+    assert checker().faults("Delete", "Delete", context="keyboard label") == []
+    assert checker().faults("Delete", "Delete", context="menu") != []
 
 
 def test_what_a_reference_also_does_is_no_fault() -> None:
