@@ -8,8 +8,8 @@ import numpy as np
 from fitting.rounds import Decode, Fittable
 from harness.api import Host, NotApplicableError, Segment, Tables, Training, Translation
 from harness_plugins.systems.decoding import NBest, Weights
-from harness_plugins.systems.edgar.decoder import EdgarDecoder
-from harness_plugins.systems.edgar.learning import learn as learn_edgar
+from harness_plugins.systems.edgar.modern.decoder import ModernEdgarDecoder
+from harness_plugins.systems.edgar.modern.learning import learn as learn_edgar
 from harness_plugins.systems.hybrid import Hybrid
 from harness_plugins.systems.hybrid.features import blend, built_in_weights, set_shares
 from harness_plugins.systems.marker import Marker
@@ -67,7 +67,9 @@ def _edgar(training: Training) -> Decode:
 
     def decode(sources: Sequence[str], weights: Weights) -> list[NBest | None]:
         """The weights decide which entries the case base keeps, so it is compiled again."""
-        decoder = EdgarDecoder(learn_edgar(training, host, None, weights, keep_features=True), host.languages)
+        decoder = ModernEdgarDecoder(
+            learn_edgar(training, host, None, weights, keep_features=True), host.languages
+        )
         return [decoder.n_best(source, _CANDIDATES) for source in sources]
 
     return decode

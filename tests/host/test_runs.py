@@ -9,7 +9,7 @@ import pytest
 from harness import api
 from host_checks import results_in, statuses
 
-OURS = ["copy", "fuzzy", "stm", "ltm", "marker", "edgar", "linked", "hybrid"]
+OURS = ["copy", "fuzzy", "stm", "ltm", "marker-2004", "edgar-1999", "marker", "edgar", "linked", "hybrid"]
 
 
 def test_all_systems_give_the_same_bytes_whatever_the_jobs_hash_seed_or_references(

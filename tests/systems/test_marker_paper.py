@@ -7,6 +7,11 @@ import pytest
 ALIGNMENTS = ["sequential", "scored"]
 
 
+@pytest.fixture(params=["marker-2004", "marker"])
+def name(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
 def worked(shared):
     return json.loads((shared / "papers" / "worked-examples.json").read_text(encoding="utf-8"))["marker"]
@@ -21,27 +26,27 @@ def assert_stored(translator, kind, entries):
 
 
 @pytest.mark.parametrize("alignment", ALIGNMENTS)
-def test_chunks_and_words_of_the_first_example(trained, worked, alignment):
+def test_chunks_and_words_of_the_first_example(trained, name, worked, alignment):
     example = worked["sequential"]
-    translator = trained("marker", [(example["fr"], example["en"])], "fr-en", alignment=alignment)
+    translator = trained(name, [(example["fr"], example["en"])], "fr-en", alignment=alignment)
     assert translator.system.facts()["fragments"] == len(example["chunks"])
     assert_stored(translator, "chunk", example["chunks"])
     assert_stored(translator, "word", example["words"])
 
 
 @pytest.mark.parametrize("alignment", ALIGNMENTS)
-def test_a_template_takes_another_marker(trained, worked, alignment):
+def test_a_template_takes_another_marker(trained, name, worked, alignment):
     example, template = worked["sequential"], worked["template"]
     pairs = [(example["fr"], example["en"]), template["given_word"][1:]]
-    (translation,) = trained("marker", pairs, "fr-en", alignment=alignment).translate([template["input"]])
+    (translation,) = trained(name, pairs, "fr-en", alignment=alignment).translate([template["input"]])
     assert translation.text == template["output"]
     assert [used.source[:5] for used in translation.examples if used.kind == "template"] == ["<DET>"]
 
 
-def test_only_scored_alignment_merges_chunks(trained, worked):
+def test_only_scored_alignment_merges_chunks(trained, name, worked):
     example = worked["merged"]
     pairs = [(example["en"], example["fr"])]
-    assert trained("marker", pairs, alignment="sequential").system.facts()["fragments"] == 0
-    translator = trained("marker", pairs)
+    assert trained(name, pairs, alignment="sequential").system.facts()["fragments"] == 0
+    translator = trained(name, pairs)
     assert translator.system.facts()["fragments"] == len(example["chunks"])
     assert_stored(translator, "chunk", example["chunks"])

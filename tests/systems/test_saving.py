@@ -78,7 +78,10 @@ def parrot(tmp_path):
     return save
 
 
-@pytest.mark.parametrize("name", ["copy", "fuzzy", "stm", "ltm", "marker", "edgar", "linked", "hybrid"])
+@pytest.mark.parametrize(
+    "name",
+    ["copy", "fuzzy", "stm", "ltm", "marker-2004", "edgar-1999", "marker", "edgar", "linked", "hybrid"],
+)
 def test_trained_again_it_answers_as_before(trained, toy_pairs, name, tmp_path, caplog):
     original = trained(name, toy_pairs[5:], dev=toy_pairs[:5])
     original.save(tmp_path / "model")

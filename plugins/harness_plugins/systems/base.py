@@ -1,9 +1,17 @@
 """The plugin's side of a system that has a `Decoder`. Importing this loads neither NumPy nor Numba."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from harness.api import Segment, System, Tables, Translation
+from harness.api import Segment, System, Tables, Translation, option
 lazy from harness_plugins.systems.decoding import Decoder
+
+
+def without_option() -> Any:
+    """The option of a modernised system by which the experiments measure what it adds to its paper."""
+    return option(
+        (), help="Additions to the paper to leave out. The weights are not fitted again.", added=True
+    )
 
 
 class DecodingSystem(System):

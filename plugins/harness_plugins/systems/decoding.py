@@ -65,9 +65,9 @@ class Decoder(ABC):
     def decode(self, sources: Sequence[str]) -> Iterable[Decoded]:
         """Search for the translations of each source. None of them is blank."""
 
-    @abstractmethod
     def n_best(self, source: str, count: int) -> NBest | None:
         """The best candidates with their features, for fitting weights. None if one search cannot give any."""
+        return None
 
     def is_exact_match(self, source: str) -> bool:
         """Whether train has the source, apart from its codes. Only then is a stored translation given."""

@@ -6,20 +6,16 @@ and one of their classes, for agreement.
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from harness.api import Host, Tables, Training, kernel
+from harness.api import Host, Tables, kernel
 from harness_plugins.language.arrays import Doubles, Ints, Longs, starts_of
 from harness_plugins.language.bitext import END, Bitext, learn_bitext
-from harness_plugins.language.markers import Markers, function_words
-from harness_plugins.language.markup import plain_pairs
 from harness_plugins.language.ngrams import NgramModel, advance, learn_agreement, learn_target_model
-from harness_plugins.language.surface import learn_surface
 from harness_plugins.systems.decoding import Features, Weights
-from harness_plugins.systems.stored import learn_stored
+from harness_plugins.systems.groundwork import markers_in
 
 _BEAM = 12
 _MOST_ALIKE = 2
@@ -31,26 +27,10 @@ _HASH_MASK = (1 << 40) - 1
 _PATH_FIELDS = _WORD_STATE, _CLASS_STATE, _TEXT, _LAST_WORD, _PREVIOUS, _CHOICE = range(6)
 
 
-def learn_common(training: Training, host: Host, marker_file: Path | None) -> Tables:
-    """The stored sentences, and the tables of `markers_in`, `LatticeSearch`, `Negations` and `Surface`."""
-    text, model, surface = map(host.shared, (learn_bitext, learn_target_model, learn_surface))
-    languages, pairs, target = training.languages, plain_pairs(training, host), Bitext(text).target
-    source_markers = function_words(languages.source, [pair.source for pair in pairs], host, marker_file)
-    target_markers = function_words(languages.target, [pair.target for pair in pairs], host, marker_file)
-    return {
-        **model,
-        **surface,
-        **learn_agreement(target, target_markers),
-        **host.shared(learn_stored),
-        "source_markers": source_markers.tables(),
-        "target_markers": target_markers.tables(),
-        "target_words": target.words,
-    }
-
-
-def markers_in(tables: Tables) -> tuple[Markers, Markers]:
-    """Those of the source language and of the target language."""
-    return Markers.from_tables(tables["source_markers"]), Markers.from_tables(tables["target_markers"])
+def learn_language_models(basics: Tables, host: Host) -> Tables:
+    """The tables of `LatticeSearch`, given those of `learn_basics`."""
+    target, (_, markers) = Bitext(host.shared(learn_bitext)).target, markers_in(basics)
+    return {**host.shared(learn_target_model), **learn_agreement(target, markers)}
 
 
 class Negations:

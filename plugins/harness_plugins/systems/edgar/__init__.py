@@ -1,20 +1,34 @@
-"""An example-based system after Carl and Hansen's EDGAR, of which their paper gives the outline."""
+"""An example-based system after Carl and Hansen's EDGAR, of which their paper gives the outline.
+
+This package keeps to that outline. `modern` extends it.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from harness.api import Tables, Training
 from harness_plugins.language.markers import markers_option
-from harness_plugins.systems.base import DecodingSystem
+from harness_plugins.systems.base import DecodingSystem, without_option
 lazy from harness_plugins.systems.decoding import Weights
+lazy from harness_plugins.systems.edgar.case_base import Compiler
 lazy from harness_plugins.systems.edgar.decoder import EdgarDecoder
-lazy from harness_plugins.systems.edgar.learning import learn
+lazy from harness_plugins.systems.edgar.learning import anchors, learn
+lazy from harness_plugins.systems.edgar.modern.decoder import ModernEdgarDecoder
+lazy from harness_plugins.systems.edgar.modern.learning import learn as learn_modern
+lazy from harness_plugins.systems.groundwork import learn_basics
+
+_FEATURES_OF = {
+    "context": ("same_context", "same_boundary"),
+    # The rewards for words only make up for what a language model charges for them.
+    "language-models": ("fluency", "agreement", "stutter", "content_words", "other_words"),
+}
 
 
-class Edgar(DecodingSystem):
-    """Cases and induced templates over lexemes, matched bottom-up and then refined."""
+class Edgar1999(DecodingSystem):
+    """Carl and Hansen's EDGAR as outlined: cases and templates over lexemes, matched bottom-up and then refined."""
 
-    name = "edgar"
+    name = "edgar-1999"
     decoder: EdgarDecoder
 
     @dataclass(frozen=True)
@@ -22,10 +36,33 @@ class Edgar(DecodingSystem):
         markers: Path | None = markers_option()
 
     def train(self, training: Training) -> None:
-        self.load(learn(training, self.host, self.options.markers, Weights.built_in("edgar")))
+        basics = learn_basics(training, self.host, self.options.markers)
+        self.load(learn(training, self.host, basics, anchors, Compiler))
 
     def facts(self) -> dict[str, float]:
         return {"sentences": len(self.save()["sentences"]), **self.decoder.base.sizes()}
 
     def load(self, tables: Tables) -> None:
         self.decoder = EdgarDecoder(tables, self.host.languages)
+
+
+class Edgar(Edgar1999):
+    """The modernised edgar-1999: with word alignment, language models, fitted weights and stored sentences."""
+
+    name = "edgar"
+
+    @dataclass(frozen=True)
+    class Options(Edgar1999.Options):
+        without: tuple[Literal["context", "language-models", "stored-sentences"], ...] = without_option()
+
+    options: Options
+
+    def train(self, training: Training) -> None:
+        without, weights = self.options.without, Weights.built_in("edgar")
+        for addition in without:
+            weights.update(dict.fromkeys(_FEATURES_OF.get(addition, ()), 0.0))
+        tables = learn_modern(training, self.host, self.options.markers, weights)
+        self.load({**tables, "recalls": "stored-sentences" not in without})
+
+    def load(self, tables: Tables) -> None:
+        self.decoder = ModernEdgarDecoder(tables, self.host.languages)

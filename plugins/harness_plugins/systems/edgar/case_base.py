@@ -1,6 +1,6 @@
 """The case base: cases and templates counted, scored and pruned, and indexed by form and by lexeme."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
@@ -18,12 +18,12 @@ from harness_plugins.language.arrays import (
     starts_of,
 )
 from harness_plugins.language.hashing import Digests
-from harness_plugins.systems.decoding import Features, FeatureValues, Weights
-from harness_plugins.systems.edgar.morphology import CoarseTag
+from harness_plugins.systems.decoding import Features
 from harness_plugins.systems.edgar.templates import (
     END,
     FIRST_END,
     FIRST_START,
+    LONG_FILLER,
     LONGEST_CASE,
     SECOND_END,
     SECOND_START,
@@ -32,8 +32,8 @@ from harness_plugins.systems.edgar.templates import (
     Hasher,
     Occurrences,
     count_variables,
-    find_cases,
     find_templates,
+    generalise_examples,
     is_plain,
     is_stray,
     is_swapped,
@@ -101,10 +101,8 @@ class _Index:
 
 # Compiling the examples into a case base: counting, scoring and pruning cases and templates.
 
-_MOST_CASES = 12
-_MOST_TEMPLATES = 4
 _MOST_BY_LEXEME = 4
-"""These three limit the translations kept for one pattern."""
+"""Of the entries for one pattern of lexemes."""
 _MOST_TOKENS_FOR_RARE_TEMPLATES = 200_000
 """In a larger train, a template must occur twice: the others take most of the room and add little."""
 _MOST_TOKENS_FOR_RARE_CASES = 1_000_000
@@ -112,70 +110,97 @@ _SHORT_CASE = 3
 """In a train larger still, so must any case of more tokens than this."""
 _MOST_TOKENS_FOR_TWO_THREADS = 2_000_000
 """A thread holds all the occurrences of one batch: a third, or a second past this, costs more than it saves."""
-_MOST_WORDS_PER_TOKEN = 2
-"""Where the target has more tokens than this for each of the source, they are letters, as in Thai. They share
-the reward of a word, or translations would run long."""
 _TARGET_BITS = np.uint64(22)
 _UNUSABLE = -1000.0
 """The score of a token that no entry may hold."""
-_DISCOUNT = 0.6
-"""Taken off each count, as one sighting in one overstates a translation's chances."""
 
-_Entries = dict[str, np.ndarray]
+Entries = dict[str, np.ndarray]
 """Arrays whose last axis has an entry per case or template."""
 
 
-def compile_case_base(examples: Examples, weights: Weights, threads: int, keep_features: bool) -> Tables:
-    compiler = _Compiler(examples, weights, keep_features)
-    # No pattern is in two batches, so each is counted on its own.
-    batches = [
-        *(partial(compiler.cases, length) for length in range(1, LONGEST_CASE + 1)),
-        *(partial(compiler.templates, group) for group in template_layouts()),
-    ]
-    is_large = len(examples.source.words) > _MOST_TOKENS_FOR_TWO_THREADS
-    parts = in_threads(batches, 1 if is_large else min(threads, 2))
-    columns = {name: np.concatenate([part.pop(name) for part in parts], axis=-1) for name in list(parts[0])}
-    _, targets = np.unique(columns.pop("target_hashes"), return_inverse=True)
-    backward = np.log((columns["counts"] - _DISCOUNT) / np.bincount(targets, columns["counts"])[targets])
-    columns["scores"] = (columns["scores"] + weights.scores({"backward": backward})).astype(np.float32)
-    if keep_features:
-        columns["feature_backward"] = backward
-    order = np.argsort(columns["forms"], kind="stable")
-    for name in columns:
-        columns[name] = columns[name][..., order]
-    # Among the forms of one lexeme pattern, the commoner are the safer guide.
-    by_lexeme = best_within(
-        columns["lexemes"], columns["scores"] + np.log(columns["counts"]), _MOST_BY_LEXEME
-    )
-    columns |= {"lexemes": columns["lexemes"][by_lexeme], "by_lexeme": by_lexeme.astype(np.int32)}
-    return {f"base_{name}": column for name, column in columns.items()}
+class Compiler:
+    """Counts the examples and their aligned parts, and keeps the commonest translation of each pattern."""
 
+    most_cases = most_templates = 1
 
-class _Compiler:
-    def __init__(self, examples: Examples, weights: Weights, keep_features: bool) -> None:
-        self._weights, self._keep_features = weights, keep_features
+    def __init__(self, examples: Examples) -> None:
         source, target = examples.source, examples.target
         self._examples, self._tokens = examples, examples.is_inside[1].sum()
         self._pairs = source.pairs
         self._roles = source.analysis.roles
         self._forms, self._lexemes = Hasher(source.analysis.forms), Hasher(source.analysis.lexemes)
         self._targets = Hasher(target.analysis.forms)
-        of_source, of_target = map(weights.scores, _word_features(examples))
+        of_source, of_target = self._word_scores()
         self._source_scores = running_total(of_source + _UNUSABLE * is_stray(source, target))
         self._target_scores = running_total(of_target + _UNUSABLE * is_stray(target, source))
 
-    def cases(self, length: int) -> _Entries:
-        found = find_cases(self._examples, length)
-        may_be_rare = length <= _SHORT_CASE or self._tokens <= _MOST_TOKENS_FOR_RARE_CASES
-        return self._count(found, _MOST_CASES, np.full(len(found.shares), may_be_rare))
+    def compile(self, threads: int) -> Tables:
+        """The tables of a `CaseBase`."""
+        is_large = len(self._pairs) > _MOST_TOKENS_FOR_TWO_THREADS
+        parts = in_threads(self._batches(), 1 if is_large else min(threads, 2))
+        columns = {
+            name: np.concatenate([part.pop(name) for part in parts], axis=-1) for name in list(parts[0])
+        }
+        columns |= self._rescore(columns, columns.pop("target_hashes"))
+        order = np.argsort(columns["forms"], kind="stable")
+        for name in columns:
+            columns[name] = columns[name][..., order]
+        # Among the forms of one lexeme pattern, the commoner are the safer guide.
+        by_lexeme = best_within(
+            columns["lexemes"], columns["scores"] + np.log(columns["counts"]), _MOST_BY_LEXEME
+        )
+        columns |= {"lexemes": columns["lexemes"][by_lexeme], "by_lexeme": by_lexeme.astype(np.int32)}
+        return {f"base_{name}": column for name, column in columns.items()}
 
-    def templates(self, layouts: Ints) -> _Entries:
+    def _batches(self) -> list[Callable[[], Entries]]:
+        """Each is counted on its own, which bounds the memory that this takes."""
+        return [
+            *(partial(self._cases, length) for length in range(1, LONGEST_CASE + 1)),
+            *(partial(self._templates, group) for group in template_layouts()),
+            *self._batches_of_examples(),
+        ]
+
+    def _batches_of_examples(self) -> list[Callable[[], Entries]]:
+        whole = self._examples.whole
+        long = whole.take(np.flatnonzero(whole.source[END] - whole.source[START] > LONGEST_CASE))
+        return [
+            partial(self._count, long, self.most_cases, True),
+            *(partial(self._generalised, length) for length in range(1, LONG_FILLER + 1)),
+        ]
+
+    def _generalised(self, length: int) -> Entries:
+        return self._count(generalise_examples(self._examples, length), self.most_templates, True)
+
+    def _find_cases(self, length: int) -> Occurrences:
+        """A short example is counted with the parts of longer ones, which can outvote it."""
+        examples, whole = self._examples, self._examples.whole
+        places = np.flatnonzero(examples.is_tight[length])
+        targets = examples.target_starts[length, places], examples.target_ends[length, places]
+        own = whole.take(np.flatnonzero(whole.source[END] - whole.source[START] == length))
+        return Occurrences.join([own, Occurrences.of_spans(places, places + length, *targets)])
+
+    def _word_scores(self) -> Iterable[Doubles]:
+        """What each token of the source, and of the target, adds to the score of an entry that holds it."""
+        return np.zeros(1), np.zeros(1)
+
+    def _score(self, entries: Occurrences, probabilities: Doubles, frequency: Longs) -> Entries:
+        """The logarithm of the relative frequency, as if one more example had gone otherwise."""
+        return {"scores": np.log(probabilities * frequency / (frequency + probabilities))}
+
+    def _rescore(self, columns: Entries, targets: Digests) -> Entries:
+        """The columns that change once all batches are in. `targets` identifies each entry's translation."""
+        return {}
+
+    def _cases(self, length: int) -> Entries:
+        may_be_rare = length <= _SHORT_CASE or self._tokens <= _MOST_TOKENS_FOR_RARE_CASES
+        return self._count(self._find_cases(length), self.most_cases, may_be_rare)
+
+    def _templates(self, layouts: Ints) -> Entries:
         found = find_templates(self._examples, layouts)
         is_small = self._tokens <= _MOST_TOKENS_FOR_RARE_TEMPLATES
-        may_be_rare = ~is_plain(found.source, found.target) if is_small else np.full(len(found.shares), False)
-        return self._count(found, _MOST_TEMPLATES, may_be_rare)
+        return self._count(found, self.most_templates, is_small & ~is_plain(found.source, found.target))
 
-    def _count(self, found: Occurrences, most: int, may_be_rare: Flags) -> _Entries:
+    def _count(self, found: Occurrences, most: int, may_be_rare: Flags | bool) -> Entries:
         """Count equal occurrences, score them, and keep the best few for each source pattern.
 
         One that only a single example has is dropped, unless it `may_be_rare`.
@@ -194,20 +219,21 @@ class _Compiler:
         # One example can give the same template several times, with fillers of different lengths.
         is_repeated = self._pairs[found.source[START, rows]] != self._pairs[found.source[START, latest]]
         frequency = np.where(is_repeated, np.diff(starts, append=len(keys)), 1)
-        common = np.flatnonzero((frequency > 1) | may_be_rare[rows])
+        common = np.flatnonzero((frequency > 1) | np.broadcast_to(may_be_rare, len(keys))[rows])
         rows = rows[common]
         entries = found.take(rows)
-        features = _entry_features(entries, shares[common] / totals[common], frequency[common])
+        scored = self._score(entries, shares[common] / totals[common], frequency[common])
         words = over_words(self._source_scores, entries.source) + over_words(
             self._target_scores, entries.target
         )
-        scores = self._weights.scores(features) + words
+        scores = scored.pop("scores") + words
         best = best_within(forms[rows], scores, most)
         best = best[scores[best] > _UNUSABLE / 2]
         rows = rows[best]
         kept = found.take(rows)
         sides = kept.source, kept.target
-        columns = {
+        return {
+            **{name: values[best] for name, values in scored.items()},
             "forms": forms[rows],
             "lexemes": self._lexemes.hash(kept.source, labels[:, rows]),
             "target_hashes": targets[rows],
@@ -216,13 +242,6 @@ class _Compiler:
             "starts": np.stack([side[START] for side in sides]),
             "offsets": np.stack([side - side[START] for side in sides]).astype(np.uint8),
         }
-        if self._keep_features:
-            columns |= {f"feature_{name}": np.asarray(values)[best] for name, values in features.items()}
-            for of_words, layouts in zip(_word_features(self._examples), sides, strict=True):
-                for name, values in of_words.items():
-                    totals = running_total(np.asarray(values, np.float64))
-                    columns[f"feature_{name}"] = over_words(totals, layouts)
-        return columns
 
     def _target_hashes(self, bounds: Ints) -> Digests:
         swapped = is_swapped(bounds)
@@ -232,34 +251,3 @@ class _Compiler:
         return self._targets.hash(
             in_text_order, np.stack([count_variables(bounds), swapped]).astype(np.uint64)
         )
-
-
-def _word_features(examples: Examples) -> Iterator[FeatureValues]:
-    """For each token of the source, then of the target. An entry has the sum over its words."""
-    source, target = examples.source, examples.target
-    yield {
-        "lexical_backward": source.lexical_scores,
-        "dropped": source.link_counts == 0,
-        "dropped_likelihood": source.loose_scores,
-    }
-    share = min(1, _MOST_WORDS_PER_TOKEN * len(source.words) / max(len(target.words), 1))
-    yield {
-        "lexical_forward": target.lexical_scores,
-        "content_words": share * (target.analysis.roles == CoarseTag.CONTENT),
-        "other_words": share * (target.analysis.roles != CoarseTag.CONTENT),
-        "added_likelihood": target.loose_scores,
-    }
-
-
-def _entry_features(entries: Occurrences, probabilities: Doubles, frequency: Longs) -> FeatureValues:
-    source, target = entries.source, entries.target
-    variables = count_variables(source)
-    return {
-        "forward": np.log(probabilities * (1 - _DISCOUNT / frequency)),
-        "rarity": 1 / frequency,
-        "case": variables == 0,
-        "template": variables > 0,
-        "second_variable": variables > 1,
-        "swap": is_swapped(target),
-        "plain": is_plain(source, target),
-    }

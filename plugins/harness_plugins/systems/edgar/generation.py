@@ -2,9 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +14,10 @@ from harness_plugins.language.arrays import Ints, pack, unpack
 from harness_plugins.language.bitext import UNKNOWN, Bitext
 from harness_plugins.language.lexemes import lemma
 from harness_plugins.language.tokens import is_protected
-from harness_plugins.systems.decoding import Features, Weights
 from harness_plugins.systems.edgar.case_base import CaseBase
 from harness_plugins.systems.edgar.decomposition import COPY, CaseMatches, Tree
 from harness_plugins.systems.edgar.morphology import CoarseTag, Phrase, Vocabulary
 from harness_plugins.systems.edgar.templates import END, START, UNLINKED, Examples, walk
-from harness_plugins.systems.lattice_search import Edge, LatticeSearch
 
 
 class TargetWord(NamedTuple):
@@ -40,29 +37,30 @@ class Specifier:
     def __init__(
         self, phrase: Phrase, matches: CaseMatches, base: CaseBase, vocabulary: Vocabulary, partners: Ints
     ) -> None:
-        self._phrase, self._matches = phrase, matches
+        self.phrase, self.matches = phrase, matches
         self._base, self._vocabulary, self._partners = base, vocabulary, partners
         self._sides: dict[int, list[TargetWord | int]] = {}
 
-    def specify(self, tree: Tree) -> list[TargetWord]:
+    def specify(self, trees: Sequence[Tree]) -> list[TargetWord]:
         words = []
-        for part in self.target_side(tree.match):
-            words += self.specify(tree.fillers[part]) if isinstance(part, int) else [part]
+        for tree in trees:
+            for part in self.target_side(tree.match):
+                words += self.specify([tree.fillers[part]]) if isinstance(part, int) else [part]
         return words
 
     def target_side(self, match: int) -> list[TargetWord | int]:
         """Words, and the numbers of variables."""
         if match not in self._sides:
-            is_stored = self._matches.entries[match] >= 0
+            is_stored = self.matches.entries[match] >= 0
             self._sides[match] = self._stored_side(match) if is_stored else self._single_word(match)
         return self._sides[match]
 
     def _stored_side(self, match: int) -> list[TargetWord | int]:
-        entry = int(self._matches.entries[match])
+        entry = int(self.matches.entries[match])
         example, target = self._base.bounds(slice(entry, entry + 1))[:, :, 0].tolist()
         in_example, in_input = (
             [place for place, variable in walk(layout) if variable is None]
-            for layout in (example, self._matches.source[:, match].tolist())
+            for layout in (example, self.matches.source[:, match].tolist())
         )
         origins = dict(zip(in_example, in_input, strict=True))
         return [
@@ -70,7 +68,7 @@ class Specifier:
         ]
 
     def _word(self, place: int, origins: dict[int, int]) -> TargetWord:
-        vocabulary, phrase = self._vocabulary, self._phrase
+        vocabulary, phrase = self._vocabulary, self.phrase
         number, partner = int(vocabulary.target.tokens[place]), int(self._partners[place])
         origin = origins.get(partner, UNLINKED)
         if origin == UNLINKED:
@@ -83,15 +81,15 @@ class Specifier:
         return TargetWord(vocabulary.target.words[number], number, origin, is_borrowed=is_borrowed)
 
     def _single_word(self, match: int) -> list[TargetWord | int]:
-        origin = int(self._matches.source[START, match])
-        start, end = self._matches.target[: END + 1, match].tolist()
+        origin = int(self.matches.source[START, match])
+        start, end = self.matches.target[: END + 1, match].tolist()
         number = start - self._vocabulary.first_word
-        if self._matches.entries[match] == COPY:
-            return [TargetWord(self._phrase.keys[origin], number, origin, is_copy=True)]
+        if self.matches.entries[match] == COPY:
+            return [TargetWord(self.phrase.keys[origin], number, origin, is_copy=True)]
         return [TargetWord(self._vocabulary.target.words[number], number, origin)] if start < end else []
 
 
-# Choosing the form of each target lexeme that fits its source word and its new neighbours.
+# Choosing the form of each target lexeme that fits its source word.
 
 _MOST_FORMS = 4
 _ENDING = 3
@@ -124,30 +122,9 @@ def learn_inflections(text: Bitext, examples: Examples, languages: Languages) ->
     return {"source_inflections": sources, "target_inflections": targets, "inflection_counts": dict(counts)}
 
 
-class _FormChoice(NamedTuple):
-    """Some words of one row."""
-
-    score: float
-    tokens: list[int]
-    row: int
-    words: list[TargetWord]
-    odds: float | None
-    """For a changed form, its log odds against the form in the example."""
-
-
-class Refinement(NamedTuple):
-    score: float
-    row: int
-    """Which of the rows it is a form of."""
-    words: list[TargetWord]
-    path: list[_FormChoice]
-
-
-class Refiner:
-    def __init__(self, tables: Tables, vocabulary: Vocabulary, language: str, weights: Weights) -> None:
-        self._weights = weights
+class Inflector:
+    def __init__(self, tables: Tables, vocabulary: Vocabulary, language: str) -> None:
         self._vocabulary, self._language = vocabulary, language
-        self._search = LatticeSearch(tables, self._weights)
         self._source_inflections = tables["source_inflections"]
         self._inflections = tables["target_inflections"]
         self._counts = tables["inflection_counts"]
@@ -155,57 +132,17 @@ class Refiner:
         self._forms = defaultdict(list)
         for number, lexeme in enumerate(self._lexemes):
             self._forms[lexeme].append(number)
-        self._forms_for = lru_cache(_CACHED_CHOICES)(self._other_forms)
-        # Agreement counts against each class being drawn by chance, or it would only favour fewer words.
-        classes = tables["word_classes"]
-        sizes = np.bincount(classes, vocabulary.target.counts + 1)
-        self._surprisals: list[float] = np.log(sizes.sum() / sizes[classes]).tolist()
+        self.other_forms = lru_cache(_CACHED_CHOICES)(self._other_forms)
 
-    def refine(self, phrase: Phrase, rows: Sequence[tuple[float, list[TargetWord]]]) -> list[Refinement]:
-        """The best forms of these scored rows of words, with their fluency and agreement added; in no order."""
-        groups: list[list[_FormChoice]] = []
-        edges: list[Edge] = []
-        closings = []
-        for row, (score, words) in enumerate(rows):
-            node = 0
-            for group in self._choices(phrase, row, words):
-                edges.append(Edge(len(edges) + 1, node, len(groups), 0.0))
-                groups.append(group)
-                node = len(edges)
-            closings.append((node, len(groups), score))
-            groups.append([self._choice(row, [])])
-        edges += [Edge(len(edges) + 1, *closing) for closing in closings]
-        return [
-            Refinement(score, path[-1].row, [word for choice in path for word in choice.words], path)
-            for score, path in self._search.best_paths(edges, groups)
-        ]
-
-    def features(self, refinement: Refinement) -> Iterator[Features]:
-        """What `refine` adds to the score of the row."""
-        yield self._search.features(refinement.path)
-        yield {"agreement": sum(self._surprisals[word.number] for word in refinement.words)}
-        for choice in refinement.path:
-            if choice.odds is not None:
-                yield {"change_of_form": 1, "inflection": choice.odds}
-
-    def _choices(self, phrase: Phrase, row: int, words: Sequence[TargetWord]) -> Iterator[list[_FormChoice]]:
-        """Only a borrowed word may change its form: any other was seen with this very source word."""
-        for is_borrowed, run in groupby(words, lambda word: word.is_borrowed):
-            if not is_borrowed:
-                yield [self._choice(row, list(run))]
-                continue
-            for word in run:
-                group = [self._choice(row, [word])]
-                for number, odds in self._forms_for(word.number, phrase.keys[word.origin]):
-                    other = word._replace(key=self._vocabulary.target.words[number], number=number)
-                    group.append(self._choice(row, [other], odds))
-                yield group
-
-    def _choice(self, row: int, words: list[TargetWord], odds: float | None = None) -> _FormChoice:
-        score = 0.0 if odds is None else self._weights["change_of_form"] + self._weights["inflection"] * odds
-        tokens = [word.number for word in words]
-        score += self._weights["agreement"] * sum(map(self._surprisals.__getitem__, tokens))
-        return _FormChoice(score, tokens, row, words, odds)
+    def inflect(self, phrase: Phrase, word: TargetWord) -> TargetWord:
+        """A borrowed word in the form that its source word most often has. Any other was seen with that very word."""
+        others = self.other_forms(word.number, phrase.keys[word.origin]) if word.is_borrowed else []
+        number = next((number for number, odds in others if odds > 0), None)
+        return (
+            word
+            if number is None
+            else word._replace(key=self._vocabulary.target.words[number], number=number)
+        )
 
     def _other_forms(self, number: int, source: str) -> list[tuple[int, float]]:
         """The likeliest other forms of a word's lexeme for this source word, with their log odds against it."""

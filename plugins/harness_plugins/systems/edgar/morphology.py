@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -17,7 +17,7 @@ from harness_plugins.language.lexemes import lexeme
 from harness_plugins.language.markers import Category, Markers
 from harness_plugins.language.subwords import source_splitter
 from harness_plugins.language.tokens import HYPHEN, Kind, is_protected, kind
-from harness_plugins.systems.lattice_search import markers_in
+from harness_plugins.systems.groundwork import markers_in
 
 
 class CoarseTag(IntEnum):
@@ -72,11 +72,9 @@ def _role(key: str, markers: Markers) -> CoarseTag:
     return CoarseTag.CONTENT
 
 
-# What is known of single words: their analysis, their translations, and how to take new ones apart.
+# What is known of single words: their analysis, and how to take new ones apart.
 
 _CACHED_WORDS = 1 << 16
-_MOST_TRANSLATIONS = 3
-_LEAST_COUNT_TO_OMIT = 8
 
 
 @dataclass(frozen=True)
@@ -102,10 +100,12 @@ class Vocabulary:
         self._lexemes = set(self.analysis.lexemes.tolist())
         self._splitter = source_splitter(tables, self._language)
         self._analyse_new = lru_cache(_CACHED_WORDS)(self._analyse)
-        self.translations = cache(self._likeliest)
 
-    def parts(self, key: str, written: str) -> tuple[str, ...]:
-        return self._splitter.split_input(key, written, self._is_known)
+    def parts(self, key: str, written: str, *, however_new: bool) -> tuple[str, ...]:
+        """A new compound is split if train has one of its parts; with `however_new`, even if it has none."""
+        return self._splitter.split_input(
+            key, written, lambda word: (however_new and word != key) or self._is_known(word)
+        )
 
     def analyse(self, keys: Sequence[str]) -> Phrase:
         words = self.source.encode(keys)
@@ -114,16 +114,6 @@ class Vocabulary:
             new = self._analyse_new(keys[place])
             analysis.forms[place], analysis.lexemes[place], analysis.roles[place] = new
         return Phrase(keys, words, analysis)
-
-    def _likeliest(self, word: int) -> list[tuple[int, float]]:
-        """A word's translations and their probabilities, best first. UNKNOWN is none at all."""
-        # A rare word that found no link says more about the alignment than about the word.
-        may_vanish = self.source.counts[word] >= _LEAST_COUNT_TO_OMIT
-        return [
-            (target, share)
-            for target, share in self.lexicon.translations(word)[:_MOST_TRANSLATIONS]
-            if (may_vanish if target == UNKNOWN else not is_protected(self.target.words[target]))
-        ]
 
     def _is_known(self, key: str) -> bool:
         return key in self.source.ids or self._analyse_new(key)[1] in self._lexemes

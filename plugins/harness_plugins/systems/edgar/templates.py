@@ -158,13 +158,19 @@ class AlignedSide:
 
 
 class Examples:
-    def __init__(self, bitext: Bitext, alignment: Alignment, source: Morphology, target: Morphology) -> None:
-        """`source` and `target` analyse the vocabularies."""
-        links, forward, backward = alignment.links, alignment.forward, alignment.backward
+    def __init__(
+        self, bitext: Bitext, links: Links, alignment: Alignment, source: Morphology, target: Morphology
+    ) -> None:
+        """`alignment` gives the lexicons. `source` and `target` analyse the vocabularies."""
+        forward, backward = alignment.forward, alignment.backward
         self.source = _aligned(bitext.source, source, bitext.target, links, backward, forward)
         self.target = _aligned(bitext.target, target, bitext.source, links.reversed(), forward, backward)
         # A pair that train repeats is one example: a repeated heading says no more about its words.
         self._is_distinct = np.isin(np.arange(len(bitext)), bitext.distinct(alignment.pairs))
+        pairs, starts, target_starts = alignment.pairs, bitext.source.starts, bitext.target.starts
+        self.whole = Occurrences.of_spans(
+            starts[pairs], starts[pairs + 1], target_starts[pairs], target_starts[pairs + 1]
+        )
         self._align_spans(links)
 
     def _align_spans(self, links: Links) -> None:
@@ -235,11 +241,11 @@ def is_stray(text: AlignedSide, other: AlignedSide) -> Flags:
 # A case is a source span and the target span that translates it. A template is a case in which one or two
 # smaller cases have become variables, each linked to its place on the other side.
 
-_MOST_LOOSE_WORDS = 2
-"""How many unlinked target words a case may take in at each end."""
+MOST_LOOSE_WORDS = 2
+"""How many unlinked target words a case of the modern system may take in at each end."""
 _MOST_TOKENS_FOR_TEMPLATES = 800_000
 """A larger train is sampled evenly. Its cases already hold most of what further templates would."""
-_WHOLE = math.factorial(_MOST_LOOSE_WORDS + 1) ** 2
+WHOLE = math.factorial(MOST_LOOSE_WORDS + 1) ** 2
 """Shares are whole numbers, so that their sums do not depend on the order of adding."""
 
 
@@ -250,7 +256,13 @@ class Occurrences:
     source: Ints
     target: Ints
     shares: Longs
-    """`_WHOLE`, or a part of it where one source span gives several occurrences."""
+    """`WHOLE`, or a part of it where one source span gives several occurrences."""
+
+    @staticmethod
+    def of_spans(starts: Places, ends: Places, target_starts: Places, target_ends: Places) -> Occurrences:
+        return Occurrences(
+            case_layouts(starts, ends), case_layouts(target_starts, target_ends), np.full(len(starts), WHOLE)
+        )
 
     def take(self, rows: Longs) -> Occurrences:
         return Occurrences(self.source.take(rows, axis=1), self.target.take(rows, axis=1), self.shares[rows])
@@ -264,31 +276,16 @@ class Occurrences:
         )
 
 
-def find_cases(examples: Examples, length: int) -> Occurrences:
-    """The consistent spans of one length, each also with the unlinked target words beside it."""
-    places = np.flatnonzero(examples.is_consistent[length]).astype(np.int32)
-    starts, ends = examples.target_starts[length, places], examples.target_ends[length, places]
-    before, after = _loose_words(examples, starts, -1), _loose_words(examples, ends - 1, 1)
-    shares = _WHOLE // ((1 + before) * (1 + after))
-    parts = []
-    for left in range(_MOST_LOOSE_WORDS + 1):
-        for right in range(_MOST_LOOSE_WORDS + 1):
-            rows = (before >= left) & (after >= right)
-            source = case_layouts(places[rows], places[rows] + length)
-            target = case_layouts(starts[rows] - left, ends[rows] + right)
-            parts.append(Occurrences(source, target, shares[rows]))
-    return Occurrences.join(parts)
-
-
-def _loose_words(examples: Examples, places: Ints, step: int) -> Longs:
-    """How many unlinked words of the same example lie next to each place, in one direction."""
-    target = examples.target
-    counts = np.zeros(len(places), np.int64)
-    for distance in range(1, _MOST_LOOSE_WORDS + 1):
-        neighbours = np.clip(places + step * distance, 0, len(target.words) - 1)
-        is_loose = (target.link_counts[neighbours] == 0) & (target.pairs[neighbours] == target.pairs[places])
-        counts += (counts == distance - 1) & is_loose & (neighbours == places + step * distance)
-    return counts
+def generalise_examples(examples: Examples, length: int) -> Occurrences:
+    """Whole examples, in which one case of this length, from a content word to a content word, is a variable."""
+    is_content = examples.source.analysis.roles == CoarseTag.CONTENT
+    places = np.flatnonzero(examples.is_tight[length])
+    places = places[is_content[places] & is_content[places + length - 1]]
+    found = examples.whole.take(np.searchsorted(examples.whole.source[START], places, "right") - 1)
+    found.source[FIRST_START], found.source[FIRST_END] = places, places + length
+    found.target[FIRST_START] = examples.target_starts[length, places]
+    found.target[FIRST_END] = examples.target_ends[length, places]
+    return found.take(np.flatnonzero(found.source[END] - found.source[START] > length))
 
 
 def find_templates(examples: Examples, chosen: Ints) -> Occurrences:
@@ -308,7 +305,7 @@ def find_templates(examples: Examples, chosen: Ints) -> Occurrences:
                 for bounds in (examples.target_starts, examples.target_ends)
             ]
         target += [target[END]] * (len(layout) - len(target))
-        parts.append(Occurrences(places + layout[:, None], np.stack(target), np.full(len(places), _WHOLE)))
+        parts.append(Occurrences(places + layout[:, None], np.stack(target), np.full(len(places), WHOLE)))
     return Occurrences.join(parts)
 
 

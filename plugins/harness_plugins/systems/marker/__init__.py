@@ -1,4 +1,7 @@
-"""Marker-based translation, after Gough and Way, "Example-Based Controlled Translation" (2004)."""
+"""Marker-based translation, after Gough and Way, "Example-Based Controlled Translation" (2004).
+
+This package is the method as published. `modern` extends it.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,19 +10,30 @@ from typing import Literal
 
 from harness.api import HarnessError, Pair, Segment, Tables, Training, option
 from harness_plugins.language.markers import markers_option
-from harness_plugins.systems.base import DecodingSystem
+from harness_plugins.systems.base import DecodingSystem, without_option
 lazy from harness.api import read_pairs
+lazy from harness_plugins.systems.decoding import Weights
+lazy from harness_plugins.systems.marker.corrections import Entries, correction_entries
 lazy from harness_plugins.systems.marker.decoder import Engine, MarkerDecoder
 lazy from harness_plugins.systems.marker.learning import learn
-lazy from harness_plugins.systems.marker.lookup import Entries, correction_entries
+lazy from harness_plugins.systems.marker.modern.decoder import ModernMarkerDecoder
+lazy from harness_plugins.systems.marker.modern.learning import learn as learn_modern
 
 _WORD_TRANSLATIONS = 5
+_WEIGHTS_WITHOUT = {
+    "context": dict.fromkeys(
+        ("word_before", "word_after", "chunk_end", "clause_end", "closing_mark", "met_after_word"), 0.0
+    ),
+    # The reward for length only makes up for what a language model charges for each word.
+    "language-models": dict.fromkeys(("fluency", "agreement", "stutter", "length"), 0.0),
+    "reordering": {"move": -1000.0},
+}
 
 
-class Marker(DecodingSystem):
-    """Marker-based EBMT (Gough and Way): chunks cut at function words, their templates, and words."""
+class Marker2004(DecodingSystem):
+    """Gough and Way's EBMT as published: chunks cut at function words, their templates, and words."""
 
-    name = "marker"
+    name = "marker-2004"
 
     @dataclass(frozen=True)
     class Options:
@@ -41,13 +55,12 @@ class Marker(DecodingSystem):
         return [self.options.dictionary] if self.options.dictionary else []
 
     def train(self, training: Training) -> None:
-        options = self.options
         corrections = self._read_corrections()
-        sequential = options.alignment == "sequential"
-        tables = learn(
-            training, self.host, sequential=sequential, engine=self._engine, markers=options.markers
-        )
+        tables = self._learn(training)
         self.load({**tables, "corrections": self._changed(tables, corrections) if corrections else {}})
+
+    def _learn(self, training: Training) -> Tables:
+        return learn(training, self.host, self.options.alignment, self._engine, self.options.markers)
 
     def facts(self) -> dict[str, float]:
         tables = self.save()
@@ -85,3 +98,25 @@ class Marker(DecodingSystem):
             if answer.error is not None:
                 raise HarnessError(f"its dictionary, {name}, failed on the word '{word}': {answer.error}")
         return {word: answer.text for word, answer in zip(words, answers, strict=True) if answer.text.strip()}
+
+
+class Marker(Marker2004):
+    """The modernised marker-2004: with word alignment, language models, reordering and fitted weights."""
+
+    name = "marker"
+
+    @dataclass(frozen=True)
+    class Options(Marker2004.Options):
+        without: tuple[Literal["context", "language-models", "reordering"], ...] = without_option()
+
+    options: Options
+
+    def _learn(self, training: Training) -> Tables:
+        tables = learn_modern(training, self.host, self.options.alignment, self._engine, self.options.markers)
+        weights = dict(Weights.built_in("marker"))
+        for addition in self.options.without:
+            weights |= _WEIGHTS_WITHOUT[addition]
+        return {**tables, "weights": weights}
+
+    def _build(self, tables: Tables, word_translations: int) -> MarkerDecoder:
+        return ModernMarkerDecoder(tables, self.host.languages, word_translations, self._engine)

@@ -3,7 +3,6 @@
 First come the lexical equivalences that it goes by, from the word alignment or from a dictionary.
 """
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -24,8 +23,7 @@ from harness_plugins.language.arrays import (
     starts_of,
 )
 from harness_plugins.language.hashing import code, combine
-from harness_plugins.language.lexemes import lexeme
-from harness_plugins.language.tokens import is_word, without_accents
+from harness_plugins.language.tokens import without_accents
 from harness_plugins.systems.marker.chunks import CONTENT, ChunkedText, Chunks
 
 _COGNATE_LETTERS = 4
@@ -64,29 +62,6 @@ def find_equivalences(links: Links, source: ChunkedText, target: ChunkedText, *,
     trust = np.where(is_sure, 1.0, _SEEN_ONCE * is_informed[pairs])
     kept = (trust > 0) | are_content(links, source, target)
     return Equivalences(links.where(kept), trust[kept], is_informed)
-
-
-def dictionary_links(
-    dictionary: Mapping[int, Sequence[str]], source: ChunkedText, target: ChunkedText, language: str
-) -> Links:
-    """Link each source word to the nearest target word that has a lexeme of its entry in the dictionary."""
-    meanings = {
-        word: {lexeme(key, language) for key in keys if is_word(key)} for word, keys in dictionary.items()
-    }
-    lexemes = [lexeme(word, language) for word in target.words]
-    source_tokens, target_tokens = source.tokens.tolist(), target.tokens.tolist()
-    links = []
-    for pair in np.flatnonzero(short_pairs(source, target)).tolist():
-        sources, targets = range(*source.starts[pair : pair + 2]), range(*target.starts[pair : pair + 2])
-        places: dict[str, list[int]] = {}
-        for place in targets:
-            places.setdefault(lexemes[target_tokens[place]], []).append(place)
-        for place in sources:
-            word = source_tokens[place]
-            expected = targets.start + (place - sources.start) * len(targets) // len(sources)
-            for meaning in places.keys() & meanings.get(word, {source.words[word]}):
-                links.append((place, min((abs(other - expected), other) for other in places[meaning])[1]))
-    return Links(*np.array(sorted(links), np.int32).reshape(-1, 2).T.copy())
 
 
 def are_content(links: Links, source: ChunkedText, target: ChunkedText) -> Flags:

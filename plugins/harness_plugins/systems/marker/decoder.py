@@ -1,38 +1,36 @@
 """Translation: the sentence store first, then chunks, templates and words, recombined and ranked."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import accumulate, groupby
-from typing import NamedTuple
 
 import numpy as np
 
 from harness.api import Example, Languages, Tables
-from harness_plugins.language.arrays import Doubles, ids_of
+from harness_plugins.language.arrays import Ints, ids_of
 from harness_plugins.language.bitext import UNKNOWN, code_sentences
-from harness_plugins.language.tokens import is_word, normalise, spell, tokenise
+from harness_plugins.language.tokens import is_word, normalise, spell
 from harness_plugins.systems.decoding import (
     Candidate,
     Decoded,
     Decoder,
-    NBest,
     Substitutions,
-    Weights,
     explain_substitutions,
     probability_of_best,
 )
-from harness_plugins.systems.lattice_search import Negations, markers_in
+from harness_plugins.systems.groundwork import markers_in
 from harness_plugins.systems.marker.chunks import CATEGORIES, NO_CATEGORY, ChunkedText, is_function
+from harness_plugins.systems.marker.corrections import Corrections
 from harness_plugins.systems.marker.lookup import (
     COPIED,
     CORRECTED,
     SUPPLIED,
-    Corrections,
     Fragment,
     Fragments,
+    Recombination,
     StoreMatches,
-    UnknownWords,
 )
-from harness_plugins.systems.marker.recombination import Recombination, Recombiner, move_odds
+from harness_plugins.systems.marker.recombination import recombine
 from harness_plugins.systems.marker.stores import StoreKind, Stores
 
 _GROUP_CHARACTERS = 10_000
@@ -41,11 +39,17 @@ Engine = Callable[[Sequence[str]], Mapping[str, str]]
 """Another system's translations of some words; it may have none for a word."""
 
 
-class _Input(NamedTuple):
-    substitutions: Substitutions
-    keys: Sequence[str]
-    fragments: Fragments
-    odds: Doubles
+@dataclass(frozen=True)
+class Lookup[Matches: StoreMatches]:
+    """Some inputs, and what is on offer for them. The lists have an entry per input."""
+
+    text: ChunkedText
+    ids: Ints
+    """Of the tokens of `text`, in train's source."""
+    matches: Matches
+    substitutions: list[Substitutions]
+    keys: list[list[str]]
+    fragments: list[Fragments]
 
 
 class MarkerDecoder(Decoder):
@@ -53,20 +57,13 @@ class MarkerDecoder(Decoder):
         self, tables: Tables, languages: Languages, word_translations: int, engine: Engine | None
     ) -> None:
         super().__init__(tables)
-        self._weights = Weights(tables["weights"])
         self._source_ids = ids_of(tables["source_words"])
         self._target_words: Sequence[str] = tables["target_words"]
         self._target_ids = ids_of(self._target_words)
+        self._target_roles: list[int] = tables["target_roles"].tolist()
         self._markers, _ = markers_in(tables)
         self._stores = Stores.from_tables(tables)
-        self._order = tables["order"]
-        negations = Negations(tables)
-        self._negating_rows = np.diff(negations.before_each(self._stores.tokens)[self._stores.starts]) > 0
-        self._recombiner = Recombiner(tables, negations, self._weights)
         self._corrections = Corrections(tables["corrections"], languages.target)
-        self._unknown_words = (
-            None if engine else UnknownWords(tables, self._stores, languages.source, self._markers)
-        )
         self._word_translations = word_translations
         self._engine = engine
 
@@ -75,9 +72,14 @@ class MarkerDecoder(Decoder):
 
     def decode(self, sources: Sequence[str]) -> Iterator[Decoded]:
         for group in _groups(sources):
-            text, _, inputs = self._look_up(group)
-            for number, (substitutions, keys, fragments, odds) in enumerate(inputs):
-                if ranked := self._recombiner.recombine(keys, fragments, odds)[: self._alternatives]:
+            found = self._look_up(group, self._match)
+            for number, ranked in enumerate(self._recombine(found)):
+                text, substitutions, fragments = (
+                    found.text,
+                    found.substitutions[number],
+                    found.fragments[number],
+                )
+                if ranked:
                     explainer = _Explainer(self._stores, text, number, fragments, self._spell)
                     yield self._describe(ranked, explainer, explain_substitutions(substitutions))
                 else:
@@ -85,54 +87,54 @@ class MarkerDecoder(Decoder):
                         [Candidate([key for key, _ in substitutions], 0.0)], confidence=0.0, coverage=0.0
                     )
 
-    def n_best(self, source: str, count: int) -> NBest | None:
-        if not source.strip():
-            return None
-        _, matches, [(_, keys, fragments, odds)] = self._look_up([source])
-        ranked = self._recombiner.recombine(keys, fragments, odds)[:count]
-        features = [
-            self._weights.vector([*map(matches.features, used), *self._recombiner.features(keys, used, odds)])
-            for _, used in ranked
-        ]
-        return NBest([self._keys(used) for _, used in ranked], np.array(features)) if ranked else None
+    def _match(self, text: ChunkedText, ids: Ints) -> StoreMatches:
+        return StoreMatches(self._stores, text, ids)
 
-    def _look_up(self, sources: Sequence[str]) -> tuple[ChunkedText, StoreMatches, list[_Input]]:
+    def _recombine(self, found: Lookup[StoreMatches]) -> Iterator[list[Recombination]]:
+        """The best candidates for each input."""
+        chunks = found.text.chunks
+        for number, fragments in enumerate(found.fragments):
+            own, offset = slice(*chunks.firsts[number : number + 2]), found.text.starts[number]
+            columns = chunks.starts[own] - offset, chunks.bodies[own] - offset, chunks.categories[own]
+            openings = {
+                body: (start, category)
+                for start, body, category in np.transpose(columns).tolist()
+                if start < body
+            }
+            yield recombine(fragments, openings, self._stores, self._target_roles, self._alternatives)
+
+    def _look_up[Matches: StoreMatches](
+        self, sources: Sequence[str], match: Callable[[ChunkedText, Ints], Matches]
+    ) -> Lookup[Matches]:
         substitutions = [self._read(source) for source in sources]
         inputs = [[part for _, parts in each for part in parts] for each in substitutions]
         # With a vocabulary of its own, so that words which train lacks keep their spelling.
         text = ChunkedText(code_sentences("input", inputs), "input", self._markers)
         ids = np.array([self._source_ids.get(word, UNKNOWN) for word in text.words], np.int32)[text.tokens]
-        matches = StoreMatches(self._stores, text, ids, self._negating_rows, self._weights)
+        matches = match(text, ids)
         options = matches.best(self._word_translations)
         self._fill_gaps(inputs, options)
         for keys, fragments in zip(inputs, options, strict=True):
             self._correct(keys, fragments)
-        odds = np.split(move_odds(self._order, text, ids), text.starts[1:-1])
-        return text, matches, list(map(_Input, substitutions, inputs, options, odds, strict=True))
+        return Lookup(text, ids, matches, substitutions, inputs, options)
 
     def _read(self, source: str) -> Substitutions:
-        """A word is looked up as it stands if it is corrected, or if the engine can be asked for it."""
-        tokens = tokenise(source)
-        if not self._unknown_words:
-            return [(key, (key,)) for key in tokens.keys]
-        corrected = {place for span in self._corrections.find(tokens.keys) for place in range(*span)}
-        return [
-            (key, (key,) if place in corrected else self._unknown_words.find(key, written))
-            for place, (key, written) in enumerate(zip(tokens.keys, tokens.words, strict=True))
-        ]
+        return [(key, (key,)) for key in normalise(source)]
 
     def _fill_gaps(self, inputs: Sequence[Sequence[str]], matches: Sequence[Fragments]) -> None:
-        """Give each token that has no fragment of its own the engine's translation, or else itself."""
+        """Give each token that has no fragment of its own the base dictionary's translation, or else itself."""
         gaps = [
             (fragments, place, key)
             for keys, fragments in zip(inputs, matches, strict=True)
             for place, key in enumerate(keys)
             if (place, place + 1) not in fragments
         ]
-        supplied = self._engine(sorted({key for _, _, key in gaps if is_word(key)})) if self._engine else {}
+        words = sorted({key for _, _, key in gaps if is_word(key)})
+        supplied = self._engine(words) if self._engine else self.tables.get("dictionary", {})
         for fragments, place, key in gaps:
             keys = normalise(supplied[key]) if key in supplied else [key]
-            origin = COPIED if keys == [key] else SUPPLIED
+            # An engine hands back what it does not know.
+            origin = SUPPLIED if key in supplied and (keys != [key] or not self._engine) else COPIED
             fragments[place, place + 1] = [self._fragment(place, place + 1, keys, origin)]
 
     def _correct(self, keys: Sequence[str], fragments: Fragments) -> None:
@@ -142,7 +144,7 @@ class MarkerDecoder(Decoder):
 
     def _fragment(self, start: int, end: int, keys: Sequence[str], origin: str) -> Fragment:
         tokens = [self._target_ids.get(key, self._target_ids.get(key.lower(), UNKNOWN)) for key in keys]
-        return Fragment(start, end, self._weights["length"] * len(keys), tokens, keys=keys, origin=origin)
+        return Fragment(start, end, 0.0, tokens, keys=keys, origin=origin)
 
     def _spell(self, fragment: Fragment) -> Sequence[str]:
         return fragment.keys or [self._target_words[token] for token in fragment.tokens]

@@ -2,16 +2,13 @@
 
 from dataclasses import dataclass, fields
 from enum import IntEnum
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from harness.api import Tables
-from harness_plugins.language.alignment import Lexicon, Links
 from harness_plugins.language.arrays import (
-    Doubles,
     Flags,
-    Floats,
     Ints,
     Longs,
     Places,
@@ -20,7 +17,6 @@ from harness_plugins.language.arrays import (
     running_total,
     starts_of,
 )
-from harness_plugins.language.bitext import UNKNOWN
 from harness_plugins.language.hashing import Digests, SpanHasher, code, combine
 from harness_plugins.language.tokens import Kind, is_protected, kind
 from harness_plugins.systems.marker.chunks import ChunkedText
@@ -47,14 +43,9 @@ class Stores:
     """Shape (rows, stores)."""
     totals: Ints
     """Shape (rows, 3): how often this pair, its source and its translation occur, in any store."""
-    fit: Floats
-    """Shape (rows, 2): word-by-word log probability of the source given the translation, and the reverse."""
     source_categories: Ints
     """A bit for each category that the template was seen with."""
     target_categories: Ints
-    contexts: Longs
-    """The `context_keys` that were seen, sorted."""
-    context_counts: Ints
 
     def tables(self) -> Tables:
         return {f"stores_{name}": array for name, array in vars(self).items()}
@@ -72,23 +63,11 @@ class Stores:
         firsts = np.searchsorted(self.sources, sources)
         return ranges(firsts, np.searchsorted(self.sources, sources, "right"))
 
-    def count_in_context(self, rows: Ints, side: int, words: Ints) -> Ints:
-        """How often each row was seen with this word at this one of `ChunkedText.surroundings`."""
-        wanted = context_keys(rows, side, words)
-        places = np.minimum(np.searchsorted(self.contexts, wanted), len(self.contexts) - 1)
-        return np.where(self.contexts[places] == wanted, self.context_counts[places], 0)
-
-
-def context_keys(rows: Ints, side: int, words: Ints) -> Longs:
-    """Exact, and in the order of `side`, then `rows`: 4 bits, 31 bits, and 28 for the word."""
-    return (side << 59) | (rows.astype(np.int64) << 28) | words
-
 
 # Counting what was found in train into the stores.
 
 _LONGEST_TRANSLATION = 24
 _MOST_TRANSLATIONS = 30
-_LEAST_PROBABILITY = 1e-6
 
 
 @dataclass(frozen=True)
@@ -111,42 +90,39 @@ class _Instances:
     categories: Ints
 
 
+class Sightings(NamedTuple):
+    """Each place in train where a row of the stores was seen."""
+
+    rows: Ints
+    spans: Ints
+
+
 def fill_stores(
-    source: ChunkedText, target: ChunkedText, found: list[FragmentSpans], lexical: tuple[Doubles, Doubles]
-) -> Stores:
-    """`lexical` holds `lexical_weights` of the source and of the target."""
+    source: ChunkedText, target: ChunkedText, found: list[FragmentSpans]
+) -> tuple[Stores, Sightings]:
     instances = _instances(source, target, found)
     sources = SpanHasher(source.tokens).digests(instances.spans[:, 0], instances.spans[:, 1])
     rows, examples, totals = _rank(sources, instances.translations, instances.spans[:, 0])
     kept, size = rows >= 0, len(examples)
     rows, in_store = rows[kept], instances.in_store[kept]
-    start, end, target_start, target_end = instances.spans[kept].T
 
     is_template = in_store[:, StoreKind.TEMPLATE]
     categories = instances.categories[kept][is_template]
     source_categories, target_categories = np.zeros((2, size), np.int32)
     np.bitwise_or.at(source_categories, rows[is_template], 1 << categories[:, 0])
     target_categories[rows[is_template]] = categories[:, 1]
-    source_weights = np.bincount(rows, lexical[0][end] - lexical[0][start], size)
-    target_weights = np.bincount(rows, lexical[1][target_end] - lexical[1][target_start], size)
-    surroundings = enumerate(source.surroundings(source.tokens, start, end))
-    met = [
-        np.unique(context_keys(rows, side, words), return_counts=True) for side, (_, words) in surroundings
-    ]
     counts = np.column_stack([np.bincount(rows[flags], minlength=size) for flags in in_store.T])
     translation_starts, translation_ends = instances.spans[examples, 2:].T
-    return Stores(
+    stores = Stores(
         sources=sources[examples],
         starts=starts_of(translation_ends - translation_starts),
         tokens=target.tokens[ranges(translation_starts, translation_ends)[0]],
         counts=counts.astype(np.int32),
         totals=totals,
-        fit=(np.column_stack([source_weights, target_weights]) / totals[:, :1]).astype(np.float32),
         source_categories=source_categories,
         target_categories=target_categories,
-        contexts=np.concatenate([keys for keys, _ in met]),
-        context_counts=np.concatenate([times for _, times in met], dtype=np.int32),
     )
+    return stores, Sightings(rows, instances.spans[kept])
 
 
 def _instances(source: ChunkedText, target: ChunkedText, found: list[FragmentSpans]) -> _Instances:
@@ -211,16 +187,3 @@ def _checksum(word: str) -> int:
         return 0
     # 1.5 and 1,5 are the same number.
     return code(word.replace(",", ".") if kind(word) is Kind.NUMBER else word)
-
-
-def lexical_weights(text: ChunkedText, other: ChunkedText, links: Links, lexicon: Lexicon) -> Doubles:
-    """A running sum of each token's log probability, given the tokens of `other` that it is linked to.
-
-    `links.sources` are places in `other`.
-    """
-    is_unlinked = np.bincount(links.targets, minlength=len(text)) == 0
-    places = np.concatenate([links.targets, np.flatnonzero(is_unlinked)])
-    givens = np.concatenate([other.tokens[links.sources], np.full(len(places) - len(links.targets), UNKNOWN)])
-    probabilities = lexicon.lookup(givens, text.tokens[places])
-    means = np.bincount(places, probabilities, len(text)) / np.bincount(places, minlength=len(text))
-    return running_total(np.log(np.maximum(means, _LEAST_PROBABILITY)))
