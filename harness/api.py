@@ -8,12 +8,8 @@ from harness.digests import digest
 from harness.errors import HarnessError, NotApplicableError, PluginError, unknown_name
 from harness.kernels import kernel
 from harness.languages import base_language, is_unspaced, parse_languages, standard_tag
-from harness.plugins.base import option
-from harness.plugins.corpus import CorpusSource
-from harness.plugins.experiment import Experiment
-from harness.plugins.hooks import hookimpl
-from harness.plugins.metric import Metric
-from harness.plugins.system import Host, Outputs, System
+from harness.plugins.interfaces import CorpusSource, Experiment, Host, Metric, Outputs, System, hookimpl
+from harness.plugins.options import option
 from harness.records import (
     Alternative,
     Corpus,

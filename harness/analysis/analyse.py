@@ -16,7 +16,7 @@ from harness.analysis.sampling import Design, DocumentWins, Sampling, Subset, ga
 from harness.analysis.significance import p_digits, randomise, trial_count
 from harness.analysis.slices import BAND, DOCUMENT, Cut, Documents, Slice, cut_test_set, score_documents
 from harness.analysis.typography import TypographyEffect, folded_scores, typography_effects
-from harness.plugins.metric import Metric
+from harness.plugins.interfaces import Metric
 from harness.store.run import Run
 
 

@@ -13,7 +13,7 @@ from harness.analysis.typography import TypographyEffect, measure_folded, unlike
 from harness.blocks import Number
 from harness.defaults import Resample
 from harness.errors import HarnessError, unknown_name
-from harness.plugins.metric import Metric
+from harness.plugins.interfaces import Metric
 from harness.store.run import Run, read_translations
 
 Verdict = Literal["better", "worse", "not significant"]

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.blocks import Number
-from harness.plugins.metric import Metric
+from harness.plugins.interfaces import Metric
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]

@@ -11,7 +11,7 @@ from harness.analysis.resampling import TIE_DECIMALS, Indices, MetricScore, Scor
 from harness.blocks import Number
 from harness.corpus.matching import BANDS, band_of
 from harness.languages import is_unspaced
-from harness.plugins.metric import Metric
+from harness.plugins.interfaces import Metric
 from harness.store.run import Run
 from harness.text import split_words
 

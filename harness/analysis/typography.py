@@ -13,7 +13,7 @@ from harness.analysis.ranking import Ranking
 from harness.analysis.resampling import ALPHA, Floats, Score, Scored
 from harness.analysis.sampling import Subset, gather
 from harness.analysis.significance import holm
-from harness.plugins.metric import Metric
+from harness.plugins.interfaces import Metric
 from harness.records import Hypothesis
 from harness.store.manifest import Manifest
 from harness.store.run import Folded, Run

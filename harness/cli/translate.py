@@ -8,7 +8,7 @@ from typing import Annotated, cast
 
 import typer
 
-from harness.cli.common import SOME_FAILED, Format, grouped, print_json, say, warn
+from harness.cli.common import SOME_FAILED, Format, flags_of, grouped, print_json, say, warn
 from harness.cli.progress import progress_bars
 from harness.commands import translating
 from harness.commands.translating import LEXICON_WORDS, Input, TranslatorRequest
@@ -40,7 +40,7 @@ def translate(
     is_piped = str(file) == "-" or not (file or save)
     text: Input = cast(BufferedReader, sys.stdin.buffer) if is_piped else file or ()
     with progress_bars() as progress:
-        flags = {**vars(corpus), **vars(plugins), **vars(request)}
+        flags = flags_of(corpus, plugins, request)
         results = translating.translate(text, save=save, progress=progress, **flags)
     if is_piped and sys.stdin.isatty():
         say("Type a segment on each line. End with Ctrl-D (Ctrl-Z on Windows).")
@@ -69,7 +69,7 @@ def lexicon(
 ) -> None:
     """Export the most frequent test words with a system's translations, for someone to correct."""
     with progress_bars() as progress:
-        flags = {**vars(corpus), **vars(plugins), **vars(request)}
+        flags = flags_of(corpus, plugins, request)
         entries = translating.lexicon(out, words=words, progress=progress, **flags)
     say(f"Wrote {len(entries):,} words to {out}, the most frequent first.")
 

@@ -11,11 +11,10 @@ from typing import Any
 from harness import defaults
 from harness.errors import HarnessError, NotApplicableError, PluginLostError, explain, unknown_name
 from harness.plugins.discovery import BrokenPluginError, discover
-from harness.plugins.flags import build_request
-from harness.plugins.origins import HOOKS, Category
-from harness.plugins.request import PluginRequest
+from harness.plugins.interfaces import Outputs
+from harness.plugins.loading import HOOKS, Category
+from harness.plugins.request import PluginRequest, build_request
 from harness.plugins.scaffold import trial_command, write_package
-from harness.plugins.system import Outputs
 from harness.records import Corpus, Languages, Pair, Training
 from harness.text import shell_word
 lazy from harness.corpus.request import CorpusRequest
@@ -185,7 +184,7 @@ class _Trial:
 
             def train(training: Training) -> Translator:
                 hosting = Hosting(self._timeout, hash_seed=hash_seed)
-                return workers.enter_context(Translator.train(name, setup, training, defaults.SEED, hosting))
+                return workers.enter_context(Translator(hosting).train(name, setup, training, defaults.SEED))
 
             def load(path: Path) -> Translator:
                 return workers.enter_context(Translator.load(path, self._files, timeout=self._timeout))

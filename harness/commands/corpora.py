@@ -12,8 +12,7 @@ from harness.corpus.resolve import read_raw, resolve_corpus
 from harness.corpus.splitting import describe_reading, unsplit
 from harness.corpus.summary import Summary, outline, summarise
 from harness.errors import HarnessError
-from harness.plugins.flags import build_request, take_request
-from harness.plugins.request import PluginRequest
+from harness.plugins.request import PluginRequest, build_request, take_request
 from harness.progress import log
 from harness.records import Corpus
 from harness.store.files import replacing

@@ -11,13 +11,12 @@ from harness.commands.running import run
 from harness.corpus.request import CorpusRequest
 from harness.corpus.resolve import resolve_corpus
 from harness.errors import HarnessError
-from harness.plugins.experiment import Experiment
-from harness.plugins.flags import build_request, take_request
-from harness.plugins.request import PluginRequest
+from harness.plugins.interfaces import Experiment
+from harness.plugins.request import PluginRequest, build_request, take_request
 from harness.progress import log
 from harness.report.report import Report
 from harness.runs.request import WorkRequest
-from harness.runs.stopping import advice_on_stop, start_or_resume
+from harness.runs.runner import advice_on_stop, start_or_resume
 from harness.store.files import file_name
 from harness.store.plain import to_plain
 from harness.store.writer import new_folder, refuse_occupied

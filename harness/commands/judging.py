@@ -6,7 +6,7 @@ from typing import Any
 
 from harness.collector import collecting_rarely
 from harness.human.request import ExportRequest, ImportRequest
-from harness.plugins.flags import build_request
+from harness.plugins.request import build_request
 lazy from harness.human import editing, summaries
 lazy from harness.human.exporting import export
 lazy from harness.human.importing.importer import import_sheets

@@ -5,10 +5,9 @@ from typing import Any
 
 from harness.errors import unknown_name
 from harness.plugins.discovery import BrokenPluginError
-from harness.plugins.flags import build_request
+from harness.plugins.loading import HOOKS, Category, plural
 from harness.plugins.options import declared_options
-from harness.plugins.origins import HOOKS, Category, plural
-from harness.plugins.request import PluginRequest
+from harness.plugins.request import PluginRequest, build_request
 from harness.plugins.setup import Setup
 
 Entries = dict[str, dict[str, Any]]

@@ -8,8 +8,7 @@ from typing import Any
 from harness.collector import collecting_rarely
 from harness.commands import Names
 from harness.defaults import Resample
-from harness.plugins.flags import build_request
-from harness.plugins.request import PluginRequest
+from harness.plugins.request import PluginRequest, build_request
 from harness.report.comparison import RunComparison, compare_runs
 from harness.report.publish import load_report
 from harness.report.report import Report

@@ -9,12 +9,11 @@ from harness.collector import collecting_rarely
 from harness.commands import Names
 from harness.corpus.request import CorpusRequest
 from harness.errors import HarnessError
-from harness.plugins.flags import build_request, take_request
-from harness.plugins.request import PluginRequest
+from harness.plugins.request import PluginRequest, build_request, take_request
 from harness.progress import Progress, no_progress
 from harness.records import Corpus
 from harness.runs.request import RunRequest, ScoringFiles, Supplied, SystemsRequest
-from harness.runs.starting import start
+from harness.runs.runner import start
 lazy from harness.corpus.scoring_set import scoring_set_of_lists
 lazy from harness.report.report import Report
 

@@ -7,13 +7,12 @@ from typing import Any
 from harness.collector import collecting_rarely
 from harness.commands import Names
 from harness.corpus.request import CorpusRequest
-from harness.plugins.flags import build_request, take_request
-from harness.plugins.request import PluginRequest
+from harness.plugins.request import PluginRequest, build_request, take_request
 from harness.progress import Progress, no_progress
+from harness.report.sweep_summary import SweepSummary
 from harness.runs import sweep as sweeping
 from harness.runs.request import RunRequest, SweepRequest, SystemsRequest
 from harness.runs.sweep_plan import SweepPlan
-from harness.runs.sweep_summary import SweepSummary
 
 
 @collecting_rarely()

@@ -12,9 +12,8 @@ from harness import defaults
 from harness.collector import collecting_rarely
 from harness.corpus.request import CorpusRequest
 from harness.errors import HarnessError
-from harness.plugins.base import option
-from harness.plugins.flags import build_request, given_flags, take_request
-from harness.plugins.request import PluginRequest
+from harness.plugins.options import option
+from harness.plugins.request import PluginRequest, build_request, given_flags, take_request
 from harness.progress import Progress, log, no_progress
 from harness.records import Corpus, Pair, Segment, Training, Translation
 from harness.text import WORD, nfc, pattern, shell_word, split_words
@@ -69,11 +68,9 @@ def train(
     tables = {**(settings or {})}
     if options:
         tables[system] = {**tables.get(system, {}), **options}
+    translator = Translator(Hosting(timeout, progress, Path(checkpoints) if checkpoints else None))
     setup = Setup.load(tables, [Path(path) for path in plugins])
-    hosting = Hosting(timeout, progress, Path(checkpoints) if checkpoints else None)
-    return Translator.train(
-        system, setup, corpus.training if isinstance(corpus, Corpus) else corpus, seed, hosting
-    )
+    return translator.train(system, setup, corpus.training if isinstance(corpus, Corpus) else corpus, seed)
 
 
 @collecting_rarely()
@@ -86,16 +83,18 @@ def translate(
         raise HarnessError("--model holds the system, its options and what it learnt; leave out the others")
     if save and Path(save).exists() and not is_model(Path(save)):
         raise HarnessError(f"--save {save} exists and is not a saved system; choose another name")
+    checkpoints = Path(f"{save}.checkpoints") if save else None
+    translator = Translator(Hosting(request.timeout, progress, checkpoints))
     blocks: Iterable[Sequence[str]]
     if isinstance(text, str | Path):
         blocks = [read_lines(Path(text), corpus.encoding)]
     else:
         blocks = [text] if isinstance(text, Sequence) else _arriving_lines(text)
-    checkpoints = Path(f"{save}.checkpoints") if save else None
-    training, dev_in_train = (None, False) if request.model else resolve_training(corpus, plugins.setup())
-    translator = _translator(
-        request, plugins, training, Hosting(request.timeout, progress, checkpoints), dev_in_train
-    )
+    if request.model:
+        translator.restore(request.model, plugins.plugin)
+    else:
+        setup = plugins.setup()
+        _train(translator, request, setup, *resolve_training(corpus, setup))
     if save and checkpoints:
         translator.save(save)
         remove_checkpoints(checkpoints)
@@ -112,9 +111,14 @@ def lexicon(
     write = writer_for(out := Path(out))
     if out.exists():
         raise HarnessError(f"{out} exists, and may hold corrections; choose another name")
-    corpus = resolve_corpus(selection, plugins.setup())
-    frequent = _frequent_words(" ".join(pair.source for pair in corpus.test).lower())[:words]
-    with _translator(request, plugins, corpus, Hosting(request.timeout, progress)) as translator:
+    with Translator(Hosting(request.timeout, progress)) as translator:
+        setup = plugins.setup()
+        corpus = resolve_corpus(selection, setup)
+        if request.model:
+            translator.restore(request.model, plugins.plugin)
+        else:
+            _train(translator, request, setup, corpus)
+        frequent = _frequent_words(" ".join(pair.source for pair in corpus.test).lower())[:words]
         translations = translator.translate(frequent)
     entries = [Pair(word, found.text or word) for word, found in zip(frequent, translations, strict=True)]
     with replacing(out) as stream:
@@ -127,26 +131,20 @@ def _requests(command: str, flags: dict[str, Any]) -> tuple[TranslatorRequest, C
     return build_request(TranslatorRequest, command, flags), corpus, plugins
 
 
-def _translator(
+def _train(
+    translator: Translator,
     request: TranslatorRequest,
-    plugins: PluginRequest,
-    corpus: Corpus | None,
-    hosting: Hosting,
+    setup: Setup,
+    corpus: Corpus,
     dev_in_train: bool = False,
-) -> Translator:
-    for warning in corpus.warnings if corpus else ():
-        log.warning(warning)
-    if request.model:
-        return Translator.load(
-            request.model, plugins.plugin, timeout=hosting.timeout, progress=hosting.progress
-        )
-    if not request.system or not corpus:
+) -> None:
+    if not request.system:
         raise HarnessError(
             "name a system with --system NAME (see 'harness list'), or a saved one with --model"
         )
-    return Translator.train(
-        request.system, plugins.setup(), corpus.training, request.seed, hosting, dev_in_train
-    )
+    for warning in corpus.warnings:
+        log.warning(warning)
+    translator.train(request.system, setup, corpus.training, request.seed, dev_in_train)
 
 
 def _translations(

@@ -24,7 +24,8 @@ from harness.formats.files import InputFile
 from harness.formats.language_tags import OtherLanguagesError
 from harness.formats.remarks import gathering_remarks, remark
 from harness.formats.units import ReadOptions, Units
-from harness.plugins.corpus import CorpusSource
+from harness.plugins.interfaces import CorpusSource
+from harness.plugins.loading import prints_to_stderr
 from harness.records import Corpus, Languages, Pair
 
 
@@ -46,7 +47,8 @@ def from_plugin(name: str, source: CorpusSource, wanted: Languages | None) -> Ra
     languages = wanted or source.default_languages
     if languages is None:
         raise HarnessError(f"the corpus {name} needs its languages; give them as in --langs en-fr")
-    loaded = source.load(languages)
+    with prints_to_stderr():
+        loaded = source.load(languages)
     if not isinstance(loaded, Corpus):
         return RawCorpus(name, languages, {WHOLE: _part_of(name, loaded)})
     parts = {part: _part_of(name, getattr(loaded, part), is_test=part == "test") for part in PARTS}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from harness.plugins.base import option
+from harness.plugins.options import option
 
 
 @dataclass(frozen=True)

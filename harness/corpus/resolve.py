@@ -16,8 +16,8 @@ from harness.errors import HarnessError, unknown_name
 from harness.formats.remarks import gathering_remarks, remark
 from harness.formats.units import STATES, UNCONFIRMED, ReadOptions
 from harness.languages import parse_languages
-from harness.plugins.flags import build_request, given_flags
 from harness.plugins.options import split_list
+from harness.plugins.request import build_request, given_flags
 from harness.plugins.setup import Setup
 from harness.records import Corpus, Languages, Pair
 

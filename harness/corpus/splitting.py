@@ -17,7 +17,7 @@ from harness.corpus.request import CorpusRequest
 from harness.errors import HarnessError
 from harness.formats.units import MACHINE
 from harness.phrases import counted
-from harness.plugins.flags import given_flags
+from harness.plugins.request import given_flags
 from harness.records import Corpus, Languages, Pair
 lazy from harness.corpus.matching import unknown_words
 

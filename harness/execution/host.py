@@ -28,8 +28,8 @@ from harness.execution.messages import (
     TaskError,
     WorkReport,
 )
-from harness.plugins.spec import Spec
-from harness.plugins.system import Learner
+from harness.plugins.interfaces import Learner
+from harness.plugins.loading import Spec
 from harness.records import Segment, Tables, Training, Translation
 
 DEVICE_VARIABLE = "HARNESS_DEVICE"

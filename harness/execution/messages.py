@@ -15,8 +15,8 @@ lazy import traceback
 from harness.digests import KnownFile
 from harness.errors import HarnessError, NotApplicableError, PluginError, PluginLostError, explain
 from harness.records import Languages, Pair, Segment, Tables, Training
+lazy from harness.plugins.loading import Spec
 lazy from harness.plugins.secrets import hide_command
-lazy from harness.plugins.spec import Spec
 
 
 @dataclass(frozen=True)

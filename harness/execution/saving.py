@@ -14,12 +14,10 @@ from tempfile import TemporaryDirectory
 from harness.digests import KnownFile, digest
 from harness.errors import HarnessError
 from harness.phrases import counted
-from harness.plugins.config import Config
 from harness.plugins.discovery import discover, is_ours
-from harness.plugins.origins import Offer
-from harness.plugins.setup import KIND, Setup
-from harness.plugins.spec import Spec
-from harness.plugins.system import System
+from harness.plugins.interfaces import System
+from harness.plugins.loading import Offer, Spec
+from harness.plugins.setup import KIND, Config, Setup
 from harness.progress import NOTICE, log
 from harness.records import Training
 from harness.store.files import reading

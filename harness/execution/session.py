@@ -39,7 +39,7 @@ from harness.execution.pool import Pool, drain
 from harness.execution.tasks import Profile
 from harness.execution.worker import Answer, Worker
 from harness.phrases import counted
-from harness.plugins.spec import Spec
+from harness.plugins.loading import Spec
 from harness.progress import NOTICE, Progress, log
 from harness.records import Segment, Tables, Training, Translation
 lazy from harness.store.models import Model, ModelHeader, SavedSystem, read_model, write_model

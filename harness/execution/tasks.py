@@ -1,25 +1,19 @@
-"""What a worker can be told to do with a system or a metric, and the checks on what the plugin gives back."""
+"""What a worker can be told to do with a system, and the checks on what it gives back."""
 
 import gc
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from importlib import import_module
 from typing import Any, Self
-
-lazy import numpy as np
-lazy from numpy.typing import NDArray
 
 from harness.errors import HarnessError
 from harness.execution.host import WorkerState
 from harness.execution.messages import TaskError, WorkReport
-from harness.plugins.metric import Metric
-from harness.plugins.origins import load_offers
-from harness.plugins.spec import Spec
-from harness.plugins.system import Outputs, System
-from harness.records import Alternative, Example, Hypothesis, Segment, Tables, Translation
-from harness.text import nfc
+from harness.plugins.interfaces import Outputs, System
+from harness.plugins.loading import Spec, load_offers
+from harness.records import Alternative, Example, Segment, Tables, Translation
+lazy from harness.corpus.matching import Overlap, match_test_set
 lazy from harness.plugins.discovery import installed_origins, is_ours
 
 _NEEDED_BY_EVERY_RUN = ("numpy", "regex", "harness.corpus.fuzzy")
@@ -38,9 +32,12 @@ def invoke(state: WorkerState, spec: Spec, method: str, *arguments: Any) -> Any:
     return getattr(state.plugin(spec), method)(*arguments)
 
 
+def match_against_train(state: WorkerState, sources: Sequence[str]) -> list[Overlap]:
+    return match_test_set(state.training().train, sources)
+
+
 def clear(state: WorkerState) -> None:
     state.clear()
-    _hypotheses.cache_clear()
     gc.collect(0)
 
 
@@ -166,64 +163,3 @@ def _share(what: str, value: float | None) -> float | None:
     if not 0 <= round(value, 6) <= 1:
         raise HarnessError(f"it gave a {what} of {value}, which must be from 0 to 1")
     return min(1.0, max(0.0, float(value)))
-
-
-@dataclass(frozen=True)
-class ScoringBatch:
-    start: int
-    sources: Sequence[str | None]
-    references: Sequence[tuple[str, ...]]
-    texts: Mapping[str, Sequence[str]]
-    """By system."""
-    references_each: int | None
-    """In the whole test set."""
-
-    def __hash__(self) -> int:
-        return self.start
-
-
-@dataclass(frozen=True)
-class Measured:
-    statistics: NDArray[np.float64]
-    """Shape (distinct hypotheses, statistics)."""
-    scores: NDArray[np.float64]
-    rows: NDArray[np.intp]
-    """Shape (systems, segments): which of the distinct hypotheses each output is."""
-    signature: str
-
-
-@lru_cache(maxsize=2)
-def _hypotheses(batch: ScoringBatch, by_text: bool) -> tuple[list[Hypothesis], NDArray[np.intp]]:
-    """In order of segment; with `by_text`, what several systems say of a segment comes once.
-
-    Cached, as the metrics take their turns on one batch.
-    """
-    hypotheses: list[Hypothesis] = []
-    rows = []
-    segments = zip(batch.sources, batch.references, zip(*batch.texts.values(), strict=True), strict=True)
-    for index, (source, references, texts) in enumerate(segments, batch.start):
-        seen: dict[str, int] = {}
-        for system, text in zip(batch.texts, map(nfc, texts), strict=True):
-            if not by_text or text not in seen:
-                seen[text] = len(hypotheses)
-                hypotheses.append(Hypothesis(text, references, source, system, index))
-            rows.append(seen[text])
-    return hypotheses, np.array(rows, dtype=np.intp).reshape(-1, len(batch.texts)).T
-
-
-def measure(state: WorkerState, spec: Spec, batch: ScoringBatch) -> Measured:
-    metric: Metric = state.plugin(spec)
-    hypotheses, rows = _hypotheses(batch, metric.reads_text)
-    statistics = np.asarray(metric.statistics(hypotheses), dtype=np.float64)
-    if statistics.ndim != 2 or len(statistics) != len(hypotheses):
-        raise HarnessError(f"it gave statistics of shape {statistics.shape} for {len(hypotheses)} hypotheses")
-    if not np.isfinite(statistics).all():
-        raise HarnessError(
-            "it gave a statistic that is not a number; for a segment with no score, give (0, 0)"
-        )
-    scores = np.asarray(metric.segment_scores(statistics), dtype=np.float64)
-    # The report calls `score` in the main process. If that is going to fail, let it fail here.
-    total = np.asarray(metric.score(statistics.sum(axis=0, keepdims=True)))
-    if scores.shape != (len(hypotheses),) or total.shape != (1,):
-        raise HarnessError("its score method must give one number for each row of the array that it is given")
-    return Measured(statistics, scores, rows, str(metric.signature(batch.references_each)))

@@ -28,12 +28,12 @@ from harness.execution.session import (
     require_training,
 )
 from harness.execution.worker import Process
-from harness.plugins.setup import Setup
-from harness.plugins.spec import Spec
+from harness.plugins.loading import Spec
 from harness.progress import Progress, no_progress
 from harness.records import Segment, Tables, Training, Translation
 from harness.text import nfc
 lazy from harness.execution import saving
+lazy from harness.plugins.setup import Setup
 lazy from harness.store.models import Model, ModelHeader, write_model
 
 
@@ -60,7 +60,7 @@ class Translator:
     """For the systems that have no tables."""
 
     def __init__(self, hosting: Hosting) -> None:
-        """Use `train` or `load`."""
+        """A worker starts up, while the caller reads what it will give to `train` or `restore`."""
         self._hosting = hosting
         self._lock = threading.RLock()
         self._resources = ExitStack()
@@ -68,24 +68,25 @@ class Translator:
         self.close = weakref.finalize(self, self._resources.close)
         self._open_pool()
 
-    @classmethod
     def train(
-        cls,
-        name: str,
-        setup: Setup,
-        training: Training,
-        seed: int,
-        hosting: Hosting,
-        dev_in_train: bool = False,
+        self, name: str, setup: Setup, training: Training, seed: int, dev_in_train: bool = False
     ) -> Self:
         """With `dev_in_train`, the pairs of dev are left out of train for tuning only."""
         setup.allow(name)
-        self = cls(hosting)
         with self._starting():
-            self._examine(name, setup, {}, Session(self._pool, training, seed, hosting.timeout))
+            self._examine(name, setup, {}, Session(self._pool, training, seed, self._hosting.timeout))
             systems, files = saving.describe(setup, {name: spec for name, (spec, _) in self._plan.items()})
             header = ModelHeader(name, training.languages, seed, systems, dev_in_train)
             self._origin, self._training = Model(header, {}, lambda: training, files), training
+        return self
+
+    def restore(self, path: Path, plugins: Sequence[Path]) -> Self:
+        with self._starting():
+            opened = saving.opened(path, plugins)
+            self._origin, setup, specs, self._training = self._resources.enter_context(opened)
+            header = self._origin.header
+            session = Session(self._pool, self._training, header.seed, self._hosting.timeout)
+            self._examine(header.name, setup, specs, session)
         return self
 
     @classmethod
@@ -99,15 +100,7 @@ class Translator:
         progress: Progress = no_progress,
     ) -> Self:
         """The system that `save` wrote to `path`; trained again, if the code that made its tables has changed."""
-        self = cls(Hosting(timeout, progress))
-        with self._starting():
-            opened = saving.opened(Path(path), [Path(file) for file in plugins])
-            self._origin, setup, specs, self._training = self._resources.enter_context(opened)
-            header = self._origin.header
-            self._examine(
-                header.name, setup, specs, Session(self._pool, self._training, header.seed, timeout)
-            )
-        return self
+        return cls(Hosting(timeout, progress)).restore(Path(path), [Path(file) for file in plugins])
 
     def __enter__(self) -> Self:
         return self
@@ -156,7 +149,7 @@ class Translator:
 
     @contextmanager
     def _starting(self) -> Iterator[None]:
-        """The block settles what is to be trained or loaded, while the first worker starts up."""
+        """The block settles what is to be trained or loaded."""
         try:
             with public_errors():
                 yield

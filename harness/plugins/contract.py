@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.errors import HarnessError, NotApplicableError, PluginError, PluginLostError, explain
-from harness.plugins.metric import Metric
+from harness.plugins.interfaces import Metric
+from harness.plugins.loading import Category
 from harness.plugins.options import build_options, plain_options
-from harness.plugins.origins import Category
 from harness.plugins.setup import KIND, Setup
 from harness.records import Corpus, Hypothesis, Pair, Segment, Training, Translation
 

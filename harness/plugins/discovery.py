@@ -12,8 +12,8 @@ from pathlib import Path
 from harness.defaults import DISTRIBUTION
 from harness.digests import KnownFile
 from harness.errors import HarnessError, explain, unknown_name
-from harness.plugins.hooks import PROJECT
-from harness.plugins.origins import Category, Offer, Origin, load_offers
+from harness.plugins.interfaces import PROJECT
+from harness.plugins.loading import Category, Offer, Origin, load_offers
 
 IMPORT_SECONDS = 30
 
@@ -102,7 +102,7 @@ def _file_origin(path: Path) -> Origin:
 _TRIAL = """
 import os, pickle, sys
 sys.path[:] = pickle.load(sys.stdin.buffer)
-from harness.plugins.origins import load_offers
+from harness.plugins.loading import load_offers
 try:
     load_offers(pickle.load(sys.stdin.buffer))
 except BaseException:

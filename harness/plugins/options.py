@@ -1,9 +1,9 @@
-"""Turning what users type, on the command line or in TOML, into a plugin's typed options."""
+"""A plugin's typed options: declaring them, and making them from what users type or write in TOML."""
 
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import MISSING, Field, fields
+from dataclasses import MISSING, Field, field, fields
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
@@ -30,8 +30,34 @@ _EXPECTED = {
 }
 
 
-def is_required(field: Field[Any]) -> bool:
-    return field.default is MISSING and field.default_factory is MISSING
+def option(
+    default: Any = MISSING,
+    *,
+    help: str,
+    low: float | None = None,
+    high: float | None = None,
+    metavar: str | None = None,
+    resumable: bool = False,
+    guarded: bool = False,
+    may_be_empty: bool = False,
+    added: bool = False,
+) -> Any:
+    """A field of an `Options` dataclass, with its line of help and any bounds. With no default it is required.
+
+    A `resumable` option, such as a number of retries, does not change results, and so may change on `--resume`.
+    A `guarded` option decides what program runs or where a key goes, so a file cannot set it unasked.
+    An empty value means None where None is allowed, unless the option `may_be_empty`.
+    An option `added` since a release is not recorded while it has its default, so earlier runs still resume.
+    """
+    metadata = {"help": help, "low": low, "high": high, "metavar": metavar}
+    metadata |= {"resumable": resumable, "guarded": guarded, "may_be_empty": may_be_empty, "added": added}
+    if isinstance(default, dict):
+        return field(default_factory=default.copy, kw_only=True, metadata=metadata)
+    return field(default=default, kw_only=True, metadata=metadata)
+
+
+def is_required(declared: Field[Any]) -> bool:
+    return declared.default is MISSING and declared.default_factory is MISSING
 
 
 def split_list(text: str) -> list[str]:
@@ -41,7 +67,7 @@ def split_list(text: str) -> list[str]:
 
 def build_options(options_type: type[Any], owner: str, values: Mapping[str, object]) -> Any:
     """An instance of the dataclass `options_type`. `owner` is the name that the user knows its plugin by."""
-    declared = {field.name: field for field in fields(options_type)}
+    declared = {each.name: each for each in fields(options_type)}
     hints = get_type_hints(options_type)
     settings = {}
     for name, value in values.items():
@@ -53,9 +79,9 @@ def build_options(options_type: type[Any], owner: str, values: Mapping[str, obje
         except ValueError, TypeError, KeyError:
             expected = describe_option(hints[name], declared[name])
             raise HarnessError(f"{owner}.{name} is {value!r}, but must be {expected}") from None
-    for name, field in declared.items():
-        if name not in settings and is_required(field):
-            purpose = field.metadata.get("help", "it has no default").rstrip(".")
+    for name, each in declared.items():
+        if name not in settings and is_required(each):
+            purpose = each.metadata.get("help", "it has no default").rstrip(".")
             raise HarnessError(f"{owner} needs the option {name} ({purpose}); add --set {owner}.{name}=...")
     return options_type(**settings)
 
@@ -70,20 +96,18 @@ def declared_options(options_type: type[Any]) -> dict[str, dict[str, Any]]:
     """Each option's help, type and default, as JSON holds them."""
     hints = get_type_hints(options_type)
     return {
-        field.name: {
-            "help": field.metadata.get("help", ""),
-            "type": describe_option(hints[field.name], field),
-            "required": is_required(field),
-            "default": None
-            if field.default is MISSING
-            else json.loads(json.dumps(field.default, default=str)),
+        each.name: {
+            "help": each.metadata.get("help", ""),
+            "type": describe_option(hints[each.name], each),
+            "required": is_required(each),
+            "default": None if each.default is MISSING else json.loads(json.dumps(each.default, default=str)),
         }
-        for field in fields(options_type)
+        for each in fields(options_type)
     }
 
 
-def describe_option(hint: Any, field: Field[Any]) -> str:
-    low, high = field.metadata.get("low"), field.metadata.get("high")
+def describe_option(hint: Any, declared: Field[Any]) -> str:
+    low, high = declared.metadata.get("low"), declared.metadata.get("high")
     bounds = "".join(
         f", at {end} {limit:g}" for end, limit in (("least", low), ("most", high)) if limit is not None
     )
@@ -101,8 +125,8 @@ def _describe(hint: Any) -> str:
     return "none" if hint is NoneType else _EXPECTED.get(origin or hint, str(hint))
 
 
-def _within_bounds(value: Any, field: Field[Any]) -> Any:
-    low, high = field.metadata.get("low"), field.metadata.get("high")
+def _within_bounds(value: Any, declared: Field[Any]) -> Any:
+    low, high = declared.metadata.get("low"), declared.metadata.get("high")
     if value is not None and ((low is not None and value < low) or (high is not None and value > high)):
         raise ValueError(value)
     return value

@@ -1,30 +1,102 @@
-"""The installed plugins, `harness.toml` and `--set`, brought together: what each name means."""
+"""The installed plugins, `harness.toml` and `--set`, brought together: what each name means, and what may run."""
 
 import json
-from collections.abc import Mapping, Sequence
+import tomllib
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import fields, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Self, cast, get_type_hints
 
 from harness.digests import KnownFile
 from harness.errors import HarnessError, unknown_name
-from harness.plugins.base import Plugin
-from harness.plugins.config import Config, NamedTables, read_config
-from harness.plugins.consent import Consent, HeldBackError, not_given
-from harness.plugins.corpus import CorpusSource
 from harness.plugins.discovery import IMPORT_SECONDS, BrokenPluginError, Catalog, discover
+from harness.plugins.interfaces import CorpusSource, Outputs, Plugin, System
+from harness.plugins.loading import HOOKS, Category, Offer, Spec, plural
 from harness.plugins.options import build_options, is_required, plain_options
-from harness.plugins.origins import HOOKS, Category, Offer, plural
 from harness.plugins.secrets import COMMAND, is_withheld, outline
-from harness.plugins.spec import Spec
-from harness.plugins.system import Outputs, System
 from harness.text import shell_word
 
 KIND = "kind"
 """The key that makes a new name an instance of a plugin: `kind = "openai"`."""
 ALL = "all"
 """In `--set all.markers=FILE`, every plugin that has the option."""
+DEFAULT_CONFIG = Path("harness.toml")
+_SECTIONS = ("systems", "metrics", "corpora", "experiments")
+
+NamedTables = Mapping[str, Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Config:
+    """Each section maps a name to its table, as in `[systems.marker]`."""
+
+    path: Path | None = None
+    systems: NamedTables = field(default_factory=dict)
+    metrics: NamedTables = field(default_factory=dict)
+    corpora: NamedTables = field(default_factory=dict)
+    experiments: NamedTables = field(default_factory=dict)
+
+    @property
+    def folder(self) -> Path:
+        """What the paths in the file are relative to."""
+        return self.path.parent if self.path else Path()
+
+
+def read_config(path: Path | None = None) -> Config:
+    """The file at `path`, or else `harness.toml` in the current folder, if there is one."""
+    if path is None and not DEFAULT_CONFIG.exists():
+        return Config()
+    path = path or DEFAULT_CONFIG
+    try:
+        sections = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise HarnessError(f"{path}: {error.strerror}; check --config") from None
+    except UnicodeDecodeError:
+        raise HarnessError(f"{path} is not UTF-8, as TOML must be; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise HarnessError(f"{path} is not valid TOML: {error}") from None
+    for section, tables in sections.items():
+        if section not in _SECTIONS:
+            raise HarnessError(f"{path}: {unknown_name('section', section, _SECTIONS)}")
+        if not isinstance(tables, dict) or not all(isinstance(table, dict) for table in tables.values()):
+            raise HarnessError(f"{path}: put each entry of '{section}' under a heading like [{section}.NAME]")
+    return Config(path, **sections)
+
+
+class HeldBackError(HarnessError):
+    """A program would run, or a key go somewhere, on the word of a file that the user has not vouched for."""
+
+
+@dataclass(frozen=True)
+class Consent:
+    """What the user has asked for, as against what a stray `harness.toml` or another's run folder asks for."""
+
+    names: tuple[str, ...] = ()
+    """The systems and metrics that the user named."""
+    config: bool = False
+    """Whether the user named the configuration file."""
+    foreign: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """By name, the keys of the settings that only a folder from elsewhere gave."""
+
+
+def not_given(
+    stored: Mapping[str, Iterable[str]], given: Mapping[str, Collection[str]]
+) -> dict[str, tuple[str, ...]]:
+    """By name, the stored keys that this command line does not set again."""
+    again = {name: {key.replace("-", "_") for key in keys} for name, keys in given.items()}
+    spelled = {name: [key.replace("-", "_") for key in keys] for name, keys in stored.items()}
+    return {
+        name: tuple(key for key in keys if key not in again.get(name, ())) for name, keys in spelled.items()
+    }
+
+
+def holding_files(files: Sequence[str]) -> str:
+    flags = " ".join(f"--plugin {shell_word(file)}" for file in files)
+    return (
+        f"{', '.join(files)}: held back, as only the folder names this plugin code, and there is no record "
+        f"that you started it; read the code, and to allow it add {flags}"
+    )
 
 
 def split_assignment(flag: str, text: str, form: str) -> tuple[str, str]:

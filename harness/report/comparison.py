@@ -21,7 +21,7 @@ from harness.blocks import Column, Section, section_of, table_of
 from harness.errors import HarnessError
 from harness.phrases import counted, listed
 from harness.plugins.discovery import Catalog
-from harness.plugins.metric import Metric
+from harness.plugins.interfaces import Metric
 from harness.plugins.options import build_options, split_list
 from harness.plugins.setup import split_assignment
 from harness.report.as_json import FORMAT, figure_data

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from harness.analysis.analyse import RunAnalysis, analyse
 from harness.errors import HarnessError
-from harness.plugins.metric import Metric
+from harness.plugins.interfaces import Metric
 from harness.report.formats import STAMP, page_stamp, stamped_page
 from harness.report.report import Report
 from harness.store.files import reading, write_text

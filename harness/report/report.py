@@ -13,7 +13,7 @@ lazy from rich.console import Console
 from harness.blocks import Number, Table
 from harness.collector import collecting_rarely
 from harness.errors import HarnessError
-from harness.plugins.flags import build_request
+from harness.plugins.request import build_request
 from harness.report import outline
 from harness.report.as_json import report_data
 from harness.report.findings import findings

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from harness.defaults import Resample
-from harness.plugins.base import option
-from harness.plugins.options import split_list
+from harness.plugins.options import option, split_list
 
 ReportFormat = Literal["terminal", "json", "html", "markdown", "latex", "csv", "xlsx"]
 SUFFIXES: dict[str, ReportFormat] = {

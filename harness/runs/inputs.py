@@ -15,12 +15,21 @@ from harness.errors import HarnessError
 from harness.formats import format_of
 from harness.formats.files import one_file
 from harness.formats.remarks import gathering_remarks
-from harness.plugins.consent import Consent, HeldBackError, holding_files, not_given
-from harness.plugins.flags import build_request, given_flags
 from harness.plugins.options import plain_options, split_list
-from harness.plugins.request import PluginRequest
+from harness.plugins.request import PluginRequest, build_request, given_flags
 from harness.plugins.secrets import without_command
-from harness.plugins.setup import ALL, KIND, Setup, anchored, parse_settings, split_assignment
+from harness.plugins.setup import (
+    ALL,
+    KIND,
+    Consent,
+    HeldBackError,
+    Setup,
+    anchored,
+    holding_files,
+    not_given,
+    parse_settings,
+    split_assignment,
+)
 from harness.progress import log
 from harness.records import Corpus, Languages
 from harness.runs.request import RunRequest, ScoringFiles, Supplied, SystemsRequest
@@ -29,6 +38,7 @@ from harness.store.manifest import corpus_entry
 from harness.store.plain import from_plain, to_plain
 from harness.store.run import Run
 from harness.store.state import new_ticket, recall, remember
+lazy from harness.corpus.resolve import resolve_corpus
 
 Settings = dict[str, dict[str, Any]]
 
@@ -162,14 +172,7 @@ def _with_corpus(
         return _resumed(with_corpus(_stored_corpus(previous), recipe=recipe), asked)
     if isinstance(source, ScoringFiles):
         raise HarnessError(_NO_REFERENCE)
-    return with_corpus(_load(source, setup), recipe=replace(recipe, corpus=_portable(source)))
-
-
-def _load(request: CorpusRequest, setup: Setup) -> Corpus:
-    # Scoring files needs none of the corpus readers, and its time is nearly all start-up.
-    from harness.corpus.resolve import resolve_corpus
-
-    return resolve_corpus(request, setup)
+    return with_corpus(resolve_corpus(source, setup), recipe=replace(recipe, corpus=_portable(source)))
 
 
 def _set_up(
@@ -326,7 +329,7 @@ def _resumed(inputs: Inputs, asked: CorpusRequest) -> Inputs:
         return replace(inputs, corpus_problem="it was not read from files that the run knows; give it again")
     request = replace(build_request(CorpusRequest, "corpus", inputs.recipe.corpus or {}), **given)
     try:
-        corpus = _load(request, inputs.setup)
+        corpus = resolve_corpus(request, inputs.setup)
     except HarnessError as error:
         if given:
             raise

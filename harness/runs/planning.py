@@ -10,8 +10,8 @@ from importlib.metadata import version
 from harness.analysis.sampling import NO_DOCUMENTS
 from harness.defaults import DISTRIBUTION, Resample
 from harness.errors import HarnessError
+from harness.records import Corpus
 from harness.runs.inputs import Inputs
-from harness.runs.matching import blocks_of
 from harness.runs.selection import MetricSelection, SystemSelection
 from harness.store.manifest import Manifest, PluginEntry, SystemEntry, corpus_entry
 from harness.store.plain import to_plain
@@ -48,6 +48,11 @@ def plan(
         resample=resample,
     )
     return _carried_on(inputs.previous, manifest, inputs.corpus_problem) if inputs.previous else manifest
+
+
+def blocks_of(corpus: Corpus) -> Sequence[int | None]:
+    """One for each test pair. Those of a test set that a program has since replaced say nothing."""
+    return corpus.blocks if len(corpus.blocks) == len(corpus.test) else [None] * len(corpus.test)
 
 
 def _require_documents(inputs: Inputs) -> None:

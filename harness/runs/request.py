@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from harness import defaults
-from harness.plugins.base import option
+from harness.plugins.options import option
 
 
 @dataclass(frozen=True)

@@ -1,36 +1,43 @@
-"""A run from start to finish: plan, translate, score, report."""
+"""A run from start to finish: plan, translate, score, report.
+
+The stages are imported lazily, so that the workers start up in the meantime.
+"""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 from threading import Thread
 from time import perf_counter
-from typing import TYPE_CHECKING
+from typing import Any
 
 from harness import defaults
+from harness.corpus.request import CorpusRequest
 from harness.errors import HarnessError
-from harness.execution.pool import Pool, together
+from harness.execution.pool import Pool, open_pool, together
 from harness.execution.resources import default_jobs
-from harness.execution.session import Session, remove_checkpoints
-from harness.formats.remarks import gathering_remarks
-from harness.plugins.origins import prints_to_stderr
-from harness.plugins.setup import ALL
-from harness.progress import Progress, log
-from harness.records import Segment
-from harness.runs.inputs import Inputs
-from harness.runs.matching import store_segments
-from harness.runs.planning import plan
-from harness.runs.request import RunRequest
-from harness.runs.scoring import Scoring
-from harness.runs.selection import MetricSelection, SystemSelection, select_metrics
-from harness.runs.stopping import advice_on_stop
-from harness.runs.translating import Translating
-from harness.store.run import Run
-from harness.store.writer import RunWriter, locked, new_folder, refuse_occupied
-
-if TYPE_CHECKING:
-    from harness.report.report import Report
+from harness.plugins.request import PluginRequest
+from harness.progress import Progress, log, no_progress
+from harness.records import Corpus, Segment
+from harness.runs.request import RunRequest, ScoringFiles, Supplied, SystemsRequest
+from harness.text import shell_word
+lazy from harness.corpus.matching import match_test_set
+lazy from harness.execution.messages import TaskError
+lazy from harness.execution.session import Lease, Session, remove_checkpoints
+lazy from harness.execution.tasks import match_against_train
+lazy from harness.formats.remarks import gathering_remarks
+lazy from harness.plugins.loading import prints_to_stderr
+lazy from harness.plugins.setup import ALL
+lazy from harness.report.publish import publish
+lazy from harness.report.report import Report
+lazy from harness.runs.inputs import Inputs, read_inputs
+lazy from harness.runs.planning import blocks_of, plan
+lazy from harness.runs.scoring import Scoring
+lazy from harness.runs.selection import MetricSelection, SystemSelection, select_metrics
+lazy from harness.runs.translating import Translating
+lazy from harness.store.run import Layout, Run, ScoredSegment
+lazy from harness.store.writer import RunWriter, locked, new_folder, refuse_occupied
 
 CHECKPOINTS = "checkpoints"
 ADD_AN_ENGINE = (
@@ -38,9 +45,24 @@ ADD_AN_ENGINE = (
 )
 
 
+def start(
+    source: CorpusRequest | Corpus | ScoringFiles,
+    systems: SystemsRequest,
+    plugins: PluginRequest,
+    request: RunRequest,
+    supplied: Supplied,
+    progress: Progress = no_progress,
+) -> Report:
+    """The way into a run, for the command line and for programs alike."""
+    with open_pool(request.jobs, request.scheduler) as pool:
+        is_lone_file = systems.systems == "" and len(systems.file) + len(supplied.outputs) == 1
+        pool.warm(1 if is_lone_file else 2)
+        return run(read_inputs(source, systems, plugins, request, supplied), request, pool, progress)
+
+
 def run(inputs: Inputs, request: RunRequest, pool: Pool, progress: Progress) -> Report:
     """Everything that can be refused is refused before the folder is touched."""
-    start = perf_counter()
+    began = perf_counter()
     previous = inputs.previous
     _check_destination(previous, request)
     session = _open_session(inputs, request, pool)
@@ -71,7 +93,7 @@ def run(inputs: Inputs, request: RunRequest, pool: Pool, progress: Progress) -> 
             scoring = Scoring(session, writer, metrics.scorers, test, has_source, progress)
             scoring.complete(texts)
             scoring.measure_folded(texts)
-            writer.update(finished=True, seconds=manifest.seconds + perf_counter() - start)
+            writer.update(finished=True, seconds=manifest.seconds + perf_counter() - began)
             return _report(writer, metrics, html=not request.no_html)
 
 
@@ -110,7 +132,7 @@ def _translate(
     stage = Translating(session, writer, selection, segments, progress)
     works = stage.works()
     if not writer.paths.segments.exists():
-        works.append(partial(store_segments, session, writer, inputs.corpus, inputs.recipe.has_source))
+        works.append(partial(_store_segments, session, writer, inputs.corpus, inputs.recipe.has_source))
     together(works, session.pool.close)
     session.shared.clear()
     if not any(entry.status in ("failed", "partial") for entry in writer.manifest.systems.values()):
@@ -122,12 +144,63 @@ def _translate(
     }
 
 
-@prints_to_stderr()
 def _report(writer: RunWriter, metrics: MetricSelection, html: bool) -> Report:
-    from harness.report.publish import publish
-
     entries = writer.manifest.metrics
     working = {
         name: scorer.metric for name, scorer in metrics.scorers.items() if entries[name].status == "ok"
     }
-    return publish(Run(writer.paths.folder), working, html=html)
+    with prints_to_stderr():
+        return publish(Run(writer.paths.folder), working, html=html)
+
+
+def _store_segments(session: Session, writer: RunWriter, corpus: Corpus, has_source: bool) -> None:
+    """Each test segment, with its best fuzzy match and its unknown words."""
+    sources = [pair.source for pair in corpus.test]
+    if not session.training.train:
+        overlaps = match_test_set((), sources)
+    else:
+        with session.pool.cores.held(), Lease(session) as lease:
+            try:
+                overlaps = lease.run(match_against_train, sources, timed=False)
+            except TaskError as error:
+                advice = resume_advice("harness run", writer.paths.folder)
+                raise HarnessError(
+                    f"matching the test set against train failed: {error.reason}. {advice}"
+                ) from None
+    writer.write_segments(
+        ScoredSegment(
+            pair.source if has_source else None,
+            pair.references,
+            pair.document,
+            pair.id,
+            overlap.percent,
+            overlap.source,
+            overlap.target,
+            overlap.unknown,
+            block,
+            pair.context,
+            pair.plural_form,
+            pair.source_markup,
+            pair.target_markup,
+        )
+        for pair, overlap, block in zip(corpus.test, overlaps, blocks_of(corpus), strict=True)
+    )
+
+
+def resume_advice(command: str, folder: Path) -> str:
+    return f"To carry on where it stopped: {command} --resume {shell_word(str(folder))}"
+
+
+@contextmanager
+def advice_on_stop(command: str, folder: Path) -> Iterator[None]:
+    """Put a note on Ctrl-C or a failed write. Of a run within a sweep or experiment, the outer note stands."""
+    try:
+        yield
+    except (KeyboardInterrupt, OSError) as error:
+        error.__notes__ = [resume_advice(command, folder)]
+        raise
+
+
+def start_or_resume(folder: Path) -> dict[str, Any]:
+    """The flags with which one run of a series starts, or carries on."""
+    return {"out": folder, "resume": str(folder) if Layout(folder).manifest.exists() else None}

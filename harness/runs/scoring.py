@@ -9,12 +9,12 @@ from itertools import pairwise
 import numpy as np
 
 from harness.analysis.typography import fold, metric_to_fold, unlike_in_typography
+from harness.execution.measuring import Measured, ScoringBatch, measure
 from harness.execution.messages import TaskError
 from harness.execution.pool import drain, together
 from harness.execution.session import Lease, Session
-from harness.execution.tasks import Measured, ScoringBatch, measure
-from harness.plugins.metric import Metric
-from harness.plugins.spec import Spec
+from harness.plugins.interfaces import Metric
+from harness.plugins.loading import Spec
 from harness.progress import Progress, log
 from harness.records import Pair
 from harness.store.run import Folded, Measures
@@ -135,7 +135,8 @@ class Scoring:
                     task.start,
                     [pair.source if self._has_source else None for pair in pairs],
                     [pair.references for pair in pairs],
-                    {system: texts[system][task.start : task.end] for system in task.systems},
+                    task.systems,
+                    [texts[system][task.start : task.end] for system in task.systems],
                     self._references,
                 )
                 for name in task.metrics:

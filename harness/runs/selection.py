@@ -13,14 +13,11 @@ from harness.execution.host import WorkerState
 from harness.execution.messages import TaskError
 from harness.execution.session import Lease, Session, refuse_circle, require_training
 from harness.execution.tasks import Profile, describe
-from harness.plugins.consent import HeldBackError
 from harness.plugins.discovery import BrokenPluginError, is_refusal
-from harness.plugins.metric import Metric
+from harness.plugins.interfaces import Metric, Outputs
+from harness.plugins.loading import Spec, prints_to_stderr
 from harness.plugins.options import is_required
-from harness.plugins.origins import prints_to_stderr
-from harness.plugins.setup import ALL, Setup
-from harness.plugins.spec import Spec
-from harness.plugins.system import Outputs
+from harness.plugins.setup import ALL, HeldBackError, Setup
 from harness.progress import log
 from harness.records import Texts
 from harness.runs.inputs import Inputs, split_names

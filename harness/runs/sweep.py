@@ -14,21 +14,19 @@ from harness.corpus.resolve import read_raw
 from harness.corpus.splitting import MAX_TEST_SIZE, hold_out, partition
 from harness.errors import HarnessError
 from harness.execution.pool import open_pool, together
-from harness.plugins.consent import HeldBackError
 from harness.plugins.options import build_options, plain_options
 from harness.plugins.secrets import COMMAND
-from harness.plugins.setup import ALL, KIND, Setup, parse_settings
+from harness.plugins.setup import ALL, KIND, HeldBackError, Setup, parse_settings
 from harness.progress import Progress, log
 from harness.records import Corpus
 from harness.report.report import Report
+from harness.report.sweep_summary import SweepResult, SweepSummary
 from harness.report.tables.overview import input_warnings
 from harness.runs.inputs import read_inputs, split_names
 from harness.runs.request import Supplied, SweepRequest, SystemsRequest
-from harness.runs.runner import run
+from harness.runs.runner import advice_on_stop, run, start_or_resume
 from harness.runs.selection import select_metrics
-from harness.runs.stopping import advice_on_stop, start_or_resume
 from harness.runs.sweep_plan import SweepPlan, resumed
-from harness.runs.sweep_summary import SweepResult, SweepSummary
 from harness.store.files import file_name, write_json, write_text
 from harness.store.writer import locked, new_folder, refuse_occupied
 
@@ -98,7 +96,8 @@ def _carry_out(plan: SweepPlan, choose_folder: Callable[[], Path], progress: Pro
         together(
             [partial(run_point, point) for point in grid], pool.close, most=max(2, pool.cores.number // 2)
         )
-        summary = SweepSummary([result for point in grid for result in results[point.name]], metrics, folder)
+        in_order = [*results[point.name] for point in grid]
+        summary = SweepSummary(in_order, metrics.entries, metrics.primary, folder)
         write_json(folder / SUMMARY, summary.as_dict())
         write_text(folder / PAGE, summary.page())
     return summary

@@ -12,14 +12,22 @@ from typing import Any, Self, get_type_hints
 from harness import defaults
 from harness.corpus.request import CorpusRequest
 from harness.errors import HarnessError
-from harness.plugins.config import DEFAULT_CONFIG
-from harness.plugins.consent import Consent, HeldBackError, holding_files, not_given
-from harness.plugins.flags import build_request, given_flags
+from harness.plugins.loading import HOOKS
 from harness.plugins.options import plain_options, split_list
-from harness.plugins.origins import HOOKS
-from harness.plugins.request import PluginRequest
+from harness.plugins.request import PluginRequest, build_request, given_flags
 from harness.plugins.secrets import COMMAND, WITHHELD
-from harness.plugins.setup import ALL, KIND, Setup, parse_settings, split_assignment
+from harness.plugins.setup import (
+    ALL,
+    DEFAULT_CONFIG,
+    KIND,
+    Consent,
+    HeldBackError,
+    Setup,
+    holding_files,
+    not_given,
+    parse_settings,
+    split_assignment,
+)
 from harness.runs.request import RunRequest, SweepRequest, SystemsRequest
 from harness.store.files import reading, write_json
 from harness.store.state import new_ticket, recall, remember

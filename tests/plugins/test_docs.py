@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import api
-from harness.plugins.hooks import Hooks
+from harness.plugins.interfaces import Hooks
 from harness_plugins.adapters import harness_systems
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -7,7 +7,7 @@ from pathlib import Path
 from string import Template
 
 from harness.errors import HarnessError
-from harness.plugins.origins import Category
+from harness.plugins.loading import Category
 
 _NAME = re.compile(r"[a-z][a-z0-9]*(?:[-_][a-z0-9]+)*")
 _LONGEST_NAME = 50

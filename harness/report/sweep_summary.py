@@ -1,7 +1,7 @@
 """One table and the learning curves of a sweep."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, stdev
@@ -13,7 +13,7 @@ from harness.report.cells import directed, figure
 from harness.report.html.markup import sections_html
 from harness.report.html.page import plain_page
 from harness.report.html.svg import Axis, Mark, Series, line_chart
-from harness.runs.selection import MetricSelection
+from harness.store.manifest import MetricEntry
 from harness.store.plain import to_plain
 
 
@@ -40,13 +40,13 @@ Folds = Sequence[SweepResult]
 
 
 class SweepSummary:
-    def __init__(self, results: Sequence[SweepResult], metrics: MetricSelection, folder: Path) -> None:
+    def __init__(
+        self, results: Sequence[SweepResult], metrics: Mapping[str, MetricEntry], primary: str, folder: Path
+    ) -> None:
         self.folder = folder
         self.results = results
-        self._primary = metrics.primary
-        self._headings = {
-            name: directed(name, entry.higher_is_better) for name, entry in metrics.entries.items()
-        }
+        self._primary = primary
+        self._headings = {name: directed(name, entry.higher_is_better) for name, entry in metrics.items()}
         self._groups: dict[tuple[str, int | None, str], list[SweepResult]] = {}
         for result in results:
             self._groups.setdefault((result.corpus, result.size, result.system), []).append(result)

@@ -1,26 +1,23 @@
-"""Where a plugin comes from, and loading it from there."""
+"""Where a plugin comes from, and loading and making it from there, in any process."""
 
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.machinery import SourceFileLoader
 from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Literal
+from typing import Any, Literal
 
 import pluggy
 
-from harness.digests import KnownFile
+from harness.digests import KnownFile, digest
 from harness.errors import HarnessError
-from harness.plugins.base import Plugin
-from harness.plugins.corpus import CorpusSource
-from harness.plugins.experiment import Experiment
-from harness.plugins.hooks import PROJECT, Hooks
-from harness.plugins.metric import Metric
-from harness.plugins.system import System
+from harness.plugins.interfaces import PROJECT, CorpusSource, Experiment, Hooks, Metric, Plugin, System
+from harness.plugins.options import build_options
+from harness.plugins.secrets import COMMAND
 
 Category = Literal["system", "metric", "corpus", "experiment"]
 
@@ -121,3 +118,48 @@ def _checked(plugin: object, hook: str, base: type[Plugin]) -> type[Plugin]:
             f"{plugin.__name__}.Options must be a dataclass; put @dataclass(frozen=True) above it"
         )
     return plugin
+
+
+@dataclass(frozen=True)
+class Spec:
+    """A plugin with its name and options settled: the recipe from which any process can make it."""
+
+    category: Category
+    name: str
+    kind: str
+    """The plugin's own name."""
+    origin: Origin
+    options: Mapping[str, Any]
+    """As JSON holds them, and fit to store: a command line is there only in outline."""
+    files: Mapping[str, KnownFile]
+    """The files that the options name, by path."""
+    paths_exist: bool
+    resumable: frozenset[str]
+    """The options that no result depends on."""
+    command: str | None = field(default=None, repr=False)
+    """The whole command line, if it has one."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Goes by what files hold, not where they lie."""
+        code = self.origin.target.digest if isinstance(self.origin.target, KnownFile) else None
+        options = self._options_with(lambda file: file.digest)
+        return digest([self.kind, code, {key: options[key] for key in options.keys() - self.resumable}])
+
+    def build(self, context: object, locate: Callable[[KnownFile], Path] = _in_place) -> Any:
+        """Make the plugin. `context` follows the options in its constructor: a host, or the languages."""
+        plugin: Any = next(
+            offer.plugin
+            for offer in load_offers(self.origin, locate)
+            if (offer.category, offer.plugin.name) == (self.category, self.kind)
+        )
+        return plugin(build_options(plugin.Options, self.name, self._options_with(locate)), context)
+
+    def _options_with(self, stand_in: Callable[[KnownFile], object]) -> dict[str, Any]:
+        def replaced(value: Any) -> Any:
+            if isinstance(value, list):
+                return [replaced(item) for item in value]
+            return stand_in(self.files[value]) if isinstance(value, str) and value in self.files else value
+
+        options = {**self.options, COMMAND: self.command} if self.command else self.options
+        return {key: replaced(value) for key, value in options.items()}
