@@ -12,10 +12,10 @@ from typing import Annotated
 
 import typer
 
-from harness.cli.common import group, say
+from harness.cli.common import SOME_FAILED, group, say
 from harness.cli.progress import showing_messages
 from harness.collector import collect_rarely
-from harness.errors import HarnessError
+from harness.errors import HarnessError, PluginError
 
 REFUSED = 2
 
@@ -74,6 +74,10 @@ def execute(arguments: Sequence[str] | None = None) -> int:
         with showing_messages():
             code = _dispatch(arguments)
         sys.stdout.flush()
+    except PluginError as error:
+        for line in [*"".join(_notes(error)).splitlines(), f"error: the system failed: {error}"]:
+            say(line)
+        return SOME_FAILED
     except HarnessError as error:
         say(f"error: {error}")
     except OSError as error:
