@@ -25,12 +25,17 @@ from harness.records import (
 from harness.text import NUMBER, PLACEHOLDER, UNSPACED, URL, WORD, nfc, one_line, pattern, split_words
 lazy from harness.commands.authoring import check, check_plugin, new_plugin
 lazy from harness.commands.corpora import convert_corpus, show_corpus, split_corpus
-lazy from harness.commands.experiments import experiment
-lazy from harness.commands.judging import export_sheets, import_ratings
+lazy from harness.commands.judging import (
+    carry_ratings,
+    export_sheets,
+    import_ratings,
+    remove_ratings,
+    restore_ratings,
+    study_status,
+)
 lazy from harness.commands.listing import list_plugins
 lazy from harness.commands.reporting import compare, open_run
-lazy from harness.commands.running import run, score
-lazy from harness.commands.sweeping import sweep
+lazy from harness.commands.running import experiment, run, score, sweep
 lazy from harness.commands.translating import lexicon, train, translate
 lazy from harness.corpus.coded_texts import CodedTexts, TokenCoder
 lazy from harness.corpus.fuzzy import FuzzyIndex, Match
@@ -85,6 +90,7 @@ __all__ = [
     "Translator",
     "base_language",
     "by_message",
+    "carry_ratings",
     "check",
     "check_plugin",
     "compare",
@@ -115,6 +121,8 @@ __all__ = [
     "read_pairs",
     "read_sheets",
     "read_systems",
+    "remove_ratings",
+    "restore_ratings",
     "role_of",
     "run",
     "score",
@@ -122,6 +130,7 @@ __all__ = [
     "split_corpus",
     "split_words",
     "standard_tag",
+    "study_status",
     "sweep",
     "train",
     "translate",

@@ -13,13 +13,9 @@ import typer
 from typer.core import TyperCommand, TyperOption
 lazy from rich.console import Console
 
+from harness.blocks import Section, Table
 from harness.errors import HarnessError
 from harness.text import printable
-lazy from harness.blocks import Section, Table
-lazy from harness.corpus.request import CorpusRequest
-lazy from harness.corpus.resolve import resolve_corpus
-lazy from harness.plugins.request import PluginRequest
-lazy from harness.records import Corpus
 lazy from harness.report import terminal
 lazy from harness.report.formats import sections_text
 
@@ -145,14 +141,6 @@ def say(message: str) -> None:
 
 def warn(message: str) -> None:
     say(f"warning: {message}")
-
-
-def corpus_with_warnings(request: CorpusRequest, plugins: PluginRequest) -> Corpus:
-    """Load the corpus and print its warnings, for a command that makes no run to report them."""
-    corpus = resolve_corpus(request, plugins.setup())
-    for warning in corpus.warnings:
-        warn(warning)
-    return corpus
 
 
 def print_json(data: object) -> None:

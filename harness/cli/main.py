@@ -9,12 +9,14 @@ import sys
 from collections.abc import Sequence
 from pkgutil import resolve_name
 from typing import Annotated
+lazy from importlib.metadata import version
 
 import typer
 
 from harness.cli.common import SOME_FAILED, group, say
 from harness.cli.progress import showing_messages
 from harness.collector import collect_rarely
+from harness.defaults import DISTRIBUTION
 from harness.errors import HarnessError, PluginError
 
 REFUSED = 2
@@ -38,10 +40,6 @@ _COMMANDS = {
 
 def _print_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        from harness.defaults import DISTRIBUTION
-
         print(f"harness {version(DISTRIBUTION)}")
         raise typer.Exit
 

@@ -21,7 +21,7 @@ from harness.plugins.request import PluginRequest
 from harness.report.request import ReportRequest
 from harness.runs.request import RunRequest, ScoringFiles, SweepRequest, SystemsRequest, WorkRequest
 lazy from harness.cli.report import print_report
-lazy from harness.commands import experiments, running, sweeping
+lazy from harness.commands import running
 lazy from harness.report.report import Report
 
 
@@ -79,7 +79,7 @@ def sweep(
     """Make many runs: over corpora, directions, option values, sizes and folds."""
     flags = flags_of(systems, selection, request, plugins, grid)
     with progress_bars() as progress:
-        summary = sweeping.sweep(*flags.pop("corpus"), progress=progress, **flags)
+        summary = running.sweep(*flags.pop("corpus"), progress=progress, **flags)
     if format == "json":
         print_json(summary.as_dict())
     else:
@@ -101,7 +101,7 @@ def experiment(
     format: TableFormat = "terminal",
 ) -> None:
     """Repeat a paper's experiment on any corpus."""
-    results = experiments.experiment(name, resume=resume, **flags_of(corpus, work, plugins))
+    results = running.experiment(name, resume=resume, **flags_of(corpus, work, plugins))
     if format == "json":
         print_json(results.as_dict())
     else:

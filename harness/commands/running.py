@@ -1,21 +1,30 @@
-"""`run` and `score`."""
+"""`run`, `score`, `sweep` and `experiment`: the commands that make runs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+from harness.blocks import Section
 from harness.collector import collecting_rarely
 from harness.commands import Names
 from harness.corpus.request import CorpusRequest
 from harness.errors import HarnessError
+from harness.plugins.interfaces import Experiment
 from harness.plugins.request import PluginRequest, build_request, take_request
-from harness.progress import Progress, no_progress
+from harness.progress import Progress, log, no_progress
 from harness.records import Corpus
-from harness.runs.request import RunRequest, ScoringFiles, Supplied, SystemsRequest
-from harness.runs.runner import start
+from harness.runs.request import RunRequest, ScoringFiles, Supplied, SweepRequest, SystemsRequest, WorkRequest
+from harness.runs.runner import advice_on_stop, start, start_or_resume
+lazy from harness.corpus.resolve import resolve_corpus
 lazy from harness.corpus.scoring_set import scoring_set_of_lists
 lazy from harness.report.report import Report
+lazy from harness.report.sweep_summary import SweepSummary
+lazy from harness.runs import sweep as sweeping
+lazy from harness.runs.sweep_plan import SweepPlan
+lazy from harness.store.files import file_name
+lazy from harness.store.plain import to_plain
+lazy from harness.store.writer import new_folder, refuse_occupied
 
 Lines = str | Path | Sequence[str]
 """A file, or its segments."""
@@ -99,3 +108,77 @@ def _test_set(references: Sequence[Lines], source: Lines | None, langs: str | No
             "give references and source all as files, or all as lists: references=[[...], [...]]"
         )
     return scoring_set_of_lists(lists, source, langs)
+
+
+@collecting_rarely()
+def sweep(
+    *corpora: str | Path,
+    systems: Names = None,
+    metrics: Names = None,
+    train_sizes: str | Sequence[int | str] | None = None,
+    vary: Mapping[str, list[Any]] | Sequence[str] | None = None,
+    progress: Progress = no_progress,
+    **flags: Any,
+) -> SweepSummary:
+    """Make a run for every point of a grid. `vary` is as {"marker.alignment": ["sequential", "scored"]}."""
+    if isinstance(vary, Mapping):
+        vary = [f"{option}={','.join(map(str, values))}" for option, values in vary.items()]
+    flags |= {
+        "corpus": corpora,
+        "systems": systems,
+        "metrics": metrics,
+        "train_sizes": train_sizes,
+        "vary": vary,
+    }
+    grid, chosen = take_request(SweepRequest, flags), take_request(SystemsRequest, flags)
+    selection, plugins = take_request(CorpusRequest, flags), take_request(PluginRequest, flags)
+    plan = SweepPlan(grid, chosen, selection, build_request(RunRequest, "sweep", flags), plugins)
+    return sweeping.sweep(plan, progress)
+
+
+@dataclass(frozen=True)
+class ExperimentResults:
+    name: str
+    sections: Sequence[Section]
+    folder: Path
+    """Holds a run folder for each part."""
+    has_failures: bool
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "experiment": self.name,
+            "folder": str(self.folder),
+            "sections": to_plain(list(self.sections)),
+        }
+
+
+@collecting_rarely()
+def experiment(
+    name: str, corpus: str | Path | None = None, *, resume: str | Path | None = None, **flags: Any
+) -> ExperimentResults:
+    """Repeat one of the experiments in `harness list`. To `resume` one, give its other arguments again too."""
+    flags["corpus"] = corpus
+    selection, plugins = take_request(CorpusRequest, flags), take_request(PluginRequest, flags)
+    work, setup = build_request(WorkRequest, "experiment", flags), plugins.setup()
+    chosen = cast(Experiment, setup.make("experiment", name))
+    loaded = resolve_corpus(selection, setup)
+    folder = Path(resume) if resume else work.out or new_folder(name)
+    if not resume:
+        refuse_occupied(folder)
+    elif not folder.is_dir():
+        raise HarnessError(f"--resume {folder}: no such folder; name the one that the experiment printed")
+    failures = []
+
+    def run_part(part: str, *arguments: Any, **own: Any) -> Report:
+        log.info(f"{name}: {part}")
+        report = run(
+            *arguments, **{**vars(plugins), **vars(work), **start_or_resume(folder / file_name(part)), **own}
+        )
+        failures.append(report.run.manifest.has_failures)
+        return report
+
+    with advice_on_stop("the same command with", folder):
+        sections = chosen.conduct(loaded, run_part)
+    if loaded.warnings:
+        sections = [*sections, Section("Warnings", loaded.warnings)]
+    return ExperimentResults(name, sections, folder, any(failures))

@@ -36,7 +36,7 @@ lazy from harness.runs.planning import blocks_of, plan
 lazy from harness.runs.scoring import Scoring
 lazy from harness.runs.selection import MetricSelection, SystemSelection, select_metrics
 lazy from harness.runs.translating import Translating
-lazy from harness.store.run import Layout, Run, ScoredSegment
+lazy from harness.store.run import Run, RunPaths, ScoredSegment
 lazy from harness.store.writer import RunWriter, locked, new_folder, refuse_occupied
 
 CHECKPOINTS = "checkpoints"
@@ -203,4 +203,4 @@ def advice_on_stop(command: str, folder: Path) -> Iterator[None]:
 
 def start_or_resume(folder: Path) -> dict[str, Any]:
     """The flags with which one run of a series starts, or carries on."""
-    return {"out": folder, "resume": str(folder) if Layout(folder).manifest.exists() else None}
+    return {"out": folder, "resume": str(folder) if RunPaths(folder).manifest.exists() else None}

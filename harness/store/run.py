@@ -79,7 +79,7 @@ class Folded:
     """Shape (ranked systems, those segments, statistics)."""
 
 
-class Layout:
+class RunPaths:
     """The paths in a run folder."""
 
     def __init__(self, folder: Path) -> None:
@@ -113,7 +113,7 @@ class Run:
     """A stored run. Each part is read when first asked for."""
 
     def __init__(self, folder: Path) -> None:
-        self.paths = Layout(folder)
+        self.paths = RunPaths(folder)
         if not self.paths.manifest.is_file():
             raise HarnessError(f"{folder} is not a run folder (it has no run.json); name one, or 'latest'")
         with reading(self.paths.manifest):
@@ -124,7 +124,7 @@ class Run:
     @classmethod
     def find(cls, name: str | Path) -> Self:
         """The run in the folder `name`; `latest` is the one last worked on under `reports/`."""
-        if str(name) != "latest" or Layout(Path(name)).manifest.is_file():
+        if str(name) != "latest" or RunPaths(Path(name)).manifest.is_file():
             return cls(Path(name))
         started = list(REPORTS.glob("*/run.json"))
         if not started:

@@ -24,7 +24,7 @@ from harness.store.rows import (
     translation_of,
     translation_row,
 )
-from harness.store.run import REPORTS, Folded, Layout, Measures, ScoredSegment
+from harness.store.run import REPORTS, Folded, Measures, RunPaths, ScoredSegment
 from harness.text import one_line
 
 _DRAFTS = ".*.part"
@@ -48,7 +48,7 @@ def new_folder(label: str) -> Path:
 
 def refuse_occupied(folder: Path) -> None:
     """Allows what a run leaves when it is killed before it has stored anything."""
-    paths = Layout(folder)
+    paths = RunPaths(folder)
     if paths.manifest.exists():
         raise HarnessError(
             f"{folder} already holds a run; choose another --out, or add to it with --resume {folder}"
@@ -60,14 +60,14 @@ def refuse_occupied(folder: Path) -> None:
 def locked(folder: Path) -> AbstractContextManager[None]:
     """Keep other runs out of the folder."""
     refusal = f"another run is at work in {folder}; wait for it, or stop it first"
-    return holding_lock(Layout(folder).lock, 0, refusal)
+    return holding_lock(RunPaths(folder).lock, 0, refusal)
 
 
 class RunWriter:
     """For the one process that holds the folder's lock. Its threads may each write their own system."""
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
-        self.paths = Layout(folder)
+        self.paths = RunPaths(folder)
         self.manifest = manifest
         self._lock = threading.RLock()
         for draft in folder.rglob(_DRAFTS):

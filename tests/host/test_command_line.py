@@ -104,3 +104,10 @@ def test_a_page_that_a_killed_command_left_stale_is_drawn_again(cli, scored, mon
                 ]
             )
         assert shows_ratings() == has_ratings
+
+
+def test_a_folder_may_be_called_none(cli, tmp_path):
+    (tmp_path / "a.fr").write_text("un chat\n", encoding="utf-8")
+    flags = ["--ref=a.fr", "--langs=en-fr", "--metrics=chrf", "--jobs=1", "--no-html"]
+    assert cli("score", "a.fr", *flags, "--out=none").code == 0
+    assert (tmp_path / "none/run.json").exists()

@@ -1,9 +1,11 @@
 """A study through `harness.api`."""
 
+import shutil
+
 import pytest
 
 from harness import api
-from human.study import SIZE, SYSTEMS, write_csv
+from human.study import SIZE, SYSTEMS, criteria, write_csv
 
 
 def test_sheets_go_out_as_from_the_command_line(cli, run, tmp_path):
@@ -27,3 +29,15 @@ def test_ratings_come_back_into_the_report(cli, run):
     assert {name: figures["mean"] for name, figures in systems.items()} == {"north": 0, "south": 1, "west": 2}
     with pytest.raises(api.HarnessError, match="Did you mean 'judge'"):
         api.import_ratings(run, sheet, juge="anna")
+
+
+def test_ratings_are_removed_restored_and_carried(cli, run, tmp_path):
+    later = shutil.copytree(run, tmp_path / "later")
+    rows = [("segment", "system", "judge", "accuracy"), (SIZE, "north", "anna", 0), (SIZE, "north", "ben", 4)]
+    api.import_ratings(run, write_csv("both.csv", rows))
+    assert api.remove_ratings(run, judge="ben")["removed"] == 1
+    assert api.study_status(run) == cli("human", "status", run, "--format=json").json
+    assert [row["judge"] for row in api.study_status(run)["ratings"]] == ["anna"]
+    assert api.restore_ratings(run)["added"] == 1
+    assert api.carry_ratings(run, later)["added"] == 2
+    assert criteria(cli, later)["accuracy"]["systems"]["north"]["mean"] == 2
