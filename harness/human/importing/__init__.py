@@ -1,1 +1,1 @@
-"""Ratings from files into the store. `importer` runs the steps, and docs/human-import.md has a map of them."""
+"""Ratings from files into the store. `importer` runs the steps, and docs/dev/ratings.md has a map of them."""
