@@ -11,8 +11,6 @@ from harness.execution.resources import available_cores
 from harness.execution.worker import POLL_SECONDS, Pipe, Process, Worker
 lazy from harness.execution.cluster import Cluster
 
-WARM_UP = "harness.execution.tasks:warm_up"
-
 
 class StoppedError(Exception):
     """The pool was closed: the run is ending, and the work at hand is not to blame."""
@@ -102,10 +100,10 @@ class Pool:
         self._lock = threading.Lock()
         self._closed = False
 
-    def warm(self, number: int) -> None:
+    def warm(self, number: int, warm_up: str) -> None:
         """Start workers ahead of need, to do their imports while this process reads the inputs."""
         with self._lock:
-            self._idle += [self._new(WARM_UP) for _ in range(min(number, self.cores.number))]
+            self._idle += [self._new(warm_up) for _ in range(min(number, self.cores.number))]
 
     def borrow(self) -> Worker:
         with self._lock:

@@ -317,7 +317,8 @@ class HostedSystem:
             case PutProgress() if not self.is_ready:
                 self._progress(self.spec.name, "training", request.done, request.total)
             case GetCheckpoint() if (path := self._checkpoint_path()) and path.exists():
-                return read_model(path).tables[self.spec.name]
+                # Read here, as the worker may be on another machine.
+                return dict(read_model(path).tables[self.spec.name])
             case PutCheckpoint() if path := self._checkpoint_path():
                 return self._write_checkpoint(path, request.tables)
         return None

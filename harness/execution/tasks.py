@@ -16,12 +16,14 @@ from harness.records import Alternative, Example, Segment, Tables, Translation
 lazy from harness.corpus.matching import Overlap, match_test_set
 lazy from harness.plugins.discovery import installed_origins, is_ours
 
-_NEEDED_BY_EVERY_RUN = ("numpy", "regex", "harness.corpus.fuzzy")
-
 
 def warm_up() -> None:
-    """What a new worker does while the run is still reading its inputs."""
-    for module in _NEEDED_BY_EVERY_RUN:
+    """What a new worker does while its owner is still reading the inputs."""
+    import_module("numpy")
+
+
+def warm_up_for_run() -> None:
+    for module in ("regex", "harness.corpus.fuzzy"):
         import_module(module)
     # Another's plugin may hang or crash, and that must be put down to it.
     for origin in filter(is_ours, installed_origins()):

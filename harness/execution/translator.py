@@ -145,7 +145,7 @@ class Translator:
         self._workers.close()
         start = partial(Process, hash_seed=self._hosting.hash_seed)
         self._pool = self._workers.enter_context(closing(Pool(start, available_cores())))
-        self._pool.warm(1)
+        self._pool.warm(1, "harness.execution.tasks:warm_up")
 
     @contextmanager
     def _starting(self) -> Iterator[None]:

@@ -56,7 +56,7 @@ def start(
     """The way into a run, for the command line and for programs alike."""
     with open_pool(request.jobs, request.scheduler) as pool:
         is_lone_file = systems.systems == "" and len(systems.file) + len(supplied.outputs) == 1
-        pool.warm(1 if is_lone_file else 2)
+        pool.warm(1 if is_lone_file else 2, "harness.execution.tasks:warm_up_for_run")
         return run(read_inputs(source, systems, plugins, request, supplied), request, pool, progress)
 
 

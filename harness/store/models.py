@@ -2,12 +2,13 @@
 
 import json
 import zipfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+lazy import numpy as np
 
 from harness.errors import HarnessError
 from harness.records import Languages, Pair, Tables, Training
@@ -84,7 +85,9 @@ def read_model(path: Path) -> Model:
         raise HarnessError(f"{path} is not a saved system; make one with 'harness translate --save FILE'")
     with reading(path), zipfile.ZipFile(path) as archive:
         header = from_plain(ModelHeader, load_versioned(archive.read(_HEADER), path, FORMAT))
-        tables = {name: _tables(archive, f"{number}/") for number, name in enumerate(header.systems)}
+        tables = {
+            name: _StoredTables(path, archive, f"{number}/") for number, name in enumerate(header.systems)
+        }
         pairs = archive.read(_PAIRS) if header.format > 1 else b"null"
         members = [member for member in archive.namelist() if member.startswith(f"{_FILES}/")]
         files = {member.partition("/")[2]: archive.read(member) for member in members}
@@ -97,10 +100,38 @@ def read_model(path: Path) -> Model:
     return Model(header, tables, training, files)
 
 
-def _tables(archive: zipfile.ZipFile, folder: str) -> Tables:
+class _StoredTables(Mapping[str, Any]):
+    """Read on first use. Sent to a worker unread, they are read there, and so are held only once."""
+
+    def __init__(self, path: Path, archive: zipfile.ZipFile, folder: str) -> None:
+        checksums = {
+            info.filename: info.CRC for info in archive.infolist() if info.filename.startswith(folder)
+        }
+        self._place = (path.absolute(), folder, checksums)
+
+    @cached_property
+    def _tables(self) -> Tables:
+        return _read_tables(*self._place)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _read_tables, self._place
+
+    def __getitem__(self, key: str) -> Any:
+        return self._tables[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._tables)
+
+    def __len__(self) -> int:
+        return len(self._tables)
+
+
+def _read_tables(path: Path, folder: str, checksums: Mapping[str, int]) -> Tables:
     tables = {}
-    for member in archive.namelist():
-        if member.startswith(folder):
+    with reading(path), zipfile.ZipFile(path) as archive:
+        if not checksums.items() <= {(info.filename, info.CRC) for info in archive.infolist()}:
+            raise HarnessError(f"{path} has changed since it was opened; load it again")
+        for member in checksums:
             key, _, extension = member.removeprefix(folder).rpartition(".")
             with archive.open(member) as content:
                 tables[key] = (

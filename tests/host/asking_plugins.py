@@ -123,6 +123,8 @@ class Epochs(System):
                 os.kill(os.getpid(), signal.SIGKILL)
 
     def translate(self, segment):
+        if segment.source == "die":
+            os._exit(7)
         return f"{self.weights.sum():g}"
 
     def save(self):

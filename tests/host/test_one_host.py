@@ -98,6 +98,20 @@ def test_a_translator_keeps_its_worker_and_replaces_one_that_is_lost(work_log):
         translator.translate(["a"])
 
 
+def test_a_new_worker_does_not_take_another_file_for_the_saved_system(tmp_path):
+    path = tmp_path / "model"
+    train("epochs").save(path)
+    with api.Translator.load(path, [PLUGINS]) as translator:
+        for steps in (5, 6):
+            train("epochs", {"steps": steps}).save(path)
+            with pytest.raises(api.PluginError, match="status 7"):
+                translator.translate(["die"])
+            if steps == 5:
+                assert translator.translate(["a"])[0].text == "30"
+        with pytest.raises(api.HarnessError, match="has changed since it was opened"):
+            translator.translate(["a"])
+
+
 def test_a_dropped_translator_leaves_no_process():
     worker = int(train("fragile").translate(["a"])[0].text)
     gc.collect()
