@@ -4,6 +4,8 @@ import json
 import os
 import subprocess
 import sys
+from collections import Counter
+from pathlib import Path
 
 import psutil
 import pytest
@@ -75,11 +77,16 @@ def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(
 
 
 @pytest.mark.skipif(not sys.platform.startswith("linux"), reason="needs /proc/self")
-def test_files_and_plugins_travel_to_workers_that_lack_them(cli, small_corpus, cluster, odd, tmp_path):
+def test_files_plugins_and_requests_travel(cli, cluster, odd, work_log, tmp_path):
     # This path names a file in each process's own folder, so the workers really do not have it.
     (tmp_path / "start.txt").write_text(">")
-    flags = ["--systems", "upper,hangs", "--set", "upper.words=/proc/self/cwd/start.txt", "--timeout", "8"]
+    flags = ["--systems", "upper,hangs,editor,epochs", "--set", "upper.words=/proc/self/cwd/start.txt"]
+    flags += ["--plugin", Path(__file__).with_name("asking_plugins.py"), "--timeout", "8"]
     result = cli(*odd, *flags, "--scheduler", cluster[0], "--out", "run")
-    assert statuses(result.json) == {"upper": "ok", "hangs": "failed"}
+    assert statuses(result.json) == {"upper": "ok", "hangs": "failed", "editor": "ok", "epochs": "ok"}
+    work = Counter(work_log())
+    assert (work["before"], work["after"], work["step 5"]) == (80, 80, 1)
+    # They stay because a system failed, and are in the run's folder, not the workers'.
+    assert len(list((tmp_path / "run/checkpoints").iterdir())) == 1
     assert (tmp_path / "run/outputs/upper.txt").read_text(encoding="utf-8").startswith(">")
     wait_until(lambda: all(is_gone(child.pid) for worker in cluster[1] for child in worker.children()))
