@@ -396,3 +396,34 @@ def test_what_cannot_be_known_is_a_stored_warning(cli, run, sheets, flags, warni
     imported(cli, run, write_workbook("a.xlsx", sheets), "--scale=1-5", *flags)
     [text] = stored(run).study.warnings
     assert warning in text
+
+
+def test_row_numbers_are_not_taken_for_segments(cli, run):
+    rows = [[number, system, 3] for number, (_, system) in enumerate(ITEMS[:12], 1)]
+    path = write_csv("anna.csv", [["ID", "system", "fluency"], *rows])
+    flags = ["--scale=1-5", "--first-segment=1"]
+    assert "ID numbers the rows" in refused(cli, run, path, *flags)
+    assert "@row numbers the rows" in refused(cli, run, path, *flags, "--column=segment=@row")
+    assert imported(cli, run, path, *flags, "--column=segment=ID")["added"] == 12
+
+
+def test_an_agreed_score_is_no_judge(cli, run):
+    path = sheet("Anna", "Ben", "Final", cells=lambda n, place: [1 + n % 5, 1 + place, 1 + n % 5])
+    assert "Final may be what the judges agreed on" in refused(
+        cli, run, path, "--scale=1-5", "--criterion=fluency"
+    )
+
+
+def test_counts_of_votes_are_no_ratings(cli, run):
+    path = sheet("1", "2", "3", cells=lambda n, place: [n % 3, place, 4 - n % 3 - place])
+    assert "counts of votes" in refused(cli, run, path, "--scale=0-4", "--criterion=fluency")
+
+
+def test_sheets_that_may_be_judges_are_not_joined_without_a_word(cli, run):
+    halves = {"Quentin": ITEMS[:36], "Rosa": ITEMS[36:]}
+    header = ["segment", "system", "fluency"]
+    write_workbook(
+        "all.xlsx", {name: [header, *([n, s, 1 + n % 5] for n, s in own)] for name, own in halves.items()}
+    )
+    imported(cli, run, "all.xlsx", "--scale=1-5")
+    assert "Quentin and Rosa were taken for the work of one judge" in " ".join(stored(run).study.warnings)

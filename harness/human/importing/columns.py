@@ -361,6 +361,11 @@ class Columns:
                 f"{names(boxes)} hold ticks, and not scores; put the score that each row ticks in one column for "
                 "each criterion, and delete the boxes"
             )
+        if self._are_votes():
+            raise self.refusal(
+                f"{names(self.scores)} add up to the same in every row, as counts of votes do; give each rating "
+                "a row of its own, or name each judge's column with --column judge=HEADER"
+            )
         for role, find in (("system", context.systems.find), ("source", context.with_source)):
             for other in (c for c in self.free if role in self.single and has_role(c.text, role)):
                 if other.cells != self.single[role].cells and other.share(find) >= NEARLY_ALL:
@@ -395,6 +400,18 @@ class Columns:
                         f"{self.table.sheet}, row {row} is the title of another block; put the header under each "
                         "title, or delete the row"
                     )
+
+    def _are_votes(self) -> bool:
+        """How many judges gave each score. Ranks have one sum too, but their columns are systems."""
+        if (
+            len(self.scores) < _FEWEST_BOXES
+            or self._flagged
+            or any(c.system or c.criterion for c in self.scores)
+        ):
+            return False
+        number = self.context.scores.number
+        rows = {tuple(number(cells[c.index]) or 0 for c in self.scores) for _, cells in self.table.rows}
+        return len(rows) >= _FEWEST_BOXES and len(set(map(sum, rows))) == 1 and not self.translations[1:]
 
     def _tick_boxes(self) -> list[SheetColumn]:
         """Columns that each hold one mark or none, of which no row ticks many. With 1s they would pass for judges."""

@@ -40,8 +40,6 @@ def name_judges(readings: Sequence[Reading], context: Context) -> None:
         clues = [Clue(flag, "--judge")] * len(group) if flag else _clues(group, context)
         for reading, clue in zip(group, clues, strict=True):
             reading.clues["judge"], reading.understood["judge"] = clue, str(clue)
-            if len({other.table.sheet.name for other in group}) > 1 and clue.where == FILE_NAME:
-                reading.understood["judge"] += "; if each sheet is a judge's, add --column judge=@sheet"
             reading.cells[:] = [
                 cell._replace(judge=clue.name) if reading.samples or not cell.judge else cell
                 for cell in reading.cells
@@ -59,9 +57,17 @@ def _clues(readings: Sequence[Reading], context: Context) -> list[Clue]:
                 is_first=not any(map(context.is_known_judge, names)),
             )
         return [Clue(name, SHEET_NAME) for name in names]
-    names = _people([_naming_line(reading.table.title, context) for reading in readings], readings, context)
+    titles = [_naming_line(reading.table.title, context) for reading in readings]
+    names = _people(titles, readings, context)
     if len(set(names)) > 1 or any(map(context.is_known_judge, names)):
         return [Clue(name, TITLE) for name in names]
+    for labels, remedy in ((sheets, "--column judge=@sheet"), (titles, "a column of judges")):
+        others = {rest for text in labels if not is_part(rest := context.labels.parse(text).rest)}
+        if len(others) > 1:
+            remark(
+                f"{readings[0].table.sheet.file}: {listed(sorted(others))} were taken for the work of one judge; "
+                f"if they are judges, import again with {remedy}, and if not, with --judge NAME"
+            )
     return [Clue(_judge_in(reading.path.stem, reading, context), FILE_NAME) for reading in readings]
 
 

@@ -10,6 +10,8 @@ from harness.human.importing.labels import COPY_MARK, FILE_NAME, REFERENCES, SHE
 from harness.store.criteria import STANDARD, folded_name, name_key
 from harness.text import nfc
 
+_VERDICTS = frozenset({"final", "adjudicated", "agreed", "resolved", "reconciled", "majority"})
+
 
 def settle_layout(columns: Columns) -> dict[str, Clue]:
     """Completes `columns.scores`. Returns the `system` and `criterion` of the whole table, if it has them."""
@@ -109,6 +111,11 @@ def _explain_unknown_words(scores: Sequence[SheetColumn], given: Collection[str]
                 raise columns.refusal(
                     f"{names(scores)} could be judges or criteria. For judges, name what they rated with "
                     "--criterion NAME; for criteria, name the judge with --judge NAME"
+                )
+            if keys_of(column.rest) & _VERDICTS:
+                raise columns.refusal(
+                    f"{column.name} may be what the judges agreed on, and not one of them; leave it out with "
+                    "--column ignore=HEADER, or name each judge's column with --column judge=HEADER"
                 )
             column.judge = column.rest
         elif is_criterion and (column.criterion or "criterion" not in given):

@@ -72,10 +72,8 @@ class TableReading(Reading):
                     f"--column ignore=HEADER if {documents.name} names no documents"
                 )
         first = 1 if column.text == "@row" else context.request.first_segment
-        if column.text == "@row" and (last := int(column.cells[-1])) != (size := len(context.outputs)):
-            remark(
-                f"{self.table.sheet}: {last:,} rows were taken for the test set's {size:,}, from its start"
-            )
+        if not columns.has_text:
+            self._check_row_numbers(column)
         if first is not None and column.share(lambda cell: segment_number(cell) is not None) >= MOST:
             return [_NUMBERINGS[first]]
         rows = {cells[column.index]: cells for _, cells in reversed(self.table.rows) if cells[column.index]}
@@ -98,6 +96,26 @@ class TableReading(Reading):
         possible = [one for one in _NUMBERINGS if fits[one] >= max(*fits.values(), least)]
         # The ids are no rival if they say what a numbering says.
         return list({str(meanings[one]): one for one in reversed(possible)}.values())
+
+    def _check_row_numbers(self, column: SheetColumn) -> None:
+        """A row's number is its segment's only if each segment has one row."""
+        numbers, is_place = list(map(segment_number, column.cells)), column.text == "@row"
+        systems = self.named["system"].cells if "system" in self.named else []
+        is_serial = numbers[0] in (0, 1) and numbers == list(
+            range(numbers[0] or 0, len(numbers) + (numbers[0] or 0))
+        )
+        is_vague = column.headed == "id" and not self.context.flagged(self.table, "segment")
+        if len(set(systems)) > 1 and (is_place or (is_serial and is_vague)):
+            remedy = "" if is_place else f", or add --column segment={column.name} if they are segments too"
+            raise self.columns.refusal(
+                f"{column.name} numbers the rows, which are of several systems; add a column with each row's "
+                f"segment or source{remedy}"
+            )
+        if is_place and (numbers[0], numbers[-1]) != (1, size := len(self.context.outputs)):
+            empty = "" if numbers[0] == 1 else ", counting the empty ones under the header"
+            remark(
+                f"{self.table.sheet}: {numbers[-1]:,} rows were taken for the test set's {size:,}, from its start{empty}"
+            )
 
     def _system_names(self) -> dict[str, tuple[str, ...]]:
         """What each name in the system column stands for, if it is known."""
