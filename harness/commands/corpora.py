@@ -31,7 +31,8 @@ def convert_corpus(corpus: str | Path, out: str | Path, **flags: Any) -> dict[st
     write = writer_for(Path(out))
     request, plugins = _requests("convert_corpus", corpus, flags)
     raw, request = read_raw(request, plugins.setup())
-    notes = [*raw.notes, *describe_reading(raw, request.keep_tags, converting=True)]
+    notes = [note for note in raw.notes if not note.startswith("Split:")]
+    notes += describe_reading(raw, request.keep_tags, converting=True)
     part, languages = unsplit(raw, request)
     for warning in raw.warnings:
         log.warning(warning)
