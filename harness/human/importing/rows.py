@@ -114,7 +114,8 @@ class TableReading(Reading):
         if is_place and (numbers[0], numbers[-1]) != (1, size := len(self.context.outputs)):
             empty = "" if numbers[0] == 1 else ", counting the empty ones under the header"
             remark(
-                f"{self.table.sheet}: {numbers[-1]:,} rows were taken for the test set's {size:,}, from its start{empty}"
+                f"{self.table.sheet}: {numbers[-1]:,} rows were taken for the test set's {size:,}, "
+                f"from its start{empty}"
             )
 
     def _system_names(self) -> dict[str, tuple[str, ...]]:
