@@ -9,12 +9,8 @@ from harness.digests import digest
 from harness.errors import HarnessError, NotApplicableError, PluginError, unknown_name
 from harness.kernels import kernel
 from harness.languages import base_language, is_unspaced, parse_languages, standard_tag
-from harness.plugins.base import option
-from harness.plugins.corpus import CorpusSource
-from harness.plugins.experiment import Experiment
-from harness.plugins.hooks import hookimpl
-from harness.plugins.metric import Metric
-from harness.plugins.system import Host, Outputs, System
+from harness.plugins.interfaces import CorpusSource, Experiment, Host, Metric, Outputs, System, hookimpl
+from harness.plugins.options import option
 from harness.records import (
     Alternative,
     Corpus,
@@ -30,12 +26,17 @@ from harness.records import (
 from harness.text import NUMBER, UNSPACED, WORD, nfc, one_line, pattern, split_words
 lazy from harness.commands.authoring import check, check_plugin, new_plugin
 lazy from harness.commands.corpora import convert_corpus, show_corpus, split_corpus
-lazy from harness.commands.experiments import experiment
-lazy from harness.commands.judging import export_sheets, import_ratings
+lazy from harness.commands.judging import (
+    carry_ratings,
+    export_sheets,
+    import_ratings,
+    remove_ratings,
+    restore_ratings,
+    study_status,
+)
 lazy from harness.commands.listing import list_plugins
 lazy from harness.commands.reporting import compare, open_run
-lazy from harness.commands.running import run, score
-lazy from harness.commands.sweeping import sweep
+lazy from harness.commands.running import experiment, run, score, sweep
 lazy from harness.commands.translating import lexicon, train, translate
 lazy from harness.corpus.coded_texts import CodedTexts, TokenCoder
 lazy from harness.corpus.fuzzy import FuzzyIndex, Match
@@ -100,6 +101,7 @@ __all__ = [
     "Translator",
     "base_language",
     "by_message",
+    "carry_ratings",
     "category_of_form",
     "check",
     "check_plugin",
@@ -134,6 +136,8 @@ __all__ = [
     "read_pairs",
     "read_sheets",
     "read_systems",
+    "remove_ratings",
+    "restore_ratings",
     "role_of",
     "run",
     "score",
@@ -141,6 +145,7 @@ __all__ = [
     "split_corpus",
     "split_words",
     "standard_tag",
+    "study_status",
     "sweep",
     "train",
     "translate",

@@ -9,13 +9,15 @@ import sys
 from collections.abc import Sequence
 from pkgutil import resolve_name
 from typing import Annotated
+lazy from importlib.metadata import version
 
 import typer
 
-from harness.cli.common import group, say
+from harness.cli.common import SOME_FAILED, group, say
 from harness.cli.progress import showing_messages
 from harness.collector import collect_rarely
-from harness.errors import HarnessError
+from harness.defaults import DISTRIBUTION
+from harness.errors import HarnessError, PluginError
 
 REFUSED = 2
 
@@ -38,10 +40,6 @@ _COMMANDS = {
 
 def _print_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        from harness.defaults import DISTRIBUTION
-
         print(f"harness {version(DISTRIBUTION)}")
         raise typer.Exit
 
@@ -74,6 +72,10 @@ def execute(arguments: Sequence[str] | None = None) -> int:
         with showing_messages():
             code = _dispatch(arguments)
         sys.stdout.flush()
+    except PluginError as error:
+        for line in [*"".join(_notes(error)).splitlines(), f"error: the system failed: {error}"]:
+            say(line)
+        return SOME_FAILED
     except HarnessError as error:
         say(f"error: {error}")
     except OSError as error:

@@ -12,8 +12,7 @@ from harness.corpus.resolve import read_raw, resolve_corpus
 from harness.corpus.splitting import describe_reading, unsplit
 from harness.corpus.summary import Summary, outline, summarise
 from harness.errors import HarnessError
-from harness.plugins.flags import build_request, take_request
-from harness.plugins.request import PluginRequest
+from harness.plugins.request import PluginRequest, build_request, take_request
 from harness.progress import log
 from harness.records import Corpus
 from harness.store.files import replacing
@@ -32,7 +31,8 @@ def convert_corpus(corpus: str | Path, out: str | Path, **flags: Any) -> dict[st
     write = writer_for(Path(out))
     request, plugins = _requests("convert_corpus", corpus, flags)
     raw, request = read_raw(request, plugins.setup())
-    notes = [*raw.notes, *describe_reading(raw, request.keep_tags, converting=True)]
+    notes = [note for note in raw.notes if not note.startswith("Split:")]
+    notes += describe_reading(raw, request.keep_tags, converting=True)
     part, languages = unsplit(raw, request)
     for warning in raw.warnings:
         log.warning(warning)

@@ -100,7 +100,7 @@ class Pool:
         self._lock = threading.Lock()
         self._closed = False
 
-    def warm(self, number: int, warm_up: str | None = None) -> None:
+    def warm(self, number: int, warm_up: str) -> None:
         """Start workers ahead of need, to do their imports while this process reads the inputs."""
         with self._lock:
             self._idle += [self._new(warm_up) for _ in range(min(number, self.cores.number))]

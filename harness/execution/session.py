@@ -39,7 +39,7 @@ from harness.execution.pool import Pool, drain
 from harness.execution.tasks import Profile
 from harness.execution.worker import Answer, Worker
 from harness.phrases import counted
-from harness.plugins.spec import Spec
+from harness.plugins.loading import Spec
 from harness.progress import NOTICE, Progress, log
 from harness.records import Segment, Tables, Training, Translation
 lazy from harness.store.models import Model, ModelHeader, SavedSystem, read_model, write_model
@@ -317,7 +317,8 @@ class HostedSystem:
             case PutProgress() if not self.is_ready:
                 self._progress(self.spec.name, "training", request.done, request.total)
             case GetCheckpoint() if (path := self._checkpoint_path()) and path.exists():
-                return read_model(path).tables[self.spec.name]
+                # Read here, as the worker may be on another machine.
+                return dict(read_model(path).tables[self.spec.name])
             case PutCheckpoint() if path := self._checkpoint_path():
                 return self._write_checkpoint(path, request.tables)
         return None

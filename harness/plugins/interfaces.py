@@ -1,10 +1,34 @@
-"""The contract between the host and a translation system."""
+"""What a plugin writes: the four kinds of class, what a system can ask of the host, and the hooks that offer them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
-from harness.plugins.base import Plugin
-from harness.records import Languages, Pair, Segment, Tables, Texts, Training, Translation
+import pluggy
+lazy import numpy as np
+lazy from numpy.typing import NDArray
+
+from harness.blocks import Section
+from harness.records import Corpus, Hypothesis, Languages, Pair, Segment, Tables, Texts, Training, Translation
+
+
+@dataclass(frozen=True)
+class NoOptions:
+    pass
+
+
+class Plugin:
+    """The first line of a subclass's docstring is its summary in `harness list`."""
+
+    name: ClassVar[str]
+    Options: ClassVar[type[Any]] = NoOptions
+    """A frozen dataclass of `option` fields, each a str, int, float, bool, Path, Literal, tuple of one of
+    those or dict, or that or None."""
+    options: Any
+
+    def __init__(self, options: Any) -> None:
+        self.options = options
+
 
 Learner = Callable[[Training, "Host"], Tables]
 """A module-level function whose result several systems need, such as word alignment."""
@@ -134,3 +158,102 @@ class Outputs(System):
     def read(self) -> Texts | Mapping[str, Texts]:
         """The translations; or those of several systems by name, of which the host takes this one's."""
         raise NotImplementedError(f"{type(self).__name__} needs a read method")
+
+
+class Metric(Plugin):
+    """Statistics per segment, and a score from their sum.
+
+    Write `measure`. If it returns one number, the corpus score is the mean and nothing else is needed.
+    """
+
+    higher_is_better: ClassVar[bool] = True
+    by_default: ClassVar[bool] = True
+    """Part of `all`. A metric that needs a file or a model runs only when named."""
+    needs_source: bool = False
+    reads_text: ClassVar[bool] = True
+    """False if it looks results up by `Hypothesis.system` and `.index`, so equal texts may score differently."""
+    batch_size: ClassVar[int | None] = 5000
+    """About how many hypotheses go to one call of `statistics`; None is all at once, with no time limit."""
+
+    def __init__(self, options: Any, languages: Languages) -> None:
+        """Keep this cheap: load models and heavy libraries on first use."""
+        super().__init__(options)
+        self.languages = languages
+
+    def check(self) -> None:
+        """Raise HarnessError, with the remedy, if it cannot run. Called before any system starts."""
+
+    def signature(self, references: int | None) -> str:
+        """All that decides the score. `references` is how many each segment has, or None if that varies."""
+        settings = [f"{key}:{value}" for key, value in vars(self.options).items()]
+        return "|".join([f"nrefs:{references or 'var'}", *settings])
+
+    def measure(self, hypothesis: Hypothesis) -> float | Sequence[float]:
+        """The segment's score on 0-100, or statistics that add up over segments for `score` to use."""
+        raise NotImplementedError(f"{type(self).__name__} needs a measure or a statistics method")
+
+    def statistics(self, hypotheses: Sequence[Hypothesis]) -> NDArray[np.float64]:
+        """Shape (hypotheses, statistics). Those with the same references come together, each text once."""
+        measures = np.array([self.measure(hypothesis) for hypothesis in hypotheses], dtype=np.float64)
+        return measures if measures.ndim == 2 else np.column_stack([measures, np.ones(len(measures))])
+
+    def score(self, sums: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Scores of shape (samples,) from summed statistics of shape (samples, statistics). NaN is "none"."""
+        with np.errstate(invalid="ignore"):
+            return sums[:, 0] / sums[:, 1]
+
+    def segment_scores(self, statistics: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The score of each segment alone."""
+        return self.score(statistics)
+
+    def source_slices(self, sources: Sequence[str]) -> dict[str, Sequence[bool]]:
+        """Named parts of the test set, each a flag per segment, that the report should score separately."""
+        return {}
+
+
+class CorpusSource(Plugin):
+    """A corpus that `--corpus NAME` loads and `corpus build NAME` writes out."""
+
+    default_languages: ClassVar[Languages | None] = None
+    """The direction when `--langs` is left out."""
+
+    def load(self, languages: Languages) -> Corpus | Sequence[Pair]:
+        """A corpus with a split of its own, or pairs for the host to split."""
+        raise NotImplementedError(f"{type(self).__name__} needs a load method")
+
+
+class Experiment(Plugin):
+    """A fixed series of runs, and the tables that sum them up."""
+
+    def conduct(self, corpus: Corpus, run: Callable[..., Any]) -> Sequence[Section]:
+        """Make the runs and return the results.
+
+        `run(name, corpus, systems=..., ...)` is `harness.api.run` with the user's plugins, settings, jobs and
+        seed. It stores the run under `name` in the experiment's folder, and returns its `Report`.
+        """
+        raise NotImplementedError(f"{type(self).__name__} needs a conduct method")
+
+
+PROJECT = "harness"
+"""The pluggy project, and the entry-point group."""
+
+hookspec = pluggy.HookspecMarker(PROJECT)
+hookimpl = pluggy.HookimplMarker(PROJECT)
+
+
+class Hooks(Protocol):
+    @hookspec
+    def harness_systems(self) -> Sequence[type[System]]:
+        """The translation systems that this plugin offers."""
+
+    @hookspec
+    def harness_metrics(self) -> Sequence[type[Metric]]:
+        """The metrics that this plugin offers."""
+
+    @hookspec
+    def harness_corpora(self) -> Sequence[type[CorpusSource]]:
+        """The named corpora that this plugin offers."""
+
+    @hookspec
+    def harness_experiments(self) -> Sequence[type[Experiment]]:
+        """The ready-made experiments that this plugin offers."""
