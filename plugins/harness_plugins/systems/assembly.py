@@ -6,18 +6,20 @@ the codes is translated run by run, with the codes left where they are; and if t
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 
 from harness.api import Alternative, Message, Segment, Tables, Translation
-from harness_plugins.language.markup import Layout, Part, Stripper
+from harness_plugins.language.markup import COUNT, Layout, Part, Stripper
 from harness_plugins.language.surface import Surface
 from harness_plugins.systems.stored import Request, StoredTranslations
 
 type _Step = Callable[[Sequence[Request]], list[Translation]]
 
+_NAME_ODDS = 0.05
 _MAY_BE_MESSAGE = re.compile(r"[&_~]|\{[^{}]*,|^\s|\s$")
 
 
@@ -80,18 +82,20 @@ class Assembler:
         made = self._recalled(requests)
         texts = list(dict.fromkeys(request.text for request in requests if request not in made))
         generated = dict(zip(texts, self._generate(texts), strict=True))
-        return [made.get(each) or self._inflected(generated[each.text], each.category) for each in requests]
+        return [made.get(each) or self._inflected(generated[each.text], each) for each in requests]
 
-    def _inflected(self, translation: Translation, category: str | None) -> Translation:
-        if category is None:
+    def _inflected(self, translation: Translation, request: Request) -> Translation:
+        if request.category is None:
             return translation
-        others = (
-            replace(each, text=self.stored.inflected(each.text, category))
-            for each in translation.alternatives
-        )
-        return replace(
-            translation, text=self.stored.inflected(translation.text, category), alternatives=tuple(others)
-        )
+        shares = Counter[str]()
+        for each in translation.alternatives:
+            # To a decoder the count is like any placeholder, and most of those are names: `fichier %1`.
+            is_name = f"{COUNT} " in request.text and each.text.endswith(COUNT)
+            shares[self.stored.inflected(each.text, request.category)] += each.probability * (
+                _NAME_ODDS if is_name else 1
+            )
+        ranked = tuple(Alternative(text, share / shares.total()) for text, share in shares.most_common())
+        return replace(translation, text=ranked[0].text, alternatives=ranked)
 
     def _message(self, request: Request) -> _Whole:
         if not _MAY_BE_MESSAGE.search(request.text):

@@ -15,36 +15,41 @@ from unicodedata import name as character_name
 import numpy as np
 from numpy.typing import ArrayLike
 
-from harness.api import Pair, Tables
+from harness.api import UNSPACED, Pair, Tables, pattern
 from harness_plugins.language.arrays import Doubles
 from harness_plugins.language.markup import Enclosure, Layout, Part
 from harness_plugins.language.surface.batch import Partners
 from harness_plugins.language.tokens import Kind, kind, tokenise
 
 _WEIGHTS = {
-    "linked_inside": 3.0,
-    "linked_outside": -3.0,
-    "unlinked_inside": 0.5,
-    "unlinked_outside": -0.5,
-    "length": -1.5,
-    "opens_alike": 1.0,
-    "ends_alike": 1.0,
-    "capital": 1.5,
-    "splits_word": -1.5,
-    "mark_at_edge": -1.5,
-    "same_neighbour": 1.0,
+    "linked_inside": 3.5,
+    "linked_outside": -2.0,
+    "unlinked_inside": -1.6,
+    "unlinked_outside": 0.3,
+    "uncovered": -1.8,
+    "length": -3.0,
+    "marks": -1.1,
+    "stops": -2.6,
+    "opens_alike": 1.5,
+    "ends_alike": 1.1,
+    "capital": 2.8,
+    "mark_at_edge": -3.2,
+    "same_neighbour": 2.1,
+    "splits_word": -2.4,
+    "at_space": 3.7,
     "edges": 0.5,
-    "enclosed_before": 2.0,
+    "enclosed_before": 2.7,
 }
-"""Fitted to where translators put the tags, in French, Polish and Japanese dev sets."""
+"""Those under which translators' own choices were likeliest, in French, Polish and Japanese dev sets."""
 _LONGEST = 250
 """Tokens. The work grows with the cube of this."""
-_NO_LINK = 0.004
+_NO_LINK = 0.015
 _JUMP_DECAY = 0.6
 _ANY_JUMP = 0.03
 _PRIOR_USES = 2
 _MOST_PAIRS = 20_000
 """To learn from. A larger train is sampled evenly."""
+_STOPS = tuple(".!?。！？")
 _BEFORE, _FIRST, _LAST, _AFTER = range(4)
 
 
@@ -200,11 +205,16 @@ class _Runs:
             for left, gap, right in zip(target.words, target.gaps[1:], target.words[1:], strict=False)
         ]
         splits = np.array([0, *joined, 0])
+        # Where words have no spaces, one that is there sets off a name.
+        is_unspaced = np.array([bool(pattern(UNSPACED).match(key)) for key in target.keys])
+        is_spaced = np.array([bool(gap) for gap in target.gaps[1:-1]], bool)
+        set_off = np.array([0.0, *(is_spaced & (is_unspaced[:-1] | is_unspaced[1:])), 0.0])
         return {
             "edges": (edges[:-2, _BEFORE] + edges[1:-1, _FIRST])[:, None]
             + edges[1:-1, _LAST]
             + edges[2:, _AFTER],
             "splits_word": splits[:-1, None] + splits[1:],
+            "at_space": set_off[:-1, None] + set_off[1:],
         }
 
     def features(self, inside: range) -> dict[str, ArrayLike]:
@@ -224,6 +234,13 @@ class _Runs:
             "unlinked_inside": _sums(share - linked),
             "unlinked_outside": _sums(1 - share - elsewhere),
             "length": np.abs(np.log((self._lengths + 2) / (expected + 2))),
+            "marks": np.abs(
+                _sums(self._is_mark * 1.0) - sum(kind(key) is Kind.PUNCTUATION for key in source.keys[span])
+            ),
+            "stops": np.abs(
+                _sums(np.isin(keys[1:-1], _STOPS) * 1.0) - sum(key in _STOPS for key in source.keys[span])
+            ),
+            "uncovered": np.abs(_sums(share) * len(source.keys) / len(target.keys) - len(inside)) ** 0.5,
             "opens_alike": (places == 0)[:, None] * (1.0 if first == 0 else -0.5),
             "ends_alike": (places == places[-1]) * (1.0 if last == len(source.keys) - 1 else -0.5),
             "capital": np.array([[has_capital and word[0].isupper()] for word in target.words], float),
