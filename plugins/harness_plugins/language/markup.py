@@ -22,6 +22,7 @@ _VERBATIM = re.compile(r"<(?:code|samp|xliff:g)\b", re.I)
 _MAY_HAVE_MARKUP = re.compile(r"[<`\[\\]|\{(?:/|[^{}\s]*\s)|\$t?\(")
 _MAY_HAVE_KEY = re.compile(r"[&_~]")
 _WORD = re.compile(r"(?<![\w&~])[^\W\d]\w*")
+STOPS = tuple(".!?。！？")
 _SHORTEST_WORD = 3
 
 
@@ -119,7 +120,7 @@ def _extended(plain: str, more: str) -> str:
 
 
 def _with_walls(text: str, cut: bool) -> list[tuple[Code, bool]]:
-    """The codes, and whether each is a wall. So is a pair that is empty or holds one."""
+    """The codes, and whether each is a wall. So is a pair that is empty, holds one, or has whole sentences."""
     codes = find_codes(text)
     found: list[tuple[Code, bool]] = []
     opened: list[int] = []
@@ -141,7 +142,13 @@ def _with_walls(text: str, cut: bool) -> list[tuple[Code, bool]]:
         elif code.role == "close":
             start = opened.pop()
             opening = found[start][0]
-            is_wall = last_wall >= start or not text[opening.end : code.start].strip()
+            inside = text[opening.end : code.start].strip()
+            is_sentence = inside.endswith(STOPS) and text[: opening.start].rstrip()[-1:] in ("", *STOPS)
+            is_wall = (
+                last_wall >= start
+                or not inside
+                or (is_sentence and not text[code.end :].lstrip()[:1].islower())
+            )
             found[start] = opening, is_wall
         last_wall = len(found) if is_wall else last_wall
         found.append((code, is_wall))

@@ -5,30 +5,34 @@ a stored translation is tried first. What is put together again is checked. If n
 the codes is translated run by run, with the codes left where they are; and if that fails, the source is kept.
 """
 
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 
 from harness.api import Alternative, Message, Segment, Tables, Translation
-from harness_plugins.language.markup import COUNT, Layout, Part, Stripper
+from harness_plugins.language.markup import COUNT, Layout, Stripper
 from harness_plugins.language.surface import Surface
 from harness_plugins.systems.stored import Request, StoredTranslations
 
 type _Step = Callable[[Sequence[Request]], list[Translation]]
 
+_FIT_WEIGHT = 0.5
+"""A candidate in which what was enclosed stays together is the likelier for it."""
+_LEAST_ODDS = 1e-30
 _NAME_ODDS = 0.05
 _MAY_BE_MESSAGE = re.compile(r"[&_~]|\{[^{}]*,|^\s|\s$")
 
 
 @dataclass(frozen=True)
 class _Whole:
-    """A request, taken apart. `join` takes a translation of each part, and gives None if they will not do."""
+    """A request, taken apart. From a translation of each part, `join` gives a text and how well its tags fit."""
 
     parts: Sequence[Request]
-    join: Callable[[Sequence[str]], str | None]
+    join: Callable[[Sequence[str]], tuple[str, float] | None]
     restore: Callable[[str], str] = str
 
 
@@ -99,26 +103,26 @@ class Assembler:
 
     def _message(self, request: Request) -> _Whole:
         if not _MAY_BE_MESSAGE.search(request.text):
-            return _Whole([request], "".join)
+            return _Whole([request], lambda texts: (texts[0], 0.0))
         message = Message(request.text, self._language, self.stripper.is_key)
         pieces = [
             Request(piece.text, request.context, piece.plural_category or request.category)
             for piece in message.pieces
         ]
-        return _Whole(pieces, message.join)
+        return _Whole(pieces, lambda texts: (message.join(texts), 0.0))
 
     def _layout(self, request: Request, cut: bool = False) -> _Whole:
         layout = Layout(request.text, cut=cut)
-        placed: dict[tuple[int, str], str | None] = {}
 
-        def place(number: int, part: Part, text: str) -> str | None:
-            if (number, text) not in placed:
-                placed[number, text] = self._surface.placer.place(part, text)
-            return placed[number, text]
+        @cache
+        def place(number: int, text: str) -> tuple[str, float] | None:
+            return self._surface.placer.place(layout.parts[number], text)
 
-        def join(texts: Sequence[str]) -> str | None:
-            tagged = [place(number, part, texts[number]) for number, part in enumerate(layout.parts)]
-            return None if None in tagged else layout.join([text or "" for text in tagged])
+        def join(texts: Sequence[str]) -> tuple[str, float] | None:
+            placed = [found for each in enumerate(texts) if (found := place(*each))]
+            if len(placed) < len(texts):
+                return None
+            return layout.join([text for text, _ in placed]), sum(fit for _, fit in placed)
 
         return _Whole([request._replace(text=part.text) for part in layout.parts], join, layout.restore)
 
@@ -141,11 +145,14 @@ class Assembler:
         ]
         sound: dict[str, float] = {}
         for odds, texts in candidates:
-            if (text := whole.join(texts)) is not None and request.admits(text):
-                sound.setdefault(text, odds)
-        total = sum(sound.values())
-        if not total:
+            if (joined := whole.join(texts)) and request.admits(joined[0]):
+                sound.setdefault(joined[0], math.log(max(odds, _LEAST_ODDS)) + _FIT_WEIGHT * joined[1])
+        if not sound:
             return None
+        # Stored translations keep their order, which goes by date before their shares.
+        if not any(each.kind == "sentence" for part in parts for each in part.examples):
+            sound = dict(sorted(sound.items(), key=lambda each: -each[1]))
+        shares = {text: math.exp(score - max(sound.values())) for text, score in sound.items()}
         sizes = [len(part.text) for part in whole.parts]
         examples = (
             replace(each, source=whole.restore(each.source), target=whole.restore(each.target))
@@ -156,7 +163,7 @@ class Assembler:
             next(iter(sound)),
             _mean([part.confidence for part in parts], sizes),
             _mean([part.coverage for part in parts], sizes),
-            tuple(Alternative(text, odds / total) for text, odds in sound.items()),
+            tuple(Alternative(text, share / sum(shares.values())) for text, share in shares.items()),
             tuple(examples),
         )
 

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 
 from harness.api import UNSPACED, Pair, Tables, pattern
 from harness_plugins.language.arrays import Doubles
-from harness_plugins.language.markup import Enclosure, Layout, Part
+from harness_plugins.language.markup import STOPS, Enclosure, Layout, Part
 from harness_plugins.language.surface.batch import Partners
 from harness_plugins.language.tokens import Kind, kind, tokenise
 
@@ -49,7 +49,6 @@ _ANY_JUMP = 0.03
 _PRIOR_USES = 2
 _MOST_PAIRS = 20_000
 """To learn from. A larger train is sampled evenly."""
-_STOPS = tuple(".!?。！？")
 _BEFORE, _FIRST, _LAST, _AFTER = range(4)
 
 
@@ -123,38 +122,38 @@ class Placer:
     edges: Mapping[str, Sequence[float]]
     enclosed: Mapping[str, Sequence[str]]
 
-    def place(self, part: Part, translation: str) -> str | None:
-        """The translation of the part's text, with its tags. None if there is no room for them."""
-        pairs = part.enclosures
-        if all(_is_whole(each, part) for each in pairs):
-            return "".join(
-                [*(each.opening for each in pairs), translation, *(each.closing for each in pairs[::-1])]
-            )
-        source, target = _Text(part.text), _Text(translation)
-        if not all(0 < len(side.keys) <= _LONGEST for side in (source, target)):
-            return None
-        runs = _Runs(self, source, target)
-        scores = [
-            sum(
-                _WEIGHTS[name] * np.asarray(values)
-                for name, values in runs.features(source.within(each)).items()
-            )
-            + runs.backwards
-            for each in pairs
-        ]
-        chosen = _chosen(pairs, scores)
-        return None if chosen is None else _written(translation, target, pairs, chosen)
+    def place(self, part: Part, translation: str) -> tuple[str, float] | None:
+        """The translation of the part's text with its tags, and how well they fit. None if there is no room."""
+        # Pairs around all of it open first, and need no search.
+        outer = [each for each in part.enclosures if _is_whole(each, part)]
+        pairs, fit = dict(list(enumerate(part.enclosures))[len(outer) :]), 0.0
+        if pairs:
+            source, target = _Text(part.text), _Text(translation)
+            if not all(0 < len(side.keys) <= _LONGEST for side in (source, target)):
+                return None
+            runs = _Runs(self, source, target)
+            scores = {number: runs.scores(source.within(each)) for number, each in pairs.items()}
+            chosen = _chosen(pairs, scores)
+            if chosen is None:
+                return None
+            translation = _written(translation, target, pairs, chosen)
+            fit = sum(float(scores[number][run]) for number, run in chosen.items())
+        for each in reversed(outer):
+            translation = each.opening + translation + each.closing
+        return translation, fit
 
 
-def _chosen(pairs: Sequence[Enclosure], scores: Sequence[Doubles]) -> dict[int, tuple[int, int]] | None:
+def _chosen(
+    pairs: Mapping[int, Enclosure], scores: Mapping[int, Doubles]
+) -> dict[int, tuple[int, int]] | None:
     """Each pair's first and last token. Of pairs side by side, the surest chooses first."""
     children = defaultdict(list)
-    for number, pair in enumerate(pairs):
+    for number, pair in pairs.items():
         children[pair.parent].append(number)
     chosen: dict[int, tuple[int, int]] = {}
     for parent, waiting in children.items():
-        free = np.zeros_like(scores[0])
-        if parent is not None:
+        free = np.zeros_like(scores[waiting[0]])
+        if parent is not None and parent in chosen:
             free[: chosen[parent][0]] = free[:, chosen[parent][1] + 1 :] = -np.inf
         for number in sorted(waiting, key=lambda number: np.exp(scores[number] - scores[number].max()).sum()):
             allowed = scores[number] + free
@@ -167,7 +166,7 @@ def _chosen(pairs: Sequence[Enclosure], scores: Sequence[Doubles]) -> dict[int, 
 
 
 def _written(
-    text: str, tokens: _Text, pairs: Sequence[Enclosure], chosen: Mapping[int, tuple[int, int]]
+    text: str, tokens: _Text, pairs: Mapping[int, Enclosure], chosen: Mapping[int, tuple[int, int]]
 ) -> str:
     tags = [(tokens.starts[first], 1, number, pairs[number].opening) for number, (first, _) in chosen.items()]
     tags += [(tokens.ends[last], 0, -number, pairs[number].closing) for number, (_, last) in chosen.items()]
@@ -217,6 +216,11 @@ class _Runs:
             "at_space": set_off[:-1, None] + set_off[1:],
         }
 
+    def scores(self, inside: range) -> Doubles:
+        """Given which of the source's tokens were enclosed."""
+        weighted = (_WEIGHTS[name] * np.asarray(values) for name, values in self.features(inside).items())
+        return sum(weighted, self.backwards)
+
     def features(self, inside: range) -> dict[str, ArrayLike]:
         source, target = self._source, self._target
         first, last = min(inside.start, len(source.keys) - 1), max(inside.stop - 1, 0)
@@ -238,7 +242,7 @@ class _Runs:
                 _sums(self._is_mark * 1.0) - sum(kind(key) is Kind.PUNCTUATION for key in source.keys[span])
             ),
             "stops": np.abs(
-                _sums(np.isin(keys[1:-1], _STOPS) * 1.0) - sum(key in _STOPS for key in source.keys[span])
+                _sums(np.isin(keys[1:-1], STOPS) * 1.0) - sum(key in STOPS for key in source.keys[span])
             ),
             "uncovered": np.abs(_sums(share) * len(source.keys) / len(target.keys) - len(inside)) ** 0.5,
             "opens_alike": (places == 0)[:, None] * (1.0 if first == 0 else -0.5),

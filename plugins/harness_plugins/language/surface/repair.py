@@ -75,7 +75,7 @@ def match_brackets(keys: Sequence[str]) -> list[str]:
 
 def drop_stray_marks(source: Sequence[str], keys: list[str], partners: Partners) -> list[str]:
     """Without a quote or bracket that came with a stored fragment, and has no mate and no source."""
-    for opening, closing in PAIRED_MARKS:
+    for opening, closing in (*PAIRED_MARKS, ("（", "）")):
         if excess := unpaired(keys, opening, closing) - unpaired(source, opening, closing):
             mark = opening if excess > 0 else closing
             links = link(source, keys, partners)
