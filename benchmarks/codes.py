@@ -50,8 +50,8 @@ def _placed_in_references(corpus: api.Corpus) -> Iterator[bool]:
     for pair in corpus.test:
         source, target = Layout(pair.source), Layout(pair.target)
         if len(source.parts) == len(target.parts) == 1 and not api.code_damage(pair.source, pair.target):
-            text, _ = placer.place(source.parts[0], target.parts[0].text) or ("", 0)
-            placed = source.join([text])
+            tagged = placer.place(source.parts[0], target.parts[0].text)
+            placed = source.join([tagged.text if tagged else ""])
             found = [(key, _words(inside, "en")) for key, inside, _ in _pairs(placed)]
             for key, inside, outside in _pairs(pair.target):
                 if _words(outside, "en"):

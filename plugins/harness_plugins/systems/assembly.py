@@ -1,27 +1,30 @@
 """Translating whole messages with a decoder that knows only plain text, so that every result is sound.
 
 A message is taken apart in two steps: ICU, the access key and edge spaces come off, and then the tags. At each step
-a stored translation is tried first. What is put together again is checked. If no candidate passes, the text between
-the codes is translated run by run, with the codes left where they are; and if that fails, the source is kept.
+a stored translation is tried first, and what is put together again is checked. If no candidate passes, a plainer way
+is tried: what each pair encloses is translated apart; then the text between the codes, run by run, with the codes
+left where they are; and last, the source is kept.
 """
 
 import math
 import re
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import islice
+from itertools import islice, pairwise
 
-from harness.api import Alternative, Message, Segment, Tables, Translation
+from harness.api import Alternative, Message, Segment, Tables, Translation, find_codes
 from harness_plugins.language.markup import COUNT, Layout, Stripper
 from harness_plugins.language.surface import Surface
+from harness_plugins.language.surface.placement import Placed
 from harness_plugins.systems.stored import Request, StoredTranslations
 
 type _Step = Callable[[Sequence[Request]], list[Translation]]
 
 _FIT_WEIGHT = 0.5
 """A candidate in which what was enclosed stays together is the likelier for it."""
+_MOST_LEAK = 0.2
 _LEAST_ODDS = 1e-30
 _NAME_ODDS = 0.05
 _MAY_BE_MESSAGE = re.compile(r"[&_~]|\{[^{}]*,|^\s|\s$")
@@ -29,11 +32,12 @@ _MAY_BE_MESSAGE = re.compile(r"[&_~]|\{[^{}]*,|^\s|\s$")
 
 @dataclass(frozen=True)
 class _Whole:
-    """A request, taken apart. From a translation of each part, `join` gives a text and how well its tags fit."""
+    """A request, taken apart. `join` takes a translation of each part."""
 
     parts: Sequence[Request]
-    join: Callable[[Sequence[str]], tuple[str, float] | None]
+    join: Callable[[Sequence[str]], Placed | None]
     restore: Callable[[str], str] = str
+    most_leak: float = math.inf
 
 
 class Assembler:
@@ -55,7 +59,9 @@ class Assembler:
             Request(each.source, each.context, self.stored.category(each.plural_form)) for each in segments
         ]
         cut = partial(self._by_parts, partial(self._layout, cut=True), self._plain, _untranslated)
-        tagged = partial(self._by_parts, self._layout, self._plain, cut)
+        inner = partial(self._by_parts, self._layout, self._plain, cut)
+        apart = partial(self._by_parts, _pairs_apart, inner, cut)
+        tagged = partial(self._by_parts, partial(self._layout, most_leak=_MOST_LEAK), self._plain, apart)
         return self._by_parts(self._message, tagged, cut, requests)
 
     def _by_parts(
@@ -91,40 +97,45 @@ class Assembler:
     def _inflected(self, translation: Translation, request: Request) -> Translation:
         if request.category is None:
             return translation
-        shares = Counter[str]()
+        shares = defaultdict[str, float](float)
         for each in translation.alternatives:
             # To a decoder the count is like any placeholder, and most of those are names: `fichier %1`.
             is_name = f"{COUNT} " in request.text and each.text.endswith(COUNT)
             shares[self.stored.inflected(each.text, request.category)] += each.probability * (
                 _NAME_ODDS if is_name else 1
             )
-        ranked = tuple(Alternative(text, share / shares.total()) for text, share in shares.most_common())
+        ranked = _alternatives(_best_first(shares))
         return replace(translation, text=ranked[0].text, alternatives=ranked)
 
     def _message(self, request: Request) -> _Whole:
         if not _MAY_BE_MESSAGE.search(request.text):
-            return _Whole([request], lambda texts: (texts[0], 0.0))
+            return _Whole([request], lambda texts: Placed(texts[0]))
         message = Message(request.text, self._language, self.stripper.is_key)
         pieces = [
             Request(piece.text, request.context, piece.plural_category or request.category)
             for piece in message.pieces
         ]
-        return _Whole(pieces, lambda texts: (message.join(texts), 0.0))
+        return _Whole(pieces, lambda texts: Placed(message.join(texts)))
 
-    def _layout(self, request: Request, cut: bool = False) -> _Whole:
+    def _layout(self, request: Request, *, cut: bool = False, most_leak: float = math.inf) -> _Whole:
         layout = Layout(request.text, cut=cut)
 
         @cache
-        def place(number: int, text: str) -> tuple[str, float] | None:
+        def place(number: int, text: str) -> Placed | None:
             return self._surface.placer.place(layout.parts[number], text)
 
-        def join(texts: Sequence[str]) -> tuple[str, float] | None:
+        def join(texts: Sequence[str]) -> Placed | None:
             placed = [found for each in enumerate(texts) if (found := place(*each))]
             if len(placed) < len(texts):
                 return None
-            return layout.join([text for text, _ in placed]), sum(fit for _, fit in placed)
+            text = layout.join([each.text for each in placed])
+            return Placed(
+                text, sum(each.fit for each in placed), max((each.leak for each in placed), default=0)
+            )
 
-        return _Whole([request._replace(text=part.text) for part in layout.parts], join, layout.restore)
+        return _Whole(
+            [request._replace(text=part.text) for part in layout.parts], join, layout.restore, most_leak
+        )
 
     def _joined(self, request: Request, whole: _Whole, parts: Sequence[Translation]) -> Translation | None:
         """The best of each part, then the same with the changes to one part that cost least; the sound ones."""
@@ -143,16 +154,17 @@ class Assembler:
             (odds, [*best[:number], text, *best[number + 1 :]])
             for odds, number, text in changes[: self._alternatives - 1]
         ]
-        sound: dict[str, float] = {}
+        is_stored = all(part.examples and part.examples[0].kind == "sentence" for part in parts)
+        scores: dict[str, float] = {}
         for odds, texts in candidates:
-            if (joined := whole.join(texts)) and request.admits(joined[0]):
-                sound.setdefault(joined[0], math.log(max(odds, _LEAST_ODDS)) + _FIT_WEIGHT * joined[1])
-        if not sound:
+            joined = whole.join(texts)
+            if joined and (is_stored or joined.leak <= whole.most_leak) and request.admits(joined.text):
+                scores.setdefault(joined.text, math.log(max(odds, _LEAST_ODDS)) + _FIT_WEIGHT * joined.fit)
+        if not scores:
             return None
-        # Stored translations keep their order, which goes by date before their shares.
-        if not any(each.kind == "sentence" for part in parts for each in part.examples):
-            sound = dict(sorted(sound.items(), key=lambda each: -each[1]))
-        shares = {text: math.exp(score - max(sound.values())) for text, score in sound.items()}
+        shares = {text: math.exp(score - max(scores.values())) for text, score in scores.items()}
+        # A stored translation ranks by its date before its share.
+        ranked = _alternatives(shares if any(odds > 1 for odds, _ in candidates) else _best_first(shares))
         sizes = [len(part.text) for part in whole.parts]
         examples = (
             replace(each, source=whole.restore(each.source), target=whole.restore(each.target))
@@ -160,12 +172,44 @@ class Assembler:
             for each in part.examples
         )
         return Translation(
-            next(iter(sound)),
+            ranked[0].text,
             _mean([part.confidence for part in parts], sizes),
             _mean([part.coverage for part in parts], sizes),
-            tuple(Alternative(text, share / sum(shares.values())) for text, share in shares.items()),
+            ranked,
             tuple(examples),
         )
+
+
+def _pairs_apart(request: Request) -> _Whole:
+    """The text with a placeholder for each innermost pair, and then what each of them encloses."""
+    frame, codes = request.text, find_codes(request.text)
+    enclosed: dict[str, tuple[str, str, str]] = {}
+    tags = [code for code in codes if code.role != "alone"]
+    for opening, closing in reversed(list(pairwise(tags))):
+        inside = frame[opening.end : closing.start]
+        if (opening.role, closing.role) == ("open", "close") and inside.strip():
+            name = f"{{pair{len(enclosed)}}}"
+            enclosed[name] = opening.text, inside.strip(), closing.text
+            frame = frame[: opening.start] + inside.replace(inside.strip(), name) + frame[closing.end :]
+
+    def join(texts: Sequence[str]) -> Placed:
+        text = texts[0]
+        for (name, (opening, _, closing)), own in zip(enclosed.items(), texts[1:], strict=True):
+            text = text.replace(name, opening + own + closing)
+        return Placed(text)
+
+    return _Whole(
+        [request._replace(text=frame), *(Request(inside) for _, inside, _ in enclosed.values())], join
+    )
+
+
+def _best_first(shares: Mapping[str, float]) -> dict[str, float]:
+    return dict(sorted(shares.items(), key=lambda each: -each[1]))
+
+
+def _alternatives(shares: Mapping[str, float]) -> tuple[Alternative, ...]:
+    total = sum(shares.values())
+    return tuple(Alternative(text, share / total) for text, share in shares.items())
 
 
 def _untranslated(requests: Sequence[Request]) -> list[Translation]:

@@ -38,7 +38,9 @@ class Request(NamedTuple):
     """The plural category that the translation is for."""
 
     def admits(self, translation: str) -> bool:
-        return not code_damage(self.text, translation, is_plural_form=self.category is not None)
+        """A plural form may drop the number, but for the general branch of an ICU message."""
+        is_general = self.category == "other" and COUNT in self.text
+        return not code_damage(self.text, translation, is_plural_form=bool(self.category) and not is_general)
 
 
 def learn_stored(training: Training, host: Host) -> Tables:
@@ -64,8 +66,12 @@ def learn_stored(training: Training, host: Host) -> Tables:
             else category_of_form(pair.plural_form, pair.plural_rule, language)
         )
 
-    labelled = [(pair, own or category(pair)) for pair, own in variants if len(others[pair.source]) > 1]
-    labelled += [(pair, category(pair)) for pair in pairs if len(sentences[pair.source]) > 1]
+    labelled = [(pair, own or category(pair)) for pair, own in variants]
+    labelled += [
+        (pair, category(pair))
+        for pair in pairs
+        if pair.plural_form is not None or len(sentences[pair.source]) > 1
+    ]
     messages = [[(pair.target, category(pair)) for pair in own] for own in by_message(plain) if own[1:]]
     messages += [own for place, _, _ in learnt["changed"] for own in _branch_sets(pairs[place].target)]
     rules = Counter(pair.plural_rule for pair in pairs if pair.plural_form is not None)
@@ -189,7 +195,7 @@ class StoredTranslations:
         context, category = request.context, request.category
         for labels in ((context, category), ("*", category), (context, "*")):
             if ranked := self._readings.get(_label(source, *labels)):
-                return ranked, labels[1] != "*"
+                return ranked, labels[1] != "*" or category is None
         return self._sentences.get(source) or self._variants.get(source, ()), category is None
 
     def _described(self, source: str, counts: Counter[str], is_exact: bool) -> Translation:

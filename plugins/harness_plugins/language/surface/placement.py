@@ -10,13 +10,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import accumulate
+from typing import NamedTuple
 from unicodedata import name as character_name
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from harness.api import UNSPACED, Pair, Tables, pattern
-from harness_plugins.language.arrays import Doubles
+from harness_plugins.language.arrays import Doubles, Flags
 from harness_plugins.language.markup import STOPS, Enclosure, Layout, Part
 from harness_plugins.language.surface.batch import Partners
 from harness_plugins.language.tokens import Kind, kind, tokenise
@@ -116,17 +117,25 @@ def _is_whole(enclosure: Enclosure, part: Part) -> bool:
     return enclosure.start == 0 and enclosure.end >= len(part.text)
 
 
+class Placed(NamedTuple):
+    text: str
+    fit: float = 0.0
+    """How well the tags suit the text, against other translations of the same source."""
+    leak: float = 0.0
+    """For the worst pair, how much is on the wrong side of it: the decoder has mixed words from both."""
+
+
 @dataclass(frozen=True)
 class Placer:
     partners: Partners
     edges: Mapping[str, Sequence[float]]
     enclosed: Mapping[str, Sequence[str]]
 
-    def place(self, part: Part, translation: str) -> tuple[str, float] | None:
-        """The translation of the part's text with its tags, and how well they fit. None if there is no room."""
+    def place(self, part: Part, translation: str) -> Placed | None:
+        """The translation of the part's text, with its tags. None if there is no room for them."""
         # Pairs around all of it open first, and need no search.
         outer = [each for each in part.enclosures if _is_whole(each, part)]
-        pairs, fit = dict(list(enumerate(part.enclosures))[len(outer) :]), 0.0
+        pairs, fit, leak = dict(list(enumerate(part.enclosures))[len(outer) :]), 0.0, 0.0
         if pairs:
             source, target = _Text(part.text), _Text(translation)
             if not all(0 < len(side.keys) <= _LONGEST for side in (source, target)):
@@ -138,9 +147,10 @@ class Placer:
                 return None
             translation = _written(translation, target, pairs, chosen)
             fit = sum(float(scores[number][run]) for number, run in chosen.items())
+            leak = max(runs.leak(source.within(pairs[number]), *run) for number, run in chosen.items())
         for each in reversed(outer):
             translation = each.opening + translation + each.closing
-        return translation, fit
+        return Placed(translation, fit, leak)
 
 
 def _chosen(
@@ -221,6 +231,14 @@ class _Runs:
         weighted = (_WEIGHTS[name] * np.asarray(values) for name, values in self.features(inside).items())
         return sum(weighted, self.backwards)
 
+    def leak(self, inside: range, first: int, last: int) -> float:
+        """The words on the wrong side of a run's edges. Each counts for less where the run is long."""
+        linked = self._evident[:, inside.start : inside.stop].sum(1)
+        within = np.zeros(len(linked), bool)
+        within[first : last + 1] = True
+        wrong = np.where(within, self._evident.sum(1) - linked, linked)[~self._is_mark]
+        return float(wrong[wrong > 0.5].sum() / within.sum() ** 0.5)
+
     def features(self, inside: range) -> dict[str, ArrayLike]:
         source, target = self._source, self._target
         first, last = min(inside.start, len(source.keys) - 1), max(inside.stop - 1, 0)
@@ -239,10 +257,10 @@ class _Runs:
             "unlinked_outside": _sums(1 - share - elsewhere),
             "length": np.abs(np.log((self._lengths + 2) / (expected + 2))),
             "marks": np.abs(
-                _sums(self._is_mark * 1.0) - sum(kind(key) is Kind.PUNCTUATION for key in source.keys[span])
+                _sums(self._is_mark) - sum(kind(key) is Kind.PUNCTUATION for key in source.keys[span])
             ),
             "stops": np.abs(
-                _sums(np.isin(keys[1:-1], STOPS) * 1.0) - sum(key in STOPS for key in source.keys[span])
+                _sums(np.isin(keys[1:-1], STOPS)) - sum(key in STOPS for key in source.keys[span])
             ),
             "uncovered": np.abs(_sums(share) * len(source.keys) / len(target.keys) - len(inside)) ** 0.5,
             "opens_alike": (places == 0)[:, None] * (1.0 if first == 0 else -0.5),
@@ -263,8 +281,8 @@ class _Runs:
         return found
 
 
-def _sums(values: Doubles) -> Doubles:
-    totals = np.cumsum(values)
+def _sums(values: Doubles | Flags) -> Doubles:
+    totals = np.cumsum(values, dtype=np.float64)
     return totals - (totals - values)[:, None]
 
 
