@@ -51,6 +51,7 @@ lazy from harness.formats.plurals import by_message
 lazy from harness.formats.tables import read_sheets
 lazy from harness.messages import Message, category_of_form, with_codes_of, without_access_key
 lazy from harness.negation import NegationCheck, Negators, Polarity, polarity_change
+lazy from harness.plugins.secrets import hide_keys
 lazy from harness.qa import Fault, QualityChecker
 lazy from harness.report.report import Report
 lazy from harness.store.run import Run
@@ -113,6 +114,7 @@ __all__ = [
     "export_sheets",
     "find_codes",
     "find_tag",
+    "hide_keys",
     "hookimpl",
     "import_ratings",
     "is_unspaced",

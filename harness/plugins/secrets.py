@@ -1,10 +1,10 @@
-"""Keeping command lines out of what gets passed on. Any word of one may be a key, so none is stored whole."""
+"""Keeping keys out of what gets passed on. Any word of a command line may be one, so none is stored whole."""
 
 import os
 import re
 import shlex
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 COMMAND = "command"
@@ -20,8 +20,11 @@ _WORD = re.compile(r"""[^\s'"]+""")
 _VALUE = re.compile(
     r"""(?:=|(?<!\S)--[\w-]+\s+(?!-))('[^']*'|"[^"]*"|[^\s'"]+)|(?<!\S)-\w\s+(?!-)([^\s'"]+)"""
 )
-_PLAIN = re.compile(r"--?[^\W\d_][\w-]*|\W*[^\W\d_]{0,15}\W*")
-"""The name of a flag, or an ordinary word."""
+_NO_SECRET = re.compile(r"--?[^\W\d_][\w-]*|\{\w+\}")
+"""The name of a flag, or a place that is filled in with a file's name."""
+_SCRIPT = re.compile(r"""(?<!sh) -[ce] (?:'[^']*'|"(?:\\.|[^"\\])*")+""")
+"""A program's own text, as after `python -c`. Its ordinary words are those of its messages."""
+_PLAIN = re.compile(r"\W*[^\W\d_]{0,15}\W*")
 
 
 def is_withheld(value: object) -> bool:
@@ -40,23 +43,37 @@ def without_command(table: Mapping[str, Any]) -> dict[str, Any]:
     return {**table, COMMAND: WITHHELD} if command and not is_withheld(command) else {**table}
 
 
-def hide_command(message: str, command: str) -> str:
-    """A message that may quote the command, or a program's echo of parts of it, less those parts."""
-    if not (words := _WORD.findall(command)):
-        return message
-    values = [word for found in _VALUE.findall(command) for word in _WORD.findall("".join(found))]
-    odd = [word for word in words[1:] if len(word) >= _STRETCH and not _PLAIN.fullmatch(word)]
-    secret = [word for word in {*values, *odd} if len(word) >= _SHORTEST and not _names_file(word)]
-    stretches = {word[start : start + _STRETCH] for word in secret for start in range(len(word))}
-    stretches = {stretch for stretch in stretches if len(stretch) == _STRETCH}
-    short = [re.compile(rf"(?<!\w){re.escape(word)}(?!\w)") for word in secret if len(word) < _STRETCH]
+def hide_keys(message: str, keys: Iterable[str], words: Iterable[str] = ()) -> str:
+    """The message less each word that holds part of a key, as servers and programs echo keys cut short or escaped.
+
+    `words` are ordinary ones that may be keys. They count only whole or cut short, or `translate` would hide
+    `translation`.
+    """
+    parts = {part for key in keys for part in key.split()}
+    stretches = {
+        part[start : start + _STRETCH] for part in parts for start in range(len(part) - _STRETCH + 1)
+    }
+    whole = {*words, *(part for part in parts if len(part) < _STRETCH)}
+    whole |= {word[:end] for word in whole for end in range(_STRETCH, len(word))}
+    patterns = [re.compile(rf"(?<!\w){re.escape(word)}(?!\w)") for word in whole if len(word) >= _SHORTEST]
 
     def hidden(found: re.Match[str]) -> str:
         word = found[0]
         echoes = any(word[start : start + _STRETCH] in stretches for start in range(len(word)))
-        return _HIDDEN if echoes or any(pattern.search(word) for pattern in short) else word
+        return _HIDDEN if echoes or any(pattern.search(word) for pattern in patterns) else word
 
-    return re.sub(r"\S+", hidden, message.replace(shlex.quote(command), "'…'") if words[1:] else message)
+    return re.sub(r"\S+", hidden, message)
+
+
+def hide_command(message: str, command: str) -> str:
+    """A message that may quote the command, or a program's echo of parts of it, less those parts."""
+    words = _WORD.findall(command)
+    values = {word for found in _VALUE.findall(command) for word in _WORD.findall("".join(found))}
+    arguments = {word for word in words[1:] if not _NO_SECRET.fullmatch(word)}
+    secret = {word for word in values | arguments if not _names_file(word)}
+    plain = {word for word in secret - values if len(word) < _STRETCH or _PLAIN.fullmatch(word)}
+    unquoted = message.replace(shlex.quote(command), "'…'") if re.search(r"\w", "".join(secret)) else message
+    return hide_keys(unquoted, secret - plain, plain & {*_WORD.findall(_SCRIPT.sub("", command))})
 
 
 def _names_file(word: str) -> bool:

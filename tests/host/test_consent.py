@@ -357,6 +357,13 @@ def test_no_form_of_a_key_reaches_the_folder_or_a_report(desk):
     assert KEY[:8] not in all_text("run") + result.out + result.err
 
 
+def test_a_key_that_is_an_ordinary_word_reaches_no_folder(desk):
+    result = desk.unfinished("--systems", "copy", "--command", f"mine={desk.command} swordfish")
+    assert "refused: None [key]" in result.json["systems"]["mine"]["reason"]
+    assert "swordfish" not in all_text("run") + result.out + result.err
+    assert hide_command("no translation in {output}", "e translate {output}") == "no translation in {output}"
+
+
 def test_varied_commands_go_by_their_numbers(desk):
     vary = f"command.command={desk.command} -k {KEY},{desk.command} -k other"
     result = desk.run("--set", "command.command=cat", "--vary", vary, "--out", "run", command="sweep")
@@ -366,7 +373,15 @@ def test_varied_commands_go_by_their_numbers(desk):
 
 def test_any_key_is_hidden_from_any_echo():
     chance = random.Random(7)
-    forms = ["env A={} e", "env A='{}' e", "e --key {}", "e --key={}", "e -k {}", "sh -c 'A={} e | cat'"]
+    forms = [
+        "e {}",
+        "env A={} e",
+        "env A='{}' e",
+        "e --key {}",
+        "e --key={}",
+        "e -k {}",
+        "sh -c 'A={} e | cat'",
+    ]
     for _ in range(300):
         key = "k" + "".join(chance.choices("abcXYZ0189-_+/.", k=chance.randint(4, 40))) + "z"
         echo = key[: chance.randint(8, 42)]

@@ -13,8 +13,7 @@ from typing import Any
 
 import httpx
 
-from harness.api import HarnessError
-from harness_plugins.adapters.keys import hide_keys
+from harness.api import HarnessError, hide_keys
 lazy from harness_plugins.adapters.service import Service
 
 FIRST_WAIT = 0.5

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import subprocess
 import threading
 import time
@@ -14,8 +15,8 @@ from typing import IO
 
 lazy import psutil
 
-from harness.api import HarnessError
-from harness_plugins.adapters.keys import environment_keys, hide_keys
+from harness.api import HarnessError, hide_keys
+from harness_plugins.adapters.service import SHORTEST_KEY
 
 _POLL_SECONDS = 0.05
 """Waits are counted in polls, not by the clock, so that time spent suspended or starved is no one's fault."""
@@ -27,6 +28,7 @@ _STDERR_SHOWN_CHARACTERS = 1500
 # Output beyond this many times the input, plus the allowance, is a program stuck in a loop.
 _GROWTH_LIMIT = 100
 _GROWTH_ALLOWANCE = 1 << 24
+_SECRET_VARIABLE = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 _MARK = "HARNESS_PROGRAM_ID"
 """The variable by which a program's descendants are known, even orphans. A process group of their own would
 find them too, but would shield them from Ctrl-C and hang-ups."""
@@ -42,7 +44,9 @@ class ProgramOutput:
 
     def failure(self, problem: str) -> HarnessError:
         """The error for something that the program did, with the end of its stderr."""
-        lines = hide_keys(self.stderr.decode(errors="replace"), environment_keys()).strip().splitlines()
+        secrets = (value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name))
+        keys = [value for value in secrets if len(value) >= SHORTEST_KEY]
+        lines = hide_keys(self.stderr.decode(errors="replace"), keys).strip().splitlines()
         end = "\n".join(lines[-_STDERR_SHOWN_LINES:])[-_STDERR_SHOWN_CHARACTERS:]
         return HarnessError(f"{self.program} {problem}" + (f". Its stderr ends:\n{end}" if end else ""))
 

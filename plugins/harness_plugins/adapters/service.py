@@ -1,6 +1,7 @@
 """What the adapters for HTTP services share: a batch becomes a request, and every outcome a translation."""
 
 import json
+import os
 import re
 import threading
 from collections.abc import Mapping, Sequence
@@ -10,9 +11,10 @@ from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
 from harness.api import HarnessError, Host, Segment, System, Training, Translation, option
-from harness_plugins.adapters.keys import SHORTEST_KEY, read_key
 lazy from harness_plugins.adapters.client import Client, RequestFailedError, RequestRefusedError
 
+SHORTEST_KEY = 8
+"""A shorter one is a dummy, such as `none`."""
 PROBE = "Hello"
 """Sent when the server refuses a text and may be taking none, to learn whether it refuses everything."""
 
@@ -111,7 +113,12 @@ class Service(System):
 
     @property
     def key(self) -> str:
-        return read_key(self.key_variable)
+        key = os.environ.get(self.key_variable, "").strip()
+        if not re.fullmatch("[ -~]*", key):
+            raise HarnessError(
+                f"{self.key_variable} holds a line break or a character outside ASCII; copy the key again"
+            )
+        return key
 
     def key_advice(self) -> str:
         return f"{'check the' if self.key else 'put a'} key in the environment variable {self.key_variable}"
