@@ -172,6 +172,16 @@ def test_a_stray_file_cannot_redirect_a_built_in_engine(desk, key):
         desk.refuses(desk.run("--systems", name), "--config harness.toml")
 
 
+@pytest.mark.parametrize("table", ['kind = "openai"\nmodel = "m"', 'kind = "libretranslate"'])
+def test_a_stray_file_sends_nothing_to_a_local_port(desk, table):
+    with socket.create_server(("127.0.0.1", 0)) as own:
+        url = f"http://127.0.0.1:{own.getsockname()[1]}"
+        desk.configure(f'[systems.local]\n{table}\nurl = "{url}"\ntimeout = 0.1\nretries = 0\n')
+        result = desk.run()
+    assert (result.code, "local" in statuses(result.json)) == (0, False)
+    assert "local is held back, as harness.toml sets its url" in result.err
+
+
 def test_a_saved_system_replaces_no_other_file(desk):
     translator = api.train("stm", api.load_corpus(train="test.tsv", test="test.tsv", langs="en-fr"))
     with pytest.raises(api.HarnessError, match="not a saved system"):

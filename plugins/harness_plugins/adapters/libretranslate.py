@@ -23,7 +23,7 @@ class LibreTranslate(Service):
 
     @dataclass(frozen=True)
     class Options(ServiceOptions):
-        url: str = option(help="The server's address, such as http://localhost:5000.")
+        url: str = option(help="The server's address, such as http://localhost:5000.", guarded=True)
         source_code: str | None = option(None, help="The server's code for the source language.")
         target_code: str | None = option(None, help="The server's code for the target language.")
         batch_size: int = option(20, help="Most segments in a request.", low=1, resumable=True)

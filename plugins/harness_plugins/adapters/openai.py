@@ -42,7 +42,7 @@ class OpenAI(Service):
 
     @dataclass(frozen=True)
     class Options(ServiceOptions):
-        url: str = option(help=f"The base URL, such as {OPENAI} or http://localhost:11434/v1.")
+        url: str = option(help=f"The base URL, such as {OPENAI} or http://localhost:11434/v1.", guarded=True)
         model: str = option(help="The model's name on that server.")
         prompt: str = option(PROMPT, help="The system message; {source} and {target} become language names.")
         examples: int = option(0, help="Most fuzzy matches from train to show the model.", low=0, high=50)
