@@ -51,3 +51,18 @@ def test_it_equals_its_reference_implementation(download, model, expected):
         Hypothesis("Le chat dort sur le canapé.", ("Un chat est endormi sur le sofa.",)),
     ]
     assert metric("en", model=model).statistics(cases)[:, 0] == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_checkpoint_that_lacks_weights_is_refused(tmp_path):
+    hub = pytest.importorskip("transformers")
+    config = hub.BertConfig(
+        vocab_size=8, hidden_size=8, num_hidden_layers=1, num_attention_heads=1, intermediate_size=8
+    )
+    hub.BertModel(config, add_pooling_layer=False).save_pretrained(tmp_path)
+    hub.BertTokenizer().save_pretrained(tmp_path)
+    config.num_hidden_layers = 2
+    config.save_pretrained(tmp_path)
+    same = [Hypothesis("a", ("a",))]
+    assert metric("en", model=str(tmp_path), layer=1).statistics(same)[0, 0] == pytest.approx(100)
+    with pytest.raises(HarnessError, match=r"lacks 16 weights, such as encoder\.layer\.1"):
+        metric("en", model=str(tmp_path), layer=2).statistics(same)

@@ -3,7 +3,7 @@
 import math
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import batched
 from pathlib import Path
@@ -11,8 +11,8 @@ from pathlib import Path
 lazy import torch
 lazy from transformers import AutoModelForSeq2SeqLM
 
-from harness.api import HarnessError, Segment, System, Training, Translation, option
-from harness_plugins.adapters.pretrained import load_tokenizer, loading, require_extra
+from harness.api import Segment, System, Training, Translation, option
+from harness_plugins.adapters.pretrained import load_model, load_tokenizer, loading, require_extra
 lazy from harness_plugins.adapters.language_control import LanguageChooser
 
 LENGTH_STEP = 8
@@ -75,11 +75,7 @@ class HuggingFace(System):
         with loading(options.model, options.revision, "a sequence-to-sequence model") as source:
             # A checkpoint in half precision would take three times as long on most CPUs.
             dtype = torch.float32 if options.device == "cpu" else "auto"
-            model, loaded = AutoModelForSeq2SeqLM.from_pretrained(
-                **source, dtype=dtype, output_loading_info=True
-            )
-            _refuse_missing_weights(options.model, loaded["missing_keys"])
-            self._model = model.to(options.device)
+            self._model = load_model(AutoModelForSeq2SeqLM, source, dtype=dtype).to(options.device)
             self._tokenizer = load_tokenizer(source)
         self._control = LanguageChooser(self._tokenizer, self._model, options, host.languages).control()
         if self._control.source_code:
@@ -154,12 +150,3 @@ class HuggingFace(System):
         }
         listing = ", ".join(f"{name} {value}" for name, value in settings.items() if value)
         return f"{self.options.model}: {listing}."
-
-
-def _refuse_missing_weights(model: str, names: Iterable[str]) -> None:
-    """transformers fills them in at random. Only sinusoidal position embeddings are rightly left out."""
-    if missing := sorted(name for name in names if "embed_positions" not in name):
-        raise HarnessError(
-            f"{model} lacks {len(missing)} weights, such as {missing[0]}; "
-            "choose a checkpoint of a whole sequence-to-sequence model"
-        )

@@ -1,5 +1,6 @@
 """Loading a model with transformers, for the `huggingface` adapter and the `bertscore` metric."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -14,6 +15,8 @@ lazy from transformers.utils import logging
 from harness.api import HarnessError
 
 _INSTALL = "in your clone of harness, run: pip install '.[huggingface]'"
+_NOT_NEEDED = re.compile("embed_positions|pooler")
+"""Sinusoidal position embeddings are computed, and no token's vector passes through an encoder's pooler."""
 
 
 def require_extra(plugin: str, *modules: str) -> None:
@@ -48,6 +51,17 @@ def loading(model: str, revision: str | None, kind: str) -> Iterator[dict[str, A
     except ImportError as error:
         reason = str(error).strip().partition("\n")[0]
         raise HarnessError(f"cannot load {name}: {reason}; {_INSTALL}") from None
+
+
+def load_model(kind: Any, source: dict[str, Any], **settings: Any) -> Any:
+    """transformers fills in at random the weights that a checkpoint lacks."""
+    model, loaded = kind.from_pretrained(**source, **settings, output_loading_info=True)
+    if missing := sorted(name for name in loaded["missing_keys"] if not _NOT_NEEDED.search(name)):
+        raise HarnessError(
+            f"{source['pretrained_model_name_or_path']} lacks {len(missing)} weights, such as {missing[0]}; "
+            "choose a checkpoint of the whole model"
+        )
+    return model
 
 
 def load_tokenizer(source: dict[str, Any]) -> Any:

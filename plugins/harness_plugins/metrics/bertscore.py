@@ -15,7 +15,7 @@ lazy from transformers import AutoConfig, AutoModel
 
 from harness.api import HarnessError, Hypothesis, Languages, Metric, base_language, option
 from harness_plugins.metrics.signatures import signature_of
-lazy from harness_plugins.adapters.pretrained import load_tokenizer, loading, require_extra
+lazy from harness_plugins.adapters.pretrained import load_model, load_tokenizer, loading, require_extra
 lazy from harness_plugins.language.arrays import Doubles
 lazy from harness_plugins.metrics.pairing import columns
 
@@ -154,7 +154,7 @@ class Encoder:
             if layer > config.num_hidden_layers:
                 raise HarnessError(f"{model} has {config.num_hidden_layers} layers; set layer to one of them")
             config.num_hidden_layers = layer
-            self._model = AutoModel.from_pretrained(**source, config=config).to(device).eval()
+            self._model = load_model(AutoModel, source, config=config).to(device).eval()
             self._tokenizer = load_tokenizer(source)
         # As in bert-score, so that the first word is spelt with the same tokens as any other.
         self._lead = " " if type(self._tokenizer).__name__ in ("RobertaTokenizer", "GPT2Tokenizer") else ""
