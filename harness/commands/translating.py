@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from io import BufferedReader, BytesIO
 from pathlib import Path
@@ -12,17 +12,19 @@ from harness import defaults
 from harness.collector import collecting_rarely
 from harness.corpus.request import CorpusRequest
 from harness.errors import HarnessError
+from harness.phrases import counted
 from harness.plugins.options import option
 from harness.plugins.request import PluginRequest, build_request, given_flags, take_request
-from harness.progress import Progress, log, no_progress
+from harness.progress import NOTICE, Progress, log, no_progress
 from harness.records import Corpus, Pair, Segment, Training, Translation
 from harness.text import WORD, nfc, pattern, shell_word, split_words
 lazy from harness.corpus.resolve import resolve_corpus, resolve_training
 lazy from harness.execution.session import remove_checkpoints
 lazy from harness.execution.translator import Hosting, Translator
+lazy from harness.formats import UnknownFormatError, format_of
 lazy from harness.formats.cleaning import refuse_long_segments
 lazy from harness.formats.decoding import decode, split_lines
-lazy from harness.formats.files import read_lines
+lazy from harness.formats.files import one_file
 lazy from harness.formats.writing import writer_for
 lazy from harness.plugins.setup import Setup
 lazy from harness.store.files import replacing
@@ -30,6 +32,7 @@ lazy from harness.store.models import is_model
 
 BLOCK_BYTES = 1 << 22
 LEXICON_WORDS = 200
+_MODEL_HOLDS_ALL = "--model holds the system, its options, its seed and what it learnt; leave out the others"
 _LEAST_FREE_SHARE = 0.1
 """A string that so seldom stands clear of an apostrophe is no word: the `l` of `l'onglet`, the `don` of `don't`."""
 
@@ -41,7 +44,9 @@ type Input = str | Path | Sequence[str] | BufferedReader | BytesIO
 class TranslatorRequest:
     system: str | None = option(None, help="The system to train.", metavar="NAME")
     model: Path | None = option(None, help="Use a saved system.", metavar="FILE")
-    seed: int = option(defaults.SEED, help="For all that is random.", low=0, high=2**32 - 1, metavar="N")
+    seed: int | None = option(
+        None, help=f"For all that is random. Default: {defaults.SEED}.", low=0, high=2**32 - 1, metavar="N"
+    )
     timeout: float = option(
         defaults.TIMEOUT,
         help="How long the system may stay silent in training or in one batch.",
@@ -79,22 +84,29 @@ def translate(
 ) -> Iterator[tuple[str, Translation]]:
     """Train or load a system and, with `save`, save it. Then yields each line with its translation, as it is done."""
     request, corpus, plugins = _requests("translate", flags)
-    if request.model and (request.system or plugins.set or given_flags(corpus).keys() - {"encoding"}):
-        raise HarnessError("--model holds the system, its options and what it learnt; leave out the others")
+    if request.model and given_flags(corpus).keys() - {"encoding"}:
+        raise HarnessError(_MODEL_HOLDS_ALL)
     if save and Path(save).exists() and not is_model(Path(save)):
         raise HarnessError(f"--save {save} exists and is not a saved system; choose another name")
     checkpoints = Path(f"{save}.checkpoints") if save else None
     translator = Translator(Hosting(request.timeout, progress, checkpoints))
     blocks: Iterable[Sequence[str]]
     if isinstance(text, str | Path):
-        blocks = [read_lines(Path(text), corpus.encoding)]
+        blocks = [_plain_lines(Path(text), corpus.encoding)]
     else:
         blocks = [text] if isinstance(text, Sequence) else _arriving_lines(text)
     if request.model:
         translator.restore(request.model, plugins.plugin)
     else:
         setup = plugins.setup()
-        _train(translator, request, setup, *resolve_training(corpus, setup))
+        learnt, dev_in_train = resolve_training(corpus, setup)
+        if request.system and not (corpus.corpus or corpus.train or corpus.dev or corpus.test):
+            log.log(
+                NOTICE,
+                f"No --corpus was given, so {request.system} gets the default: {defaults.CORPUS}, "
+                f"{learnt.languages}, {counted(len(learnt.train), 'training pair')}.",
+            )
+        _train(translator, request, setup, learnt, dev_in_train)
     if save and checkpoints:
         translator.save(save)
         remove_checkpoints(checkpoints)
@@ -128,7 +140,21 @@ def lexicon(
 
 def _requests(command: str, flags: dict[str, Any]) -> tuple[TranslatorRequest, CorpusRequest, PluginRequest]:
     corpus, plugins = take_request(CorpusRequest, flags), take_request(PluginRequest, flags)
-    return build_request(TranslatorRequest, command, flags), corpus, plugins
+    request = build_request(TranslatorRequest, command, flags)
+    if request.model and (request.system or plugins.set or request.seed is not None):
+        raise HarnessError(_MODEL_HOLDS_ALL)
+    return request, corpus, plugins
+
+
+def _plain_lines(path: Path, encoding: str | None) -> list[str]:
+    file = one_file(path)
+    with suppress(UnknownFormatError):
+        if not format_of(file):
+            return split_lines(file.read_text(encoding))
+    raise HarnessError(
+        f"{file} is not plain text, and its syntax would be translated too; give a file with a segment on "
+        "each line, or, if this is one, pipe it to standard input"
+    )
 
 
 def _train(
@@ -144,7 +170,8 @@ def _train(
         )
     for warning in corpus.warnings:
         log.warning(warning)
-    translator.train(request.system, setup, corpus.training, request.seed, dev_in_train)
+    seed = defaults.SEED if request.seed is None else request.seed
+    translator.train(request.system, setup, corpus.training, seed, dev_in_train)
 
 
 def _translations(

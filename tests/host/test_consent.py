@@ -51,6 +51,7 @@ class Desk:
         (folder / "test.tsv").write_text(
             "".join(f"the word {n} is here\tle mot {n} est là\n" for n in range(6)), "utf-8"
         )
+        (folder / "new.txt").write_text("the word\n")
         self.command = shlex.join([sys.executable, str(folder / "engine.py")])
         self.corpus = ["--test", "test.tsv", "--langs", "en-fr"]
         self.become("sender")
@@ -158,7 +159,7 @@ def test_all_leaves_out_what_is_held_back_and_says_so(desk):
 
 def test_translate_runs_the_program_that_it_names(desk):
     desk.configure(MINE)
-    result = desk.cli("translate", "--system", "mine", "--train", "test.tsv", "--langs", "en-fr", "test.tsv")
+    result = desk.cli("translate", "--system", "mine", "--train", "test.tsv", "--langs", "en-fr", "new.txt")
     assert (result.code, desk.ran()) == (0, True)
 
 
@@ -213,7 +214,7 @@ def test_other_commands_run_nothing_from_a_stray_file(desk):
     listed = cli("list")
     assert (listed.code, "mine is held back" in listed.err, desk.ran()) == (0, True, False)
     assert (cli("corpus", "show", *desk.corpus).code, desk.ran()) == (0, False)
-    desk.refuses(cli("translate", "--system", "linked", *data, "test.tsv"), "held back")
+    desk.refuses(cli("translate", "--system", "linked", *data, "new.txt"), "held back")
     desk.refuses(cli("check", "bleu"), "held back")
     desk.refuses(cli("experiment", "gough-way", *desk.corpus), "held back")
     desk.refuses(desk.run("--vary", "linked.threshold=0.5,0.6", command="sweep"), "held back")

@@ -131,3 +131,32 @@ def test_standard_input_that_is_not_utf8_is_refused_with_its_line(cli, small_cor
     result = cli("translate", "--system", "copy", "--corpus", small_corpus)
     assert (result.code, result.out) == (2, "été\n\nb\n")
     assert "standard input, line 4: not UTF-8" in result.err
+
+
+def test_the_default_corpus_is_named_when_none_was(cli, small_corpus, tmp_path):
+    (tmp_path / "in.txt").write_text("Close\n")
+    assert "gets the default: jupyterlab, en-fr, " in cli("translate", "--system", "copy", "in.txt").err
+    assert not cli("translate", "--system", "copy", "--corpus", small_corpus, "in.txt").err
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.po", 'msgid "Close"\nmsgstr ""\n'),
+        ("a.txt", 'msgid "Close"\nmsgstr ""\n'),
+        ("a.json", '{"close": "Close"}'),
+        ("a.xlf", "<xliff/>"),
+        ("a.tsv", "id\tsource\n1\tClose\n"),
+        ("a.html", "<p>Close</p>"),
+    ],
+)
+def test_a_structured_file_is_not_taken_for_lines(cli, tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    result = cli("translate", "--system", "copy", name)
+    assert (result.code, result.out, f"{name} is not plain text" in result.err) == (2, "", True)
+
+
+@pytest.mark.parametrize("command", [["translate"], ["lexicon", "words.tsv"]])
+def test_a_saved_system_takes_no_other_seed(cli, command):
+    result = cli(*command, "--model", "my.model", "--seed", "12345")
+    assert (result.code, "its seed" in result.err) == (2, True)
