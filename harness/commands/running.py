@@ -162,6 +162,7 @@ def experiment(
     work, setup = build_request(WorkRequest, "experiment", flags), plugins.setup()
     chosen = cast(Experiment, setup.make("experiment", name))
     loaded = resolve_corpus(selection, setup)
+    warnings = (*loaded.warnings, *setup.unasked(experiment=[name]))
     folder = Path(resume) if resume else work.out or new_folder(name)
     if not resume:
         refuse_occupied(folder)
@@ -179,6 +180,6 @@ def experiment(
 
     with advice_on_stop("the same command with", folder):
         sections = chosen.conduct(loaded, run_part)
-    if loaded.warnings:
-        sections = [*sections, Section("Warnings", loaded.warnings)]
+    if warnings:
+        sections = [*sections, Section("Warnings", warnings)]
     return ExperimentResults(name, sections, folder, any(failures))

@@ -29,7 +29,7 @@ from harness.execution.session import (
 )
 from harness.execution.worker import Process
 from harness.plugins.loading import Spec
-from harness.progress import Progress, no_progress
+from harness.progress import Progress, log, no_progress
 from harness.records import Segment, Tables, Training, Translation
 from harness.text import nfc
 lazy from harness.execution import saving
@@ -75,6 +75,8 @@ class Translator:
         setup.allow(name)
         with self._starting():
             self._examine(name, setup, {}, Session(self._pool, training, seed, self._hosting.timeout))
+            for warning in setup.unasked(system=self._plan):
+                log.warning(warning)
             systems, files = saving.describe(setup, {name: spec for name, (spec, _) in self._plan.items()})
             header = ModelHeader(name, training.languages, seed, systems, dev_in_train)
             self._origin, self._training = Model(header, {}, lambda: training, files), training

@@ -157,6 +157,26 @@ class Setup:
     def is_configured(self, category: Category, name: str) -> bool:
         return any(self._tables(category, name))
 
+    def unasked(self, **names: Iterable[str]) -> list[str]:
+        """A warning, if a file that the user did not name sets options of these plugins, given by category."""
+        keys = [
+            f"{name}.{key}"
+            for category in HOOKS
+            for name in dict.fromkeys(names.get(category, ()))
+            if not self.consent.config and name in self._section(category) and name in self.names(category)
+            if not (name in self.consent.names and self._is_users_own(category, name))
+            for filed, typed in [self._tables(category, name)]
+            for key in filed
+            if key not in typed
+        ]
+        warning = f"{DEFAULT_CONFIG} was read without being named, and sets {', '.join(keys)}"
+        return [f"{warning}; if that is meant, add --config {DEFAULT_CONFIG}"] if keys else []
+
+    def _is_users_own(self, category: Category, name: str) -> bool:
+        with suppress(HarnessError):
+            return self._needs_defining(category, name)
+        return False
+
     def mentions(self, name: str) -> bool:
         """Whether the command line itself, not a file, has the name in a `--set`."""
         return name in self.settings or any(name in table.values() for table in self.settings.values())

@@ -33,6 +33,12 @@ def plan(
     if resample == "documents":
         _require_documents(inputs)
     warnings = [warning for name in selection.listed for warning in selection.systems[name].warnings]
+    warnings += inputs.setup.unasked(
+        # A sweep's variant is named after its system, whose options it takes over.
+        system=[name.partition(" ")[0] for name in selection.systems],
+        metric=chosen.entries,
+        corpus=[name for name in inputs.setup.config.corpora if inputs.corpus.name.startswith(name)],
+    )
     manifest = Manifest(
         id=os.urandom(8).hex(),
         created=datetime.now(UTC).isoformat(timespec="seconds"),

@@ -183,6 +183,18 @@ def test_a_stray_file_sends_nothing_to_a_local_port(desk, table):
     assert "local is held back, as harness.toml sets its url" in result.err
 
 
+def test_options_from_a_stray_file_are_told_and_stored(desk):
+    desk.configure("[metrics.chrf]\nchar_order = 1\n[metrics.ter]\nby_character = true\n" + MINE)
+    flags = ["--systems", "mine", "--metrics", "chrf"]
+    told = "harness.toml was read without being named, and sets chrf.char_order;"
+    assert told in desk.run(*flags, "--out", "run").err
+    assert told in Path("run/run.json").read_text("utf-8")
+    assert "without being named" not in desk.run(*flags, "--config", "harness.toml").err
+    desk.configure('[systems.linked]\nmemory = "copy"\nfallback = "copy"\n')
+    result = desk.cli("translate", "--system", "linked", "--train", "test.tsv", "--langs", "en-fr", "new.txt")
+    assert "sets linked.memory, linked.fallback;" in result.err
+
+
 def test_a_saved_system_replaces_no_other_file(desk):
     translator = api.train("stm", api.load_corpus(train="test.tsv", test="test.tsv", langs="en-fr"))
     with pytest.raises(api.HarnessError, match="not a saved system"):
