@@ -3,7 +3,7 @@
 Names that need NumPy or the rest of the host load on first use, so that importing this stays quick.
 """
 
-from harness.blocks import Cell, Column, Number, Section, Table
+from harness.blocks import Cell, Chart, Column, Number, Section, Table
 from harness.codes import PLACEHOLDER, URL, Code, code_damage, find_codes, without_codes
 from harness.digests import digest
 from harness.errors import HarnessError, NotApplicableError, PluginError, unknown_name
@@ -24,6 +24,8 @@ from harness.records import (
     Translation,
 )
 from harness.text import NUMBER, UNSPACED, WORD, nfc, one_line, pattern, split_words
+lazy from harness.analysis.difference import Difference
+lazy from harness.analysis.significance import holm
 lazy from harness.commands.authoring import check, check_plugin, new_plugin
 lazy from harness.commands.corpora import convert_corpus, show_corpus, split_corpus
 lazy from harness.commands.judging import (
@@ -64,11 +66,13 @@ __all__ = [
     "WORD",
     "Alternative",
     "Cell",
+    "Chart",
     "Code",
     "CodedTexts",
     "Column",
     "Corpus",
     "CorpusSource",
+    "Difference",
     "Example",
     "Experiment",
     "Fault",
@@ -115,6 +119,7 @@ __all__ = [
     "find_codes",
     "find_tag",
     "hide_keys",
+    "holm",
     "hookimpl",
     "import_ratings",
     "is_unspaced",

@@ -1,6 +1,6 @@
 """Tables and sections as plain text and numbers: what commands hand to a renderer of any format."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 
@@ -34,11 +34,23 @@ class Table:
 
 
 @dataclass(frozen=True, slots=True)
+class Chart:
+    title: str
+    x_title: str
+    y_title: str
+    lines: Mapping[str, Sequence[tuple[float, float]]]
+    """The points of each line, under its name."""
+    note: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Section:
     """A title over paragraphs and tables."""
 
     title: str
     blocks: tuple[str | Table, ...]
+    charts: tuple[Chart, ...] = ()
+    """Only an experiment's page draws them."""
 
 
 Columns = list[tuple[str | Column, Sequence[Cell]]]

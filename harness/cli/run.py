@@ -106,6 +106,6 @@ def experiment(
         print_json(results.as_dict())
     else:
         print_sections(results.sections, format)
-    say(f"The runs are in {results.folder}.")
+    say(f"The runs are in {results.folder}; the tables and figures are in summary.html there.")
     if results.has_failures:
         raise typer.Exit(SOME_FAILED)

@@ -18,11 +18,12 @@ from harness.runs.request import RunRequest, ScoringFiles, Supplied, SweepReques
 from harness.runs.runner import advice_on_stop, start, start_or_resume
 lazy from harness.corpus.resolve import resolve_corpus
 lazy from harness.corpus.scoring_set import scoring_set_of_lists
+lazy from harness.report.html.page import sections_page
 lazy from harness.report.report import Report
 lazy from harness.report.sweep_summary import SweepSummary
 lazy from harness.runs import sweep as sweeping
 lazy from harness.runs.sweep_plan import SweepPlan
-lazy from harness.store.files import file_name
+lazy from harness.store.files import file_name, replacing
 lazy from harness.store.plain import to_plain
 lazy from harness.store.writer import new_folder, refuse_occupied
 
@@ -141,7 +142,7 @@ class ExperimentResults:
     name: str
     sections: Sequence[Section]
     folder: Path
-    """Holds a run folder for each part."""
+    """Holds a run folder for each part, and the page `summary.html`."""
     has_failures: bool
 
     def as_dict(self) -> dict[str, Any]:
@@ -182,4 +183,7 @@ def experiment(
         sections = chosen.conduct(loaded, run_part)
     if warnings:
         sections = [*sections, Section("Warnings", warnings)]
+    folder.mkdir(parents=True, exist_ok=True)
+    with replacing(folder / "summary.html") as stream:
+        stream.write(sections_page(f"The experiment {name}", sections).encode(errors="replace"))
     return ExperimentResults(name, sections, folder, any(failures))

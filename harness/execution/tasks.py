@@ -49,6 +49,8 @@ class Profile:
 
     needs_train: bool
     is_memory: bool
+    family: str | None
+    modernises: str | None
     is_external: bool
     keeps_time: bool
     batch_size: int | None
@@ -67,6 +69,8 @@ class Profile:
         return cls(
             needs_train=system.needs_train,
             is_memory=system.is_memory,
+            family=system.family,
+            modernises=system.modernises,
             is_external=system.is_external,
             keeps_time=system.keeps_time,
             batch_size=system.batch_size,

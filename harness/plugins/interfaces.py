@@ -81,6 +81,10 @@ class System(Plugin):
     """Skip the system when the corpus has no training pairs."""
     is_memory: ClassVar[bool] = False
     """It returns stored translations whole, so reports advise when it should hand over."""
+    family: str | None = None
+    """A word for its sort of system, which the table of scores shows if the run has several sorts."""
+    modernises: ClassVar[str | None] = None
+    """The name of the system of which it is the modernised form. The table of scores says so."""
     is_external: ClassVar[bool] = False
     """It stands for an engine outside this program."""
     keeps_time: ClassVar[bool] = False

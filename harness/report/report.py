@@ -8,8 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from numpy.typing import ArrayLike
 lazy from rich.console import Console
 
+from harness.analysis.difference import Difference, difference
+from harness.analysis.resampling import Score
+from harness.analysis.sampling import Sampling
 from harness.blocks import Number, Table
 from harness.collector import collecting_rarely
 from harness.errors import HarnessError
@@ -67,6 +71,16 @@ class Report(Results):
     def segments(self, **options: Any) -> list[dict[str, Any]]:
         """Each segment with each system's output and scores."""
         return segment_records(self, select(self, build_request(ReportRequest, "report", options)))
+
+    def difference(
+        self, first: ArrayLike, second: ArrayLike, score: Score | None = None
+    ) -> Difference | None:
+        """Test two means, each of a figure per test segment, in the units that the run resamples.
+
+        NaN leaves a segment out of a mean. With a metric's `score`, each is that metric's statistics instead, of
+        shape (segments, statistics). None if either has no value.
+        """
+        return difference(Sampling.of_run(self.run, self.run.manifest.resample), first, second, score)
 
     def as_dict(self, *, full: bool = False) -> dict[str, Any]:
         """The JSON report."""

@@ -80,7 +80,12 @@ def _system_entry(selection: SystemSelection, name: str) -> SystemEntry:
         entry = replace(entry, kind=spec.kind, options=spec.options, version=spec.origin.version)
     if profile:
         entry = replace(
-            entry, is_memory=profile.is_memory, is_external=profile.is_external, uses=profile.uses
+            entry,
+            is_memory=profile.is_memory,
+            family=profile.family,
+            modernises=profile.modernises,
+            is_external=profile.is_external,
+            uses=profile.uses,
         )
     return entry
 

@@ -53,6 +53,8 @@ class PluginEntry:
 @dataclass(frozen=True)
 class SystemEntry(PluginEntry):
     is_memory: bool = False
+    family: str | None = None
+    modernises: str | None = None
     is_external: bool = False
     uses: tuple[str, ...] = ()
     failed_segments: int = 0

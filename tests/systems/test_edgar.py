@@ -57,10 +57,11 @@ def test_a_name_in_mixed_case_is_not_taken_for_a_compound(toy):
     assert "compound" in kinds(one(toy, "Open the filebutton."))
 
 
-def test_the_papers_compound_is_translated_by_its_parts(edgar, shared):
+@pytest.mark.parametrize("name", ["edgar-1999", "edgar"])
+def test_the_papers_compound_is_translated_by_its_parts(trained, name, shared):
     worked = json.loads((shared / "papers/worked-examples.json").read_text(encoding="utf-8"))["compound"]
     pairs = zip(worked["parts"], ("park", "position", "switch"), strict=True)
-    translation = one(edgar(pairs, "de-en"), worked["word"])
+    translation = one(trained(name, pairs, "de-en"), worked["word"])
     assert translation.text == "Park position switch"
     assert translation.examples[0].target == " + ".join(worked["parts"])
 

@@ -9,7 +9,7 @@ from sacrebleu import corpus_bleu
 from harness.api import Translator
 
 
-@pytest.fixture(params=["marker", "edgar", "hybrid"])
+@pytest.fixture(params=["marker-2004", "edgar-1999", "marker", "edgar", "hybrid"])
 def name(request):
     return request.param
 
@@ -28,6 +28,7 @@ def texts(translator, *sources):
     return [translation.text for translation in translator.translate(sources)]
 
 
+@pytest.mark.parametrize("name", ["marker-2004", "marker", "edgar", "hybrid"])
 def test_a_stored_sentence_gives_the_most_frequent_translation_then_the_latest(trained, name):
     translator = trained(name, [("Save", target) for target in ("Sauver", "Garder", "Sauver", "Enregistrer")])
     [translation] = translator.translate(["Save"])
@@ -40,6 +41,7 @@ def test_a_stored_sentence_gives_the_most_frequent_translation_then_the_latest(t
     )
 
 
+@pytest.mark.parametrize("name", ["edgar-1999", "marker", "edgar", "hybrid"])
 def test_words_never_seen_together_take_the_order_that_train_shows(toy):
     [translation] = toy.translate(["Close the green table."])
     assert (translation.text, translation.coverage) == ("Fermez le tableau vert.", 1)
@@ -64,10 +66,9 @@ def test_text_with_no_words_is_unchanged(toy):
     assert texts(toy, *sources) == sources
 
 
-def test_a_very_long_segment_is_translated_throughout(toy):
-    assert texts(toy, " ".join(["Close the green table."] * 200)) == [
-        " ".join(["Fermez le tableau vert."] * 200)
-    ]
+def test_a_very_long_segment_is_translated_throughout(toy, name):
+    expected = "Fermez le vert tableau." if name == "marker-2004" else "Fermez le tableau vert."
+    assert texts(toy, " ".join(["Close the green table."] * 200)) == [" ".join([expected] * 200)]
 
 
 @pytest.mark.parametrize(
@@ -101,6 +102,7 @@ def test_a_negation_is_neither_invented_nor_lost(trained, name, source, usual, r
     assert texts(translator, f"{source}!") == [f"{rare}!"]
 
 
+@pytest.mark.parametrize("name", ["marker", "edgar", "hybrid"])
 def test_on_real_text_it_is_far_ahead_of_a_memory(real, on_default_corpus, default_corpus):
     dev = default_corpus.dev[:150]
     ours, memory = (

@@ -10,7 +10,7 @@ from harness.analysis.outputs import CONFIDENCE_FLOORS
 from harness.analysis.ranking import Ranking
 from harness.analysis.sampling import FEWEST_FOR_INTERVAL
 from harness.analysis.slices import BAND, LENGTH
-from harness.blocks import Number
+from harness.blocks import Chart, Number
 from harness.report.cells import figure, interval_text
 from harness.report.html.markup import figure_html, scrolling, text
 from harness.report.html.svg import Axis, ForestRow, Mark, Series, forest, line_chart
@@ -130,6 +130,17 @@ def sorted_chart(results: Results, metric: str) -> str:
     if sign < 0:
         note += f" Scores above {_TOP_SCORE} are drawn at {_TOP_SCORE}."
     return line_chart("Sorted segment scores", series, axis, results.heading(metric), note)
+
+
+def block_chart(chart: Chart) -> str:
+    """A line keeps its style from chart to chart if it keeps its place among them, even with no points."""
+    places = [x for line in chart.lines.values() for x, _ in line]
+    series = [Series(name, style, line) for style, (name, line) in enumerate(chart.lines.items())]
+    return (
+        line_chart(chart.title, series, Axis.around(chart.x_title, places), chart.y_title, chart.note)
+        if places
+        else ""
+    )
 
 
 def threshold_chart(results: Results, memory: str) -> str:

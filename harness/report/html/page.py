@@ -6,12 +6,12 @@ from functools import partial
 from importlib.resources import files
 from string import Template
 
-from harness.blocks import Number, Table
+from harness.blocks import Number, Section, Table
 from harness.report import outline
 from harness.report.findings import findings
 from harness.report.html import charts
 from harness.report.html.browser import data_scripts, data_within
-from harness.report.html.markup import blocks_html, table_html, text
+from harness.report.html.markup import blocks_html, sections_html, table_html, text
 from harness.report.results import Results
 from harness.report.tables import handover, overview, significance, slices
 
@@ -48,6 +48,15 @@ def page(results: Results, previous: str = "") -> str:
 def plain_page(title: str, body: str) -> str:
     """A page in the report's style, around HTML that needs no script."""
     return _framed(title, f"<main><header><h1>{text(title)}</h1></header>\n{body}</main>\n")
+
+
+def sections_page(title: str, sections: Iterable[Section]) -> str:
+    """A plain page on which each section's charts follow its tables."""
+    parts = (
+        sections_html([section]) + _side_by_side(*map(charts.block_chart, section.charts))
+        for section in sections
+    )
+    return plain_page(title, "".join(parts))
 
 
 def _framed(title: str, body: str) -> str:

@@ -39,8 +39,10 @@ def scores_table(results: Results, metrics: Sequence[str]) -> Table:
     standings = [ranked.get(name) for name in names]
     coverages = [outputs[name].coverage if name in outputs else None for name in names]
     by_metric = _metric_columns(results, metrics, names)
+    families = [entries[name].family if name in entries else None for name in names]
     columns: Columns = [
         ("System", names),
+        ("Family", families if len({*families} - {None}) > 1 else []),
         ("Rank", [rank_range(standing) for standing in standings]),
         ("Cluster", [standing.cluster if standing else None for standing in standings]),
         *by_metric[:1],
@@ -59,6 +61,12 @@ def scores_table(results: Results, metrics: Sequence[str]) -> Table:
     if ranked:
         scope = results.analysis.design.scope
         note += f" Ranks are by {metrics[0]}; each cluster is significantly better than the next{scope}."
+    if forms := [
+        f"{name} is the modernised {entry.modernises}"
+        for name, entry in entries.items()
+        if entry.modernises and name in names
+    ]:
+        note += f" {'; '.join(forms)}."
     return table_of("Scores", columns, note)
 
 

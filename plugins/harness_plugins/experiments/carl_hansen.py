@@ -1,39 +1,89 @@
 """The experiment of Carl and Hansen, "Linking Translation Memories with Example-Based Machine Translation"."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
-from statistics import fmean
 
-from harness.api import Cell, Column, Corpus, Experiment, Pair, Section, Table, option
-from harness_plugins.experiments.steps import Runner, failures, require_train, score_cells
+lazy import numpy as np
+lazy from numpy.typing import ArrayLike
+
+from harness.api import Cell, Chart, Column, Corpus, Experiment, Pair, Section, Table, option
+from harness_plugins.experiments.steps import (
+    Claim,
+    Runner,
+    Step,
+    additions,
+    failures,
+    findings,
+    gains,
+    require_train,
+    score_cells,
+    spread,
+    systems_of,
+)
 lazy from harness.api import Report
+lazy from harness_plugins.language.arrays import Doubles, Flags
 
+_EDGAR = "edgar-1999"
 _MEMORIES = ("stm", "ltm")
-_SYSTEMS = (*_MEMORIES, "edgar")
+_SYSTEMS = (*_MEMORIES, _EDGAR)
 _HAND_OVER = 80
 """The match score that the paper expects a memory's users to choose."""
-_LINKED_AT_HAND_OVER = f"linked-{_HAND_OVER}"
+_LINKED = f"linked-{_HAND_OVER}"
+_TESTED = (
+    *(Step(system, system) for system in _SYSTEMS),
+    Step(_LINKED, _LINKED, {"kind": "linked", "fallback": _EDGAR, "threshold": _HAND_OVER}),
+)
+_TUNED = Step("linked-tuned", "linked-tuned", {"kind": "linked", "fallback": _EDGAR})
+_ADDITIONS = additions(
+    Step(_EDGAR, _EDGAR),
+    "edgar",
+    {
+        "language-models": "Language models, weights",
+        "context": "Choice by context",
+        "stored-sentences": "Stored sentences",
+    },
+    "Word alignment",
+)
+_PAPERS_PROFILE = (122, 15, 128)
+"""How many of the paper's test segments stm matched at 100%, above 80%, and at no more than that."""
+_MOST_CANDIDATES = 20_000
 _FAIR, _FAIR_ON_OWN_TEXT = 50, 66
 """The least TS1 that the paper counts in its tables, beside the ideal."""
-_METRICS = ("ts1", "ts2", "chrf", "bleu")
+_METRICS = {"ts1": "TS1", "ts2": "TS2", "chrf": "chrF", "bleu": "BLEU"}
+_MOST_POINTS = 300
+_MOST_AMBIGUITIES = 3
 
 
-@dataclass(frozen=True)
-class _SegmentScores:
-    """One system's result on one segment, in percent. `match` is a memory's M."""
+class _Results:
+    """A run's figures for each segment, by system and in percent. `match` is a memory's M."""
 
-    match: float
-    ts1: float
-    ts2: float
+    def __init__(self, report: Report) -> None:
+        self.report = report
+        # Rounded, so that four words in five are 80% and not a hair more.
+        self.ts1, self.ts2 = (
+            {system: report.segment_scores(metric, system).round(6) for system in report.systems}
+            for metric in ("ts1", "ts2")
+        )
+        self.ideal = {system: 100.0 * (scores == 100) for system, scores in self.ts1.items()}
+        self.match = {memory: _matches(report, memory) for memory in _MEMORIES}
+        self.near: Flags = self.match["stm"] > _HAND_OVER
+        self.all = np.ones_like(self.near)
+
+    def claim(
+        self, text: str, figures: Mapping[str, Doubles], first: str, second: str, among: Flags | bool = True
+    ) -> Claim:
+        own, rival = (np.where(among, figures[name], np.nan) for name in (first, second))
+        return Claim(text, self.report.difference(own, rival))
 
 
-_Results = Mapping[str, Sequence[_SegmentScores]]
-_Figures = Mapping[str, float | None]
+def _matches(report: Report, memory: str) -> Doubles:
+    return np.round([100 * (each.confidence or 0.0) for each in report.run.translations(memory)], 6)
 
 
 class CarlHansen(Experiment):
-    """Carl and Hansen: two memories and edgar on their own training text and on test, then linked."""
+    """Carl and Hansen: two memories and edgar-1999 on their own training text and on test, then linked."""
 
     name = "carl-hansen"
 
@@ -47,153 +97,218 @@ class CarlHansen(Experiment):
     def conduct(self, corpus: Corpus, run: Runner) -> list[Section]:
         require_train(corpus)
         sizes = sorted({min(self.options.small, len(corpus.train)), len(corpus.train)})
-        return [self._trial(replace(corpus, train=_spread(corpus.train, size)), run) for size in sizes]
+        return [section for size in sizes for section in self._trial(corpus, size, run)]
 
-    def _trial(self, corpus: Corpus, run: Runner) -> Section:
-        size = len(corpus.train)
-        own_text = replace(corpus, dev=(), test=_spread(corpus.train, self.options.own_text), blocks=())
-        own_report = run(f"{size}-own-text", own_text, systems=_SYSTEMS, metrics=_METRICS)
-        report = run(
-            f"{size}-test",
-            corpus,
-            systems=[*_SYSTEMS, _LINKED_AT_HAND_OVER, "linked"],
-            settings={_LINKED_AT_HAND_OVER: {"kind": "linked", "threshold": _HAND_OVER}},
-            metrics=_METRICS,
-        )
+    def _trial(self, whole: Corpus, size: int, run: Runner) -> list[Section]:
+        taken = set(spread(range(len(whole.train)), size))
+        corpus = replace(whole, train=[pair for place, pair in enumerate(whole.train) if place in taken])
+        unused = [pair for place, pair in enumerate(whole.train) if place not in taken]
+        own_text = _with_test(corpus, spread(corpus.train, self.options.own_text))
+        own_report = run(f"{size}-own-text", own_text, systems=_SYSTEMS, metrics=list(_METRICS))
+        steps = [*_TESTED, _TUNED, *(() if unused else _ADDITIONS)]
+        report = run(f"{size}-test", corpus, **systems_of(steps), metrics=list(_METRICS))
         title = f"{corpus.name}, trained on {size:,} pairs"
         if reasons := failures(own_report) + failures(report):
-            return Section(title, tuple(dict.fromkeys(reasons)))
-        own, test = _results(own_report), _results(report)
-        is_near = [segment.match > _HAND_OVER for segment in test["stm"]]
-        near, far = _only(test, is_near), _only(test, [not each for each in is_near])
-        return Section(
-            title,
-            (
-                _scores(
-                    f"{len(own_text.test):,} segments of their own training text", own, _FAIR_ON_OWN_TEXT
-                ),
-                _scores(f"All {len(corpus.test):,} test segments", test, _FAIR),
-                _self_estimation(test),
-                _scores(
-                    f"The {len(far['stm']):,} test segments where stm's M is {_HAND_OVER}% or less",
-                    far,
-                    _FAIR,
-                ),
-                _linkage(report),
-                _findings(own, test, near, far, report),
+            return [Section(title, tuple(dict.fromkeys(reasons)))]
+        own, test = _Results(own_report), _Results(report)
+        blocks = (
+            _scores(
+                f"{len(own_text.test):,} segments of their own training text", own, own.all, _FAIR_ON_OWN_TEXT
             ),
+            *_tables(test, [_TUNED]),
+            _ambiguities(own, own_text),
+            findings("Findings", [*_own_claims(own), *_test_claims(test)], report),
+            *([] if unused else [gains(_ADDITIONS, report, _METRICS)]),
         )
+        return [
+            Section(title, blocks, (*_figure_1(own), *_figure_2(test))),
+            _with_papers_profile(f"{title}, on a sample with the paper's profile", corpus, unused, test, run),
+        ]
 
 
-def _spread(pairs: Sequence[Pair], size: int) -> Sequence[Pair]:
-    """At most `size` pairs, evenly spaced, since the first few would all be on one subject."""
-    return pairs if size >= len(pairs) else [pairs[step * len(pairs) // size] for step in range(size)]
+def _with_test(corpus: Corpus, test: Sequence[Pair]) -> Corpus:
+    return replace(corpus, dev=(), test=test, whole_test=(), blocks=(), drawn_singly=True)
 
 
-def _results(report: Report) -> _Results:
-    results = {}
-    for system in _SYSTEMS:
-        matches = [100 * (translation.confidence or 0) for translation in report.run.translations(system)]
-        scores = (report.run.measures(metric, system).scores.tolist() for metric in ("ts1", "ts2"))
-        # Rounded, so that four words in five are 80% and not a hair more.
-        rows = zip(matches, *scores, strict=True)
-        results[system] = [_SegmentScores(*(round(value, 6) for value in row)) for row in rows]
-    return results
-
-
-def _only(results: _Results, chosen: Sequence[bool]) -> _Results:
-    return {system: list(compress(segments, chosen)) for system, segments in results.items()}
-
-
-def _mean(values: Sequence[float]) -> float | None:
-    return fmean(values) if values else None
-
-
-def _share(segments: Sequence[_SegmentScores], least_ts1: float) -> float | None:
-    return _mean([100.0 * (segment.ts1 >= least_ts1) for segment in segments])
-
-
-def _scores(title: str, results: _Results, fair: int) -> Table:
-    headings = ("System", "Ideal", "Ideal, %", f"TS1 ≥ {fair}, %", "Mean TS1", "Mean TS2")
-    rows = tuple(
-        (
-            system,
-            sum(segment.ts1 == 100 for segment in segments),
-            _share(segments, 100),
-            _share(segments, fair),
-            _mean([segment.ts1 for segment in segments]),
-            _mean([segment.ts2 for segment in segments]),
+def _with_papers_profile(
+    title: str, corpus: Corpus, unused: Sequence[Pair], test: _Results, run: Runner
+) -> Section:
+    """The largest sample that stm matches as it did the paper's test text, from test and any unused pairs."""
+    size, candidates, matches = len(corpus.train), corpus.test, test.match["stm"]
+    if unused:
+        candidates = [*corpus.test, *spread(unused, _MOST_CANDIDATES)]
+        matched = run(
+            f"{size}-candidates", _with_test(corpus, candidates), systems="stm", metrics="ser", no_html=True
         )
-        for system, segments in results.items()
+        matches = _matches(matched, "stm")
+    bands = matches == 100, (matches > _HAND_OVER) & (matches < 100), matches <= _HAND_OVER
+    groups = [
+        (list(compress(candidates, band)), count) for band, count in zip(bands, _PAPERS_PROFILE, strict=True)
+    ]
+    scale = min(len(group) / count for group, count in groups)
+    if not scale:
+        return Section(
+            title, (f"There is none: it needs an M of 100, one above {_HAND_OVER} and one below.",)
+        )
+    drawn = [pair for group, count in groups for pair in spread(group, round(scale * count))]
+    report = run(f"{size}-profile", _with_test(corpus, drawn), **systems_of(_TESTED), metrics=list(_METRICS))
+    if reasons := failures(report):
+        return Section(title, tuple(reasons))
+    sample = _Results(report)
+    described = (
+        f"These {len(drawn):,} segments are drawn from {len(candidates):,} that are not in this train, so that "
+        f"stm's M is above {_HAND_OVER}% for 52% of them and 100% for 46%, as in the paper."
     )
-    return Table(title, tuple(map(Column, headings)), rows, "An ideal translation has a TS1 of 100.")
+    return Section(
+        title,
+        (described, *_tables(sample, []), findings("Findings", _test_claims(sample), report)),
+        _figure_2(sample),
+    )
+
+
+def _tables(test: _Results, more: Sequence[Step]) -> list[Table]:
+    far = ~test.near
+    return [
+        _scores(f"All {len(far):,} test segments", test, test.all, _FAIR),
+        _self_estimation(test),
+        _scores(f"The {far.sum():,} test segments where stm's M is {_HAND_OVER}% or less", test, far, _FAIR),
+        _linkage(test.report, ["stm", _EDGAR, _LINKED, *(step.system for step in more)]),
+    ]
+
+
+def _mean(values: ArrayLike) -> float | None:
+    known = np.extract(~np.isnan(values), values)
+    return float(known.mean()) if len(known) else None
+
+
+def _scores(title: str, results: _Results, among: Flags, fair: int) -> Table:
+    headings = ("System", "Ideal", "Ideal, %", f"TS1 ≥ {fair}, %", "Mean TS1", "Mean TS2")
+    rows: list[tuple[Cell, ...]] = []
+    for system in _SYSTEMS:
+        ideal, ts1, ts2 = (figures[system][among] for figures in (results.ideal, results.ts1, results.ts2))
+        rows.append(
+            (system, int(np.count_nonzero(ideal)), *map(_mean, (ideal, 100.0 * (ts1 >= fair), ts1, ts2)))
+        )
+    return Table(title, tuple(map(Column, headings)), tuple(rows), "An ideal translation has a TS1 of 100.")
 
 
 def _self_estimation(test: _Results) -> Table:
     rows: list[tuple[Cell, ...]] = []
-    for memory in _MEMORIES:
-        for label, chosen in ((f"> {_HAND_OVER}", _sure(test[memory])), ("100", _certain(test[memory]))):
-            good = _mean([100.0 * (segment.ts1 > _HAND_OVER) for segment in chosen])
-            rows.append(
-                (memory, label, len(chosen), 100 * len(chosen) / len(test[memory]), good, _share(chosen, 100))
+    for memory, matches in test.match.items():
+        for label, chosen in ((f"> {_HAND_OVER}", matches > _HAND_OVER), ("100", matches == 100)):
+            shares = (
+                100.0 * chosen,
+                100.0 * (test.ts1[memory][chosen] > _HAND_OVER),
+                test.ideal[memory][chosen],
             )
+            rows.append((memory, label, int(chosen.sum()), *map(_mean, shares)))
     headings = ("Memory", "M", "Segments", "Of test, %", f"TS1 > {_HAND_OVER}, %", "Ideal, %")
     note = "The last two columns are shares of the segments in their row."
     return Table("The match score M against TS1", tuple(map(Column, headings)), tuple(rows), note)
 
 
-def _sure(segments: Sequence[_SegmentScores]) -> list[_SegmentScores]:
-    return [segment for segment in segments if segment.match > _HAND_OVER]
-
-
-def _certain(segments: Sequence[_SegmentScores]) -> list[_SegmentScores]:
-    return [segment for segment in segments if segment.match == 100]
-
-
-def _linkage(report: Report) -> Table:
+def _linkage(report: Report, systems: Sequence[str]) -> Table:
     entries = report.run.manifest.systems
     rows = tuple(
         (system, entries[system].facts.get("threshold"), *score_cells(report, system, _METRICS))
-        for system in ("stm", "edgar", _LINKED_AT_HAND_OVER, "linked")
+        for system in systems
     )
-    columns = (Column("System"), Column("Threshold", 0), *map(Column, ("TS1", "TS2", "chrF", "BLEU")))
-    note = "linked tunes its threshold on dev, if there is one; above 100, it never uses the memory."
-    return Table("The linked system on all test segments", columns, rows, note)
+    columns = (Column("System"), Column("Threshold", 0), *map(Column, _METRICS.values()))
+    note = (
+        f"{_TUNED.system} tunes its threshold on dev, if there is one; above 100, it never uses the memory."
+    )
+    return Table(f"stm linked to {_EDGAR}", columns, rows, note if _TUNED.system in systems else "")
 
 
-def _findings(own: _Results, test: _Results, near: _Results, far: _Results, report: Report) -> Table:
-    """Each of the paper's findings, as a figure that should exceed the best of its rivals."""
-    sure = {memory: _sure(test[memory]) for memory in _MEMORIES}
-    linked = _LINKED_AT_HAND_OVER
-    overall = {system: report.scores[system]["ts1"].value for system in ("stm", "edgar", linked)}
-    claims = (
-        ("stm has most ideal translations of its own text", "stm", _ideal(own)),
-        ("stm has most ideal translations of test", "stm", _ideal(test)),
-        ("stm's high M is ideal more often than ltm's", "stm", _ideal(sure)),
-        (f"stm has the best TS1 where M > {_HAND_OVER}", "stm", _mean_ts1(near)),
-        (f"edgar has the best TS1 where M ≤ {_HAND_OVER}", "edgar", _mean_ts1(far)),
-        (f"Linking at {_HAND_OVER} gives a better TS1 than either part", linked, overall),
+def _ambiguities(own: _Results, corpus: Corpus) -> str | Table:
+    """The paper's table 7: sources with one translation in train, which the memory gets right and EDGAR does not."""
+    translations = Counter(
+        source for source, _ in {(pair.source.lower(), pair.target) for pair in corpus.train}
     )
-    rows = tuple((claim, *_verdict(system, figures)) for claim, system, figures in claims)
-    columns = tuple(map(Column, ("The paper's finding", "Figure", "Best rival", "Holds here")))
+    made = own.report.run.translations(_EDGAR)
+    rows = [
+        (pair.source, pair.target, made[place].text)
+        for place, pair in enumerate(corpus.test)
+        if own.ideal["stm"][place] > own.ideal[_EDGAR][place]
+        and translations[pair.source.lower()] == 1
+        and [example.kind for example in made[place].examples] == ["case"]
+    ]
+    if not rows:
+        return "In no segment of its own text did a part of another example outvote the example itself."
+    note = f"There are {len(rows):,} such. Train has one translation of each, which parts of other examples outvote."
+    columns = tuple(map(Column, ("Source", "Reference", _EDGAR)))
     return Table(
-        "Findings", columns, rows, "The figures are compared as they stand, with no test of significance."
+        "Ambiguities from sub-sentential alignment", columns, tuple(spread(rows, _MOST_AMBIGUITIES)), note
     )
 
 
-def _ideal(results: _Results) -> _Figures:
-    return {system: _share(segments, 100) for system, segments in results.items()}
+def _own_claims(own: _Results) -> list[Claim]:
+    return [
+        own.claim(f"Own text: stm is ideal more often than {rival}", own.ideal, "stm", rival)
+        for rival in ("ltm", _EDGAR)
+    ]
 
 
-def _mean_ts1(results: _Results) -> _Figures:
-    return {system: _mean([segment.ts1 for segment in segments]) for system, segments in results.items()}
+def _test_claims(test: _Results) -> list[Claim]:
+    sure = {
+        memory: np.where(matches > _HAND_OVER, test.ideal[memory], np.nan)
+        for memory, matches in test.match.items()
+    }
+    return [
+        *(
+            test.claim(f"stm is ideal more often than {rival}", test.ideal, "stm", rival)
+            for rival in ("ltm", _EDGAR)
+        ),
+        test.claim("stm's high M is ideal more often than ltm's", sure, "stm", "ltm"),
+        test.claim(
+            f"M > {_HAND_OVER}: stm has a better TS1 than {_EDGAR}", test.ts1, "stm", _EDGAR, test.near
+        ),
+        *(
+            test.claim(
+                f"M ≤ {_HAND_OVER}: {_EDGAR} has a better TS1 than {rival}",
+                test.ts1,
+                _EDGAR,
+                rival,
+                ~test.near,
+            )
+            for rival in _MEMORIES
+        ),
+        *(
+            test.claim(f"Linking at {_HAND_OVER} gives a better TS1 than {part}", test.ts1, _LINKED, part)
+            for part in ("stm", _EDGAR)
+        ),
+    ]
 
 
-def _verdict(system: str, figures: _Figures) -> tuple[Cell, Cell, str]:
-    figure = figures[system]
-    rival = max(
-        (value for name, value in figures.items() if name != system and value is not None), default=None
+def _curves(title: str, metric: str, scores: Mapping[str, Doubles], from_share: float = 0) -> Chart:
+    """Each line's scores, best first, against the share of the segments."""
+    lines = {}
+    for name, own in scores.items():
+        known = np.sort(own[~np.isnan(own)])[:: 1 if metric == "TS2" else -1].tolist()
+        points = [(100 * rank / len(known), score) for rank, score in enumerate(known, 1)]
+        shown = [point for point in points if point[0] >= from_share]
+        lines[name] = [*spread(shown[:-1], _MOST_POINTS), *shown[-1:]]
+    return Chart(title, "Share of segments, each line's best first, %", metric, lines)
+
+
+def _figure_1(own: _Results) -> tuple[Chart, ...]:
+    scores = {system: own.ts1[system] for system in _SYSTEMS}
+    return _curves("Figure 1: their own training text", "TS1", scores), _curves(
+        "Figure 1: its worst fifth", "TS1", scores, 80
     )
-    if figure is None or rival is None:
-        return figure, rival, "no segments"
-    return figure, rival, "yes" if figure > rival else "tie" if figure == rival else "no"
+
+
+def _figure_2(test: _Results) -> tuple[Chart, ...]:
+    matches = {f"{memory}'s M": own for memory, own in test.match.items()}
+    figures = {
+        "TS1": {system: test.ts1[system] for system in _SYSTEMS} | matches,
+        "TS2": {system: test.ts2[system] for system in _SYSTEMS},
+    }
+    return tuple(
+        _curves(f"Figure 2: {metric} {where}", metric, {name: own[among] for name, own in lines.items()})
+        for metric, lines in figures.items()
+        for where, among in (
+            ("on the test text", test.all),
+            (f"where stm's M is {_HAND_OVER}% or less", ~test.near),
+        )
+    )

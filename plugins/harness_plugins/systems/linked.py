@@ -9,6 +9,7 @@ lazy import numpy as np
 from harness.api import (
     Example,
     HarnessError,
+    Host,
     Hypothesis,
     NotApplicableError,
     Pair,
@@ -52,6 +53,11 @@ class Linked(System):
             high=NEVER,
             added=True,
         )
+
+    def __init__(self, options: Options, host: Host) -> None:
+        super().__init__(options, host)
+        # It cannot ask another system for its family.
+        self.family = "modern" if options.fallback == self.Options.fallback else None
 
     def check(self) -> None:
         if self.options.threshold is not None and self.options.match is not None:

@@ -25,6 +25,7 @@ class FuzzyMemory(System):
     name = "fuzzy"
     needs_train = True
     is_memory = True
+    family = "memory"
     batch_size = 5000
 
     def train(self, training: Training) -> None:
@@ -65,6 +66,7 @@ class TrigramMemory(System):
 
     needs_train = True
     is_memory = True
+    family = "memory"
     batch_size = 500
 
     def match_string(self, source: str) -> str:

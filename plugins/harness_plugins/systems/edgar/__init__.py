@@ -15,20 +15,18 @@ lazy from harness_plugins.systems.edgar.case_base import Compiler
 lazy from harness_plugins.systems.edgar.decoder import EdgarDecoder
 lazy from harness_plugins.systems.edgar.learning import anchors, learn
 lazy from harness_plugins.systems.edgar.modern.decoder import ModernEdgarDecoder
+lazy from harness_plugins.systems.edgar.modern.learning import aligned
 lazy from harness_plugins.systems.edgar.modern.learning import learn as learn_modern
 lazy from harness_plugins.systems.groundwork import learn_basics
 
-_FEATURES_OF = {
-    "context": ("same_context", "same_boundary"),
-    # The rewards for words only make up for what a language model charges for them.
-    "language-models": ("fluency", "agreement", "stutter", "content_words", "other_words"),
-}
+_CONTEXT_FEATURES = ("same_context", "same_boundary")
 
 
 class Edgar1999(DecodingSystem):
     """Carl and Hansen's EDGAR as outlined: cases and templates over lexemes, matched bottom-up and then refined."""
 
     name = "edgar-1999"
+    family = "published"
     decoder: EdgarDecoder
 
     @dataclass(frozen=True)
@@ -50,6 +48,8 @@ class Edgar(Edgar1999):
     """The modernised edgar-1999: with word alignment, language models, fitted weights and stored sentences."""
 
     name = "edgar"
+    family = "modern"
+    modernises = "edgar-1999"
 
     @dataclass(frozen=True)
     class Options(Edgar1999.Options):
@@ -58,11 +58,17 @@ class Edgar(Edgar1999):
     options: Options
 
     def train(self, training: Training) -> None:
-        without, weights = self.options.without, Weights.built_in("edgar")
-        for addition in without:
-            weights.update(dict.fromkeys(_FEATURES_OF.get(addition, ()), 0.0))
-        tables = learn_modern(training, self.host, self.options.markers, weights)
+        without, markers = self.options.without, self.options.markers
+        if "language-models" in without:
+            # The weights mean nothing without them, so entries are counted and chosen as published.
+            tables = learn(training, self.host, learn_basics(training, self.host, markers), aligned, Compiler)
+        else:
+            weights = Weights.built_in("edgar")
+            weights.update(dict.fromkeys(_CONTEXT_FEATURES if "context" in without else (), 0.0))
+            tables = learn_modern(training, self.host, markers, weights)
         self.load({**tables, "recalls": "stored-sentences" not in without})
 
     def load(self, tables: Tables) -> None:
-        self.decoder = ModernEdgarDecoder(tables, self.host.languages)
+        self.decoder = (ModernEdgarDecoder if "weights" in tables else EdgarDecoder)(
+            tables, self.host.languages
+        )

@@ -17,6 +17,7 @@ class Hybrid(DecodingSystem):
     """Fragments of the examples most like the input, joined by a beam search with weights tuned on dev."""
 
     name = "hybrid"
+    family = "modern"
     decoder: HybridDecoder
 
     @dataclass(frozen=True)

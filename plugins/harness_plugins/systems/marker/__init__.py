@@ -34,6 +34,7 @@ class Marker2004(DecodingSystem):
     """Gough and Way's EBMT as published: chunks cut at function words, their templates, and words."""
 
     name = "marker-2004"
+    family = "published"
 
     @dataclass(frozen=True)
     class Options:
@@ -104,6 +105,8 @@ class Marker(Marker2004):
     """The modernised marker-2004: with word alignment, language models, reordering and fitted weights."""
 
     name = "marker"
+    family = "modern"
+    modernises = "marker-2004"
 
     @dataclass(frozen=True)
     class Options(Marker2004.Options):

@@ -26,6 +26,9 @@ from harness_plugins.systems.marker.chunks import CONTENT, PUNCTUATION, ChunkedT
 from harness_plugins.systems.marker.decoder import Engine
 from harness_plugins.systems.marker.stores import FragmentSpans, Sightings, StoreKind, fill_stores
 
+_LONG_PAIR = 3
+"""In source chunks. Shorter pairs often match in sequence, whichever alignment is used."""
+
 
 def learn(training: Training, host: Host, way: str, engine: Engine | None, markers: Path | None) -> Tables:
     """`engine` supplies the base dictionary in place of train. `markers` is the user's file."""
@@ -80,6 +83,8 @@ def learn_stores(
     yields = np.bincount(source.sentences[chunks[:, 0]], minlength=len(source.starts) - 1)
     facts = {
         "fragments": len(pairs),
+        "fragments_of_long_pairs": int(yields[np.diff(source.chunks.firsts) >= _LONG_PAIR].sum()),
+        "source_chunks": len(source.chunks.starts),
         "fragments_per_pair_deviation": float(yields.std()),
         "pairs_with_fragments_percent": 100 * int(np.count_nonzero(yields)) / len(yields),
         "chunks": sizes[StoreKind.CHUNK],
