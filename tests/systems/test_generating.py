@@ -55,9 +55,11 @@ def test_an_unknown_word_stays_and_lowers_coverage_and_confidence(toy):
     assert ("zorblax", "zorblax") in [(example.source, example.target) for example in unknown.examples]
 
 
-def test_numbers_placeholders_and_urls_are_those_of_the_input(toy):
+def test_numbers_placeholders_and_urls_are_those_of_the_input(toy, name):
     numbered, linked = texts(toy, "Move frame 1,250 of {name}", "Open https://example.org/a?b=1")
-    assert numbered == "Déplacez le cadre 1,250 de {name}"
+    # As published, marker adds no marker that the source lacks.
+    article = "" if name == "marker-2004" else "le "
+    assert numbered == f"Déplacez {article}cadre 1,250 de {{name}}"
     assert "https://example.org/a?b=1" in linked
 
 

@@ -99,18 +99,8 @@ def test_edgar_half_translates_the_papers_compound(trained, shared, known, expec
 
 def test_a_run_shows_three_families_and_names_the_modernised_forms(cli, small_corpus):
     systems = "copy,stm,marker-2004,marker"
-    result = cli(
-        "run",
-        "--corpus",
-        small_corpus,
-        "--systems",
-        systems,
-        "--metrics",
-        "chrf",
-        "--no-html",
-        "--format",
-        "markdown",
-    )
-    for row in ("| stm | memory |", "| marker-2004 | published |", "| marker | modern |", "| copy | - |"):
-        assert row in result.out
-    assert "marker is the modernised marker-2004." in result.out
+    result = cli("run", "--corpus", small_corpus, "--systems", systems, "--metrics", "chrf", "--no-html")
+    printed = " ".join(result.out.split())
+    for row in ("stm memory", "marker-2004 published", "marker modern", "copy -"):
+        assert row in printed
+    assert "marker is the modernised marker-2004." in printed

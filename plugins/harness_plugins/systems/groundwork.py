@@ -14,11 +14,12 @@ from harness_plugins.language.alignment import Lexicon, Links
 from harness_plugins.language.alignment_hmm import short_pairs
 from harness_plugins.language.arrays import best_within, factorise, owners, pack, ranges, starts_of, unpack
 from harness_plugins.language.bitext import UNKNOWN, Bitext, BitextSide, learn_bitext
+from harness_plugins.language.hashing import SpanHasher, combine
 from harness_plugins.language.lexemes import lexeme
 from harness_plugins.language.markers import Markers, function_words
 from harness_plugins.language.markup import plain_pairs
 from harness_plugins.language.surface import learn_surface
-from harness_plugins.language.tokens import is_protected, is_word
+from harness_plugins.language.tokens import HYPHEN, is_protected, is_word
 from harness_plugins.systems.stored import learn_stored
 
 _MOST_TRANSLATIONS = 5
@@ -59,6 +60,33 @@ def learn_dictionary(bitext: Bitext, lexicon: Lexicon) -> Dictionary:
         if source != UNKNOWN and is_word(word) == is_word(translation) and not is_protected(word):
             dictionary.setdefault(word, []).append(translation)
     return dictionary
+
+
+def best_translations(bitext: Bitext, links: Links) -> dict[str, str]:
+    """What an engine would answer for each word: its commonest translation, which may be several keys."""
+    source, target = bitext.source, bitext.target
+    starts, ends = links.reach(len(source.tokens))
+    linked = np.bincount(links.sources, minlength=len(source.tokens))
+    # One unlinked word may lie within: the "du" of "nom du fichier".
+    places = np.flatnonzero((linked > 0) & (ends - starts <= linked + 1))
+    words = source.tokens[places]
+    translations = combine(words, SpanHasher(target.tokens).digests(starts[places], ends[places]))
+    _, firsts, counts = np.unique(translations, return_index=True, return_counts=True)
+    # A word that is never translated, in pairs where others are, stands for nothing.
+    is_aligned = np.bincount(source.sentences, linked, len(bitext))[source.sentences] > 0
+    seen, translated = (
+        np.bincount(source.tokens, weights, len(source.words)) for weights in (is_aligned, linked)
+    )
+    silent = (source.words[word] for word in np.flatnonzero((seen > 1) & (translated == 0)).tolist())
+    best = dict.fromkeys(filter(is_word, silent), "")
+    for place in places[firsts[best_within(words[firsts], counts - firsts / len(places), 1)]].tolist():
+        word, keys = (
+            source.words[source.tokens[place]],
+            [target.words[token] for token in target.tokens[starts[place] : ends[place]]],
+        )
+        if is_word(word) and all(is_word(key) or key == HYPHEN for key in keys):
+            best[word] = " ".join(keys)
+    return best
 
 
 def dictionary_links(dictionary: Dictionary, source: BitextSide, target: BitextSide, language: str) -> Links:

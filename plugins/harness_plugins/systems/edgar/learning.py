@@ -68,8 +68,16 @@ def anchors(bitext: Bitext, alignment: Alignment, analysis: Morphology, language
     heads = np.zeros(len(source.tokens), np.int32)
     heads[links.sources[best]] = links.targets[best]
     reach = _NEAR * (analysis.roles[translations[kept]] == CoarseTag.CONTENT)
-    kept = np.sort(kept[np.abs(links.targets[kept] - heads[links.sources[kept]]) <= reach])
-    return Links(links.sources[kept], links.targets[kept])
+    kept = kept[np.abs(links.targets[kept] - heads[links.sources[kept]]) <= reach]
+    # A source word left over shares its neighbour's translation if it has that too: "check box", or 表格.
+    owners = np.full(len(target.tokens), -1 - _NEAR)
+    owners[links.targets[kept]] = links.sources[kept]
+    shares = ~np.isin(links.sources, links.sources[kept]) & (
+        np.abs(owners[links.targets] - links.sources) == 1
+    )
+    shares &= analysis.roles[translations] == CoarseTag.CONTENT
+    shares[kept] = True
+    return links.where(shares)
 
 
 def _position(side: BitextSide, places: Ints) -> Doubles:

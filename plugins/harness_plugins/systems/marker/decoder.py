@@ -124,17 +124,23 @@ class MarkerDecoder(Decoder):
     def _fill_gaps(self, inputs: Sequence[Sequence[str]], matches: Sequence[Fragments]) -> None:
         """Give each token that has no fragment of its own the base dictionary's translation, or else itself."""
         gaps = [
-            (fragments, place, key)
+            (fragments, place, key, keys[place - 1] if place else key)
             for keys, fragments in zip(inputs, matches, strict=True)
             for place, key in enumerate(keys)
             if (place, place + 1) not in fragments
         ]
-        words = sorted({key for _, _, key in gaps if is_word(key)})
-        supplied = self._engine(words) if self._engine else self.tables.get("dictionary", {})
-        for fragments, place, key in gaps:
-            keys = normalise(supplied[key]) if key in supplied else [key]
-            # An engine hands back what it does not know.
-            origin = SUPPLIED if key in supplied and (keys != [key] or not self._engine) else COPIED
+        learnt = self.tables.get("dictionary", {})
+        supplied = (
+            self._engine(sorted({key for _, _, key, _ in gaps if is_word(key)})) if self._engine else {}
+        )
+        for fragments, place, key, before in gaps:
+            if key in learnt:
+                # Neighbours that share a translation, as the characters of a Chinese word do, give it once.
+                is_given = before != key and learnt.get(before) == learnt[key]
+                keys, origin = [] if is_given else learnt[key].split(), SUPPLIED
+            else:
+                keys = normalise(supplied[key]) if key in supplied else [key]
+                origin = COPIED if keys == [key] else SUPPLIED
             fragments[place, place + 1] = [self._fragment(place, place + 1, keys, origin)]
 
     def _correct(self, keys: Sequence[str], fragments: Fragments) -> None:

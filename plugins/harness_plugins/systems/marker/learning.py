@@ -11,6 +11,7 @@ from harness_plugins.language.bitext import END, Bitext, BitextSide, learn_bitex
 from harness_plugins.language.tokens import is_word, normalise
 from harness_plugins.systems.groundwork import (
     Dictionary,
+    best_translations,
     dictionary_links,
     learn_basics,
     learn_dictionary,
@@ -35,17 +36,17 @@ def learn(training: Training, host: Host, way: str, engine: Engine | None, marke
     text, basics = host.shared(learn_bitext), learn_basics(training, host, markers)
     source, target = chunked_sides(text, basics)
     if engine:
-        dictionary = engine_dictionary(source, engine)
+        dictionary, best = engine_dictionary(source, engine), {}
     else:
-        dictionary = learn_dictionary(Bitext(text), Alignment(host.shared(learn_alignment)).forward)
+        bitext, alignment = Bitext(text), Alignment(host.shared(learn_alignment))
+        dictionary, best = (
+            learn_dictionary(bitext, alignment.forward),
+            best_translations(bitext, alignment.links),
+        )
     links = dictionary_links(dictionary, source, target, training.languages.target)
     equivalences = find_equivalences(links, source, target, guess=False)
     tables, _ = learn_stores(source, target, equivalences, way=way)
-    return {
-        **basics,
-        **tables,
-        "dictionary": {} if engine else {word: best for word, (best, *_) in dictionary.items()},
-    }
+    return {**basics, **tables, "dictionary": best}
 
 
 def chunked_sides(text: Tables, basics: Tables) -> tuple[ChunkedText, ChunkedText]:
