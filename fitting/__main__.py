@@ -6,6 +6,7 @@ from argparse import ArgumentParser
 from itertools import islice
 from statistics import mean
 
+from fitting.confidence import fit_confidence
 from fitting.rounds import fit
 from fitting.systems import SYSTEMS
 from harness.api import HarnessError, load_corpus
@@ -16,12 +17,16 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("system", choices=SYSTEMS)
     parser.add_argument("corpus", nargs="+", help="a name or folder, with any languages: jupyterlab@en-ko")
     parser.add_argument("--rounds", type=int, default=3, help="times to improve the weights (default: 3)")
+    parser.add_argument("--confidence", action="store_true", help="fit confidence.json instead")
     given = parser.parse_args(arguments)
     if given.rounds < 0:
         parser.error("--rounds cannot be negative")
     try:
         named = [name.partition("@") for name in given.corpus]
         corpora = [load_corpus(name, langs=languages or None) for name, _, languages in named]
+        if given.confidence:
+            print(json.dumps(fit_confidence(given.system, corpora), indent=4))
+            return
         rounds = islice(fit(SYSTEMS[given.system], corpora), 1 + given.rounds)
         for done, (weights, scores) in enumerate(rounds):
             each = " ".join(f"{score:.1f}" for score in scores)

@@ -17,7 +17,7 @@ from harness_plugins.systems.marker import Marker
 _CANDIDATES = 100
 
 
-class _LocalHost:
+class LocalHost:
     """Trains in this process, since the decoders are called directly."""
 
     seed = 12345
@@ -52,7 +52,7 @@ class _LocalHost:
 
 
 def _marker(training: Training) -> Decode:
-    system = Marker(Marker.Options(), _LocalHost(training))
+    system = Marker(Marker.Options(), LocalHost(training))
     system.train(training)
 
     def decode(sources: Sequence[str], weights: Weights) -> list[NBest | None]:
@@ -63,7 +63,7 @@ def _marker(training: Training) -> Decode:
 
 
 def _edgar(training: Training) -> Decode:
-    host = _LocalHost(training)
+    host = LocalHost(training)
 
     def decode(sources: Sequence[str], weights: Weights) -> list[NBest | None]:
         """The weights decide which entries the case base keeps, so it is compiled again."""
@@ -76,7 +76,7 @@ def _edgar(training: Training) -> Decode:
 
 
 def _hybrid(training: Training) -> Decode:
-    system = Hybrid(Hybrid.Options(tune=False), _LocalHost(training))
+    system = Hybrid(Hybrid.Options(tune=False), LocalHost(training))
     system.train(training)
     examples = int(system.facts()["aligned"])
     shares = set_shares(examples).astype(np.float32)
@@ -90,9 +90,8 @@ def _hybrid(training: Training) -> Decode:
     return decode
 
 
-_GUARDS = ("negation_invented", "negation_lost", "stutter")
 SYSTEMS = {
-    "marker": Fittable(Weights.built_in("marker"), _marker, (*_GUARDS, "marked_label", "doubled_marker")),
-    "edgar": Fittable(Weights.built_in("edgar"), _edgar, (*_GUARDS, "placeholders_swapped", "unbalanced")),
+    "marker": Fittable(Weights.built_in("marker"), _marker, ("stutter", "marked_label", "doubled_marker")),
+    "edgar": Fittable(Weights.built_in("edgar"), _edgar, ("stutter", "placeholders_swapped", "unbalanced")),
     "hybrid": Fittable(built_in_weights(), _hybrid),
 }

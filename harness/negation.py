@@ -26,6 +26,11 @@ _LETTER = r"[^\s\d\x00-@\[-`{-¿×÷،؛؟।\u2000-\u200b\u200e-\u2bff\u3000-\u
 WORD = re.compile(rf"{_LETTER}+(?:['’_&]{_LETTER}+)*")
 """With its apostrophes and access key. In a script without spaces, all that stands between punctuation."""
 _OPTIONAL_MARKS = re.compile("[_&\u064b-\u0652\u0640\u05b0-\u05bc\u0307]")
+_NEGATING_NOTHING = re.compile(
+    r"(?i)(?<!\w)(?:(?:or not|oder nicht|ou pas|ou non|ou não|o no|of niet|czy nie|или нет|чи ні|یا نه|أم لا|"
+    r"או לא|(?:या|कि|अथवा) नहीं)(?! ?\w)|whether or not|not (?:only|just|long|until)\b|no matter|no\.|nicht nur|"
+    r"nie tylko|не только|не лише|n(?:e |['’])(?=.{1,40}\b(?:pas|aucune?|jamais|rien)\b))"
+)
 _MOST_REMEMBERED = 200_000
 _MOST_PAIRS = 10_000
 """Negators are frequent words, so a sample of this size shows them."""
@@ -109,6 +114,11 @@ class Negators:
         negating = (self._finder.findall(_padded(token)) for token in tokens if self.of_token(token))
         levels = [self._levels[found] for each in negating for found in each]
         return levels.count(Polarity.EXPLICIT), levels.count(Polarity.IMPLICIT)
+
+    @staticmethod
+    def without_idioms(text: str) -> str:
+        """Without the negators that negate nothing, as in "whether or not" and "not only"."""
+        return _NEGATING_NOTHING.sub("", text)
 
     def of_text(self, text: str) -> Polarity:
         return self.of_tokens(WORD.findall(text))

@@ -71,11 +71,6 @@ _FUNCTION_WORDS = frozenset(
     WORD.findall("the a an of to is are be been was were that which should will has have it its this")
 )
 """English words that many languages do without. They are left out of lengths."""
-_NEGATING_NOTHING = re.compile(
-    r"(?i)(?<!\w)(?:(?:or not|oder nicht|ou pas|ou non|ou não|o no|of niet|czy nie|или нет|чи ні|یا نه|أم لا|"
-    r"או לא|(?:या|कि|अथवा) नहीं)(?! ?\w)|whether or not|not (?:only|just|long|until)\b|no matter|no\.|nicht nur|"
-    r"nie tylko|не только|не лише|n(?:e |['’])(?=.{1,40}\b(?:pas|aucune?|jamais|rien)\b))"
-)
 _ZERO = re.compile("(?i)\\bnull?|\\b[zc][eé]r[oa]|н[уо]л[ьяеюи]|nolla|sıfır|صفر|אפס|शून्य|ศูนย์|ゼロ|零")
 _DATE_FORMAT = re.compile(r"%[-_EO]?[YyHMBb](?![a-z])")
 _ENDS = tuple(".!?:…。！？：؟।۔։።។;")
@@ -317,7 +312,7 @@ class QualityChecker:
         """A negator may stand for an implicit one, as in "nie udało się" for "failed", but only for one."""
         wanted, found = (
             negators.count(
-                WORD.findall(_NEGATING_NOTHING.sub("", text.bare)) if " " in text.bare else text.words
+                WORD.findall(negators.without_idioms(text.bare)) if " " in text.bare else text.words
             )
             for negators, text in ((self._negation.source, source), (self._negation.target, output))
         )

@@ -15,10 +15,10 @@ PINNED = {
     "ltm": (29.93, 54.37),
     "marker-2004": (33.91, 64.71),
     "edgar-1999": (49.19, 73.83),
-    "marker": (54.97, 76.52),
-    "edgar": (55.56, 77.24),
-    "linked": (55.56, 77.24),
-    "hybrid": (56.82, 77.64),
+    "marker": (55.21, 76.58),
+    "edgar": (56.09, 77.25),
+    "linked": (56.09, 77.25),
+    "hybrid": (56.78, 77.90),
 }
 TOLERANCE = 0.12
 """About one segment's worth, in case another processor rounds a near tie the other way."""

@@ -48,6 +48,10 @@ _UNSEEN_COUNT = 0.5
 _Parts = tuple[str, ...]
 
 
+def writes_compounds(language: str) -> bool:
+    return base_language(language) in _JOINTS
+
+
 class CompoundSplitter:
     """Splits a word when its parts are, by the geometric mean, more frequent in train than the word itself.
 
@@ -59,7 +63,7 @@ class CompoundSplitter:
         self._counts = counts
         self._language = language
         self._markers = markers
-        self._compounding = base_language(language) in _JOINTS
+        self._compounding = writes_compounds(language)
         self._joints = _JOINTS.get(base_language(language), ("",))
         self._endings = _DROPPED_ENDINGS.get(base_language(language), ())
         self._splits: dict[str, _Parts] = {}

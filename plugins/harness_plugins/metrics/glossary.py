@@ -47,7 +47,9 @@ class Glossary:
             for phrase, target in targets.items():
                 self.written.setdefault(phrase, target)
         self._terms = PhraseFinder(self.entries, languages.source, inflected=inflected)
-        self._translations = PhraseFinder(self.written, languages.target, inflected=inflected)
+        self.translations = PhraseFinder(
+            self.written, languages.target, inflected=inflected, in_compounds=inflected
+        )
 
     def terms_in(self, source: Phrase) -> dict[range, Entry]:
         """In order. A term inside a longer one does not count."""
@@ -66,7 +68,7 @@ class Glossary:
     def usage(self, entries: Iterable[Entry], output: Sequence[str]) -> Iterator[Usage]:
         """Of each different one of a source's entries."""
         wanted = dict.fromkeys(entries)
-        found = [(range(at, at + len(phrase)), phrase) for at, phrase in self._translations.find(output)]
+        found = [(range(at, at + len(phrase)), phrase) for at, phrase in self.translations.find(output)]
         # A word that is forbidden for one term may be approved for another, or be part of what is.
         approved = {phrase for entry in wanted for phrase in entry.approved}
         allowed = {place for span, phrase in found if phrase in approved for place in span}

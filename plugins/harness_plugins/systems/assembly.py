@@ -47,12 +47,13 @@ class Assembler:
         surface: Surface,
         alternatives: int,
         generate: Callable[[Sequence[str]], Sequence[Translation]],
-        may_recall: Callable[[str], bool],
+        is_stored: Callable[[str], bool],
+        may_recall: Callable[[str, str], bool],
     ) -> None:
         self.stored = StoredTranslations(tables, alternatives)
         self.stripper = Stripper(tables.get("stored_words", ()))
         self._language, self._surface, self._alternatives = tables["surface_language"], surface, alternatives
-        self._generate, self._may_recall = generate, may_recall
+        self._generate, self._is_stored, self._may_recall = generate, is_stored, may_recall
 
     def translate(self, segments: Sequence[Segment]) -> list[Translation]:
         requests = [
@@ -85,7 +86,8 @@ class Assembler:
         return {
             request: found
             for request in set(requests)
-            if self._may_recall(request.text) and (found := self.stored.translation(request))
+            if self._is_stored(request.text) and (found := self.stored.translation(request))
+            if self._may_recall(request.text, found.text)
         }
 
     def _plain(self, requests: Sequence[Request]) -> list[Translation]:

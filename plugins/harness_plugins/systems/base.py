@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from harness.api import Segment, System, Tables, Translation, option
+from harness.api import Pair, Segment, System, Tables, Translation, option
+lazy from harness_plugins.systems.checking import CheckedDecoder
 lazy from harness_plugins.systems.decoding import Decoder
 
 
@@ -27,3 +28,12 @@ class DecodingSystem(System):
 
     def save(self) -> Tables:
         return self.decoder.tables
+
+
+class CheckedSystem(DecodingSystem):
+    """One that keeps negation, follows a glossary, and calibrates its confidence on dev."""
+
+    decoder: CheckedDecoder
+
+    def use_glossary(self, terms: Sequence[Pair]) -> None:
+        self.decoder.use_glossary(terms)

@@ -59,7 +59,9 @@ class Decoder(ABC):
         self.tables = tables
         self._alternatives = alternatives
         self._surface = Surface(tables)
-        self._assembler = Assembler(tables, self._surface, alternatives, self._generate, self.is_exact_match)
+        self._assembler = Assembler(
+            tables, self._surface, alternatives, self._generate, self.is_exact_match, self.may_recall
+        )
 
     @abstractmethod
     def decode(self, sources: Sequence[str]) -> Iterable[Decoded]:
@@ -73,6 +75,10 @@ class Decoder(ABC):
         """Whether train has the source, apart from its codes. Only then is a stored translation given."""
         return source in self._assembler.stored
 
+    def may_recall(self, source: str, stored: str) -> bool:
+        """Whether this stored translation will do as it is."""
+        return True
+
     def plain(self, pairs: Iterable[Pair]) -> list[Pair]:
         """Without their markup, as `decode` and `n_best` want them."""
         return list(map(self._assembler.stripper.plain, pairs))
@@ -84,6 +90,9 @@ class Decoder(ABC):
     def _generate(self, sources: Sequence[str]) -> list[Translation]:
         found = iter(self.decode([source for source in sources if source.strip()]))
         decoded = [next(found) if source.strip() else _EMPTY for source in sources]
+        return self._render(sources, decoded)
+
+    def _render(self, sources: Sequence[str], decoded: Sequence[Decoded]) -> list[Translation]:
         texts = self._surface.render_all(sources, [[each.keys for each in one.candidates] for one in decoded])
         return list(map(_translation, decoded, texts, strict=True))
 
@@ -134,11 +143,11 @@ def join_parts(ranked: Sequence[Sequence[Candidate]], most: int) -> list[Candida
         for candidate in candidates[1:]
     ]
     changes.sort(key=lambda change: change[0])
-    joined = []
+    joined, best = [], sum(candidates[0].score for candidates in ranked)
     for cost, changed, candidate in [(0.0, 0, ranked[0][0]), *changes][:most]:
         parts = [candidates[0] for candidates in ranked]
         parts[changed] = candidate
-        joined.append(Candidate([key for part in parts for key in part.keys], -cost))
+        joined.append(Candidate([key for part in parts for key in part.keys], best - cost))
     return joined
 
 

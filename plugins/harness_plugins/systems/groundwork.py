@@ -20,6 +20,7 @@ from harness_plugins.language.markers import Markers, function_words
 from harness_plugins.language.markup import plain_pairs
 from harness_plugins.language.surface import learn_surface
 from harness_plugins.language.tokens import HYPHEN, is_protected, is_word
+from harness_plugins.systems.negation import NegationGuard, learn_negation, with_negators
 from harness_plugins.systems.stored import learn_stored
 
 _MOST_TRANSLATIONS = 5
@@ -30,16 +31,25 @@ type Dictionary = Mapping[str, Sequence[str]]
 
 
 def learn_basics(training: Training, host: Host, marker_file: Path | None) -> Tables:
-    """The stored sentences, and the tables of `markers_in` and `Surface`."""
+    """The stored sentences, and the tables of `markers_in`, `NegationGuard` and `Surface`."""
     text, surface = map(host.shared, (learn_bitext, learn_surface))
     languages, pairs = training.languages, plain_pairs(training, host)
     source_markers = function_words(languages.source, [pair.source for pair in pairs], host, marker_file)
     target_markers = function_words(languages.target, [pair.target for pair in pairs], host, marker_file)
+    negation = with_negators(host.shared(learn_negation), source_markers.negations, target_markers.negations)
+    guard = NegationGuard(negation)
     return {
         **surface,
+        **negation,
         **host.shared(learn_stored),
-        "source_markers": source_markers.tables(),
-        "target_markers": target_markers.tables(),
+        "source_markers": {
+            **source_markers.tables(),
+            "negations": guard.source.binding(text["source_words"]),
+        },
+        "target_markers": {
+            **target_markers.tables(),
+            "negations": guard.target.binding(text["target_words"]),
+        },
         "target_words": text["target_words"],
     }
 

@@ -1,10 +1,10 @@
-"""What `marker` and `edgar` both add to their papers: target language models, and a guard on negation.
+"""What `marker` and `edgar` both add to their papers: target language models.
 
 A beam search finds the most fluent paths through a lattice of target fragments. One n-gram model is of the words,
 and one of their classes, for agreement.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple, Protocol
 
@@ -31,31 +31,6 @@ def learn_language_models(basics: Tables, host: Host) -> Tables:
     """The tables of `LatticeSearch`, given those of `learn_basics`."""
     target, (_, markers) = Bitext(host.shared(learn_bitext)).target, markers_in(basics)
     return {**host.shared(learn_target_model), **learn_agreement(target, markers)}
-
-
-class Negations:
-    """Keeps a translation from saying the opposite of its source, if both marker lists name their negations.
-
-    Where train mostly has "kann ... nicht" for "cannot", a system learns "kann" as "cannot" and "nicht" as nothing.
-    Only function words count as inventing a negation: a content word may hold one of its own, as "unsaved" does.
-    """
-
-    def __init__(self, tables: Tables) -> None:
-        source, target = (markers.negations for markers in markers_in(tables))
-        words = enumerate(tables["target_words"] if source else ())
-        self._target = frozenset(number for number, word in words if word in target)
-        self._source = source if self._target else frozenset()
-
-    def in_source(self, keys: Iterable[str]) -> bool:
-        return not self._source.isdisjoint(keys)
-
-    def before_each(self, tokens: Ints) -> Ints:
-        """How many of these target tokens negate, before each place."""
-        return starts_of(np.isin(tokens, list(self._target)))
-
-    def lost(self, keys: Iterable[str], tokens: Iterable[int]) -> bool:
-        """Whether the source negates and its translation does not."""
-        return self.in_source(keys) and self._target.isdisjoint(tokens)
 
 
 class Choice(Protocol):

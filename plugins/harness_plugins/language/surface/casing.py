@@ -270,7 +270,8 @@ class Casing:
     def _write(self, key: str, wanted: int, original: str | None, key_kind: int) -> str:
         if key_kind == Kind.PUNCTUATION:
             return key
-        if key_kind != Kind.WORD:
+        # A word's key has capitals only if a person typed them, in a glossary or a correction.
+        if key_kind != Kind.WORD or key != key.lower():
             return original or key
         if original is not None and shape(original) in (wanted, Shape.MIXED):
             return original

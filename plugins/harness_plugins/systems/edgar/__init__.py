@@ -9,12 +9,13 @@ from typing import Literal
 
 from harness.api import Tables, Training
 from harness_plugins.language.markers import markers_option
-from harness_plugins.systems.base import DecodingSystem, without_option
+from harness_plugins.systems.base import CheckedSystem, DecodingSystem, without_option
+lazy from harness_plugins.systems.checking import learn_checks
 lazy from harness_plugins.systems.decoding import Weights
 lazy from harness_plugins.systems.edgar.case_base import Compiler
 lazy from harness_plugins.systems.edgar.decoder import EdgarDecoder
 lazy from harness_plugins.systems.edgar.learning import anchors, learn
-lazy from harness_plugins.systems.edgar.modern.decoder import ModernEdgarDecoder
+lazy from harness_plugins.systems.edgar.modern.decoder import CheckedEdgarDecoder, ModernEdgarDecoder
 lazy from harness_plugins.systems.edgar.modern.learning import aligned
 lazy from harness_plugins.systems.edgar.modern.learning import learn as learn_modern
 lazy from harness_plugins.systems.groundwork import learn_basics
@@ -44,12 +45,13 @@ class Edgar1999(DecodingSystem):
         self.decoder = EdgarDecoder(tables, self.host.languages)
 
 
-class Edgar(Edgar1999):
+class Edgar(Edgar1999, CheckedSystem):
     """The modernised edgar-1999: with word alignment, language models, fitted weights and stored sentences."""
 
     name = "edgar"
     family = "modern"
     modernises = "edgar-1999"
+    decoder: CheckedEdgarDecoder
 
     @dataclass(frozen=True)
     class Options(Edgar1999.Options):
@@ -66,9 +68,16 @@ class Edgar(Edgar1999):
             weights = Weights.built_in("edgar")
             weights.update(dict.fromkeys(_CONTEXT_FEATURES if "context" in without else (), 0.0))
             tables = learn_modern(training, self.host, markers, weights)
-        self.load({**tables, "recalls": "stored-sentences" not in without})
+        self.load(
+            {
+                **tables,
+                **learn_checks(training, self.host, "edgar"),
+                "recalls": "stored-sentences" not in without,
+            }
+        )
+        self.decoder.calibrate(training.dev)
 
     def load(self, tables: Tables) -> None:
-        self.decoder = (ModernEdgarDecoder if "weights" in tables else EdgarDecoder)(
+        self.decoder = (ModernEdgarDecoder if "weights" in tables else CheckedEdgarDecoder)(
             tables, self.host.languages
         )

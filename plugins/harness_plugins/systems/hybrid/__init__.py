@@ -7,13 +7,13 @@ that are like it. docs/dev/systems.md has a tour of its files.
 from dataclasses import dataclass
 
 from harness.api import Tables, Training, option
-from harness_plugins.systems.base import DecodingSystem
+from harness_plugins.systems.base import CheckedSystem
 lazy from harness_plugins.systems.hybrid.decoder import HybridDecoder
 lazy from harness_plugins.systems.hybrid.learning import learn
 lazy from harness_plugins.systems.hybrid.search import Limits
 
 
-class Hybrid(DecodingSystem):
+class Hybrid(CheckedSystem):
     """Fragments of the examples most like the input, joined by a beam search with weights tuned on dev."""
 
     name = "hybrid"
@@ -35,15 +35,17 @@ class Hybrid(DecodingSystem):
         self.load(learn(training, self.host))
         if self.options.tune:
             self.decoder.tune(training.dev)
+        else:
+            self.decoder.calibrate(training.dev)
 
     @property
     def tunes(self) -> bool:
         return self.options.tune
 
     def retrain(self, training: Training) -> None:
-        weights = self.save()["weights"]
+        tuned = {name: self.save()[name] for name in ("weights", "confidence")}
         del self.decoder  # Two sets of tables need not be in memory at once.
-        self.load({**learn(training, self.host), "weights": weights})
+        self.load({**learn(training, self.host), **tuned})
 
     def facts(self) -> dict[str, float]:
         return {"sentences": len(self.save()["sentences"]), "aligned": len(self.save()["example_sources"])}

@@ -7,8 +7,17 @@ import numpy as np
 
 from harness.api import Example, Pair, Tables
 from harness_plugins.language.arrays import Doubles, Ints
+from harness_plugins.language.subwords import to_keys
 from harness_plugins.language.tokens import is_word, normalise, spell
-from harness_plugins.systems.decoding import Candidate, Decoded, Decoder, NBest, join_parts, split_long
+from harness_plugins.systems.checking import CheckedDecoder, Constraint
+from harness_plugins.systems.decoding import (
+    MOST_ALTERNATIVES,
+    Candidate,
+    Decoded,
+    NBest,
+    join_parts,
+    split_long,
+)
 from harness_plugins.systems.hybrid.features import WRITTEN, FragmentKind, weighted
 from harness_plugins.systems.hybrid.input_words import InputReader, InputWord, whole_words
 from harness_plugins.systems.hybrid.memory import LONGEST, Memory
@@ -16,12 +25,9 @@ from harness_plugins.systems.hybrid.options import OptionBuilder, TranslationOpt
 from harness_plugins.systems.hybrid.search import Derivations, Limits, search
 from harness_plugins.systems.tuning import NBestPool, optimise
 
-_CONFIDENCE_CANDIDATES = 50
-"""How many candidates' agreement goes into the confidence."""
-_CONFIDENCE = (-0.78, 0.96, 0.31, 0.5)
-"""A constant, then the weights of agreement, closeness and coverage: a linear fit to TS1 on dev sets."""
 _TUNING_CANDIDATES = 100
 _MOST_TUNING_SEGMENTS = 1500
+_CONSTRAINED_CANDIDATES = 50
 
 
 @dataclass(frozen=True)
@@ -32,15 +38,8 @@ class _SearchedPart:
     best: Derivations
     scores: Doubles
 
-    def agreement(self) -> float:
-        """The mean probability, over the best candidate's words, that a candidate has the word."""
-        words, odds = self.best.words, np.exp(self.scores - self.scores[0])
-        first = words[0, : self.best.lengths[0]]
-        shared = (words[:, :, None] == first).any(axis=1).sum(axis=1)
-        return float(np.average(shared, weights=odds) / max(len(first), 1))
 
-
-class HybridDecoder(Decoder):
+class HybridDecoder(CheckedDecoder):
     def __init__(self, tables: Tables, language: str, limits: Limits, alternatives: int) -> None:
         super().__init__(tables, alternatives)
         self._limits = limits
@@ -52,52 +51,69 @@ class HybridDecoder(Decoder):
         return map(self._decode, sources)
 
     def tune(self, dev: Sequence[Pair]) -> None:
-        """Fit the weights to dev, or an even sample of it. One pass is enough, since they move little."""
-        new = [pair for pair in self.plain(dev) if not self.is_exact_match(pair.source)]
-        lists, references = [], []
-        for pair in new[:: 1 + len(new) // (_MOST_TUNING_SEGMENTS + 1)]:
-            if found := self.n_best(pair.source, _TUNING_CANDIDATES):
-                lists.append(found)
-                references.append(normalise(pair.target))
-        if lists:
-            weights = optimise([NBestPool(lists, references)], self.tables["weights"])
-            self.tables = {**self.tables, "weights": weights}
+        """Fit the weights and the confidence to dev, or an even sample of it.
+
+        One pass is enough for both, since the weights move little.
+        """
+        pairs, lists, decoded = [], [], []
+        for pair in self.new_pairs(dev, _MOST_TUNING_SEGMENTS):
+            words = self._reader.read(pair.source)
+            if 0 < len(words) <= LONGEST:
+                part = self._search(words, _TUNING_CANDIDATES)
+                keys, best = (
+                    self._keys(part.options, part.best, _TUNING_CANDIDATES),
+                    part.scores[:MOST_ALTERNATIVES].tolist(),
+                )
+                pairs.append(pair)
+                lists.append(NBest(keys, part.best.features))
+                decoded.append(Decoded(list(map(Candidate, keys, best, strict=False))))
+        if pairs:
+            pool = NBestPool(lists, [normalise(pair.target) for pair in pairs])
+            self.tables = {**self.tables, "weights": optimise([pool], self.tables["weights"])}
+        self._calibrate(pairs, decoded)
 
     def n_best(self, source: str, count: int) -> NBest | None:
         words = self._reader.read(source)
         if not 0 < len(words) <= LONGEST:
             return None
         part = self._search(words, count)
-        return NBest(self._keys(part, count), part.best.features)
+        return NBest(self._keys(part.options, part.best, count), part.best.features)
 
     def _search(self, words: Sequence[InputWord], count: int) -> _SearchedPart:
         options, weights = self._builder.build(words), self.tables["weights"]
-        best = search(options, weights, self._limits, count)
-        # The search's order stands, though rounding can make these differ.
+        if constraint := self._constraint:
+            penalties = _penalties(constraint, options) if constraint.of_fragment else 0.0
+            best = search(options, weights, self._limits, max(count, _CONSTRAINED_CANDIDATES), penalties)
+            candidates = self._keys(options, best, len(best.words))
+            best = best.take(constraint.passed(to_keys(word.key for word in words), candidates))
+        else:
+            best = search(options, weights, self._limits, count)
+        # The search's order stands, though rounding and penalties can make these differ.
         return _SearchedPart(options, best, np.minimum.accumulate(weighted(best.features, weights)))
 
     def _decode(self, source: str) -> Decoded:
         words = self._reader.read(source)
         parts = [
-            self._search(words[span], max(_CONFIDENCE_CANDIDATES, self._alternatives))
+            self._search(words[span], self._alternatives)
             for span in split_long([word.key for word in words], LONGEST)
         ]
         most = self._alternatives
         ranked = [
-            list(map(Candidate, self._keys(part, most), part.scores[:most].tolist(), strict=True))
+            list(
+                map(
+                    Candidate,
+                    self._keys(part.options, part.best, most),
+                    part.scores[:most].tolist(),
+                    strict=True,
+                )
+            )
             for part in parts
         ]
-        chosen = [(part.options, part.best.fragments[0]) for part in parts]
-        untranslated = sum(_count_untranslated(*choice) for choice in chosen)
-        coverage = 1 - untranslated / max(1, sum(is_word(word.key) for word in words))
-        examples = [example for choice in chosen for example in self._examples(*choice)]
-        return Decoded(
-            join_parts(ranked, self._alternatives), _confidence(parts, coverage), coverage, examples
-        )
+        examples = [each for part in parts for each in self._examples(part.options, part.best.fragments[0])]
+        return Decoded(join_parts(ranked, most), coverage=_coverage(parts), examples=examples)
 
-    def _keys(self, part: _SearchedPart, count: int) -> list[list[str]]:
+    def _keys(self, options: TranslationOptions, best: Derivations, count: int) -> list[list[str]]:
         """Of the best few translations."""
-        options, best = part.options, part.best
         candidates = [
             options.keys(ids[:length])
             for ids, length in zip(best.words[:count].tolist(), best.lengths[:count].tolist(), strict=True)
@@ -127,9 +143,21 @@ class HybridDecoder(Decoder):
         return Example("phrase", source, target, note)
 
 
-def _confidence(parts: Sequence[_SearchedPart], coverage: float) -> float:
-    agreement, closeness = np.mean([(part.agreement(), part.options.closeness) for part in parts], axis=0)
-    return float(np.clip(np.multiply(_CONFIDENCE, (1, agreement, closeness, coverage)).sum(), 0, 1))
+def _penalties(constraint: Constraint, options: TranslationOptions) -> Doubles:
+    fragments, rows = options.table
+    source, target = [word.key for word in options.words], options.keys(rows[:, WRITTEN].tolist())
+    spans = fragments[["start", "end", "first", "length"]].tolist()
+    return np.array(
+        [
+            constraint.penalty(to_keys(source[start:end]), to_keys(target[first : first + length]))
+            for start, end, first, length in spans
+        ]
+    )
+
+
+def _coverage(parts: Sequence[_SearchedPart]) -> float:
+    untranslated = sum(_count_untranslated(part.options, part.best.fragments[0]) for part in parts)
+    return 1 - untranslated / max(1, sum(is_word(word.key) for part in parts for word in part.options.words))
 
 
 def _count_untranslated(options: TranslationOptions, chosen: Ints) -> int:

@@ -12,10 +12,12 @@ from harness_plugins.language.markup import plain_pairs
 from harness_plugins.language.ngrams import ORDER, estimate
 from harness_plugins.language.subwords import learn_subword_bitext
 from harness_plugins.language.surface import learn_surface
+from harness_plugins.systems.checking import learn_checks
 from harness_plugins.systems.hybrid.features import blend, built_in_weights
 from harness_plugins.systems.hybrid.memory import IndexedSide, Memory, learn_memory
 from harness_plugins.systems.hybrid.models import learn_word_choice, learn_word_order
 from harness_plugins.systems.hybrid.word_classes import CLASS, CLASSES, learn_factors
+from harness_plugins.systems.negation import learn_negation
 from harness_plugins.systems.stored import learn_stored
 
 _CLASS_ORDER = 6
@@ -35,6 +37,8 @@ def learn(training: Training, host: Host) -> Tables:
         **_learn_models(Memory(memory), host.seed, host.threads),
         **{name: text[name] for name in _FOR_INPUT},
         **host.shared(learn_stored),
+        **host.shared(learn_negation),
+        **learn_checks(training, host, "hybrid"),
         "example_sources": [plain[pair].source for pair in pairs],
         "example_targets": [plain[pair].target for pair in pairs],
         "weights": weights,

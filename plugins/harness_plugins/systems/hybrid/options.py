@@ -53,8 +53,6 @@ class TranslationOptions:
     alone: Floats
     """Per fragment, the features of its words when written with nothing before them."""
     models: TargetModels
-    closeness: float
-    """Of the closest example."""
     target_keys: Sequence[str]
     new_keys: Sequence[str]
     """Input tokens that no target has. Their ids follow those of the target's wildcards."""
@@ -93,11 +91,8 @@ class OptionBuilder:
         score_wording(table, source, memory.target.content, memory.target.marks)
         ngrams = neighbour_ngrams(memory, similarity, padded)
         models = TargetModels(*self._models, self._choice.contexts(padded), *ngrams)
-        closeness = float(similarity.closeness[similarity.neighbours].max(initial=0))
         alone = score_alone(table, models)
-        return TranslationOptions(
-            words, source, table, alone, models, closeness, memory.target_keys, new_keys
-        )
+        return TranslationOptions(words, source, table, alone, models, memory.target_keys, new_keys)
 
     def _describe(self, words: Sequence[InputWord], padded: Ints, new_keys: list[str]) -> SourceFacts:
         ids, first_new = self._memory.target_ids, self._first_wildcard + WILDCARDS

@@ -84,9 +84,22 @@ class _Chart(NamedTuple):
     weights: Doubles
 
 
-def search(options: TranslationOptions, weights: Doubles, limits: Limits, count: int) -> Derivations:
-    """The best `count` distinct translations. The first hypothesis is the empty one."""
-    size, models, chart = len(options.words), options.models, _chart(options, weights, limits.window)
+def search(
+    options: TranslationOptions,
+    weights: Doubles,
+    limits: Limits,
+    count: int,
+    penalties: Doubles | float = 0.0,
+) -> Derivations:
+    """The best `count` distinct translations. `penalties` are added to the fragments' scores.
+
+    The first hypothesis is the empty one.
+    """
+    size, models, chart = (
+        len(options.words),
+        options.models,
+        _chart(options, weights, limits.window, penalties),
+    )
     hypotheses = np.empty(1 + size * limits.beam * _SCORED_PER_KEPT, HYPOTHESIS)
     hypotheses[0] = 0
     empty = hypotheses[0]
@@ -102,9 +115,9 @@ def search(options: TranslationOptions, weights: Doubles, limits: Limits, count:
     return _distinct_derivations(options.table, hypotheses, paths, count)
 
 
-def _chart(options: TranslationOptions, weights: Doubles, window: int) -> _Chart:
+def _chart(options: TranslationOptions, weights: Doubles, window: int, penalties: Doubles | float) -> _Chart:
     fragments, places = options.table.fragments, len(options.words) + 1
-    scores = weighted(fragments["features"], weights[:OWN_FEATURES])
+    scores = weighted(fragments["features"], weights[:OWN_FEATURES]) + penalties
     estimates = scores + weighted(options.alone, weights[OWN_FEATURES:])
     spans = fragments["start"] * places + fragments["end"]
     ranked = np.lexsort((-estimates, spans)).astype(np.int32)
@@ -291,6 +304,11 @@ class Derivations:
     lengths: Longs
     fragments: Ints
     features: Floats
+
+    def take(self, ranks: list[int]) -> Derivations:
+        return Derivations(
+            self.words[ranks], self.lengths[ranks], self.fragments[ranks], self.features[ranks]
+        )
 
 
 def _distinct_derivations(table: FragmentTable, hypotheses: Records, paths: Ints, count: int) -> Derivations:

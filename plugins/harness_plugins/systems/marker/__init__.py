@@ -10,7 +10,7 @@ from typing import Literal
 
 from harness.api import HarnessError, Pair, Segment, Tables, Training, option
 from harness_plugins.language.markers import markers_option
-from harness_plugins.systems.base import DecodingSystem, without_option
+from harness_plugins.systems.base import CheckedSystem, DecodingSystem, without_option
 lazy from harness.api import read_pairs
 lazy from harness_plugins.systems.decoding import Weights
 lazy from harness_plugins.systems.marker.corrections import Entries, correction_entries
@@ -101,12 +101,13 @@ class Marker2004(DecodingSystem):
         return {word: answer.text for word, answer in zip(words, answers, strict=True) if answer.text.strip()}
 
 
-class Marker(Marker2004):
+class Marker(Marker2004, CheckedSystem):
     """The modernised marker-2004: with word alignment, language models, reordering and fitted weights."""
 
     name = "marker"
     family = "modern"
     modernises = "marker-2004"
+    decoder: ModernMarkerDecoder
 
     @dataclass(frozen=True)
     class Options(Marker2004.Options):
@@ -120,6 +121,10 @@ class Marker(Marker2004):
         for addition in self.options.without:
             weights |= _WEIGHTS_WITHOUT[addition]
         return {**tables, "weights": weights}
+
+    def train(self, training: Training) -> None:
+        super().train(training)
+        self.decoder.calibrate(training.dev)
 
     def _build(self, tables: Tables, word_translations: int) -> MarkerDecoder:
         return ModernMarkerDecoder(tables, self.host.languages, word_translations, self._engine)

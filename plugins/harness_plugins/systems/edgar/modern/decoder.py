@@ -1,7 +1,7 @@
 """Translating one segment by the best few decompositions, which the language models refine and rank."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from harness.api import Languages, Tables
 from harness_plugins.language.ngrams import NgramModel
 from harness_plugins.language.surface.repair import PAIRED_MARKS, is_positional, unpaired
+from harness_plugins.systems.checking import CheckedDecoder, Constraint
 from harness_plugins.systems.decoding import (
     Candidate,
     Features,
@@ -17,13 +18,15 @@ from harness_plugins.systems.decoding import (
 )
 from harness_plugins.systems.edgar.decoder import LONGEST_PART, Derivation, EdgarDecoder
 from harness_plugins.systems.edgar.decomposition import (
+    COPY,
+    CaseMatches,
     Decomposition,
 )
 from harness_plugins.systems.edgar.generation import Specifier, TargetWord
 from harness_plugins.systems.edgar.modern.decomposition import Decomposer, Matcher
 from harness_plugins.systems.edgar.modern.generation import Refinement, Refiner
 from harness_plugins.systems.edgar.morphology import Phrase
-from harness_plugins.systems.lattice_search import Negations
+from harness_plugins.systems.edgar.templates import walk
 
 
 @dataclass(frozen=True)
@@ -43,14 +46,17 @@ class _Search:
         ]
 
 
-class ModernEdgarDecoder(EdgarDecoder):
+class CheckedEdgarDecoder(EdgarDecoder, CheckedDecoder):
+    """The published search, for `without=language-models`. It has one candidate, and heeds no constraint."""
+
+
+class ModernEdgarDecoder(CheckedEdgarDecoder):
     _splits_any_compound = False
 
     def __init__(self, tables: Tables, languages: Languages) -> None:
         super().__init__(tables, languages)
         self._weights = weights = Weights(tables["weights"])
-        self._negations = Negations(tables)
-        self._matcher = Matcher(self.base, self._vocabulary, self._negations, weights)
+        self._matcher = Matcher(self.base, self._vocabulary, weights)
         self._decomposer = Decomposer(self._vocabulary, NgramModel(tables["word_model"]), weights["fluency"])
         self._refiner = Refiner(tables, self._vocabulary, self._inflector, weights)
 
@@ -74,7 +80,11 @@ class ModernEdgarDecoder(EdgarDecoder):
         )
 
     def _search(self, phrase: Phrase, most: int) -> _Search:
-        matches = self._matcher.match(phrase)
+        matches, constraint = self._matcher.match(phrase), self._constraint
+        if constraint and constraint.of_fragment:
+            matches = replace(
+                matches, scores=matches.scores + list(self._penalties(constraint, phrase, matches))
+            )
         decompositions = self._decomposer.decompose(len(phrase.keys), matches, most)
         specifier = self._specifier(phrase, matches)
         rows = list(map(specifier.specify, decompositions))
@@ -83,7 +93,20 @@ class ModernEdgarDecoder(EdgarDecoder):
             for trees, words in zip(decompositions, rows, strict=True)
         ]
         refined = sorted(self._refiner.refine(phrase, scored), key=lambda each: -each.score)
+        if constraint:
+            candidates = ([word.key for word in each.words] for each in refined)
+            refined = [refined[rank] for rank in constraint.passed(phrase.keys, candidates)]
         return _Search(specifier, decompositions, rows, refined)
+
+    def _penalties(self, constraint: Constraint, phrase: Phrase, matches: CaseMatches) -> Iterator[float]:
+        """For each match, by its own words and not by those that will fill its variables."""
+        words, symbols = self._vocabulary.target.words, self._vocabulary.symbols
+        for source, target, entry in zip(
+            matches.source.T.tolist(), matches.target.T.tolist(), matches.entries.tolist(), strict=True
+        ):
+            keys = [phrase.keys[place] for place, variable in walk(source) if variable is None]
+            written = [words[symbols.item(place)] for place, variable in walk(target) if variable is None]
+            yield 0.0 if entry == COPY else constraint.penalty(keys, written)
 
     def _features(self, found: _Search, refinement: Refinement) -> Iterator[Features]:
         yield self._guards(found.specifier.phrase.keys, found.rows[refinement.row])
@@ -104,5 +127,4 @@ class ModernEdgarDecoder(EdgarDecoder):
                 abs(unpaired(source, *marks) - unpaired(keys, *marks)) for marks in PAIRED_MARKS
             ),
             "placeholders_swapped": any(first > second for first, second in pairwise(origins)),
-            "negation_lost": self._negations.lost(source, (word.number for word in words)),
         }

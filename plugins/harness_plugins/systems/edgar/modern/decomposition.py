@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from harness.api import kernel
-from harness_plugins.language.arrays import Doubles, Ints, Longs, starts_of
+from harness_plugins.language.arrays import Doubles, Ints, Longs
 from harness_plugins.language.bitext import END as SENTENCE_END
 from harness_plugins.language.bitext import START as SENTENCE_START
 from harness_plugins.language.bitext import UNKNOWN
@@ -33,24 +33,18 @@ from harness_plugins.systems.edgar.templates import (
     SECOND_START,
     START,
     case_layouts,
-    over_words,
     word_places,
 )
-from harness_plugins.systems.lattice_search import Negations
 
 _MOST_TRANSLATIONS = 3
 _LEAST_COUNT_TO_OMIT = 8
 
 
 class Matcher:
-    def __init__(
-        self, base: CaseBase, vocabulary: Vocabulary, negations: Negations, weights: Weights
-    ) -> None:
+    def __init__(self, base: CaseBase, vocabulary: Vocabulary, weights: Weights) -> None:
         self._weights = weights
         self._base = base
         self._vocabulary = vocabulary
-        self._negations = negations
-        self._negations_before = negations.before_each(vocabulary.symbols)
         self._translations = cache(self._likeliest)
         self._is_boundary = np.zeros(len(vocabulary.source.tokens) + 1, bool)
         self._is_boundary[vocabulary.source.starts] = True
@@ -61,12 +55,6 @@ class Matcher:
         scores = np.append(stored.scores, words.scores)
         [(first, of_stored)], [(_, of_words)] = stored.features, words.features
         features = [(first, of_stored), (range(first.stop, len(scores)), of_words)]
-        if not self._negations.in_source(phrase.keys):
-            content = over_words(starts_of(phrase.analysis.roles == CoarseTag.CONTENT), source)
-            negates = over_words(self._negations_before, target) > 0
-            invented = negates & (content == 0)
-            scores += self._weights["negation_invented"] * invented
-            features.append((range(len(scores)), {"negation_invented": invented}))
         return CaseMatches(source, target, np.append(stored.entries, words.entries), scores, features)
 
     def features(self, matches: CaseMatches, match: int) -> Features:

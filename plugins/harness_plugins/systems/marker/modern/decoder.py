@@ -1,21 +1,23 @@
 """Translation: the paper's lookup, scored by a log-linear model and recombined by a beam search."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
 from harness.api import Languages, Tables
 from harness_plugins.language.arrays import Doubles, Ints
 from harness_plugins.language.tokens import tokenise
+from harness_plugins.systems.checking import CheckedDecoder, Constraint
 from harness_plugins.systems.decoding import (
     NBest,
     Substitutions,
     Weights,
 )
-from harness_plugins.systems.lattice_search import Negations
 from harness_plugins.systems.marker.chunks import ChunkedText
 from harness_plugins.systems.marker.decoder import Engine, Lookup, MarkerDecoder
 from harness_plugins.systems.marker.lookup import (
+    COPIED,
     Fragment,
     Fragments,
     Recombination,
@@ -26,16 +28,14 @@ from harness_plugins.systems.marker.modern.recombination import Recombiner, move
 from harness_plugins.systems.marker.modern.stores import Evidence
 
 
-class ModernMarkerDecoder(MarkerDecoder):
+class ModernMarkerDecoder(MarkerDecoder, CheckedDecoder):
     def __init__(
         self, tables: Tables, languages: Languages, word_translations: int, engine: Engine | None
     ) -> None:
         super().__init__(tables, languages, word_translations, engine)
         self._weights = Weights(tables["weights"])
         self._evidence = Evidence(tables)
-        negations = Negations(tables)
-        self._negating_rows = np.diff(negations.before_each(self._stores.tokens)[self._stores.starts]) > 0
-        self._recombiner = Recombiner(tables, negations, self._weights)
+        self._recombiner = Recombiner(tables, self._weights)
         self._unknown_words = (
             None if engine else UnknownWords(tables, self._stores, languages.source, self._markers)
         )
@@ -55,10 +55,31 @@ class ModernMarkerDecoder(MarkerDecoder):
         return NBest([self._keys(used) for _, used in ranked], np.array(features)) if ranked else None
 
     def _match(self, text: ChunkedText, ids: Ints) -> ScoredMatches:
-        return ScoredMatches(self._stores, text, ids, self._evidence, self._negating_rows, self._weights)
+        return ScoredMatches(self._stores, text, ids, self._evidence, self._weights)
 
     def _recombine(self, found: Lookup[StoreMatches]) -> Iterator[list[Recombination]]:
-        return (self._recombiner.recombine(*each)[: self._alternatives] for each in self._with_odds(found))
+        search = (
+            partial(self._recombine_under, self._constraint)
+            if self._constraint
+            else self._recombiner.recombine
+        )
+        return (search(*each)[: self._alternatives] for each in self._with_odds(found))
+
+    def _recombine_under(
+        self, constraint: Constraint, keys: list[str], fragments: Fragments, odds: Doubles
+    ) -> list[Recombination]:
+        penalised: Fragments = {}
+        for (start, end), choices in fragments.items():
+            penalties = [constraint.penalty(keys[start:end], self._spell(each)) for each in choices]
+            own = [
+                each._replace(score=each.score + cost) for each, cost in zip(choices, penalties, strict=True)
+            ]
+            if end == start + 1 and all(penalties):
+                copied = self._fragment(start, end, keys[start:end], COPIED)
+                own.append(copied._replace(score=max(penalties) / 2))
+            penalised[start, end] = own
+        ranked = self._recombiner.recombine(keys, penalised, odds)
+        return [ranked[rank] for rank in constraint.passed(keys, (self._keys(used) for _, used in ranked))]
 
     def _with_odds(self, found: Lookup[StoreMatches]) -> Iterator[tuple[list[str], Fragments, Doubles]]:
         odds = np.split(move_odds(self.tables["order"], found.text, found.ids), found.text.starts[1:-1])

@@ -9,6 +9,7 @@ from harness_plugins.language.alignment import Alignment, learn_alignment, learn
 from harness_plugins.language.arrays import Flags, Ints, starts_of
 from harness_plugins.language.bitext import learn_bitext
 from harness_plugins.language.subwords import learn_split_bitext
+from harness_plugins.systems.checking import learn_checks
 from harness_plugins.systems.groundwork import (
     dictionary_links,
     learn_basics,
@@ -58,6 +59,7 @@ def learn(training: Training, host: Host, way: str, engine: Engine | None, marke
         **tables,
         **learn_evidence(source, target, sightings, alignment),
         **learn_language_models(basics, host),
+        **learn_checks(training, host, "marker"),
         "order": learn_order(source, learnt.links.where(learnt.trust > 0)),
         "unsplit_counts": text.get("unsplit_counts"),
         "source_counts": source.counts,

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 
 from harness.api import Tables
-from harness_plugins.language.arrays import Doubles, Flags, Ints
+from harness_plugins.language.arrays import Doubles, Ints
 from harness_plugins.language.hashing import SpanHasher
 from harness_plugins.language.lexemes import lemma, lexeme
 from harness_plugins.language.markers import Markers
@@ -30,13 +30,11 @@ class ScoredMatches(StoreMatches):
         text: ChunkedText,
         ids: Ints,
         evidence: Evidence,
-        negating_rows: Flags,
         weights: Weights,
     ) -> None:
         super().__init__(stores, text, ids)
         self._ids = ids
         self._evidence = evidence
-        self._negating_rows = negating_rows
         self._weights = weights
         self._lengths = stores.starts[self._rows + 1] - stores.starts[self._rows]
         self._values = dict(self._features())
@@ -73,8 +71,6 @@ class ScoredMatches(StoreMatches):
                 yield "met_after_word", (met > 0) & ~is_insertion
 
         yield "length", self._lengths
-        is_affirmative = np.bincount(text.sentences, text.negates)[text.sentences[self._starts]] == 0
-        yield "negation_invented", self._negating_rows[rows] & is_affirmative & (self._content == 0)
         yield "insertion_forward", np.log(forward) * is_insertion
 
         yield "fragment", ~is_insertion

@@ -18,7 +18,7 @@ from harness_plugins.language.hashing import codes, combine
 from harness_plugins.language.surface.repair import is_positional
 from harness_plugins.language.tokens import Kind, kind
 from harness_plugins.systems.decoding import Features, Weights
-from harness_plugins.systems.lattice_search import Edge, LatticeSearch, Negations
+from harness_plugins.systems.lattice_search import Edge, LatticeSearch
 from harness_plugins.systems.marker.chunks import DETERMINER, PUNCTUATION, ChunkedText
 from harness_plugins.systems.marker.lookup import Fragment, Fragments, Recombination, Span
 
@@ -191,9 +191,8 @@ def _likely_moves(odds: Doubles, weights: Weights) -> list[list[tuple[int, float
 
 
 class Recombiner:
-    def __init__(self, tables: Tables, negations: Negations, weights: Weights) -> None:
+    def __init__(self, tables: Tables, weights: Weights) -> None:
         self._weights = weights
-        self._negations = negations
         self._search = LatticeSearch(tables, self._weights)
         self._roles: list[int] = tables["target_roles"].tolist()
 
@@ -228,5 +227,4 @@ class Recombiner:
                 part.is_insertion and self._roles[before.tokens[-1]] == DETERMINER
                 for before, part in pairwise(written)
             ),
-            "negation_lost": self._negations.lost(keys, (token for part in written for token in part.tokens)),
         }

@@ -1,0 +1,166 @@
+"""Counting the negations that a translation loses or adds, so that a search can avoid them.
+
+The host's lists call a word such as "unsigned" or "only" implicit, as its translation may do without a negator.
+Train settles it: where the other side nearly always negates, the word is as binding as "not"; where it seldom does,
+the word is no negator at all.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import groupby, pairwise
+
+from harness.api import Host, NegationCheck, Negators, Polarity, Tables, Training, is_unspaced
+from harness_plugins.language.bitext import Bitext, BitextSide, learn_bitext
+from harness_plugins.language.tokens import is_protected, is_word
+
+_MOST_PAIRS = 10_000
+_BINDING_SHARE = 0.85
+_IDLE_SHARE = 0.15
+_LEAST_TO_BE_IDLE = 5
+_CACHED_WORDS = 1 << 16
+_CONTRACTION = re.compile(r"(?i)\b([a-z]+)n['’]t\b")
+_STEMS = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
+_CLAUSE_ENDS = frozenset(".:;!?。：；！？؟")
+
+
+def learn_negation(training: Training, host: Host) -> Tables:
+    """A shared learner, for `NegationGuard`."""
+    languages, bitext = training.languages, Bitext(host.shared(learn_bitext))
+    check, step = NegationCheck.learn(languages, training.train), 1 + len(bitext) // _MOST_PAIRS
+    spacing = [is_unspaced(languages.source), is_unspaced(languages.target)]
+    sources = list(_negating_words(bitext.source, step, check.source, spacing[0]))
+    targets = list(_negating_words(bitext.target, step, check.target, spacing[1]))
+    levels = _settled(sources, targets, check.source), _settled(targets, sources, check.target)
+    return {"negation": [list(side) for side in zip(check.as_data(), spacing, levels, strict=True)]}
+
+
+def without_contractions(text: str) -> str:
+    """English `isn't` as `is not`, of which train has far more examples."""
+    return _CONTRACTION.sub(lambda found: f"{_STEMS.get(found[1].lower(), found[1])} not", text)
+
+
+def with_negators(tables: Tables, *added: Iterable[str]) -> Tables:
+    """Those of `learn_negation`, with more explicit negators of the source and of the target."""
+    return {
+        "negation": [
+            [{**lists, "explicit": [*lists["explicit"], *sorted(words)]}, *rest]
+            for (lists, *rest), words in zip(tables["negation"], added, strict=True)
+        ]
+    }
+
+
+def _negating_words(side: BitextSide, step: int, negators: Negators, unspaced: bool) -> Iterator[set[str]]:
+    """Of every so many sentences. In a script without spaces, a whole sentence counts as a word."""
+    tokens, words = side.tokens.tolist(), side.words
+    listed = {at for at, word in enumerate(() if unspaced else words) if _listed(word, negators)}
+    for start, end in list(pairwise(side.starts.tolist()))[::step]:
+        if not unspaced:
+            yield {words[token] for token in listed.intersection(tokens[start:end])}
+        else:
+            text = _run_together(words[token] for token in tokens[start:end])
+            yield {""} if negators.of_text(text) else set()
+
+
+def _listed(key: str, negators: Negators) -> Polarity:
+    """`--no-cache` negates nothing."""
+    level = negators.of_token(key)
+    return level if level and is_word(key) else Polarity.NONE
+
+
+def _run_together(keys: Iterable[str]) -> str:
+    return "".join([" " if is_protected(key) else key for key in keys])
+
+
+def _settled(texts: Sequence[set[str]], others: Sequence[set[str]], negators: Negators) -> dict[str, int]:
+    """The level of each implicit negator that is not binding, from the pairs in which it is the only one."""
+    seen, matched = Counter[str](), Counter[str]()
+    for own, other in zip(texts, others, strict=True):
+        if len(own) == 1:
+            seen.update(own)
+            matched.update(own if other else ())
+    return {
+        word: int(count < _LEAST_TO_BE_IDLE or matched[word] > _IDLE_SHARE * count)
+        for word, count in seen.items()
+        if matched[word] < _BINDING_SHARE * count and negators.of_token(word) is Polarity.IMPLICIT
+    }
+
+
+class _Side:
+    """One language. Its levels are those of `Polarity`, and EXPLICIT is whatever binds."""
+
+    def __init__(self, negators: Negators, unspaced: bool, settled: Mapping[str, int]) -> None:
+        self._negators, self._is_unspaced, self._settled = negators, unspaced, settled
+        self.of_word = lru_cache(_CACHED_WORDS)(self._of_word)
+
+    def _of_word(self, key: str) -> int:
+        level = _listed(key, self._negators)
+        return self._settled.get(key, Polarity.EXPLICIT) if level and not self._is_unspaced else level
+
+    def binding(self, words: Iterable[str]) -> list[str]:
+        return sorted(word for word in words if self.of_word(word) == Polarity.EXPLICIT)
+
+    def level(self, keys: Iterable[str]) -> int:
+        if self._is_unspaced:
+            return self._negators.of_text(_run_together(keys))
+        return max(map(self.of_word, keys), default=Polarity.NONE)
+
+    def without_idioms(self, keys: Sequence[str]) -> Sequence[str]:
+        return Negators.without_idioms(" ".join(keys)).split()
+
+    def count(self, keys: Sequence[str], least: Polarity) -> tuple[int, int]:
+        """How many negators the lists call explicit, and how many implicit."""
+        if self._is_unspaced:
+            return self._negators.count([_run_together(keys)])
+        return self._negators.count(key for key in keys if self.of_word(key) >= least)
+
+    def without_particles(self, keys: Sequence[str]) -> list[str]:
+        """Without the words that only negate, such as "nie", "ne" and "pas"."""
+        listed = {*self._negators.lists["explicit"], *self._negators.lists["implicit"]}
+        return [key for key in keys if key not in listed or self.of_word(key) < Polarity.EXPLICIT]
+
+    def clauses(self, keys: Iterable[str], least: Polarity) -> int:
+        """How many negate. Words are not counted, as "ne ... pas" is one negation."""
+        return sum(self.level(clause) >= least for _, clause in groupby(keys, _CLAUSE_ENDS.__contains__))
+
+
+class NegationGuard:
+    """Takes the keys of a source and of its translation, whole or in fragments.
+
+    It finds nothing unless it knows negators of both languages.
+    """
+
+    def __init__(self, tables: Tables) -> None:
+        sides = tables["negation"]
+        check = NegationCheck.from_data([lists for lists, _, _ in sides])
+        self.source, self.target = (
+            _Side(negators if check else Negators({}), unspaced, settled)
+            for negators, (_, unspaced, settled) in zip((check.source, check.target), sides, strict=True)
+        )
+
+    def lost(self, source: Sequence[str], target: Sequence[str]) -> int:
+        return _unmatched(self.source, source, self.target, target)
+
+    def changes(self, source: Sequence[str], target: Sequence[str]) -> int:
+        return self.lost(source, target) + self.added(source, target)
+
+    def added(self, source: Sequence[str], target: Sequence[str]) -> int:
+        return _unmatched(self.target, target, self.source, source)
+
+
+def _unmatched(side: _Side, keys: Sequence[str], other_side: _Side, others: Sequence[str]) -> int:
+    if side.level(keys) < Polarity.EXPLICIT:
+        return 0
+    # A word that is left as it is keeps its meaning.
+    own = [key for key in side.without_idioms(keys) if key in _CLAUSE_ENDS or key not in others]
+    if missing := max(
+        0, side.clauses(own, Polarity.EXPLICIT) - other_side.clauses(others, Polarity.IMPLICIT)
+    ):
+        return missing
+    # "Nie jest nieprawidłowa" has no counterpart for one of its two negations in "is invalid".
+    explicit, implicit = side.count(own, Polarity.EXPLICIT)
+    if not (explicit and implicit):
+        return 0
+    other_explicit, other_implicit = other_side.count(others, Polarity.IMPLICIT)
+    return not other_explicit and other_implicit <= implicit
