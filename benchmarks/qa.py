@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from harness.api import HarnessError, Pair, parse_languages, read_pairs
+from harness.api import HarnessError, Pair, parse_languages, read_lines, read_pairs
 from harness.codes import find_codes, without_codes
 from harness.languages import base_language, is_unspaced
 from harness.qa import QualityChecker
@@ -163,6 +163,9 @@ def main() -> None:
     )
     parser.add_argument("--sample", type=int, default=5000, help="how many pairs of each language")
     parser.add_argument("--train", type=int, default=0, help="learn from so many other pairs")
+    parser.add_argument(
+        "--prose", nargs=3, metavar=("PAIR", "SOURCES", "TARGETS"), help="also check these lines"
+    )
     arguments = parser.parse_args()
     columns = {}
     for language in arguments.languages:
@@ -185,6 +188,10 @@ def main() -> None:
             f"{column[name]:.1f}".removesuffix(".0") if name in column else "" for column in columns.values()
         )
         print(f"| {name} |", " | ".join(cells), "|")
+    if arguments.prose:
+        checker = QualityChecker(parse_languages(arguments.prose[0]))
+        flags = list(map(bool, map(checker.faults, *map(read_lines, arguments.prose[1:]), strict=True)))
+        print(f"Prose: {100 * sum(flags) / len(flags):.1f}% of {len(flags):,} flagged.")
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from harness.records import (
     Alternative,
     Corpus,
     Example,
+    Fault,
     Hypothesis,
     Languages,
     Pair,
@@ -54,7 +55,7 @@ lazy from harness.formats.tables import read_sheets
 lazy from harness.messages import Message, category_of_form, with_codes_of, without_access_key
 lazy from harness.negation import NegationCheck, Negators, Polarity, polarity_change
 lazy from harness.plugins.secrets import hide_keys
-lazy from harness.qa import Fault, QualityChecker
+lazy from harness.qa import QualityChecker
 lazy from harness.report.report import Report
 lazy from harness.store.run import Run
 

@@ -9,6 +9,8 @@ from typing import Literal
 
 type Role = Literal["alone", "open", "close"]
 
+EDGE_SPACES, LINE_BREAKS = "changed the white space at its ends", "changed the number of line breaks"
+
 _ARGUMENT = (
     r"%(?P<position>\d{1,3}\$|\(\w{1,60}\)|<[a-z_]\w{0,60}>(?=[-+#0\d.]{0,8}[sdf]))?"
     r"(?P<conversion>[-+#0'I]{0,3}(?:\d{1,4}|\*(?:\d{1,2}\$)?)?(?:\.(?:\d{1,4}|\*(?:\d{1,2}\$)?)?)?"
@@ -242,9 +244,9 @@ def code_damage(source: str, output: str, *, is_plural_form: bool = False) -> li
         return damage
     ends = source[:1] + source[-1:] + output[0] + output[-1]
     if ends.split() != [ends] and _edges(source) != _edges(output):
-        damage.append(Damage("changed the white space at its ends"))
+        damage.append(Damage(EDGE_SPACES))
     elif source.count("\n") != output.count("\n"):
-        damage.append(Damage("changed the number of line breaks"))
+        damage.append(Damage(LINE_BREAKS))
     return damage
 
 

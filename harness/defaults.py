@@ -8,6 +8,8 @@ Resample = Literal["auto", "documents", "segments"]
 DISTRIBUTION = "mt-harness"
 CORPUS = "jupyterlab"
 PRIMARY_METRIC = "chrf"
+FAULT_METRIC = "qa"
+"""The share of outputs with no critical fault. It is primary in a run that has no references."""
 FILE_ADAPTER = "file"
 COMMAND_ADAPTER = "command"
 UNJUDGED_SYSTEMS = ("copy",)

@@ -8,33 +8,14 @@ from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from itertools import pairwise
 from math import sqrt
-from typing import Literal
 
 lazy import langcodes
 lazy import simplemma
 
-from harness.codes import code_damage, without_codes
+from harness.codes import EDGE_SPACES, LINE_BREAKS, code_damage, without_codes
 from harness.languages import base_language, is_unspaced, standard_tag
 from harness.negation import WORD, NegationCheck, Negators, Polarity
-from harness.records import Languages, Pair
-
-type Severity = Literal["critical", "minor"]
-type Span = tuple[int, int]
-
-SEVERITIES: frozendict[str, Severity] = frozendict(
-    codes="critical",
-    number="critical",
-    negation="critical",
-    empty="critical",
-    untranslated="critical",
-    truncated="critical",
-    looping="critical",
-    script="critical",
-    forbidden_term="critical",
-    missed_term="minor",
-    inconsistent="minor",
-)
-"""Every kind of fault, in the order of reports."""
+from harness.records import Fault, Hypothesis, Languages, Pair
 
 _BEYOND_LATIN = re.compile("[^\0-\u024f]")
 _DIGIT = re.compile(r"\d")
@@ -111,23 +92,11 @@ _RARER_SCRIPTS = """
 """
 _SCRIPTS |= {entry[:4]: (entry[5:], "") for entry in _RARER_SCRIPTS.split()}
 _KNOWN_SCRIPTS = frozenset(name for names, _ in _SCRIPTS.values() for name in names.split())
+_INLINE = re.compile(r"\{/?\d+\}")
 _MOST_PAIRS = 3_000
 _KEYBOARD = re.compile(r"(?i)keyboard.(?:label|key)|key.?name")
 """The context of a key's name, which stays as it is on the key."""
 _TRUNCATED = "is much shorter than its source"
-
-
-@dataclass(frozen=True, slots=True)
-class Fault:
-    kind: str
-    """One of SEVERITIES."""
-    description: str
-    span: Span | None = None
-    """Where in the output. None for what it lacks, and for a fault of the whole."""
-
-    @property
-    def severity(self) -> Severity:
-        return SEVERITIES[self.kind]
 
 
 @dataclass(slots=True)
@@ -245,6 +214,17 @@ class QualityChecker:
             faults = [fault for fault in faults if (fault.kind, fault.description) not in shared]
         return _with_changed_number(faults) if len(faults) > 1 else faults
 
+    def faults_of(self, hypothesis: Hypothesis) -> list[Fault]:
+        """The same for a segment of a test set, whose text has lost its inline codes and outer spaces."""
+        faults = self.faults(
+            *(hypothesis.source, hypothesis.text, [*filter(None, hypothesis.references)]),
+            is_plural_form=hypothesis.plural_form is not None,
+            context=hypothesis.context,
+        )
+        if not (faults or hypothesis.written) or any(fault.kind == "empty" for fault in faults):
+            return faults
+        return code_faults(hypothesis) + [fault for fault in faults if fault.kind != "codes"]
+
     @cached_property
     def _monolingual(self) -> QualityChecker:
         checker = QualityChecker(Languages(self._target_language, self._target_language))
@@ -261,10 +241,7 @@ class QualityChecker:
                 yield Fault("empty", "has no text")
             if not text.strip():
                 return
-        # A date's format is the translator's to choose.
-        is_date = not source.words and _DATE_FORMAT.search(source.whole) and _DATE_FORMAT.search(text)
-        for damage in () if is_date else code_damage(source.whole, text, is_plural_form=is_plural_form):
-            yield Fault("codes", damage.problem, damage.span)
+        yield from _damage(source.whole, text, is_plural_form)
         if source.numbers != output.numbers:
             yield from self._number_faults(source, output, is_plural_form)
         if source.words == output.words:
@@ -391,6 +368,53 @@ class QualityChecker:
         return ratio < least * (0.8 if ends[1] else 1.15 if ends[0] and "THAI" not in self._scripts else 1)
 
 
+def _damage(source: str, output: str, is_plural_form: bool) -> list[Fault]:
+    damage = code_damage(source, output, is_plural_form=is_plural_form)
+    # A date's format is the translator's to choose.
+    if (
+        damage
+        and _DATE_FORMAT.search(source)
+        and _DATE_FORMAT.search(output)
+        and not WORD.search(without_codes(source))
+    ):
+        return []
+    return [Fault("codes", each.problem, each.span) for each in damage]
+
+
+def code_faults(hypothesis: Hypothesis) -> list[Fault]:
+    """What makes an output unsound. It answers for inline codes and spacing only if its file was given them."""
+    is_plural_form, written = hypothesis.plural_form is not None, hypothesis.written
+
+    def found(source: str | None, output: str, references: Sequence[str]) -> list[Fault]:
+        if source is None:
+            return min((_damage(text, output, is_plural_form) for text in references), key=len, default=[])
+        faults = _damage(source, output, is_plural_form)
+        for reference in references if faults else ():
+            shared = {fault.description for fault in _damage(source, reference, is_plural_form)}
+            faults = [fault for fault in faults if fault.description not in shared]
+        return faults
+
+    # Outer spaces are left out, as they would hide a line break.
+    text = hypothesis.text.strip(" \t\r\n")
+    start = hypothesis.text.index(text)
+    plain = {
+        fault.description: fault.span and (fault.span[0] + start, fault.span[1] + start)
+        for fault in found(hypothesis.source, text, [*filter(None, hypothesis.references)])
+    }
+    if written is None:
+        excused = (EDGE_SPACES, LINE_BREAKS) if "&#10;" in (hypothesis.markup or "") else (EDGE_SPACES,)
+        return [Fault("codes", problem, span) for problem, span in plain.items() if problem not in excused]
+
+    def place(fault: Fault) -> tuple[int, int] | None:
+        if fault.span is None or plain.get(fault.description):
+            return plain.get(fault.description)
+        before = _INLINE.sub(lambda code: code[0] * (code[0] in text), written.text[: fault.span[0]])
+        return (min(len(before), len(hypothesis.text)),) * 2
+
+    faults = found(written.source, written.text, [written.reference] if written.reference else [])
+    return [Fault("codes", fault.description, place(fault)) for fault in faults]
+
+
 def _is_common_english(word: str) -> bool:
     """Not a name. Only English has a dictionary that loads in a moment."""
     return simplemma.is_known(word, "en") and simplemma.lemmatize(word, "en").islower()
@@ -459,5 +483,5 @@ def inconsistencies(pairs: Sequence[Pair], outputs: Sequence[str]) -> dict[int, 
         references = {pairs[index].target for index in group if outputs[index] == usual}
         for index in group:
             if outputs[index] != usual and pairs[index].target in references:
-                faults[index] = Fault("inconsistent", f"is elsewhere translated as '{usual}'")
+                faults[index] = Fault("inconsistent", f"is elsewhere translated as '{usual}'", None, "minor")
     return faults

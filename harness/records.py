@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 Tables = Mapping[str, Any]
 """What is learnt, as plain data: each value is a NumPy array of numbers, or something JSON can hold."""
@@ -155,11 +155,57 @@ class Translation:
 
 
 @dataclass(frozen=True, slots=True)
+class Written:
+    """A segment as an output's file has it: with its own spacing, and with {1} and {/1} for inline codes."""
+
+    source: str
+    text: str
+    reference: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Hypothesis:
     """One output to score. Two are equal when their texts are, whichever system and segment they are from."""
 
     text: str
     references: tuple[str, ...]
+    """Empty in a run that has none."""
     source: str | None = None
     system: str = field(default="", compare=False)
     index: int = field(default=0, compare=False)
+    document: str | None = field(default=None, compare=False)
+    context: str | None = None
+    plural_form: int | None = None
+    markup: str | None = None
+    """The last four are those of its Segment."""
+    written: Written | None = None
+    """If its file has a source with codes or spacing that `source` lacks, or a translation with such codes."""
+
+
+Severity = Literal["critical", "minor"]
+
+FAULT_KINDS: frozendict[str, Severity] = frozendict(
+    codes="critical",
+    number="critical",
+    negation="critical",
+    empty="critical",
+    untranslated="critical",
+    truncated="critical",
+    looping="critical",
+    script="critical",
+    forbidden_term="critical",
+    missed_term="minor",
+    inconsistent="minor",
+)
+"""Those of `qa`, in the order of reports."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """Something wrong with an output."""
+
+    kind: str
+    description: str
+    span: tuple[int, int] | None = None
+    """Where in the output, in NFC. None for what it lacks, and for a fault of the whole."""
+    severity: Severity = "critical"

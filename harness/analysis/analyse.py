@@ -9,7 +9,6 @@ import numpy as np
 from harness import defaults
 from harness.analysis.handover import Handover, advise
 from harness.analysis.outputs import OutputFacts, inspect_outputs
-from harness.analysis.placeholder_checks import PlaceholderChecker
 from harness.analysis.ranking import Ranking, Resamples, rank
 from harness.analysis.resampling import ALPHA, SAMPLES, Floats, MetricScore, Scored, bootstrap
 from harness.analysis.sampling import Design, DocumentWins, Sampling, Subset, gather, slice_scores
@@ -109,7 +108,6 @@ def analyse(run: Run, metrics: Mapping[str, Metric]) -> RunAnalysis:
         scores = {metric: dict(zip(systems, row, strict=True)) for metric, row in rows}
         slices.setdefault(kind, []).append(Slice(label, len(part), scores))
     bands = {label: scored[0] for (kind, label), scored in zip(parts, by_part, strict=True) if kind == BAND}
-    checker = PlaceholderChecker(run.segments)
     return RunAnalysis(
         primary.name,
         calibrating.name,
@@ -118,7 +116,7 @@ def analyse(run: Run, metrics: Mapping[str, Metric]) -> RunAnalysis:
         _band_reversals(run, primary, rankings[primary.name], bands, cuts.get(BAND, {}), sampling),
         documents,
         advise(run, primary, sampling),
-        {system: inspect_outputs(run, system, checker, primary, calibrating, sampling) for system in systems},
+        {system: inspect_outputs(run, system, primary, calibrating, sampling) for system in systems},
         without_source=run.segments[0].source is None,
         trials=trials,
         design=sampling.design,

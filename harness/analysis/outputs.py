@@ -1,4 +1,4 @@
-"""What a system's outputs show besides their score: coverage, calibration, and what they failed to carry."""
+"""What a system's outputs show besides their score: coverage, calibration, and faults."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from unicodedata import is_normalized
 import numpy as np
 
 from harness.analysis.correlation import spearman
-from harness.analysis.placeholder_checks import FaultCounts, PlaceholderChecker
+from harness.analysis.faults import FaultCounts
 from harness.analysis.resampling import Floats, MetricScore, Score, Scored, bootstrap, estimate
 from harness.analysis.sampling import Sampling, Subset, gather, slice_scores
 from harness.blocks import Number
@@ -57,15 +57,15 @@ class OutputFacts:
     """Outputs that equal their source when no reference does."""
     empty: int
     not_nfc: int
-    carryover: Mapping[str, FaultCounts]
     coverage: Coverage | None
     calibration: Calibration | None
+    faults: FaultCounts | None = None
+    """None if no metric looked for any."""
 
 
 def inspect_outputs(
     run: Run,
     system: str,
-    checker: PlaceholderChecker,
     primary: MetricScore,
     calibrating: MetricScore,
     sampling: Sampling,
@@ -87,9 +87,9 @@ def inspect_outputs(
         untranslated=sum(text == source for text, source in inexact),
         empty=sum(not text.strip() for text in texts),
         not_nfc=sum(not is_normalized("NFC", text) for text in texts),
-        carryover=checker.count(texts),
         coverage=coverage,
         calibration=calibration,
+        faults=None if (faults := run.faults(system)) is None else FaultCounts.of(faults),
     )
 
 

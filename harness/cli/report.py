@@ -69,7 +69,8 @@ def compare(
     fail_on_regression: Annotated[
         bool,
         typer.Option(
-            "--fail-on-regression", help="Exit 1 if a system is significantly worse, or no longer works."
+            "--fail-on-regression",
+            help="Exit 1 if a system is significantly worse, newly damages a code, or fails.",
         ),
     ] = False,
     format: TableFormat = "terminal",

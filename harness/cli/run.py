@@ -17,12 +17,18 @@ from harness.cli.common import (
 )
 from harness.cli.progress import progress_bars
 from harness.corpus.request import CorpusRequest
+from harness.phrases import counted
 from harness.plugins.request import PluginRequest
 from harness.report.request import ReportRequest
 from harness.runs.request import RunRequest, ScoringFiles, SweepRequest, SystemsRequest, WorkRequest
+from harness.text import shell_word
 lazy from harness.cli.report import print_report
 lazy from harness.commands import running
 lazy from harness.report.report import Report
+
+FailOnFaults = Annotated[
+    bool, typer.Option("--fail-on-faults", help="Exit 1 if any output has a critical fault.")
+]
 
 
 @grouped
@@ -31,12 +37,13 @@ def run(
     corpus: CorpusRequest,
     request: RunRequest,
     plugins: PluginRequest,
+    fail_on_faults: FailOnFaults = False,
     format: Format = "terminal",
 ) -> None:
     """Train systems on a corpus, and compare them."""
     with progress_bars() as progress:
         report = running.run(progress=progress, **flags_of(systems, corpus, request, plugins))
-    _finish(report, format)
+    _finish(report, format, fail_on_faults)
 
 
 @grouped
@@ -51,19 +58,25 @@ def score(
         list[str] | None,
         typer.Option(metavar="NAME=PATH", help="An output with a name of your choice. Repeatable."),
     ] = None,
+    fail_on_faults: FailOnFaults = False,
     format: Format = "terminal",
 ) -> None:
-    """Compare translations that you already have."""
+    """Compare or check translations that you already have, with references or without."""
     with progress_bars() as progress:
         report = running.score(
             outputs or (), file=file, progress=progress, **flags_of(files, request, plugins)
         )
-    _finish(report, format)
+    _finish(report, format, fail_on_faults)
 
 
-def _finish(report: Report, format: Format) -> None:
+def _finish(report: Report, format: Format, fail_on_faults: bool) -> None:
     print_report(report, ReportRequest(format=format))
-    if report.run.manifest.has_failures:
+    if faulty := report.critical_faults if fail_on_faults else {}:
+        counts = ", ".join(f"{counted(count, 'output')} of {name}" for name, count in faulty.items())
+        say(
+            f"critical faults in {counts}; list them: harness report {shell_word(str(report.folder))} --faults"
+        )
+    if faulty or report.run.manifest.has_failures:
         raise typer.Exit(SOME_FAILED)
 
 

@@ -31,6 +31,8 @@ def check_outputs(origin: str, outputs: Sequence[str], test: Sequence[Pair]) -> 
     references = [pair.target for pair in test]
     refuse_long_segments(outputs, origin)
     outputs = list(map(tidy, outputs))
+    if not any(references):
+        return _shifted_lines(origin, "the source", [pair.source for pair in test], outputs)
     empty = [number for number, output in enumerate(outputs, 1) if not output.strip()]
     warnings = _empty(origin, empty, "line", "scored as wrong")
     warnings += _shifted_lines(origin, "the reference", references, outputs) or _reordered_lines(

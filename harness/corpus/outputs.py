@@ -9,7 +9,7 @@ from operator import attrgetter
 from pathlib import Path
 
 from harness.corpus.direction import orient
-from harness.corpus.part import keeping_tags
+from harness.corpus.part import has_codes, keeping_tags
 from harness.corpus.shifts import fit, refuse_hidden_shift, unequal_lengths
 from harness.errors import HarnessError
 from harness.formats import format_of, reader
@@ -19,11 +19,15 @@ from harness.formats.files import InputFile, one_file
 from harness.formats.remarks import gathering_remarks, remark
 from harness.formats.units import ReadOptions, Units
 from harness.phrases import counted, listed
-from harness.records import Corpus, Languages, Pair, Texts
+from harness.records import Corpus, Languages, Pair, Texts, Written
+from harness.text import nfc
+lazy from harness.formats.inline_codes import with_placeholders
 
 Places = dict[Hashable, list[int]]
 
 _LABELS = ("id", "document", "context", "plural_form")
+_INDENTED = re.compile(r"\n[ \t]+\S.*\n[ \t]+", re.DOTALL)
+"""White space that only lays out the XML."""
 _LINE_NUMBER = re.compile(r"\d{1,9}")
 
 
@@ -97,29 +101,39 @@ class OutputMatcher:
         self._whole = corpus.whole_test if is_part else corpus.test
         self._order: dict[str, tuple[str, list[object]]] = {}
 
-    def match(self, origin: str, texts: Texts) -> list[str]:
-        corpus, pairs = self._corpus, [text for text in texts if isinstance(text, Pair)]
-        if corpus.keeps_tags:
-            pairs = keeping_tags(pairs, origin)
-        places = find_places(origin, pairs, self._whole)
-        if places is None:
+    def match(self, origin: str, texts: Texts) -> tuple[list[str], dict[int, Written]]:
+        """The translations, and by segment what their file has beyond the text."""
+        corpus, given = self._corpus, [text for text in texts if isinstance(text, Pair)]
+        pairs = keeping_tags(given, origin) if corpus.keeps_tags else given
+        lines = [pair.target for pair in pairs] or list(map(str, texts))
+        found = find_places(origin, pairs, self._whole)
+        if found is None:
             self._refuse_other_order(origin, pairs)
-            return self._by_position(origin, [pair.target for pair in pairs] or list(map(str, texts)))
-        found = dict(zip(map(id, self._whole), places, strict=True))
-        places = [found[id(pair)] for pair in corpus.test]
-        refuse_missing(origin, pairs, places, corpus.test)
-        remark_on_extras(origin, pairs, list(found.values()))
-        return [pairs[place].target for place in places if place is not None]
+            lines, places = self._by_position(origin, lines)
+        else:
+            by_pair = dict(zip(map(id, self._whole), found, strict=True))
+            wanted = [by_pair[id(pair)] for pair in corpus.test]
+            refuse_missing(origin, pairs, wanted, corpus.test)
+            remark_on_extras(origin, pairs, found)
+            places = [place for place in wanted if place is not None]
+        written = {
+            index: own
+            for index, place in enumerate(places if given else ())
+            if place < len(given) and (own := _written(given[place], corpus.test[index]))
+        }
+        return [lines[place] for place in places], written
 
-    def _by_position(self, origin: str, lines: list[str]) -> list[str]:
+    def _by_position(self, origin: str, lines: list[str]) -> tuple[list[str], Sequence[int]]:
         """Translations of the whole test set still serve when some of its segments were dropped."""
         test = self._corpus.test
         for segments in (test, self._whole):
             if len(fitted := fit(lines, len(segments))) == len(segments):
-                refuse_hidden_shift(origin, lines, "the test set", [pair.target for pair in segments])
-                found = dict(zip(map(id, segments), fitted, strict=True))
-                return fitted if segments is test else [found[id(pair)] for pair in test]
-        raise unequal_lengths(origin, lines, "the test set", [pair.target for pair in test])
+                refuse_hidden_shift(origin, lines, "the test set", [p.target or p.source for p in segments])
+                if segments is test:
+                    return fitted, range(len(test))
+                places = {id(pair): place for place, pair in enumerate(segments)}
+                return fitted, [places[id(pair)] for pair in test]
+        raise unequal_lengths(origin, lines, "the test set", [pair.target or pair.source for pair in test])
 
     def _refuse_other_order(self, origin: str, pairs: Sequence[Pair]) -> None:
         """The references say nothing of their order, but files that disagree on it cannot both be right."""
@@ -131,6 +145,21 @@ class OutputMatcher:
                         f"{origin} and {other} have their segments in different orders, and the references do "
                         f"not say which is theirs; give the sources with --source, or references that have {name}s"
                     )
+
+
+def _written(output: Pair, segment: Pair) -> Written | None:
+    """None unless the file shows that its system was given codes or spacing, or wrote codes."""
+    if not has_codes(output) and output.source_markup is None and tidy(output.source) == nfc(output.source):
+        return None
+    if not output.source:
+        output = replace(output, source=segment.source, source_markup=segment.source_markup)
+    own, model = with_placeholders(output), with_placeholders(segment)
+    texts = [own.source, own.target]
+    if _INDENTED.fullmatch(own.source):
+        texts = list(map(tidy, texts))
+    # The reference's codes have the same numbers only if its source has the same codes.
+    is_alike = model.target and tidy(model.source) == tidy(own.source)
+    return Written(nfc(texts[0]), nfc(texts[1]), model.target if is_alike else None)
 
 
 def find_places(origin: str, pairs: Sequence[Pair], test: Sequence[Pair]) -> list[int | None] | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness.corpus.checks import check_pairs, check_references
 from harness.corpus.direction import declared_languages
-from harness.corpus.outputs import find_places, read_side, refuse_missing, remark_on_extras
+from harness.corpus.outputs import find_places, read_side, refuse_missing, remark_on_extras, systems_in
 from harness.corpus.part import Part, unusable_as
 from harness.corpus.shifts import align, fit, unequal_lengths
 from harness.errors import HarnessError
@@ -22,6 +22,9 @@ from harness.languages import parse_languages
 from harness.records import Corpus, Languages, Pair
 lazy from harness.corpus.folders import languages_of
 
+_NOTHING_TO_GO_BY = "there is nothing to score against; add --ref FILE, or --source FILE"
+_NO_REFERENCES = "There are no references, so only the metrics that need none are used; --ref gives the rest."
+
 Column = tuple[str, list[str]]
 """Where some texts come from, and the texts."""
 
@@ -33,12 +36,24 @@ def read_scoring_set(
     encoding: str | None,
     outputs: Sequence[Path] = (),
     keep_unconfirmed: bool = False,
-) -> tuple[Corpus, bool]:
-    """The test set, and whether its sources are known; if not, they are empty."""
+) -> Corpus:
+    """The test set. A side that is not known is empty.
+
+    With no `references`, those beside the systems in the first output's file are taken, if it has any.
+    """
+    if not (references or source or (outputs and format_of(one_file(outputs[0])))):
+        raise HarnessError(_NOTHING_TO_GO_BY)
+    paths = [*references, *([source] if source else []), *outputs]
+    options = ReadOptions(_languages(langs, paths, encoding), encoding)
+    assert options.languages
+    if not references:
+        with gathering_remarks():  # They are made again, and stored, when the outputs are read.
+            held = systems_in(outputs[0], options.languages, encoding) if outputs else []
+        if not _has_references(held, options):
+            return _without_references(source, held, outputs, options)
+        references = outputs[:1]
     sides: list[tuple[Path, Side]] = [(path, "reference") for path in references]
     sides += [(source, "source")] if source else []
-    options = ReadOptions(_languages(langs, [*(path for path, _ in sides), *outputs], encoding), encoding)
-    assert options.languages
     with gathering_remarks() as notes:
         files = [(str(path), _read(path, replace(options, side=side))) for path, side in sides]
         lines = [(origin, texts) for origin, texts in files if isinstance(texts, list)]
@@ -51,8 +66,38 @@ def read_scoring_set(
             corpus = _of_units(
                 files, bool(source), options.languages, UNCONFIRMED if keep_unconfirmed else ()
             )
-    corpus = replace(corpus, name=one_file(references[0]).name.stem, notes=(*notes, *corpus.notes))
-    return corpus, any(pair.source for pair in corpus.test)
+    return replace(corpus, name=one_file(references[0]).name.stem, notes=(*notes, *corpus.notes))
+
+
+def _has_references(held: Sequence[Units], options: ReadOptions) -> bool:
+    """Whether the file of these systems has references beside them."""
+    if held and not all(units.is_reference for units in held):
+        with suppress(HarnessError), gathering_remarks():
+            found = read_side(held[0].file, replace(options, side="reference"))[0]
+            targets = [pair.target for pair in found.pairs] if isinstance(found, Units) else []
+            # A lone column of outputs may also serve another file as its reference.
+            return any(targets) and (len(held) > 1 or targets != [pair.target for pair in held[0].pairs])
+    return False
+
+
+def _without_references(
+    source: Path | None, held: Sequence[Units], outputs: Sequence[Path], options: ReadOptions
+) -> Corpus:
+    """Every unit is a segment, whatever its state: an untranslated one is a fault of the delivery."""
+    assert options.languages
+    path = source or outputs[0]
+    with gathering_remarks() as notes:
+        texts = _read(source, replace(options, side="source")) if source else held[0] if held else []
+        if isinstance(texts, Units):
+            pairs = texts.pairs
+        else:
+            pairs = [Pair(line, "") for line in _aligned([(str(path), texts)], outputs, options)[0][1]]
+    test = clean_pairs(
+        [replace(pair, target="", other_targets=(), target_markup=None) for pair in pairs], path
+    )
+    if not any(pair.source for pair in test):
+        raise HarnessError(f"{path} has no sources, so {_NOTHING_TO_GO_BY}")
+    return Corpus(one_file(path).name.stem, options.languages, (), (), test, (*notes, _NO_REFERENCES))
 
 
 def scoring_set_of_lists(
@@ -62,7 +107,10 @@ def scoring_set_of_lists(
     if not langs:
         raise HarnessError('give the languages, as in langs="de-en"')
     if not references:
-        raise HarnessError("give a list for each reference: references=[[...], [...]]")
+        if not any(source or ()):
+            raise HarnessError("give a list for each reference, references=[[...], [...]], or source=[...]")
+        test = clean_pairs([Pair(text, "") for text in source or ()], "the source")
+        return Corpus("test set", parse_languages(langs), (), (), test, (_NO_REFERENCES,))
     columns = [(f"reference {number}", list(texts)) for number, texts in enumerate(references, 1)]
     sources = None if source is None else ("the source", list(source))
     for column in filter(None, [*columns, sources]):

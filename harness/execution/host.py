@@ -74,7 +74,10 @@ class WorkerState:
         if spec.name not in self.plugins:
             self.specs.append(spec)
             if spec.category == "metric":
-                self.plugins[spec.name] = spec.build(self.conditions.languages, self._locate)
+                metric = spec.build(self.conditions.languages, self._locate)
+                if metric.uses_training:
+                    metric.learn(self.training())
+                self.plugins[spec.name] = metric
             else:
                 host = SystemHost(self)
                 system = spec.build(host, self._locate)

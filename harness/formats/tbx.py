@@ -5,13 +5,14 @@ from itertools import product
 
 from harness.formats.files import InputFile
 from harness.formats.language_tags import choose_languages, declared_tag, varieties
-from harness.formats.units import ReadOptions, Units, state_named
+from harness.formats.units import ReadOptions, Units, is_kept_as_it_is, state_named
 from harness.formats.xml_stream import XML_LANG, Element, all_text, attribute, local_name, stream
 from harness.records import Pair
 
 _STATUSES = frozenset(
     {"administrativestatus", "normativeauthorization", "usagestatus", "termstatus", "status"}
 )
+_KEPT = "do not translate"
 
 Term = tuple[str, str | None]
 """Its text and its state."""
@@ -42,17 +43,29 @@ def read(file: InputFile, options: ReadOptions) -> list[Units]:
     ]
     for name, terms in concepts:
         sides = [[term for tag in tags for term in terms.get(tag, [])] for tags in kin]
+        sides[1] += [term for term in sides[0] if term[1] == _KEPT and term not in sides[1]]
         # A source term that writers should avoid is still to be translated as its concept is.
         units.pairs += (
-            Pair(term, text, id=name, state=state) for (term, _), (text, state) in product(*sides)
+            Pair(term, text, id=name, state="final" if state == _KEPT else state)
+            for (term, _), (text, state) in product(*sides)
         )
         if not all(sides):
             units.skipped["untranslated" if sides[0] else "in other languages"] += 1
     return [units]
 
 
+def _keeps(kind: str, text: str) -> bool:
+    """TBX has no standard way to say that a term is not to be translated."""
+    if kind.removeprefix("x-") == "translatable":
+        return text.strip().lower() in ("no", "false", "0")
+    return is_kept_as_it_is(text) or (is_kept_as_it_is(kind) and text.strip().lower() in ("yes", "true", "1"))
+
+
 def _terms(section: Element, entry: Element) -> Iterator[Term]:
     is_forbidden = "forbidden" in attribute(entry, "weblate-flags")
+    is_kept = "read-only" in attribute(entry, "weblate-flags") or any(
+        _keeps(note.get("type", "").lower(), note.text or "") for note in entry.iterfind("{*}descrip")
+    )
     for group in section:
         term = group.find(".//{*}term")
         if term is not None:
@@ -60,5 +73,7 @@ def _terms(section: Element, entry: Element) -> Iterator[Term]:
                 note.get("type", local_name(note)).lower(): note.text or "" for note in group.iter("{*}*")
             }
             state = next((state_named(text) for kind, text in notes.items() if kind in _STATUSES), None)
+            if is_kept or any(_keeps(kind, text) for kind, text in notes.items() if kind != "term"):
+                state = _KEPT
             is_banned = is_forbidden or notes.get("forbidden", "").strip().lower() in ("true", "yes", "1")
             yield all_text(term), "forbidden" if is_banned else state

@@ -40,6 +40,9 @@ _STATES = {
     "deprecatedtermadmnsts superseded supersededterm supersededtermadmnsts obsolete",
 }
 STATES = {word: state for state, words in _STATES.items() for word in words.split()}
+_DO_NOT_TRANSLATE = re.compile(
+    r"(?i)dnt|(?:do[ _-]?not|don.t|no)[ _-]?translate|(?:un|non|not)[ _-]?translatable"
+)
 _MACHINE_ORIGIN = re.compile(r"(?<![a-z])([an]?mt|machine[-_ ]?trans[a-z]*)(?![a-z])", re.IGNORECASE)
 
 
@@ -79,6 +82,11 @@ def state_named(name: str) -> str | None:
     return STATES.get(re.sub(r"^x-|[\W\d_]", "", name.casefold()), name) or None
 
 
+def is_kept_as_it_is(status: str) -> bool:
+    """Whether a term's status says that it is not to be translated."""
+    return bool(status and _DO_NOT_TRANSLATE.fullmatch(status.strip()))
+
+
 def state_of_text(state: str | None, source: str, target: str) -> str | None:
     """A `new` unit that is no mere copy has text that nobody has vouched for, such as a fuzzy match."""
     return "unconfirmed" if state == "untranslated" and target.strip() not in ("", source.strip()) else state
@@ -115,6 +123,8 @@ def with_labels(pair: Pair, labels: Mapping[str, str]) -> Pair:
         values["plural_form"] = int(form) if re.fullmatch(r"\d{1,2}", form := labels["plural_form"]) else None
     if "state" in labels:
         values["state"] = state_of_text(state_named(labels["state"]), pair.source, pair.target)
+    if is_kept_as_it_is(labels.get("state", "")):
+        values |= {"state": "final", "target": pair.target or pair.source}
     if "origin" in labels:
         values["origin"] = origin_named(labels["origin"])
     for name, text in (("source_markup", pair.source), ("target_markup", pair.target)):

@@ -247,9 +247,10 @@ class MetricSuite(Suite):
     def behaviour(self) -> Checks:
         if not self._metric.reads_text:
             return {}
+        in_any_batch = {"keeps order, whatever the batch": self._check_order}
         return {
             "gives the same answers twice": self._check_twice,
-            "keeps order, whatever the batch": self._check_order,
+            **({} if self._metric.needs_documents else in_any_batch),
             "scores many sums at once": self._check_sums,
             "scores from 0 to 100": self._check_scale,
             "prefers the right translation": self._check_direction,

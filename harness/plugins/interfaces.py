@@ -9,7 +9,18 @@ lazy import numpy as np
 lazy from numpy.typing import NDArray
 
 from harness.blocks import Section
-from harness.records import Corpus, Hypothesis, Languages, Pair, Segment, Tables, Texts, Training, Translation
+from harness.records import (
+    Corpus,
+    Fault,
+    Hypothesis,
+    Languages,
+    Pair,
+    Segment,
+    Tables,
+    Texts,
+    Training,
+    Translation,
+)
 
 
 @dataclass(frozen=True)
@@ -173,7 +184,14 @@ class Metric(Plugin):
     higher_is_better: ClassVar[bool] = True
     by_default: ClassVar[bool] = True
     """Part of `all`. A metric that needs a file or a model runs only when named."""
+    when_configured: ClassVar[bool] = False
+    """Part of `all` even so, once its options are given."""
     needs_source: bool = False
+    needs_reference: bool = True
+    needs_documents: ClassVar[bool] = False
+    """True to get whole documents in each call of `statistics`, with every system's output of each segment."""
+    uses_training: ClassVar[bool] = False
+    """True to have `learn` called."""
     reads_text: ClassVar[bool] = True
     """False if it looks results up by `Hypothesis.system` and `.index`, so equal texts may score differently."""
     batch_size: ClassVar[int | None] = 5000
@@ -187,10 +205,13 @@ class Metric(Plugin):
     def check(self) -> None:
         """Raise HarnessError, with the remedy, if it cannot run. Called before any system starts."""
 
+    def learn(self, training: Training) -> None:
+        """Called before the first measure, even with no training pairs, if `uses_training` is set."""
+
     def signature(self, references: int | None) -> str:
         """All that decides the score. `references` is how many each segment has, or None if that varies."""
         settings = [f"{key}:{value}" for key, value in vars(self.options).items()]
-        return "|".join([f"nrefs:{references or 'var'}", *settings])
+        return "|".join([f"nrefs:{'var' if references is None else references}", *settings])
 
     def measure(self, hypothesis: Hypothesis) -> float | Sequence[float]:
         """The segment's score on 0-100, or statistics that add up over segments for `score` to use."""
@@ -209,6 +230,10 @@ class Metric(Plugin):
     def segment_scores(self, statistics: NDArray[np.float64]) -> NDArray[np.float64]:
         """The score of each segment alone."""
         return self.score(statistics)
+
+    def faults(self, hypothesis: Hypothesis) -> Sequence[Fault]:
+        """What the report should list as wrong with it. Asked after the statistics of its batch."""
+        return ()
 
     def source_slices(self, sources: Sequence[str]) -> dict[str, Sequence[bool]]:
         """Named parts of the test set, each a flag per segment, that the report should score separately."""

@@ -13,11 +13,12 @@ from harness.analysis.changes import (
     sampling_of,
     typography_in,
 )
+from harness.analysis.faults import newly_unsound
 from harness.analysis.resampling import MetricScore, digits_apart
 from harness.analysis.sampling import Design
 from harness.analysis.significance import can_be_significant, p_digits, trial_count
 from harness.analysis.typography import TypographyEffect
-from harness.blocks import Column, Section, section_of, table_of
+from harness.blocks import Column, Section, Table, section_of, table_of
 from harness.errors import HarnessError
 from harness.phrases import counted, listed
 from harness.plugins.discovery import Catalog
@@ -28,10 +29,13 @@ from harness.report.as_json import FORMAT, figure_data
 from harness.report.cells import directed, figure
 from harness.report.findings import typography_findings
 from harness.report.request import CompareRequest
+from harness.report.segments import described
 from harness.report.tables.overview import input_warnings
 from harness.store.plain import to_plain
-from harness.store.run import Run, read_translations
-from harness.text import nfc
+from harness.store.run import Faults, Run, read_translations
+from harness.text import nfc, shell_word
+
+_MOST_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,8 @@ class RunComparison:
     """By system, how many outputs differ."""
     design: Design
     typography: Sequence[TypographyEffect]
+    unsound: Mapping[str, Faults]
+    """By system, the damage to codes that its old outputs did not have."""
 
     @property
     def _digits(self) -> int:
@@ -58,13 +64,13 @@ class RunComparison:
 
     @property
     def regressed(self) -> list[str]:
-        """The systems that are significantly worse by a deciding metric, or no longer work."""
+        """The systems that are significantly worse by a deciding metric, newly damage a code, or no longer work."""
         worse = [
             change.system
             for change in self.changes
             if change.metric in self.deciding and change.verdict == "worse"
         ]
-        return list(dict.fromkeys([*worse, *self.matching.broken]))
+        return list(dict.fromkeys([*worse, *self.unsound, *self.matching.broken]))
 
     def findings(self) -> list[str]:
         entries = self.new.manifest.systems
@@ -72,6 +78,12 @@ class RunComparison:
             f"{name} has no scores any more ({entries[name].status}): {entries[name].reason}"
             for name in self.matching.broken
         ]
+        for name, faults in self.unsound.items():
+            index, first = next(iter(faults.items()))
+            sentences.append(
+                f"{name} has newly damaged codes in {counted(len(faults), 'output')}, "
+                f"first in segment {index + 1}: {described(first)}."
+            )
         moved = [
             self._claim(change)
             for change in self.changes
@@ -134,9 +146,18 @@ class RunComparison:
             f"{name}: {count:,} of {counted(size, 'output')} changed."
             for name, count in self.changed_segments.items()
         ]
+        damaged = [
+            (name, at + 1, described(own)) for name, each in self.unsound.items() for at, own in each.items()
+        ]
+        unsound = Table(
+            "Newly unsound",
+            tuple(map(Column, ("System", "Segment", "Fault"))),
+            tuple(damaged[:_MOST_LISTED]),
+            f"The first {_MOST_LISTED}; --format json has all." if damaged[_MOST_LISTED:] else "",
+        )
         title = f"From {self.old.paths.folder} to {self.new.paths.folder}"
         return [
-            section_of(title, [*self.findings(), scores]),
+            section_of(title, [*self.findings(), scores, unsound]),
             section_of(
                 "Notes", [*(f"Warning: {text}" for text in self._warnings), *counts, *self.matching.notes]
             ),
@@ -157,6 +178,10 @@ class RunComparison:
                 for change in self.changes
             ],
             "changed_segments": dict(self.changed_segments),
+            "newly_unsound": {
+                name: [{"segment": index + 1, "faults": to_plain(own)} for index, own in faults.items()]
+                for name, faults in self.unsound.items()
+            },
             "typography": to_plain(list(self.typography)),
             "resampling": to_plain(self.design),
             "notes": list(self.matching.notes),
@@ -193,11 +218,19 @@ def compare_runs(old: Run, new: Run, request: CompareRequest, catalog: Catalog) 
         )
         for before, after in matching.pairs
     }
-    return RunComparison(old, new, matching, changes, deciding, changed, sampling.design, typography)
+    unsound = {pair[1]: faults for pair in matching.pairs if (faults := newly_unsound(old, new, *pair))}
+    return RunComparison(old, new, matching, changes, deciding, changed, sampling.design, typography, unsound)
 
 
 def _metric(run: Run, name: str, catalog: Catalog) -> Metric:
     """As it was set up for the run."""
     entry = run.manifest.metrics[name]
+    if entry.kind not in catalog.names("metric") and not catalog.broken:
+        files = run.manifest.request.get("plugins") or ["FILE"]
+        flags = " ".join(f"--plugin {shell_word(str(file))}" for file in files)
+        raise HarnessError(
+            f"{run.paths.folder} was scored with {name}, from a plugin that is not loaded; install it or, if you "
+            f"trust its file, add {flags}; or name other metrics with --metrics"
+        )
     plugin = cast(type[Metric], catalog.find("metric", entry.kind).plugin)
     return plugin(build_options(plugin.Options, name, entry.options), run.manifest.corpus.languages)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from harness.analysis.analyse import BandReversal
-from harness.analysis.placeholder_checks import PLACEHOLDERS
+from harness.analysis.faults import checking_metric
 from harness.analysis.ranking import Ranking, disagreements
 from harness.analysis.resampling import digits_apart
 from harness.analysis.sampling import Design
@@ -12,8 +12,10 @@ from harness.analysis.significance import can_be_significant
 from harness.analysis.typography import TypographyEffect
 from harness.blocks import Number
 from harness.phrases import counted, listed
+from harness.records import FAULT_KINDS
 from harness.report.cells import figure
 from harness.report.results import Results
+from harness.report.tables.faults import kind_name
 from harness.report.tables.handover import best_advice
 
 _FEW_SEGMENTS = 30
@@ -25,12 +27,12 @@ def findings(results: Results) -> list[str]:
     if ranking and ranking.standings:
         sentences = [
             _leader(ranking, results.analysis.primary, results.analysis.design),
+            *_faults(results),
             *typography_findings(results.analysis.typography, results.analysis.design),
             *_sensitivity(results, ranking),
             *_band_reversals(results),
             *_handover(results),
             *_disagreement(results),
-            *_placeholders(results),
         ]
     return [*sentences, *(results.human.findings() if results.human else ())]
 
@@ -122,7 +124,9 @@ def _handover(results: Results) -> Iterator[str]:
 
 def _disagreement(results: Results) -> Iterator[str]:
     rankings, design = results.analysis.rankings, results.analysis.design
-    found = disagreements(rankings, results.systems)
+    # Faults measure something else than likeness to a reference, and have a finding of their own.
+    checking = checking_metric(results.run)
+    found = disagreements({name: own for name, own in rankings.items() if name != checking}, results.systems)
     if sure := [disagreement for disagreement in found if disagreement.significant]:
         first = sure[0]
         more = f" They also disagree on {counted(len(sure) - 1, 'other pair')}." if len(sure) > 1 else ""
@@ -143,9 +147,28 @@ def _disagreement(results: Results) -> Iterator[str]:
         )
 
 
-def _placeholders(results: Results) -> Iterator[str]:
-    leader = results.systems[0]
-    carried = results.analysis.outputs[leader].carryover[PLACEHOLDERS]
-    if harmed := carried.lost + carried.altered:
-        segments = counted(carried.expected, "segment")
-        yield f"{leader} loses or alters a placeholder in {harmed:,} of the {segments} with one."
+def _faults(results: Results) -> Iterator[str]:
+    leader, outputs = results.systems[0], results.analysis.outputs
+    counts, size = outputs[leader].faults, results.run.manifest.corpus.test
+    if counts is None:
+        return
+    if not counts.critical:
+        if not results.has_references:
+            yield f"No output of {leader} has a critical fault. That does not show that they are right."
+        return
+    kinds = [kind for kind in counts.kinds if FAULT_KINDS.get(kind) != "minor"]
+    kinds.sort(key=lambda kind: -counts.kinds[kind])
+    detail = ", ".join(f"{kind_name(kind)} {counts.kinds[kind]:,}" for kind in kinds)
+    yield f"{leader} has a critical fault in {counts.critical:,} of {counted(size, 'output')} ({detail})."
+    ranking = results.analysis.rankings.get(checking_metric(results.run) or "")
+    if ranking and (
+        safer := [other for other in ranking.standings if other != leader and ranking.beats(other, leader)]
+    ):
+        limit = results.analysis.design.limit(
+            *(ranking.between(other, leader).by_document for other in safer)
+        )
+        others = [f"{name} ({own.critical:,})" for name in safer if (own := outputs[name].faults)]
+        yield (
+            f"Though it leads by {results.analysis.primary}, {leader} has significantly more outputs with a "
+            f"critical fault than {listed(others)}{limit}."
+        )

@@ -8,7 +8,7 @@ from harness.errors import HarnessError
 from harness.report.cells import without_intervals
 from harness.report.findings import findings
 from harness.report.results import Results
-from harness.report.tables import handover, overview, significance, slices
+from harness.report.tables import faults, handover, overview, significance, slices
 
 _SCORES_WITH_ROOM = 4
 """With more metrics and criteria than this, all metrics but one go in a second table."""
@@ -27,6 +27,7 @@ def brief(results: Results, metric: str) -> list[Section]:
         scores,
         overview.metrics_table(results, metrics[shown:]),
         overview.unscored_table(results),
+        faults.faults_table(results),
         *([without_intervals(slices.slice_table(results, BAND, metric))] if metrics else []),
     ]
     judged = results.human.sections(brief=True) if results.human else ()
@@ -40,6 +41,7 @@ def complete(results: Results, metrics: Sequence[str], systems: Sequence[str]) -
         section_of("", [overview.scores_table(results, results.metrics), overview.unscored_table(results)]),
     ]
     if results.metrics:
+        sections += [section_of("", [faults.faults_table(results), faults.terms_table(results)])]
         sections += [_significance(results, metrics), _slices(results, metrics, systems), _handover(results)]
     return _filled([*sections, *human_sections(results), remarks(results), provenance(results)])
 
@@ -90,7 +92,6 @@ def _slices(results: Results, metrics: Sequence[str], systems: Sequence[str]) ->
             ),
             slices.extremes_table(results),
             slices.coverage_table(results),
-            slices.placeholders_table(results),
             slices.ngrams_table(results, systems),
             *(handover.sorted_scores_table(results, metric) for metric in metrics),
         ],

@@ -35,7 +35,7 @@ class ReportRequest:
     search: str | None = option(
         None, help="Only segments with this in a source, reference or output.", metavar="TEXT"
     )
-    faults: bool = option(False, help="Only segments with a lost, altered or added number or placeholder.")
+    faults: bool = option(False, help="Only segments with a fault, critical or minor.")
     sort: Literal["difference", "worst", "number"] | None = option(
         None, help="difference: A's lead over B, or else the spread; worst: the first system's score."
     )

@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from harness.analysis.analyse import RunAnalysis
+from harness.analysis.faults import FaultCounts, checking_metric, find_faults
 from harness.analysis.ranking import Ranking
 from harness.analysis.resampling import Floats
 from harness.errors import HarnessError, unknown_name
 from harness.report.cells import directed
-from harness.store.run import Run, Translations, read_translations
+from harness.store.run import Faults, Run, Translations, read_translations
 lazy from harness.analysis.ngrams import NgramMatches
 lazy from harness.report.human.results import HumanResults
 
@@ -65,6 +66,27 @@ class Results:
     @cached_property
     def _segment_scores(self) -> dict[tuple[str, str], Floats]:
         return {}
+
+    @property
+    def has_references(self) -> bool:
+        return bool(self.run.manifest.request.get("has_reference", True))
+
+    def faults(self, system: str, *, find: bool = False) -> Faults | None:
+        """As stored, so None in a run that looked for none; with `find`, they are looked for now."""
+        find = find and not checking_metric(self.run)
+        if (system, find) not in self._faults:
+            self._faults[system, find] = find_faults(self.run, system) if find else self.run.faults(system)
+        return self._faults[system, find]
+
+    @cached_property
+    def _faults(self) -> dict[tuple[str, bool], Faults | None]:
+        return {}
+
+    @property
+    def critical_faults(self) -> dict[str, int]:
+        """By system, how many outputs have one. A system with none is left out."""
+        counts = {name: FaultCounts.of(self.faults(name, find=True) or {}).critical for name in self.systems}
+        return {name: count for name, count in counts.items() if count}
 
     @cached_property
     def excerpt(self) -> list[int]:

@@ -3,27 +3,28 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from harness.analysis.placeholder_checks import PlaceholderChecker
 from harness.blocks import Section
 from harness.phrases import counted
+from harness.records import Fault, Written
 from harness.report import outline
 from harness.report.cells import MISSING, figure
 from harness.report.formats import requested_sections
 from harness.report.request import ReportRequest
 from harness.report.results import Results
-from harness.report.segments import Selection, example_segments, select
+from harness.report.segments import Selection, described, example_segments, select, written_with_faults
 from harness.report.terminal import plain, print_blocks, print_lines, wrapped
 from harness.store.run import read_translations
 from harness.text import nfc, one_line, split_words
 
 _SEGMENTS = 20
-_LEGEND = "{+added+} and [-missing-] are against the nearest reference."
+_LEGEND = " {+added+} and [-missing-] are against the nearest reference."
 
 
 def show(console: Console, results: Results, request: ReportRequest) -> None:
@@ -36,7 +37,8 @@ def show(console: Console, results: Results, request: ReportRequest) -> None:
         print_blocks(console, outline.brief(results, metric))
         if results.systems:
             console.line()
-            print_blocks(console, [Section("Examples", (f"Scored by {results.heading(metric)}. {_LEGEND}",))])
+            legend = f"Scored by {results.heading(metric)}.{_LEGEND * results.has_references}"
+            print_blocks(console, [Section("Examples", (legend,))])
             print_segments(console, results, example_segments(results, metric))
 
 
@@ -46,7 +48,7 @@ def _show_segments(console: Console, results: Results, request: ReportRequest) -
     count = counted(len(selection.indices) + selection.left_out, "segment")
     if selection.left_out:
         count = f"{limit:,} of {count} (--limit 0 shows all)"
-    summary = f"{count}, scored by {results.heading(selection.metric)}. {_LEGEND}"
+    summary = f"{count}, scored by {results.heading(selection.metric)}.{_LEGEND * results.has_references}"
     print_blocks(console, [summary if selection.indices else "No segment matches."])
     print_segments(console, results, selection)
 
@@ -64,6 +66,12 @@ class Edit:
     lacking: str
     start: int
     end: int
+
+
+class _Output(NamedTuple):
+    text: str
+    faults: tuple[Fault, ...]
+    written: Written | None
 
 
 def _words(text: str) -> tuple[list[str], list[int]]:
@@ -96,6 +104,8 @@ def print_segments(console: Console, results: Results, selection: Selection) -> 
     outputs = {
         name: read_translations(results.run, name, selection.indices).texts for name in selection.systems
     }
+    faults = {name: results.faults(name, find=selection.finds_faults) or {} for name in selection.systems}
+    written = {name: written_with_faults(results, name, own) for name, own in faults.items()}
     lines = []
     for place, index in enumerate(selection.indices):
         segment = results.run.segments[index]
@@ -106,36 +116,41 @@ def print_segments(console: Console, results: Results, selection: Selection) -> 
         ]
         heading = plain("; ".join([f"Segment {index + 1}", *facts]), "bold")
         lines += [Text(), *wrapped(console, heading, console.width)]
-        texts = {system: own[place] for system, own in outputs.items()}
+        texts = {
+            name: _Output(own[place], tuple(faults[name].get(index, ())), written[name].get(index))
+            for name, own in outputs.items()
+        }
         for label, score, text in _rows(results, selection.metric, index, texts):
             lines += _hanging(console, label, score, text, width)
     print_lines(console, lines)
 
 
 def _rows(
-    results: Results, metric: str, index: int, outputs: dict[str, str]
+    results: Results, metric: str, index: int, outputs: dict[str, _Output]
 ) -> Iterator[tuple[str, str, Text]]:
     """A label, a score and a text for each line. An output that repeats another is not spelled out again."""
     segment = results.run.segments[index]
-    checker = PlaceholderChecker([segment])
     if segment.source is not None:
         yield "source", "", plain(one_line(segment.source))
     references = [plain(one_line(reference)).plain for reference in segment.references]
     for reference in filter(None, references):
         yield "reference", "", Text(reference, "cyan")
-    first_with: dict[str, str] = {}
+    first_with: dict[_Output, str] = {}
     for system, output in outputs.items():
         value = results.segment_scores(metric, system)[index]
         score = MISSING if math.isnan(value) else figure(value)
         if first_with.setdefault(output, system) != system:
             yield system, score, plain(f"(as {first_with[output]})", "dim")
             continue
-        text = plain(one_line(nfc(output)))
-        summary = _mark_differences(text, references)
+        text = plain(one_line(nfc(output.text)))
+        summary = _mark_differences(text, references) if references else "(empty)" * (not text.plain.strip())
         yield system, score, text
-        yield "", "", Text(summary, "dim")
-        if faults := checker.faults(0, output):
-            yield "", "", plain(f"! {'; '.join(map(str, faults))}", "yellow")
+        if summary:
+            yield "", "", Text(summary, "dim")
+        if output.faults:
+            yield "", "", plain(f"! {one_line(described(output.faults))}", "yellow")
+        if output.written:
+            yield "", "", plain(f"as written: {output.written.source!r} → {output.written.text!r}", "dim")
 
 
 def _mark_differences(text: Text, references: Sequence[str]) -> str:

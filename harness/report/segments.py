@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from harness.analysis.placeholder_checks import PlaceholderChecker
 from harness.analysis.resampling import Floats, optional
 from harness.blocks import Column, Columns, Table, table_of
 from harness.corpus.matching import band_named, band_of
 from harness.errors import HarnessError, unknown_name
+from harness.records import Fault, Written
 from harness.report.request import ReportRequest
 from harness.report.results import Results
 from harness.store.plain import to_plain
-from harness.store.run import read_translations
+from harness.store.run import Faults, read_translations
 from harness.text import nfc
 
 _READABLE = range(25, 111)
@@ -31,6 +31,8 @@ class Selection:
     captions: Sequence[str] = ()
     left_out: int = 0
     """How many more passed the filters than the limit allows."""
+    finds_faults: bool = False
+    """Whether faults were asked for, and so are looked for even in a run without `qa`."""
 
 
 def select(results: Results, request: ReportRequest) -> Selection:
@@ -50,7 +52,7 @@ def select(results: Results, request: ReportRequest) -> Selection:
             keys = np.fmin.reduce(merits) - np.fmax.reduce(merits)
         indices = [indices[place] for place in np.argsort(keys, kind="stable").tolist()]
     kept = indices[: request.limit or None]
-    return Selection(kept, systems, metric, left_out=len(indices) - len(kept))
+    return Selection(kept, systems, metric, left_out=len(indices) - len(kept), finds_faults=request.faults)
 
 
 def _filtered(results: Results, request: ReportRequest, systems: Sequence[str]) -> list[int]:
@@ -66,10 +68,8 @@ def _filtered(results: Results, request: ReportRequest, systems: Sequence[str]) 
         if request.document not in documents:
             raise unknown_name("document", request.document, documents)
         indices = [index for index in indices if segments[index].document == request.document]
-    if request.search is None and not request.faults:
-        return indices
-    outputs = [read_translations(run, system).texts for system in systems]
     if request.search is not None:
+        outputs = [read_translations(run, system).texts for system in systems]
         wanted = _folded(request.search)
         texts = [
             (segment.source or "", *segment.references, *own)
@@ -77,8 +77,8 @@ def _filtered(results: Results, request: ReportRequest, systems: Sequence[str]) 
         ]
         indices = [index for index in indices if wanted in _folded("\0".join(texts[index]))]
     if request.faults:
-        checker = PlaceholderChecker(segments)
-        indices = [index for index in indices if any(checker.faults(index, own[index]) for own in outputs)]
+        faulty = {index for system in systems for index in results.faults(system, find=True) or ()}
+        indices = [index for index in indices if index in faulty]
     return indices
 
 
@@ -96,7 +96,7 @@ def example_segments(results: Results, metric: str) -> Selection:
     """A typical segment, and those on which the leader gains and loses the most."""
     systems = results.systems
     merits = np.nan_to_num(_merits(results, systems, metric))
-    readable = np.array([len(segment.reference) in _READABLE for segment in results.run.segments])
+    readable = np.array([len(own.reference or own.source or "") in _READABLE for own in results.run.segments])
     candidates = np.flatnonzero(readable) if readable.any() else np.arange(len(readable))
     leader, others = merits[0, candidates], merits[1:, candidates]
     atypical = np.abs(merits - merits.mean(axis=1, keepdims=True))[:, candidates].sum(axis=0)
@@ -114,6 +114,20 @@ def example_segments(results: Results, metric: str) -> Selection:
 
 def _scores(results: Results, metric: str, system: str, indices: Sequence[int]) -> list[float | None]:
     return optional(results.segment_scores(metric, system)[list(indices)])
+
+
+def described(faults: Sequence[Fault]) -> str:
+    return "; ".join(fault.description + " (minor)" * (fault.severity == "minor") for fault in faults)
+
+
+def written_with_faults(results: Results, system: str, faults: Faults) -> dict[int, Written]:
+    """The segments whose fault cannot be seen without the codes or the spacing that their file has."""
+    unsound = {index for index, own in faults.items() if any(fault.kind == "codes" for fault in own)}
+    return (
+        {index: own for index, own in results.run.written(system).items() if index in unsound}
+        if unsound
+        else {}
+    )
 
 
 def segments_table(results: Results, selection: Selection, metrics: Sequence[str], note: str = "") -> Table:
@@ -135,6 +149,8 @@ def segments_table(results: Results, selection: Selection, metrics: Sequence[str
     for system in selection.systems:
         columns.append((system, read_translations(results.run, system, indices).texts))
         columns += [(f"{system} {metric}", _scores(results, metric, system, indices)) for metric in metrics]
+        faults = results.faults(system, find=selection.finds_faults) or {}
+        columns.append((f"{system} faults", [described(faults.get(index, ())) or None for index in indices]))
     if not indices:
         return Table(
             "Segments", tuple(Column(str(heading)) for heading, _ in columns), (), "No segment matches."
@@ -151,12 +167,16 @@ def segment_records(results: Results, selection: Selection) -> list[dict[str, An
     for system in selection.systems:
         own = read_translations(results.run, system, selection.indices)
         by_metric = [_scores(results, metric, system, selection.indices) for metric in results.metrics]
-        columns = own.texts, optional(own.confidences), optional(own.coverages), *by_metric
-        for record, text, confidence, coverage, *scores in zip(records, *columns, strict=True):
+        faults = results.faults(system, find=selection.finds_faults)
+        written = written_with_faults(results, system, faults or {})
+        columns = selection.indices, own.texts, optional(own.confidences), optional(own.coverages), *by_metric
+        for record, index, text, confidence, coverage, *scores in zip(records, *columns, strict=True):
             record["systems"][system] = {
                 "text": text,
                 "confidence": confidence,
                 "coverage": coverage,
                 "scores": dict(zip(results.metrics, scores, strict=True)),
+                "faults": None if faults is None else to_plain(faults.get(index, ())),
+                **({"written": to_plain(written[index])} if index in written else {}),
             }
     return records

@@ -12,8 +12,6 @@ from harness.corpus.outputs import systems_in
 from harness.corpus.request import CorpusRequest
 from harness.corpus.scoring_set import read_scoring_set
 from harness.errors import HarnessError
-from harness.formats import format_of
-from harness.formats.files import one_file
 from harness.formats.remarks import gathering_remarks
 from harness.plugins.options import plain_options, split_list
 from harness.plugins.request import PluginRequest, build_request, given_flags
@@ -44,7 +42,6 @@ Settings = dict[str, dict[str, Any]]
 
 READERS = 2
 """Goes up when a release reads other pairs from the same files."""
-_NO_REFERENCE = "there is nothing to score against; add --ref FILE"
 
 
 @dataclass(frozen=True)
@@ -54,6 +51,7 @@ class Recipe:
     corpus: Mapping[str, Any] | None = None
     """The fields of the CorpusRequest; None if the corpus did not come from one."""
     has_source: bool = True
+    has_reference: bool = True
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     plugins: tuple[str, ...] = ()
     config: str | None = None
@@ -131,7 +129,9 @@ def read_inputs(
     inputs = _with_corpus(source, setup, recipe, previous, added)
     recipe = inputs.recipe
     # Which columns of a table are systems depends on the languages, which only the corpus may say.
-    is_own_reference = isinstance(source, ScoringFiles) and not source.ref and not previous
+    is_own_reference = (
+        isinstance(source, ScoringFiles) and recipe.has_reference and not (source.ref or previous)
+    )
     if (in_files := _systems_in_files(added, inputs.corpus.languages, is_own_reference)) != added:
         added = in_files
         setup, widened, record = set_up()
@@ -150,29 +150,25 @@ def _with_corpus(
 ) -> Inputs:
     with_corpus = partial(Inputs, setup, systems=(), previous=previous)
     if isinstance(source, Corpus):
-        return with_corpus(
-            source, recipe=replace(recipe, has_source=any(pair.source for pair in source.test))
-        )
-    outputs = [Path(table["path"]) for table in added.values() if "path" in table]
-    if isinstance(source, ScoringFiles) and (
-        source.ref or (outputs and not previous and format_of(one_file(outputs[0])))
-    ):
-        corpus, has_source = read_scoring_set(
-            source.ref or outputs[:1],
-            source.source,
-            source.langs,
-            source.encoding,
-            outputs,
-            source.keep_unconfirmed,
+        return with_corpus(source, recipe=_with_sides(recipe, source))
+    if isinstance(source, ScoringFiles) and (source.ref or not previous):
+        outputs = [Path(table["path"]) for table in added.values() if "path" in table]
+        corpus = read_scoring_set(
+            source.ref, source.source, source.langs, source.encoding, outputs, source.keep_unconfirmed
         )
         names = tuple(path.name for path in source.ref)
-        return with_corpus(corpus, recipe=replace(recipe, has_source=has_source), reference_files=names)
+        return with_corpus(corpus, recipe=_with_sides(recipe, corpus), reference_files=names)
     if previous:
         asked = source if isinstance(source, CorpusRequest) else CorpusRequest()
         return _resumed(with_corpus(_stored_corpus(previous), recipe=recipe), asked)
-    if isinstance(source, ScoringFiles):
-        raise HarnessError(_NO_REFERENCE)
+    assert isinstance(source, CorpusRequest)
     return with_corpus(resolve_corpus(source, setup), recipe=replace(recipe, corpus=_portable(source)))
+
+
+def _with_sides(recipe: Recipe, corpus: Corpus) -> Recipe:
+    has_source = any(pair.source for pair in corpus.test)
+    has_reference = not has_source or any(any(pair.references) for pair in corpus.test)
+    return replace(recipe, has_source=has_source, has_reference=has_reference)
 
 
 def _set_up(
@@ -274,8 +270,6 @@ def _systems_in_files(added: Settings, languages: Languages, is_own_reference: b
         with gathering_remarks():  # They are made again, and stored, when the outputs are read.
             held = systems_in(path, languages, table.get("encoding")) if path.is_file() else []
         names = [units.system for units in held if not (is_own_reference and units.is_reference)]
-        if is_own_reference and not found and not names:
-            raise HarnessError(f"{path} has one translation of each segment, so {_NO_REFERENCE}")
         # A file that is merely called after one of its systems picks none.
         is_picked = name in names and name not in path.name.split(".")
         found += (

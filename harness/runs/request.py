@@ -30,9 +30,7 @@ class SystemsRequest:
 
 @dataclass(frozen=True)
 class ScoringFiles:
-    ref: tuple[Path, ...] = option(
-        (), help="A file of references, if the output has none. Repeatable.", metavar="FILE"
-    )
+    ref: tuple[Path, ...] = option((), help="A file of references. Repeatable.", metavar="FILE")
     source: Path | None = option(None, help="The source text.", metavar="FILE")
     langs: str | None = option(None, help="Source and target, as de-en or en_US-fr_CA.", metavar="PAIR")
     encoding: str | None = option(

@@ -31,7 +31,7 @@ lazy from harness.plugins.loading import prints_to_stderr
 lazy from harness.plugins.setup import ALL
 lazy from harness.report.publish import publish
 lazy from harness.report.report import Report
-lazy from harness.runs.inputs import Inputs, read_inputs
+lazy from harness.runs.inputs import Inputs, Recipe, read_inputs
 lazy from harness.runs.planning import blocks_of, plan
 lazy from harness.runs.scoring import Scoring
 lazy from harness.runs.selection import MetricSelection, SystemSelection, select_metrics
@@ -89,8 +89,7 @@ def run(inputs: Inputs, request: RunRequest, pool: Pool, progress: Progress) -> 
             texts = _translate(inputs, session, writer, selection, progress)
             # While the workers score, this process has time to load what draws the report.
             Thread(target=import_module, args=("harness.report.publish",)).start()
-            test, has_source = inputs.corpus.test, inputs.recipe.has_source
-            scoring = Scoring(session, writer, metrics.scorers, test, has_source, progress)
+            scoring = Scoring(session, writer, metrics.scorers, inputs.corpus.test, inputs.recipe, progress)
             scoring.complete(texts)
             scoring.measure_folded(texts)
             writer.update(finished=True, seconds=manifest.seconds + perf_counter() - began)
@@ -132,7 +131,7 @@ def _translate(
     stage = Translating(session, writer, selection, segments, progress)
     works = stage.works()
     if not writer.paths.segments.exists():
-        works.append(partial(_store_segments, session, writer, inputs.corpus, inputs.recipe.has_source))
+        works.append(partial(_store_segments, session, writer, inputs.corpus, inputs.recipe))
     together(works, session.pool.close)
     session.shared.clear()
     if not any(entry.status in ("failed", "partial") for entry in writer.manifest.systems.values()):
@@ -153,7 +152,7 @@ def _report(writer: RunWriter, metrics: MetricSelection, html: bool) -> Report:
         return publish(Run(writer.paths.folder), working, html=html)
 
 
-def _store_segments(session: Session, writer: RunWriter, corpus: Corpus, has_source: bool) -> None:
+def _store_segments(session: Session, writer: RunWriter, corpus: Corpus, recipe: Recipe) -> None:
     """Each test segment, with its best fuzzy match and its unknown words."""
     sources = [pair.source for pair in corpus.test]
     if not session.training.train:
@@ -169,8 +168,8 @@ def _store_segments(session: Session, writer: RunWriter, corpus: Corpus, has_sou
                 ) from None
     writer.write_segments(
         ScoredSegment(
-            pair.source if has_source else None,
-            pair.references,
+            pair.source if recipe.has_source else None,
+            pair.references if recipe.has_reference else (),
             pair.document,
             pair.id,
             overlap.percent,

@@ -1,13 +1,15 @@
 """The second stage of a run: statistics per segment, for each metric and each complete system."""
 
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 
+from harness import defaults
 from harness.analysis.typography import fold, metric_to_fold, unlike_in_typography
 from harness.execution.measuring import Measured, ScoringBatch, measure
 from harness.execution.messages import TaskError
@@ -16,9 +18,11 @@ from harness.execution.session import Lease, Session
 from harness.plugins.interfaces import Metric
 from harness.plugins.loading import Spec
 from harness.progress import Progress, log
-from harness.records import Pair
-from harness.store.run import Folded, Measures
+from harness.records import Fault, Pair, Written
+from harness.runs.inputs import Recipe
+from harness.store.run import Folded, Measures, Run
 from harness.store.writer import RunWriter
+lazy from harness.qa import inconsistencies
 
 SMALLEST_SPLIT = 2500
 """With fewer hypotheses than this, a second worker costs more than it saves."""
@@ -45,14 +49,15 @@ class Scoring:
         writer: RunWriter,
         scorers: Mapping[str, Scorer],
         test: Sequence[Pair],
-        has_source: bool,
+        recipe: Recipe,
         progress: Progress,
     ) -> None:
         self._session, self._writer, self._scorers = session, writer, scorers
-        self._test, self._has_source, self._progress = test, has_source, progress
+        self._test, self._recipe, self._progress = test, recipe, progress
+        self._written: dict[str, Mapping[int, Written]] = {}
         self._measured: dict[str, dict[int, Measured]] = {name: {} for name in scorers}
         self._failures: dict[str, TaskError] = {}
-        counts = {len(pair.other_targets) + 1 for pair in test}
+        counts = {len(pair.other_targets) + 1 for pair in test} if recipe.has_reference else {0}
         self._references = counts.pop() if len(counts) == 1 else None
 
     def complete(self, texts: Mapping[str, Sequence[str]]) -> None:
@@ -61,10 +66,20 @@ class Scoring:
             name: tuple(system for system in texts if not self._writer.paths.measures(name, system).exists())
             for name in self._scorers
         }
+        # A resumed run may have lost its corpus, and all systems must be held to the same knowledge.
+        if len(self._session.training.train) != self._writer.manifest.corpus.train:
+            learners = [name for name, scorer in self._scorers.items() if scorer.metric.uses_training]
+            lacking |= {name: tuple(texts) for name in learners if lacking[name]}
+        stored = Run(self._writer.paths.folder)
+        self._written = {system: stored.written(system) for system in texts}
         self._work(lacking, texts)
         entries = dict(self._writer.manifest.metrics)
         for name, systems in lacking.items():
-            signature = self._store(name, systems) if systems and name not in self._failures else None
+            signature = (
+                self._store(name, {s: texts[s] for s in systems})
+                if systems and name not in self._failures
+                else None
+            )
             failure = self._failures.get(name)
             self._writer.write_traceback(f"metric {name}", failure.traceback if failure else None)
             if failure:
@@ -89,7 +104,7 @@ class Scoring:
             replace(pair, target=fold(pair.target), other_targets=tuple(map(fold, pair.other_targets)))
             for pair in map(self._test.__getitem__, indices)
         ]
-        again = Scoring(self._session, self._writer, self._scorers, test, self._has_source, self._progress)
+        again = Scoring(self._session, self._writer, self._scorers, test, self._recipe, self._progress)
         outputs = {system: [fold(own[index]) for index in indices] for system, own in texts.items()}
         again._work({name: tuple(texts)}, outputs)
         if not again._failures:
@@ -122,6 +137,9 @@ class Scoring:
             if size and hypotheses >= SMALLEST_SPLIT:
                 parts += parts % 2
             cuts = sorted({len(self._test) * part // parts for part in range(parts + 1)})
+            if any(self._scorers[name].metric.needs_documents for name in metrics):
+                ends = _document_ends(self._test)
+                cuts = sorted({ends[bisect_left(ends, cut)] for cut in cuts})
             tasks += [_Task(tuple(metrics), systems, start, end) for start, end in pairwise(cuts)]
         return tasks
 
@@ -133,10 +151,15 @@ class Scoring:
                 pairs = self._test[task.start : task.end]
                 batch = ScoringBatch(
                     task.start,
-                    [pair.source if self._has_source else None for pair in pairs],
-                    [pair.references for pair in pairs],
+                    [pair.source if self._recipe.has_source else None for pair in pairs],
+                    [pair.references if self._recipe.has_reference else () for pair in pairs],
+                    [(pair.document, pair.context, pair.plural_form, pair.source_markup) for pair in pairs],
                     task.systems,
                     [texts[system][task.start : task.end] for system in task.systems],
+                    [
+                        {at: own[at] for at in range(task.start, task.end) if at in own} if own else {}
+                        for own in map(self._written.get, task.systems)
+                    ],
                     self._references,
                 )
                 for name in task.metrics:
@@ -155,14 +178,32 @@ class Scoring:
     def _parts(self, name: str) -> list[Measured]:
         return [part for _, part in sorted(self._measured.pop(name).items())]
 
-    def _store(self, name: str, systems: Sequence[str]) -> str | None:
+    def _store(self, name: str, texts: Mapping[str, Sequence[str]]) -> str | None:
         parts = self._parts(name)
         if len({part.statistics.shape[1] for part in parts}) > 1:
             self._failures[name] = TaskError("it gives more statistics for some segments than for others")
             return None
-        for system, measures in zip(systems, _by_system(parts), strict=True):
+        for number, (system, measures) in enumerate(zip(texts, _by_system(parts), strict=True)):
+            if parts[0].faults is not None:
+                faults = _faults_of(number, parts)
+                if self._scorers[name].spec.kind == defaults.FAULT_METRIC:
+                    for index, fault in inconsistencies(self._test, texts[system]).items():
+                        faults[index] = (*faults.get(index, ()), fault)
+                self._writer.write_faults(name, system, faults)
             self._writer.write_measures(name, system, measures)
         return parts[0].signature
+
+
+def _document_ends(test: Sequence[Pair]) -> list[int]:
+    """The places at which the test set can be cut without parting a document."""
+    last = {pair.document: index for index, pair in enumerate(test)}
+    reached = accumulate((last[pair.document] for pair in test), max)
+    return [0, *(index + 1 for index, end in enumerate(reached) if end == index)]
+
+
+def _faults_of(system: int, parts: Sequence[Measured]) -> dict[int, Sequence[Fault]]:
+    each = ((part.faults or {}).get(row) for part in parts for row in part.rows[system].tolist())
+    return {index: faults for index, faults in enumerate(each) if faults}
 
 
 def _by_system(parts: Sequence[Measured]) -> Iterator[Measures]:

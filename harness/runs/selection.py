@@ -1,7 +1,7 @@
 """Selecting a run's systems and metrics, and finding what stands in their way, before any of them starts."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import cast
 
 from harness import defaults
@@ -17,9 +17,9 @@ from harness.plugins.discovery import BrokenPluginError, is_refusal
 from harness.plugins.interfaces import Metric, Outputs
 from harness.plugins.loading import Spec, prints_to_stderr
 from harness.plugins.options import is_required
-from harness.plugins.setup import ALL, HeldBackError, Setup
+from harness.plugins.setup import ALL, HeldBackError
 from harness.progress import log
-from harness.records import Texts
+from harness.records import Texts, Written
 from harness.runs.inputs import Inputs, split_names
 from harness.runs.request import RunRequest
 from harness.runs.scoring import Scorer
@@ -39,6 +39,7 @@ class PlannedSystem:
     outputs: Sequence[str] | None = None
     obstacle: TaskError | None = None
     warnings: tuple[str, ...] = ()
+    written: Mapping[int, Written] = field(default_factory=dict)
 
     @property
     def runnable(self) -> bool:
@@ -191,10 +192,9 @@ class SystemSelection:
         return self._with_outputs(PlannedSystem(spec.name, spec, Profile.of(system)), origin, texts)
 
     def _with_outputs(self, planned: PlannedSystem, origin: str, texts: Texts) -> PlannedSystem:
-        outputs = self._matcher.match(origin, texts)
-        return replace(
-            planned, outputs=outputs, warnings=tuple(check_outputs(origin, outputs, self._corpus.test))
-        )
+        outputs, written = self._matcher.match(origin, texts)
+        warnings = tuple(check_outputs(origin, outputs, self._corpus.test))
+        return replace(planned, outputs=outputs, warnings=warnings, written=written)
 
 
 def _refuse_unfit_names(names: Sequence[str]) -> None:
@@ -243,33 +243,41 @@ def select_metrics(inputs: Inputs, request: RunRequest) -> MetricSelection:
                 spec.origin.version,
                 higher_is_better=scorer.metric.higher_is_better,
             )
-    primary = request.primary_metric or (stored.primary_metric if stored else defaults.PRIMARY_METRIC)
+    usual = defaults.PRIMARY_METRIC if inputs.recipe.has_reference else defaults.FAULT_METRIC
+    primary = request.primary_metric or (stored.primary_metric if stored else usual)
     if request.primary_metric and primary not in entries:
         raise unknown_name("--primary-metric", primary, entries)
     return MetricSelection(entries, scorers, primary if primary in entries else next(iter(entries)))
 
 
 def _by_default(inputs: Inputs) -> Sequence[str]:
-    return [
-        name
-        for name in inputs.setup.names("metric")
-        if _is_default(inputs.setup, name, inputs.recipe.has_source)
-    ]
+    return [name for name in inputs.setup.names("metric") if _is_default(inputs, name)]
 
 
-def _is_default(setup: Setup, name: str, has_source: bool) -> bool:
+def _is_default(inputs: Inputs, name: str) -> bool:
+    setup = inputs.setup
     try:
         plugin = cast(type[Metric], setup.offer("metric", name).plugin)
     except BrokenPluginError:
         return True
-    return plugin.by_default and (has_source or not plugin.needs_source)
+    is_given = plugin.when_configured and setup.is_configured("metric", name)
+    is_wanted = plugin.by_default or (is_given and not setup.held_back("metric", name))
+    return is_wanted and not _lacks(plugin, inputs)
+
+
+def _lacks(metric: Metric | type[Metric], inputs: Inputs) -> str | None:
+    if metric.needs_source and not inputs.recipe.has_source:
+        return "the source text; add --source FILE"
+    if metric.needs_reference and not inputs.recipe.has_reference:
+        return "a reference; add --ref FILE"
+    return None
 
 
 @prints_to_stderr()
 def _scorer(inputs: Inputs, name: str) -> Scorer:
     spec = inputs.setup.spec("metric", name)
     metric: Metric = spec.build(inputs.corpus.languages)
-    if metric.needs_source and not inputs.recipe.has_source:
-        raise HarnessError(f"the metric {name} needs the source text; add --source FILE")
+    if lack := _lacks(metric, inputs):
+        raise HarnessError(f"the metric {name} needs {lack}")
     metric.check()
     return Scorer(spec, metric)

@@ -126,6 +126,7 @@ class Translating:
         with self._session.pool.cores.held(self._priority(name)) if planned.runnable else nullcontext():
             if planned.outputs is not None:
                 translations = list(map(Translation, planned.outputs))
+                self._writer.write_written(name, planned.written)
             else:
                 if planned.runnable:
                     try:

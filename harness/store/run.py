@@ -1,6 +1,6 @@
 """The run folder: where each thing lies in it, and reading it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.errors import HarnessError
-from harness.records import Pair, Translation
+from harness.records import Fault, Pair, Translation, Written
 from harness.store.files import file_name, load_versioned, reading
 from harness.store.manifest import FORMAT, Manifest, without_commands
 from harness.store.plain import from_plain
@@ -20,6 +20,9 @@ from harness.text import shell_word
 REPORTS = Path("reports")
 MISSING = Translation.failed("not translated")
 
+type Faults = Mapping[int, Sequence[Fault]]
+"""One system's, by the place of each segment that has any."""
+
 
 @dataclass(frozen=True, slots=True)
 class ScoredSegment:
@@ -28,6 +31,7 @@ class ScoredSegment:
     source: str | None
     """None in a run that scored files with no source."""
     references: tuple[str, ...]
+    """Empty in a run that has none."""
     document: str | None = None
     id: str | None = None
     match: int | None = None
@@ -46,7 +50,7 @@ class ScoredSegment:
     @property
     def pair(self) -> Pair:
         return Pair(
-            *(self.source or "", self.references[0], self.references[1:], self.document, self.id),
+            *(self.source or "", "".join(self.references[:1]), self.references[1:], self.document, self.id),
             context=self.context,
             plural_form=self.plural_form,
             source_markup=self.source_markup,
@@ -98,6 +102,12 @@ class RunPaths:
     def other_records(self, system: str) -> Path:
         """An outside engine's translations of text other than the test set, which another system asked for."""
         return self.folder / "translations" / "other" / f"{file_name(system)}.jsonl"
+
+    def written(self, system: str) -> Path:
+        return self.folder / "translations" / "written" / f"{file_name(system)}.jsonl"
+
+    def faults(self, metric: str, system: str) -> Path:
+        return self.folder / "faults" / file_name(metric) / f"{file_name(system)}.jsonl"
 
     def traceback(self, name: str) -> Path:
         return self.folder / "tracebacks" / f"{file_name(name)}.txt"
@@ -177,6 +187,27 @@ class Run:
             measures = Measures(arrays["statistics"].astype(np.float64), arrays["scores"])
             self._expect_all(len(measures.statistics))
         return measures
+
+    def written(self, system: str) -> dict[int, Written]:
+        """By segment, what the file of a system's outputs had beyond their text."""
+        with reading(path := self.paths.written(system)):
+            return {
+                row.pop("index"): from_plain(Written, row)
+                for row in (read_rows(path) if path.exists() else ())
+            }
+
+    def faults(self, system: str) -> Faults | None:
+        """What the metrics found. None if no metric of the run looks for faults."""
+        working = (name for name, entry in self.manifest.metrics.items() if entry.status == "ok")
+        paths = [path for name in working if (path := self.paths.faults(name, system)).exists()]
+        found: dict[int, dict[Fault, None]] = {}
+        for path in paths:
+            with reading(path):
+                for row in read_rows(path):
+                    span = row["span"] and (int(row["span"][0]), int(row["span"][1]))
+                    fault = Fault(str(row["kind"]), str(row["description"]), span, row["severity"])
+                    found.setdefault(range(self.manifest.corpus.test)[row["index"]], {})[fault] = None
+        return {index: tuple(own) for index, own in found.items()} if paths else None
 
     def folded(self) -> Folded | None:
         if not self.paths.folded.exists():

@@ -1,7 +1,7 @@
 """Writing a run folder, in an order that leaves it fit to resume at every moment."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import fields, replace
 from datetime import datetime
@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from harness.errors import HarnessError
-from harness.records import Segment, Translation
+from harness.records import Segment, Translation, Written
 from harness.store.files import file_name, holding_lock, reading, replacing, write_json, write_text
 from harness.store.manifest import Manifest
 from harness.store.plain import to_plain
@@ -24,7 +24,7 @@ from harness.store.rows import (
     translation_of,
     translation_row,
 )
-from harness.store.run import REPORTS, Folded, Measures, RunPaths, ScoredSegment
+from harness.store.run import REPORTS, Faults, Folded, Measures, RunPaths, ScoredSegment
 from harness.text import one_line
 
 _DRAFTS = ".*.part"
@@ -61,6 +61,11 @@ def locked(folder: Path) -> AbstractContextManager[None]:
     """Keep other runs out of the folder."""
     refusal = f"another run is at work in {folder}; wait for it, or stop it first"
     return holding_lock(RunPaths(folder).lock, 0, refusal)
+
+
+def _write_rows(path: Path, records: Iterable[tuple[int, object]]) -> None:
+    with replacing(path) as stream:
+        stream.writelines(row_bytes({"index": index, **to_plain(record)}) for index, record in records)
 
 
 class RunWriter:
@@ -137,6 +142,14 @@ class RunWriter:
             )
         lines = [one_line(translation.text) for translation in translations]
         write_text(self.paths.output(system), "\n".join(lines) + "\n")
+
+    def write_written(self, system: str, written: Mapping[int, Written]) -> None:
+        if written:
+            _write_rows(self.paths.written(system), written.items())
+
+    def write_faults(self, metric: str, system: str, faults: Faults) -> None:
+        rows = ((index, fault) for index in sorted(faults) for fault in faults[index])
+        _write_rows(self.paths.faults(metric, system), rows)
 
     def write_measures(self, metric: str, system: str, measures: Measures) -> None:
         with np.errstate(invalid="ignore"):

@@ -7,8 +7,8 @@ import pytest
 from benchmarks.qa import Damager
 from harness.codes import code_damage, find_codes, without_codes
 from harness.languages import parse_languages
-from harness.qa import Fault, QualityChecker, inconsistencies
-from harness.records import Pair
+from harness.qa import QualityChecker, inconsistencies
+from harness.records import Fault, Pair
 
 
 def checker(languages: str = "en-pl", pairs: tuple[Pair, ...] = ()) -> QualityChecker:
@@ -130,7 +130,7 @@ def test_train_shows_which_words_are_translated() -> None:
 def test_one_source_translated_in_two_ways() -> None:
     pairs = [Pair("Open", "Otwórz")] * 3 + [Pair("Open", "Otwórz", context="state"), Pair("Open", "Otwarty")]
     faults = inconsistencies(pairs, ["Otwieraj", "Otwórz", "Otwórz", "Czynne", "Otwarte"])
-    assert faults == {0: Fault("inconsistent", "is elsewhere translated as 'Otwórz'")}
+    assert faults == {0: Fault("inconsistent", "is elsewhere translated as 'Otwórz'", None, "minor")}
     assert faults[0].severity == "minor"
 
 

@@ -126,22 +126,19 @@ CARRIED = [
     ("3 files", "trois fichiers", "des fichiers", None),
     ("Page 12", "صفحة ١٢", "صفحة 12", None),
     ("50% done", "50 % fait", "50% fait", None),
-    ("Open {name}", "Ouvrir {name}", "Ouvrir {nom}", "altered {name} to {nom}"),
+    ("Open {name}", "Ouvrir {name}", "Ouvrir {nom}", "lost {name}; added {nom}"),
     ("%d of %d", "%d sur %d", "%d sur", "lost %d"),
     ("Close", "Fermer", "Fermer %s", "added %s"),
-    ("Version 1.5", "Version 1,5", "Version 15", "altered 1.5 to 15"),
-    ("By 0.125", "De 0,125", "De 125", "altered 0.125 to 125"),
+    ("Version 1.5", "Version 1,5", "Version 15", "changed 1.5 to 15"),
+    ("By 0.125", "De 0,125", "De 125", "changed 0.125 to 125"),
     ("Wait 30 s", "Attendez 30 s", "Attendez", "lost 30"),
 ]
 
 
 def test_numbers_and_placeholders(cli, score):
     sources, references, outputs, faults = zip(*CARRIED, strict=True)
-    report = score(references, {"a": outputs}, "--format=json", source=sources).json
-    assert report["systems"]["a"]["carryover"] == {
-        "placeholders": {"expected": 3, "lost": 1, "altered": 1, "added": 1},
-        "numbers": {"expected": 7, "lost": 1, "altered": 2, "added": 0},
-    }
+    report = score(references, {"a": outputs}, "--format=json", source=sources, metrics="qa").json
+    assert report["systems"]["a"]["faults"] == {"critical": 6, "kinds": {"codes": 3, "number": 3}}
     lines = cli("report", "run", "--faults", "--sort=number").out.splitlines()
     assert [line.strip()[2:] for line in lines if line.strip().startswith("! ")] == list(filter(None, faults))
 

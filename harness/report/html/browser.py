@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from harness.analysis.placeholder_checks import PlaceholderChecker
 from harness.analysis.resampling import Floats
 from harness.corpus.matching import BANDS, band_of
 from harness.report.results import Results
+from harness.report.segments import written_with_faults
 from harness.text import nfc
 
 _DATA_TAG = '<script type="application/json"'
@@ -30,10 +30,10 @@ def data_scripts(results: Results) -> str:
     """Examples are in a script element of their own, which the page parses only when one is asked for."""
     texts, examples = _Pool(), _Pool()
     segments = [results.run.segments[index] for index in results.excerpt]
-    checker = PlaceholderChecker(segments)
     systems, examples_used = [], []
     for name, own in results.excerpt_translations.items():
-        faults = map(checker.faults, range(len(segments)), own.texts, strict=True)
+        faults = results.faults(name) or {}
+        written = written_with_faults(results, name, faults)
         used = [[examples[example] for example in of_segment] for of_segment in own.examples]
         examples_used.append(used)
         systems.append(
@@ -46,7 +46,18 @@ def data_scripts(results: Results) -> str:
                 ],
                 "confidences": _tenths(100 * own.confidences),
                 "coverages": _tenths(100 * own.coverages),
-                "faults": {place: "; ".join(map(str, found)) for place, found in enumerate(faults) if found},
+                "faults": {
+                    place: [
+                        (fault.kind, fault.description, fault.span, fault.severity) for fault in faults[index]
+                    ]
+                    for place, index in enumerate(results.excerpt)
+                    if index in faults
+                },
+                "written": {
+                    place: (written[index].source, written[index].text)
+                    for place, index in enumerate(results.excerpt)
+                    if index in written
+                },
                 "examples": list(map(len, used)),
             }
         )
@@ -71,7 +82,7 @@ def data_scripts(results: Results) -> str:
             for index, segment in zip(results.excerpt, segments, strict=True)
         ],
         "texts": list(texts),
-        "ngrams": _ngrams(results),
+        "ngrams": _ngrams(results) if results.has_references else {},
     }
     return _script("data", data) + _script("examples", {"pool": list(examples), "used": examples_used})
 

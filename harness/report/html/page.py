@@ -13,7 +13,7 @@ from harness.report.html import charts
 from harness.report.html.browser import data_scripts, data_within
 from harness.report.html.markup import blocks_html, sections_html, table_html, text
 from harness.report.results import Results
-from harness.report.tables import handover, overview, significance, slices
+from harness.report.tables import faults, handover, overview, significance, slices
 
 _SCRIPTS = ("elements.js", "differences.js", "cards.js", "browser.js", "ngrams.js")
 _MOST_ROWS = 500
@@ -76,6 +76,7 @@ def _parts(results: Results) -> dict[str, str]:
     notes = blocks_html([*overview.notes(results), *outline.provenance(results).blocks])
     return {
         "Scores": _scores(results),
+        "Faults": _faults(results),
         "How sure": _significance(results) if len(results.systems) > 1 else "",
         "Where": _slices(results) if scored else "",
         "Hand-over": _handover(results) if scored else "",
@@ -96,6 +97,12 @@ def _scores(results: Results) -> str:
     )
     main = f'<div class="main">{table_html(scores)}</div>' if scores.rows else ""
     return main + table_html(overview.unscored_table(results)) + drawn
+
+
+def _faults(results: Results) -> str:
+    table = faults.faults_table(results)
+    button = '<p><button type="button" id="list-faults">List the faults</button></p>'
+    return table_html(table) + _folded(faults.terms_table(results)) + button if table.rows else ""
 
 
 def _significance(results: Results) -> str:
@@ -120,13 +127,12 @@ def _slices(results: Results) -> str:
     tables = [
         slices.extremes_table(results),
         slices.coverage_table(results),
-        slices.placeholders_table(results),
     ]
     return (
         _panels("metric", results.metrics, by_metric)
         + _folded(slices.documents_table(results))
         + blocks_html(tables)
-        + (_asset("ngrams.html") if len(results.systems) > 1 else "")
+        + (_asset("ngrams.html") if len(results.systems) > 1 and results.has_references else "")
     )
 
 

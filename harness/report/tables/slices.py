@@ -1,9 +1,8 @@
-"""Tables by slice of the test set, and of coverage, placeholders and n-grams."""
+"""Tables by slice of the test set, and of coverage and n-grams."""
 
 from collections.abc import Sequence
 from itertools import pairwise
 
-from harness.analysis.placeholder_checks import NUMBERS, PLACEHOLDERS
 from harness.analysis.resampling import digits_apart
 from harness.analysis.sampling import FEWEST_FOR_INTERVAL
 from harness.analysis.slices import BAND, DOCUMENT, FEWEST_SEGMENTS, LENGTH, UNKNOWN, Slice
@@ -92,6 +91,8 @@ def coverage_table(results: Results) -> Table:
     size, metric = results.run.manifest.corpus.test, results.analysis.primary
     outputs = [results.analysis.outputs[system] for system in results.systems]
     coverages = [output.coverage for output in outputs]
+    if not (results.has_references or any(coverages)):
+        return _NO_TABLE
     note = "Untranslated outputs equal their source when no reference does."
     if any(coverages):
         note = f"Coverage is the share of a source that the system says it had a translation for. {note}"
@@ -117,26 +118,11 @@ def coverage_table(results: Results) -> Table:
     )
 
 
-def placeholders_table(results: Results) -> Table:
-    columns: Columns = []
-    counts = []
-    for kind in (PLACEHOLDERS, NUMBERS):
-        carried = [results.analysis.outputs[system].carryover[kind] for system in results.systems]
-        if any(count.expected or count.faults for count in carried):
-            counts.append(f"{carried[0].expected:,} have {kind}")
-            for verb in ("lost", "altered", "added"):
-                columns.append((f"{kind.capitalize()} {verb}", [getattr(count, verb) for count in carried]))
-    if not columns:
-        return _NO_TABLE
-    note = f"Counts of segments; {' and '.join(counts)} to carry over."
-    return table_of("Numbers and placeholders", [("System", results.systems), *columns], note)
-
-
 def ngrams_table(results: Results, systems: Sequence[str]) -> Table:
     """Each of the systems against the next, both ways."""
     rows = [
         (a, b, lead.ngram, lead.right, lead.other_right)
-        for pair in pairwise(systems)
+        for pair in pairwise(systems if results.has_references else ())
         for a, b in (pair, pair[::-1])
         for lead in results.ngrams.leads(a, b)[:5]
     ]

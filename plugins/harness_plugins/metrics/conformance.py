@@ -32,6 +32,8 @@ class Conformance(Metric):
 
     name = "conformance"
     by_default = False
+    when_configured = True
+    needs_reference = False
 
     @dataclass(frozen=True)
     class Options:

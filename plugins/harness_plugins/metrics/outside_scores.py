@@ -51,6 +51,7 @@ class Imported(Metric):
 
     name = "imported"
     by_default = False
+    needs_reference = False
     reads_text = False
     batch_size = None
 
@@ -112,6 +113,7 @@ class ScorerProgram(Metric):
     def __init__(self, options: Any, languages: Languages) -> None:
         super().__init__(options, languages)
         self.needs_source = "{source}" in options.command
+        self.needs_reference = "{reference}" in options.command
 
     def check(self) -> None:
         split_command(self.options.command)

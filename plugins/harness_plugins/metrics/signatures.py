@@ -13,7 +13,8 @@ def sacrebleu_signature(metric: SacreMetric, references: int | None) -> str:
 
 def signature_of(references: int | None, **settings: object) -> str:
     """A signature in sacrebleu's manner, for a metric that it lacks."""
-    return "|".join(f"{key}:{value}" for key, value in {"nrefs": references or "var", **settings}.items())
+    count = "var" if references is None else references
+    return "|".join(f"{key}:{value}" for key, value in {"nrefs": count, **settings}.items())
 
 
 def fingerprint(content: object) -> str:

@@ -1,14 +1,12 @@
 """Whether a translation uses a glossary's approved terms."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from harness.api import HarnessError, Hypothesis, Metric, option
+from harness.api import Fault, Hypothesis, Metric, option
 from harness_plugins.metrics.glossary import Glossary
-from harness_plugins.metrics.phrases import phrase_of
-from harness_plugins.metrics.signatures import fingerprint
-lazy from harness.api import read_glossary
 
 
 class Terms(Metric):
@@ -16,6 +14,8 @@ class Terms(Metric):
 
     name = "terms"
     by_default = False
+    when_configured = True
+    needs_reference = False
     needs_source = True
 
     @dataclass(frozen=True)
@@ -26,27 +26,19 @@ class Terms(Metric):
     options: Options
 
     def check(self) -> None:
-        if not self._glossary.entries:
-            raise HarnessError(f"{self.options.glossary} has no terms; give a term and its translation a row")
+        _ = self._glossary
 
     def signature(self, references: int | None) -> str:
-        entries = [(term, sorted(entry.approved)) for term, entry in sorted(self._glossary.entries.items())]
-        entries += [
-            (term, sorted(entry.forbidden))
-            for term, entry in sorted(self._glossary.entries.items())
-            if entry.forbidden
-        ]
-        return f"glossary:{fingerprint(entries)}|inflected:{'yes' if self.options.inflected else 'no'}"
+        return self._glossary.signature
+
+    def faults(self, hypothesis: Hypothesis) -> Sequence[Fault]:
+        return self._glossary.faults(hypothesis)
 
     def measure(self, hypothesis: Hypothesis) -> tuple[float, float]:
         """100 for each term that is translated as approved, and how many terms the source has."""
-        terms = self._glossary.terms_in(phrase_of(hypothesis.source or "", self.languages.source))
-        if not terms:
-            return 0.0, 0.0
-        uses = list(self._glossary.usage(terms.values(), phrase_of(hypothesis.text, self.languages.target)))
-        return 100.0 * sum(use.is_right for use in uses), len(uses)
+        uses = self._glossary.uses(hypothesis.source or "", hypothesis.text)
+        return 100.0 * sum(use.is_right for _, use in uses), len(uses)
 
     @cached_property
     def _glossary(self) -> Glossary:
-        pairs = read_glossary(self.options.glossary, self.languages)
-        return Glossary(pairs, self.languages, inflected=self.options.inflected)
+        return Glossary.read(self.options.glossary, self.languages, inflected=self.options.inflected)

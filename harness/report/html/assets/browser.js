@@ -2,6 +2,7 @@
 const PAGE_SIZE = 20;
 const TYPING_PAUSE_MS = 120;
 const documents = [...new Set(data.segments.map((segment) => segment.document).filter(Boolean))].sort();
+const kinds = [...new Set(data.systems.flatMap((system) => Object.values(system.faults).flat().map(([kind]) => kind)))].sort();
 const browsing = { view: null, places: [], start: 0, folded: null, timer: 0 };
 
 const fold = (text) => text.normalize().toLowerCase().replace(/\s+/g, " ").replaceAll("’", "'");
@@ -16,6 +17,7 @@ function readView() {
     search: fold(byId("search").value).trim(),
     band: data.bands[byId("band").value],
     document: documents[byId("document").value],
+    kind: kinds[byId("kind").value],
     show: byId("show").value,
     sort: byId("sort").value,
     marks: byId("marks").value,
@@ -31,12 +33,15 @@ function lead(view, place) {
   return (others.length && first - Math.max(...others)) || 0;
 }
 
+const faultsOf = (view, place) => view.systems.flatMap((system) => system.faults[place] ?? []);
+
 const SHOWN = {
   all: () => true,
   differ: (view, place) => view.systems.some((system) => system.texts[place] !== view.systems[0].texts[place]),
   ahead: (view, place) => lead(view, place) > 0,
   behind: (view, place) => lead(view, place) < 0,
-  faults: (view, place) => view.systems.some((system) => system.faults[place]),
+  critical: (view, place) => faultsOf(view, place).some((fault) => fault[3] === "critical"),
+  faults: (view, place) => faultsOf(view, place).length,
   unknown: (view, place) => data.segments[place].unknown,
 };
 
@@ -67,6 +72,7 @@ function passes(view, place) {
   return (
     (!view.band || segment.band === view.band) &&
     (!view.document || segment.document === view.document) &&
+    (!view.kind || faultsOf(view, place).some(([kind]) => kind === view.kind)) &&
     SHOWN[view.show](view, place) &&
     (!view.search || hasText(view, place))
   );
@@ -112,6 +118,11 @@ function startBrowser() {
   fillList(byId("second"), names, "All others");
   fillList(byId("band"), data.bands, "All");
   fillList(byId("document"), documents, "All");
+  fillList(byId("kind"), kinds.map((kind) => kind.replaceAll("_", " ")), "All");
+  byId("kind").parentNode.hidden = !kinds.length;
+  for (const option of byId("show").querySelectorAll("[value=critical], [value=faults]")) option.hidden = !kinds.length;
+  byId("legend").hidden = byId("marks").parentNode.hidden = !data.segments[0].references.length;
+  byId("list-faults")?.addEventListener("click", () => browse({ show: "faults" }));
   byId("second").parentNode.hidden = names.length < 2;
   byId("band").parentNode.hidden = !data.segments[0].band;
   byId("show").querySelector("[value=unknown]").hidden = !data.segments[0].band;

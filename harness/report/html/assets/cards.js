@@ -39,7 +39,7 @@ function row(kind, label, score, ...content) {
 function groupsOfEqualOutput(systems, place, metric) {
   const groups = new Map();
   for (const system of systems) {
-    const key = `${system.texts[place]} ${system.scores[metric][place]}`;
+    const key = `${system.texts[place]} ${system.scores[metric][place]} ${system.faults[place]}`;
     groups.set(key, [...(groups.get(key) ?? []), system]);
   }
   return [...groups.values()];
@@ -48,17 +48,33 @@ function groupsOfEqualOutput(systems, place, metric) {
 function outputRow(group, place, references, view) {
   const [system] = group;
   const output = data.texts[system.texts[place]];
+  const faults = system.faults[place] ?? [];
+  const written = system.written[place]?.map((text) => `“${text.replaceAll("\n", "↵")}”`);
   const explained = group.filter((one) => one.examples[place] || one.confidences[place] != null);
   return row(
     "output",
     group.map((one) => one.name).join(", "),
     tenths(system.scores[view.metric][place]),
-    passage(output, TARGET_LANGUAGE, marked(output, references, view.marks)),
-    !output.trim() && tag("empty", "tag fault"),
+    passage(output, TARGET_LANGUAGE, references.length && view.marks !== "none" ? marked(output, references, view.marks) : located(output, faults)),
+    !output.trim() && !faults.length && tag("empty", "tag fault"),
     references.includes(output) && tag("✓ equals the reference", "tag exact"),
-    system.faults[place] && tag(`! ${system.faults[place]}`, "tag fault"),
+    faults.map(([, text, , severity]) => (severity === "minor" ? tag(text) : tag(`! ${text}`, "tag fault"))),
+    written && element("p", { className: "note written" }, "As written: ", element("bdi", {}, written[0]), " → ", element("bdi", {}, written[1])),
     explained.length > 0 && disclosure("Examples", () => explained.flatMap((one) => explanation(one, place))),
   );
+}
+
+// The output as nodes, with the place of each fault marked. Places count code points.
+function located(output, faults) {
+  const characters = [...output];
+  const nodes = [];
+  let reached = 0;
+  for (const [start, end] of faults.map((fault) => fault[2]).filter(Boolean).sort((a, b) => a[0] - b[0])) {
+    if (start < reached || start === end) continue;
+    nodes.push(characters.slice(reached, start).join(""), element("mark", { className: "fault" }, characters.slice(start, end).join("")));
+    reached = end;
+  }
+  return [...nodes, characters.slice(reached).join("")];
 }
 
 // Its content is built when it is first opened.

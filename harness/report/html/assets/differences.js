@@ -35,9 +35,8 @@ function differences(reference, output) {
   return { runs, likeness: (2 * common[0][0]) / (wanted.length + given.length || 1) };
 }
 
-// The output as nodes, marked against the nearest reference. `marks` is "none", "added" or "both".
+// The output as nodes, marked against the nearest reference. `marks` is "added" or "both".
 function marked(output, references, marks) {
-  if (marks === "none") return [output];
   const { runs, likeness } = references
     .map((reference) => differences(reference, output))
     .reduce((nearest, other) => (other.likeness > nearest.likeness ? other : nearest));
