@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.errors import HarnessError, NotApplicableError, PluginError, PluginLostError, explain
-from harness.plugins.interfaces import Metric
+from harness.plugins.interfaces import Metric, System
 from harness.plugins.loading import Category
 from harness.plugins.options import build_options, plain_options
 from harness.plugins.setup import KIND, Setup
@@ -187,6 +187,8 @@ class SystemSuite(Suite):
             )
 
     def _check_untrained(self) -> None:
+        if cast(type[System], self.setup.offer("system", self.name).plugin).needs_train:
+            return
         try:
             self._train(Training(self._training.languages)).translate(self._segments[:1])
         except NotApplicableError:
