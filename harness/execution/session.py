@@ -199,9 +199,6 @@ class HostedSystem:
     def load(self, tables: Tables) -> None:
         self.training, self.is_ready = self._noted(self._call(self._lease, tasks.load, tables)), True
 
-    def facts(self) -> dict[str, float]:
-        return dict(self.invoke("facts"))
-
     def save(self) -> Tables | None:
         tables: Tables | None = self.invoke("save")
         return tables

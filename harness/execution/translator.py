@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from harness import defaults
 from harness.collector import collecting_rarely
@@ -109,8 +109,8 @@ class Translator:
         self.close()
 
     @property
-    def system(self) -> HostedSystem:
-        return self._systems[self.name]
+    def system(self) -> SystemView:
+        return SystemView(self)
 
     @collecting_rarely()
     def translate(self, sources: Iterable[str | Segment]) -> list[Translation]:
@@ -123,10 +123,10 @@ class Translator:
     def stream(self, segments: Sequence[Segment]) -> Iterator[Translation]:
         """The same, yielding each batch as soon as it is done."""
         profile = self.system.profile
-        self.system.announce(segments)
+        self._systems[self.name].announce(segments)
         for part in batches(segments, profile.batch_size and profile.batch_size * profile.concurrency):
             with self._ready():
-                translations = _translate(self.system, part)
+                translations = _translate(self._systems[self.name], part)
             yield from translations
 
     def save(self, path: str | Path) -> None:
@@ -197,6 +197,29 @@ class Translator:
                 _make_ready(session, system, saved.get(name), "retrain" if name in tuned else "train")
                 self._hosting.progress(name, "", 0, 0)
         session.shared.clear()
+
+
+class SystemView:
+    """What a program can ask of a translator's system. It keeps the translator, and so the worker, alive."""
+
+    def __init__(self, translator: Translator) -> None:
+        self._translator = translator
+        self.profile = translator._plan[translator.name][1]
+
+    @property
+    def notes(self) -> list[str]:
+        return list(self._translator._systems[self._translator.name].notes)
+
+    def facts(self) -> dict[str, float]:
+        return dict(self._invoke("facts"))
+
+    def save(self) -> Tables | None:
+        tables: Tables | None = self._invoke("save")
+        return tables
+
+    def _invoke(self, method: str) -> Any:
+        with self._translator._ready():
+            return self._translator._systems[self._translator.name].invoke(method)
 
 
 @contextmanager

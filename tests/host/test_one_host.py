@@ -112,6 +112,12 @@ def test_a_new_worker_does_not_take_another_file_for_the_saved_system(tmp_path):
             translator.translate(["a"])
 
 
+def test_the_system_of_a_translator_keeps_it_alive():
+    system = train("epochs").system
+    gc.collect()
+    assert (system.save()["weights"].tolist(), system.facts()) == ([15, 15], {})
+
+
 def test_a_dropped_translator_leaves_no_process():
     worker = int(train("fragile").translate(["a"])[0].text)
     gc.collect()
