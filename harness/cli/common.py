@@ -37,7 +37,7 @@ _NEVER_OVERRIDDEN = frozenset(
 """These say what the input is, so two values mean two inputs. Scripts give other flags again after their defaults."""
 
 
-class _Command(TyperCommand):
+class _FlagCheckingCommand(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Of a flag that is given twice, the parser would keep the last value and say nothing."""
         single = [
@@ -61,14 +61,14 @@ class _Command(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-class _Group(typer.Typer):
+class _App(typer.Typer):
     def command(self, name: str | None = None, **settings: Any) -> Any:
-        return super().command(name, cls=_Command, **settings)
+        return super().command(name, cls=_FlagCheckingCommand, **settings)
 
 
 def group(help: str) -> typer.Typer:
     """A group of commands. Help is plain text, since drawing it with rich would double the start-up time."""
-    return _Group(
+    return _App(
         help=help,
         no_args_is_help=True,
         add_completion=False,

@@ -34,7 +34,7 @@ _LAST_SEGMENT = 0xFFFFFFFF
 
 
 @dataclass(slots=True)
-class _Entry:
+class _CatalogueEntry:
     context: str | None
     sources: list[str]
     """The `msgid`, and any `msgid_plural`."""
@@ -65,7 +65,7 @@ def read(file: InputFile, options: ReadOptions) -> list[Units]:
     return [units]
 
 
-def _plural_pairs(entry: _Entry, rule: str) -> Iterator[Pair]:
+def _plural_pairs(entry: _CatalogueEntry, rule: str) -> Iterator[Pair]:
     """The singular with the form for 1, then the plural with each other form; or with that one if it is alone."""
     total, singular = forms_of(rule) or Forms(2, 0)
     others = [form for form in range(total) if form != singular] or [singular]
@@ -101,7 +101,7 @@ def _declared_charset(data: bytes) -> str | None:
     return lookup_encoding(found[1].decode()) if found else None
 
 
-def _parsed(file: InputFile, data: bytes, options: ReadOptions) -> Iterator[_Entry]:
+def _parsed(file: InputFile, data: bytes, options: ReadOptions) -> Iterator[_CatalogueEntry]:
     """The entries of a PO file. As for msgfmt, a line may hold any number of keywords and strings."""
     charset = _declared_charset(data)
     parser = _Parser(file, charset or "utf-8")
@@ -133,11 +133,11 @@ class _Parser:
         self.labels: dict[str, str] = {}
         self.line, self.is_complete = 0, False
 
-    def comment(self, text: str) -> Iterator[_Entry]:
+    def comment(self, text: str) -> Iterator[_CatalogueEntry]:
         if text.startswith("#~"):
             self.state, self.labels = None, {}
             if text.startswith("#~ msgid "):
-                yield _Entry(None, [], [], "obsolete")
+                yield _CatalogueEntry(None, [], [], "obsolete")
         elif text.startswith("#,"):
             flags = [flag.strip() for flag in text[2:].split(",")]
             self.state = next((flag for flag in ("forbidden", "fuzzy") if flag in flags), self.state)
@@ -162,13 +162,13 @@ class _Parser:
         self.line, self.is_complete = self.line or line, self.is_complete or keyword.startswith("msgstr")
         return True
 
-    def entry(self) -> _Entry:
+    def entry(self) -> _CatalogueEntry:
         if not self.is_complete:
             raise self._unfinished(", so the file ends in the middle of an entry")
         texts = {name: self._unescaped("".join(strings)) for name, strings in self.fields.items()}
         sources = [texts[name] for name in ("msgid", "msgid_plural") if name in texts]
         forms = [text for name, text in texts.items() if name.startswith("msgstr")]
-        entry = _Entry(texts.get("msgctxt") or None, sources, forms, self.state, self.labels)
+        entry = _CatalogueEntry(texts.get("msgctxt") or None, sources, forms, self.state, self.labels)
         self._start()
         return entry
 
@@ -187,7 +187,7 @@ class _Parser:
         return decode(data, self.charset, f"{self.file}, the entry at line {self.line}")
 
 
-def _compiled(file: InputFile, data: bytes, options: ReadOptions) -> Iterator[_Entry]:
+def _compiled(file: InputFile, data: bytes, options: ReadOptions) -> Iterator[_CatalogueEntry]:
     try:
         originals, translations = _mo_strings(data)
     except LookupError, ValueError, struct.error:
@@ -199,7 +199,7 @@ def _compiled(file: InputFile, data: bytes, options: ReadOptions) -> Iterator[_E
     texts = decode(b"\n\x05".join(originals + translations), charset, str(file)).split("\n\x05")
     for original, translation in zip(texts[: len(originals)], texts[len(originals) :], strict=False):
         context, _, sources = original.rpartition("\x04")
-        yield _Entry(context or None, sources.split("\0"), translation.split("\0"))
+        yield _CatalogueEntry(context or None, sources.split("\0"), translation.split("\0"))
 
 
 def _mo_strings(data: bytes) -> tuple[list[bytes], list[bytes]]:
@@ -263,7 +263,7 @@ def write(pairs: Sequence[Pair], languages: Languages) -> Iterator[str]:
         yield "\n" + "\n".join(lines) + "\n"
 
 
-def _entries(pairs: Iterable[Pair], rule: str) -> Iterator[_Entry]:
+def _entries(pairs: Iterable[Pair], rule: str) -> Iterator[_CatalogueEntry]:
     """A plural entry for the forms of a message, if it can hold all that they know; else an entry for each."""
     total = (forms_of(rule) or Forms(2, 0)).total
     for message in by_message(pairs):
@@ -286,7 +286,7 @@ def _entries(pairs: Iterable[Pair], rule: str) -> Iterator[_Entry]:
         )
 
 
-def _entry(pair: Pair) -> _Entry:
+def _entry(pair: Pair) -> _CatalogueEntry:
     texts, held = [pair.source, pair.target], ["context", *["state"] * (pair.state == "fuzzy")]
     if pair.source_markup or pair.target_markup:
         written = [as_written(pair.source_markup, pair.source), as_written(pair.target_markup, pair.target)]
@@ -296,7 +296,7 @@ def _entry(pair: Pair) -> _Entry:
             held += [
                 name for name in ("source_markup", "target_markup") if "<" not in (getattr(pair, name) or "")
             ]
-    return _Entry(pair.context, texts[:1], texts[1:], pair.state, labels_of(pair, held))
+    return _CatalogueEntry(pair.context, texts[:1], texts[1:], pair.state, labels_of(pair, held))
 
 
 def _string(text: str) -> str:

@@ -17,7 +17,7 @@ from harness.formats.language_tags import (
     matching_tags,
 )
 from harness.formats.remarks import remark
-from harness.formats.tables import Row, Sheet, Table, possible_headers
+from harness.formats.tables import Row, Sheet, SheetTable, possible_headers
 from harness.formats.units import Direction, ReadOptions
 from harness.phrases import listed
 from harness.records import Languages
@@ -35,7 +35,7 @@ _NAME_THEM = "head the columns with their languages, or name the source and targ
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class TableLayout:
     """Places count from 0: `header` among the filled rows, and the others among the columns."""
 
     source: int | None
@@ -52,7 +52,7 @@ class Layout:
         return next((self.roles.index(role) for role in roles if role in self.roles), None)
 
 
-def find_layout(sheet: Sheet, rows: list[Row], options: ReadOptions) -> Layout | None:
+def find_layout(sheet: Sheet, rows: list[Row], options: ReadOptions) -> TableLayout | None:
     """None if pairs are wanted, and no two columns hold text."""
     top = rows[:_SAMPLED_ROWS]
     if options.columns:
@@ -80,7 +80,7 @@ def find_layout(sheet: Sheet, rows: list[Row], options: ReadOptions) -> Layout |
     return _bare_layout(sheet, top, options)
 
 
-def _has_pairs_above(rows: list[Row], header: int, layout: Layout) -> bool:
+def _has_pairs_above(rows: list[Row], header: int, layout: TableLayout) -> bool:
     """A title has an empty row under it, or is narrower than the table, or is a label such as `Client:`."""
     if header == 0 or rows[header - 1][0] + 1 < rows[header][0]:
         return False
@@ -93,11 +93,11 @@ def _has_pairs_above(rows: list[Row], header: int, layout: Layout) -> bool:
 
 def _headed_layout(
     sheet: Sheet, rows: list[Row], header: int, options: ReadOptions, is_first: bool
-) -> Layout | None:
+) -> TableLayout | None:
     headings = [parse_heading(cell, options.languages) for cell in rows[header][1]]
     if _count_known(headings) < (1 if is_first else 2):
         return None
-    table = Table.under(sheet, rows, header)
+    table = SheetTable.under(sheet, rows, header)
     headings = _as_columns_show(table, headings, rows, options)
     # The names of systems are not known, so one known heading must do; but then only at the top.
     is_header = _count_known(headings) >= (1 if is_first and options.side != "pairs" else 2)
@@ -116,7 +116,7 @@ def _headed_layout(
     if is_header and not lacking:
         named = [headings[side[0]].language if side else None for side in (sources, references)]
         roles = _labelling_roles(table, headings, (*sources, *references, *outputs))
-        return Layout(
+        return TableLayout(
             next(iter(sources), None), tuple(references), header, roles, (named[0], named[1]), outputs
         )
     is_plain = Heading() not in headings and len(set(headings)) == len(headings)
@@ -133,7 +133,9 @@ def _count_known(headings: Sequence[Heading]) -> int:
     return len({heading for heading in headings if heading.language or heading.role in known})
 
 
-def _labelling_roles(table: Table, headings: Sequence[Heading], texts: Sequence[int]) -> list[str | None]:
+def _labelling_roles(
+    table: SheetTable, headings: Sequence[Heading], texts: Sequence[int]
+) -> list[str | None]:
     """With no column headed as ids, a first column in which no two cells are the same has them."""
     stand_ins = {"segment": "id"} | ({} if Heading("date") in headings else {"created": "date"})
     roles = [stand_ins.get(heading.role or "", heading.role) for heading in headings]
@@ -145,7 +147,7 @@ def _labelling_roles(table: Table, headings: Sequence[Heading], texts: Sequence[
 
 
 def _as_columns_show(
-    table: Table, headings: list[Heading], rows: list[Row], options: ReadOptions
+    table: SheetTable, headings: list[Heading], rows: list[Row], options: ReadOptions
 ) -> list[Heading]:
     """What each heading says, unless its column, or the other headings, show that it means something else."""
     has_target = any(
@@ -181,7 +183,7 @@ def _as_columns_show(
     return _with_text_named(shown, texts, options)
 
 
-def _language_role(table: Table, column: int, role: str, options: ReadOptions) -> str | None:
+def _language_role(table: SheetTable, column: int, role: str, options: ReadOptions) -> str | None:
     """`Source language` may head each row's language, or the source itself."""
     if table.share(column, lambda cell: languages_named(role, cell, options.languages)) > 0.5:
         return role
@@ -242,7 +244,11 @@ def _sides(headings: list[Heading], options: ReadOptions, where: object) -> tupl
 
 
 def _outputs(
-    table: Table, headings: list[Heading], sources: list[int], references: list[int], options: ReadOptions
+    table: SheetTable,
+    headings: list[Heading],
+    sources: list[int],
+    references: list[int],
+    options: ReadOptions,
 ) -> tuple[int, ...]:
     """Those headed as a machine's, and every column of text under a name such as `DeepL`."""
     wanted = options.languages
@@ -265,11 +271,11 @@ def _outputs(
     return tuple(sorted([*(headed or targets), *named]))
 
 
-def _is_prose(table: Table, column: int) -> bool:
+def _is_prose(table: SheetTable, column: int) -> bool:
     return any(" " in cell or not cell.isascii() for cell in table.samples[column])
 
 
-def _text_columns(table: Table) -> list[int]:
+def _text_columns(table: SheetTable) -> list[int]:
     """The columns that are mostly filled, less those that only number, name, label or score the rows."""
     cells = {column: list(filter(None, table.cells(column))) for column in table.columns}
     filled = [column for column in table.columns if cells[column]]
@@ -285,21 +291,23 @@ def _text_columns(table: Table) -> list[int]:
     return worded or filled
 
 
-def _named_layout(sheet: Sheet, rows: list[Row], options: ReadOptions) -> Layout:
+def _named_layout(sheet: Sheet, rows: list[Row], options: ReadOptions) -> TableLayout:
     names = options.columns
     if len({name.casefold() for name in names}) < 2:
         raise HarnessError("--columns needs the source and then the target, as in --columns 2,3")
-    bare = Table.under(sheet, rows, None)
+    bare = SheetTable.under(sheet, rows, None)
     by_number = all(name.isdecimal() and bare.find(name) for name in names)
     for header in possible_headers(rows):
-        table = Table.under(sheet, rows, header)
+        table = SheetTable.under(sheet, rows, header)
         places = [found[0] for name in names if (found := (bare if by_number else table).find(name))]
         headings = [parse_heading(cell, options.languages) for cell in table.headings]
         headings = _as_columns_show(table, headings, rows, options)
         if by_number and len({*headings} - {Heading(), Heading("comment")}) < 2:
             continue
         if len(places) == len(names):
-            layout = Layout(places[0], tuple(places[1:]), header, _labelling_roles(table, headings, places))
+            layout = TableLayout(
+                places[0], tuple(places[1:]), header, _labelling_roles(table, headings, places)
+            )
             if not by_number or not _has_pairs_above(rows, header, layout):
                 return layout
     if not by_number:
@@ -308,14 +316,14 @@ def _named_layout(sheet: Sheet, rows: list[Row], options: ReadOptions) -> Layout
             f"give --columns their headings, or their numbers from 1 to {len(bare.headings)}"
         )
     source, *targets = (int(name) - 1 for name in names)
-    return Layout(source, tuple(targets))
+    return TableLayout(source, tuple(targets))
 
 
-def _bare_layout(sheet: Sheet, rows: list[Row], options: ReadOptions) -> Layout | None:
-    table = Table.under(sheet, rows, None)
+def _bare_layout(sheet: Sheet, rows: list[Row], options: ReadOptions) -> TableLayout | None:
+    table = SheetTable.under(sheet, rows, None)
     columns = _text_columns(table)
     if options.side != "pairs" and _is_ragged(sheet, rows):
-        return Layout(None, (), is_lines=True)
+        return TableLayout(None, (), is_lines=True)
     if options.side != "pairs" and len(columns) == 2 and table.share(columns[0], _KEY.fullmatch) >= 0.9:
         del columns[0]
     if len(columns) > 2:
@@ -330,11 +338,11 @@ def _bare_layout(sheet: Sheet, rows: list[Row], options: ReadOptions) -> Layout 
         )
     roles = _labelling_roles(table, [Heading()], columns)
     if len(columns) == 2:
-        return Layout(columns[0], (columns[1],), None, roles)
+        return TableLayout(columns[0], (columns[1],), None, roles)
     if options.side == "pairs" or not columns:
         return None
     header = _lone_heading(rows, columns[0], options)
-    return Layout(None, (columns[0],), header, roles)
+    return TableLayout(None, (columns[0],), header, roles)
 
 
 def _is_ragged(sheet: Sheet, rows: list[Row]) -> bool:

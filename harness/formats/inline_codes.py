@@ -37,7 +37,7 @@ _ENTITY = re.compile(r"&(?:amp|lt|gt|#9|#10|#13|#32);")
 _MAX_NESTING = 100
 
 
-class Code(NamedTuple):
+class InlineCode(NamedTuple):
     name: str
     """That of its XLIFF 1.2 element, or `/g` where a `g` ends."""
     id: str
@@ -109,28 +109,28 @@ def _texts(
     return texts
 
 
-class _Codes(NamedTuple):
-    codes: list[Code]
+class _InlineCodes(NamedTuple):
+    codes: list[InlineCode]
     gaps: list[str]
     """What each leaves in the text: a space for a line break, which parts the words around it."""
     elements: list[str]
 
 
 @lru_cache(maxsize=1024)
-def _codes(tags: tuple[_Tag, ...], in_source: int) -> _Codes:
+def _codes(tags: tuple[_Tag, ...], in_source: int) -> _InlineCodes:
     """Of both sides. Most units of a memory have the same few, so this is seldom worked out."""
     numbers: dict[object, str] = {}
     codes = [*_identified(tags[:in_source], numbers), *_identified(tags[in_source:], numbers)]
-    return _Codes(codes, [" " * _is_break(code) for code in codes], list(map(_element, codes)))
+    return _InlineCodes(codes, [" " * _is_break(code) for code in codes], list(map(_element, codes)))
 
 
-def _is_break(code: Code) -> bool:
+def _is_break(code: InlineCode) -> bool:
     # Each filter that a file has passed through escapes its markup once more.
     original = unescape(unescape(code.content))
     return bool(_BREAK_TYPE.fullmatch(code.type) or _BREAK_CODE.search(original))
 
 
-def _identified(tags: Sequence[_Tag], numbers: dict[object, str]) -> Iterator[Code]:
+def _identified(tags: Sequence[_Tag], numbers: dict[object, str]) -> Iterator[InlineCode]:
     """The codes of one side. Those with no id, as in TMX, get the same one on both sides through `numbers`."""
     seen: Counter[object] = Counter()
     opened: dict[str | None, str] = {}
@@ -140,7 +140,7 @@ def _identified(tags: Sequence[_Tag], numbers: dict[object, str]) -> Iterator[Co
         content = content or get("equiv-text") or get("disp") or get("equiv") or ""
         link = get("i") or get("rid") or get("startRef") or get("id")
         if name == "/g" or (name in _CLOSING and link in opened):
-            yield Code(name, spans.pop() if name == "/g" else opened.pop(link), "", content)
+            yield InlineCode(name, spans.pop() if name == "/g" else opened.pop(link), "", content)
             continue
         identity = (name, get("x") or content)
         seen[identity] += 1
@@ -154,14 +154,14 @@ def _identified(tags: Sequence[_Tag], numbers: dict[object, str]) -> Iterator[Co
         elif name in _OPENING:
             opened[link] = own_id
         position = "" if name != "it" else "close" if get("pos") in ("end", "close") else "open"
-        yield Code(name, own_id, get("ctype") or get("subType") or get("type") or "", content, position)
+        yield InlineCode(name, own_id, get("ctype") or get("subType") or get("type") or "", content, position)
 
 
 def _joined(texts: list[str], between: list[str]) -> str:
     return "".join(map(add, texts, between, strict=False)) + texts[-1]
 
 
-def _element(code: Code) -> str:
+def _element(code: InlineCode) -> str:
     if code.name == "/g":
         return "</g>"
     kind = code.type.removeprefix("xlf:")
@@ -174,7 +174,7 @@ def _element(code: Code) -> str:
     return f"{start}{attributes({'equiv-text': code.content})}{'>' if code.name == 'g' else '/>'}"
 
 
-def _parsed(markup: str | None, text: str) -> tuple[list[str], _Codes]:
+def _parsed(markup: str | None, text: str) -> tuple[list[str], _InlineCodes]:
     """The texts around the codes, and the codes."""
     tags: list[_Tag] = []
     if markup is None or "<" not in markup:  # It may then hold control characters, which XML cannot.
@@ -207,7 +207,7 @@ def as_tmx(pair: Pair) -> list[str]:
     return ["".join(_tmx_elements(side)) for side in _numbered(pair, count(1))]
 
 
-def _tmx_elements(side: Sequence[tuple[str | Code, int, bool]]) -> Iterator[str]:
+def _tmx_elements(side: Sequence[tuple[str | InlineCode, int, bool]]) -> Iterator[str]:
     closed = {number for _, number, closes in side if closes}
     for piece, number, closes in side:
         if isinstance(piece, str):
@@ -241,15 +241,15 @@ def with_placeholders(pair: Pair) -> Pair:
     return replace(pair, source=source, target=target, source_markup=None, target_markup=None)
 
 
-def _numbered(pair: Pair, unused: Iterator[int]) -> Iterator[list[tuple[str | Code, int, bool]]]:
+def _numbered(pair: Pair, unused: Iterator[int]) -> Iterator[list[tuple[str | InlineCode, int, bool]]]:
     """For each side, each piece with its number, the same on both sides, and whether it closes a pair."""
     numbers: dict[object, int] = {}
     for markup, text in ((pair.source_markup, pair.source), (pair.target_markup, pair.target)):
-        side: list[tuple[str | Code, int, bool]] = []
+        side: list[tuple[str | InlineCode, int, bool]] = []
         seen: Counter[object] = Counter()
         opened: dict[str, list[int]] = {}
         texts, codes = _parsed(markup, text)
-        pieces: list[str | Code] = [texts[0]]
+        pieces: list[str | InlineCode] = [texts[0]]
         for code, after in zip(codes.codes, texts[1:], strict=True):
             pieces += (code, after)
         for piece in pieces:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from harness.errors import HarnessError
-from harness.formats.columns import Layout, find_layout
+from harness.formats.columns import TableLayout, find_layout
 from harness.formats.files import InputFile
 from harness.formats.headings import role_of
 from harness.formats.table_units import units_in
@@ -32,7 +32,7 @@ def read(file: InputFile, options: ReadOptions) -> list[Units]:
     # Nothing in JSON is padding, so the cells are not trimmed.
     rows = list(enumerate(sheet.rows, 1))
     layout = (
-        Layout(None, (0,), 0)
+        TableLayout(None, (0,), 0)
         if len(keys) == 1 and options.side != "pairs"
         else find_layout(sheet, rows, options)
         if keys

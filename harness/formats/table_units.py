@@ -7,14 +7,14 @@ from itertools import groupby, product, repeat
 
 from harness.errors import HarnessError
 from harness.formats import UnknownFormatError
-from harness.formats.columns import Layout, find_layout, languages_named
+from harness.formats.columns import TableLayout, find_layout, languages_named
 from harness.formats.dates import sortable_dates
 from harness.formats.decoding import split_lines
 from harness.formats.files import InputFile
 from harness.formats.headings import TEXT_ROLES, parse_heading
 from harness.formats.language_tags import OtherLanguagesError, languages_in_name, matching_tags
 from harness.formats.remarks import remark
-from harness.formats.tables import Row, Sheet, Table, sheets_in
+from harness.formats.tables import Row, Sheet, SheetTable, sheets_in
 from harness.formats.units import LABELS, Direction, ReadOptions, Units, with_labels
 from harness.phrases import listed
 from harness.records import Languages, Pair
@@ -99,12 +99,12 @@ def _joined_name(outer: str, units: Units) -> str:
     return ".".join(filter(None, [outer, units.system]))
 
 
-def units_in(sheet: Sheet, rows: list[Row], layout: Layout, options: ReadOptions) -> list[Units]:
+def units_in(sheet: Sheet, rows: list[Row], layout: TableLayout, options: ReadOptions) -> list[Units]:
     """Those of the references, or of each system if outputs are wanted."""
     if layout.is_lines:
         lines = split_lines(sheet.file.read_text(options.encoding))
         return [Units(sheet.file, pairs=[Pair("", line) for line in lines])]
-    table = Table.under(sheet, rows, layout.header)
+    table = SheetTable.under(sheet, rows, layout.header)
     _refuse_extra_cells(table, layout)
     skipped = +Counter({"title rows": len(table.title)})
     if layout.source is None and "id" not in layout.roles:
@@ -123,7 +123,7 @@ def units_in(sheet: Sheet, rows: list[Row], layout: Layout, options: ReadOptions
     return found
 
 
-def _remark_on_columns(table: Table, layout: Layout, options: ReadOptions) -> None:
+def _remark_on_columns(table: SheetTable, layout: TableLayout, options: ReadOptions) -> None:
     if layout.header is None:
         if layout.source is not None and options.side != "pairs":
             remark(
@@ -143,7 +143,7 @@ def _remark_on_columns(table: Table, layout: Layout, options: ReadOptions) -> No
         remark(f"{table.sheet}: columns that were not read: {listed(unread)}.")
 
 
-def _with_empty_rows(table: Table) -> Table:
+def _with_empty_rows(table: SheetTable) -> SheetTable:
     """Where only its place says which segment a row is, an empty one is a segment too."""
     filled = dict(table.rows)
     empty = [""] * len(table.headings)
@@ -151,7 +151,9 @@ def _with_empty_rows(table: Table) -> Table:
     return replace(table, rows=[(number, filled.get(number, empty)) for number in numbers])
 
 
-def _by_languages(table: Table, layout: Layout, options: ReadOptions) -> dict[Direction, Table]:
+def _by_languages(
+    table: SheetTable, layout: TableLayout, options: ReadOptions
+) -> dict[Direction, SheetTable]:
     """A table with columns that name each row's languages may have several directions."""
     roles = [role for role in ("languages", "source language", "target language") if role in layout.roles]
     if not roles or not table.rows:
@@ -173,7 +175,9 @@ def _by_languages(table: Table, layout: Layout, options: ReadOptions) -> dict[Di
     return {languages: replace(table, rows=own) for languages, own in rows.items()}
 
 
-def _by_system(table: Table, layout: Layout, options: ReadOptions) -> Iterator[tuple[str, Table]]:
+def _by_system(
+    table: SheetTable, layout: TableLayout, options: ReadOptions
+) -> Iterator[tuple[str, SheetTable]]:
     """A table with a column that names systems has each segment once for each. The references are the first's."""
     column = layout.column("system") if options.side != "pairs" else None
     rows: dict[str, list[Row]] = {}
@@ -185,7 +189,7 @@ def _by_system(table: Table, layout: Layout, options: ReadOptions) -> Iterator[t
         yield name if len(rows) > 1 else "", replace(table, rows=rows.get(name, table.rows))
 
 
-def _pairs(table: Table, layout: Layout, targets: Sequence[int]) -> Iterator[Pair]:
+def _pairs(table: SheetTable, layout: TableLayout, targets: Sequence[int]) -> Iterator[Pair]:
     def cells(column: int | None) -> list[str]:
         return [""] * len(table.rows) if column is None else table.cells(column)
 
@@ -229,7 +233,7 @@ def _dates(cells: list[str], where: object) -> list[str]:
     return dates
 
 
-def _refuse_extra_cells(table: Table, layout: Layout) -> None:
+def _refuse_extra_cells(table: SheetTable, layout: TableLayout) -> None:
     """A separator inside a sentence would cut it short and put its end in the next column."""
     sheet = table.sheet
     if sheet.name or not table.rows:

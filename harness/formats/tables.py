@@ -58,7 +58,7 @@ def possible_headers(rows: list[Row]) -> list[int]:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class SheetTable:
     sheet: Sheet
     headings: list[str]
     """Empty strings if it has no header."""

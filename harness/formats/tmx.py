@@ -36,12 +36,12 @@ Tags = tuple[frozenset[str], frozenset[str]]
 
 def read(file: InputFile, options: ReadOptions) -> list[Units]:
     # Which languages are meant is certain only at the end of the file, but the first unit nearly always tells.
-    reader = _Reader(file, options, None)
+    reader = _TmxReader(file, options, None)
     if not reader.present:
         return [reader.units]
     languages, tags = reader.choose_languages()
     if tags != reader.tags:
-        reader = _Reader(file, options, tags)
+        reader = _TmxReader(file, options, tags)
     units, present = reader.units, set(reader.present.values())
     units.languages = (languages.source, languages.target)
     for chosen, kin in zip((languages.source, languages.target), tags, strict=True):
@@ -54,7 +54,7 @@ def read(file: InputFile, options: ReadOptions) -> list[Units]:
     return [units]
 
 
-class _Reader:
+class _TmxReader:
     def __init__(self, file: InputFile, options: ReadOptions, tags: Tags | None) -> None:
         self.options, self.units = options, Units(file)
         self.tags = tags or (frozenset(), frozenset())

@@ -51,7 +51,7 @@ _WRITTEN_STATES = {
 
 
 @dataclass(slots=True)
-class _Segment:
+class _XliffSegment:
     source: Element | None
     target: Element | None
     id: str
@@ -74,7 +74,7 @@ class _Scope:
 
 def read(file: InputFile, options: ReadOptions) -> list[Units]:
     """Each `file` element names its own languages, so there may be several directions."""
-    reader = _Reader(file)
+    reader = _XliffReader(file)
     for batch in stream(file, options, ("xliff",), ("trans-unit", "unit", "tag")):
         for parent, siblings in groupby(batch, key=Element.getparent):
             scope = _scope_within(parent, file)
@@ -83,7 +83,7 @@ def read(file: InputFile, options: ReadOptions) -> list[Units]:
     return list(reader.directions.values()) or [Units(file)]
 
 
-class _Reader:
+class _XliffReader:
     def __init__(self, file: InputFile) -> None:
         self.file = file
         self.directions: dict[Direction, Units] = {}
@@ -188,7 +188,7 @@ def _labels(unit: Element) -> dict[str, str]:
     }
 
 
-def _segments_1(unit: Element, parts: dict[str, Element]) -> Iterator[_Segment]:
+def _segments_1(unit: Element, parts: dict[str, Element]) -> Iterator[_XliffSegment]:
     source, target, segmented = map(parts.get, ("source", "target", "seg-source"))
     name, described = unit.get("id", ""), _attributes(unit, target)
     date = described.get("lastchangedtimestamp", "")
@@ -197,7 +197,7 @@ def _segments_1(unit: Element, parts: dict[str, Element]) -> Iterator[_Segment]:
     target_marks = target.findall(_SEGMENT_MARKS) if source_marks and target is not None else []
     # Trados' segments are the same before they are translated, so that a job's ids match its delivery's.
     if not target_marks and (target is not None or not source_marks):
-        yield _Segment(source, target, name, described, date)
+        yield _XliffSegment(source, target, name, described, date)
         return
     translations = {mark.get("mid", str(place)): mark for place, mark in enumerate(target_marks)}
     definitions = {definition.get("id"): definition for definition in parts.get("seg-defs", ())}
@@ -213,17 +213,19 @@ def _segments_1(unit: Element, parts: dict[str, Element]) -> Iterator[_Segment]:
             if definition is None
             else {**described, "conf": "Unspecified", **_attributes(definition)}
         )
-        yield _Segment(mark, translations.get(mark_id), f"{name}/{mark_id}", own, changed or date)
+        yield _XliffSegment(mark, translations.get(mark_id), f"{name}/{mark_id}", own, changed or date)
 
 
-def _segments_2(unit: Element) -> Iterator[_Segment]:
+def _segments_2(unit: Element) -> Iterator[_XliffSegment]:
     segments = unit.findall("{*}segment")
     for number, segment in enumerate(segments, 1):
         name = unit.get("id", "") + (f"/{segment.get('id', number)}" if len(segments) > 1 else "")
-        yield _Segment(segment.find("{*}source"), segment.find("{*}target"), name, _attributes(segment))
+        yield _XliffSegment(segment.find("{*}source"), segment.find("{*}target"), name, _attributes(segment))
 
 
-def _pair(segment: _Segment, document: str | None, context: str | None, originals: dict[str, str]) -> Pair:
+def _pair(
+    segment: _XliffSegment, document: str | None, context: str | None, originals: dict[str, str]
+) -> Pair:
     source, target, *markup = read_segments(segment.source, segment.target, originals)
     described = segment.described
     state = state_of_text(_state(described, is_copy=source == target), source, target)

@@ -77,7 +77,7 @@ def _block_lines(console: Console, block: str | Table | Section) -> list[Text]:
 
 
 @dataclass(frozen=True)
-class _Column:
+class _DrawnColumn:
     heading: str
     cells: list[Text]
     numeric: bool
@@ -87,7 +87,7 @@ class _Column:
     """The space after it."""
 
 
-_Parts = list[list[_Column]]
+_Parts = list[list[_DrawnColumn]]
 
 
 def _table_lines(console: Console, table: Table) -> Iterator[Text]:
@@ -106,14 +106,14 @@ def _table_lines(console: Console, table: Table) -> Iterator[Text]:
         yield from wrapped(console, plain(f"{BEST} best. " * marked + table.note, "dim"), console.width)
 
 
-def _column(table: Table, place: int, numeric: bool) -> _Column:
+def _column(table: Table, place: int, numeric: bool) -> _DrawnColumn:
     column, cells = table.columns[place], [row[place] for row in table.rows]
     numbers = [cell for cell in cells if isinstance(cell, Number)]
     marked = any(number.best for number in numbers)
     interval_width = max((len(interval_text(number, column.digits)) for number in numbers), default=0)
     texts = [_cell(cell, column.digits, marked and numeric, interval_width) for cell in cells]
     cell_width = max((_text_width(text.plain) for text in texts), default=0)
-    return _Column(plain(column.heading).plain, texts, numeric, cell_width)
+    return _DrawnColumn(plain(column.heading).plain, texts, numeric, cell_width)
 
 
 def _text_width(text: str) -> int:
@@ -133,7 +133,7 @@ def _cell(cell: Cell, digits: int, marked: bool, interval_width: int) -> Text:
     return text
 
 
-def _width(columns: Sequence[_Column]) -> int:
+def _width(columns: Sequence[_DrawnColumn]) -> int:
     return sum(column.width + column.gap for column in columns) - columns[-1].gap
 
 
@@ -161,7 +161,7 @@ def _arranged(table: Table, room: int) -> _Parts:
     return min(choices, key=awkwardness)
 
 
-def _folded(column: _Column, lines: int, room: int) -> _Column:
+def _folded(column: _DrawnColumn, lines: int, room: int) -> _DrawnColumn:
     """The column as narrow as it can be with a heading of so many lines."""
     heading = column.heading
     if "\n" not in heading:
@@ -175,10 +175,10 @@ def _folded(column: _Column, lines: int, room: int) -> _Column:
     return replace(column, heading=heading, width=max(column.cell_width, heading_width))
 
 
-def _narrowed(columns: list[_Column], room: int) -> list[_Column]:
+def _narrowed(columns: list[_DrawnColumn], room: int) -> list[_DrawnColumn]:
     """With the widest text wrapped so that the table fits; if it cannot, so that two columns do."""
 
-    def within(limit: int) -> list[_Column]:
+    def within(limit: int) -> list[_DrawnColumn]:
         return [
             column if column.numeric else replace(column, width=min(column.width, limit))
             for column in columns
@@ -188,7 +188,7 @@ def _narrowed(columns: list[_Column], room: int) -> list[_Column]:
     return within(next(fitting, max(room // 2 - _GAP, _NARROWEST_TEXT)))
 
 
-def _parts(columns: list[_Column], naming: int, room: int) -> _Parts:
+def _parts(columns: list[_DrawnColumn], naming: int, room: int) -> _Parts:
     """The columns in groups that fit, each led by those that name the rows; evenly, if that takes no more."""
 
     def grouped(most: int) -> _Parts:
@@ -204,7 +204,7 @@ def _parts(columns: list[_Column], naming: int, room: int) -> _Parts:
 
 
 def _row_lines(
-    console: Console, columns: Sequence[_Column], row: Sequence[Text], *, heading: bool = False
+    console: Console, columns: Sequence[_DrawnColumn], row: Sequence[Text], *, heading: bool = False
 ) -> Iterator[Text]:
     cells = [wrapped(console, cell, column.width) for column, cell in zip(columns, row, strict=True)]
     height = max(map(len, cells))

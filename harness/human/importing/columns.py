@@ -9,7 +9,7 @@ from statistics import fmean
 from harness.errors import HarnessError
 from harness.formats.headings import ROLES, role_of, squashed
 from harness.formats.remarks import remark
-from harness.formats.tables import Table
+from harness.formats.tables import SheetTable
 from harness.human.importing.context import Context
 from harness.human.importing.labels import (
     AVERAGES,
@@ -69,7 +69,7 @@ class NoScoresError(NoRatingsError):
 class SheetColumn(Label):
     """With what is known of any scores in it: at first, only what its heading says."""
 
-    def __init__(self, table: Table, index: int, context: Context, *, with_systems: bool = True) -> None:
+    def __init__(self, table: SheetTable, index: int, context: Context, *, with_systems: bool = True) -> None:
         self.relabel(context.labels.parse(table.headings[index], with_systems=with_systems))
         self.table, self.index = table, index
         self.name, self.sample = table.names[index], table.samples[index]
@@ -126,7 +126,7 @@ def names(columns: Iterable[SheetColumn], separator: str = ", ") -> str:
     return separator.join(column.name for column in columns)
 
 
-def error_rows(table: Table) -> HarnessError:
+def error_rows(table: SheetTable) -> HarnessError:
     return HarnessError(
         f"{table.sheet} has a row for each error, as MQM does, and such rows cannot be imported; give each output "
         "one row for each judge, with the sum of its penalties, and add --lower-is-better CRITERION. If the rows "
@@ -137,7 +137,7 @@ def error_rows(table: Table) -> HarnessError:
 class Columns:
     """The surest evidence comes first, and each step looks only at the columns that are still free."""
 
-    def __init__(self, table: Table, context: Context, ignored: Sequence[int]) -> None:
+    def __init__(self, table: SheetTable, context: Context, ignored: Sequence[int]) -> None:
         self.table, self.context = table, context
         if not table.rows:
             raise self.refusal("there are no rows under its header", NoRatingsError)

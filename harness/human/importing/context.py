@@ -7,7 +7,7 @@ from functools import cache
 from harness.errors import HarnessError, unknown_name
 from harness.formats.headings import role_of, squashed
 from harness.formats.remarks import remark
-from harness.formats.tables import Table
+from harness.formats.tables import SheetTable
 from harness.human.forms import EMPTY_OUTPUT, comparable
 from harness.human.importing.labels import LabelParser, SystemNames
 from harness.human.importing.scores import ScoreParser
@@ -52,7 +52,7 @@ class Context:
     def has_text(self, cell: str) -> bool:
         return bool(self.with_source(cell) or self.with_output(cell))
 
-    def flagged(self, table: Table, *roles: str) -> list[int]:
+    def flagged(self, table: SheetTable, *roles: str) -> list[int]:
         """The columns to which `--column` gives one of these roles."""
         return [*table.find(heading) for role, heading in self.column_flags if role in roles]
 

@@ -6,12 +6,12 @@ from itertools import pairwise
 
 from harness.errors import HarnessError
 from harness.formats.headings import squashed
-from harness.formats.tables import Row, Sheet, Table, padded
+from harness.formats.tables import Row, Sheet, SheetTable, padded
 from harness.human import forms
 from harness.human.importing.columns import MOST, SheetColumn, names
 from harness.human.importing.context import Context
 from harness.human.importing.labels import is_summary
-from harness.human.importing.reading import Fault, Rated, Reading
+from harness.human.importing.reading import Rated, Reading, RowFault
 from harness.human.importing.scores import UnreadableError, is_number
 from harness.phrases import listed
 from harness.store.blind_key import ROW_ID
@@ -36,7 +36,7 @@ def _is_header(cells: Sequence[str]) -> bool:
     return len(known) > 1 and not any(map(ROW_ID.fullmatch, cells))
 
 
-def exported_tables(sheet: Sheet, rows: list[Row]) -> Iterator[Table]:
+def exported_tables(sheet: Sheet, rows: list[Row]) -> Iterator[SheetTable]:
     """None if the sheet has no ids of ours; several if our sheets have been pasted one under another."""
     places = (
         [at for at, (_, cells) in enumerate(rows) if _is_header(cells)]
@@ -52,11 +52,11 @@ def exported_tables(sheet: Sheet, rows: list[Row]) -> Iterator[Table]:
         first = next(place for place, (_, cells) in enumerate(part) if ROW_ID.fullmatch(cells[ids]))
         above = [cells for _, cells in part[:first] if any(cells[max(ids, 1) :])]
         headers = [cells for _, cells in part if _is_header(cells)] or above[-1:] or [[""] * width]
-        yield Table(sheet, headers[0], [row for row in part if row[1] not in headers])
+        yield SheetTable(sheet, headers[0], [row for row in part if row[1] not in headers])
 
 
 class ExportedReading(Reading):
-    def __init__(self, table: Table, context: Context) -> None:
+    def __init__(self, table: SheetTable, context: Context) -> None:
         super().__init__(table, context)
         self._free = [SheetColumn(table, index, context, with_systems=False) for index in table.columns]
         self._ids = self._free.pop(_id_column(table.rows) or 0)
@@ -129,7 +129,7 @@ class ExportedReading(Reading):
             sent, text = self.context.sent.get(cells[self._ids.index].lower()), cells[self.keys[-1].index]
             if sent and is_number(text) and not forms.is_same_text(text, sent.item.text):
                 cause = "a number stands in place of the translation; put the row under its own header"
-                self.faults.append(Fault(row, cause))
+                self.faults.append(RowFault(row, cause))
 
     def identify(self, cells: list[str], column: SheetColumn) -> Rated:
         row_id, run = cells[self._ids.index], self.context.run

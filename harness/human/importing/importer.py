@@ -9,7 +9,7 @@ from pathlib import Path
 from harness.errors import HarnessError
 from harness.formats.headings import squashed
 from harness.formats.remarks import gathering_remarks, remark
-from harness.formats.tables import Table, read_sheets
+from harness.formats.tables import SheetTable, read_sheets
 from harness.human.importing.columns import NoRatingsError, NoScoresError, SheetColumn, error_rows, names
 from harness.human.importing.context import Context
 from harness.human.importing.exported import ExportedReading, exported_tables, is_instructions
@@ -115,7 +115,7 @@ def _spreadsheets(paths: Sequence[Path]) -> Iterator[Path]:
             yield path
 
 
-def _tables_in(path: Path, context: Context) -> Iterator[tuple[type[Reading], Table]]:
+def _tables_in(path: Path, context: Context) -> Iterator[tuple[type[Reading], SheetTable]]:
     """Each with the class that reads it."""
     sheets, wanted = read_sheets(path, context.request.encoding), set(map(folded_name, context.request.sheet))
     if wanted and any(known := [sheet.name for sheet in sheets]):
@@ -142,7 +142,7 @@ def _tables_in(path: Path, context: Context) -> Iterator[tuple[type[Reading], Ta
             yield from ((TableReading, table) for table in tables_on(sheet, rows, context))
 
 
-def _readings(tables: Sequence[tuple[type[Reading], Table]], context: Context) -> Iterator[Reading]:
+def _readings(tables: Sequence[tuple[type[Reading], SheetTable]], context: Context) -> Iterator[Reading]:
     """Of one file, in which some table must hold ratings."""
     faults = []
     for kind, table in tables:

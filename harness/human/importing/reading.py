@@ -1,4 +1,4 @@
-"""The long form into which every table is melted: a `RatingCell` for each score, and a `Fault` for each bad one."""
+"""The long form into which every table is melted: a `RatingCell` for each score, and a `RowFault` for each bad one."""
 
 import re
 from collections import Counter, defaultdict
@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from harness.formats.remarks import remark
-from harness.formats.tables import Row, Table
+from harness.formats.tables import Row, SheetTable
 from harness.human.importing.columns import SheetColumn, names
 from harness.human.importing.context import Context
 from harness.human.importing.labels import Clue, is_summary
@@ -38,7 +38,7 @@ class RatingCell(NamedTuple):
     control: Control
 
 
-class Fault(NamedTuple):
+class RowFault(NamedTuple):
     row: int
     cause: str
     column: SheetColumn | None = None
@@ -48,7 +48,7 @@ class Fault(NamedTuple):
 class Reading:
     """Each kind of table is a subclass, which finds its columns and says in `identify` what a score rates."""
 
-    def __init__(self, table: Table, context: Context) -> None:
+    def __init__(self, table: SheetTable, context: Context) -> None:
         self.table, self.context, self.path = table, context, table.sheet.file.path.resolve()
         self.scores: list[SheetColumn] = []
         self.keys: list[SheetColumn] = []
@@ -63,7 +63,7 @@ class Reading:
         self.samples: tuple[Sample, ...] = ()
         """Of the exports that its ratings come from."""
         self.cells: list[RatingCell] = []
-        self.faults: list[Fault] = []
+        self.faults: list[RowFault] = []
         self.left_out = Counter[str]()
 
     @property
@@ -99,7 +99,7 @@ class Reading:
                 except UnreadableError as error:
                     if not self._is_total(cells, filled, follows_total=row == last_total + 1):
                         place = column.translation if has_several_texts else None
-                        self.faults.append(Fault(row, str(error), place))
+                        self.faults.append(RowFault(row, str(error), place))
                         continue
                 self.left_out["rows of totals or remarks"] += 1
                 last_total = row
@@ -115,19 +115,19 @@ class Reading:
                 "move it and import again"
             )
 
-    def _damage(self, row: int, cells: list[str], *, is_rated: bool) -> Fault | None:
+    def _damage(self, row: int, cells: list[str], *, is_rated: bool) -> RowFault | None:
         """Of a row that has gained or lost a cell, so that its scores are not under their headings."""
         width = len(self.table.headings)
         if is_rated and not self.table.sheet.name and any(map(is_number, cells[width : width + 1])):
             # An unquoted 3,5 in a comma-separated file would otherwise be read as 3.
             cause = "the row has more cells than the header; put a cell that holds the separator in quotes"
-            return Fault(row, cause)
+            return RowFault(row, cause)
         if not is_rated and not any(cells[1:]) and _ENDS_IN_SCORE.search(cells[0][-40:]):
             cause = "this is the end of a row that a line break or a stray quotation mark has broken; mend it"
-            return Fault(row, cause)
+            return RowFault(row, cause)
         for column, strays in self._stray_numbers.items():
             if cells[column.index] in strays:
-                return Fault(row, "this is a number, and the row lacks a score; a cell is missing", column)
+                return RowFault(row, "this is a number, and the row lacks a score; a cell is missing", column)
         return None
 
     @cached_property
@@ -153,14 +153,14 @@ def fault_lines(readings: Sequence[Reading]) -> list[str]:
     counts = Counter(fault.cause for reading in readings for fault in set(reading.faults))
     lines = []
     for reading in readings:
-        groups: dict[object, list[Fault]] = defaultdict(list)
+        groups: dict[object, list[RowFault]] = defaultdict(list)
         for fault in sorted(reading.faults, key=lambda fault: fault.row):
             groups[fault.cause if counts[fault.cause] > _MOST_LINES_PER_CAUSE else fault].append(fault)
         lines += [_line(reading.table, faults) for faults in groups.values()]
     return lines
 
 
-def _line(table: Table, faults: Sequence[Fault]) -> str:
+def _line(table: SheetTable, faults: Sequence[RowFault]) -> str:
     rows = sorted({fault.row for fault in faults})
     # Consecutive rows have the same distance from their places in the list.
     runs = [[row for _, row in run] for _, run in groupby(enumerate(rows), lambda item: item[1] - item[0])]

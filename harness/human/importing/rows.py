@@ -8,7 +8,7 @@ from itertools import pairwise
 from harness import defaults
 from harness.formats.headings import squashed
 from harness.formats.remarks import remark
-from harness.formats.tables import Row, Table
+from harness.formats.tables import Row, SheetTable
 from harness.human.forms import is_same_text
 from harness.human.importing.columns import MOST, NEARLY_ALL, Columns, SheetColumn, names
 from harness.human.importing.context import Context
@@ -30,7 +30,7 @@ type _Output = tuple[int, tuple[str, ...], bool]
 
 
 class TableReading(Reading):
-    def __init__(self, table: Table, context: Context) -> None:
+    def __init__(self, table: SheetTable, context: Context) -> None:
         table, left_out, filters = without_other_rows(table, context)
         super().__init__(table, context)
         self.left_out = left_out

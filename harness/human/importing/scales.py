@@ -11,7 +11,7 @@ from harness.formats.headings import squashed
 from harness.formats.remarks import remark
 from harness.human.importing.context import Context
 from harness.human.importing.labels import QUALITIES, has_errors, keys_of, stated_scales
-from harness.human.importing.reading import Fault, Reading
+from harness.human.importing.reading import Reading, RowFault
 from harness.human.importing.scores import UnreadableError, parse_number
 from harness.store.criteria import STANDARD, Criterion, Scale, folded_name, on_scale, scale_flag, scale_text
 from harness.text import shell_word
@@ -137,7 +137,7 @@ def check_scores(reading: Reading, criteria: Mapping[str, Criterion]) -> None:
         try:
             reading.context.scores.score(cell.text, criteria[cell.criterion])
         except UnreadableError as error:
-            reading.faults.append(Fault(cell.row, str(error), cell.column))
+            reading.faults.append(RowFault(cell.row, str(error), cell.column))
     bad_rows = {fault.row for fault in reading.faults}
     reading.cells = [cell for cell in reading.cells if cell.row not in bad_rows]
 

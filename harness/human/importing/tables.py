@@ -9,7 +9,7 @@ from itertools import pairwise, zip_longest
 
 from harness.errors import HarnessError
 from harness.formats.headings import parse_heading, role_of, squashed
-from harness.formats.tables import Row, Sheet, Table, padded, possible_headers
+from harness.formats.tables import Row, Sheet, SheetTable, padded, possible_headers
 from harness.human.importing.context import Context
 from harness.human.importing.labels import is_summary, is_title
 from harness.human.importing.scores import is_number, parse_number
@@ -24,18 +24,18 @@ _CONTROL_TYPES = frozenset({"BAD", "REF", "CHK", "SRC"})
 _OTHER_PAIR = "rows of other language pairs"
 
 
-def tables_on(sheet: Sheet, rows: list[Row], context: Context) -> list[Table]:
+def tables_on(sheet: Sheet, rows: list[Row], context: Context) -> list[SheetTable]:
     rows = _unwrapped(rows)
     if table := _appraise_table(sheet, rows):
         tables = [table]
     elif (place := _header_place(rows, context)) is None:
-        tables = [Table.under(sheet, rows, None)]
+        tables = [SheetTable.under(sheet, rows, None)]
     else:
         tables = list(_blocks(sheet, rows, *_header_span(rows, place, context)))
     return [_with_implied_columns(table, context) for table in tables]
 
 
-def _appraise_table(sheet: Sheet, rows: list[Row]) -> Table | None:
+def _appraise_table(sheet: Sheet, rows: list[Row]) -> SheetTable | None:
     """None unless the rows are Appraise's export of scores, under no header or under its own names."""
     body = [row for row in rows if row[1] != rows[0][1]] if squashed(rows[0][1][0]) == _APPRAISE[0] else rows
     if not body or len(body[0][1]) < len(_APPRAISE):
@@ -50,10 +50,10 @@ def _appraise_table(sheet: Sheet, rows: list[Row]) -> Table | None:
         )
     by_document = len(more) > 1 and more[1].lower() in ("true", "false")
     headings = [*_APPRAISE, *["documentId", "isDocScore"] * by_document, "timeStart", "timeEnd"]
-    return Table(sheet, headings, padded(body, len(headings)))
+    return SheetTable(sheet, headings, padded(body, len(headings)))
 
 
-def without_other_rows(table: Table, context: Context) -> tuple[Table, Counter[str], list[int]]:
+def without_other_rows(table: SheetTable, context: Context) -> tuple[SheetTable, Counter[str], list[int]]:
     """Less the rows that rate no output of the run, which are counted; and the columns that showed them."""
     corpus, left_out = context.run.manifest.corpus, Counter[str]()
     source, target = base_language(corpus.source_lang), base_language(corpus.target_lang)
@@ -168,7 +168,7 @@ def _joined(upper: list[str], lower: list[str]) -> list[str]:
     return headings
 
 
-def _blocks(sheet: Sheet, rows: list[Row], first: int, end: int) -> Iterator[Table]:
+def _blocks(sheet: Sheet, rows: list[Row], first: int, end: int) -> Iterator[SheetTable]:
     """One table, unless the header in `rows[first:end]` comes again under another title."""
     header = [cells for _, cells in rows[first:end]]
     headings = _joined(*header) if len(header) > 1 else header[0]
@@ -187,10 +187,10 @@ def _blocks(sheet: Sheet, rows: list[Row], first: int, end: int) -> Iterator[Tab
         lines = rows[: max(first - (at - start), 0)] + rows[start:at]
         title = tuple(" ".join(filter(None, cells)) for _, cells in lines)
         body = padded((row for row in rows[at:stop] if row[1] not in header), len(headings))
-        yield Table(sheet, headings, body, title, rows[at + len(header) - 1][0])
+        yield SheetTable(sheet, headings, body, title, rows[at + len(header) - 1][0])
 
 
-def _with_implied_columns(table: Table, context: Context) -> Table:
+def _with_implied_columns(table: SheetTable, context: Context) -> SheetTable:
     """With a real column for each of `@sheet`, `@file`, `@folder` and `@row` that a flag names."""
     path, stem = table.sheet.file.path, table.sheet.file.name.stem
     names = {"@sheet": table.sheet.name or stem, "@file": stem, "@folder": path.resolve().parent.name}

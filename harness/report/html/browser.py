@@ -18,7 +18,7 @@ _NGRAM_SYSTEMS = 20
 """N-grams are listed for every pair among so many systems, the best."""
 
 
-class _Pool(dict[Hashable, int]):
+class _Numbering(dict[Hashable, int]):
     """Numbers each distinct item in order of arrival, so that the page holds it once."""
 
     def __missing__(self, item: Hashable) -> int:
@@ -28,7 +28,7 @@ class _Pool(dict[Hashable, int]):
 
 def data_scripts(results: Results) -> str:
     """Examples are in a script element of their own, which the page parses only when one is asked for."""
-    texts, examples = _Pool(), _Pool()
+    texts, examples = _Numbering(), _Numbering()
     segments = [results.run.segments[index] for index in results.excerpt]
     checker = PlaceholderChecker(segments)
     systems, examples_used = [], []
