@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from unittest.mock import patch
 
 import pytest
 
@@ -52,5 +53,5 @@ def test_it_keeps_the_contract(name, service, download, folder, monkeypatch, req
         options = {"model": request.getfixturevalue("untrained") / "brief"}
     if name == "apertium":
         request.getfixturevalue("eng_spa")
-    monkeypatch.setattr("harness.execution.translator.Process", Process)
-    check_plugin(name, options)
+    with patch("harness.execution.translator.Process", Process):
+        check_plugin(name, options)
