@@ -66,14 +66,21 @@ class Scoring:
             name: tuple(system for system in texts if not self._writer.paths.measures(name, system).exists())
             for name in self._scorers
         }
-        # A resumed run may have lost its corpus, and all systems must be held to the same knowledge.
-        if len(self._session.training.train) != self._writer.manifest.corpus.train:
-            learners = [name for name, scorer in self._scorers.items() if scorer.metric.uses_training]
-            lacking |= {name: tuple(texts) for name in learners if lacking[name]}
         stored = Run(self._writer.paths.folder)
         self._written = {system: stored.written(system) for system in texts}
         self._work(lacking, texts)
         entries = dict(self._writer.manifest.metrics)
+        # A later release, or a run that has lost its corpus, may measure otherwise than what is stored.
+        outdated = {
+            name: tuple(texts)
+            for name, parts in self._measured.items()
+            if 0 in parts and len(lacking[name]) < len(texts) and name not in self._failures
+            if entries[name].signature != parts[0].signature
+        }
+        if outdated:
+            self._measured |= {name: {} for name in outdated}
+            self._work(outdated, texts)
+            lacking |= outdated
         for name, systems in lacking.items():
             signature = (
                 self._store(name, {s: texts[s] for s in systems})

@@ -149,4 +149,4 @@ def test_ter_edits_characters_where_it_would_find_no_words(scoring, language, re
     ter = scoring("ter", f"en-{language}")
     assert ter.one(output, reference) == pytest.approx(100 * 2 / len(reference))
     assert ter.metric.signature(1).endswith("|unit:char")
-    assert scoring("ter", f"en-{language}", by_character=False).one(output, reference) == 100
+    assert scoring("ter", f"en-{language}", asian_support=True).one(output, reference) == 100

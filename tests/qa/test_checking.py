@@ -277,3 +277,15 @@ def test_a_metric_gets_whole_documents_and_may_list_faults(cli, score, faults):
     refusal = cli("compare", "run", "run")
     assert (refusal.code, f"--plugin {Path('sizes.py').absolute()}" in refusal.err) == (2, True)
     assert cli("compare", "run", "run", "--plugin=sizes.py").code == 0
+
+
+def test_a_metric_that_now_measures_otherwise_is_measured_again(cli, score):
+    flags = "--ref", write("ref.th", "ฉันชอบกินข้าวผัด"), "--langs=en-th", "--metrics=ter"
+    score(write("a.th", "ฉันชอบกินข้าวผก"), *flags)
+    score("a.th", *flags, "--set=ter.asian_support=true", out="by-word")
+    # As the release stored it.
+    Path("by-word/statistics/ter/a.npz").replace("run/statistics/ter/a.npz")
+    manifest = Path("run/run.json")
+    manifest.write_text(manifest.read_text("utf-8").replace("|unit:char", ""), "utf-8")
+    systems = cli("score", "--resume", "run", "--file=b=a.th", "--format=json").json["systems"]
+    assert [own["scores"]["ter"]["value"] for own in systems.values()] == [12.5, 12.5]

@@ -111,3 +111,15 @@ def test_right_to_left_text_and_markup(browser, score, tmp_path):
     assert browser.read(".given .text") == lines
     assert browser.read(".card ins") == ["فتح"]
     assert not browser.read("img, i") and not browser.errors()
+
+
+def test_faults_are_listed_by_kind_and_marked_in_place(browser, cli, tmp_path):
+    (tmp_path / "src.en").write_text("Wait 15 minutes\nOpen the file\nDelete %s now\n", encoding="utf-8")
+    (tmp_path / "a.pl").write_text("🙂 Poczekaj 50 minut\nOtwórz plik\nUsuń to teraz\n", encoding="utf-8")
+    cli("score", "a.pl", "--source=src.en", "--langs=en-pl", "--out=run", "--jobs=1")
+    browser.open(tmp_path / "run")
+    browser.press("#list-faults", ENTER)
+    assert browser.read(".tag.fault") == ["! changed 15 to 50", "! lost %s"]
+    browser.press("#kind", "number")
+    assert (browser.read("#count"), browser.read("mark")) == (["Segments 1–1 of 1, scored by qa."], ["50"])
+    assert not browser.errors()

@@ -30,9 +30,6 @@ class Ter(Metric):
         asian_support: bool | None = option(
             None, help="Split Han characters; by default the language decides."
         )
-        by_character: bool | None = option(
-            None, help="Edit characters, not words; by default in Thai, Lao, Khmer, Burmese and Tibetan."
-        )
 
     @cached_property
     def _sacrebleu(self) -> TER:
@@ -50,9 +47,9 @@ class Ter(Metric):
     @cached_property
     def _by_character(self) -> bool:
         """sacrebleu can split off Han characters. In other unspaced scripts a whole clause would be one word."""
-        target, chosen = self.languages.target, self.options.by_character
+        target = self.languages.target
         has_no_words = is_unspaced(target) and base_language(target) not in (*CHINESE, "ja")
-        return has_no_words if chosen is None else chosen
+        return has_no_words and self.options.asian_support is None
 
     def statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
         """The fewest edits to any reference, and the references' mean length."""
