@@ -25,7 +25,7 @@ _COUNT = "{count}"
 """Stands for ICU's `#`, which a system would take for punctuation."""
 _ACCESS_KEY = re.compile(r"(?<![\w&_~])(\w*?)([&_~])([^\W_]+)(?![\w&_~])")
 _APPENDED_KEY = re.compile(r" ?\(([&_~])(\w)\)")
-_MASK = re.compile(r"\{\s*(/?)\s*(\d+)\s*\}")
+_MASK = re.compile(r"(?P<before> ?)\{ *(?P<end>/?) *(?P<number>\d+) *\}(?P<after> ?)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -201,8 +201,7 @@ def with_codes_of(source: str, stored_source: str, stored_target: str) -> str | 
         own = new[origin]
         written = code.text if own.text == old[origin].text and own.branches else own.text
         if needs_numbers and origin in arguments:
-            number = arguments.index(origin)
-            written = f"%{number + 1}${written[1:]}" if written[0] == "%" else f"{{{number}{written[1:]}"
+            written = _with_position(written, arguments.index(origin))
         text = text[: code.start] + written + text[code.end :]
     return text
 
@@ -234,6 +233,7 @@ class Masked:
     def __init__(self, source: str) -> None:
         self._codes: dict[str, str] = {}
         codes = find_codes(source)
+        self._arguments = [str(place) for place, code in enumerate(codes, 1) if code.takes_next_argument]
         masks: list[tuple[int, int, str]] = []
         for place, code in enumerate(codes, 1):
             mask = f"/{code.partner + 1}" if code.role == "close" and code.partner is not None else str(place)
@@ -247,11 +247,43 @@ class Masked:
             self.text = f"{self.text[:start]}{space}{{{mask}}}{space}{self.text[end:]}"
 
     def restore(self, translation: str) -> str:
-        """Engines put spaces inside braces. A number that is not ours stays, for the check to find."""
-        text = _MASK.sub(
-            lambda found: self._codes.get(found[1] + found[2], found[0]).strip(" \t"), translation
-        )
-        return re.sub(r" *(\r?\n) *", r"\1", text)
+        """Engines put spaces in and around masks. A number that is not ours stays, for the check to find."""
+        masks = list(_MASK.finditer(translation))
+        names = [found["end"] + found["number"] for found in masks]
+        written = self._codes | self._numbered(names)
+        first, last = ({name: place for place, name in [*enumerate(names)][::step]} for step in (-1, 1))
+        text, position = "", 0
+        for place, (found, name) in enumerate(zip(masks, names, strict=True)):
+            text, position = text + translation[position : found.start()], found.end()
+            before, after = found["before"], found["after"]
+            is_pair = f"/{found['number']}" in self._codes
+            if name not in written:
+                text += found[0]
+            elif written[name].isspace():
+                text = text.rstrip(" ") + written[name]
+            elif is_pair and place != (last if found["end"] else first)[name]:
+                text += before or after  # An engine repeats a pair around words that it has parted.
+            elif is_pair and not found["end"] and f"{{{name}}} " not in self.text:
+                text += (before or (after if text[-1:].isalnum() else "")) + written[name]
+            elif is_pair and found["end"] and f" {{{name}}}" not in self.text:
+                goes_on = translation[position : position + 1].isalnum()
+                text = text.rstrip(" ") + written[name] + (after or (before if goes_on else ""))
+            else:
+                text += before + written[name] + after
+        return text + translation[position:]
+
+    def _numbered(self, names: Sequence[str]) -> dict[str, str]:
+        """Where an engine has changed the order of the arguments, printf needs to be told."""
+        order = [name for name in names if name in self._arguments]
+        if order == self._arguments or sorted(order) != sorted(self._arguments):
+            return {}
+        return {
+            name: _with_position(self._codes[name], number) for number, name in enumerate(self._arguments)
+        }
+
+
+def _with_position(argument: str, number: int) -> str:
+    return f"%{number + 1}${argument[1:]}" if argument[0] == "%" else f"{{{number}{argument[1:]}"
 
 
 def _starred(text: str, codes: Sequence[Code]) -> str:

@@ -106,7 +106,9 @@ class Segment:
     context: str | None = None
     plural_form: int | None = None
     markup: str | None = None
-    """The last four are those of its Pair."""
+    """These four are those of its Pair."""
+    is_protected: bool = False
+    """Its translation is for use, not for scoring. In its text, `{1}`, `{2}` and `{/2}` stand for codes."""
 
     @classmethod
     def of(cls, pair: Pair, index: int | None = None) -> Self:

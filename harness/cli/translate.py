@@ -46,8 +46,10 @@ def translate(
         say("Type a segment on each line. End with Ctrl-D (Ctrl-Z on Windows).")
     failed = 0
     records = []
-    for source, translation in results:
-        failed += translation.error is not None
+    for number, (source, translation) in enumerate(results, 1):
+        if translation.error is not None:
+            failed += 1
+            warn(f"line {number}: no translation of '{source}': {translation.error}")
         if format == "json":
             records.append({"source": source, **asdict(translation)})
         else:
@@ -75,8 +77,6 @@ def lexicon(
 
 
 def _print(source: str, translation: Translation, explain: bool, alternatives: int) -> None:
-    if translation.error is not None:
-        warn(f"no translation of '{source}': {translation.error}")
     if not explain and not alternatives:
         text = one_line(translation.text)
         print(printable(text) if sys.stdout.isatty() else text)

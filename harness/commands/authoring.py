@@ -182,12 +182,13 @@ class _Trial:
                 with public_errors():
                     return lease.call(task, *arguments)
 
+            hosting = Hosting(self._timeout, hash_seed=hash_seed, protects=False)
+
             def train(training: Training) -> Translator:
-                hosting = Hosting(self._timeout, hash_seed=hash_seed)
                 return workers.enter_context(Translator(hosting).train(name, setup, training, defaults.SEED))
 
             def load(path: Path) -> Translator:
-                return workers.enter_context(Translator.load(path, self._files, timeout=self._timeout))
+                return workers.enter_context(Translator(hosting).restore(path, self._files))
 
             if self._category == "corpus":
                 request = replace(self._request, corpus=name)

@@ -68,12 +68,17 @@ def train(
     timeout: float = defaults.TIMEOUT,
     progress: Progress = no_progress,
     checkpoints: str | Path | None = None,
+    protect: bool = True,
 ) -> Translator:
-    """Train one system in a worker. `options` are its own; `settings` are those of others, by name."""
+    """Train one system in a worker. `options` are its own; `settings` are those of others, by name.
+
+    Without `protect`, its outputs come as a run gets them, whatever it has done to their codes.
+    """
     tables = {**(settings or {})}
     if options:
         tables[system] = {**tables.get(system, {}), **options}
-    translator = Translator(Hosting(timeout, progress, Path(checkpoints) if checkpoints else None))
+    folder = Path(checkpoints) if checkpoints else None
+    translator = Translator(Hosting(timeout, progress, folder, protects=protect))
     setup = Setup.load(tables, [Path(path) for path in plugins])
     return translator.train(system, setup, corpus.training if isinstance(corpus, Corpus) else corpus, seed)
 
@@ -177,13 +182,13 @@ def _train(
 def _translations(
     translator: Translator, blocks: Iterable[Sequence[str]]
 ) -> Iterator[tuple[str, Translation]]:
-    """An empty line stays empty."""
+    """A blank line stays as it is."""
     with closing(translator):
         for lines in blocks:
             refuse_long_segments(lines, "the input")
             translations = translator.stream([Segment(nfc(line)) for line in lines if line.strip()])
             for line in lines:
-                yield line, next(translations) if line.strip() else Translation("")
+                yield line, next(translations) if line.strip() else Translation(line)
 
 
 def _arriving_lines(stream: BufferedReader | BytesIO) -> Iterator[list[str]]:

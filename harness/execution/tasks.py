@@ -52,6 +52,7 @@ class Profile:
     family: str | None
     modernises: str | None
     is_external: bool
+    handles_codes: bool
     keeps_time: bool
     batch_size: int | None
     concurrency: int
@@ -72,6 +73,7 @@ class Profile:
             family=system.family,
             modernises=system.modernises,
             is_external=system.is_external,
+            handles_codes=system.handles_codes,
             keeps_time=system.keeps_time,
             batch_size=system.batch_size,
             concurrency=max(1, system.concurrency),

@@ -33,18 +33,21 @@ from harness.progress import Progress, log, no_progress
 from harness.records import Segment, Tables, Training, Translation
 from harness.text import nfc
 lazy from harness.execution import saving
+lazy from harness.execution.protection import Protection
 lazy from harness.plugins.setup import Setup
 lazy from harness.store.models import Model, ModelHeader, write_model
 
 
 @dataclass(frozen=True)
 class Hosting:
-    """How a translator's workers are run. No result depends on it."""
+    """How a translator's workers are run."""
 
     timeout: float = defaults.TIMEOUT
     progress: Progress = no_progress
     checkpoints: Path | None = None
     hash_seed: int = 0
+    protects: bool = True
+    """False to get a system's outputs as it gives them."""
 
 
 class Translator:
@@ -125,10 +128,11 @@ class Translator:
     def stream(self, segments: Sequence[Segment]) -> Iterator[Translation]:
         """The same, yielding each batch as soon as it is done."""
         profile = self.system.profile
-        self._systems[self.name].announce(segments)
+        protection = Protection(profile, self._training.languages.target) if self._hosting.protects else None
+        self._systems[self.name].announce(protection.first_sent(segments) if protection else segments)
         for part in batches(segments, profile.batch_size and profile.batch_size * profile.concurrency):
             with self._ready():
-                translations = _translate(self._systems[self.name], part)
+                translations = _translate(self._systems[self.name], part, protection)
             yield from translations
 
     def save(self, path: str | Path) -> None:
@@ -184,12 +188,11 @@ class Translator:
         session.checkpoints = self._hosting.checkpoints
         # A worker refers to these, so they must not refer to the translator, or it would never be dropped.
         systems = self._systems = dict[str, HostedSystem]()
+        ask = partial(_ask, systems, training.languages.target if self._hosting.protects else None)
         for name, (spec, profile) in self._plan.items():
             # The plan has each system after all that it uses.
             used = [earlier.spec for earlier in systems.values()]
-            systems[name] = HostedSystem(
-                session, spec, profile, used, partial(_ask, systems), self._hosting.progress
-            )
+            systems[name] = HostedSystem(session, spec, profile, used, ask, self._hosting.progress)
         tuned = []
         with self._pool.cores.held():
             if header.dev_in_train:
@@ -291,15 +294,24 @@ def _make_ready(session: Session, system: HostedSystem, tables: Tables | None, m
 
 
 def _ask(
-    systems: Mapping[str, HostedSystem], name: str, segments: Sequence[Segment], with_core: WithCore
+    systems: Mapping[str, HostedSystem],
+    language: str | None,
+    name: str,
+    segments: Sequence[Segment],
+    with_core: WithCore,
 ) -> list[Translation]:
-    systems[name].announce(segments)
+    """With the target `language`, the answers are protected. A memory's match is for the asker to adapt."""
+    system = systems[name]
+    protection = Protection(system.profile, language) if language and not system.profile.is_memory else None
+    system.announce(protection.first_sent(segments) if protection else segments)
     with with_core():
-        return _translate(systems[name], segments)
+        return _translate(system, segments, protection)
 
 
-def _translate(system: HostedSystem, segments: Sequence[Segment]) -> list[Translation]:
+def _translate(
+    system: HostedSystem, segments: Sequence[Segment], protection: Protection | None
+) -> list[Translation]:
     if system.profile.has_outputs:
         raise TaskError(f"{system.spec.name} {ONLY_TEST_SET}", skipped=True)
     with system.turn():
-        return system.translate(segments)
+        return protection.translate(segments, system.translate) if protection else system.translate(segments)

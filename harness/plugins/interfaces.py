@@ -98,6 +98,8 @@ class System(Plugin):
     """The name of the system of which it is the modernised form. The table of scores says so."""
     is_external: ClassVar[bool] = False
     """It stands for an engine outside this program."""
+    handles_codes: ClassVar[bool] = False
+    """It keeps tags and placeholders whole by itself, so `translate` checks them but never masks them."""
     keeps_time: ClassVar[bool] = False
     """It notices by itself when its engine hangs, so the host sets no limit on a call."""
     batch_size: int | None = 100

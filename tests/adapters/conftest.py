@@ -95,8 +95,9 @@ class Service:
     def options(self, kind):
         return {"url": f"{self.url}/v1", "model": "m"} if kind == "openai" else {"url": self.url}
 
-    def translator(self, kind, languages=("en", "fr"), pairs=(), **options):
-        return train(kind, Training(Languages(*languages), pairs), {**self.options(kind), **options})
+    def translator(self, kind, languages=("en", "fr"), pairs=(), protect=True, **options):
+        training = Training(Languages(*languages), pairs)
+        return train(kind, training, {**self.options(kind), **options}, protect=protect)
 
 
 @pytest.fixture(scope="session")

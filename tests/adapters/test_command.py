@@ -27,7 +27,7 @@ def _own_folder(tmp_path, monkeypatch):
 
 
 def translate(command, sources):
-    translator = train("command", Training(Languages("en", "fr")), {"command": command})
+    translator = train("command", Training(Languages("en", "fr")), {"command": command}, protect=False)
     return [translation.text for translation in translator.translate(sources)]
 
 

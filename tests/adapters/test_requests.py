@@ -137,7 +137,7 @@ def test_only_a_finished_answer_is_a_translation(service, finish, message, text,
 def test_a_source_s_own_tags_are_not_taken_for_reasoning(service):
     text = "<think> opens it and </think> closes it"
     service.first((200, {"choices": [{"finish_reason": "stop", "message": {"content": text}}]}))
-    assert service.translator("openai").translate([text])[0].text == text
+    assert service.translator("openai", protect=False).translate([text])[0].text == text
 
 
 HALF = {"finish_reason": "stop", "message": {"content": "Ou"}}

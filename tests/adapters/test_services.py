@@ -20,7 +20,7 @@ def texts(translations):
 @every_kind
 def test_each_text_is_sent_once_and_comes_back_in_order(service, kind):
     sources = [f"texte n° {number}" for number in range(70)]
-    assert texts(service.translator(kind).translate(["", *sources, " "])) == [
+    assert texts(service.translator(kind, protect=False).translate(["", *sources, " "])) == [
         "",
         *map(str.upper, sources),
         "",

@@ -17,7 +17,9 @@ def trained(workers_in_threads):
     def make(name, pairs, langs="en-fr", dev=(), plugins=(), **options):
         parts = ([Pair(*pair) for pair in part] for part in (pairs, dev))
         with workers_in_threads():
-            return train(name, Training(parse_languages(langs), *parts), options, plugins=plugins)
+            return train(
+                name, Training(parse_languages(langs), *parts), options, plugins=plugins, protect=False
+            )
 
     return make
 
@@ -49,4 +51,6 @@ def default_corpus():
 @pytest.fixture(scope="session")
 def on_default_corpus(default_corpus):
     """The named system, trained once. It has not seen dev."""
-    return cache(lambda name: train(name, Training(default_corpus.languages, default_corpus.train)))
+    return cache(
+        lambda name: train(name, Training(default_corpus.languages, default_corpus.train), protect=False)
+    )

@@ -138,7 +138,7 @@ def polish(request, workers_in_threads):
         Pair("Show %s", "Pokaż"),
     ]
     with workers_in_threads():
-        return train(request.param, Training(Languages("en", "pl"), pairs))
+        return train(request.param, Training(Languages("en", "pl"), pairs), protect=False)
 
 
 def test_plural_branches_take_the_stored_forms(polish):

@@ -25,7 +25,10 @@ TOLERANCE = 0.12
 
 
 def scores(name, corpus):
-    texts = [each.text for each in train(name, corpus).translate(pair.source for pair in corpus.test)]
+    texts = [
+        each.text
+        for each in train(name, corpus, protect=False).translate(pair.source for pair in corpus.test)
+    ]
     references = [[pair.target for pair in corpus.test]]
     return tuple(round(metric(texts, references).score, 2) for metric in (corpus_bleu, corpus_chrf))
 

@@ -11,10 +11,12 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import batched
 from pathlib import Path
 
 from harness.api import NotApplicableError, Segment, System, Training, option, unknown_name
 from harness_plugins.adapters.language_codes import Side, nearest_code, parse_tag
+from harness_plugins.adapters.tags import has_masks
 lazy from harness_plugins.adapters.process import ProgramOutput, run_filter
 
 _MODE = re.compile(r"([a-z]{2,3})(?:_(\w+))?-([a-z]{2,3})(?:_(\w+))?")
@@ -26,6 +28,8 @@ _SURFACE_FORM = re.compile(r"\^((?:\\.|[^/\\$^])*)/")
 _RESERVED = re.compile(r"[\^$/\\\[\]{}<>@]")
 _BLANKS = re.compile(r"[ \t\r\n~]+")
 _MARKUP = re.compile(r"\\(.)|\.\[\]|[\[\]]", re.DOTALL)
+_ESCAPED_MASK = re.compile(r"\\\{(?:\\(/))?(\d+)\\\}")
+_BOUND = re.compile(r"\[\[(t:[^\]]*)\]\](.*?)\[\[/\]\]", re.DOTALL)
 _END = ".[]"
 """A full stop that closes the last sentence, marked as one to take out again."""
 
@@ -62,13 +66,13 @@ class Apertium(System):
         self.host.note(f"Mode {self._mode}.")
 
     def translate_batch(self, segments: Sequence[Segment]) -> list[str]:
-        streams = [_to_stream(segment.source) for segment in segments]
+        streams = [_with_blanks(each) if has_masks(each) else _to_stream(each.source) for each in segments]
         if tagger := _TAGGER.search(self._script):
             analysed = self._run(f"{self._script[: tagger.start()]} cat", streams)
             streams = self._run(f"cat {self._script[tagger.end() :]}", self._tag(tagger[0], analysed))
         else:
             streams = self._run(self._script, streams)
-        return [_from_stream(stream) for stream in streams]
+        return [_from_stream(_BOUND.sub(_masked_word, stream)) for stream in streams]
 
     def _tag(self, tagger: str, streams: Sequence[str]) -> list[str]:
         debugging = tagger.replace("apertium-tagger", "apertium-tagger -d", 1).strip()
@@ -141,6 +145,28 @@ def _to_stream(text: str) -> str:
     # U+FFFF is the end of input to the library that Apertium reads with.
     escaped = _RESERVED.sub(r"\\\g<0>", text.replace("\0", " ").replace("\uffff", " ").strip())
     return _BLANKS.sub(lambda blank: " " if blank[0] == " " else f"[{blank[0]}]", escaped) + _END
+
+
+def _with_blanks(segment: Segment) -> str:
+    """A pair becomes word-bound blanks, which move with their words. Any other mask is a blank that stays put."""
+    stream = _to_stream(segment.source).removesuffix(_END)
+    text, *rest = _ESCAPED_MASK.split(stream)
+    opened: list[str] = []
+    for end, number, run in batched(rest, 3, strict=True):
+        if f"{{/{number}}}" not in segment.source or f"{{{number}}}{{/{number}}}" in segment.source:
+            text += f"[{{{end or ''}{number}}}]"
+        else:
+            opened = opened[:-1] if end else [*opened, number]
+        binding = "; ".join(f"t:{each}" for each in opened)
+        text += f"[[{binding}]]{run}[[/]]" if opened and run.strip() else run
+    return text + _END
+
+
+def _masked_word(bound: re.Match[str]) -> str:
+    """Each word of a pair comes back with the pair around it, and the host joins them."""
+    numbers = sorted(set(map(int, re.findall(r"\d+", bound[1]))))
+    starts, ends = (f"{{{number}}}" for number in numbers), (f"{{/{number}}}" for number in numbers[::-1])
+    return "".join([*starts, bound[2], *ends])
 
 
 def _from_stream(stream: str) -> str:

@@ -1,5 +1,6 @@
 """DeepL's API, version 2."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -8,6 +9,7 @@ from typing import Any, Literal
 from harness.api import option
 from harness_plugins.adapters.language_codes import Side, nearest_code, parse_tag, service_code
 from harness_plugins.adapters.service import Service, ServiceOptions
+from harness_plugins.adapters.tags import Tagged
 
 _QUOTA_SPENT = 456
 _OWN_CODES = {"fa": "FA", "fa-AF": "PRS", "ku": "KMR", "kok": "GOM"}
@@ -23,6 +25,7 @@ class DeepL(Service):
     usual_key_variable = "DEEPL_AUTH_KEY"
     batch_size = 50
     largest_request = 128 * 1024
+    handles_tags = True
     recorded = ("source_lang", "target_lang", "model_type")
 
     @dataclass(frozen=True)
@@ -61,8 +64,12 @@ class DeepL(Service):
 
     def request(self, texts: Sequence[str]) -> Mapping[str, object]:
         options = self.options
+        markup = "".join(text for text in texts if isinstance(text, Tagged))
         return {
             "text": texts,
+            "tag_handling": "xml" if markup else None,
+            # DeepL would otherwise take a tag with text in it for the end of a sentence.
+            "non_splitting_tags": sorted(set(re.findall(r"<(\w+)", markup))) or None,
             "formality": options.formality,
             "glossary_id": options.glossary_id,
             "model_type": options.model_type,

@@ -119,6 +119,8 @@ class HuggingFace(System):
                 elif not has_ended:
                     looping.append(place)
         if looping:
+            for place in (place for place in looping if segments[place].is_protected):
+                results[place] = Translation.failed("the model ran on without ending")
             numbers = ", ".join(str((segments[place].index or place) + 1) for place in sorted(looping))
             self.host.note(
                 f"The model ran on without ending, and is scored as far as it got, in segment {numbers}."

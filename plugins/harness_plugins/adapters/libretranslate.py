@@ -7,6 +7,7 @@ from typing import Any
 from harness.api import Host, option
 from harness_plugins.adapters.language_codes import service_code
 from harness_plugins.adapters.service import Service, ServiceOptions
+from harness_plugins.adapters.tags import Tagged
 
 _VARIANTS = {"pt": "pt", "pt-BR": "pb", "zh-Hans": "zh", "zh-Hant": "zt"}
 """The server refuses a region, and has short codes for the two variants that it knows."""
@@ -19,6 +20,7 @@ class LibreTranslate(Service):
     path = "/translate"
     usual_key_variable = "LIBRETRANSLATE_API_KEY"
     counts_texts = True
+    handles_tags = True
     recorded = ("source", "target")
 
     @dataclass(frozen=True)
@@ -44,7 +46,8 @@ class LibreTranslate(Service):
         }
 
     def request(self, texts: Sequence[str]) -> Mapping[str, object]:
-        return {"q": texts, "format": "text", "api_key": self.key or None}
+        has_tags = any(isinstance(text, Tagged) for text in texts)
+        return {"q": texts, "format": "html" if has_tags else "text", "api_key": self.key or None}
 
     def translations(self, reply: Any) -> Sequence[str]:
         texts: Sequence[str] = reply["translatedText"]

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
 from harness.api import HarnessError, Host, Segment, System, Training, Translation, option
+from harness_plugins.adapters.tags import Tagged, has_masks, tagged, untagged
 lazy from harness_plugins.adapters.client import Client, RequestFailedError, RequestRefusedError
 
 SHORTEST_KEY = 8
@@ -67,6 +68,8 @@ class Service(System):
     """In bytes."""
     counts_texts: ClassVar[bool] = False
     """Its rate limit counts texts in a moving minute, and each 429 may count towards a ban."""
+    handles_tags: ClassVar[bool] = False
+    """It is sent masks as tags. The texts of a request are then all `Tagged`, or none is."""
     recorded: ClassVar[tuple[str, ...]] = ()
     """The fields of a request that the report gives."""
     options: ServiceOptions
@@ -145,18 +148,28 @@ class Service(System):
             self.host.note(f"Sent {', '.join(sent)}.")
 
     def translate_batch(self, segments: Sequence[Segment]) -> list[str | Translation]:
-        texts = [segment.source for segment in segments if segment.source.strip()]
+        texts = [
+            tagged(each.source) if self.handles_tags and has_masks(each) else each.source for each in segments
+        ]
+        plain, marked_up = (
+            [
+                place
+                for place, text in enumerate(texts)
+                if text.strip() and isinstance(text, Tagged) == has_tags
+            ]
+            for has_tags in (False, True)
+        )
         answers: list[str | Translation] = []
         try:
-            if texts:
-                self._send(texts, answers)
+            for places in filter(None, (plain, marked_up)):
+                self._send([texts[place] for place in places], answers)
         except HarnessError as stop:
             if not answers:
                 raise
             # What has been paid for must be returned. The client raises again on the next batch.
-            answers += [Translation.failed(str(stop))] * (len(texts) - len(answers))
-        remaining = iter(answers)
-        return [next(remaining) if segment.source.strip() else "" for segment in segments]
+            answers += [Translation.failed(str(stop))] * (len(plain) + len(marked_up) - len(answers))
+        by_place = dict(zip(plain + marked_up, answers, strict=True))
+        return [by_place.get(place, "") for place in range(len(texts))]
 
     def _send(self, texts: Sequence[str], answers: list[str | Translation]) -> None:
         """Add an answer for each text, halving a batch that cannot pass until the text at fault is alone."""
@@ -210,7 +223,7 @@ class Service(System):
         key = self.key
         if len(key) >= SHORTEST_KEY and key in answer and key not in text:
             return Translation.failed("the server returned the key in place of a translation")
-        return answer
+        return untagged(answer) if isinstance(text, Tagged) else answer
 
     def _stop_if_all_is_refused(self) -> None:
         """One status means both "this text is too long" and "no such language", in words that vary."""

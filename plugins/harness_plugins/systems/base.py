@@ -19,6 +19,7 @@ class DecodingSystem(System):
     """A subclass's `train` learns tables, from which its `load` builds `decoder`."""
 
     needs_train = True
+    handles_codes = True
     batch_size = 250
     decoder: Decoder
 

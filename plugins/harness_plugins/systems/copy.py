@@ -7,6 +7,7 @@ class CopySource(System):
     """Returns the source unchanged: the floor."""
 
     name = "copy"
+    handles_codes = True
     batch_size = None
 
     def translate(self, segment: Segment) -> str:

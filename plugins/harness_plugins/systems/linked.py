@@ -34,6 +34,7 @@ class Linked(System):
     """A memory's translation at or above a threshold, and another system's below it."""
 
     name = "linked"
+    handles_codes = True
     batch_size = 5000
 
     @dataclass(frozen=True)

@@ -1,0 +1,33 @@
+"""The host's masks as the tags that an engine's own markup handling keeps."""
+
+import re
+from html import escape, unescape
+
+from harness.api import Segment
+
+MASK = re.compile(r"\{(/?)(\d+)\}")
+_TAG = re.compile(r"<(/?)([gx])(\d+) */?>", re.IGNORECASE)
+_ENTITY = re.compile(r"&#?\w+;")
+
+
+def has_masks(segment: Segment) -> bool:
+    return segment.is_protected and bool(MASK.search(segment.source))
+
+
+class Tagged(str):
+    """Text that is well formed both as XML and as HTML: `<x1/>` for `{1}`, and `<g2>` and `</g2>` for a pair."""
+
+    __slots__ = ()
+
+
+def tagged(masked: str) -> Tagged:
+    def tag(mask: re.Match[str]) -> str:
+        return f"<{mask[1]}g{mask[2]}>" if f"{{/{mask[2]}}}" in masked else f"<x{mask[2]}/>"
+
+    return Tagged(MASK.sub(tag, escape(masked, quote=False)))
+
+
+def untagged(markup: str) -> str:
+    """An HTML parser gives `<x1/>` back as `<x1></x1>`. LibreTranslate has unescaped the text already."""
+    masked = _TAG.sub(lambda tag: "" if tag[1] and tag[2] in "xX" else f"{{{tag[1]}{tag[3]}}}", markup)
+    return _ENTITY.sub(lambda entity: unescape(entity[0]), masked)
