@@ -12,7 +12,7 @@ from math import sqrt
 lazy import langcodes
 lazy import simplemma
 
-from harness.codes import EDGE_SPACES, LINE_BREAKS, code_damage, without_codes
+from harness.codes import EDGE_SPACES, LINE_BREAKS, code_damage, find_codes, without_codes
 from harness.languages import base_language, is_unspaced, standard_tag
 from harness.negation import WORD, NegationCheck, Negators, Polarity
 from harness.records import Fault, Hypothesis, Languages, Pair
@@ -255,7 +255,13 @@ class QualityChecker:
         ):
             yield fault
         elif Polarity.EXPLICIT in (source.polarity, output.polarity) and self._negation:
-            yield from self._negation_faults(source, output)
+            # The form for zero may say "no files" for "%d files".
+            says_none = (
+                is_plural_form
+                and not source.polarity
+                and len(find_codes(text)) < len(find_codes(source.whole))
+            )
+            yield from () if says_none else self._negation_faults(source, output)
         if output.words and self._is_truncated(source, output):
             yield Fault("truncated", _TRUNCATED, (len(text), len(text)))
         if (loop := _loop(output, self._is_unspaced)) and not _loop(source, self._from_unspaced):

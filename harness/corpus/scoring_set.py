@@ -97,7 +97,10 @@ def _without_references(
     )
     if not any(pair.source for pair in test):
         raise HarnessError(f"{path} has no sources, so {_NOTHING_TO_GO_BY}")
-    return Corpus(one_file(path).name.stem, options.languages, (), (), test, (*notes, _NO_REFERENCES))
+    sides = [pair.source for pair in test], [pair.target for pair in pairs]
+    warnings = () if source else check_pairs(str(path), *sides, options.languages, by_position=False)
+    name = one_file(path).name.stem
+    return Corpus(name, options.languages, (), (), test, (*notes, _NO_REFERENCES), tuple(warnings))
 
 
 def scoring_set_of_lists(

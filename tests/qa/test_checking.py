@@ -93,6 +93,11 @@ def test_a_sound_delivery_passes_the_gate(score):
     assert score(xliff("bad.xlf", DAMAGED), out="ungated").code == 0
 
 
+def test_keys_in_place_of_sources_are_pointed_out(score):
+    units = [("shop.cart.pay", "Zapłać"), ("shop.cart.empty", "Pusty koszyk")]
+    assert "the sources are keys such as 'shop.cart.pay'" in score(xliff("job.xlf", units=units)).err
+
+
 def test_indented_xml_is_no_fault(score):
     units = [("\n    Close the window\n  ", "\n\tZamknij to okno\n\t")]
     assert score(xliff("job.xlf", units=units), "--fail-on-faults").code == 0

@@ -96,6 +96,8 @@ def test_a_good_translation_has_none(languages: str, source: str, output: str) -
 
 def test_a_plural_form_may_drop_the_number() -> None:
     assert checker().faults("%d file", "jeden plik", is_plural_form=True) == []
+    assert checker("en-ar").faults("%d files", "لا ملفات", is_plural_form=True) == []
+    assert checker("en-ar").faults("%d files", "لا %d ملفات", is_plural_form=True) != []
     assert checker().faults("%d file", "jeden plik") == [Fault("codes", "lost %d")]
     assert checker().faults("See example.com/account", "Zobacz", is_plural_form=True) != []
 
