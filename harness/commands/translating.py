@@ -14,7 +14,7 @@ from harness.corpus.request import CorpusRequest
 from harness.errors import HarnessError
 from harness.phrases import counted
 from harness.plugins.options import option
-from harness.plugins.request import PluginRequest, build_request, given_flags, take_request
+from harness.plugins.request import PluginRequest, build_request, given_flags, glossary_option, take_request
 from harness.progress import NOTICE, Progress, log, no_progress
 from harness.records import Corpus, Pair, Segment, Training, Translation
 from harness.text import WORD, nfc, pattern, shell_word, split_words
@@ -26,7 +26,7 @@ lazy from harness.formats.cleaning import refuse_long_segments
 lazy from harness.formats.decoding import decode, split_lines
 lazy from harness.formats.files import one_file
 lazy from harness.formats.writing import writer_for
-lazy from harness.plugins.setup import Setup
+lazy from harness.plugins.setup import GLOSSARY, Setup, read_config, unasked_warning
 lazy from harness.store.files import replacing
 lazy from harness.store.models import is_model
 
@@ -44,6 +44,7 @@ type Input = str | Path | Sequence[str] | BufferedReader | BytesIO
 class TranslatorRequest:
     system: str | None = option(None, help="The system to train.", metavar="NAME")
     model: Path | None = option(None, help="Use a saved system.", metavar="FILE")
+    glossary: Path | None = glossary_option()
     seed: int | None = option(
         None, help=f"For all that is random. Default: {defaults.SEED}.", low=0, high=2**32 - 1, metavar="N"
     )
@@ -64,6 +65,7 @@ def train(
     *,
     settings: Mapping[str, Mapping[str, Any]] | None = None,
     plugins: Sequence[str | Path] = (),
+    glossary: str | Path | None = None,
     seed: int = defaults.SEED,
     timeout: float = defaults.TIMEOUT,
     progress: Progress = no_progress,
@@ -80,6 +82,7 @@ def train(
     folder = Path(checkpoints) if checkpoints else None
     translator = Translator(Hosting(timeout, progress, folder, protects=protect))
     setup = Setup.load(tables, [Path(path) for path in plugins])
+    setup.glossary = Path(glossary) if glossary else setup.glossary
     return translator.train(system, setup, corpus.training if isinstance(corpus, Corpus) else corpus, seed)
 
 
@@ -101,7 +104,7 @@ def translate(
     else:
         blocks = [text] if isinstance(text, Sequence) else _arriving_lines(text)
     if request.model:
-        translator.restore(request.model, plugins.plugin)
+        _restore(translator, request.model, request.glossary, plugins)
     else:
         setup = plugins.setup()
         learnt, dev_in_train = resolve_training(corpus, setup)
@@ -132,7 +135,7 @@ def lexicon(
         setup = plugins.setup()
         corpus = resolve_corpus(selection, setup)
         if request.model:
-            translator.restore(request.model, plugins.plugin)
+            _restore(translator, request.model, request.glossary, plugins)
         else:
             _train(translator, request, setup, corpus)
         frequent = _frequent_words(" ".join(pair.source for pair in corpus.test).lower())[:words]
@@ -162,6 +165,13 @@ def _plain_lines(path: Path, encoding: str | None) -> list[str]:
     )
 
 
+def _restore(translator: Translator, model: Path, glossary: Path | None, plugins: PluginRequest) -> None:
+    """Of the configuration, only the glossary applies to a saved system."""
+    if not glossary and (glossary := read_config(plugins.config).glossary) and not plugins.config:
+        log.warning(unasked_warning([GLOSSARY]))
+    translator.restore(model, plugins.plugin, glossary)
+
+
 def _train(
     translator: Translator,
     request: TranslatorRequest,
@@ -175,6 +185,7 @@ def _train(
         )
     for warning in corpus.warnings:
         log.warning(warning)
+    setup.glossary = request.glossary or setup.glossary
     seed = defaults.SEED if request.seed is None else request.seed
     translator.train(request.system, setup, corpus.training, seed, dev_in_train)
 

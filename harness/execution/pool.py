@@ -4,7 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from itertools import count
 
 from harness.execution.resources import available_cores
@@ -125,8 +125,11 @@ class Pool:
         with self._lock:
             self._closed = True
             workers, self._alive = self._alive, set()
-        for worker in workers:
-            worker.kill(StoppedError())
+        with ExitStack() as killing:
+            for worker in workers:
+                killing.callback(worker.kill, StoppedError())
+            for worker in workers:
+                worker.make_last_call()
 
     def _new(self, warm_up: str | None) -> Worker:
         worker = Worker(self._start(warm_up))

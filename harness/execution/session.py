@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from os import urandom
 from pathlib import Path
@@ -41,7 +41,8 @@ from harness.execution.worker import Answer, Worker
 from harness.phrases import counted
 from harness.plugins.loading import Spec
 from harness.progress import NOTICE, Progress, log
-from harness.records import Segment, Tables, Training, Translation
+from harness.records import Languages, Pair, Segment, Tables, Training, Translation
+lazy from harness.corpus.resolve import read_glossary
 lazy from harness.store.models import Model, ModelHeader, SavedSystem, read_model, write_model
 
 type WithCore = Callable[[], AbstractContextManager[None]]
@@ -63,6 +64,29 @@ CHECKPOINT_SUFFIX = ".checkpoint"
 ONLY_TEST_SET = "has translations of the test set only"
 
 
+@dataclass(frozen=True)
+class Termbase:
+    """The user's glossary."""
+
+    name: str
+    terms: Sequence[Pair]
+
+    @classmethod
+    def read(cls, path: Path | None, languages: Languages) -> Self | None:
+        if not path:
+            return None
+        if not (terms := read_glossary(path, languages)):
+            raise HarnessError(f"{path} has no terms; give a term and its translation a row")
+        return cls(path.name, terms)
+
+    def __str__(self) -> str:
+        return f"the glossary {self.name} ({counted(len({term.source for term in self.terms}), 'term')})"
+
+    @property
+    def fingerprint(self) -> str:
+        return digest([(term.source, term.references, term.state == "forbidden") for term in self.terms])
+
+
 class Session:
     """What the workers of one run share. The test references are not among it."""
 
@@ -71,6 +95,7 @@ class Session:
         self.conditions = Conditions(training.languages, seed, pool.threads, timeout)
         self.checkpoints: Path | None = None
         """The folder for them. Without one they are not kept."""
+        self.glossary: Termbase | None = None
         self.offer(training)
 
     def offer(self, training: Training) -> None:
@@ -124,8 +149,14 @@ class Lease:
             self.release()
         return _on_some_machine(lambda: self.call(task, *arguments, timed=timed), self.release)
 
+    def before_release(self, last_call: Callable[[], None]) -> None:
+        assert self._worker
+        self._worker.last_call = last_call
+
     def release(self, *, reusable: bool = True) -> None:
         """The next call borrows another worker."""
+        if self._worker:
+            self._worker.make_last_call()
         reusable &= len(self._session.training.train) <= MOST_PAIRS_IN_IDLE_WORKER
         if self._worker and reusable and not self.is_lost:
             with suppress(TaskError):
@@ -175,6 +206,13 @@ class HostedSystem:
         self._ask, self._progress = ask, progress
         self._lease = Lease(session, self._answer)
         self._learning: set[str] = set()
+        self._glossary = session.glossary if profile.takes_glossary else None
+        self._terms = self._glossary.terms if self._glossary else ()
+        if self._glossary:
+            self.notes[f"Used {self._glossary}."] = None
+        elif session.glossary:
+            others = "; a system that it uses may" if profile.uses else ""
+            self.notes[f"Takes no glossary{others}."] = None
 
     @property
     def is_lost(self) -> bool:
@@ -193,11 +231,12 @@ class HostedSystem:
     def train(self, method: str = "train") -> None:
         self.is_ready = False
         self._progress(self.spec.name, "training", 0, 0)
-        report = _on_some_machine(partial(self._call, self._lease, tasks.train, method), self.close)
-        self.training, self.is_ready = self._noted(report), True
+        train = partial(self._call, self._lease, tasks.train, method, self._terms)
+        self.training, self.is_ready = self._noted(_on_some_machine(train, self.close)), True
 
     def load(self, tables: Tables) -> None:
-        self.training, self.is_ready = self._noted(self._call(self._lease, tasks.load, tables)), True
+        report = self._call(self._lease, tasks.load, tables, self._terms)
+        self.training, self.is_ready = self._noted(report), True
 
     def save(self) -> Tables | None:
         tables: Tables | None = self.invoke("save")
@@ -211,7 +250,8 @@ class HostedSystem:
         if self.profile.destination:
             characters = sum(len(segment.source) for segment in segments)
             amount = f"{counted(characters, 'character')} in {counted(len(segments), 'segment')}"
-            extra = f", and {self.profile.also_sends}" if self.profile.also_sends else ""
+            extras = [self.profile.also_sends, self._glossary and f"terms of {self._glossary}"]
+            extra = "".join(f", and {each}" for each in extras if each)
             log.log(NOTICE, f"{self.spec.name}: sending {amount} to {self.profile.destination}{extra}")
 
     def translate(self, segments: Sequence[Segment], store: Store | None = None) -> list[Translation]:
@@ -228,6 +268,8 @@ class HostedSystem:
         def finish() -> None:
             if not self.is_ready:
                 self.train()
+            if self.profile.cleans_up:
+                self._lease.before_release(self._clean_up)
             self._spread(deque(sorted(set(range(len(parts))) - results.keys())), translate_batch)
 
         _on_some_machine(finish, self.close)
@@ -237,6 +279,13 @@ class HostedSystem:
         """Give up the worker, and with it all that the system has learnt."""
         self._lease.release(reusable=reusable and self._leaves_worker_clean())
         self.is_ready = False
+
+    def _clean_up(self) -> None:
+        try:
+            self.invoke("close")
+        except TaskError as error:
+            if self._glossary or not self.is_lost:
+                log.warning(f"{self.spec.name} may have left something on its server: {error.reason}")
 
     def _leaves_worker_clean(self) -> bool:
         # An engine's library may have left anything behind in the process.
@@ -272,7 +321,7 @@ class HostedSystem:
         def work_on_copy() -> None:
             lease = Lease(self._session, self._answer)
             try:
-                self._call(lease, tasks.load, tables())
+                self._call(lease, tasks.load, tables(), self._terms)
                 work(lease)
             finally:
                 lease.release(reusable=self._leaves_worker_clean())
@@ -285,7 +334,7 @@ class HostedSystem:
                 else:
                     others.append(threads.submit(work_on_copy))
 
-        can_be_copied = not (profile.is_external or profile.uses or profile.mostly_waits)
+        can_be_copied = not (profile.is_external or profile.uses or profile.mostly_waits or profile.cleans_up)
         with ThreadPoolExecutor(profile.concurrency + self._cores.number) as threads:
             others: list[Future[None]] = [
                 threads.submit(work, self._lease) for _ in range(min(profile.concurrency, len(queue)) - 1)

@@ -12,7 +12,7 @@ from harness.execution.host import WorkerState
 from harness.execution.messages import TaskError, WorkReport
 from harness.plugins.interfaces import Outputs, System
 from harness.plugins.loading import Spec, load_offers
-from harness.records import Alternative, Example, Segment, Tables, Translation
+from harness.records import Alternative, Example, Pair, Segment, Tables, Translation
 lazy from harness.corpus.matching import Overlap, match_test_set
 lazy from harness.plugins.discovery import installed_origins, is_ours
 
@@ -62,6 +62,8 @@ class Profile:
     leaves_machine: bool
     downloads: bool
     has_outputs: bool
+    takes_glossary: bool
+    cleans_up: bool
     tunes: bool
     """Whether `train` uses dev, and `retrain` can then learn from other pairs and keep what was tuned."""
 
@@ -83,6 +85,8 @@ class Profile:
             leaves_machine=system.leaves_machine(),
             downloads=system.downloads(),
             has_outputs=isinstance(system, Outputs),
+            takes_glossary=type(system).use_glossary is not System.use_glossary,
+            cleans_up=type(system).close is not System.close,
             tunes=hasattr(system, "retrain") and bool(getattr(system, "tunes", False)),
         )
 
@@ -110,22 +114,26 @@ def describe(state: WorkerState, spec: Spec) -> tuple[Profile, TaskError | None]
     return Profile.of(system), None
 
 
-def train(state: WorkerState, spec: Spec, method: str = "train") -> WorkReport:
+def train(state: WorkerState, spec: Spec, method: str, terms: Sequence[Pair]) -> WorkReport:
     system = state.plugin(spec)
     # Sending a large corpus to a system that would not look at it takes seconds.
     training = state.training() if getattr(type(system), method) is not System.train else None
     start = system.host.clock()
     if training:
         getattr(system, method)(training)
+    if terms:
+        system.use_glossary(terms)
     report: WorkReport = system.host.report(start)
     # The system has kept what it needs of these, and the rest is large.
     state.learnt.clear()
     return replace(report, facts={str(name): float(value) for name, value in system.facts().items()})
 
 
-def load(state: WorkerState, spec: Spec, tables: Tables) -> WorkReport:
+def load(state: WorkerState, spec: Spec, tables: Tables, terms: Sequence[Pair]) -> WorkReport:
     system = state.plugin(spec)
     system.load(tables)
+    if terms:
+        system.use_glossary(terms)
     report: WorkReport = system.host.report(0.0)
     return report
 

@@ -22,6 +22,7 @@ from harness.execution.session import (
     HostedSystem,
     Lease,
     Session,
+    Termbase,
     WithCore,
     batches,
     refuse_circle,
@@ -61,6 +62,7 @@ class Translator:
     """What its workers start from: saved tables, or none."""
     _training: Training
     """For the systems that have no tables."""
+    _glossary: Termbase | None
 
     def __init__(self, hosting: Hosting) -> None:
         """A worker starts up, while the caller reads what it will give to `train` or `restore`."""
@@ -77,6 +79,7 @@ class Translator:
         """With `dev_in_train`, the pairs of dev are left out of train for tuning only."""
         setup.allow(name)
         with self._starting():
+            self._glossary = Termbase.read(setup.glossary, training.languages)
             self._examine(name, setup, {}, Session(self._pool, training, seed, self._hosting.timeout))
             for warning in setup.unasked(system=self._plan):
                 log.warning(warning)
@@ -85,11 +88,12 @@ class Translator:
             self._origin, self._training = Model(header, {}, lambda: training, files), training
         return self
 
-    def restore(self, path: Path, plugins: Sequence[Path]) -> Self:
+    def restore(self, path: Path, plugins: Sequence[Path], glossary: Path | None = None) -> Self:
         with self._starting():
             opened = saving.opened(path, plugins)
             self._origin, setup, specs, self._training = self._resources.enter_context(opened)
             header = self._origin.header
+            self._glossary = Termbase.read(glossary, header.languages)
             session = Session(self._pool, self._training, header.seed, self._hosting.timeout)
             self._examine(header.name, setup, specs, session)
         return self
@@ -101,11 +105,15 @@ class Translator:
         path: str | Path,
         plugins: Sequence[str | Path] = (),
         *,
+        glossary: str | Path | None = None,
         timeout: float = defaults.TIMEOUT,
         progress: Progress = no_progress,
     ) -> Self:
         """The system that `save` wrote to `path`; trained again, if the code that made its tables has changed."""
-        return cls(Hosting(timeout, progress)).restore(Path(path), [Path(file) for file in plugins])
+        files = [Path(file) for file in plugins]
+        return cls(Hosting(timeout, progress)).restore(
+            Path(path), files, Path(glossary) if glossary else None
+        )
 
     def __enter__(self) -> Self:
         return self
@@ -159,6 +167,8 @@ class Translator:
         try:
             with public_errors():
                 yield
+                if self._glossary and not any(profile.takes_glossary for _, profile in self._plan.values()):
+                    log.warning(f"{self.name} takes no glossary, so {self._glossary.name} is not used")
                 self._start()
         except BaseException:
             self.close()
@@ -185,7 +195,7 @@ class Translator:
         """Load the systems that have tables, and train the others."""
         header, saved, training = self._origin.header, self._origin.tables, self._training
         session = Session(self._pool, training, header.seed, self._hosting.timeout)
-        session.checkpoints = self._hosting.checkpoints
+        session.checkpoints, session.glossary = self._hosting.checkpoints, self._glossary
         # A worker refers to these, so they must not refer to the translator, or it would never be dropped.
         systems = self._systems = dict[str, HostedSystem]()
         ask = partial(_ask, systems, training.languages.target if self._hosting.protects else None)

@@ -109,7 +109,9 @@ class Worker:
         """Why it takes no more calls."""
         self.answer: Answer = lambda request: None
         """Set by whoever has borrowed it."""
-        self._pipe = pipe
+        self.last_call: Callable[[], None] | None = None
+        """What its borrower must still do with it, even after Ctrl-C."""
+        self._pipe, self._leaving = pipe, threading.RLock()
         self._results: dict[int, bytes | None] = {}
         """By the number of each call that is under way."""
         self._open_requests = 0
@@ -132,7 +134,10 @@ class Worker:
             del body
             result = _unpack(self._await(number, conditions.timeout if timed else math.inf))
         except BaseException:
-            self.kill()
+            try:
+                self.make_last_call()
+            finally:
+                self.kill()
             raise
         finally:
             with self._changed:
@@ -140,6 +145,13 @@ class Worker:
         if isinstance(result, TaskError):
             raise result
         return result
+
+    def make_last_call(self) -> None:
+        """Unless it has been made. Waits for one that another thread is making."""
+        with self._leaving:
+            last_call, self.last_call = self.last_call, None
+            if last_call:
+                last_call()
 
     def kill(self, reason: BaseException | None = None) -> None:
         self._end(reason or WorkerLostError("its process was stopped"))

@@ -139,7 +139,7 @@ class System(Plugin):
         """Learn and get ready. Called once, before any translation, even with no training pairs."""
 
     def use_glossary(self, terms: Sequence[Pair]) -> None:
-        """Take the user's glossary, if there is one: after `train` or `load`, and before any translation.
+        """Take the user's glossary, if there is one: after each `train` or `load`, and before any translation.
 
         A term whose `state` is `forbidden` must not be translated so. What `save` returns must not change.
         """
@@ -150,6 +150,9 @@ class System(Plugin):
     def translate_batch(self, segments: Sequence[Segment]) -> Sequence[str | Translation]:
         """One result per segment, in order. A result must not depend on what else is in the batch."""
         return [self.translate(segment) for segment in segments]
+
+    def close(self) -> None:
+        """Remove what translating has put on a server. Also called after Ctrl-C, while a batch may be under way."""
 
     def facts(self) -> dict[str, float]:
         """Figures about what was learnt, such as the number of templates, to keep with the run."""

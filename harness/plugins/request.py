@@ -42,6 +42,10 @@ def given_flags(request: object) -> dict[str, Any]:
     return {name: value for name, value in vars(request).items() if value != defaults[name]}
 
 
+def glossary_option() -> Any:
+    return option(None, help="Terms to use and to check, in TBX or any corpus format.", metavar="FILE")
+
+
 @dataclass(frozen=True)
 class PluginRequest:
     """How plugins are added and set."""

@@ -21,6 +21,8 @@ KIND = "kind"
 """The key that makes a new name an instance of a plugin: `kind = "openai"`."""
 ALL = "all"
 """In `--set all.markers=FILE`, every plugin that has the option."""
+GLOSSARY = "glossary"
+"""The key at the top of the file, and the option that a metric takes from it or from `--glossary`."""
 DEFAULT_CONFIG = Path("harness.toml")
 _SECTIONS = ("systems", "metrics", "corpora", "experiments")
 
@@ -36,6 +38,7 @@ class Config:
     metrics: NamedTables = field(default_factory=dict)
     corpora: NamedTables = field(default_factory=dict)
     experiments: NamedTables = field(default_factory=dict)
+    glossary: Path | None = None
 
     @property
     def folder(self) -> Path:
@@ -56,12 +59,15 @@ def read_config(path: Path | None = None) -> Config:
         raise HarnessError(f"{path} is not UTF-8, as TOML must be; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
         raise HarnessError(f"{path} is not valid TOML: {error}") from None
+    glossary = sections.pop(GLOSSARY, "")
+    if not isinstance(glossary, str):
+        raise HarnessError(f'{path}: write {GLOSSARY} = "FILE", above the first heading')
     for section, tables in sections.items():
         if section not in _SECTIONS:
             raise HarnessError(f"{path}: {unknown_name('section', section, _SECTIONS)}")
         if not isinstance(tables, dict) or not all(isinstance(table, dict) for table in tables.values()):
             raise HarnessError(f"{path}: put each entry of '{section}' under a heading like [{section}.NAME]")
-    return Config(path, **sections)
+    return Config(path, **sections, glossary=path.parent / Path(glossary).expanduser() if glossary else None)
 
 
 class HeldBackError(HarnessError):
@@ -99,6 +105,13 @@ def holding_files(files: Sequence[str]) -> str:
     )
 
 
+def unasked_warning(keys: Sequence[str]) -> str:
+    return (
+        f"{DEFAULT_CONFIG} was read without being named, and sets {', '.join(keys)}; "
+        f"if that is meant, add --config {DEFAULT_CONFIG}"
+    )
+
+
 def split_assignment(flag: str, text: str, form: str) -> tuple[str, str]:
     """The two sides of `NAME=VALUE`."""
     name, equals, value = text.partition("=")
@@ -127,6 +140,7 @@ class Setup:
         self.config = config
         self.settings = settings
         self.consent = consent or Consent()
+        self.glossary = config.glossary
 
     @classmethod
     def load(
@@ -155,7 +169,7 @@ class Setup:
         return list(dict.fromkeys([*kinds, *configured, *typed]))
 
     def is_configured(self, category: Category, name: str) -> bool:
-        return any(self._tables(category, name))
+        return any(self._tables(category, name)) or bool(self._glossary_option(category, name))
 
     def unasked(self, **names: Iterable[str]) -> list[str]:
         """A warning, if a file that the user did not name sets options of these plugins, given by category."""
@@ -169,8 +183,9 @@ class Setup:
             for key in filed
             if key not in typed
         ]
-        warning = f"{DEFAULT_CONFIG} was read without being named, and sets {', '.join(keys)}"
-        return [f"{warning}; if that is meant, add --config {DEFAULT_CONFIG}"] if keys else []
+        if self.glossary and self.glossary == self.config.glossary and not self.consent.config:
+            keys.append(GLOSSARY)
+        return [unasked_warning(keys)] if keys else []
 
     def _is_users_own(self, category: Category, name: str) -> bool:
         with suppress(HarnessError):
@@ -289,7 +304,8 @@ class Setup:
         filed, typed = self._tables(category, name)
         declared = {field.name for field in fields(plugin.Options)}
         typed = {key: value for key, value in self._for_all.items() if key in declared} | typed
-        values = {key: value for key, value in {**filed, **typed}.items() if key != KIND}
+        given = self._glossary_option(category, name) | filed | typed
+        values = {key: value for key, value in given.items() if key != KIND}
         options = build_options(plugin.Options, name, values)
         absolute = {
             key: anchored(value, Path() if key in typed else self.config.folder)
@@ -344,6 +360,12 @@ class Setup:
 
     def corpus_source(self, name: str) -> CorpusSource:
         return cast(CorpusSource, self.make("corpus", name))
+
+    def _glossary_option(self, category: Category, name: str) -> dict[str, Path]:
+        if not self.glossary or category != "metric":
+            return {}
+        declared = {each.name for each in fields(self.offer(category, name).plugin.Options)}
+        return {GLOSSARY: self.glossary.absolute()} if GLOSSARY in declared else {}
 
     @property
     def _for_all(self) -> dict[str, Any]:

@@ -55,6 +55,7 @@ class Recipe:
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     plugins: tuple[str, ...] = ()
     config: str | None = None
+    glossary: str | None = None
     named: tuple[str, ...] = ()
     """The systems that the user named, as one must be to send text away."""
     timeout: float = defaults.TIMEOUT
@@ -112,7 +113,10 @@ def read_inputs(
     chosen = split_names(systems.systems, "--systems")
     if systems.systems is None and not previous:
         chosen = [ALL]
-    earlier = replace(earlier, timeout=request.timeout or earlier.timeout)
+    glossary = str(request.glossary.absolute()) if request.glossary else earlier.glossary
+    if glossary and not request.glossary and not Path(glossary).exists():
+        raise HarnessError(f"the run's glossary, {glossary}, has gone; give it again with --glossary")
+    earlier = replace(earlier, timeout=request.timeout or earlier.timeout, glossary=glossary)
 
     def set_up() -> tuple[Setup, Recipe, TrustRecord]:
         given = _merged(added, parse_settings(plugins.set), supplied.settings)
@@ -182,6 +186,7 @@ def _set_up(
     is_vouched = plugins.config is not None or (kept is not None and record.consent.config)
     consent = Consent((), is_vouched, not_given(record.consent.foreign, given))
     setup = Setup.load(settings, files, plugins.config or kept, earlier.timeout, fresh, consent)
+    setup.glossary = Path(earlier.glossary) if earlier.glossary else setup.glossary
     for problem in setup.catalog.problems():
         log.warning(problem)
     # A name that was given earlier does not speak for a harness.toml that the run has never seen.
@@ -198,6 +203,7 @@ def _set_up(
         settings={name: without_command(table) for name, table in record.settings.items()},
         plugins=(*loaded, *held),
         config=str(setup.config.path.absolute()) if setup.config.path else None,
+        glossary=str(setup.glossary.absolute()) if setup.glossary else None,
         named=record.named,
     )
     return setup, recipe, record

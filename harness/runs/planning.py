@@ -50,7 +50,7 @@ def plan(
         versions={"harness": version(DISTRIBUTION), "python": platform.python_version()},
         request=to_plain(inputs.recipe),
         reference_files=inputs.reference_files,
-        warnings=(*remarks, *warnings),
+        warnings=tuple(dict.fromkeys([*remarks, *warnings])),
         resample=resample,
     )
     return _carried_on(inputs.previous, manifest, inputs.corpus_problem) if inputs.previous else manifest
@@ -148,7 +148,7 @@ def _refuse_change[Entry: PluginEntry](previous: Run, name: str, stored: Entry, 
         for key, value in planned.options.items()
         if stored.options.get(key) != value
     ]
-    what = ", ".join(changes) or f"a file or a system that {name} relies on is not what it was"
+    what = ", ".join(changes) or f"a file, a system or the glossary that {name} relies on is not what it was"
     raise HarnessError(
         f"the options have changed since {previous.paths.folder} was run: {what}; {_START_AGAIN}"
     )

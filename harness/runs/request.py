@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from harness import defaults
 from harness.plugins.options import option
+from harness.plugins.request import glossary_option
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class RunRequest(WorkRequest):
     primary_metric: str | None = option(
         None, help=f"The metric that orders the table. Default: {defaults.PRIMARY_METRIC}.", metavar="NAME"
     )
+    glossary: Path | None = glossary_option()
     resume: str | None = option(None, help="Finish this run, or add systems or metrics to it.", metavar="RUN")
     timeout: float | None = option(
         None,

@@ -24,7 +24,7 @@ from harness.runs.request import RunRequest, ScoringFiles, Supplied, SystemsRequ
 from harness.text import shell_word
 lazy from harness.corpus.matching import match_test_set
 lazy from harness.execution.messages import TaskError
-lazy from harness.execution.session import Lease, Session, remove_checkpoints
+lazy from harness.execution.session import Lease, Session, Termbase, remove_checkpoints
 lazy from harness.execution.tasks import match_against_train
 lazy from harness.formats.remarks import gathering_remarks
 lazy from harness.plugins.loading import prints_to_stderr
@@ -71,6 +71,7 @@ def run(inputs: Inputs, request: RunRequest, pool: Pool, progress: Progress) -> 
             holding.enter_context(_resuming(previous))
         # Glossaries and outputs are read here.
         with gathering_remarks() as remarks:
+            session.glossary = Termbase.read(inputs.setup.glossary, inputs.corpus.languages)
             metrics = select_metrics(inputs, request)
             selection = SystemSelection(inputs, session)
         manifest = plan(inputs, selection, metrics, session.conditions.seed, request.resample, remarks)

@@ -79,7 +79,12 @@ class SystemSelection:
         """Of its options and those of the systems that it uses. None if some of that is not to be found here."""
         specs = [self.systems[member].spec for member in self.family(name)]
         known = [spec.fingerprint for spec in specs if spec and spec.paths_exist]
-        return digest(known) if len(known) == len(specs) and self.systems[name].profile else None
+        if len(known) < len(specs) or not self.systems[name].profile:
+            return None
+        profiles = [self.systems[member].profile for member in self.family(name)]
+        if self._session.glossary and any(profile.takes_glossary for profile in profiles if profile):
+            known.append(self._session.glossary.fingerprint)
+        return digest(known)
 
     def _all(self, lease: Lease) -> list[str]:
         chosen = []

@@ -23,6 +23,7 @@ class Request:
     headers: dict
     body: dict
     size: int
+    method: str
 
     @property
     def texts(self):
@@ -49,8 +50,8 @@ def follow_spec(request):
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        data = self.rfile.read(int(self.headers["Content-Length"]))
-        request = Request(self.path, dict(self.headers), json.loads(data), len(data))
+        data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        request = Request(self.path, dict(self.headers), json.loads(data or "{}"), len(data), self.command)
         reply = self.server.service.answer(request)
         if reply == "hang up":
             return
@@ -61,6 +62,8 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(content)
+
+    do_GET = do_DELETE = do_POST  # noqa: N815
 
     def log_message(self, *arguments):
         pass

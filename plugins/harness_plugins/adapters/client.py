@@ -91,9 +91,11 @@ class RateLimiter:
 class Client:
     """Shared by the threads of one system, so that all of them pause or stop when one is told to."""
 
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Service, path: str | None = None, method: str = "POST") -> None:
+        """By default it posts to the path at which the service translates."""
         self._service, options = service, service.options
-        self._url = service.address().rstrip("/").removesuffix(service.path) + service.path
+        self._url = service.address().rstrip("/").removesuffix(service.path) + (path or service.path)
+        self._method = method
         self._host = httpx.URL(self._url).netloc.decode()
         self.has_succeeded = False
         self._has_answered = False
@@ -114,7 +116,7 @@ class Client:
             verify=httpx.create_ssl_context(),
         )
 
-    def post(self, body: bytes, texts: int) -> Any:
+    def send(self, body: bytes = b"", texts: int = 0) -> Any:
         """The reply's JSON. Raises RequestFailedError, or HarnessError when no further request can succeed."""
         pauses, retries = 0, self._service.options.retries
         for attempt in range(retries + 1):
@@ -177,7 +179,7 @@ class Client:
     def _exchange(self, body: bytes) -> _Reply:
         deadline = time.monotonic() + self._service.options.timeout
         content = bytearray()
-        with self._http.stream("POST", self._url, content=body) as response:
+        with self._http.stream(self._method, self._url, content=body) as response:
             self._has_answered = True
             for chunk in response.iter_bytes():
                 content += chunk
@@ -226,7 +228,7 @@ class Client:
             raise self.stop(f"{problem}; check that {self._url} is right")
         self.has_succeeded, self._failures = True, 0
         try:
-            return json.loads(reply.text)
+            return None if reply.status == HTTPStatus.NO_CONTENT else json.loads(reply.text)
         except ValueError:
             raise RequestFailedError(
                 f"{self._host} did not answer in JSON: {self.quote(reply.text)}"

@@ -1,17 +1,23 @@
 """DeepL's API, version 2."""
 
+import json
 import re
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from http import HTTPStatus
+from os import urandom
 from typing import Any, Literal
+from urllib.parse import quote
 
-from harness.api import option
+from harness.api import HarnessError, Host, Pair, Segment, Translation, option
 from harness_plugins.adapters.language_codes import Side, nearest_code, parse_tag, service_code
 from harness_plugins.adapters.service import Service, ServiceOptions
 from harness_plugins.adapters.tags import Tagged
+lazy from harness_plugins.adapters.client import Client, RequestFailedError
 
 _QUOTA_SPENT = 456
+_GLOSSARIES = "/v2/glossaries"
 _OWN_CODES = {"fa": "FA", "fa-AF": "PRS", "ku": "KMR", "kok": "GOM"}
 _TARGET_VARIANTS = ("de", "de-CH", "fr", "fr-CA", "zh-Hans", "zh-Hant")
 _SPANISH_OUTSIDE_AMERICA = ("ES", "EA", "IC", "GQ", "PH", "150")
@@ -42,6 +48,60 @@ class DeepL(Service):
 
     options: Options
 
+    def __init__(self, options: Options, host: Host) -> None:
+        super().__init__(options, host)
+        self._entries: dict[str, str] = {}
+        self._glossary_id = options.glossary_id
+        self._glossary_name: str | None = None
+        """Set from the moment that the account may hold a glossary of ours."""
+        self._managing = threading.Lock()
+
+    def use_glossary(self, terms: Sequence[Pair]) -> None:
+        """DeepL takes one translation of a term, and no forbidden ones."""
+        if self.options.glossary_id:
+            raise HarnessError("deepl takes one glossary; leave out either glossary_id or --glossary")
+        for term in terms:
+            if term.state != "forbidden":
+                self._entries.setdefault(" ".join(term.source.split()), " ".join(term.target.split()))
+
+    def translate_batch(self, segments: Sequence[Segment]) -> list[str | Translation]:
+        # Not before the first batch, as the host has then said what it is going to send.
+        with self._managing:
+            if self._entries and not self._glossary_id:
+                self._glossary_id = self._create_glossary()
+        return super().translate_batch(segments)
+
+    def _create_glossary(self) -> str:
+        self._glossary_name = self._glossary_name or f"mt-harness, temporary, {urandom(8).hex()}"
+        # A glossary is for all the variants of a language.
+        languages = {side: code.partition("-")[0].lower() for side, code in self.language_fields().items()}
+        entries = "\n".join(map("\t".join, self._entries.items()))
+        body = {"name": self._glossary_name, **languages, "entries": entries, "entries_format": "tsv"}
+        try:
+            return str(Client(self, _GLOSSARIES).send(json.dumps(body).encode())["glossary_id"])
+        except (HarnessError, RequestFailedError, LookupError, TypeError) as error:
+            raise HarnessError(f"DeepL did not take the glossary: {error}") from None
+
+    def close(self) -> None:
+        """It goes by the name too, as a request whose reply was lost may have made a second glossary."""
+        with self._managing:
+            name, self._glossary_name, self._entries = self._glossary_name, None, {}
+            if not name:
+                return
+            try:
+                if self._glossary_id:
+                    self._delete_glossary(self._glossary_id)
+                for found in Client(self, _GLOSSARIES, "GET").send()["glossaries"]:
+                    if found["name"] == name and found["glossary_id"] != self._glossary_id:
+                        self._delete_glossary(found["glossary_id"])
+            except (HarnessError, RequestFailedError, LookupError, TypeError) as error:
+                raise HarnessError(
+                    f"delete any glossary called '{name}' from your account ({error})"
+                ) from None
+
+    def _delete_glossary(self, glossary_id: str) -> None:
+        Client(self, f"{_GLOSSARIES}/{quote(glossary_id, safe='')}", "DELETE").send()
+
     def needs_key(self) -> bool:
         return True
 
@@ -71,7 +131,7 @@ class DeepL(Service):
             # DeepL would otherwise take a tag with text in it for the end of a sentence.
             "non_splitting_tags": sorted(set(re.findall(r"<(\w+)", markup))) or None,
             "formality": options.formality,
-            "glossary_id": options.glossary_id,
+            "glossary_id": self._glossary_id,
             "model_type": options.model_type,
             "split_sentences": options.split_sentences,
             "preserve_formatting": options.preserve_formatting,

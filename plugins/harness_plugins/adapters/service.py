@@ -178,7 +178,7 @@ class Service(System):
             refusal = f"the segment is over the service's limit of {self.largest_request} bytes"
         else:
             try:
-                answers += self._read(self.client.post(body, len(texts)), texts)
+                answers += self._read(self.client.send(body, len(texts)), texts)
                 return
             except RequestRefusedError as error:
                 refusal = str(error)
@@ -230,7 +230,7 @@ class Service(System):
         with self._probing:
             while not self.client.has_succeeded:
                 try:
-                    self.client.post(self._body([PROBE]), 1)
+                    self.client.send(self._body([PROBE]), 1)
                 except RequestRefusedError as refusal:
                     if not self.adapt_to(str(refusal)):
                         raise self.client.stop(f"{refusal}; {self.refusal_advice(str(refusal))}") from None
