@@ -153,8 +153,8 @@ def test_no_mangling_is_handed_over(service):
 
 @pytest.mark.usefixtures("eng_spa", "in_process")
 def test_apertium_moves_tags_with_their_words():
-    sources = ["I saw the <b>red</b> car in %s.", '<a href="car">The <i>red</i> car</a> is {new}']
+    sources = ["I saw the <b>red</b> car in <i>%s</i>.", '<a href="car">The <i>red</i> car</a> is {new}']
     assert texts(train("apertium", Training(Languages("en", "es"))), sources) == [
-        "Vi el coche <b>rojo</b> en %s.",
+        "Vi el coche <b>rojo</b> en <i>%s</i>.",
         '<a href="car">El coche <i>rojo</i></a> es {new}',
     ]

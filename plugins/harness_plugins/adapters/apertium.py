@@ -16,7 +16,7 @@ from pathlib import Path
 
 from harness.api import NotApplicableError, Segment, System, Training, option, unknown_name
 from harness_plugins.adapters.language_codes import Side, nearest_code, parse_tag
-from harness_plugins.adapters.tags import has_masks
+from harness_plugins.adapters.tags import MASK, has_masks
 lazy from harness_plugins.adapters.process import ProgramOutput, run_filter
 
 _MODE = re.compile(r"([a-z]{2,3})(?:_(\w+))?-([a-z]{2,3})(?:_(\w+))?")
@@ -148,18 +148,26 @@ def _to_stream(text: str) -> str:
 
 
 def _with_blanks(segment: Segment) -> str:
-    """A pair becomes word-bound blanks, which move with their words. Any other mask is a blank that stays put."""
+    """A pair around words becomes word-bound blanks, which move with them. Any other mask is a blank that stays put."""
     stream = _to_stream(segment.source).removesuffix(_END)
     text, *rest = _ESCAPED_MASK.split(stream)
     opened: list[str] = []
     for end, number, run in batched(rest, 3, strict=True):
-        if f"{{/{number}}}" not in segment.source or f"{{{number}}}{{/{number}}}" in segment.source:
+        if not _holds_only_words(number, segment.source):
             text += f"[{{{end or ''}{number}}}]"
         else:
             opened = opened[:-1] if end else [*opened, number]
         binding = "; ".join(f"t:{each}" for each in opened)
         text += f"[[{binding}]]{run}[[/]]" if opened and run.strip() else run
     return text + _END
+
+
+def _holds_only_words(number: str, masked: str) -> bool:
+    """Or other such pairs. A blank that stays put could not follow the pair that it is in."""
+    content, end, _ = masked.partition(f"{{{number}}}")[2].partition(f"{{/{number}}}")
+    masks = MASK.findall(content)
+    are_pairs = 2 * sum(bool(slash) for slash, _ in masks) == len(masks)
+    return bool(end) and are_pairs and any(map(str.isalpha, content))
 
 
 def _masked_word(bound: re.Match[str]) -> str:
