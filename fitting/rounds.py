@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from harness.api import Corpus, HarnessError, Training
+from harness_plugins.language.markup import Stripper, source_words
 from harness_plugins.language.tokens import normalise
 from harness_plugins.systems.decoding import NBest, Weights
 from harness_plugins.systems.tuning import NBestPool, optimise
@@ -30,7 +31,8 @@ class _DevSet:
     def __init__(self, system: Fittable, corpus: Corpus) -> None:
         known = {pair.source for pair in corpus.train}
         self._name = corpus.name
-        self._pairs = [pair for pair in corpus.dev if pair.source not in known]
+        plain = Stripper(source_words(corpus.train)).plain
+        self._pairs = [plain(pair) for pair in corpus.dev if pair.source not in known]
         self._decode = system.decoder(Training(corpus.languages, corpus.train))
         self._earlier: dict[str, NBest] = {}
 
