@@ -184,6 +184,16 @@ def test_a_unit_stays_its_unit(trained, toy_pairs, name):
     assert [text[-5:] for text in texts(translator, "Close 12 MB", "Close 12 Mb")] == ["12 Mo", "12 Mb"]
 
 
+@pytest.mark.parametrize("name", GENERATING)
+def test_quotes_that_translators_add_around_a_pair_go_with_it(trained, toy_pairs, name):
+    pairs = [
+        (source.replace("red", "<b>red</b>"), target.replace("rouge", "«<b>rouge</b>»"))
+        for source, target in toy_pairs
+    ]
+    found = texts(trained(name, pairs), "Close the green <b>table</b>.", "Close the red table.")
+    assert found == ["Fermez le «<b>tableau</b>» vert.", "Fermez le tableau rouge."]
+
+
 def test_linked_hands_over_a_match_with_the_wrong_codes(trained, toy_pairs):
     translator = trained("linked", toy_pairs, threshold=0)
     wrong, right = translator.translate(["Open file 3 of %d", " Open file 3 of %s"])

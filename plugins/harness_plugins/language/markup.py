@@ -22,6 +22,7 @@ _VERBATIM = re.compile(r"<(?:code|samp|xliff:g)\b", re.I)
 _MAY_HAVE_MARKUP = re.compile(r"[<`\[\\]|\{(?:/|[^{}\s]*\s)|\$t?\(")
 _MAY_HAVE_KEY = re.compile(r"[&_~]")
 _WORD = re.compile(r"(?<![\w&~])[^\W\d]\w*")
+QUOTES = re.compile('["«»“”„「」]')
 STOPS = tuple(".!?。！？")
 _SHORTEST_WORD = 3
 
@@ -196,10 +197,30 @@ class Stripper:
 
     def plain(self, pair: Pair) -> Pair:
         """The same object if it has no markup. Of an ICU message, only the general branch is left."""
-        sides = self.without_keys(*map(_general_branch, (pair.source, pair.target)))
-        source, target = (" ".join(part.text for part in Layout(side).parts) for side in sides)
+        source, target = self.without_keys(*map(_general_branch, (pair.source, pair.target)))
+        source, target = (
+            " ".join(part.text for part in Layout(side).parts)
+            for side in (source, unquoted(source, target)[0])
+        )
         is_same = (source, target) == (pair.source, pair.target)
         return pair if is_same else replace(pair, source=source, target=target)
+
+
+def unquoted(source: str, target: str) -> tuple[str, dict[int, str]]:
+    """The target without the quotes that its translator put around pairs, and those by which code each pair is.
+
+    They go with the tags. Left in, they would be learnt as part of whatever words stood beside them.
+    """
+    if not QUOTES.search(target) or QUOTES.search(without_codes(source)):
+        return target, {}
+    codes, added, dropped = find_codes(target), {}, set[int]()
+    for number, code in enumerate(codes):
+        if code.role == "open" and code.partner is not None and code.start:
+            end = codes[code.partner].end
+            if len(QUOTES.findall(marks := target[code.start - 1] + target[end : end + 1])) == 2:
+                added[number] = marks
+                dropped |= {code.start - 1, end}
+    return "".join(character for place, character in enumerate(target) if place not in dropped), added
 
 
 def _general_branch(text: str, in_plural: bool = False) -> str:

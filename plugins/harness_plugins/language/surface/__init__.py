@@ -62,7 +62,9 @@ class Surface:
     def __init__(self, tables: Tables) -> None:
         self._tables, self._partners = tables, tables["surface_partners"]
         self._elision, self._casing = Elision(tables), Casing(tables)
-        self.placer = Placer(self._partners, tables["surface_edges"], tables["surface_enclosed"])
+        self.placer = Placer(
+            self._partners, *(tables[f"surface_{name}"] for name in ("edges", "enclosed", "tag_quotes"))
+        )
 
     def render_all(
         self, sources: Sequence[str], candidates: Sequence[Sequence[Sequence[str]]]

@@ -5,9 +5,10 @@ Outer pairs choose first, and no two pairs side by side may overlap, so the nest
 """
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
@@ -16,9 +17,9 @@ from unicodedata import name as character_name
 import numpy as np
 from numpy.typing import ArrayLike
 
-from harness.api import UNSPACED, Pair, Tables, pattern
+from harness.api import UNSPACED, Pair, Tables, find_codes, pattern, without_codes
 from harness_plugins.language.arrays import Doubles, Flags
-from harness_plugins.language.markup import STOPS, Enclosure, Layout, Part
+from harness_plugins.language.markup import QUOTES, STOPS, Enclosure, Layout, Part, unquoted
 from harness_plugins.language.surface.batch import Partners
 from harness_plugins.language.tokens import Kind, kind, tokenise
 
@@ -80,13 +81,19 @@ def learn_placement(pairs: Sequence[Pair]) -> Tables:
     """From pairs with their tags: which keys stand at the edges of what is enclosed, and its translations."""
     uses, at_edges = Counter[str](), [Counter[str]() for _ in range(4)]
     enclosed: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    quotes: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for pair in pairs[:: 1 + len(pairs) // _MOST_PAIRS]:
         sources = [
             (each.opening, text.spelt(tokens))
             for text, found in _tagged(pair.source)
             for each, tokens in found
         ]
-        for text, found in _tagged(pair.target):
+        target, added = unquoted(pair.source, pair.target)
+        if sources and not QUOTES.search(without_codes(pair.source)):
+            for number, code in enumerate(find_codes(pair.target)):
+                if code.role == "open":
+                    quotes[_sort(code.text)][added.get(number, "")] += 1
+        for text, found in _tagged(target):
             uses.update(text.keys)
             for enclosure, tokens in found:
                 places = (tokens.start - 1, tokens.start, tokens.stop - 1, tokens.stop)
@@ -102,7 +109,16 @@ def learn_placement(pairs: Sequence[Pair]) -> Tables:
         ]
         for key, count in uses.items()
     }
-    return {"surface_edges": edges, "surface_enclosed": {key: list(own) for key, own in enclosed.items()}}
+    return {
+        "surface_tag_quotes": {tag: own.most_common(1)[0][0] for tag, own in quotes.items()},
+        "surface_edges": edges,
+        "surface_enclosed": {key: list(own) for key, own in enclosed.items()},
+    }
+
+
+def _sort(tag: str) -> str:
+    """The same for all links, and for all of the numbered pairs."""
+    return re.sub(r'href="[^"]*"|\d+', "", tag)
 
 
 def _tagged(text: str) -> Iterable[tuple[_Text, list[tuple[Enclosure, range]]]]:
@@ -130,6 +146,8 @@ class Placer:
     partners: Partners
     edges: Mapping[str, Sequence[float]]
     enclosed: Mapping[str, Sequence[str]]
+    quotes: Mapping[str, str]
+    """Those that train's translators put around each sort of pair, if any."""
 
     def place(self, part: Part, translation: str) -> Placed | None:
         """The translation of the part's text, with its tags. None if there is no room for them."""
@@ -145,12 +163,18 @@ class Placer:
             chosen = _chosen(pairs, scores)
             if chosen is None:
                 return None
+            if not QUOTES.search(part.text + translation):
+                pairs = {number: self._quoted(each) for number, each in pairs.items()}
             translation = _written(translation, target, pairs, chosen)
             fit = sum(float(scores[number][run]) for number, run in chosen.items())
             leak = max(runs.leak(source.within(pairs[number]), *run) for number, run in chosen.items())
         for each in reversed(outer):
             translation = each.opening + translation + each.closing
         return Placed(translation, fit, leak)
+
+    def _quoted(self, pair: Enclosure) -> Enclosure:
+        marks = self.quotes.get(_sort(pair.opening), "")
+        return replace(pair, opening=marks[:1] + pair.opening, closing=pair.closing + marks[1:])
 
 
 def _chosen(
