@@ -5,7 +5,7 @@ either side is translated apart. Any other code stays in the text as one token, 
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from zlib import crc32
@@ -22,7 +22,7 @@ _VERBATIM = re.compile(r"<(?:code|samp|xliff:g)\b", re.I)
 _MAY_HAVE_MARKUP = re.compile(r"[<`\[\\]|\{(?:/|[^{}\s]*\s)|\$t?\(")
 _MAY_HAVE_KEY = re.compile(r"[&_~]")
 _WORD = re.compile(r"(?<![\w&~])[^\W\d]\w*")
-QUOTES = re.compile('["«»“”„「」]')
+QUOTES = frozenset('"«»“”„「」')
 STOPS = tuple(".!?。！？")
 _SHORTEST_WORD = 3
 
@@ -211,16 +211,22 @@ def unquoted(source: str, target: str) -> tuple[str, dict[int, str]]:
 
     They go with the tags. Left in, they would be learnt as part of whatever words stood beside them.
     """
-    if not QUOTES.search(target) or QUOTES.search(without_codes(source)):
+    quoted = list(_quoted_pairs(target))
+    if not quoted or any(_quoted_pairs(source)):
         return target, {}
-    codes, added, dropped = find_codes(target), {}, set[int]()
+    dropped = {place for _, *places in quoted for place in places}
+    text = "".join(character for place, character in enumerate(target) if place not in dropped)
+    return text, {number: target[before] + target[after] for number, before, after in quoted}
+
+
+def _quoted_pairs(text: str) -> Iterator[tuple[int, int, int]]:
+    """Which code opens each, and the places of its quotes."""
+    codes = find_codes(text)
     for number, code in enumerate(codes):
-        if code.role == "open" and code.partner is not None and code.start:
-            end = codes[code.partner].end
-            if len(QUOTES.findall(marks := target[code.start - 1] + target[end : end + 1])) == 2:
-                added[number] = marks
-                dropped |= {code.start - 1, end}
-    return "".join(character for place, character in enumerate(target) if place not in dropped), added
+        if code.role == "open" and code.partner is not None:
+            before, after = code.start - 1, codes[code.partner].end
+            if text[before : code.start] in QUOTES and text[after : after + 1] in QUOTES:
+                yield number, before, after
 
 
 def _general_branch(text: str, in_plural: bool = False) -> str:

@@ -89,7 +89,7 @@ def learn_placement(pairs: Sequence[Pair]) -> Tables:
             for each, tokens in found
         ]
         target, added = unquoted(pair.source, pair.target)
-        if sources and not QUOTES.search(without_codes(pair.source)):
+        if sources and QUOTES.isdisjoint(without_codes(pair.source)):
             for number, code in enumerate(find_codes(pair.target)):
                 if code.role == "open":
                     quotes[_sort(code.text)][added.get(number, "")] += 1
@@ -163,8 +163,9 @@ class Placer:
             chosen = _chosen(pairs, scores)
             if chosen is None:
                 return None
-            if not QUOTES.search(part.text + translation):
-                pairs = {number: self._quoted(each) for number, each in pairs.items()}
+            for number, (first, last) in chosen.items():
+                if QUOTES.isdisjoint(target.keys[max(first - 1, 0) : last + 2]):
+                    pairs[number] = self._quoted(pairs[number])
             translation = _written(translation, target, pairs, chosen)
             fit = sum(float(scores[number][run]) for number, run in chosen.items())
             leak = max(runs.leak(source.within(pairs[number]), *run) for number, run in chosen.items())

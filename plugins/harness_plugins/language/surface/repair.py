@@ -79,7 +79,11 @@ def drop_stray_marks(source: Sequence[str], keys: list[str], partners: Partners)
         if excess := unpaired(keys, opening, closing) - unpaired(source, opening, closing):
             mark = opening if excess > 0 else closing
             links = link(source, keys, partners)
-            strays = [place for place, key in enumerate(keys) if key == mark and links[place] == UNLINKED]
+            strays = [
+                place
+                for place, key in enumerate(keys)
+                if key == mark and (links[place] == UNLINKED or is_word(source[links[place]]))
+            ]
             dropped = set(strays[: abs(excess)])
             keys = [key for place, key in enumerate(keys) if place not in dropped]
     return keys
