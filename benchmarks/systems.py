@@ -9,14 +9,14 @@ from benchmarks.timing import COMMAND, Clock, Timings
 
 _LIMITS_ALONE: dict[str, tuple[float, ...]] = {"marker": (40,), "edgar": (40,), "hybrid": (30, 2)}
 """Seconds and gigabytes on office-en-fr, where Moses takes 60 s."""
-_PAPERS = ("copy", *MEMORIES, "marker", "edgar", "linked")
+_PAPERS = ("copy", *MEMORIES, "marker-2004", "edgar-1999", "marker", "edgar", "linked")
 
 
 def default_run(clock: Clock) -> Iterator[Row]:
     uncompiled = clock.time(calls.command("run"), once=True, NUMBA_CACHE_DIR=str(clock.new_path()))
     yield within("run, the first time", uncompiled, 60)
     clock.do(calls.run())
-    yield within("run", clock.time(calls.run()), 15)
+    yield within("run", clock.time(calls.run()), 8)
     yield within("run, without hybrid", clock.time(calls.run(systems=",".join(_PAPERS))), 10)
 
 

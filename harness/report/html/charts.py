@@ -135,7 +135,15 @@ def sorted_chart(results: Results, metric: str) -> str:
 def block_chart(chart: Chart) -> str:
     """A line keeps its style from chart to chart if it keeps its place among them, even with no points."""
     places = [x for line in chart.lines.values() for x, _ in line]
-    series = [Series(name, style, line) for style, (name, line) in enumerate(chart.lines.items())]
+    series = []
+    for style, (name, line) in enumerate(chart.lines.items()):
+        # A few shapes along each line, staggered, tell lines apart where they end together.
+        step = max(1, len(line) // 3)
+        marks = [
+            Mark(x, y, f"{figure(y)} at {figure(x)}")
+            for x, y in line[step * (style + 1) // (len(chart.lines) + 1) :: step]
+        ]
+        series.append(Series(name, style, line, marks))
     return (
         line_chart(chart.title, series, Axis.around(chart.x_title, places), chart.y_title, chart.note)
         if places

@@ -1,5 +1,6 @@
 """What both experiments do with their corpus and their runs, and how they come to a verdict."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -89,18 +90,26 @@ def verdicts(claims: Sequence[Claim]) -> list[tuple[Number | None, float | None,
     return found
 
 
+def _digits(found: Sequence[tuple[Number | None, float | None, str]]) -> int:
+    """Decimal places with which every significant difference shows in both of its figures."""
+    sizes = [abs(delta.value) for delta, p, _ in found if delta and p and p <= _LEVEL]
+    return max(1, -math.floor(math.log10(min(sizes, default=1))))
+
+
 def findings(title: str, claims: Sequence[Claim], report: Report, note: str = "") -> Table:
     """`report` is of the test set that the claims are about."""
+    judged = verdicts(claims)
     rows = tuple(
         (
             claim.text,
             *((found.first, found.second) if (found := claim.difference) else (None, None)),
             *verdict,
         )
-        for claim, verdict in zip(claims, verdicts(claims), strict=True)
+        for claim, verdict in zip(claims, judged, strict=True)
     )
     columns = (
-        *map(Column, ("The paper's finding", "Figure", "Against", "Difference")),
+        Column("The paper's finding"),
+        *(Column(heading, _digits(judged)) for heading in ("Figure", "Against", "Difference")),
         Column("p", _P_DIGITS),
         Column("Verdict"),
     )
