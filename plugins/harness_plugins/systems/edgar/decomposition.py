@@ -5,8 +5,7 @@ A matched span becomes a variable, which a template of the next level can take.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import batched
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +33,7 @@ from harness_plugins.systems.edgar.templates import (
     variable_labels,
 )
 
+_CACHED_LENGTHS = 64
 WORD, COPY = -1, -2
 """In place of an entry of the case base: a word from the lexicon (or none), or the source word itself."""
 
@@ -98,6 +98,7 @@ def match(base: CaseBase, vocabulary: Vocabulary, phrase: Phrase) -> CaseMatches
     )
 
 
+@lru_cache(_CACHED_LENGTHS)
 def _example_spans(length: int) -> Ints:
     """Where whole examples may fit: on any long span, or on all of the input but for one variable."""
     starts, ends = np.triu_indices(length + 1, 1)
@@ -138,37 +139,38 @@ Decomposition = list[Tree]
 """The input as a row of reduced spans."""
 
 
-type _Cost = tuple[int, int, float]
-"""Words left unmatched; then steps; then the negative logarithm of the product of the entries' weights."""
+_UNMATCHED, _STEP, _WEIGHT = 1 << 50, 1 << 38, 1 << 24
+"""A cost holds three counts in one number, so that each decides only where those before it tie."""
 
 
 def decompose(phrase: Phrase, matches: CaseMatches) -> Decomposition:
-    """The cheapest reduction. A step is to use an entry that has words, or to set a span beside the others."""
-    is_unmatched = (matches.entries == COPY) & np.array([*map(is_word, phrase.keys)])[matches.source[START]]
-    steps = over_words(np.arange(len(phrase.keys) + 1), matches.source) > 0
-    costs: list[_Cost] = list(
-        zip(is_unmatched.tolist(), steps.tolist(), (-matches.scores).tolist(), strict=True)
-    )
-    bounds = matches.source.T.tolist()
-    chart: dict[tuple[int, ...], tuple[_Cost, Tree]] = {}
+    """The reduction with the fewest words unmatched, then the fewest steps, then the highest product of weights.
+
+    A step is to use an entry that has words, or to set a span beside the others.
+    """
+    length, source = len(phrase.keys), matches.source
+    is_unmatched = (matches.entries == COPY) & np.array([*map(is_word, phrase.keys)])[source[START]]
+    has_words = over_words(np.arange(length + 1), source) > 0
+    costs = _UNMATCHED * is_unmatched + _STEP * has_words - (_WEIGHT * matches.scores).astype(np.int64)
+    # Each match's span and variables, as numbers. A variable that is not there is 0, and costs nothing.
+    spans = np.where(source[::2] < source[1::2], source[::2] * length + source[1::2], 0)
+    chart, made = {0: 0}, dict[int, int]()
     # Shortest first, so that a variable's filler is ready before its template.
-    for number in np.argsort(matches.source[END] - matches.source[START], kind="stable").tolist():
-        span, *variables = (span for span in batched(bounds[number], 2, strict=True) if span[0] < span[1])
-        if all(variable in chart for variable in variables):
-            cost = _sum(costs[number], *(chart[variable][0] for variable in variables))
-            if span not in chart or cost < chart[span][0]:
-                chart[span] = (
-                    cost,
-                    Tree(number, tuple(chart[variable][1] for variable in variables), -cost[2]),
-                )
-    rows: dict[int, tuple[_Cost, Decomposition]] = {0: ((0, 0, 0.0), [])}
-    for (start, end), (cost, tree) in sorted(chart.items()):
-        total = _sum(rows[start][0], cost, (0, 1, 0.0))
-        if end not in rows or total < rows[end][0]:
-            rows[end] = total, [*rows[start][1], tree]
-    return rows[len(phrase.keys)][1]
+    order = np.argsort(source[END] - source[START], kind="stable")
+    for number, own, span, first, second in np.vstack([order, costs[order], spans[:, order]]).T.tolist():
+        if first in chart and second in chart:
+            cost = own + chart[first] + chart[second]
+            if span not in chart or cost < chart[span]:
+                chart[span], made[span] = cost, number
 
+    def tree(number: int) -> Tree:
+        fillers = tuple(tree(made[span]) for span in spans[1:, number].tolist() if span)
+        return Tree(number, fillers, matches.scores.item(number) + sum(filler.score for filler in fillers))
 
-def _sum(*costs: _Cost) -> _Cost:
-    unmatched, steps, weights = zip(*costs, strict=True)
-    return sum(unmatched), sum(steps), sum(weights)
+    rows: dict[int, tuple[int, list[int]]] = {0: (0, [])}
+    for span, number in sorted(made.items()):
+        start, end = source[: END + 1, number].tolist()
+        cost = rows[start][0] + chart[span] + _STEP
+        if end not in rows or cost < rows[end][0]:
+            rows[end] = cost, [*rows[start][1], number]
+    return list(map(tree, rows[length][1]))

@@ -35,6 +35,7 @@ class Marker2004(DecodingSystem):
 
     name = "marker-2004"
     family = "published"
+    decoder: MarkerDecoder
 
     @dataclass(frozen=True)
     class Options:
@@ -62,6 +63,12 @@ class Marker2004(DecodingSystem):
 
     def _learn(self, training: Training) -> Tables:
         return learn(training, self.host, self.options.alignment, self._engine, self.options.markers)
+
+    def use_glossary(self, terms: Sequence[Pair]) -> None:
+        """Its terms correct the lexicon, which is the paper's way. A file of corrections still has the last word."""
+        approved = [term for term in terms if term.state != "forbidden"]
+        entries = correction_entries(approved, [()] * len(approved))
+        self.decoder.correct({**entries, **self.save()["corrections"]})
 
     def facts(self) -> dict[str, float]:
         tables = self.save()
@@ -108,6 +115,7 @@ class Marker(Marker2004, CheckedSystem):
     family = "modern"
     modernises = "marker-2004"
     decoder: ModernMarkerDecoder
+    use_glossary = CheckedSystem.use_glossary
 
     @dataclass(frozen=True)
     class Options(Marker2004.Options):

@@ -20,7 +20,7 @@ from harness_plugins.systems.decoding import (
 )
 from harness_plugins.systems.groundwork import markers_in
 from harness_plugins.systems.marker.chunks import CATEGORIES, NO_CATEGORY, ChunkedText, is_function
-from harness_plugins.systems.marker.corrections import Corrections
+from harness_plugins.systems.marker.corrections import Corrections, Entries
 from harness_plugins.systems.marker.lookup import (
     COPIED,
     CORRECTED,
@@ -63,9 +63,14 @@ class MarkerDecoder(Decoder):
         self._target_roles: list[int] = tables["target_roles"].tolist()
         self._markers, _ = markers_in(tables)
         self._stores = Stores.from_tables(tables)
-        self._corrections = Corrections(tables["corrections"], languages.target)
+        self._target_language = languages.target
+        self.correct(tables["corrections"])
         self._word_translations = word_translations
         self._engine = engine
+
+    def correct(self, entries: Entries) -> None:
+        """Use these corrections in place of those in the tables."""
+        self._corrections = Corrections(entries, self._target_language)
 
     def is_exact_match(self, source: str) -> bool:
         return super().is_exact_match(source) and not self._corrections.cover(normalise(source))
