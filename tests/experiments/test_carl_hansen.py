@@ -9,6 +9,7 @@ def titled(section, start):
     )
 
 
+@pytest.mark.usefixtures("in_process")
 def test_each_size_gets_the_papers_tables_figures_and_tested_findings(cli, small_corpus, tmp_path):
     result = cli(
         *("experiment", "carl-hansen", "--corpus", small_corpus, "--out", "runs", "--format", "json"),

@@ -15,6 +15,7 @@ def tables(section):
     ]
 
 
+@pytest.mark.usefixtures("in_process")
 def test_the_experiment_gives_the_papers_tables_in_both_directions(cli, small_corpus, tmp_path):
     words = Counter(
         word for pair in load_corpus(small_corpus).test for word in split_words(pair.source.lower())

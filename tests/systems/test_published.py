@@ -4,8 +4,6 @@ import json
 
 import pytest
 
-from harness.api import Languages, Pair, Training, train
-
 BOTH = pytest.mark.parametrize("name", ["marker-2004", "edgar-1999"])
 
 
@@ -53,13 +51,14 @@ def test_marker_ranks_by_the_product_of_relative_frequencies(trained):
     assert [each.probability for each in ranked] == pytest.approx([6 / 12, 3 / 12, 2 / 12, 1 / 12])
 
 
-def test_marker_takes_a_glossary_as_corrections_and_does_not_save_it(toy_pairs):
-    translator = train("marker-2004", Training(Languages("en", "fr"), [Pair(*pair) for pair in toy_pairs]))
-    translator.system.invoke(
-        "use_glossary", [Pair("table", "grille"), Pair("green", "glauque", state="forbidden")]
-    )
-    assert one(translator, "Close the green table.").text == "Fermez le vert grille."
-    assert translator.system.save()["corrections"] == {}
+def test_marker_takes_a_glossary_as_corrections_and_does_not_save_it(cli, on_toy_corpus, tmp_path):
+    on_toy_corpus("marker-2004").save(tmp_path / "model")
+    terms = "en\tfr\tstatus\ntable\tgrille\tpreferred\ngreen\tglauque\tforbidden\n"
+    (tmp_path / "terms.tsv").write_text(terms, encoding="utf-8")
+    (tmp_path / "in.txt").write_text("Close the green table.\n", encoding="utf-8")
+    command = "translate", "--model", "model", "in.txt"
+    assert cli(*command, "--glossary", "terms.tsv", "--save", "model").out == "Fermez le vert grille.\n"
+    assert cli(*command).out == "Fermez le vert tableau.\n"
 
 
 def test_edgar_reorders_by_a_template_and_matches_by_lexeme(on_toy_corpus):
