@@ -26,7 +26,7 @@ _FIT_WEIGHT = 0.5
 """A candidate in which what was enclosed stays together is the likelier for it."""
 _MOST_LEAK = 0.2
 _LEAST_ODDS = 1e-30
-_NAME_ODDS = 0.05
+_NAME_ODDS = 0.01
 _MAY_BE_MESSAGE = re.compile(r"[&_~]|\{[^{}]*,|^\s|\s$")
 
 
