@@ -97,6 +97,7 @@ def test_other_scripts_and_languages_without_a_list(trained, name, language, wor
     assert texts(trained(name, [pair[::-1] for pair in seen], f"{language}-en"), other) == [english]
 
 
+@pytest.mark.parametrize("name", ["marker", "edgar", "hybrid"])
 @pytest.mark.parametrize(("source", "usual", "rare"), [("kann", "cannot", "can"), ("kein", "a", "no")])
 def test_a_negation_is_neither_invented_nor_lost(trained, name, source, usual, rare):
     translator = trained(name, [(source, rare), (source, usual), (source, usual)], "de-en")
