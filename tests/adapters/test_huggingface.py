@@ -44,6 +44,12 @@ def test_t5_translates_in_order_and_past_twenty_tokens(t5):
 
 
 @needs_extra
+def test_t5_keeps_codes_though_it_cannot_spell_a_brace(t5):
+    [output] = translator(t5, beams=1).translate(["Please type <b>{name}</b> to confirm."])
+    assert output.text == "Veuillez entrer <b>{name}</b> pour confirmer."
+
+
+@needs_extra
 def test_an_output_that_the_cap_cuts_short_fails(t5):
     [output] = translator(t5, ("en", "de"), max_tokens=3).translate(
         ["The house is small and the garden is big."]

@@ -13,6 +13,7 @@ lazy from transformers import AutoModelForSeq2SeqLM
 
 from harness.api import Segment, System, Training, Translation, option
 from harness_plugins.adapters.pretrained import load_model, load_tokenizer, loading, require_extra
+from harness_plugins.adapters.tags import as_words, from_words, has_masks
 lazy from harness_plugins.adapters.language_control import LanguageChooser
 
 LENGTH_STEP = 8
@@ -86,6 +87,7 @@ class HuggingFace(System):
         prefix = self._control.prefix.rstrip()
         self._prefix = f"{prefix} " if prefix else ""
         self._positions: int = getattr(self._model.config, "max_position_embeddings", sys.maxsize)
+        self._lacks_braces = self._tokenizer.unk_token_id in self._tokenizer("{}")["input_ids"]
         host.note(self._describe())
         if self._control.is_unguided:
             host.note(
@@ -95,7 +97,11 @@ class HuggingFace(System):
 
     def translate_batch(self, segments: Sequence[Segment]) -> list[str | Translation]:
         results: list[str | Translation] = [""] * len(segments)
-        sources = self._tokenizer([self._prefix + segment.source for segment in segments])["input_ids"]
+        texts = [
+            as_words(each.source) if self._lacks_braces and has_masks(each) else each.source
+            for each in segments
+        ]
+        sources = self._tokenizer([self._prefix + text for text in texts])["input_ids"]
         longest = min(self._tokenizer.model_max_length, self._positions)
         by_length = defaultdict(list)
         for place, (segment, tokens) in enumerate(zip(segments, sources, strict=True)):
@@ -111,7 +117,7 @@ class HuggingFace(System):
             cap = min(self.options.max_tokens or natural_cap, self._positions - 1)
             outputs = self._generate([sources[place] for place in places], length, cap)
             for place, (text, has_ended) in zip(places, outputs, strict=True):
-                results[place] = text
+                results[place] = text if texts[place] == segments[place].source else from_words(text)
                 if not has_ended and cap < natural_cap:
                     results[place] = Translation.failed(
                         f"the output reached the cap of {cap} tokens unfinished"

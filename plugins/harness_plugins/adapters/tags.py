@@ -1,4 +1,4 @@
-"""The host's masks as the tags that an engine's own markup handling keeps."""
+"""The host's masks in the forms that engines keep: tags for their markup handling, or words."""
 
 import re
 from html import escape, unescape
@@ -7,6 +7,7 @@ from harness.api import Segment
 
 MASK = re.compile(r"\{(/?)(\d+)\}")
 _TAG = re.compile(r"<(/?)([gx])(\d+) */?>", re.IGNORECASE)
+_WORD = re.compile(r"([XZ])(\d+)")
 _ENTITY = re.compile(r"&#?\w+;")
 
 
@@ -31,3 +32,16 @@ def untagged(markup: str) -> str:
     """An HTML parser gives `<x1/>` back as `<x1></x1>`. LibreTranslate has unescaped the text already."""
     masked = _TAG.sub(lambda tag: "" if tag[1] and tag[2] in "xX" else f"{{{tag[1]}{tag[3]}}}", markup)
     return _ENTITY.sub(lambda entity: unescape(entity[0]), masked)
+
+
+def as_words(masked: str) -> str:
+    """For a model that cannot spell a brace: `X1` for `{1}`, and `Z1` for `{/1}`, unless that could be misread."""
+    return (
+        masked
+        if _WORD.search(masked) or re.search(r"\}\d", masked)
+        else MASK.sub(lambda mask: "XZ"[len(mask[1])] + mask[2], masked)
+    )
+
+
+def from_words(text: str) -> str:
+    return _WORD.sub(lambda word: f"{{{'/' * (word[1] == 'Z')}{word[2]}}}", text)
