@@ -9,7 +9,7 @@ lazy from safetensors.torch import load_file, save_file
 lazy from transformers import AutoTokenizer, GenerationMixin
 lazy from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES as CODES
 
-from harness.api import HarnessError, Languages, NotApplicableError, Segment, Training, train
+from harness.api import HarnessError, Languages, NotApplicableError, Training, train
 from harness_plugins.adapters.language_codes import nearest_code
 
 T5 = "google-t5/t5-small"
@@ -184,8 +184,10 @@ def test_a_model_that_names_no_languages_is_reported(untrained, notes):
 @pytest.mark.filterwarnings("ignore")
 def test_a_model_that_never_ends_is_reported(untrained, notes):
     looping = translator(untrained / "nllb")
-    assert looping.translate(["open", "open"])[1].error == "the model ran on without ending"
-    looping.system.translate([Segment(""), Segment("open")])
+    assert looping.translate(["open"])[0].error == "the model ran on without ending"
+    options = {"model": str(untrained / "nllb")}
+    looping = train("huggingface", Training(Languages("en", "fr")), options, protect=False)
+    looping.translate(["", "open"])
     assert "ran on without ending, and is scored as far as it got, in segment 2." in notes(looping)
 
 
