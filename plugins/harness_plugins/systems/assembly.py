@@ -14,10 +14,11 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import islice, pairwise
 
-from harness.api import Alternative, Message, Segment, Tables, Translation, find_codes
+from harness.api import Alternative, Message, Segment, Tables, Translation, find_codes, is_unspaced
 from harness_plugins.language.markup import COUNT, Layout, Stripper
 from harness_plugins.language.surface import Surface
 from harness_plugins.language.surface.placement import Placed
+from harness_plugins.language.tokens import normalise
 from harness_plugins.systems.stored import Request, StoredTranslations
 
 type _Step = Callable[[Sequence[Request]], list[Translation]]
@@ -26,7 +27,8 @@ _FIT_WEIGHT = 0.5
 """A candidate in which what was enclosed stays together is the likelier for it."""
 _MOST_LEAK = 0.2
 _LEAST_ODDS = 1e-30
-_NAME_ODDS = 0.01
+_NAME_ODDS, _ARTICLE_ODDS = 0.01, 0.05
+_SURE_LINK = 0.2
 _MAY_BE_MESSAGE = re.compile(r"[&_~]|\{[^{}]*,|^\s|\s$")
 
 
@@ -101,13 +103,21 @@ class Assembler:
             return translation
         shares = defaultdict[str, float](float)
         for each in translation.alternatives:
-            # To a decoder the count is like any placeholder, and most of those are names: `fichier %1`.
-            is_name = f"{COUNT} " in request.text and each.text.endswith(COUNT)
-            shares[self.stored.inflected(each.text, request.category)] += each.probability * (
-                _NAME_ODDS if is_name else 1
-            )
+            odds = self._count_odds(request.text, each.text)
+            shares[self.stored.inflected(each.text, request.category)] += each.probability * odds
         ranked = _alternatives(_best_first(shares))
         return replace(translation, text=ranked[0].text, alternatives=ranked)
+
+    def _count_odds(self, source: str, text: str) -> float:
+        """To a decoder the count is like any placeholder, so it writes `fichier #` and `# des fichiers`."""
+        if f"{COUNT} " not in source or COUNT not in text:
+            return 1.0
+        following, keys = normalise(text.partition(COUNT)[2]), normalise(source)
+        if not following:
+            return _NAME_ODDS
+        strengths = self._surface.placer.partners.get(following[0], {})
+        is_counted = following[0] in keys or any(strengths.get(key, 0) >= _SURE_LINK for key in keys)
+        return 1.0 if is_counted or is_unspaced(self._language) else _ARTICLE_ODDS
 
     def _message(self, request: Request) -> _Whole:
         if not _MAY_BE_MESSAGE.search(request.text):
