@@ -43,7 +43,10 @@ def _ranks(values: Sequence[float]) -> np.ndarray:
 
 
 def _figures(run: api.Run, corpus: api.Corpus) -> Iterator[str]:
-    checker, known = api.QualityChecker(corpus.languages, corpus.train), {pair.source for pair in corpus.train}
+    checker, known = (
+        api.QualityChecker(corpus.languages, corpus.train),
+        {pair.source for pair in corpus.train},
+    )
     for system in run.ranked_systems:
         rows = list(zip((segment.pair for segment in run.segments), run.translations(system), strict=True))
         negations = sum(

@@ -8,6 +8,7 @@ from fitting.__main__ import main
 from fitting.rounds import Fittable, fit
 from fitting.systems import SYSTEMS
 from harness.api import Corpus, Languages, Pair, Training, load_corpus
+from harness_plugins.systems.confidence import Signals
 from harness_plugins.systems.decoding import NBest, Weights
 
 
@@ -53,6 +54,13 @@ def test_the_features_times_any_weights_give_the_decoders_own_ranking(name, smal
     steps = np.concatenate([np.diff(found.features @ values) for found in lists])
     assert len(steps) > 100
     assert steps.max() < 1e-3
+
+
+def test_the_command_prints_a_coefficient_for_each_signal_of_confidence(small_corpus, capsys):
+    main(["marker", str(small_corpus), "--confidence"])
+    coefficients = json.loads(capsys.readouterr().out)
+    assert tuple(coefficients) == Signals._fields
+    assert all(np.isfinite(value) and value for value in (coefficients["constant"], coefficients["score"]))
 
 
 def test_an_unknown_corpus_is_named(capsys):

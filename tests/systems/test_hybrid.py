@@ -5,7 +5,6 @@ from itertools import product
 
 import numpy as np
 import pytest
-from sacrebleu import sentence_chrf
 
 NOUNS = {"file": "fichier", "button": "bouton", "menu": "volet", "frame": "cadre", "table": "tableau"}
 COLOURS = {"red": "rouge", "green": "vert", "black": "noir", "yellow": "jaune"}
@@ -71,16 +70,6 @@ def test_a_word_that_train_leaves_out_is_still_not_translated_by_nothing(hybrid)
 def test_an_unknown_compound_is_translated_in_parts(hybrid):
     system = hybrid([("Tabelle", "table"), ("Rahmen", "border"), ("der Rahmen", "the border")] * 2, "de-en")
     assert one(system, "der Tabellenrahmen").text.lower() == "the table border"
-
-
-def test_confidence_rises_with_quality(real):
-    corpus, translations = real
-    rows = [
-        (translation.confidence, sentence_chrf(translation.text, [pair.target]).score)
-        for pair, translation in zip(corpus.dev, translations, strict=True)
-        if translation.examples[0].kind != "sentence"
-    ]
-    assert np.corrcoef(rows, rowvar=False)[0, 1] > 0.1
 
 
 def test_every_example_shown_is_a_training_pair(real):

@@ -5,6 +5,7 @@ fails is searched again, under a constraint.
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
@@ -21,14 +22,16 @@ from harness_plugins.systems.stored import Request
 from harness_plugins.systems.terminology import Terminology
 
 type Keys = Sequence[str]
-type Faults = Callable[[Keys, Keys], int]
+type Faults = Callable[[Keys, Keys], float]
 """How many a translation has, given the keys of its source and its own."""
 
-_FRAGMENT_PENALTY = 20.0
-"""More than any system's cost of leaving a word untranslated, which is better than reversing it."""
+_FRAGMENT_PENALTY = 40.0
+"""Half of it is more than any system's cost of leaving a word untranslated."""
+_SURE_PLACE, _LIKELY_PLACE = 0.5, 0.1
+"""The share of a word's uses in train that follow the negator, for one to be put there first or as a last resort."""
 _MOST_TO_CALIBRATE = 500
-_FEWEST_TO_CALIBRATE = 60
-_TRAIN_PER_CALIBRATED = 60
+_FEWEST_TO_CALIBRATE = 40
+_TRAIN_PER_CALIBRATED = 100
 """Dev has to be translated for it, which should take a small share of the time that training does."""
 
 
@@ -132,16 +135,17 @@ class CheckedDecoder(Decoder):
         return self._with_terms(source, decoded, self._terminology) if self._terminology else decoded
 
     def _with_polarity(self, source: str, decoded: Decoded) -> Decoded:
-        keys, guard, best = normalise(source), self._negation, decoded.candidates[0].keys
-        if (spelt_out := without_contractions(source)) != source:
-            is_copied = any(without_contractions(key) != key for key in best)
-            if is_copied or all(guard.changes(keys, each.keys) for each in decoded.candidates):
-                return self._with_polarity(spelt_out, self._decode_under(None, spelt_out))
+        keys, guard = normalise(source), self._negation
         faults = [guard.changes(keys, candidate.keys) for candidate in decoded.candidates]
         if faults[0]:
+            best, fewest = decoded, faults[0]
             for again in self._attempts(source, decoded, has_sound=not min(faults)):
-                if guard.changes(keys, again.candidates[0].keys) < faults[0]:
+                if not (left := guard.changes(keys, again.candidates[0].keys)):
                     return again
+                if left < fewest:
+                    best, fewest = again, left
+            if best is not decoded:
+                return best
         kept = [each for each, count in zip(decoded.candidates, faults, strict=True) if count <= faults[0]]
         return replace(decoded, candidates=kept) if len(kept) < len(faults) else decoded
 
@@ -149,15 +153,19 @@ class CheckedDecoder(Decoder):
         """At the source's polarity, the most promising first."""
         keys, guard, best = normalise(source), self._negation, decoded.candidates[0].keys
         is_lost = guard.lost(keys, best)
+        edited, share = guard.negated(keys, best) if is_lost else (guard.target.without_particles(best), 0.0)
+        if share >= _SURE_PLACE:
+            yield _edited(decoded, edited)
+        if not has_sound and (spelt_out := without_contractions(source)) != source:
+            yield self._with_polarity(spelt_out, self._decode_under(None, spelt_out))
         # Fragments are judged only if need be: in German, "open" may rightly bring the "nicht" of "cannot".
         of_fragment = None if has_sound else guard.lost if is_lost else guard.added
         again = self._decode_under(Constraint(guard.changes, of_fragment), source)
-        if is_lost or set(again.candidates[0].keys).isdisjoint(set(keys).difference(best)):
+        # Putting in or taking out a "not" is better than leaving another word untranslated.
+        if set(again.candidates[0].keys).isdisjoint(set(keys).difference(best)):
             yield again
-        # Dropping an added "not" is better than leaving a word untranslated.
-        if not is_lost and (bare := guard.target.without_particles(best)):
-            dropped = Example("negation", "", spell(key for key in best if key not in bare), "left out")
-            yield replace(decoded, candidates=[Candidate(bare, 0.0)], examples=[*decoded.examples, dropped])
+        if edited and (share >= _LIKELY_PLACE or not is_lost):
+            yield _edited(decoded, edited)
         yield again
 
     def _with_terms(self, source: str, decoded: Decoded, terminology: Terminology) -> Decoded:
@@ -165,7 +173,7 @@ class CheckedDecoder(Decoder):
         if not terminology.has_terms(tokens.keys):
             return decoded
 
-        def faults(_: Keys, keys: Keys) -> int:
+        def faults(_: Keys, keys: Keys) -> float:
             return self._negation.changes(tokens.keys, keys) + terminology.faults(tokens.keys, keys)
 
         stored = self._assembler.stored.translation(Request(source)) if self.is_exact_match(source) else None
@@ -209,3 +217,12 @@ class CheckedDecoder(Decoder):
             self.tables["confidence"], self._signals_of(source, first), len(faults)
         )
         return replace(translation, confidence=estimate)
+
+
+def _edited(decoded: Decoded, keys: Keys) -> Decoded:
+    old = decoded.candidates[0].keys
+    if added := Counter(keys) - Counter(old):
+        note = Example("negation", "", spell(added), "put in")
+    else:
+        note = Example("negation", "", spell(key for key in old if key not in keys), "left out")
+    return replace(decoded, candidates=[Candidate(keys, 0.0)], examples=[*decoded.examples, note])

@@ -146,9 +146,9 @@ class SignalReader:
         ]
         if not any(sizes := [len(run) for run in runs]):
             return ""
-        examples, which = np.unique(np.concatenate(runs), return_inverse=True)
+        examples = np.concatenate(runs)
         weights = [self._weights[word] for word in words]
-        shared = np.bincount(which, np.repeat(weights, sizes))
+        shared = np.bincount(examples, np.repeat(weights, sizes))[examples]
         nearest = examples[np.argmax(shared / (sum(weights) + tables["confidence_weights"][examples]))]
         start, end = tables["confidence_target_starts"][nearest : nearest + 2]
         tokens = tables["confidence_target_tokens"][start:end].tolist()

@@ -33,7 +33,25 @@ def learn_negation(training: Training, host: Host) -> Tables:
     sources = list(_negating_words(bitext.source, step, check.source, spacing[0]))
     targets = list(_negating_words(bitext.target, step, check.target, spacing[1]))
     levels = _settled(sources, targets, check.source), _settled(targets, sources, check.target)
-    return {"negation": [list(side) for side in zip(check.as_data(), spacing, levels, strict=True)]}
+    return {
+        "negation": [list(side) for side in zip(check.as_data(), spacing, levels, strict=True)],
+        "negation_particle": _particle(bitext.target, step, targets, check.target),
+    }
+
+
+def _particle(side: BitextSide, step: int, negating: Sequence[set[str]], negators: Negators) -> Tables:
+    """The word that most often negates by itself, as "nie" does; and how often it comes just before each other."""
+    alone = Counter(word for words in negating if len(words) == 1 for word in words)
+    particle = max(filter(negators.lists["explicit"].__contains__, alone), key=alone.__getitem__, default="")
+    followers = Counter[int]()
+    for start, end, words in zip(side.starts[:-1:step], side.starts[1::step], negating, strict=True):
+        if particle and words == {particle}:
+            bigrams = pairwise(side.tokens[start:end].tolist())
+            followers.update(after for word, after in bigrams if side.words[word] == particle)
+    shares = {
+        side.words[word]: step * count / (int(side.counts[word]) + 1) for word, count in followers.items()
+    }
+    return {"word": particle, "before": {word: share for word, share in shares.items() if is_word(word)}}
 
 
 def without_contractions(text: str) -> str:
@@ -44,10 +62,11 @@ def without_contractions(text: str) -> str:
 def with_negators(tables: Tables, *added: Iterable[str]) -> Tables:
     """Those of `learn_negation`, with more explicit negators of the source and of the target."""
     return {
+        **tables,
         "negation": [
             [{**lists, "explicit": [*lists["explicit"], *sorted(words)]}, *rest]
             for (lists, *rest), words in zip(tables["negation"], added, strict=True)
-        ]
+        ],
     }
 
 
@@ -115,6 +134,15 @@ class _Side:
             return self._negators.count([_run_together(keys)])
         return self._negators.count(key for key in keys if self.of_word(key) >= least)
 
+    def is_stranded(self, keys: Sequence[str], others: Sequence[str]) -> bool:
+        """Whether the others have one of these explicit negators, and not as quoted: `NOT NULL`, `no-cache`."""
+        shared = set(pairwise(keys)).intersection(pairwise(others))
+        quoted = {key for pair in shared if not any(map(is_protected, pair)) for key in pair}
+        copied = set(keys).intersection(others) - quoted
+        return not self._is_unspaced and any(
+            _listed(key, self._negators) is Polarity.EXPLICIT for key in copied
+        )
+
     def without_particles(self, keys: Sequence[str]) -> list[str]:
         """Without the words that only negate, such as "nie", "ne" and "pas"."""
         listed = {*self._negators.lists["explicit"], *self._negators.lists["implicit"]}
@@ -132,26 +160,40 @@ class NegationGuard:
     """
 
     def __init__(self, tables: Tables) -> None:
-        sides = tables["negation"]
+        sides, self._particle = tables["negation"], tables["negation_particle"]
         check = NegationCheck.from_data([lists for lists, _, _ in sides])
         self.source, self.target = (
             _Side(negators if check else Negators({}), unspaced, settled)
             for negators, (_, unspaced, settled) in zip((check.source, check.target), sides, strict=True)
         )
 
-    def lost(self, source: Sequence[str], target: Sequence[str]) -> int:
-        return _unmatched(self.source, source, self.target, target)
+    def lost(self, source: Sequence[str], target: Sequence[str]) -> float:
+        """A "not" that is left untranslated is better than none, and counts half."""
+        if self.source.level(source) < Polarity.EXPLICIT:
+            return 0
+        unmatched = _unmatched(self.source, source, self.target, target)
+        return unmatched or self.source.is_stranded(source, target) * (not self.target.level(target)) / 2
 
-    def changes(self, source: Sequence[str], target: Sequence[str]) -> int:
+    def negated(self, source: Sequence[str], target: Sequence[str]) -> tuple[list[str], float]:
+        """The target with the usual negator where train most often has it, and the share of times that it does."""
+        keys = [key for key in target if key not in source or self.source.of_word(key) < Polarity.EXPLICIT]
+        shares = [self._particle["before"].get(key, 0.0) for key in keys]
+        # For a word such as "unsigned", the negator would have to go with that word's own translation.
+        is_explicit = self.source.count(source, Polarity.EXPLICIT)[0] > 0
+        if share := max(shares, default=0.0) * is_explicit:
+            keys.insert(shares.index(share), self._particle["word"])
+        return keys, share
+
+    def changes(self, source: Sequence[str], target: Sequence[str]) -> float:
         return self.lost(source, target) + self.added(source, target)
 
-    def added(self, source: Sequence[str], target: Sequence[str]) -> int:
+    def added(self, source: Sequence[str], target: Sequence[str]) -> float:
+        if self.target.level(target) < Polarity.EXPLICIT:
+            return 0
         return _unmatched(self.target, target, self.source, source)
 
 
-def _unmatched(side: _Side, keys: Sequence[str], other_side: _Side, others: Sequence[str]) -> int:
-    if side.level(keys) < Polarity.EXPLICIT:
-        return 0
+def _unmatched(side: _Side, keys: Sequence[str], other_side: _Side, others: Sequence[str]) -> float:
     # A word that is left as it is keeps its meaning.
     own = [key for key in side.without_idioms(keys) if key in _CLAUSE_ENDS or key not in others]
     if missing := max(

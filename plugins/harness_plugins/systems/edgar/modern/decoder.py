@@ -106,7 +106,7 @@ class ModernEdgarDecoder(CheckedEdgarDecoder):
         ):
             keys = [phrase.keys[place] for place, variable in walk(source) if variable is None]
             written = [words[symbols.item(place)] for place, variable in walk(target) if variable is None]
-            yield 0.0 if entry == COPY else constraint.penalty(keys, written)
+            yield constraint.penalty(keys, keys if entry == COPY else written)
 
     def _features(self, found: _Search, refinement: Refinement) -> Iterator[Features]:
         yield self._guards(found.specifier.phrase.keys, found.rows[refinement.row])

@@ -27,6 +27,9 @@ from harness_plugins.systems.marker.modern.lookup import ScoredMatches, UnknownW
 from harness_plugins.systems.marker.modern.recombination import Recombiner, move_odds
 from harness_plugins.systems.marker.modern.stores import Evidence
 
+_COPY_SCORE = -10.0
+"""Of leaving a word as it is, when a constraint is against all its translations."""
+
 
 class ModernMarkerDecoder(MarkerDecoder, CheckedDecoder):
     def __init__(
@@ -76,7 +79,7 @@ class ModernMarkerDecoder(MarkerDecoder, CheckedDecoder):
             ]
             if end == start + 1 and all(penalties):
                 copied = self._fragment(start, end, keys[start:end], COPIED)
-                own.append(copied._replace(score=max(penalties) / 2))
+                own.append(copied._replace(score=constraint.penalty(copied.keys, copied.keys) + _COPY_SCORE))
             penalised[start, end] = own
         ranked = self._recombiner.recombine(keys, penalised, odds)
         return [ranked[rank] for rank in constraint.passed(keys, (self._keys(used) for _, used in ranked))]
