@@ -52,11 +52,11 @@ class PhraseFitter:
         old = keys[span.start : span.stop]
         before, after = list(keys[: span.start]), list(keys[span.stop :])
         forms = {form: places for phrase in phrases for form, places in self._sightings(phrase).items()}
-        for phrase in phrases[::-1] if len(old) == 1 else ():
+        for phrase in phrases[::-1] if old else ():
             if base_language(self._languages.target) == "ko":
-                forms = {(*phrase[:-1], self._with_particle(phrase[-1], old[0], source)): np.zeros(0, int)}
-            elif form := self._by_analogy(phrase, old[0]):
-                forms.setdefault(form, np.zeros(0, int))
+                forms = {(*phrase[:-1], self._with_particle(phrase[-1], old[-1], source)): np.zeros(0, int)}
+            elif len(phrase) == len(old):
+                forms.setdefault(tuple(map(self._by_analogy, phrase, old, strict=True)), np.zeros(0, int))
         beside = self._ids.get(before[-1], 0) if before else END, self._ids.get(after[0], 0) if after else END
 
         def merit(form: Phrase) -> float:
@@ -90,13 +90,13 @@ class PhraseFitter:
             found.setdefault(form, []).append(place)
         return {form: np.array(own, int) for form, own in found.items()}
 
-    def _by_analogy(self, phrase: Phrase, old: str) -> Phrase | None:
-        """A word with the ending of the one that it replaces, if the language's dictionary has that form."""
-        language, word = self._languages.target, phrase[0]
+    def _by_analogy(self, word: str, old: str) -> str:
+        """With the ending of the word that it replaces, if the language's dictionary has that form."""
+        language = self._languages.target
         base = lemma(old, language)
         stem = Prefix.similarity(old, base)
-        form = word.removesuffix(base[stem:]) + old[stem:]
-        return (form,) if not phrase[1:] and is_known(form, language) and self._is_form(form, word) else None
+        form = lemma(word, language).removesuffix(base[stem:]) + old[stem:]
+        return form if old != base and is_known(form, language) and self._is_form(form, word) else word
 
     def _with_particle(self, word: str, old: str, source: str) -> str:
         """With what follows the stem in the Korean word that it replaces."""

@@ -13,6 +13,7 @@ from rapidfuzz.distance import Prefix
 
 from harness.api import Example, Languages, Pair, Tables, base_language, is_unspaced
 from harness_plugins.language.lexemes import lemma
+from harness_plugins.language.subwords import writes_compounds
 from harness_plugins.language.surface.batch import UNLINKED, link
 from harness_plugins.language.surface.repair import restore_protected
 from harness_plugins.language.tokens import HYPHEN, Tokens, is_word, normalise, spell, tokenise
@@ -94,15 +95,21 @@ class Terminology:
     def _spelling(self, phrase: Phrase, source: Tokens, term: _Term) -> list[str]:
         written = self._glossary.written[phrase]
         tokens, own = tokenise(written), slice(term.span.start, term.span.stop)
-        words, has_own_capital = tokens.words, True
         if tokens.keys == source.keys[own]:
-            words = source.words[own]
-        elif base_language(self._languages.target) not in _CAPITALISE_NOUNS:
-            has_own_capital = not self._sources[written][0].isupper() or self._sources[written] == written
-        return [
-            word if is_word(key) and word.lower() == key and (has_own_capital or not word.istitle()) else key
-            for word, key in zip(words, tokens.keys, strict=True)
-        ]
+            return [
+                word if word.lower() == key else key
+                for word, key in zip(source.words[own], tokens.keys, strict=True)
+            ]
+        term_written = self._sources[written]
+        is_meant = not term_written[0].isupper() or term_written == written
+        has_nouns = base_language(self._languages.target) in _CAPITALISE_NOUNS
+        spelling = list(tokens.keys)
+        for place, (word, key) in enumerate(zip(tokens.words, tokens.keys, strict=True)):
+            # Train shows which of its own words are nouns.
+            is_noun = has_nouns and key not in self._partners and (place > 0 or len(spelling) == 1)
+            if word.lower() == key and (is_meant or is_noun or not word.istitle()):
+                spelling[place] = word
+        return spelling
 
     def _terms(self, source: Sequence[str]) -> list[_Term]:
         units = units_of(source, self._languages.source)
@@ -195,6 +202,8 @@ class Terminology:
             return max(
                 (span for span in spans if not any(place in taken for place in span)), key=len, default=None
             )
+        if base_language(self._languages.target) == "ko":
+            keys = [self._stem(key, own) for key in keys]
         links = [
             origin
             if origin != UNLINKED and self._strength(key, source.keys[origin]) >= _LEAST_STRENGTH
@@ -208,8 +217,11 @@ class Terminology:
         span = range(places[0], places[-1] + 1)
         between = [place for place in span if place not in places]
         unserved = {
-            key for place, key in enumerate(source.keys) if place not in term.span and place not in links
+            place: key for place, key in enumerate(source.keys) if key not in own and place not in links
         }
+        beside = (unserved.get(place, "") for place in (term.span.start - 1, term.span.stop))
+        if writes_compounds(self._languages.target) and max(map(len, beside)) >= _SHORTEST_STEM:
+            return None
         is_clean = (
             len(between) <= _LONGEST_GAP
             and all(
@@ -217,9 +229,18 @@ class Terminology:
                 for place in between
             )
             and not any(place in taken for place in span)
-            and all(self._strength(keys[place], key) < _SHARED_STRENGTH for place in span for key in unserved)
+            and all(
+                self._strength(keys[place], key) < _SHARED_STRENGTH
+                for place in span
+                for key in unserved.values()
+            )
         )
         return span if is_clean else None
+
+    def _stem(self, key: str, own: Sequence[str]) -> str:
+        """A Korean word without its particle, if the rest translates one of these words."""
+        stems = (key[:cut] for cut in range(1, len(key)))
+        return next((stem for stem in stems if self._strength(stem, own[-1]) >= _LEAST_STRENGTH), key)
 
     def _strength(self, key: str, source_key: str) -> float:
         return 1.0 if key == source_key else float(self._partners.get(key, {}).get(source_key, 0.0))
