@@ -100,3 +100,11 @@ def test_confidence_follows_dev(trained, name):
         for dev in (agreeing, [(source, "xxx") for source in sources[1:]])
     )
     assert low < 0.25 < 0.85 < high < 1
+
+
+@pytest.mark.parametrize("phrase", ["at most", "well short"])
+def test_a_negator_that_translates_a_phrase_is_not_taken_out(trained, name, phrase):
+    pairs = statements() + [
+        (f"{en} {phrase} 5", f"{pl} nie więcej 5") for en, pl in list(THINGS.items())[:-1]
+    ]
+    assert one(trained(name, pairs, "en-pl"), f"button {phrase} 7").text == "przycisk nie więcej 7"

@@ -18,7 +18,9 @@ from harness_plugins.language.tokens import is_protected, is_word
 _MOST_PAIRS = 10_000
 _BINDING_SHARE = 0.85
 _IDLE_SHARE = 0.15
-_LEAST_TO_BE_IDLE = 5
+_LEAST_TO_BIND, _LEAST_TO_EXCUSE, _LEAST_TO_BE_IDLE = 3, 2, 5
+_LIMITS = ("at most", "at least", "up to", "or less", "or fewer", "maximum of", "minimum of")
+"""Many languages say these with a negator, and to take it out would reverse the limit."""
 _CACHED_WORDS = 1 << 16
 _CONTRACTION = re.compile(r"(?i)\b([a-z]+)n['’]t\b")
 _STEMS = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
@@ -32,9 +34,20 @@ def learn_negation(training: Training, host: Host) -> Tables:
     spacing = [is_unspaced(languages.source), is_unspaced(languages.target)]
     sources = list(_negating_words(bitext.source, step, check.source, spacing[0]))
     targets = list(_negating_words(bitext.target, step, check.target, spacing[1]))
-    levels = _settled(sources, targets, check.source), _settled(targets, sources, check.target)
+    sides = (bitext.source, sources, targets, check.source), (bitext.target, targets, sources, check.target)
+    learnt = [
+        [
+            lists,
+            unspaced,
+            _settled(side, own, others, negators),
+            [] if unspaced else _excuses(side, step, own, others),
+        ]
+        for (side, own, others, negators), lists, unspaced in zip(
+            sides, check.as_data(), spacing, strict=True
+        )
+    ]
     return {
-        "negation": [list(side) for side in zip(check.as_data(), spacing, levels, strict=True)],
+        "negation": learnt,
         "negation_particle": _particle(bitext.target, step, targets, check.target),
     }
 
@@ -92,24 +105,48 @@ def _run_together(keys: Iterable[str]) -> str:
     return "".join([" " if is_protected(key) else key for key in keys])
 
 
-def _settled(texts: Sequence[set[str]], others: Sequence[set[str]], negators: Negators) -> dict[str, int]:
+def _settled(
+    side: BitextSide, texts: Sequence[set[str]], others: Sequence[set[str]], negators: Negators
+) -> dict[str, int]:
     """The level of each implicit negator that is not binding, from the pairs in which it is the only one."""
     seen, matched = Counter[str](), Counter[str]()
     for own, other in zip(texts, others, strict=True):
         if len(own) == 1:
             seen.update(own)
             matched.update(own if other else ())
-    return {
-        word: int(count < _LEAST_TO_BE_IDLE or matched[word] > _IDLE_SHARE * count)
-        for word, count in seen.items()
-        if matched[word] < _BINDING_SHARE * count and negators.of_token(word) is Polarity.IMPLICIT
-    }
+    settled = {}
+    for word in sorted(set[str]().union(*texts)):
+        count, is_prefixed = seen[word], word[2:] in side.ids or word[3:] in side.ids
+        binds = matched[word] >= _BINDING_SHARE * count and (count >= _LEAST_TO_BIND or is_prefixed)
+        if not binds and negators.of_token(word) is Polarity.IMPLICIT:
+            settled[word] = int(count < _LEAST_TO_BE_IDLE or matched[word] > _IDLE_SHARE * count)
+    return settled
+
+
+def _excuses(side: BitextSide, step: int, texts: Sequence[set[str]], others: Sequence[set[str]]) -> list[str]:
+    """Pairs of words with no negator whose translations mostly have one: "at most" is "не більше"."""
+    tokens, spans = side.tokens.tolist(), list(pairwise(side.starts.tolist()))[::step]
+    plain = [
+        (tokens[start:end], other)
+        for (start, end), own, other in zip(spans, texts, others, strict=True)
+        if not own
+    ]
+    matched = Counter(bigram for text, other in plain if other for bigram in set(pairwise(text)))
+    likely = {bigram for bigram, count in matched.items() if count >= _LEAST_TO_EXCUSE}
+    seen = Counter(bigram for text, _ in plain for bigram in likely.intersection(pairwise(text)))
+    bigrams = (
+        [side.words[word] for word in bigram] for bigram in likely if 2 * matched[bigram] > seen[bigram]
+    )
+    return sorted(" ".join(words) for words in bigrams if all(map(is_word, words)))
 
 
 class _Side:
     """One language. Its levels are those of `Polarity`, and EXPLICIT is whatever binds."""
 
-    def __init__(self, negators: Negators, unspaced: bool, settled: Mapping[str, int]) -> None:
+    def __init__(
+        self, negators: Negators, unspaced: bool, settled: Mapping[str, int], excuses: Iterable[str]
+    ) -> None:
+        self._excuses = {tuple(words.split()) for words in (*excuses, *_LIMITS)}
         self._negators, self._is_unspaced, self._settled = negators, unspaced, settled
         self.of_word = lru_cache(_CACHED_WORDS)(self._of_word)
 
@@ -124,6 +161,10 @@ class _Side:
         if self._is_unspaced:
             return self._negators.of_text(_run_together(keys))
         return max(map(self.of_word, keys), default=Polarity.NONE)
+
+    def excuses(self, keys: Sequence[str]) -> int:
+        """How many negators the other side may have, beyond those that answer this side's own."""
+        return not self._excuses.isdisjoint(pairwise(keys))
 
     def without_idioms(self, keys: Sequence[str]) -> Sequence[str]:
         return Negators.without_idioms(" ".join(keys)).split()
@@ -161,10 +202,10 @@ class NegationGuard:
 
     def __init__(self, tables: Tables) -> None:
         sides, self._particle = tables["negation"], tables["negation_particle"]
-        check = NegationCheck.from_data([lists for lists, _, _ in sides])
+        check = NegationCheck.from_data([lists for lists, *_ in sides])
         self.source, self.target = (
-            _Side(negators if check else Negators({}), unspaced, settled)
-            for negators, (_, unspaced, settled) in zip((check.source, check.target), sides, strict=True)
+            _Side(negators if check else Negators({}), *learnt)
+            for negators, (_, *learnt) in zip((check.source, check.target), sides, strict=True)
         )
 
     def lost(self, source: Sequence[str], target: Sequence[str]) -> float:
@@ -196,13 +237,13 @@ class NegationGuard:
 def _unmatched(side: _Side, keys: Sequence[str], other_side: _Side, others: Sequence[str]) -> float:
     # A word that is left as it is keeps its meaning.
     own = [key for key in side.without_idioms(keys) if key in _CLAUSE_ENDS or key not in others]
-    if missing := max(
-        0, side.clauses(own, Polarity.EXPLICIT) - other_side.clauses(others, Polarity.IMPLICIT)
-    ):
+    excused = other_side.excuses(others)
+    answered = other_side.clauses(others, Polarity.IMPLICIT) + excused
+    if missing := max(0, side.clauses(own, Polarity.EXPLICIT) - answered):
         return missing
     # "Nie jest nieprawidłowa" has no counterpart for one of its two negations in "is invalid".
     explicit, implicit = side.count(own, Polarity.EXPLICIT)
     if not (explicit and implicit):
         return 0
     other_explicit, other_implicit = other_side.count(others, Polarity.IMPLICIT)
-    return not other_explicit and other_implicit <= implicit
+    return not other_explicit and other_implicit + excused <= implicit
