@@ -10,6 +10,8 @@ from harness.api import Cell, Column, Corpus, NotApplicableError, Number, Table
 lazy from harness.api import Difference, Report, holm
 
 type Runner = Callable[..., Report]
+type _Tested = Difference | None
+"""Named outright in a dataclass, it would be imported at once, and NumPy with it."""
 
 _LEVEL = 0.05
 _P_DIGITS = 4
@@ -61,7 +63,7 @@ class Claim:
     """That the first figure of `difference` is the higher; with a `sign` of -1, the lower."""
 
     text: str
-    difference: Difference | None
+    difference: _Tested
     sign: int = 1
 
 
