@@ -18,7 +18,7 @@ from harness_plugins.language.tokens import is_protected, is_word
 _MOST_PAIRS = 10_000
 _BINDING_SHARE = 0.85
 _IDLE_SHARE = 0.15
-_LEAST_TO_BIND, _LEAST_TO_EXCUSE, _LEAST_TO_BE_IDLE = 3, 2, 5
+_LEAST_TO_BIND, _LEAST_TO_BE_IDLE = 3, 5
 _LIMITS = ("at most", "at least", "up to", "or less", "or fewer", "maximum of", "minimum of")
 """Many languages say these with a negator, and to take it out would reverse the limit."""
 _CACHED_WORDS = 1 << 16
@@ -34,20 +34,14 @@ def learn_negation(training: Training, host: Host) -> Tables:
     spacing = [is_unspaced(languages.source), is_unspaced(languages.target)]
     sources = list(_negating_words(bitext.source, step, check.source, spacing[0]))
     targets = list(_negating_words(bitext.target, step, check.target, spacing[1]))
-    sides = (bitext.source, sources, targets, check.source), (bitext.target, targets, sources, check.target)
-    learnt = [
-        [
-            lists,
-            unspaced,
-            _settled(side, own, others, negators),
-            [] if unspaced else _excuses(side, step, own, others),
-        ]
-        for (side, own, others, negators), lists, unspaced in zip(
-            sides, check.as_data(), spacing, strict=True
-        )
-    ]
+    source_lists, target_lists = check.as_data()
+    # The target gets no excuses: a negator too many there is clumsy at worst, and one too few reverses the sense.
+    excuses = [] if spacing[0] else _excuses(bitext.source, step, sources, targets)
     return {
-        "negation": learnt,
+        "negation": [
+            [source_lists, spacing[0], _settled(bitext.source, sources, targets, check.source), excuses],
+            [target_lists, spacing[1], _settled(bitext.target, targets, sources, check.target), []],
+        ],
         "negation_particle": _particle(bitext.target, step, targets, check.target),
     }
 
@@ -124,7 +118,7 @@ def _settled(
 
 
 def _excuses(side: BitextSide, step: int, texts: Sequence[set[str]], others: Sequence[set[str]]) -> list[str]:
-    """Pairs of words with no negator whose translations mostly have one: "at most" is "не більше"."""
+    """Pairs of words with no negator whose translations nearly always have one: "at most" is "не більше"."""
     tokens, spans = side.tokens.tolist(), list(pairwise(side.starts.tolist()))[::step]
     plain = [
         (tokens[start:end], other)
@@ -132,10 +126,12 @@ def _excuses(side: BitextSide, step: int, texts: Sequence[set[str]], others: Seq
         if not own
     ]
     matched = Counter(bigram for text, other in plain if other for bigram in set(pairwise(text)))
-    likely = {bigram for bigram, count in matched.items() if count >= _LEAST_TO_EXCUSE}
+    likely = {bigram for bigram, count in matched.items() if count >= _LEAST_TO_BIND}
     seen = Counter(bigram for text, _ in plain for bigram in likely.intersection(pairwise(text)))
     bigrams = (
-        [side.words[word] for word in bigram] for bigram in likely if 2 * matched[bigram] > seen[bigram]
+        [side.words[word] for word in bigram]
+        for bigram in likely
+        if matched[bigram] >= _BINDING_SHARE * seen[bigram]
     )
     return sorted(" ".join(words) for words in bigrams if all(map(is_word, words)))
 
