@@ -23,6 +23,8 @@ type KeyTest = Callable[[str, str], bool]
 _CATEGORIES = ("zero", "one", "two", "few", "many", "other")
 _COUNT = "{count}"
 """Stands for ICU's `#`, which a system would take for punctuation."""
+_ONE = re.compile(r"(?i)(?<!\S)(?:one|1)(?= \w)|^an?(?= \w+$)")
+"""The count in a singular branch, written out."""
 _ACCESS_KEY = re.compile(r"(?<![\w&_~])(\w*?)([&_~])([^\W_]+)(?![\w&_~])")
 _APPENDED_KEY = re.compile(r" ?\(([&_~])(\w)\)")
 _MASK = re.compile(r"(?P<before> ?)\{ *(?P<end>/?) *(?P<number>\d+) *\}(?P<after> ?)")
@@ -119,7 +121,10 @@ def _plural_branches(code: Code, texts: dict[str, str], language: str) -> Iterat
         text = other if is_ordinal else texts.get(category, other)
         # Russian's `one` is also for 21, so "a file" will not do for it.
         lacks_number = "#" in other and "#" not in text and numbers != (1,)
-        yield category, other if lacks_number else text
+        if lacks_number:
+            text, counts = _ONE.subn("#", text) if category == "one" else (text, 0)
+            text = text if counts == 1 else other
+        yield category, text
 
 
 @cache
