@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BufferedReader, BytesIO
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,8 @@ from typing import Any
 from harness import defaults
 from harness.collector import collecting_rarely
 from harness.corpus.request import CorpusRequest
-from harness.errors import HarnessError
+from harness.errors import HarnessError, NotApplicableError
+from harness.languages import parse_languages
 from harness.phrases import counted
 from harness.plugins.options import option
 from harness.plugins.request import PluginRequest, build_request, given_flags, glossary_option, take_request
@@ -26,7 +27,7 @@ lazy from harness.formats.cleaning import refuse_long_segments
 lazy from harness.formats.decoding import decode, split_lines
 lazy from harness.formats.files import one_file
 lazy from harness.formats.writing import writer_for
-lazy from harness.plugins.setup import GLOSSARY, Setup, read_config, unasked_warning
+lazy from harness.plugins.setup import GLOSSARY, Setup, read_config, split_assignment, unasked_warning
 lazy from harness.store.files import replacing
 lazy from harness.store.models import is_model
 
@@ -44,6 +45,7 @@ type Input = str | Path | Sequence[str] | BufferedReader | BytesIO
 class TranslatorRequest:
     system: str | None = option(None, help="The system to train.", metavar="NAME")
     model: Path | None = option(None, help="Use a saved system.", metavar="FILE")
+    command: str | None = option(None, help="Use a program that reads and writes lines.", metavar="NAME=CMD")
     glossary: Path | None = glossary_option()
     seed: int | None = option(
         None, help=f"For all that is random. Default: {defaults.SEED}.", low=0, high=2**32 - 1, metavar="N"
@@ -107,14 +109,10 @@ def translate(
         _restore(translator, request.model, request.glossary, plugins)
     else:
         setup = plugins.setup()
-        learnt, dev_in_train = resolve_training(corpus, setup)
-        if request.system and not (corpus.corpus or corpus.train or corpus.dev or corpus.test):
-            log.log(
-                NOTICE,
-                f"No --corpus was given, so {request.system} gets the default: {defaults.CORPUS}, "
-                f"{learnt.languages}, {counted(len(learnt.train), 'training pair')}.",
-            )
-        _train(translator, request, setup, learnt, dev_in_train)
+        if corpus.corpus or corpus.train or corpus.dev or corpus.test:
+            _train(translator, request, setup, *resolve_training(corpus, setup))
+        else:
+            _train_by_default(translator, request, setup, corpus)
     if save and checkpoints:
         translator.save(save)
         remove_checkpoints(checkpoints)
@@ -149,6 +147,12 @@ def lexicon(
 def _requests(command: str, flags: dict[str, Any]) -> tuple[TranslatorRequest, CorpusRequest, PluginRequest]:
     corpus, plugins = take_request(CorpusRequest, flags), take_request(PluginRequest, flags)
     request = build_request(TranslatorRequest, command, flags)
+    if request.command:
+        if request.system or request.model:
+            raise HarnessError("give one of --system, --model and --command")
+        name, program = split_assignment("--command", request.command, "NAME=CMD")
+        options = f"{name}.kind={defaults.COMMAND_ADAPTER}", f"{name}.command={program}"
+        request, plugins = replace(request, system=name), replace(plugins, set=(*options, *plugins.set))
     if request.model and (request.system or plugins.set or request.seed is not None):
         raise HarnessError(_MODEL_HOLDS_ALL)
     return request, corpus, plugins
@@ -188,6 +192,29 @@ def _train(
     setup.glossary = request.glossary or setup.glossary
     seed = defaults.SEED if request.seed is None else request.seed
     translator.train(request.system, setup, corpus.training, seed, dev_in_train)
+
+
+def _train_by_default(
+    translator: Translator, request: TranslatorRequest, setup: Setup, corpus: CorpusRequest
+) -> None:
+    """On the default corpus. An engine needs none, and so serves languages that it lacks."""
+    try:
+        learnt, dev_in_train = resolve_training(corpus, setup)
+    except HarnessError as lack:
+        if not corpus.langs:
+            raise
+        try:
+            _train(translator, request, setup, Corpus("", parse_languages(corpus.langs), (), (), ()))
+        except NotApplicableError as error:
+            raise HarnessError(f"{error}; name a corpus with --corpus, since {lack}") from None
+        return
+    if request.system:
+        log.log(
+            NOTICE,
+            f"No --corpus was given, so {request.system} gets the default: {defaults.CORPUS}, "
+            f"{learnt.languages}, {counted(len(learnt.train), 'training pair')}.",
+        )
+    _train(translator, request, setup, learnt, dev_in_train)
 
 
 def _translations(

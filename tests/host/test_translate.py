@@ -31,6 +31,16 @@ def test_explain_alternatives_and_json(cli, small_corpus, tmp_path):
     assert record["alternatives"][1]["text"] in shown
 
 
+def test_an_engine_needs_no_corpus_in_its_languages(cli, tmp_path):
+    (tmp_path / "in.txt").write_text("Open <b>%s</b> now\n", encoding="utf-8")
+    (tmp_path / "shout.py").write_text("import sys; print(sys.stdin.read().upper(), end='')")
+    command = f'--command=shout="{sys.executable}" shout.py'
+    assert cli("translate", command, "--langs=en-qaa", "in.txt").out == "OPEN <b>%s</b> NOW\n"
+    assert cli("translate", command, "--system=copy", "in.txt").code == 2
+    result = cli("translate", "--system=fuzzy", "--langs=en-qaa", "in.txt")
+    assert (result.code, "name a corpus with --corpus" in result.err) == (2, True)
+
+
 def test_a_pipe_is_answered_line_by_line(launch, small_corpus):
     process = launch("translate", "--system", "copy", "--corpus", small_corpus, stdin=subprocess.PIPE)
     for line in ("première\n", "second\n"):
