@@ -9,10 +9,12 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from harness.api import HarnessError, Pair, parse_languages, read_lines, read_pairs
 from harness.codes import find_codes, without_codes
+from harness.formats.inline_codes import as_written
 from harness.languages import base_language, is_unspaced
 from harness.qa import QualityChecker
 
@@ -130,6 +132,14 @@ def measure(
         is_plural_form = pair.plural_form is not None
         return bool(checker.faults(pair.source, output, is_plural_form=is_plural_form, context=pair.context))
 
+    def is_spaced_otherwise(pair: Pair) -> bool:
+        """As in a delivery, where a space that only the target has at an end is let pass."""
+        source, target = (
+            as_written(pair.source_markup, pair.source),
+            as_written(pair.target_markup, pair.target),
+        )
+        return is_flagged(replace(pair, source=source), target if pair.source_markup else target.strip(" \t"))
+
     start = time.process_time()
     passed = [pair for pair in pairs if not is_flagged(pair, pair.target)]
     microseconds = 1e6 * (time.process_time() - start) / len(pairs)
@@ -149,6 +159,7 @@ def measure(
         "pairs": len(pairs),
         "µs": microseconds,
         "human": human,
+        "with spacing": human + 100 * sum(map(is_spaced_otherwise, passed)) / len(pairs),
         "damage": sum(found.values()) / len(found),
     } | found
 

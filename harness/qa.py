@@ -96,6 +96,8 @@ _INLINE = re.compile(r"\{/?\d+\}")
 _MOST_PAIRS = 3_000
 _KEYBOARD = re.compile(r"(?i)keyboard.(?:label|key)|key.?name")
 """The context of a key's name, which stays as it is on the key."""
+_WRAPPED_WIDTH = 50
+"""The least width, in columns, at which people wrap lines."""
 _TRUNCATED = "is much shorter than its source"
 
 
@@ -384,7 +386,38 @@ def _damage(source: str, output: str, is_plural_form: bool) -> list[Fault]:
         and not WORD.search(without_codes(source))
     ):
         return []
-    return [Fault("codes", each.problem, each.span) for each in damage]
+    faults = [Fault("codes", each.problem, each.span) for each in damage]
+    if faults and faults[-1].description in (EDGE_SPACES, LINE_BREAKS):
+        faults[-1:] = [Fault("codes", problem) for problem in _spacing_problems(source, output)][:1]
+    return faults
+
+
+def _spacing_problems(source: str, output: str) -> Iterator[str]:
+    """Translators wrap long lines anew and pad to another width, and neither does harm."""
+    if not _ends(source) & _ends(output):
+        yield EDGE_SPACES
+    breaks = [_line_breaks(text.strip(" \t\r\n")) for text in (source, output)]
+    if max(meant for meant, _ in breaks) > min(total for _, total in breaks):
+        yield LINE_BREAKS
+
+
+def _ends(text: str) -> set[tuple[int, bool, int, bool]]:
+    """How it may be read: at each end, how many line breaks it has, and whether any white space."""
+    core = text.strip(" \t\r\n")
+    before, _, after = text.partition(core) if core else (text, "", "")
+    # Full-width punctuation has its space within it.
+    spaced = {bool(after), bool(after) or core.endswith(tuple("：，。、；？！）」"))}
+    return {(before.count("\n"), bool(before), after.count("\n"), each) for each in spaced}
+
+
+def _line_breaks(text: str) -> tuple[int, int]:
+    """How many it has that cannot be put down to wrapping, and how many in all."""
+    meant = 0
+    for line, following in pairwise(text.split("\n")):
+        unbroken = line + " " + "".join(following.split()[:1])
+        width = sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in unbroken.expandtabs())
+        meant += width < _WRAPPED_WIDTH or not following.strip() or line.rstrip().endswith(_ENDS)
+    return meant, text.count("\n")
 
 
 def code_faults(hypothesis: Hypothesis) -> list[Fault]:

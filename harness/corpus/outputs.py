@@ -149,7 +149,12 @@ class OutputMatcher:
 
 def _written(output: Pair, segment: Pair) -> Written | None:
     """None unless the file shows that its system was given codes or spacing, or wrote codes."""
-    if not has_codes(output) and output.source_markup is None and tidy(output.source) == nfc(output.source):
+    # msgfmt refuses a line break that only the target has at one end. At both ends it is XML's indentation.
+    adds_break = output.source and output.target.startswith("\n") != output.target.rstrip(" \t").endswith(
+        "\n"
+    )
+    has_spacing = output.source_markup is not None or tidy(output.source) != nfc(output.source)
+    if not (has_codes(output) or has_spacing or adds_break):
         return None
     if not output.source:
         output = replace(output, source=segment.source, source_markup=segment.source_markup)

@@ -16,9 +16,10 @@ from harness.errors import HarnessError
 from harness.formats import format_of
 from harness.formats.cleaning import clean, clean_pairs
 from harness.formats.files import one_file
-from harness.formats.remarks import gathering_remarks
-from harness.formats.units import UNCONFIRMED, ReadOptions, Side, Units, remark_on_states
+from harness.formats.remarks import gathering_remarks, remark
+from harness.formats.units import NO_PLURAL_RULE, UNCONFIRMED, ReadOptions, Side, Units, remark_on_states
 from harness.languages import parse_languages
+from harness.phrases import counted
 from harness.records import Corpus, Languages, Pair
 lazy from harness.corpus.folders import languages_of
 
@@ -90,6 +91,7 @@ def _without_references(
         texts = _read(source, replace(options, side="source")) if source else held[0] if held else []
         if isinstance(texts, Units):
             pairs = texts.pairs
+            _account_for_unchecked(texts, are_outputs=not source)
         else:
             pairs = [Pair(line, "") for line in _aligned([(str(path), texts)], outputs, options)[0][1]]
     test = clean_pairs(
@@ -101,6 +103,22 @@ def _without_references(
     warnings = () if source else check_pairs(str(path), *sides, options.languages, by_position=False)
     name = one_file(path).name.stem
     return Corpus(name, options.languages, (), (), test, (*notes, _NO_REFERENCES), tuple(warnings))
+
+
+def _account_for_unchecked(units: Units, are_outputs: bool) -> None:
+    """A gate must not pass a file for what it did not read."""
+    if count := units.skipped[NO_PLURAL_RULE]:
+        raise HarnessError(
+            f"{units.file}: the forms of {counted(count, 'plural message')} cannot be checked, as the header has "
+            "no Plural-Forms rule; add the language's"
+        )
+    if units.skipped:
+        remark(f"Not checked: {Part([], units.skipped).describe_skipped()}.")
+    if are_outputs and (count := sum(p.state in UNCONFIRMED and bool(p.target.strip()) for p in units.pairs)):
+        remark(
+            f"Fuzzy or unconfirmed in {units.file}: {counted(count, 'translation')}. That is no fault, but a "
+            "build may leave such text out, as msgfmt does."
+        )
 
 
 def scoring_set_of_lists(

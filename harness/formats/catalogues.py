@@ -13,7 +13,15 @@ from harness.formats.decoding import decode, split_lines
 from harness.formats.files import InputFile
 from harness.formats.language_tags import declared_tag, guessed_tag
 from harness.formats.plurals import DEFAULT_RULE, Forms, by_message, forms_of, rule_in
-from harness.formats.units import UNCONFIRMED, ReadOptions, Units, label_named, labels_of, with_labels
+from harness.formats.units import (
+    NO_PLURAL_RULE,
+    UNCONFIRMED,
+    ReadOptions,
+    Units,
+    label_named,
+    labels_of,
+    with_labels,
+)
 from harness.records import Languages, Pair
 lazy from harness.formats.inline_codes import as_written
 
@@ -58,7 +66,7 @@ def read(file: InputFile, options: ReadOptions) -> list[Units]:
             pair = Pair(entry.sources[0], entry.forms[0], context=entry.context, state=entry.state)
             units.pairs.append(with_labels(pair, entry.labels) if entry.labels else pair)
         elif not rule and entry.forms[2:]:
-            units.skipped["plural with no Plural-Forms rule in the header"] += 1
+            units.skipped[NO_PLURAL_RULE] += 1
         else:
             units.pairs += _plural_pairs(entry, rule or DEFAULT_RULE)
     units.languages = _languages(file, header, options.languages)

@@ -32,6 +32,7 @@ _BREAK_CODE = re.compile(
     r"|<mq:\w+ [^>]*(?:val|displaytext)=.(?:\s|\\[nr])",
     re.IGNORECASE,
 )
+_START_TAG = re.compile(r"<([\w:.-]+)")
 _PLACEHOLDER = re.compile(r"\{/?(\d{1,9})\}")
 _ENTITY = re.compile(r"&(?:amp|lt|gt|#9|#10|#13|#32);")
 _MAX_NESTING = 100
@@ -120,8 +121,25 @@ class _InlineCodes(NamedTuple):
 def _codes(tags: tuple[_Tag, ...], in_source: int) -> _InlineCodes:
     """Of both sides. Most units of a memory have the same few, so this is seldom worked out."""
     numbers: dict[object, str] = {}
-    codes = [*_identified(tags[:in_source], numbers), *_identified(tags[in_source:], numbers)]
+    codes = list(_identified(tags[:in_source], numbers))
+    codes += _as_in_source(list(_identified(tags[in_source:], numbers)), codes)
     return _InlineCodes(codes, [" " * _is_break(code) for code in codes], list(map(_element, codes)))
+
+
+def _as_in_source(target: list[InlineCode], source: Sequence[InlineCode]) -> list[InlineCode]:
+    """A code that was cut and pasted may have a new id. It is the source's missing one with the same markup."""
+    known, present = ({(code.name, code.id) for code in side} for side in (source, target))
+    missing = [code for code in source if code.content and (code.name, code.id) not in present]
+    moved: dict[str, str] = {}
+    for code in target:
+        if (code.name, code.id) not in known and code.name not in _CLOSING and code.id not in moved:
+            same = next(
+                (own for own in missing if (own.name, own.content) == (code.name, code.content)), None
+            )
+            if same:
+                missing.remove(same)
+                moved[code.id] = same.id
+    return [code._replace(id=moved.get(code.id, code.id)) for code in target]
 
 
 def _is_break(code: InlineCode) -> bool:
@@ -135,10 +153,14 @@ def _identified(tags: Sequence[_Tag], numbers: dict[object, str]) -> Iterator[In
     seen: Counter[object] = Counter()
     opened: dict[str | None, str] = {}
     spans: list[str] = []
+    elements: dict[str, str | None] = {}
     for name, given, content in tags:
         get = dict(given).get
         content = content or get("equiv-text") or get("disp") or get("equiv") or ""
         link = get("i") or get("rid") or get("startRef") or get("id")
+        if name in _CLOSING and link not in opened:
+            # Under tracked changes, memoQ gives the two ends of a pair different links.
+            link = elements.get(content, link)
         if name == "/g" or (name in _CLOSING and link in opened):
             yield InlineCode(name, spans.pop() if name == "/g" else opened.pop(link), "", content)
             continue
@@ -153,6 +175,8 @@ def _identified(tags: Sequence[_Tag], numbers: dict[object, str]) -> Iterator[In
             spans.append(own_id)
         elif name in _OPENING:
             opened[link] = own_id
+            if element := _START_TAG.match(content):
+                elements[f"</{element[1]}>"] = link
         position = "" if name != "it" else "close" if get("pos") in ("end", "close") else "open"
         yield InlineCode(name, own_id, get("ctype") or get("subType") or get("type") or "", content, position)
 

@@ -115,6 +115,10 @@ class _TmxReader:
                 labels[label] = intern(child.text or "")
         if source is None or target is None or len(languages) > 2:
             self.side_by_side.add(frozenset(languages))
+        if source is not None and target is None and self.options.side in ("source", "output"):
+            texts = read_segments(self._segment(source), None, {})
+            self.units.pairs.append(Pair(texts[0], "", id=unit.get("tuid") or None, source_markup=texts[2]))
+            return
         if source is None or target is None:
             self.units.skipped["in other languages" if source is None else "untranslated"] += 1
             return

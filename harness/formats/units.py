@@ -19,6 +19,7 @@ type Direction = tuple[str | None, str | None]
 
 MACHINE = "mt"
 UNCONFIRMED = ("fuzzy", "unconfirmed")
+NO_PLURAL_RULE = "plural with no Plural-Forms rule in the header"
 LABELS = (
     *("document", "id", "date", "context", "state", "origin"),
     *("plural_form", "plural_rule", "source_markup", "target_markup"),

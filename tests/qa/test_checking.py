@@ -103,6 +103,54 @@ def test_indented_xml_is_no_fault(score):
     assert score(xliff("job.xlf", units=units), "--fail-on-faults").code == 0
 
 
+def po(*entries, header=""):
+    lines = ['msgid ""', f'msgstr "Language: de\\n{header}"']
+    return write("job.po", *lines, *entries)
+
+
+def test_wrapping_and_padding_are_the_translators_own(score, faults):
+    long, first, second = (
+        "The patch applies to a file that has changed since it was made",
+        "Der Patch gilt für eine Datei, die sich seit seiner Erstellung",
+        "geändert hat",
+    )
+    units = [
+        (f"{long}.", f"{first}\n{second}."),
+        ("  Size:     ", "  Größe:   "),
+        ("Password: ", "Passwort："),
+        (f"{long}!", f"{first} {second}!\nAnmerkung"),
+        (f"{long}\n\nStop", f"{first} {second}\nHalt"),
+        ("Done\n", "Fertig"),
+        ("Open", "Öffnen\n"),
+    ]
+    score(po(*(f"msgid {json.dumps(a)}\nmsgstr {json.dumps(b, ensure_ascii=False)}" for a, b in units)))
+    breaks, ends = ["changed the number of line breaks"], ["changed the white space at its ends"]
+    assert faults("job") == {3: breaks, 4: breaks, 5: ends, 6: ends}
+
+
+def test_the_gate_passes_nothing_unread_in_silence(score):
+    plural = 'msgid "%d file"\nmsgid_plural "%d files"\nmsgstr[0] "a"\nmsgstr[1] "b"\nmsgstr[2] ""'
+    fuzzy = '#, fuzzy\nmsgid "Open"\nmsgstr "Öffnen"'
+    result = score(po(fuzzy, plural), "--fail-on-faults")
+    assert (result.code, "no Plural-Forms rule" in result.err) == (2, True)
+    result = score(po(fuzzy, '#~ msgid "Old"\n#~ msgstr "Alt"'), "--fail-on-faults")
+    assert result.code == 0
+    assert "Not checked: 1 obsolete." in result.out
+    assert "Fuzzy or unconfirmed in job.po: 1 translation." in result.out
+
+
+def test_codes_that_were_edited_under_tracked_changes_are_the_same_codes(score, faults):
+    def bold(start, end, text, element="b"):
+        opening = '<bpt id="{}" rid="{}">&lt;{}&gt;</bpt>'.format(*start, element)
+        return opening + text + '<ept id="{}" rid="{}">&lt;/{}&gt;</ept>'.format(*end, element)
+
+    source = bold((1, 1), (2, 1), "Save") + " the file"
+    ends = [((1, 3), (2, 9), "b"), ((5, 14), (6, 17), "b"), ((5, 14), (6, 14), "i")]
+    units = [(source, bold(start, end, "Zapisz", element) + " plik") for start, end, element in ends]
+    score(xliff("job.xlf", units=units))
+    assert list(faults("job")) == [2]
+
+
 def test_plain_text_does_not_answer_for_codes_that_it_was_never_given(score, faults):
     lines = ["Kliknij Zapisz, aby to zachować. ", "Nazwa:", "Poczekaj 15 minut", "Zamknij okno"]
     plain = write("plain.pl", *lines, "Pierwszy wiersz Drugi wiersz", "Otwórz stronę", "Usuń teraz")
@@ -116,11 +164,12 @@ def test_markup_that_the_reference_also_drops_is_no_fault(score, faults):
     assert faults("job") == {1: DAMAGED[1][1]}
 
 
-def test_tmx_codes_are_checked(score, faults):
+def test_tmx_codes_and_missing_variants_are_faults(score, faults):
     unit = '<tu><tuv xml:lang="en"><seg>Save <ph x="1">%s</ph> now</seg></tuv>'
     unit += '<tuv xml:lang="pl"><seg>Zapisz to teraz</seg></tuv></tu>'
+    unit += '<tu><tuv xml:lang="en"><seg>Close the file</seg></tuv></tu>'
     score(write("job.tmx", f'<tmx version="1.4"><header srclang="en"/><body>{unit}</body></tmx>'))
-    assert faults("job") == {0: ["lost {1}"]}
+    assert faults("job") == {0: ["lost {1}"], 1: ["has no text"]}
 
 
 def test_faults_are_found_on_request_in_a_run_without_qa(cli, score, faults):
