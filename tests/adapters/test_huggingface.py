@@ -125,7 +125,9 @@ def test_each_family_is_told_the_languages(
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(("family", "target"), [("fsmt", "de"), ("seamless", "fr")])
 def test_a_segment_does_not_depend_on_its_neighbours(untrained, family, target):
-    engine = translator(untrained / family, ("en", target), beams=2)
+    # An untrained model may run on, which only `translate`'s protection takes for a failure.
+    options = {"model": str(untrained / family), "beams": 2}
+    engine = train("huggingface", Training(Languages("en", target)), options, protect=False)
     together = engine.translate(["open", "open the file"])
     assert together[0].error is None
     assert together[:1] == engine.translate(["open"])

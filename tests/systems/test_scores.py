@@ -1,6 +1,8 @@
 """Each system's scores on the default corpus. A change that moves one is meant to: copy the figures that the
 failure shows into `PINNED`, and say in the commit why they moved."""
 
+from statistics import fmean
+
 import pytest
 from sacrebleu import corpus_bleu, corpus_chrf
 
@@ -18,19 +20,22 @@ PINNED = {
     "marker": (55.21, 76.58),
     "edgar": (56.09, 77.25),
     "linked": (56.09, 77.25),
-    "hybrid": (56.78, 77.90),
+    # On so few segments, a network's gains and losses can cancel out; the best candidates' mean probability cannot.
+    "hybrid": (56.79, 77.90, 71.20),
 }
 TOLERANCE = 0.12
 """About one segment's worth, in case another processor rounds a near tie the other way."""
 
 
 def scores(name, corpus):
-    texts = [
-        each.text
-        for each in train(name, corpus, protect=False).translate(pair.source for pair in corpus.test)
-    ]
-    references = [[pair.target for pair in corpus.test]]
-    return tuple(round(metric(texts, references).score, 2) for metric in (corpus_bleu, corpus_chrf))
+    translations = train(name, corpus, protect=False).translate(pair.source for pair in corpus.test)
+    texts, references = [each.text for each in translations], [[pair.target for pair in corpus.test]]
+    figures = [metric(texts, references).score for metric in (corpus_bleu, corpus_chrf)]
+    if name == "hybrid":
+        figures.append(
+            100 * fmean(each.alternatives[0].probability for each in translations if each.alternatives)
+        )
+    return tuple(round(figure, 2) for figure in figures)
 
 
 @pytest.mark.parametrize("name", [system.name for system in harness_systems()])
