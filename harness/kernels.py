@@ -39,6 +39,14 @@ def _cache_type() -> Any:
             built_in = b"".join([*_function_parts(self._py_func, set()), *_field_names(signature)])
             return (*super()._index_key(signature, codegen), sha256(built_in).digest())
 
+        def load_overload(self, signature: Any, context: Any) -> Any:
+            """Numba unpickles its index before it sees that it is stale, and that may name a class that has gone."""
+            try:
+                return super().load_overload(signature, context)
+            except AttributeError, ImportError:
+                self.flush()
+                return None
+
     return KernelCache
 
 

@@ -33,6 +33,8 @@ def test_a_kernel_is_compiled_again_when_another_file_changes(tmp_path):
         ("sizes.py", "FIRST = 10", "FIRST = 20", 242),
         ("spans.py", "start end", "end start", 242),
         ("cells.py", "i4", "f4", 243),
+        ("spans.py", "Span = namedtuple('Span'", "Span = Range = namedtuple('Range'", 243),
+        ("spans.py", "Span = Range = namedtuple('Range'", "Span = namedtuple('Span'", 243),
     ]
     for name, old, new, expected in edits:
         (tmp_path / name).write_text((tmp_path / name).read_text().replace(old, new))
