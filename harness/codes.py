@@ -59,7 +59,7 @@ _KINDS = {
     "tag": rf"</?(?P<element>[A-Za-z][\w:.-]*|\d{{1,2}})(?a:{_ATTRIBUTES})\s*/?>",
     "entity": r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});",
     "link": rf"!?\[(?=[^\[\]\n]{{1,200}}+{_LINK_END})|{_LINK_END}",
-    "span": r"``[^`'\n]{1,200}``|`[^`'’\n]{1,200}`",
+    "span": r"``[^`'\n]{1,200}``|`[^`'’\n]{1,200}`|<!--[^<>]{0,500}?-->",
     "message": rf"\{{\s*(?P<variable>{_VARIABLE})\s*,\s*(?P<selector>plural|selectordinal|select)\s*,",
     "address": "|".join(_ADDRESSES),
     "placeholder": "|".join(_PLACEHOLDERS),

@@ -40,7 +40,7 @@ class Piece:
 
 
 @dataclass(frozen=True, slots=True)
-class _Choice:
+class _Argument:
     """A `plural` or `select` argument, for which `stand_in` keeps the place in the text around it."""
 
     stand_in: str
@@ -62,7 +62,7 @@ class Message:
         self._language, self._in_plural = target_language, plural_category is not None
         text = source.strip(" \t\r\n")
         self._before, _, self._after = source.partition(text) if text else (source, "", "")
-        self._choices: list[_Choice] = []
+        self._choices: list[_Argument] = []
         names = (name for number in count(1) if (name := f"{{choice{number}}}") not in source)
         self._count = next(names) if _COUNT in text else _COUNT
         for code in reversed(find_codes(text, in_plural=self._in_plural)):
@@ -79,7 +79,7 @@ class Message:
             piece for choice in self._choices for _, branch in choice.branches for piece in branch.pieces
         ]
 
-    def _choice(self, code: Code, stand_in: str, is_key: KeyTest | None, category: str | None) -> _Choice:
+    def _choice(self, code: Code, stand_in: str, is_key: KeyTest | None, category: str | None) -> _Argument:
         texts = {selector: code.text[start:end] for selector, start, end in code.branches}
         head = code.text[: code.branches[0][1]].rstrip("{ \t\n").removesuffix(code.branches[0][0]).rstrip()
         branches = []
@@ -88,7 +88,7 @@ class Message:
         ):
             own = (selector if selector in _CATEGORIES else "other") if code.is_plural else category
             branches.append((selector, Message(text, self._language, is_key, own)))
-        return _Choice(stand_in, head, tuple(branches))
+        return _Argument(stand_in, head, tuple(branches))
 
     def join(self, translations: Sequence[str]) -> str:
         return self._joined(iter(translations))

@@ -102,7 +102,7 @@ _TRUNCATED = "is much shorter than its source"
 
 
 @dataclass(slots=True)
-class _Text:
+class _CheckedText:
     whole: str
     bare: str
     """With spaces for its codes."""
@@ -135,7 +135,7 @@ def _scripts_of(language: str) -> set[str]:
     return set(_SCRIPTS[codes[0]][0].split()) if codes and codes[0] in _SCRIPTS else set()
 
 
-def _read(text: str, negators: Negators, is_english: bool) -> _Text:
+def _read(text: str, negators: Negators, is_english: bool) -> _CheckedText:
     bare = without_codes(text)
     words = WORD.findall(bare)
     letters = "".join(words)
@@ -147,7 +147,7 @@ def _read(text: str, negators: Negators, is_english: bool) -> _Text:
         scripts = set(each := list(map(_script, letters)))
         length += sum([each.count(script) * (_WIDTHS[script] - 1) for script in scripts if script in _WIDTHS])
     numbers = sorted(map(_number, _NUMBER.finditer(bare))) if _DIGIT.search(bare) else []
-    return _Text(text, bare, words, letters, scripts, length, size, numbers, negators.of_tokens(words))
+    return _CheckedText(text, bare, words, letters, scripts, length, size, numbers, negators.of_tokens(words))
 
 
 def _number(found: re.Match[str]) -> str:
@@ -233,10 +233,12 @@ class QualityChecker:
         checker._negation = NegationCheck(self._negation.target, self._negation.target)
         return checker
 
-    def _output(self, text: str) -> _Text:
+    def _output(self, text: str) -> _CheckedText:
         return _read(text, self._negation.target, self._to_english)
 
-    def _faults(self, source: _Text, text: str, is_plural_form: bool, has_reference: bool) -> Iterator[Fault]:
+    def _faults(
+        self, source: _CheckedText, text: str, is_plural_form: bool, has_reference: bool
+    ) -> Iterator[Fault]:
         output = self._output(text)
         if not text.strip() or (len(source.words) > 2 and not output.words and not output.numbers):
             if source.whole.strip():
@@ -270,7 +272,9 @@ class QualityChecker:
             start = max(0, output.bare.find(loop))
             yield Fault("looping", f"repeats '{loop[:40]}'", (start, len(text)))
 
-    def _number_faults(self, source: _Text, output: _Text, is_plural_form: bool) -> Iterator[Fault]:
+    def _number_faults(
+        self, source: _CheckedText, output: _CheckedText, is_plural_form: bool
+    ) -> Iterator[Fault]:
         wanted, found = Counter(source.numbers), Counter(output.numbers)
         lost, added = wanted - found, found - wanted
         if (
@@ -293,7 +297,7 @@ class QualityChecker:
         places = {_number(found): found.span() for found in _NUMBER.finditer(output.bare)}
         yield from (Fault("number", f"added {number}", places[number]) for number in added)
 
-    def _negation_faults(self, source: _Text, output: _Text) -> Iterator[Fault]:
+    def _negation_faults(self, source: _CheckedText, output: _CheckedText) -> Iterator[Fault]:
         """A negator may stand for an implicit one, as in "nie udało się" for "failed", but only for one."""
         wanted, found = (
             negators.count(
@@ -319,7 +323,7 @@ class QualityChecker:
                 yield Fault("negation", f"{change} a negation", word.span() if own is output else None)
                 return
 
-    def _needs_translating(self, source: _Text, has_reference: bool) -> bool:
+    def _needs_translating(self, source: _CheckedText, has_reference: bool) -> bool:
         """Names, commands and loanwords are rightly copied."""
         if has_reference:
             return bool(source.words)
@@ -348,7 +352,7 @@ class QualityChecker:
         is_spelled_so = any(spelling.search(word) for spelling in spellings for word in common)
         return is_other_script or is_spelled_so or has_lower_case or len(common) > 1
 
-    def _stray_script(self, source: _Text, output: _Text) -> Fault | None:
+    def _stray_script(self, source: _CheckedText, output: _CheckedText) -> Fault | None:
         """Any language quotes names in Latin letters, and whatever its source has."""
         has_own = not output.scripts.isdisjoint(self._scripts)
         strays = output.scripts - self._scripts - ({""} if not has_own else {"", "LATIN"} | source.scripts)
@@ -362,7 +366,7 @@ class QualityChecker:
                 )
         return None
 
-    def _is_truncated(self, source: _Text, output: _Text) -> bool:
+    def _is_truncated(self, source: _CheckedText, output: _CheckedText) -> bool:
         """The shorter a text, the more its length varies. A missing full stop is evidence too."""
         ratio, least = (output.length + 4) / (source.length * self._letter_ratio + 4), 0.57
         if not (self._is_unspaced or self._from_unspaced):
@@ -464,7 +468,7 @@ def _is_left_open(text: str) -> bool:
     return brackets > 0 or text.rstrip().endswith((",", "、", "，"))
 
 
-def _loop(text: _Text, is_unspaced: bool) -> str:
+def _loop(text: _CheckedText, is_unspaced: bool) -> str:
     """What it says three times in a row, or twice if that is long."""
     units, word = (text.letters, 3) if is_unspaced else (text.words, 1)
     least = 2 * word - is_unspaced
@@ -485,7 +489,7 @@ def _loop(text: _Text, is_unspaced: bool) -> str:
     return ""
 
 
-def _spelled_out(text: _Text, is_english: bool) -> set[str]:
+def _spelled_out(text: _CheckedText, is_english: bool) -> set[str]:
     return {_NUMBER_WORDS.get(word.lower(), "") for word in text.words} if is_english else set()
 
 

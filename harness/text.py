@@ -1,7 +1,8 @@
-"""What counts as a word, a number and a placeholder, for the host and every plugin alike."""
+"""Text as the host and every plugin see it: words and numbers, safe printing, and counts and lists in sentences."""
 
 import os
 import re
+from collections.abc import Sequence
 from functools import cache
 from unicodedata import normalize
 lazy import shlex
@@ -50,3 +51,14 @@ def printable(text: str) -> str:
 def shell_word(text: str) -> str:
     """The text as one argument of a command that the user can paste into this system's shell."""
     return subprocess.list2cmdline([text]) if os.name == "nt" else shlex.quote(text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str], most: int = 6, last: str = "and") -> str:
+    """Such as `a, b and c`, or `a, b and 7 others`."""
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1} others"]
+    return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

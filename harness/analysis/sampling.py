@@ -12,8 +12,8 @@ from harness.analysis.resampling import TIE_DECIMALS, Floats, Indices, Score, Sc
 from harness.blocks import Number
 from harness.defaults import Resample
 from harness.errors import HarnessError
-from harness.phrases import counted
 from harness.store.run import Run
+from harness.text import counted
 
 FEWEST_DOCUMENTS = 15
 """With fewer effective documents than this, nothing can be claimed of new ones."""

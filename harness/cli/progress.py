@@ -14,8 +14,18 @@ from harness.text import printable
 
 
 class _Messages(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._warned: set[str] = set()
+        """A glossary is read by the run and by each metric that takes it, and each would warn."""
+
     def emit(self, record: logging.LogRecord) -> None:
-        (warn if record.levelno == logging.WARNING else say)(record.getMessage())
+        text = record.getMessage()
+        if record.levelno != logging.WARNING:
+            say(text)
+        elif text not in self._warned:
+            self._warned.add(text)
+            warn(text)
 
 
 @contextmanager

@@ -17,11 +17,10 @@ from harness.cli.common import (
 )
 from harness.cli.progress import progress_bars
 from harness.corpus.request import CorpusRequest
-from harness.phrases import counted
 from harness.plugins.request import PluginRequest
 from harness.report.request import ReportRequest
 from harness.runs.request import RunRequest, ScoringFiles, SweepRequest, SystemsRequest, WorkRequest
-from harness.text import shell_word
+from harness.text import counted, shell_word
 lazy from harness.cli.report import print_report
 lazy from harness.commands import running
 lazy from harness.report.report import Report

@@ -13,12 +13,11 @@ from harness.collector import collecting_rarely
 from harness.corpus.request import CorpusRequest
 from harness.errors import HarnessError, NotApplicableError
 from harness.languages import parse_languages
-from harness.phrases import counted
 from harness.plugins.options import option
 from harness.plugins.request import PluginRequest, build_request, given_flags, glossary_option, take_request
 from harness.progress import NOTICE, Progress, log, no_progress
 from harness.records import Corpus, Pair, Segment, Training, Translation
-from harness.text import WORD, nfc, pattern, shell_word, split_words
+from harness.text import WORD, counted, nfc, pattern, shell_word, split_words
 lazy from harness.corpus.resolve import resolve_corpus, resolve_training
 lazy from harness.execution.session import remove_checkpoints
 lazy from harness.execution.translator import Hosting, Translator

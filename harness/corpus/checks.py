@@ -8,9 +8,8 @@ lazy import chardet
 from harness.corpus.shifts import closeness, find_shift, is_reordered
 from harness.formats.cleaning import refuse_long_segments, tidy
 from harness.languages import base_language, is_unspaced
-from harness.phrases import counted
 from harness.records import Languages, Pair
-from harness.text import UNSPACED, pattern
+from harness.text import UNSPACED, counted, pattern
 
 _COPIED_SOURCE_SHARE = 0.5
 _COPIED_REFERENCE_SHARE = 0.8

@@ -14,8 +14,8 @@ from harness.formats.language_tags import OtherLanguagesError, languages_in_name
 from harness.formats.remarks import remark
 from harness.formats.units import ReadOptions, Units
 from harness.languages import parse_languages
-from harness.phrases import listed
 from harness.records import Languages
+from harness.text import listed
 
 PARTS = ("train", "dev", "test")
 WHOLE = "all"

@@ -41,8 +41,8 @@ def _folded_words(text: str) -> list[str]:
 
 
 def _pieces(text: str) -> list[str]:
-    """The text cut where no token crosses: only one like `{{ name }}` holds a space."""
-    return [text] if "{{" in text else text.split(" ")
+    """The text cut where no token crosses: only placeholders, such as `{ name }`, hold or look past a space."""
+    return [text] if "{" in text or "$" in text or "[" in text else text.split(" ")
 
 
 class _Postings:

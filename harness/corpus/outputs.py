@@ -18,9 +18,8 @@ from harness.formats.decoding import split_lines
 from harness.formats.files import InputFile, one_file
 from harness.formats.remarks import gathering_remarks, remark
 from harness.formats.units import ReadOptions, Units
-from harness.phrases import counted, listed
 from harness.records import Corpus, Languages, Pair, Texts, Written
-from harness.text import nfc
+from harness.text import counted, listed, nfc
 lazy from harness.formats.inline_codes import with_placeholders
 
 Places = dict[Hashable, list[int]]

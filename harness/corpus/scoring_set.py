@@ -19,8 +19,8 @@ from harness.formats.files import one_file
 from harness.formats.remarks import gathering_remarks, remark
 from harness.formats.units import NO_PLURAL_RULE, UNCONFIRMED, ReadOptions, Side, Units, remark_on_states
 from harness.languages import parse_languages
-from harness.phrases import counted
 from harness.records import Corpus, Languages, Pair
+from harness.text import counted
 lazy from harness.corpus.folders import languages_of
 
 _NOTHING_TO_GO_BY = "there is nothing to score against; add --ref FILE, or --source FILE"

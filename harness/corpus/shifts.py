@@ -10,7 +10,7 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist, cpdist
 
 from harness.errors import HarnessError
-from harness.phrases import counted
+from harness.text import counted
 
 _OFFSETS = (1, -1, 2, -2, 3, -3)
 _SAMPLED_LINES = 10_000

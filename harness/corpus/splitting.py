@@ -16,9 +16,9 @@ from harness.corpus.raw_corpus import RawCorpus
 from harness.corpus.request import CorpusRequest
 from harness.errors import HarnessError
 from harness.formats.units import MACHINE
-from harness.phrases import counted
 from harness.plugins.request import given_flags
 from harness.records import Corpus, Languages, Pair
+from harness.text import counted
 lazy from harness.corpus.matching import unknown_words
 
 _SPLIT_OPTIONS = ("test_on", "train_size", "dev_size", "test_size", "drop_seen", "known_words")

@@ -13,7 +13,6 @@ from tempfile import TemporaryDirectory
 
 from harness.digests import KnownFile, digest
 from harness.errors import HarnessError
-from harness.phrases import counted
 from harness.plugins.discovery import discover, is_ours
 from harness.plugins.interfaces import System
 from harness.plugins.loading import Offer, Spec
@@ -23,7 +22,7 @@ from harness.records import Training
 from harness.store.files import reading
 from harness.store.models import Model, SavedSystem, read_model
 from harness.store.models_format_1 import migrate
-from harness.text import shell_word
+from harness.text import counted, shell_word
 
 _SOURCES = (".py", ".json", ".toml")
 _LEXEME_LIBRARIES = ("simplemma", "PyStemmer")

@@ -38,10 +38,10 @@ from harness.execution.messages import (
 from harness.execution.pool import Pool, drain
 from harness.execution.tasks import Profile
 from harness.execution.worker import Answer, Worker
-from harness.phrases import counted
 from harness.plugins.loading import Spec
 from harness.progress import NOTICE, Progress, log
 from harness.records import Languages, Pair, Segment, Tables, Training, Translation
+from harness.text import counted
 lazy from harness.corpus.resolve import read_glossary
 lazy from harness.store.models import Model, ModelHeader, SavedSystem, read_model, write_model
 

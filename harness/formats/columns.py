@@ -19,8 +19,8 @@ from harness.formats.language_tags import (
 from harness.formats.remarks import remark
 from harness.formats.tables import Row, Sheet, SheetTable, possible_headers
 from harness.formats.units import Direction, ReadOptions
-from harness.phrases import listed
 from harness.records import Languages
+from harness.text import listed
 
 _SAMPLED_ROWS = 1000
 _TITLES_ABOVE_LONE_HEADING = 2

@@ -16,8 +16,8 @@ from harness.formats.language_tags import OtherLanguagesError, languages_in_name
 from harness.formats.remarks import remark
 from harness.formats.tables import Row, Sheet, SheetTable, sheets_in
 from harness.formats.units import LABELS, Direction, ReadOptions, Units, with_labels
-from harness.phrases import listed
 from harness.records import Languages, Pair
+from harness.text import listed
 
 _NO = frozenset({"", "0", "no", "n", "false", "non", "nein"})
 _FORMULA_ERRORS = frozenset({"#N/A", "#REF!", "#VALUE!", "#NAME?", "#ERROR!"})

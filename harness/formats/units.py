@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 from harness.formats.files import InputFile
 from harness.formats.remarks import remark
-from harness.phrases import listed
 from harness.records import Languages, Pair
+from harness.text import listed
 lazy from harness.formats.inline_codes import checked_markup
 
 type Side = Literal["pairs", "source", "reference", "output"]

@@ -11,8 +11,8 @@ from harness.formats.language_tags import declared_tag, guessed_tag
 from harness.formats.remarks import remark
 from harness.formats.units import ReadOptions, Units
 from harness.formats.xml_stream import all_text, local_name, stream
-from harness.phrases import listed
 from harness.records import Pair
+from harness.text import listed
 
 _KINDS = {"srcset": "src", "refset": "ref", "tstset": "hyp"}
 _TAG = re.compile(r"<(srcset|refset|tstset|doc|seg)\b([^<>]*)>", re.IGNORECASE)

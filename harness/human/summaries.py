@@ -9,11 +9,11 @@ from harness.human.exporting.export import Export
 from harness.human.importing.importer import Import
 from harness.human.importing.reading import Reading
 from harness.human.progress import progress_table, sheet_progress
-from harness.phrases import counted, listed
 from harness.store.criteria import Criterion, scale_text
 from harness.store.judgements import JudgementChange, JudgementStore, Rating, RatingKey
 from harness.store.plain import to_plain
 from harness.store.run import Run
+from harness.text import counted, listed
 
 _MOST_CHANGES_SHOWN = 40
 

@@ -20,7 +20,6 @@ from harness.analysis.significance import can_be_significant, p_digits, trial_co
 from harness.analysis.typography import TypographyEffect
 from harness.blocks import Column, Section, Table, section_of, table_of
 from harness.errors import HarnessError
-from harness.phrases import counted, listed
 from harness.plugins.discovery import Catalog
 from harness.plugins.interfaces import Metric
 from harness.plugins.options import build_options, split_list
@@ -33,7 +32,7 @@ from harness.report.segments import described
 from harness.report.tables.overview import input_warnings
 from harness.store.plain import to_plain
 from harness.store.run import Faults, Run, read_translations
-from harness.text import nfc, shell_word
+from harness.text import counted, listed, nfc, shell_word
 
 _MOST_LISTED = 20
 

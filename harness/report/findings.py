@@ -11,12 +11,12 @@ from harness.analysis.sampling import Design
 from harness.analysis.significance import can_be_significant
 from harness.analysis.typography import TypographyEffect
 from harness.blocks import Number
-from harness.phrases import counted, listed
 from harness.records import FAULT_KINDS
 from harness.report.cells import figure
 from harness.report.results import Results
 from harness.report.tables.faults import kind_name
 from harness.report.tables.handover import best_advice
+from harness.text import counted, listed
 
 _FEW_SEGMENTS = 30
 

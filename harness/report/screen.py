@@ -11,7 +11,6 @@ from rich.console import Console
 from rich.text import Text
 
 from harness.blocks import Section
-from harness.phrases import counted
 from harness.records import Fault, Written
 from harness.report import outline
 from harness.report.cells import MISSING, figure
@@ -21,7 +20,7 @@ from harness.report.results import Results
 from harness.report.segments import Selection, described, example_segments, select, written_with_faults
 from harness.report.terminal import plain, print_blocks, print_lines, wrapped
 from harness.store.run import read_translations
-from harness.text import nfc, one_line, split_words
+from harness.text import counted, nfc, one_line, split_words
 
 _SEGMENTS = 20
 _LEGEND = " {+added+} and [-missing-] are against the nearest reference."

@@ -35,7 +35,7 @@ class Scorer:
 
 
 @dataclass(frozen=True)
-class _Task:
+class _ScoringTask:
     metrics: tuple[str, ...]
     systems: tuple[str, ...]
     start: int
@@ -131,7 +131,7 @@ class Scoring:
         together([lane] * min(total, self._session.pool.cores.number), self._session.pool.close)
         self._progress("metrics", "", 0, 0)
 
-    def _tasks(self, lacking: Mapping[str, tuple[str, ...]]) -> list[_Task]:
+    def _tasks(self, lacking: Mapping[str, tuple[str, ...]]) -> list[_ScoringTask]:
         """Cut by segments, so that each reference is prepared once; and the same way for any number of jobs."""
         groups: dict[tuple[int | None, tuple[str, ...]], list[str]] = {}
         for name, systems in lacking.items():
@@ -147,11 +147,11 @@ class Scoring:
             if any(self._scorers[name].metric.needs_documents for name in metrics):
                 ends = _document_ends(self._test)
                 cuts = sorted({ends[bisect_left(ends, cut)] for cut in cuts})
-            tasks += [_Task(tuple(metrics), systems, start, end) for start, end in pairwise(cuts)]
+            tasks += [_ScoringTask(tuple(metrics), systems, start, end) for start, end in pairwise(cuts)]
         return tasks
 
     def _lane(
-        self, queue: deque[_Task], texts: Mapping[str, Sequence[str]], report: Callable[[], None]
+        self, queue: deque[_ScoringTask], texts: Mapping[str, Sequence[str]], report: Callable[[], None]
     ) -> None:
         with self._session.pool.cores.held(), Lease(self._session) as lease:
             for task in drain(queue):

@@ -47,9 +47,8 @@ def test_the_python_page_runs(cli, capfd):
 
 
 def test_the_example_run_opens_whole():
-    """It is also the stored run against which later releases are held."""
     report = api.open_run(ROOT / "reports/example")
-    assert len(report.scores) == 8
+    assert len(report.scores) == 10
     assert len(report.segments()) == report.run.manifest.corpus.test == 100
     assert any(translation.examples for translation in report.run.translations("marker"))
     assert "<svg" in report.render("html")

@@ -165,3 +165,7 @@ def test_a_long_hostile_line_is_sound_against_itself(unit: str) -> None:
     assert len(without_codes(text)) == len(text)
     assert code_damage(text, text) == []
     assert all(text[code.start : code.end] == code.text for code in find_codes(text))
+
+
+def test_a_comment_is_a_code():
+    assert [code.text for code in find_codes("Open <!-- the file --> now")] == ["<!-- the file -->"]

@@ -13,9 +13,9 @@ from harness.human.importing.context import Context
 from harness.human.importing.labels import is_summary
 from harness.human.importing.reading import Rated, Reading, RowFault
 from harness.human.importing.scores import UnreadableError, is_number
-from harness.phrases import listed
 from harness.store.blind_key import ROW_ID
 from harness.store.criteria import scale_text
+from harness.text import listed
 
 _IDS_WITHIN = 200
 """Rows from the top."""

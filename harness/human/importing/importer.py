@@ -20,7 +20,6 @@ from harness.human.importing.rows import EDITED, TableReading
 from harness.human.importing.scales import check_directions, check_scores, scale_doubts, settle_criteria
 from harness.human.importing.tables import tables_on
 from harness.human.request import ImportRequest
-from harness.phrases import counted
 from harness.store.criteria import Criterion, folded_name, name_key
 from harness.store.judgements import (
     ImportedFile,
@@ -33,7 +32,7 @@ from harness.store.judgements import (
     Study,
 )
 from harness.store.run import Run
-from harness.text import nfc
+from harness.text import counted, nfc
 
 _SUFFIXES = frozenset({".xlsx", ".xlsm", ".xls", ".ods", ".csv", ".tsv"})
 _ASIDE_SHEETS = SUMMARIES | word_set("example examples practice beispiel exemple ejemplo")

@@ -9,10 +9,9 @@ from harness.formats.remarks import remark
 from harness.human.importing.context import Context
 from harness.human.importing.labels import COPY_MARK, FILE_NAME, SHEET_NAME, TITLE, Clue, is_part
 from harness.human.importing.reading import Reading
-from harness.phrases import listed
 from harness.store.criteria import name_key
 from harness.store.judgements import Ratings
-from harness.text import shell_word
+from harness.text import listed, shell_word
 
 _WORDS_IN_NAME = 4
 _LEAST_RATINGS = 20

@@ -13,9 +13,9 @@ from harness.human.importing.columns import SheetColumn, names
 from harness.human.importing.context import Context
 from harness.human.importing.labels import Clue, is_summary
 from harness.human.importing.scores import UnreadableError, is_number
-from harness.phrases import listed
 from harness.store.criteria import Scale
 from harness.store.judgements import Control, Sample
+from harness.text import listed
 
 _MOST_LINES_PER_CAUSE = 10
 _MOST_RANGES = 200

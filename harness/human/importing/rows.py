@@ -17,8 +17,8 @@ from harness.human.importing.layout import settle_layout
 from harness.human.importing.reading import Rated, Reading
 from harness.human.importing.scores import UnreadableError, segment_number
 from harness.human.importing.tables import without_other_rows
-from harness.phrases import listed
 from harness.store.criteria import folded_name
+from harness.text import listed
 
 EDITED = "for this segment; it was edited, or the sheet is for another run"
 _FROM_0, _FROM_1, _IDS = _NUMBERINGS = "numbered from 0", "numbered from 1", "the corpus's ids"

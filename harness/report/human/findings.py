@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from harness.analysis.human.judges import OPPOSED, REVERSED
 from harness.analysis.human.summary import CriterionResult
 from harness.analysis.resampling import TIE_DECIMALS
-from harness.phrases import counted, listed
 from harness.store.criteria import scale_text
+from harness.text import counted, listed
 
 TENTATIVE_ALPHA = 0.667
 """Below this, Krippendorff advises against conclusions from single ratings."""

@@ -9,10 +9,10 @@ from harness.analysis.human.summary import CriterionResult, RatingsSummary
 from harness.analysis.significance import p_digits, trial_count
 from harness.blocks import Cell, Column, Section, Table, section_of, table_of
 from harness.human.progress import SheetProgress, progress_table
-from harness.phrases import counted
 from harness.store.criteria import Criterion, scale_text
 from harness.store.judged_texts import JudgedTexts
 from harness.store.run import Run
+from harness.text import counted
 
 _BINS = 5
 _MOST_ROWS = 45

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from harness.analysis.ranking import Standing
 from harness.blocks import Cell, Column, Columns, Table, table_of
-from harness.phrases import counted
 from harness.report.cells import directed, with_best, without_interval, without_intervals
 from harness.report.results import Results
 from harness.store.run import Run
+from harness.text import counted
 
 
 def title(results: Results) -> str:

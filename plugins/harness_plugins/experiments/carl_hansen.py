@@ -56,7 +56,7 @@ _MOST_POINTS = 300
 _MOST_AMBIGUITIES = 3
 
 
-class _Results:
+class _SizeResults:
     """A run's figures for each segment, by system and in percent. `match` is a memory's M."""
 
     def __init__(self, report: Report) -> None:
@@ -110,7 +110,7 @@ class CarlHansen(Experiment):
         title = f"{corpus.name}, trained on {size:,} pairs"
         if reasons := failures(own_report) + failures(report):
             return [Section(title, tuple(dict.fromkeys(reasons)))]
-        own, test = _Results(own_report), _Results(report)
+        own, test = _SizeResults(own_report), _SizeResults(report)
         blocks = (
             _scores(
                 f"{len(own_text.test):,} segments of their own training text", own, own.all, _FAIR_ON_OWN_TEXT
@@ -131,7 +131,7 @@ def _with_test(corpus: Corpus, test: Sequence[Pair]) -> Corpus:
 
 
 def _with_papers_profile(
-    title: str, corpus: Corpus, unused: Sequence[Pair], test: _Results, run: Runner
+    title: str, corpus: Corpus, unused: Sequence[Pair], test: _SizeResults, run: Runner
 ) -> Section:
     """The largest sample that stm matches as it did the paper's test text, from test and any unused pairs."""
     size, candidates, matches = len(corpus.train), corpus.test, test.match["stm"]
@@ -154,7 +154,7 @@ def _with_papers_profile(
     report = run(f"{size}-profile", _with_test(corpus, drawn), **systems_of(_TESTED), metrics=list(_METRICS))
     if reasons := failures(report):
         return Section(title, tuple(reasons))
-    sample = _Results(report)
+    sample = _SizeResults(report)
     described = (
         f"These {len(drawn):,} segments are drawn from {len(candidates):,} that are not in this train, so that "
         f"stm's M is above {_HAND_OVER}% for 52% of them and 100% for 46%, as in the paper."
@@ -166,7 +166,7 @@ def _with_papers_profile(
     )
 
 
-def _tables(test: _Results, more: Sequence[Step]) -> list[Table]:
+def _tables(test: _SizeResults, more: Sequence[Step]) -> list[Table]:
     far = ~test.near
     return [
         _scores(f"All {len(far):,} test segments", test, test.all, _FAIR),
@@ -181,7 +181,7 @@ def _mean(values: ArrayLike) -> float | None:
     return float(known.mean()) if len(known) else None
 
 
-def _scores(title: str, results: _Results, among: Flags, fair: int) -> Table:
+def _scores(title: str, results: _SizeResults, among: Flags, fair: int) -> Table:
     headings = ("System", "Ideal", "Ideal, %", f"TS1 ≥ {fair}, %", "Mean TS1", "Mean TS2")
     rows: list[tuple[Cell, ...]] = []
     for system in _SYSTEMS:
@@ -192,7 +192,7 @@ def _scores(title: str, results: _Results, among: Flags, fair: int) -> Table:
     return Table(title, tuple(map(Column, headings)), tuple(rows), "An ideal translation has a TS1 of 100.")
 
 
-def _self_estimation(test: _Results) -> Table:
+def _self_estimation(test: _SizeResults) -> Table:
     rows: list[tuple[Cell, ...]] = []
     for memory, matches in test.match.items():
         for label, chosen in ((f"> {_HAND_OVER}", matches > _HAND_OVER), ("100", matches == 100)):
@@ -220,7 +220,7 @@ def _linkage(report: Report, systems: Sequence[str]) -> Table:
     return Table(f"stm linked to {_EDGAR}", columns, rows, note if _TUNED.system in systems else "")
 
 
-def _ambiguities(own: _Results, corpus: Corpus) -> str | Table:
+def _ambiguities(own: _SizeResults, corpus: Corpus) -> str | Table:
     """The paper's table 7: sources with one translation in train, which the memory gets right and EDGAR does not."""
     translations = Counter(
         source for source, _ in {(pair.source.lower(), pair.target) for pair in corpus.train}
@@ -242,14 +242,14 @@ def _ambiguities(own: _Results, corpus: Corpus) -> str | Table:
     )
 
 
-def _own_claims(own: _Results) -> list[Claim]:
+def _own_claims(own: _SizeResults) -> list[Claim]:
     return [
         own.claim(f"Own text: stm is ideal more often than {rival}", own.ideal, "stm", rival)
         for rival in ("ltm", _EDGAR)
     ]
 
 
-def _test_claims(test: _Results) -> list[Claim]:
+def _test_claims(test: _SizeResults) -> list[Claim]:
     sure = {
         memory: np.where(matches > _HAND_OVER, test.ideal[memory], np.nan)
         for memory, matches in test.match.items()
@@ -291,14 +291,14 @@ def _curves(title: str, metric: str, scores: Mapping[str, Doubles], from_share: 
     return Chart(title, "Share of segments, each line's best first, %", metric, lines)
 
 
-def _figure_1(own: _Results) -> tuple[Chart, ...]:
+def _figure_1(own: _SizeResults) -> tuple[Chart, ...]:
     scores = {system: own.ts1[system] for system in _SYSTEMS}
     return _curves("Figure 1: their own training text", "TS1", scores), _curves(
         "Figure 1: its worst fifth", "TS1", scores, 80
     )
 
 
-def _figure_2(test: _Results) -> tuple[Chart, ...]:
+def _figure_2(test: _SizeResults) -> tuple[Chart, ...]:
     matches = {f"{memory}'s M": own for memory, own in test.match.items()}
     figures = {
         "TS1": {system: test.ts1[system] for system in _SYSTEMS} | matches,

@@ -40,7 +40,7 @@ class Enclosure:
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class MarkupPart:
     text: str
     enclosures: Sequence[Enclosure] = ()
     """In the order in which they open."""
@@ -50,11 +50,11 @@ class Layout:
     """The parts between a text's walls. With `cut`, every code and line break is a wall."""
 
     def __init__(self, text: str, *, cut: bool = False) -> None:
-        self.parts: list[Part] = []
+        self.parts: list[MarkupPart] = []
         self._between = [""]
         self._stand_ins: dict[str, str] = {}
         if not cut and not _MAY_HAVE_MARKUP.search(text):
-            self.parts, self._between = [Part(text)], ["", ""]
+            self.parts, self._between = [MarkupPart(text)], ["", ""]
             return
         codes = _with_walls(text, cut)
         if not any(is_wall for _, is_wall in codes):
@@ -82,7 +82,7 @@ class Layout:
         self.parts.append(self._part(text, first, last, codes))
         self._between.append(text[last:end])
 
-    def _part(self, text: str, place: int, end: int, codes: Iterable[Code]) -> Part:
+    def _part(self, text: str, place: int, end: int, codes: Iterable[Code]) -> MarkupPart:
         plain, enclosures, opened = "", list[Enclosure](), list[int]()
         for code in codes:
             plain = _extended(plain, text[place : code.start])
@@ -95,7 +95,7 @@ class Layout:
                 enclosures[last] = replace(enclosures[last], closing=code.text, end=len(plain.rstrip()))
             else:
                 plain += self._token(code.text)
-        return Part(_extended(plain, text[place:end]).rstrip(), enclosures)
+        return MarkupPart(_extended(plain, text[place:end]).rstrip(), enclosures)
 
     def _token(self, code: str) -> str:
         """The code if the tokeniser will know it for one. A stand-in is the same in source and target."""

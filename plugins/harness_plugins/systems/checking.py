@@ -15,7 +15,7 @@ from harness.api import Example, Host, Languages, Pair, QualityChecker, Tables, 
 from harness_plugins.language.arrays import Doubles
 from harness_plugins.language.tokens import normalise, spell, tokenise
 from harness_plugins.systems import confidence
-from harness_plugins.systems.confidence import Evidence, SignalReader, Signals, learn_confidence
+from harness_plugins.systems.confidence import ConfidenceSignals, SignalReader, Signals, learn_confidence
 from harness_plugins.systems.decoding import Candidate, Decoded, Decoder
 from harness_plugins.systems.negation import NegationGuard, without_contractions
 from harness_plugins.systems.stored import Request
@@ -124,7 +124,7 @@ class CheckedDecoder(Decoder):
         best = decoded.candidates[0].score
         odds = [math.exp(candidate.score - best) for candidate in decoded.candidates]
         keys = [candidate.keys for candidate in decoded.candidates]
-        return self._signals.read(Evidence(tokenise(source), keys, odds, best))
+        return self._signals.read(ConfidenceSignals(tokenise(source), keys, odds, best))
 
     def _render(self, sources: Sequence[str], decoded: Sequence[Decoded]) -> list[Translation]:
         mended = list(map(self._mended, sources, decoded, strict=True))

@@ -62,7 +62,7 @@ SPREADS = np.array(Signals(1, 2.5, 0.06, 0.22, 0.23, 0.19, 0.16, 0.16, 0.13, 0.1
 """About each one's standard deviation. In these units, all coefficients are held equally to the built-in ones."""
 
 
-class Evidence(NamedTuple):
+class ConfidenceSignals(NamedTuple):
     """What a search found for one source. Candidates are best first."""
 
     source: Tokens
@@ -111,7 +111,7 @@ class SignalReader:
         self._weights: list[float] = _weight(counts, len(tables["confidence_target_starts"]) - 1).tolist()
         self._certainty: list[float] = tables["confidence_certainty"].tolist()
 
-    def read(self, evidence: Evidence) -> Signals:
+    def read(self, evidence: ConfidenceSignals) -> Signals:
         source, best = evidence.source.keys, evidence.candidates[0]
         texts = ["".join(keys) for keys in evidence.candidates]
         likeness = [Indel.normalized_similarity(texts[0], text) for text in texts]

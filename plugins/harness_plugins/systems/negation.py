@@ -136,7 +136,7 @@ def _excuses(side: BitextSide, step: int, texts: Sequence[set[str]], others: Seq
     return sorted(" ".join(words) for words in bigrams if all(map(is_word, words)))
 
 
-class _Side:
+class _NegatingTokens:
     """One language. Its levels are those of `Polarity`, and EXPLICIT is whatever binds."""
 
     def __init__(
@@ -200,7 +200,7 @@ class NegationGuard:
         sides, self._particle = tables["negation"], tables["negation_particle"]
         check = NegationCheck.from_data([lists for lists, *_ in sides])
         self.source, self.target = (
-            _Side(negators if check else Negators({}), *learnt)
+            _NegatingTokens(negators if check else Negators({}), *learnt)
             for negators, (_, *learnt) in zip((check.source, check.target), sides, strict=True)
         )
 
@@ -230,7 +230,9 @@ class NegationGuard:
         return _unmatched(self.target, target, self.source, source)
 
 
-def _unmatched(side: _Side, keys: Sequence[str], other_side: _Side, others: Sequence[str]) -> float:
+def _unmatched(
+    side: _NegatingTokens, keys: Sequence[str], other_side: _NegatingTokens, others: Sequence[str]
+) -> float:
     # A word that is left as it is keeps its meaning.
     own = [key for key in side.without_idioms(keys) if key in _CLAUSE_ENDS or key not in others]
     excused = other_side.excuses(others)

@@ -19,7 +19,7 @@ from numpy.typing import ArrayLike
 
 from harness.api import UNSPACED, Pair, Tables, find_codes, pattern, without_codes
 from harness_plugins.language.arrays import Doubles, Flags
-from harness_plugins.language.markup import QUOTES, STOPS, Enclosure, Layout, Part, unquoted
+from harness_plugins.language.markup import QUOTES, STOPS, Enclosure, Layout, MarkupPart, unquoted
 from harness_plugins.language.surface.batch import Partners
 from harness_plugins.language.tokens import Kind, kind, tokenise
 
@@ -129,7 +129,7 @@ def _tagged(text: str) -> Iterable[tuple[_Text, list[tuple[Enclosure, range]]]]:
             yield tokens, [(each, tokens.within(each)) for each in inner]
 
 
-def _is_whole(enclosure: Enclosure, part: Part) -> bool:
+def _is_whole(enclosure: Enclosure, part: MarkupPart) -> bool:
     return enclosure.start == 0 and enclosure.end >= len(part.text)
 
 
@@ -149,7 +149,7 @@ class Placer:
     quotes: Mapping[str, str]
     """Those that train's translators put around each sort of pair, if any."""
 
-    def place(self, part: Part, translation: str) -> Placed | None:
+    def place(self, part: MarkupPart, translation: str) -> Placed | None:
         """The translation of the part's text, with its tags. None if there is no room for them."""
         # Pairs around all of it open first, and need no search.
         outer = [each for each in part.enclosures if _is_whole(each, part)]

@@ -63,7 +63,7 @@ class Limits(NamedTuple):
     """How many words ahead of an untranslated one the search may go."""
 
 
-class _Chart(NamedTuple):
+class _ScoredOptions(NamedTuple):
     """The translation options under the current weights."""
 
     ranked: Ints
@@ -115,7 +115,9 @@ def search(
     return _distinct_derivations(options.table, hypotheses, paths, count)
 
 
-def _chart(options: TranslationOptions, weights: Doubles, window: int, penalties: Doubles | float) -> _Chart:
+def _chart(
+    options: TranslationOptions, weights: Doubles, window: int, penalties: Doubles | float
+) -> _ScoredOptions:
     fragments, places = options.table.fragments, len(options.words) + 1
     scores = weighted(fragments["features"], weights[:OWN_FEATURES]) + penalties
     estimates = scores + weighted(options.alone, weights[OWN_FEATURES:])
@@ -126,7 +128,7 @@ def _chart(options: TranslationOptions, weights: Doubles, window: int, penalties
     bounds = (
         np.column_stack([firsts, firsts + np.minimum(counts, _FRAGMENTS_PER_SPAN)]) * (counts > 0)[:, None]
     )
-    chart = _Chart(
+    chart = _ScoredOptions(
         ranked,
         bounds.astype(np.int32).reshape(places, places, 2),
         scores,
@@ -161,7 +163,7 @@ def _fill_futures(spans: Ints, estimates: Doubles, futures: Doubles) -> None:
 
 @kernel
 def _fill_beams(
-    table: FragmentTable, chart: _Chart, models: TargetModels, beams: Ints, hypotheses: Records
+    table: FragmentTable, chart: _ScoredOptions, models: TargetModels, beams: Ints, hypotheses: Records
 ) -> None:
     """`beams[n]` comes to list the best hypotheses that cover n words, padded with -1."""
     size, made = len(beams) - 1, 1
@@ -195,7 +197,9 @@ def _fill_beams(
 
 
 @kernel
-def _list_extensions(extensions: Heap, hypotheses: Records, beam: Ints, length: int, chart: _Chart) -> None:
+def _list_extensions(
+    extensions: Heap, hypotheses: Records, beam: Ints, length: int, chart: _ScoredOptions
+) -> None:
     """Add (minus the estimate, hypothesis, rank, future) for the best fragment of each free span this long."""
     _, spans, _, estimates, futures, order_costs, _, horizons, weights = chart
     size = len(futures) - 1
@@ -239,7 +243,7 @@ def _order_cost(order_costs: Doubles, covered: int, gap: int, start: int, end: i
 
 
 @kernel
-def _cover(new: np.void, index: int, closes: bool, fragments: Records, chart: _Chart) -> None:
+def _cover(new: np.void, index: int, closes: bool, fragments: Records, chart: _ScoredOptions) -> None:
     """Finish a copy of the previous hypothesis, which has this fragment's words already, with its placing."""
     fragment, features = fragments[index], new["features"]
     marks_before, weights = chart.marks_before, chart.weights
