@@ -33,9 +33,18 @@ def test_a_kernel_is_compiled_again_when_another_file_changes(tmp_path):
         ("sizes.py", "FIRST = 10", "FIRST = 20", 242),
         ("spans.py", "start end", "end start", 242),
         ("cells.py", "i4", "f4", 243),
-        ("spans.py", "Span = namedtuple('Span'", "Span = Range = namedtuple('Range'", 243),
-        ("spans.py", "Span = Range = namedtuple('Range'", "Span = namedtuple('Span'", 243),
     ]
     for name, old, new, expected in edits:
         (tmp_path / name).write_text((tmp_path / name).read_text().replace(old, new))
         assert call() == f"{expected} compiled"
+
+
+def test_a_cache_that_names_a_class_that_has_gone_is_not_used(tmp_path):
+    for name in ("Span", "Extent"):
+        (tmp_path / "spans.py").write_text(
+            "from collections import namedtuple\nfrom harness.api import kernel\n"
+            f"{name} = namedtuple('{name}', 'start end')\n"
+            "@kernel\ndef size(span):\n    return span.end - span.start\n"
+        )
+        code = f"import spans; print(spans.size(spans.{name}(2, 5)))"
+        assert subprocess.check_output([sys.executable, "-B", "-c", code], cwd=tmp_path, text=True) == "3\n"
