@@ -12,7 +12,8 @@ MEMORIES = ("fuzzy", "stm", "ltm")
 
 def against_moses(clock: Clock) -> Iterator[Row]:
     for baselines in sorted(path for path in (clock.data / "baselines").iterdir() if path.is_dir()):
-        files = [flag for path in sorted(baselines.iterdir()) for flag in ("--file", f"{path.stem}={path}")]
+        tested = sorted(path for path in baselines.iterdir() if ".dev" not in path.suffixes)
+        files = [flag for path in tested for flag in ("--file", f"{path.stem}={path}")]
         corpus = clock.data / "corpora" / baselines.name
         timing = clock.do(calls.command("run", *files, corpus=corpus, metrics="bleu,chrf", format="json"))
         limits = (120, 3) if baselines.name == "office-en-fr" else ()
