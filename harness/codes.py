@@ -250,9 +250,15 @@ def code_damage(source: str, output: str, *, is_plural_form: bool = False) -> li
     return damage
 
 
+def split_edges(text: str) -> tuple[str, str, str]:
+    """The white space before it, the text itself, and the white space after. A no-break space is text."""
+    inner = text.strip(" \t\r\n")
+    return text.partition(inner) if inner else (text, "", "")
+
+
 def _edges(text: str) -> tuple[str, str]:
-    spaces = " \t\r\n"
-    return text[: len(text) - len(text.lstrip(spaces))], text[len(text.rstrip(spaces)) :]
+    before, inner, after = split_edges(text)
+    return before, after if inner else before
 
 
 def _damage(source: str, output: str, is_plural_form: bool, *, in_plural: bool) -> Iterator[Damage]:
@@ -276,7 +282,7 @@ def _damage(source: str, output: str, is_plural_form: bool, *, in_plural: bool) 
     for code, shape in _nesting(output, found).items():
         nesting[shape] -= 1
         if nesting[shape] < 0:
-            how = "misplaced" if shape[-1] else "emptied" if nesting[*shape[:-1], True] else "misplaced"
+            how = "emptied" if not shape[-1] and nesting[*shape[:-1], True] else "misplaced"
             yield Damage(f"{how} {_shown(code)}", (code.start, code.end))
             break
     messages = (

@@ -13,7 +13,7 @@ from itertools import count
 
 lazy from babel import Locale, UnknownLocaleError
 
-from harness.codes import Code, code_damage, find_codes, without_codes
+from harness.codes import Code, code_damage, find_codes, split_edges, without_codes
 from harness.formats.plurals import DEFAULT_RULE, numbers_taking
 from harness.languages import base_language
 
@@ -60,8 +60,7 @@ class Message:
     ) -> None:
         """`is_key` tells the access key of `Sa_ve` from the underscore of `file_name`."""
         self._language, self._in_plural = target_language, plural_category is not None
-        text = source.strip(" \t\r\n")
-        self._before, _, self._after = source.partition(text) if text else (source, "", "")
+        self._before, text, self._after = split_edges(source)
         self._choices: list[_Argument] = []
         names = (name for number in count(1) if (name := f"{{choice{number}}}") not in source)
         self._count = next(names) if _COUNT in text else _COUNT
@@ -94,7 +93,7 @@ class Message:
         return self._joined(iter(translations))
 
     def _joined(self, translations: Iterator[str]) -> str:
-        text = next(translations).strip(" \t\r\n") if self._is_plain else self._text
+        text = split_edges(next(translations))[1] if self._is_plain else self._text
         if self._access_key:
             text = with_access_key(text, self._access_key, self._language)
         if (self._choices or self._in_plural) and "'{" not in self._text:
@@ -157,9 +156,8 @@ def without_access_key(text: str, is_key: KeyTest | None = None, marks: str = "&
         return text, ""
     bare = without_codes(text)
     if (found := _APPENDED_KEY.search(bare)) and found[1] in marks:
-        return text[: found.end(0) - len(found[0].lstrip())].rstrip(" ") + text[found.end() :], found[
-            1
-        ] + found[2]
+        bracket = found.start(1) - 1
+        return text[:bracket].rstrip(" ") + text[found.end() :], found[1] + found[2]
     keys = []
     for found in _ACCESS_KEY.finditer(bare):
         before, mark, after = found.groups()

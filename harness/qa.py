@@ -12,7 +12,7 @@ from math import sqrt
 lazy import langcodes
 lazy import simplemma
 
-from harness.codes import EDGE_SPACES, LINE_BREAKS, code_damage, find_codes, without_codes
+from harness.codes import EDGE_SPACES, LINE_BREAKS, code_damage, find_codes, split_edges, without_codes
 from harness.languages import base_language, is_unspaced, standard_tag
 from harness.negation import WORD, NegationCheck, Negators, Polarity
 from harness.records import Fault, Hypothesis, Languages, Pair
@@ -400,15 +400,14 @@ def _spacing_problems(source: str, output: str) -> Iterator[str]:
     """Translators wrap long lines anew and pad to another width, and neither does harm."""
     if not _ends(source) & _ends(output):
         yield EDGE_SPACES
-    breaks = [_line_breaks(text.strip(" \t\r\n")) for text in (source, output)]
+    breaks = [_line_breaks(split_edges(text)[1]) for text in (source, output)]
     if max(meant for meant, _ in breaks) > min(total for _, total in breaks):
         yield LINE_BREAKS
 
 
 def _ends(text: str) -> set[tuple[int, bool, int, bool]]:
     """How it may be read: at each end, how many line breaks it has, and whether any white space."""
-    core = text.strip(" \t\r\n")
-    before, _, after = text.partition(core) if core else (text, "", "")
+    before, core, after = split_edges(text)
     # Full-width punctuation has its space within it.
     spaced = {bool(after), bool(after) or core.endswith(tuple("：，。、；？！）」"))}
     return {(before.count("\n"), bool(before), after.count("\n"), each) for each in spaced}
@@ -438,7 +437,7 @@ def code_faults(hypothesis: Hypothesis) -> list[Fault]:
         return faults
 
     # Outer spaces are left out, as they would hide a line break.
-    text = hypothesis.text.strip(" \t\r\n")
+    _, text, _ = split_edges(hypothesis.text)
     start = hypothesis.text.index(text)
     plain = {
         fault.description: fault.span and (fault.span[0] + start, fault.span[1] + start)

@@ -4,14 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from harness.codes import code_damage
+from harness.codes import code_damage, split_edges
 from harness.execution.tasks import Profile
 from harness.messages import Masked, Message, with_codes_of
 from harness.records import Segment, Translation
 
 type Translate = Callable[[Sequence[Segment]], list[Translation]]
-
-_EDGES = " \t\r\n"
 
 
 class _Parts:
@@ -98,9 +96,10 @@ def _recoded(source: str, recalled: Translation) -> Translation:
 
 
 def _with_edges(source: str, translation: Translation) -> Translation:
-    if translation.error is not None or not (inner := source.strip(_EDGES)):
+    before, inner, after = split_edges(source)
+    if translation.error is not None or not inner:
         return translation
-    return _rewritten(translation, lambda text: text and source.replace(inner, text.strip(_EDGES), 1))
+    return _rewritten(translation, lambda text: text and before + split_edges(text)[1] + after)
 
 
 def _rewritten(translation: Translation, rewrite: Callable[[str], str]) -> Translation:
