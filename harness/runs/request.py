@@ -65,6 +65,7 @@ class RunRequest(WorkRequest):
         None, help=f"The metric that orders the table. Default: {defaults.PRIMARY_METRIC}.", metavar="NAME"
     )
     glossary: Path | None = glossary_option()
+    rates: Path | None = option(None, help="Your prices for words and engines, as TOML.", metavar="FILE")
     resume: str | None = option(None, help="Finish this run, or add systems or metrics to it.", metavar="RUN")
     timeout: float | None = option(
         None,
