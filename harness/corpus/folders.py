@@ -8,7 +8,7 @@ from pathlib import Path
 from harness.corpus import line_aligned
 from harness.corpus.line_aligned import LANGUAGES_FILE, side_named
 from harness.errors import HarnessError
-from harness.formats import FORMATS, UnknownFormatError, format_of, reader, unknown_format
+from harness.formats import FORMATS, UnknownFormatError, format_of, is_resource, reader, unknown_format
 from harness.formats.files import InputFile, files_in
 from harness.formats.language_tags import OtherLanguagesError, languages_in_name
 from harness.formats.remarks import remark
@@ -16,6 +16,7 @@ from harness.formats.units import ReadOptions, Units
 from harness.languages import parse_languages
 from harness.records import Languages
 from harness.text import listed
+lazy from harness.formats import locales
 
 PARTS = ("train", "dev", "test")
 WHOLE = "all"
@@ -111,6 +112,8 @@ def name_within(file: InputFile, root: Path) -> str:
 
 def files_for(path: Path, wanted: Languages | None) -> list[InputFile]:
     """What a path stands for. `train.en`, or plain `train`, stands for `train.en` and `train.fr`."""
+    if path.is_file() and is_resource(InputFile(path)):
+        return files_in(path)
     side = (
         None if path.is_dir() or path.suffix in FORMATS else line_aligned.side_named(InputFile(path), wanted)
     )
@@ -131,10 +134,18 @@ def _is_table(file: InputFile) -> bool:
 
 def read_files(files: Sequence[InputFile], options: ReadOptions) -> list[Units]:
     """The units of every file that holds any. Where there are several, those that hold none are passed over."""
-    known, groups, doubtful = _sort_out(files, options.languages)
+    resources = dict.fromkeys(filter(is_resource, files))
+    kin = (
+        [own for own in locales.families([*resources], options.languages) if len(own) > 1]
+        if resources
+        else []
+    )
+    paired = {file for own in kin for file in own.values()}
+    known, groups, doubtful = _sort_out([file for file in files if file not in paired], options.languages)
     jobs: list[tuple[InputFile, Callable[[], list[Units]]]] = [
         *((file, partial(reader(FORMATS[file.suffix]), file, options)) for file in known),
         *((sides[0].file, partial(line_aligned.read, sides, options)) for sides in groups),
+        *(([*own.values()][-1], partial(locales.read_family, own, resources, options)) for own in kin),
     ]
     if not jobs:
         jobs = [(file, partial(_read_by_content, file, options)) for file in doubtful]

@@ -12,12 +12,12 @@ from harness.corpus.direction import orient
 from harness.corpus.part import has_codes, keeping_tags
 from harness.corpus.shifts import fit, refuse_hidden_shift, unequal_lengths
 from harness.errors import HarnessError
-from harness.formats import format_of, reader
+from harness.formats import format_of, one_side, reader
 from harness.formats.cleaning import tidy
 from harness.formats.decoding import split_lines
-from harness.formats.files import InputFile, one_file
+from harness.formats.files import InputFile
 from harness.formats.remarks import gathering_remarks, remark
-from harness.formats.units import ReadOptions, Units
+from harness.formats.units import KeyedPairs, ReadOptions, Units
 from harness.records import Corpus, Languages, Pair, Texts, Written
 from harness.text import counted, listed, nfc
 lazy from harness.formats.inline_codes import with_placeholders
@@ -48,12 +48,14 @@ def read_side(file: InputFile, options: ReadOptions) -> list[str] | list[Units]:
 
 def systems_in(path: Path, languages: Languages, encoding: str | None) -> list[Units]:
     """The outputs that a table or a bilingual file holds. None for plain text, which is not read."""
-    file = one_file(path)
+    file = one_side(path)
     if format_of(file) is None:
         return []
     status = file.path.stat()
     version = (status.st_mtime_ns, status.st_size, status.st_ino)
-    found, remarks = _read_once(file, ReadOptions(languages, encoding, side="output"), version)
+    # A folder's own date says nothing of its files.
+    read = _read_once.__wrapped__ if format_of(file) == "locales" else _read_once
+    found, remarks = read(file, ReadOptions(languages, encoding, side="output"), version)
     for text in remarks:
         remark(text)
     return found
@@ -71,7 +73,7 @@ def read_systems(path: str | Path, languages: Languages, encoding: str | None = 
     found: dict[str, Texts] = {
         units.system: units.pairs for units in systems_in(Path(path), languages, encoding)
     }
-    return found or {"": split_lines(one_file(path).read_text(encoding))}
+    return found or {"": split_lines(one_side(path).read_text(encoding))}
 
 
 def read_outputs(path: str | Path, languages: Languages, encoding: str | None = None) -> list[str]:
@@ -102,6 +104,7 @@ class OutputMatcher:
 
     def match(self, origin: str, texts: Texts) -> tuple[list[str], dict[int, Written]]:
         """The translations, and by segment what their file has beyond the text."""
+        texts = by_key(origin, texts, self._whole) if isinstance(texts, KeyedPairs) else texts
         corpus, given = self._corpus, [text for text in texts if isinstance(text, Pair)]
         pairs = keeping_tags(given, origin) if corpus.keeps_tags else given
         lines = [pair.target for pair in pairs] or list(map(str, texts))
@@ -144,6 +147,23 @@ class OutputMatcher:
                         f"{origin} and {other} have their segments in different orders, and the references do "
                         f"not say which is theirs; give the sources with --source, or references that have {name}s"
                     )
+
+
+def by_key(origin: str, strings: Sequence[Pair], test: Sequence[Pair]) -> list[Pair]:
+    """The test segments with the strings that have their keys. One that is left out is untranslated."""
+    has_documents = any(pair.document for pair in strings) and any(pair.document for pair in test)
+    found = {(pair.document if has_documents else None, pair.id): pair for pair in strings}
+    keys = [(pair.document if has_documents else None, pair.id or pair.context) for pair in test]
+    if found.keys().isdisjoint(keys):
+        raise HarnessError(
+            f"{origin} has none of the test set's keys, such as {_named(test[0])}; "
+            "give the references or sources as the same kind of file, or folder"
+        )
+    own = (found.get(key, Pair("", "")) for key in keys)
+    return [
+        replace(pair, target=its.target, other_targets=(), target_markup=None, state=its.state)
+        for pair, its in zip(test, own, strict=True)
+    ]
 
 
 def _written(output: Pair, segment: Pair) -> Written | None:

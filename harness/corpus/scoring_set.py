@@ -13,9 +13,8 @@ from harness.corpus.outputs import find_places, read_side, refuse_missing, remar
 from harness.corpus.part import Part, unusable_as
 from harness.corpus.shifts import align, fit, unequal_lengths
 from harness.errors import HarnessError
-from harness.formats import format_of
+from harness.formats import format_of, one_side
 from harness.formats.cleaning import clean, clean_pairs
-from harness.formats.files import one_file
 from harness.formats.remarks import gathering_remarks, remark
 from harness.formats.units import NO_PLURAL_RULE, UNCONFIRMED, ReadOptions, Side, Units, remark_on_states
 from harness.languages import parse_languages
@@ -42,11 +41,18 @@ def read_scoring_set(
 
     With no `references`, those beside the systems in the first output's file are taken, if it has any.
     """
-    if not (references or source or (outputs and format_of(one_file(outputs[0])))):
+    if not (references or source or (outputs and format_of(one_side(outputs[0])))):
         raise HarnessError(_NOTHING_TO_GO_BY)
     paths = [*references, *([source] if source else []), *outputs]
-    options = ReadOptions(_languages(langs, paths, encoding), encoding)
+    is_keyed = bool(source) and all(format_of(one_side(path)) == "locales" for path in paths)
+    options = ReadOptions(_languages(langs, paths, encoding), encoding, source=source if is_keyed else None)
     assert options.languages
+    if is_keyed:  # Their reader pairs them, since plural forms have other keys in each language.
+        source = None
+        if not references:
+            with gathering_remarks():
+                keyed = _read(outputs[0], replace(options, side="output"))
+            return _without_references(None, [keyed] if isinstance(keyed, Units) else [], outputs, options)
     if not references:
         with gathering_remarks():  # They are made again, and stored, when the outputs are read.
             held = systems_in(outputs[0], options.languages, encoding) if outputs else []
@@ -67,7 +73,7 @@ def read_scoring_set(
             corpus = _of_units(
                 files, bool(source), options.languages, UNCONFIRMED if keep_unconfirmed else ()
             )
-    return replace(corpus, name=one_file(references[0]).name.stem, notes=(*notes, *corpus.notes))
+    return replace(corpus, name=one_side(references[0]).name.stem, notes=(*notes, *corpus.notes))
 
 
 def _has_references(held: Sequence[Units], options: ReadOptions) -> bool:
@@ -101,7 +107,7 @@ def _without_references(
         raise HarnessError(f"{path} has no sources, so {_NOTHING_TO_GO_BY}")
     sides = [pair.source for pair in test], [pair.target for pair in pairs]
     warnings = () if source else check_pairs(str(path), *sides, options.languages, by_position=False)
-    name = one_file(path).name.stem
+    name = one_side(path).name.stem
     return Corpus(name, options.languages, (), (), test, (*notes, _NO_REFERENCES), tuple(warnings))
 
 
@@ -145,7 +151,7 @@ def _languages(langs: str | None, paths: Sequence[Path], encoding: str | None) -
     if langs:
         return parse_languages(langs)
     named = next(filter(None, map(languages_of, paths)), None)
-    for file in map(one_file, paths):
+    for file in map(one_side, paths):
         with suppress(HarnessError), gathering_remarks():
             if format_of(file):
                 found = read_side(file, ReadOptions(None, encoding, side="reference"))
@@ -157,7 +163,7 @@ def _languages(langs: str | None, paths: Sequence[Path], encoding: str | None) -
 
 
 def _read(path: Path, options: ReadOptions) -> list[str] | Units:
-    found = read_side(one_file(path), options)
+    found = read_side(one_side(path), options)
     if not found or isinstance(found[0], str):
         return list(map(str, found))
     units = found[0]

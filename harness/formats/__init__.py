@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable
 from importlib import import_module
+from pathlib import Path
 
 from harness.errors import HarnessError
 from harness.formats.delimited import has_columns
-from harness.formats.files import InputFile
+from harness.formats.files import InputFile, files_in, one_file
+from harness.formats.headings import TEXT_ROLES, role_of
 from harness.formats.units import ReadOptions, Units
 
 Reader = Callable[[InputFile, ReadOptions], list[Units]]
@@ -31,6 +33,7 @@ _SIGNS = {
     "catalogues": r'(?:\s|#[^\n]*)*+msg(?:id|ctxt) "',
     "json_lines": r'\s*\{\s*"[^"\n]*"\s*:',
 }
+_NEXT_OBJECT = re.compile(r"\}[ \t]*[\r\n]\s*\{")
 _MARKUP = re.compile(r"\s*<(?:\?xml|!DOCTYPE)", re.IGNORECASE)
 _UNREAD = frozenset(
     {".xml", ".sgm", ".sgml", ".html", ".htm", ".rtf", ".yaml", ".yml", ".properties", ".strings"}
@@ -47,6 +50,8 @@ def format_of(file: InputFile) -> str | None:
     """The module that reads the file, by its name or else by its start. None for a segment to a line."""
     if file.suffix in FORMATS:
         return FORMATS[file.suffix]
+    if is_resource(file) or file.path.is_dir():
+        return "locales"
     if file.suffix in _OTHER_ARCHIVES:
         raise UnknownFormatError(f"{file} is not packed with zip, gzip or xz alone; unpack it first")
     head = file.head()
@@ -58,6 +63,27 @@ def format_of(file: InputFile) -> str | None:
     if file.suffix == ".json":
         return "json_lines"
     return "table_units" if file.suffix == ".txt" and has_columns(head) else None
+
+
+def is_resource(file: InputFile) -> bool:
+    """Whether it has one language's strings under keys, unlike JSON that holds pairs or outputs."""
+    if file.suffix == ".xml":
+        return bool(re.match(rf"{_PROLOGUE}<resources\b", file.head(), re.DOTALL))
+    if file.suffix != ".json":
+        return file.suffix == ".arb"
+    head = file.head()
+    lists = (role_of(key) for key in re.findall(r'"([^"\n]{1,50})"\s*:\s*\[', head))
+    if not re.match(r"\s*[{/]", head) or _NEXT_OBJECT.search(head) or "source" in lists:
+        return False
+    # A lone object may be one pair.
+    roles = {role_of(key) for key in re.findall(r'"([^"\n]{1,50})"\s*:', head[:2000])}
+    return None in roles or not roles & {*TEXT_ROLES}
+
+
+def one_side(path: str | Path) -> InputFile:
+    """One file; or a folder of key-aligned files, which serves as one."""
+    is_tree = Path(path).is_dir() and any(map(is_resource, files_in(Path(path))))
+    return InputFile(Path(path)) if is_tree else one_file(path)
 
 
 def unknown_format(file: InputFile) -> UnknownFormatError:

@@ -1,6 +1,8 @@
 """From bytes to text and lines."""
 
+import codecs
 import re
+from typing import NamedTuple
 
 lazy import chardet
 
@@ -42,6 +44,29 @@ def decode(data: bytes, encoding: str | None, where: str, declared: str | None =
         return text
     # A lone CR ends a line only in a file that has no other line end.
     return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
+
+
+class Verbatim(NamedTuple):
+    """A file's text with its byte order mark and line ends, which `encoding` turns back into its bytes."""
+
+    text: str
+    encoding: str
+
+    @property
+    def newline(self) -> str:
+        found = re.search(r"\r?\n", self.text) or re.search(r"\r", self.text)
+        return found[0] if found else "\n"
+
+
+def verbatim(data: bytes, encoding: str | None, where: str, declared: str | None = None) -> Verbatim:
+    encoding = encoding or _detect(data, where, declared)
+    decode(data, encoding, where)  # For its refusals.
+    name = codecs.lookup(encoding).name.removesuffix("-sig")
+    if name in ("utf-16", "utf-32"):
+        name += "-le" if data.startswith(codecs.BOM_LE) else "-be"
+    elif data.isascii() and b"\0" not in data and name in ("ascii", "utf-8", "cp1252"):
+        name = declared if declared and not declared.lower().startswith("utf") else "utf-8"
+    return Verbatim(data.decode(name), name)
 
 
 def _detect(data: bytes, where: str, declared: str | None) -> str:

@@ -40,6 +40,9 @@ class InputFile:
     def suffix(self) -> str:
         return self.name.suffix.lower()
 
+    def exists(self) -> bool:
+        return self.member in zip_members(self, self.path) if self.member else self.path.is_file()
+
     def blocks(self) -> Iterator[bytes]:
         """The unpacked bytes, a block at a time."""
         with _reading(self), ExitStack() as stack:

@@ -6,8 +6,14 @@ from functools import lru_cache
 from gettext import c2py
 from typing import NamedTuple
 
+lazy from babel import Locale, UnknownLocaleError
+lazy from babel.messages.plurals import PLURALS
+lazy from babel.plural import to_gettext
+
+from harness.languages import base_language
 from harness.records import Pair
 
+CATEGORIES = ("zero", "one", "two", "few", "many", "other")
 DEFAULT_RULE = "nplurals=2; plural=(n != 1);"
 """What gettext applies to a catalogue that states none."""
 
@@ -36,6 +42,22 @@ def forms_of(rule: str) -> Forms | None:
     return forms if forms and 0 <= forms.singular < forms.total else None
 
 
+@lru_cache(maxsize=64)
+def cldr_rule(language: str) -> str | None:
+    """One with a form for each of the language's CLDR categories, in their order."""
+    try:
+        return to_gettext(Locale.parse(base_language(language)).plural_form)
+    except UnknownLocaleError, ValueError:
+        return None
+
+
+def gettext_rule(language: str) -> str | None:
+    """The one that the language's catalogues usually have."""
+    usual = PLURALS.get(language.replace("-", "_")) or PLURALS.get(base_language(language))
+    return "nplurals={}; plural={};".format(*usual) if usual else cldr_rule(language)
+
+
+@lru_cache(maxsize=256)
 def numbers_taking(form: int, rule: str) -> set[int]:
     """Those below 200."""
     found = _RULE.search(rule)

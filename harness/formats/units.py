@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, Literal
 
 from harness.formats.files import InputFile
@@ -19,6 +20,8 @@ type Direction = tuple[str | None, str | None]
 
 MACHINE = "mt"
 UNCONFIRMED = ("fuzzy", "unconfirmed")
+REVIEW_NOTE = "Unreviewed machine translation"
+"""How the note starts that `translate` leaves beside its output."""
 NO_PLURAL_RULE = "plural with no Plural-Forms rule in the header"
 LABELS = (
     *("document", "id", "date", "context", "state", "origin"),
@@ -55,6 +58,12 @@ class ReadOptions:
     columns: tuple[str, ...] = ()
     side: Side = "pairs"
     """What the file is read for. For one side, a table need not have the other."""
+    source: Path | None = None
+    """The sources of key-aligned files, if not those beside them."""
+
+
+class KeyedPairs(list[Pair]):
+    """From key-aligned files, which leave out the strings that are not translated."""
 
 
 @dataclass(slots=True)

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from html import escape
 from itertools import chain
 from operator import itemgetter
-from typing import cast
+from typing import NamedTuple, cast
 
 from lxml import etree
+lazy from chardet.registry import lookup_encoding
 
 from harness.errors import HarnessError
-from harness.formats.decoding import decode
+from harness.formats.decoding import decode, verbatim
 from harness.formats.files import InputFile
 from harness.formats.units import ReadOptions
 
@@ -23,6 +24,12 @@ DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.:-]+)""")
+_TAG = re.compile(
+    r"<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>"
+    r"""|<!(?:[^>"'\[]++|"[^"]*"|'[^']*')*+[>\[]|<(/?)(?:[^>"']++|"[^"]*"|'[^']*')*+>""",
+    re.DOTALL,
+)
 _FALSELY_UTF_16 = re.compile(rb"(?:\xef\xbb\xbf)?<\?xml[^>]*utf-16", re.IGNORECASE)
 """An editor that saves an export as UTF-8 leaves its declaration alone. In real UTF-16 this cannot match."""
 
@@ -35,18 +42,7 @@ def stream(
     if options.encoding:
         blocks = iter([decode(b"".join(blocks), options.encoding, str(file)).encode(errors="replace")])
     head = next(blocks, b"").lstrip()
-    parser = etree.XMLPullParser(
-        events=("end",),
-        tag=[f"{{*}}{tag}" for tag in tags],
-        encoding="utf-8" if options.encoding or _FALSELY_UTF_16.match(head) else None,
-        base_url=ascii(str(file))[1:-1],
-        resolve_entities="internal",  # type: ignore[arg-type]  # The stubs predate this value.
-        load_dtd=False,  # Do not add collect_ids=False: with it, libxml2 loads the DTD after all.
-        no_network=True,
-        remove_comments=True,
-        remove_pis=True,
-        huge_tree=True,  # Trados embeds the whole original document in one text node.
-    )
+    parser = _parser(file, tags, "utf-8" if options.encoding or _FALSELY_UTF_16.match(head) else None)
     try:
         for block in chain([head], blocks):
             parser.feed(block)
@@ -62,6 +58,59 @@ def stream(
     if found not in roots:
         raise HarnessError(f"{file} is not {roots[0].upper()}: its outermost element is <{found}>")
     yield _ended(parser)
+
+
+def _parser(file: InputFile, tags: Sequence[str], encoding: str | None) -> etree.XMLPullParser:
+    return etree.XMLPullParser(
+        events=("end",),
+        tag=[f"{{*}}{tag}" for tag in tags],
+        encoding=encoding,
+        base_url=ascii(str(file))[1:-1],
+        resolve_entities="internal",  # type: ignore[arg-type]  # The stubs predate this value.
+        load_dtd=False,  # Do not add collect_ids=False: with it, libxml2 loads the DTD after all.
+        no_network=True,
+        remove_comments=True,
+        remove_pis=True,
+        huge_tree=True,  # Trados embeds the whole original document in one text node.
+    )
+
+
+class Span(NamedTuple):
+    """Where an element starts, its start tag ends, its end tag starts, and it ends. `<a/>` has no inside."""
+
+    start: int
+    inside: int
+    closing: int
+    end: int
+
+
+class XmlText:
+    """A whole file as a tree, and where each element is in its text, which lxml does not tell."""
+
+    def __init__(self, file: InputFile, encoding: str | None, root: str) -> None:
+        data = file.read_bytes()
+        declared = _DECLARED.match(data)
+        name = declared and lookup_encoding(declared[1].decode())
+        self.written = verbatim(data, encoding, str(file), name or "utf-8")
+        self.text = self.written.text
+        parser = _parser(file, [root], "utf-8")
+        try:
+            parser.feed(self.text.lstrip("\ufeff \t\r\n").encode())
+            self.root = parser.close()
+        except etree.XMLSyntaxError as error:
+            raise HarnessError(_explain(file, error)) from None
+        if local_name(self.root) != root:
+            raise HarnessError(f"{file} has <{local_name(self.root)}> as its outermost element, not <{root}>")
+        elements, opened = self.root.iter(), []
+        self.spans: dict[Element, Span] = {}
+        for found in _TAG.finditer(self.text):
+            if found[1] == "":
+                opened.append((next(elements), found))
+            if found[1] == "/" or (found[1] == "" and found[0].endswith("/>")):
+                element, first = opened.pop()
+                self.spans[element] = Span(*first.span(), max(found.start(), first.end()), found.end())
+        if next(elements, None) is not None:
+            raise HarnessError(f"{file} has an entity that stands for elements; write them out in its place")
 
 
 def _ended(parser: etree.XMLPullParser) -> list[Element]:

@@ -284,7 +284,8 @@ def test_sgml_is_read_by_document_and_id(score, write, read):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("strings.xml", "<resources>\n<string>a</string>\n</resources>\n", "no format that is known"),
+        ("strings.xml", "<resources>\n<string>a</string>\n</resources>\n", "none of the test set's keys"),
+        ("strings.xml", "<root>\n<data>a</data>\n</root>\n", "no format that is known"),
         ("mt.txt", '<?xml version="1.0"?>\n<a>\n</a>\n', "no format that is known"),
         ("mt.docx", b"PK\x03\x04\x14\0\0\0\x08\0\n\n\x91\x02\0\0", "binary data"),
         ("mt.sgm", "<tstset><doc><seg>a\n<seg>b</seg>", "line 1: a <seg> has no </seg>"),
