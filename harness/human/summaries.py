@@ -65,7 +65,7 @@ def export_summary(export: Export) -> StudySummary:
 
 def _as_given(key: RatingKey, rating: Rating) -> RatingKey:
     """A rating that is credited to several systems is one rating."""
-    return key._replace(system="") if rating.shared else key
+    return key._replace(system="", against="") if rating.shared else key
 
 
 def _changed_ratings(change: JudgementChange) -> list[_Changed]:
@@ -73,10 +73,12 @@ def _changed_ratings(change: JudgementChange) -> list[_Changed]:
     groups = defaultdict(list)
     for key in [*revision.given, *revision.removed]:
         old, new = before.get(key), revision.given.get(key)
-        groups[_as_given(key, new or before[key]), old, new].append(key.system)
+        groups[_as_given(key, new or before[key]), old, new].append(
+            f"{key.system} against {key.against}" if key.against else key.system
+        )
     return [
         _Changed(judge, criterion, segment + 1, systems, control, old and old.score, new and new.score)
-        for ((judge, criterion, segment, _, control), old, new), systems in groups.items()
+        for ((judge, criterion, segment, _, control, _), old, new), systems in groups.items()
     ]
 
 
@@ -116,8 +118,8 @@ def _sheet_dict(reading: Reading, criteria: Mapping[str, Criterion]) -> dict[str
     return {
         "file": str(reading.table.sheet.file.path),
         "sheet": reading.table.sheet.name,
-        "scores": len(reading.cells),
-        "judges": sorted({cell.judge for cell in reading.cells}),
+        "scores": len(reading.cells) + len(reading.answers),
+        "judges": sorted(reading.judges),
         "understood": {what: how for what, how in (reading.understood | {"scale": scales}).items() if how},
         "left_out": dict(reading.left_out),
     }

@@ -3,10 +3,19 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 
 from harness.errors import HarnessError
 from harness.store.judged_texts import JudgedTexts
-from harness.store.judgements import JudgementChange, Judgements, JudgementStore, Rating, RatingKey, Sample
+from harness.store.judgements import (
+    JudgementChange,
+    Judgements,
+    JudgementStore,
+    Rating,
+    RatingKey,
+    Sample,
+    ordered,
+)
 from harness.store.run import Run
 
 
@@ -23,22 +32,28 @@ def transfer_ratings(
     old, new = (JudgedTexts(run, judgements.study.references) for run in (earlier, later))
     systems = _later_names(judgements, new, renamed)
     places = _later_places(earlier, later)
+
+    def unchanged(name: str, segment: int, is_of_text: bool) -> list[str]:
+        """The later systems that have the text which was judged."""
+        candidates = [systems[name]] if name in systems else []
+        candidates += [system for system in systems.values() if is_of_text and system not in new.references]
+        return [one for one in candidates if new.texts(one)[places[segment]] == old.texts(name)[segment]]
+
     ratings: dict[RatingKey, Rating] = {}
     left_behind = 0
     for key, rating in judgements.ratings.items():
-        if (place := places.get(key.segment)) is None or rating.text != old.digest(key.system, key.segment):
+        if (place := places.get(key.segment)) is None or rating.text != old.digest_of(key):
             left_behind += 1
             continue
-        candidates = [systems[key.system]] if key.system in systems else []
-        if rating.shared and not key.control:
-            candidates += [system for system in systems.values() if system not in new.references]
-        text = old.texts(key.system)[key.segment]
-        unchanged = [system for system in candidates if new.texts(system)[place] == text]
-        left_behind += not unchanged
-        for system in unchanged:
-            ratings[key._replace(segment=place, system=system)] = rating._replace(
-                text=new.digest(system, place)
-            )
+        is_of_text = rating.shared and not key.control
+        sides = [
+            unchanged(name, key.segment, is_of_text) if name else [""] for name in (key.system, key.against)
+        ]
+        pairs = [(system, against) for system, against in product(*sides) if system != against]
+        left_behind += not pairs
+        for system, against in pairs:
+            moved, score = ordered(key._replace(segment=place, system=system, against=against), rating.score)
+            ratings[moved] = rating._replace(score=score, text=new.digest_of(moved))
     study = replace(
         judgements.study,
         samples=tuple(_later_sample(sample, systems, places) for sample in judgements.study.samples),

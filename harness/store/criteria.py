@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
+from typing import Literal, NamedTuple
 from unicodedata import normalize
 
 from harness.errors import HarnessError
@@ -14,6 +16,31 @@ MOST_POINTS = 11
 """A scale with more whole numbers than this is treated as continuous."""
 
 Scale = tuple[float, float]
+Protocol = Literal["scales", "esa", "mqm", "pairwise"]
+Weights = tuple[tuple[str, float], ...]
+"""Of MQM errors, each named by a severity, a category, or both: `minor/punctuation`."""
+MQM_WEIGHTS: Weights = (
+    ("neutral", 0.0),
+    ("minor", 1.0),
+    ("major", 5.0),
+    ("minor/punctuation", 0.1),
+    ("non-translation", 25.0),
+)
+
+
+class Span(NamedTuple):
+    """An error that a judge marked."""
+
+    severity: str
+    """In lower case."""
+    category: str = ""
+    """From the general to the particular: `Accuracy/Omission`. ESA has none."""
+    start: int | None = None
+    end: int | None = None
+    """In code points of the text that `JudgedTexts` gives, the end excluded. None if the error has no place."""
+    side: Literal["target", "source"] = "target"
+    omission: bool = False
+    comment: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +51,9 @@ class Criterion:
     acceptable: float | None = None
     """The worst score that is still acceptable."""
     lower_is_better: bool = False
+    protocol: Protocol = "scales"
+    weights: Weights = ()
+    """The user's, which go before `MQM_WEIGHTS`."""
 
     @property
     def scale(self) -> Scale:
@@ -59,10 +89,39 @@ class Criterion:
     def holds(self, score: float) -> bool:
         return self.low <= score <= self.high
 
+    def penalty(self, spans: Iterable[Span]) -> float:
+        """The MQM score of one judge's errors in one output."""
+        return round(sum((weight(self.weights, span.severity, span.category) for span in spans), 0.0), 9)
+
+
+@cache
+def weight(weights: Weights, severity: str, category: str) -> float:
+    """By the name that says most of the category, and then by one that gives the severity too."""
+    path, found = "/" + weight_name(category), {}
+    for name, value in (dict(MQM_WEIGHTS) | dict(weights)).items():
+        key = weight_name(name)
+        rest = key.removeprefix(weight_name(severity))
+        if (place := path.rfind("/" + rest) if rest else 0) >= 0:
+            found[place + len(rest), len(rest), rest != key] = value
+    if not found:
+        flag = shell_word(f"{severity}=NUMBER")
+        raise HarnessError(f"the severity '{severity}' has no weight; give it one with --weight {flag}")
+    return found[max(found)]
+
+
+def weight_name(text: str) -> str:
+    """`Non-translation!` and `non translation` are both `nontranslation/`."""
+    return "".join(re.sub(r"\W|_", "", part) + "/" for part in folded_name(text).split("/"))
+
 
 INTELLIGIBILITY = Criterion("intelligibility", 0.0, 3.0, acceptable=2.0)
 ACCURACY = Criterion("accuracy", 0.0, 4.0, acceptable=3.0)
 STANDARD = {criterion.name: criterion for criterion in (INTELLIGIBILITY, ACCURACY)}
+ESA = Criterion("esa", 0.0, 100.0, protocol="esa")
+MQM = Criterion("mqm", 0.0, 25.0, lower_is_better=True, protocol="mqm")
+"""Its top is the weight of a non-translation, which errors that add up may pass."""
+PREFERENCE = Criterion("preference", -1.0, 1.0, protocol="pairwise")
+"""A loss, a tie or a win."""
 
 LEVELS = {
     INTELLIGIBILITY: (

@@ -5,6 +5,7 @@ from hashlib import sha256
 
 from harness.errors import HarnessError, unknown_name
 from harness.formats.cleaning import tidy
+from harness.store.judgements import RatingKey
 from harness.store.run import Run
 from harness.text import nfc
 
@@ -51,6 +52,11 @@ class JudgedTexts:
             self._digests[system] = [_digest(known.source or "", text) for known, text in pairs]
         digests = self._digests[system]
         return digests[segment] if 0 <= segment < len(digests) else ""
+
+    def digest_of(self, key: RatingKey) -> str:
+        """What a rating's `text` is, while the outputs that it judged are unchanged."""
+        own = self.digest(key.system, key.segment)
+        return own + self.digest(key.against, key.segment) if key.against else own
 
     def is_exact(self, system: str, segment: int) -> bool:
         """Whether a system's output equals a reference. A reference gets no credit for equalling itself."""

@@ -14,13 +14,14 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
 from harness.errors import HarnessError
-from harness.store.criteria import Criterion, name_key, scale_text
+from harness.store.criteria import Criterion, Span, name_key, scale_text
 from harness.store.files import holding_lock, load_versioned, reading, write_text
 from harness.store.plain import from_plain, to_plain
 from harness.store.run import Run
 from harness.text import shell_word
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 had scores alone: no error spans, preferences, times or exports."""
 _LOCK_SECONDS = 120
 
 Control = Literal["", "repeat", "degraded"]
@@ -34,17 +35,32 @@ class RatingKey(NamedTuple):
     """From 0."""
     system: str
     control: Control = ""
+    against: str = ""
+    """Of a preference: the other system, whose name sorts after `system`."""
 
 
 class Rating(NamedTuple):
     score: float
+    """For MQM, the penalty of its spans. For a preference, 1 if `system` is the better, -1 if the worse, or 0."""
     text: str
-    """The digest of the source and output that were judged."""
+    """The digest of the source and output that were judged; for a preference, both digests."""
     shared: bool = False
     """Given once to a text, and credited to each system that produced it."""
+    spans: tuple[Span, ...] = ()
+    seconds: float | None = None
+    """How long the judge took."""
+    export: str = ""
+    """The round that asked for it; empty if it came in a file of someone else's."""
 
 
 Ratings = Mapping[RatingKey, Rating]
+
+
+def ordered(key: RatingKey, score: float) -> tuple[RatingKey, float]:
+    """A preference as it is stored, whichever system was shown first."""
+    if key.against and key.against < key.system:
+        return key._replace(system=key.against, against=key.system), 0.0 - score
+    return key, score
 
 
 @dataclass(frozen=True)
@@ -110,21 +126,30 @@ class Judgements:
     @cached_property
     def systems(self) -> set[str]:
         """Those that are rated, or were in a sample."""
-        return {key.system for key in self.ratings}.union(*(sample.systems for sample in self.study.samples))
+        rated = {key.system for key in self.ratings} | {key.against for key in self.ratings if key.against}
+        return rated.union(*(sample.systems for sample in self.study.samples))
 
     def joined(self, later: Judgements) -> Judgements:
         """These and the later ones, which replace those that they give again."""
+        ratings = {**self.ratings, **later.ratings}
         for name, criterion in later.study.criteria.items():
             earlier = self.study.criteria.get(name, criterion)
-            if earlier.scale != criterion.scale and any(
-                key.criterion == name and key not in later.ratings for key in self.ratings
-            ):
+            was, now = (
+                scale_text(one.scale) if one.protocol == "scales" else f"the {one.protocol} protocol"
+                for one in (earlier, criterion)
+            )
+            if was != now and any(key.criterion == name and key not in later.ratings for key in self.ratings):
                 raise HarnessError(
-                    f"{name} would be rated on both {scale_text(earlier.scale)} and "
-                    f"{scale_text(criterion.scale)}; use one scale, import all of its sheets at once to "
-                    f"change it, or start again with: harness human remove RUN --criterion {shell_word(name)}"
+                    f"{name} would be rated on both {was} and {now}; use one scale, import all of its sheets at "
+                    f"once to change it, or start again with: harness human remove RUN --criterion {shell_word(name)}"
                 )
-        return Judgements(self.study.joined(later.study), {**self.ratings, **later.ratings})
+            if earlier.weights != criterion.weights:
+                ratings |= {
+                    key: rating._replace(score=criterion.penalty(rating.spans))
+                    for key, rating in ratings.items()
+                    if key.criterion == name
+                }
+        return Judgements(self.study.joined(later.study), ratings)
 
     def after_import(self, later: Judgements, files: Sequence[ImportedFile]) -> Judgements:
         """As `joined`. A file's warnings go when it comes again, or when all its judges' ratings do."""
@@ -180,6 +205,12 @@ def read_versioned(path: Path) -> dict[str, Any]:
     return load_versioned(path.read_bytes(), path, FORMAT)
 
 
+def _stored_rating(row: list[Any]) -> tuple[RatingKey, Rating]:
+    judge, criterion, segment, system, control, against, score, text, shared, spans, seconds, export = row
+    key = RatingKey(judge, criterion, int(segment), system, control, against)
+    return key, Rating(float(score), text, shared, tuple(map(Span._make, spans)), seconds, export)
+
+
 class JudgementStore:
     def __init__(self, run: Run) -> None:
         self.folder = run.paths.human / "revisions"
@@ -197,10 +228,10 @@ class JudgementStore:
     def revision(self, number: int) -> Revision:
         with reading(self._path(number)):
             data = read_versioned(self._path(number))
-            given = {
-                RatingKey(judge, criterion, int(segment), system, control): Rating(float(score), text, shared)
-                for judge, criterion, segment, system, control, score, text, shared in data["given"]
-            }
+            rows = data["given"]
+            if data["format"] == 1:
+                rows = [[*row[:5], "", *row[5:], [], None, ""] for row in rows]
+            given = dict(map(_stored_rating, rows))
             study = from_plain(Study, data["study"])
             if undeclared := {key.criterion for key in given} - study.criteria.keys():
                 raise ValueError(f"{min(undeclared)} has no scale")

@@ -93,7 +93,7 @@ def summarise(run: Run, judgements: Judgements) -> RatingsSummary:
     controls: dict[str, list[tuple[RatingKey, Rating]]] = defaultdict(list)
     stale = 0
     for key, rating in judgements.ratings.items():
-        if rating.text == outputs.digest(key.system, key.segment):
+        if rating.text == outputs.digest_of(key):
             (controls if key.control else current)[key.criterion].append((key, rating))
         else:
             stale += 1

@@ -30,6 +30,7 @@ from harness.store.judgements import (
     RatingKey,
     Ratings,
     Study,
+    ordered,
 )
 from harness.store.run import Run
 from harness.text import counted, nfc
@@ -71,8 +72,9 @@ def import_sheets(run: Run, paths: Sequence[Path], request: ImportRequest, *, dr
         ratings = _merged_ratings(readings, criteria, context)
         check_directions(readings, criteria, context)
         check_identities(readings, ratings, context)
+        ratings = {**ratings, **_merged_answers(readings, criteria, context)}
 
-    rated, skipped = {key.system for key in ratings}, fault_lines(readings)
+    rated, skipped = Judgements(ratings=ratings).systems, fault_lines(readings)
     study = Study(
         criteria,
         {name: place for name, place in context.outputs.references.items() if name in rated},
@@ -96,7 +98,7 @@ def _read(paths: Sequence[Path], context: Context) -> list[Reading]:
     readings = [*_readings(found, context) for found in files]
     for reading in readings:
         reading.read(readings)
-    filled = {reading.path for reading in readings if reading.cells or reading.faults}
+    filled = {reading.path for reading in readings if reading.judges or reading.faults}
     for reading in (reading for reading in readings if reading.path not in filled):
         remark(f"{reading.table.sheet.file} has no scores filled in")
     return readings
@@ -162,7 +164,7 @@ def _readings(tables: Sequence[tuple[type[Reading], SheetTable]], context: Conte
 def _refuse_unless_sound(readings: Sequence[Reading], doubts: list[str], *, skip_bad_rows: bool) -> None:
     """Bad rows can be skipped if there are good ones. Doubts cannot."""
     bad_rows = sum(len({fault.row for fault in reading.faults}) for reading in readings)
-    rows = bad_rows + sum(len({cell.row for cell in reading.cells}) for reading in readings)
+    rows = bad_rows + sum(len({one[0] for one in (*reading.cells, *reading.answers)}) for reading in readings)
     edited = sum(len({f.row for f in reading.faults if f.cause.endswith(EDITED)}) for reading in readings)
     # Judges edit the translations that they find poor, so the rows that are left would flatter every system.
     if edited > max(_FEW_EDITED, _FEW_EDITED_SHARE * rows):
@@ -191,7 +193,7 @@ def _imported_files(
         ]
         lines += [f"skipped {line}" for line in fault_lines(own)]
         lines += [f"{one.table.sheet}: left out {one.omissions}" for one in own if one.omissions]
-        judges = {name_key(judge) for judge in {cell.judge for reading in own for cell in reading.cells}}
+        judges = {name_key(judge) for reading in own for judge in reading.judges}
         yield ImportedFile(str(path), request.sheet, tuple(sorted(judges)), tuple(lines))
 
 
@@ -230,6 +232,30 @@ def _merged_ratings(
         raise HarnessError("\n  ".join([opening, *shown]))
     for line in shown:
         remark(f"{line}; the later one counts")
+    return ratings
+
+
+def _merged_answers(
+    readings: Sequence[Reading], criteria: Mapping[str, Criterion], context: Context
+) -> Ratings:
+    ratings: dict[RatingKey, Rating] = {}
+    givers: dict[RatingKey, tuple[Reading, int]] = {}
+    judges = _spellings((answer.key.judge for reading in readings for answer in reading.answers), context)
+    for reading in readings:
+        for row, key, score, spans, seconds, export, shared in reading.answers:
+            criterion = criteria[key.criterion]
+            score = criterion.penalty(spans) if criterion.protocol == "mqm" else float(score)
+            key, score = ordered(RatingKey(judges[key.judge], *key[1:]), score)
+            if earlier := ratings.get(key):
+                reading.left_out["earlier judgements of an item that was judged again"] += 1
+                if (earlier.score, earlier.spans) != (score, spans) and not context.request.keep_last:
+                    raise HarnessError(
+                        f"{reading.table.sheet}, row {row}: {key.judge} judged this item otherwise in "
+                        f"{givers[key][0].table.sheet}, row {givers[key][1]}, so nothing was imported. If these "
+                        "are two judges, name each; if the later is a correction, add --keep-last"
+                    )
+            givers[key] = reading, row
+            ratings[key] = Rating(score, context.outputs.digest_of(key), shared, spans, seconds, export)
     return ratings
 
 

@@ -13,8 +13,8 @@ from harness.human.importing.columns import SheetColumn, names
 from harness.human.importing.context import Context
 from harness.human.importing.labels import Clue, is_summary
 from harness.human.importing.scores import UnreadableError, is_number
-from harness.store.criteria import Scale
-from harness.store.judgements import Control, Sample
+from harness.store.criteria import Criterion, Scale, Span
+from harness.store.judgements import Control, RatingKey, Sample
 from harness.text import listed
 
 _MOST_LINES_PER_CAUSE = 10
@@ -36,6 +36,19 @@ class RatingCell(NamedTuple):
     systems: tuple[str, ...]
     shared: bool
     control: Control
+
+
+class Answer(NamedTuple):
+    """A judgement that a strict reader has made sense of: error spans, an ESA score or a preference."""
+
+    row: int
+    key: RatingKey
+    score: float = 0.0
+    """That of MQM is worked out from the spans."""
+    spans: tuple[Span, ...] = ()
+    seconds: float | None = None
+    export: str = ""
+    shared: bool = False
 
 
 class RowFault(NamedTuple):
@@ -63,6 +76,9 @@ class Reading:
         self.samples: tuple[Sample, ...] = ()
         """Of the exports that its ratings come from."""
         self.cells: list[RatingCell] = []
+        self.answers: list[Answer] = []
+        self.declared: dict[str, Criterion] = {}
+        """The criteria of the answers."""
         self.faults: list[RowFault] = []
         self.left_out = Counter[str]()
 
@@ -71,13 +87,17 @@ class Reading:
         return list(dict.fromkeys(cell.criterion for cell in self.cells))
 
     @property
+    def judges(self) -> set[str]:
+        return {cell.judge for cell in self.cells} | {answer.key.judge for answer in self.answers}
+
+    @property
     def omissions(self) -> str:
         unread = names(column for column in self.unread if not column.is_comment)
         counts = (f"{what}: {count:,}" for what, count in self.left_out.items())
         return "; ".join([f"column {unread}", *counts] if unread else counts)
 
     def read(self, others: Sequence[Reading]) -> None:
-        """Fill `cells` and `faults`. `others` are all the tables of the import."""
+        """Fill `cells` or `answers`, and `faults`. `others` are all the tables of the import."""
 
     def identify(self, cells: list[str], column: SheetColumn) -> Rated | None:
         """None if the score is an average of others."""

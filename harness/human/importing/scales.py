@@ -35,12 +35,21 @@ def settle_criteria(readings: Sequence[Reading], context: Context) -> dict[str, 
     for reading in readings:
         for name in reading.criteria:
             scale, stored = _scale(name, reading), context.stored.study.criteria.get(name)
-            criterion = stored if stored and stored.scale == scale else on_scale(name, scale)
+            is_same = stored and (stored.scale, stored.protocol) == (scale, "scales")
+            criterion = stored if stored and is_same else on_scale(name, scale)
             criterion = replace(criterion, lower_is_better=bool(stored and stored.lower_is_better))
             if criteria.setdefault(name, criterion).scale != scale:
                 raise HarnessError(
                     f"{reading.table.sheet} rates {name} on {scale_text(scale)}, but an earlier sheet on "
                     f"{scale_text(criteria[name].scale)}; one criterion needs one scale"
+                )
+        for name, declared in reading.declared.items():
+            stored = context.stored.study.criteria.get(name)
+            criterion = stored if stored and stored.protocol == declared.protocol else declared
+            if criteria.setdefault(name, criterion).protocol != declared.protocol:
+                raise HarnessError(
+                    f"{reading.table.sheet} rates {name} by the {declared.protocol} protocol, and an earlier "
+                    "sheet by another; import them one at a time, each with its own --criterion NAME"
                 )
     for name in sorted(context.scales.keys() - {"", *criteria}):
         remark(f"--scale names {name}, which no sheet rates")
@@ -140,6 +149,7 @@ def check_scores(reading: Reading, criteria: Mapping[str, Criterion]) -> None:
             reading.faults.append(RowFault(cell.row, str(error), cell.column))
     bad_rows = {fault.row for fault in reading.faults}
     reading.cells = [cell for cell in reading.cells if cell.row not in bad_rows]
+    reading.answers = [answer for answer in reading.answers if answer.row not in bad_rows]
 
 
 def check_directions(
