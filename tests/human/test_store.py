@@ -113,7 +113,7 @@ def test_format_1_can_still_be_opened(cli, run):
     (run / "human/revisions").mkdir(parents=True)
     (run / "human/revisions/0001.json").write_text(json.dumps(revision))
     assert counts(cli, run) == {3: 1}
-    imported(cli, run, sheet("anna.csv", {1: 2}))
+    imported(cli, run, sheet("anna.csv", {1: 2}), "--judge=anna")
     assert json.loads((run / "human/revisions/0002.json").read_text())["format"] == 2
     assert counts(cli, run) == {2: 1}
     assert cli("human", "restore", run).code == 0

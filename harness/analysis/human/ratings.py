@@ -100,8 +100,8 @@ def rating_arrays(
 ) -> RatingArrays:
     """`ratings` are all of this criterion, of unchanged outputs, and no controls."""
     keys, values = zip(*ratings, strict=True)
-    judge_names, _, indices, system_names, _ = zip(*keys, strict=True)
-    scores, texts, shared = zip(*values, strict=True)
+    judge_names, _, indices, system_names, *_ = zip(*keys, strict=True)
+    scores, texts, shared, *_ = zip(*values, strict=True)
     blind = {index for index, is_shared in zip(indices, shared, strict=True) if is_shared}
     samples = [sample for sample in study.samples if not blind.isdisjoint(sample.segments)]
     names = set(system_names).union(*(sample.systems for sample in samples))
