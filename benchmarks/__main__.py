@@ -14,6 +14,7 @@ GROUPS = {
     "metrics": [scoring.each_metric],
     "quality": [quality.against_moses],
     "systems": [systems.each_system, systems.saved_systems],
+    "files": [systems.files],
     "series": [commands.series],
     "readers": [readers.formats, readers.corpus_commands],
     "reports": [reports.formats],

@@ -1,11 +1,13 @@
 """The time and memory of training and translating."""
 
+import json
 from collections.abc import Iterator
 
 from benchmarks import calls
 from benchmarks.quality import MEMORIES, score_rows
 from benchmarks.targets import Row, tenfold, within
 from benchmarks.timing import COMMAND, Clock, Timings
+from harness import api
 
 _LIMITS_ALONE: dict[str, tuple[float, ...]] = {"marker": (40,), "edgar": (40,), "hybrid": (30, 2)}
 """Seconds and gigabytes on office-en-fr, where Moses takes 60 s."""
@@ -40,6 +42,23 @@ def saved_systems(clock: Clock) -> Iterator[Row]:
         yield Row(f"translate --save: {name}, office-en-fr", {COMMAND: saving})
         for size, text in (("one line", line), ("2,104 lines", parts / "test.en")):
             yield Row(f"translate --model: {name}, {size}", clock.time(calls.translate(model, text)))
+
+
+def files(clock: Clock) -> Iterator[Row]:
+    """No unit is an exact match: they are test and dev, and then training sentences with one word changed."""
+    folder, model = clock.data / "corpora/office-en-fr", clock.new_path(".model")
+    corpus, template = api.load_corpus(folder), clock.new_path(".pot")
+    known = {pair.source for pair in corpus.train}
+    changed = (source.replace(" the ", " this ", 1) for source in sorted(known))
+    sources = dict.fromkeys([*(pair.source for pair in (*corpus.test, *corpus.dev)), *changed])
+    new = [source for source in sources if source not in known][:10_000]
+    entries = (f'msgid {json.dumps(source, ensure_ascii=False)}\nmsgstr ""\n\n' for source in new)
+    template.write_text("".join(entries), encoding="utf-8")
+    clock.do(calls.command("translate", corpus=folder, system="hybrid", save=model))
+    call = calls.command("translate", template, model=model, out=clock.new_path(".po"))
+    yield within(
+        f"translate --out: hybrid, a PO file of {len(new):,} new units", clock.time(call, once=True), 30
+    )
 
 
 def growth(clock: Clock) -> Iterator[Row]:

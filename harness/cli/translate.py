@@ -1,6 +1,7 @@
 """`harness translate` and `harness lexicon`."""
 
 import sys
+from collections.abc import Iterator
 from dataclasses import asdict
 from io import BufferedReader
 from pathlib import Path
@@ -8,11 +9,12 @@ from typing import Annotated, cast
 
 import typer
 
-from harness.cli.common import SOME_FAILED, Format, flags_of, grouped, print_json, say, warn
+from harness.cli.common import SOME_FAILED, Format, flags_of, grouped, print_blocks, print_json, say, warn
 from harness.cli.progress import progress_bars
 from harness.commands import translating
-from harness.commands.translating import LEXICON_WORDS, Input, TranslatorRequest
+from harness.commands.translating import LEXICON_WORDS, DeliveryRequest, Input, TranslatorRequest
 from harness.corpus.request import CorpusRequest
+from harness.errors import HarnessError
 from harness.plugins.request import PluginRequest
 from harness.records import Translation
 from harness.text import one_line, printable
@@ -23,12 +25,17 @@ def translate(
     request: TranslatorRequest,
     corpus: CorpusRequest,
     plugins: PluginRequest,
+    delivery: DeliveryRequest,
     file: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", help="One segment per line. Default: standard input.")
+        Path | None,
+        typer.Argument(
+            metavar="[IN]",
+            help="Lines of text; with --out, also PO, XLIFF, JSON, a table or a folder. Default: standard input.",
+        ),
     ] = None,
     save: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Save the trained system. Reads no input unless FILE is given."),
+        typer.Option(metavar="FILE", help="Save the trained system. Reads no input unless IN is given."),
     ] = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Show what each translation was built from.")
@@ -36,12 +43,19 @@ def translate(
     alternatives: Annotated[int, typer.Option(metavar="N", min=0, help="Show the N best candidates.")] = 0,
     format: Format = "terminal",
 ) -> None:
-    """Translate new text with one system."""
+    """Translate new text, or fill in a file, with one system."""
     is_piped = str(file) == "-" or not (file or save)
     text: Input = cast(BufferedReader, sys.stdin.buffer) if is_piped else file or ()
+    if delivery.out and (explain or alternatives):
+        raise HarnessError("--explain and --alternatives are for printed lines; leave them out, or --out")
     with progress_bars() as progress:
-        flags = flags_of(corpus, plugins, request)
+        flags = flags_of(corpus, plugins, request, delivery)
         results = translating.translate(text, save=save, progress=progress, **flags)
+    if not isinstance(results, Iterator):
+        for failure in results.failures:
+            warn(one_line(failure))
+        print_json(results.as_dict()) if format == "json" else print_blocks(results.blocks())
+        raise typer.Exit(SOME_FAILED if results.failures else 0)
     if is_piped and sys.stdin.isatty():
         say("Type a segment on each line. End with Ctrl-D (Ctrl-Z on Windows).")
     failed = 0

@@ -6,19 +6,21 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from io import BufferedReader, BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
 from harness import defaults
 from harness.collector import collecting_rarely
 from harness.corpus.request import CorpusRequest
 from harness.errors import HarnessError, NotApplicableError
 from harness.languages import parse_languages
-from harness.plugins.options import option
+from harness.plugins.options import option, split_list
 from harness.plugins.request import PluginRequest, build_request, given_flags, glossary_option, take_request
 from harness.progress import NOTICE, Progress, log, no_progress
 from harness.records import Corpus, Pair, Segment, Training, Translation
 from harness.text import WORD, counted, nfc, pattern, shell_word, split_words
 lazy from harness.corpus.resolve import resolve_corpus, resolve_training
+lazy from harness.documents.filling import is_doubtful
+lazy from harness.documents.job import Job, TranslatedFiles
 lazy from harness.execution.session import remove_checkpoints
 lazy from harness.execution.translator import Hosting, Translator
 lazy from harness.formats import UnknownFormatError, format_of
@@ -58,6 +60,17 @@ class TranslatorRequest:
     )
 
 
+@dataclass(frozen=True)
+class DeliveryRequest:
+    out: Path | None = option(
+        None, help="Write IN with its translations here. Those that it has already are kept.", metavar="OUT"
+    )
+    min_confidence: float = option(
+        0.0, help="Leave out translations below this.", low=0, high=1, metavar="0-1"
+    )
+    retranslate: bool = option(False, help="With --out, replace fuzzy and unconfirmed translations too.")
+
+
 @collecting_rarely()
 def train(
     system: str,
@@ -87,28 +100,40 @@ def train(
     return translator.train(system, setup, corpus.training if isinstance(corpus, Corpus) else corpus, seed)
 
 
+@overload
+def translate(text: Input = (), *, out: None = None, **flags: Any) -> Iterator[tuple[str, Translation]]: ...
+@overload
+def translate(text: Input, *, out: str | Path, **flags: Any) -> TranslatedFiles: ...
 @collecting_rarely()
 def translate(
     text: Input = (), *, save: str | Path | None = None, progress: Progress = no_progress, **flags: Any
-) -> Iterator[tuple[str, Translation]]:
-    """Train or load a system and, with `save`, save it. Then yields each line with its translation, as it is done."""
+) -> Iterator[tuple[str, Translation]] | TranslatedFiles:
+    """Train or load a system and, with `save`, save it. Then yields each line with its translation, as it is done.
+
+    With `out`, it writes the translation of a file or folder there instead, and returns what it did.
+    """
+    delivery = take_request(DeliveryRequest, flags)
     request, corpus, plugins = _requests("translate", flags)
-    if request.model and given_flags(corpus).keys() - {"encoding"}:
+    if request.model and given_flags(corpus).keys() - {"encoding", "columns"}:
         raise HarnessError(_MODEL_HOLDS_ALL)
     if save and Path(save).exists() and not is_model(Path(save)):
         raise HarnessError(f"--save {save} exists and is not a saved system; choose another name")
+    has_corpus = bool(corpus.corpus or corpus.train or corpus.dev or corpus.test)
+    job = _job(text, delivery, corpus, save)
+    if job and not (has_corpus or request.model or corpus.langs) and (stated := job.stated_languages()):
+        corpus = replace(corpus, langs=str(stated))
     checkpoints = Path(f"{save}.checkpoints") if save else None
     translator = Translator(Hosting(request.timeout, progress, checkpoints))
     blocks: Iterable[Sequence[str]]
     if isinstance(text, str | Path):
-        blocks = [_plain_lines(Path(text), corpus.encoding)]
+        blocks = [] if job else [_plain_lines(Path(text), corpus.encoding)]
     else:
         blocks = [text] if isinstance(text, Sequence) else _arriving_lines(text)
     if request.model:
         _restore(translator, request.model, request.glossary, plugins)
     else:
         setup = plugins.setup()
-        if corpus.corpus or corpus.train or corpus.dev or corpus.test:
+        if has_corpus:
             _train(translator, request, setup, *resolve_training(corpus, setup))
         else:
             _train_by_default(translator, request, setup, corpus)
@@ -116,7 +141,13 @@ def translate(
         translator.save(save)
         remove_checkpoints(checkpoints)
         log.info(f"Saved. Use it with: harness translate --model {shell_word(str(save))}")
-    return _translations(translator, blocks)
+    if not job:
+        return _translations(translator, blocks, delivery.min_confidence)
+    with translator:
+        # The default corpus is nobody's memory, unless the system has learnt from it.
+        profile = translator.system.profile
+        pairs = translator.training.train if has_corpus or profile.needs_train or profile.uses else ()
+        return job.run(translator, pairs, delivery.min_confidence, delivery.retranslate)
 
 
 @collecting_rarely()
@@ -157,14 +188,32 @@ def _requests(command: str, flags: dict[str, Any]) -> tuple[TranslatorRequest, C
     return request, corpus, plugins
 
 
+def _job(
+    text: Input, delivery: DeliveryRequest, corpus: CorpusRequest, save: str | Path | None
+) -> Job | None:
+    if not delivery.out:
+        if delivery.retranslate:
+            raise HarnessError("--retranslate is for files that are translated in place; add --out OUT")
+        return None
+    if not isinstance(text, str | Path):
+        raise HarnessError(
+            "--out needs a file or folder to translate; name one, or redirect the output with >"
+        )
+    if save and Path(save).resolve() == delivery.out.resolve():
+        raise HarnessError("--save and --out name the same file; change one")
+    return Job(Path(text), delivery.out, corpus.encoding, tuple(split_list(corpus.columns or "")))
+
+
 def _plain_lines(path: Path, encoding: str | None) -> list[str]:
+    if path.is_dir():
+        raise HarnessError(f"{path} is a folder; add --out FOLDER for its translation")
     file = one_file(path)
     with suppress(UnknownFormatError):
         if not format_of(file):
             return split_lines(file.read_text(encoding))
     raise HarnessError(
-        f"{file} is not plain text, and its syntax would be translated too; give a file with a segment on "
-        "each line, or, if this is one, pipe it to standard input"
+        f"{file} is not plain text, and its syntax would be translated too; add --out OUT to fill it in, "
+        "or, if it has a segment on each line, pipe it to standard input"
     )
 
 
@@ -217,7 +266,7 @@ def _train_by_default(
 
 
 def _translations(
-    translator: Translator, blocks: Iterable[Sequence[str]]
+    translator: Translator, blocks: Iterable[Sequence[str]], least: float
 ) -> Iterator[tuple[str, Translation]]:
     """A blank line stays as it is."""
     with closing(translator):
@@ -225,7 +274,8 @@ def _translations(
             refuse_long_segments(lines, "the input")
             translations = translator.stream([Segment(nfc(line)) for line in lines if line.strip()])
             for line in lines:
-                yield line, next(translations) if line.strip() else Translation(line)
+                own = next(translations) if line.strip() else Translation(line)
+                yield line, replace(own, text="") if line.strip() and is_doubtful(own, least) else own
 
 
 def _arriving_lines(stream: BufferedReader | BytesIO) -> Iterator[list[str]]:

@@ -31,7 +31,7 @@ from harness.execution.session import (
 from harness.execution.worker import Process
 from harness.plugins.loading import Spec
 from harness.progress import Progress, log, no_progress
-from harness.records import Segment, Tables, Training, Translation
+from harness.records import Languages, Pair, Segment, Tables, Training, Translation
 from harness.text import nfc
 lazy from harness.execution import saving
 lazy from harness.execution.protection import Protection
@@ -120,6 +120,18 @@ class Translator:
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+    @property
+    def languages(self) -> Languages:
+        return self._training.languages
+
+    @property
+    def training(self) -> Training:
+        return self._origin.training() or self._training
+
+    @property
+    def terms(self) -> Sequence[Pair]:
+        return self._glossary.terms if self._glossary else ()
 
     @property
     def system(self) -> SystemView:

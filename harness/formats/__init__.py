@@ -36,7 +36,20 @@ _SIGNS = {
 _NEXT_OBJECT = re.compile(r"\}[ \t]*[\r\n]\s*\{")
 _MARKUP = re.compile(r"\s*<(?:\?xml|!DOCTYPE)", re.IGNORECASE)
 _UNREAD = frozenset(
-    {".xml", ".sgm", ".sgml", ".html", ".htm", ".rtf", ".yaml", ".yml", ".properties", ".strings"}
+    {".xml", ".sgm", ".sgml", ".html", ".htm", ".rtf", ".md", ".markdown", ".rst", ".tex", ".srt", ".vtt"}
+    | {
+        ".yaml",
+        ".yml",
+        ".toml",
+        ".ini",
+        ".properties",
+        ".strings",
+        ".xcstrings",
+        ".resx",
+        ".ftl",
+        ".js",
+        ".php",
+    }
 )
 """Read as lines, their syntax would be scored as text."""
 _OTHER_ARCHIVES = frozenset({".tar", ".tgz", ".bz2", ".zst", ".7z", ".rar"})

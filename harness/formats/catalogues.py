@@ -14,7 +14,9 @@ from harness.formats.files import InputFile
 from harness.formats.language_tags import declared_tag, guessed_tag
 from harness.formats.plurals import DEFAULT_RULE, Forms, by_message, forms_of, rule_in
 from harness.formats.units import (
+    MACHINE,
     NO_PLURAL_RULE,
+    REVIEW_NOTE,
     UNCONFIRMED,
     ReadOptions,
     Units,
@@ -26,7 +28,7 @@ from harness.records import Languages, Pair
 lazy from harness.formats.inline_codes import as_written
 
 _CHARSET = re.compile(rb"Content-Type:[^\n]{0,40}charset=([\w.:-]+)", re.IGNORECASE)
-_CREDITS = frozenset({"translator-credits", "translator_credits", "Your names", "Your emails"})
+CREDITS = frozenset({"translator-credits", "translator_credits", "Your names", "Your emails"})
 """Messages in which GNOME and KDE ask translators to sign, not to translate."""
 
 _TOKEN = re.compile(
@@ -42,39 +44,41 @@ _LAST_SEGMENT = 0xFFFFFFFF
 
 
 @dataclass(slots=True)
-class _CatalogueEntry:
+class CatalogueEntry:
     context: str | None
     sources: list[str]
     """The `msgid`, and any `msgid_plural`."""
     forms: list[str]
     state: str | None = None
     labels: dict[str, str] = field(default_factory=dict)
+    line: int = 0
 
 
 def read(file: InputFile, options: ReadOptions) -> list[Units]:
     data, units = file.read_bytes(), Units(file)
     header, rule = "", None
-    for entry in _compiled(file, data, options) if file.suffix == ".mo" else _parsed(file, data, options):
+    for entry in _compiled(file, data, options) if file.suffix == ".mo" else parsed(file, data, options):
         if entry.state == "obsolete":
             units.skipped["obsolete"] += 1
         elif not entry.sources[0] and not entry.context:
             header = header or entry.forms[0]
             rule = rule_in(header)
-        elif entry.sources[0] in _CREDITS:
+        elif entry.sources[0] in CREDITS:
             units.skipped["translators' credits"] += 1
-        elif not entry.sources[1:]:
-            pair = Pair(entry.sources[0], entry.forms[0], context=entry.context, state=entry.state)
-            units.pairs.append(with_labels(pair, entry.labels) if entry.labels else pair)
         elif not rule and entry.forms[2:]:
             units.skipped[NO_PLURAL_RULE] += 1
         else:
-            units.pairs += _plural_pairs(entry, rule or DEFAULT_RULE)
-    units.languages = _languages(file, header, options.languages)
+            units.pairs += pairs_of(entry, rule or DEFAULT_RULE)
+    units.languages = languages_of(file, header, options.languages)
     return [units]
 
 
-def _plural_pairs(entry: _CatalogueEntry, rule: str) -> Iterator[Pair]:
+def pairs_of(entry: CatalogueEntry, rule: str) -> Iterator[Pair]:
     """The singular with the form for 1, then the plural with each other form; or with that one if it is alone."""
+    if not entry.sources[1:]:
+        pair = Pair(entry.sources[0], entry.forms[0], context=entry.context, state=entry.state)
+        yield with_labels(pair, entry.labels) if entry.labels else pair
+        return
     total, singular = forms_of(rule) or Forms(2, 0)
     others = [form for form in range(total) if form != singular] or [singular]
     for source, form in [(entry.sources[0], singular), *((entry.sources[1], form) for form in others)]:
@@ -85,7 +89,7 @@ def _plural_pairs(entry: _CatalogueEntry, rule: str) -> Iterator[Pair]:
         yield with_labels(pair, entry.labels) if entry.labels else pair
 
 
-def _languages(file: InputFile, header: str, wanted: Languages | None) -> tuple[str | None, str | None]:
+def languages_of(file: InputFile, header: str, wanted: Languages | None) -> tuple[str | None, str | None]:
     source, target = (_header_language(header, name) for name in ("X-Source-Language", "Language"))
     # gettext goes by the folder. Headers are often copied from another language, or differ among catalogues.
     if file.name.parent.name == "LC_MESSAGES":
@@ -103,15 +107,15 @@ def _header_language(header: str, name: str) -> str | None:
     return declared_tag(found[1]) if found else None
 
 
-def _declared_charset(data: bytes) -> str | None:
+def declared_charset(data: bytes) -> str | None:
     """What the header declares, if that is a real character set and not the template's `CHARSET`."""
     found = _CHARSET.search(data)
     return lookup_encoding(found[1].decode()) if found else None
 
 
-def _parsed(file: InputFile, data: bytes, options: ReadOptions) -> Iterator[_CatalogueEntry]:
+def parsed(file: InputFile, data: bytes, options: ReadOptions) -> Iterator[CatalogueEntry]:
     """The entries of a PO file. As for msgfmt, a line may hold any number of keywords and strings."""
-    charset = _declared_charset(data)
+    charset = declared_charset(data)
     parser = _Parser(file, charset or "utf-8")
     for number, line in enumerate(split_lines(decode(data, options.encoding, str(file), charset)), 1):
         for keyword, string, other in () if line.startswith("domain ") else _TOKEN.findall(line.rstrip()):
@@ -141,14 +145,16 @@ class _Parser:
         self.labels: dict[str, str] = {}
         self.line, self.is_complete = 0, False
 
-    def comment(self, text: str) -> Iterator[_CatalogueEntry]:
+    def comment(self, text: str) -> Iterator[CatalogueEntry]:
         if text.startswith("#~"):
             self.state, self.labels = None, {}
             if text.startswith("#~ msgid "):
-                yield _CatalogueEntry(None, [], [], "obsolete")
+                yield CatalogueEntry(None, [], [], "obsolete")
         elif text.startswith("#,"):
             flags = [flag.strip() for flag in text[2:].split(",")]
             self.state = next((flag for flag in ("forbidden", "fuzzy") if flag in flags), self.state)
+        elif text.startswith(f"# {REVIEW_NOTE}"):
+            self.labels["origin"] = MACHINE
         elif (found := _LABEL.fullmatch(text)) and (label := label_named(found[1])):
             self.labels[label] = self._unescaped(found[2])
 
@@ -170,13 +176,15 @@ class _Parser:
         self.line, self.is_complete = self.line or line, self.is_complete or keyword.startswith("msgstr")
         return True
 
-    def entry(self) -> _CatalogueEntry:
+    def entry(self) -> CatalogueEntry:
         if not self.is_complete:
             raise self._unfinished(", so the file ends in the middle of an entry")
         texts = {name: self._unescaped("".join(strings)) for name, strings in self.fields.items()}
         sources = [texts[name] for name in ("msgid", "msgid_plural") if name in texts]
         forms = [text for name, text in texts.items() if name.startswith("msgstr")]
-        entry = _CatalogueEntry(texts.get("msgctxt") or None, sources, forms, self.state, self.labels)
+        entry = CatalogueEntry(
+            texts.get("msgctxt") or None, sources, forms, self.state, self.labels, self.line
+        )
         self._start()
         return entry
 
@@ -195,19 +203,19 @@ class _Parser:
         return decode(data, self.charset, f"{self.file}, the entry at line {self.line}")
 
 
-def _compiled(file: InputFile, data: bytes, options: ReadOptions) -> Iterator[_CatalogueEntry]:
+def _compiled(file: InputFile, data: bytes, options: ReadOptions) -> Iterator[CatalogueEntry]:
     try:
         originals, translations = _mo_strings(data)
     except LookupError, ValueError, struct.error:
         raise HarnessError(
             f"{file} is not an MO file, or is cut short; compile it again or use its PO file"
         ) from None
-    charset = options.encoding or _declared_charset(b"\n".join(translations[:1])) or "utf-8"
+    charset = options.encoding or declared_charset(b"\n".join(translations[:1])) or "utf-8"
     # NUL parts a string's plural forms, and EOT its context; no text has the control character after those.
     texts = decode(b"\n\x05".join(originals + translations), charset, str(file)).split("\n\x05")
     for original, translation in zip(texts[: len(originals)], texts[len(originals) :], strict=False):
         context, _, sources = original.rpartition("\x04")
-        yield _CatalogueEntry(context or None, sources.split("\0"), translation.split("\0"))
+        yield CatalogueEntry(context or None, sources.split("\0"), translation.split("\0"))
 
 
 def _mo_strings(data: bytes) -> tuple[list[bytes], list[bytes]]:
@@ -255,23 +263,23 @@ def write(pairs: Sequence[Pair], languages: Languages) -> Iterator[str]:
     fields = ["Content-Type: text/plain; charset=UTF-8", f"Language: {languages.target.replace('-', '_')}"]
     fields += [f"X-Source-Language: {languages.source}"]
     fields += [f"Plural-Forms: {rule}"] * any(pair.plural_form is not None for pair in pairs)
-    yield 'msgid ""\nmsgstr ""\n' + "".join(_string(f"{text}\n") + "\n" for text in fields)
+    yield 'msgid ""\nmsgstr ""\n' + "".join(quoted(f"{text}\n") + "\n" for text in fields)
     seen: set[tuple[str | None, str]] = set()
     for number, entry in enumerate(_entries(pairs, rule), 1):
         if (entry.context, entry.sources[0]) in seen:
             # gettext refuses a source that comes twice, unless each has a context of its own.
             entry.labels["x-context"], entry.context = entry.context or "", f"{entry.context or ''}#{number}"
         seen.add((entry.context, entry.sources[0]))
-        lines = [f"#. {name}: {_string(text)}" for name, text in entry.labels.items()]
+        lines = [f"#. {name}: {quoted(text)}" for name, text in entry.labels.items()]
         lines += ["#, fuzzy"] * (entry.state in UNCONFIRMED)
-        lines += [f"msgctxt {_string(entry.context)}"] if entry.context else []
-        lines += map("{} {}".format, ("msgid", "msgid_plural"), map(_string, entry.sources), strict=False)
+        lines += [f"msgctxt {quoted(entry.context)}"] if entry.context else []
+        lines += map("{} {}".format, ("msgid", "msgid_plural"), map(quoted, entry.sources), strict=False)
         for form, text in enumerate(entry.forms):
-            lines.append(f"msgstr{f'[{form}]' if entry.sources[1:] else ''} {_string(text)}")
+            lines.append(f"msgstr{f'[{form}]' if entry.sources[1:] else ''} {quoted(text)}")
         yield "\n" + "\n".join(lines) + "\n"
 
 
-def _entries(pairs: Iterable[Pair], rule: str) -> Iterator[_CatalogueEntry]:
+def _entries(pairs: Iterable[Pair], rule: str) -> Iterator[CatalogueEntry]:
     """A plural entry for the forms of a message, if it can hold all that they know; else an entry for each."""
     total = (forms_of(rule) or Forms(2, 0)).total
     for message in by_message(pairs):
@@ -294,7 +302,7 @@ def _entries(pairs: Iterable[Pair], rule: str) -> Iterator[_CatalogueEntry]:
         )
 
 
-def _entry(pair: Pair) -> _CatalogueEntry:
+def _entry(pair: Pair) -> CatalogueEntry:
     texts, held = [pair.source, pair.target], ["context", *["state"] * (pair.state == "fuzzy")]
     if pair.source_markup or pair.target_markup:
         written = [as_written(pair.source_markup, pair.source), as_written(pair.target_markup, pair.target)]
@@ -304,8 +312,8 @@ def _entry(pair: Pair) -> _CatalogueEntry:
             held += [
                 name for name in ("source_markup", "target_markup") if "<" not in (getattr(pair, name) or "")
             ]
-    return _CatalogueEntry(pair.context, texts[:1], texts[1:], pair.state, labels_of(pair, held))
+    return CatalogueEntry(pair.context, texts[:1], texts[1:], pair.state, labels_of(pair, held))
 
 
-def _string(text: str) -> str:
+def quoted(text: str) -> str:
     return f'"{text.translate(_ESCAPES)}"'

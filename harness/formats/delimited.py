@@ -10,6 +10,7 @@ from itertools import islice
 
 from harness.errors import HarnessError
 from harness.formats.decoding import split_lines
+from harness.formats.files import InputFile
 from harness.formats.limits import MAX_FILE_BYTES
 
 _SEPARATORS = "\t;,|"
@@ -42,6 +43,27 @@ def split_cells(text: str, where: str, usual_separator: str) -> list[list[str]]:
             "put the whole cell in quotation marks and double those inside it"
         ) from None
     return rows
+
+
+def cell_spans(text: str, plain: str, file: InputFile) -> tuple[str, bool, list[list[tuple[int, int]]]]:
+    """The separator, whether quotes are syntax, and where each cell is. `plain` is the text as `decode` gives it."""
+    usual, declared = "," if file.suffix == ".csv" else "\t", _DECLARED_SEPARATOR.match(plain)
+    separator = declared[1] if declared else _find_separator(plain[:_SAMPLE_CHARACTERS], usual)
+    has_quotes = separator != "\t" or is_quoted(plain)
+    end = rf"{re.escape(separator)}|\r?\n|\Z" if "\n" in text else rf"{re.escape(separator)}|\r|\Z"
+    cell = re.compile(rf"(?:{has_quotes * r' *"(?:[^"]++|"")*+"|'}.*?)(?=({end}))")
+    rows: list[list[tuple[int, int]]] = [[]]
+    place = int(text.startswith("\ufeff"))
+    while (found := cell.match(text, place)) and (place < len(text) or rows[-1]):
+        rows[-1].append(found.span())
+        rows += [[]] * (found[1] != separator)
+        place = found.end(1)
+    rows = rows[bool(declared) : -1]
+    if list(map(len, rows)) != [len(row) or 1 for row in split_cells(plain, str(file), usual)]:
+        raise HarnessError(
+            f"{file} has quotation marks that may or may not enclose cells; save it from a spreadsheet"
+        )
+    return separator, has_quotes, rows
 
 
 def has_columns(text: str) -> bool:

@@ -33,7 +33,7 @@ _BREAK_CODE = re.compile(
     re.IGNORECASE,
 )
 _START_TAG = re.compile(r"<([\w:.-]+)")
-_PLACEHOLDER = re.compile(r"\{/?(\d{1,9})\}")
+NUMBERED_CODE = re.compile(r"\{/?(\d{1,9})\}")
 _ENTITY = re.compile(r"&(?:amp|lt|gt|#9|#10|#13|#32);")
 _MAX_NESTING = 100
 
@@ -103,11 +103,26 @@ def _texts(
             continue
         if name == "cp":
             texts[-1] += " "  # XLIFF 2's stand-in for a control character.
-        elif child.get("mtype") != "x-sdl-deleted" and attribute(child, "tctype") != "del":
+        elif not _is_deleted(child):
             first, *others = _texts(child, tags, originals, depth + 1)
             texts[-1:] = [texts[-1] + first, *others]
         texts[-1] += child.tail or ""
     return texts
+
+
+def _is_deleted(element: Element) -> bool:
+    return element.get("mtype") == "x-sdl-deleted" or attribute(element, "tctype") == "del"
+
+
+def elements_of_codes(element: Element) -> Iterator[tuple[Element, str]]:
+    """For each code in the order of the text: its element, and if it is the `whole` of that, its `start` or `end`."""
+    for child in children(element):
+        if (name := local_name(child)) in _NAMES:
+            yield child, "whole"
+        elif name in _SPANS:
+            yield from [(child, "start"), *elements_of_codes(child), (child, "end")]
+        elif not _is_deleted(child):
+            yield from elements_of_codes(child)
 
 
 class _InlineCodes(NamedTuple):
@@ -254,7 +269,7 @@ def _tmx_elements(side: Sequence[tuple[str | InlineCode, int, bool]]) -> Iterato
 
 def with_placeholders(pair: Pair) -> Pair:
     """With its codes turned into text: {1}, and {/1} where a pair closes. A number that the text has is not used."""
-    taken = set(map(int, _PLACEHOLDER.findall(pair.source + pair.target)))
+    taken = set(map(int, NUMBERED_CODE.findall(pair.source + pair.target)))
     source, target = (
         "".join(
             piece if isinstance(piece, str) else f"{{{'/' * closes}{number}}}"

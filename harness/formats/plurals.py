@@ -54,7 +54,11 @@ def cldr_rule(language: str) -> str | None:
 def gettext_rule(language: str) -> str | None:
     """The one that the language's catalogues usually have."""
     usual = PLURALS.get(language.replace("-", "_")) or PLURALS.get(base_language(language))
-    return "nplurals={}; plural={};".format(*usual) if usual else cldr_rule(language)
+    rule = "nplurals={}; plural={};".format(*usual) if usual else cldr_rule(language)
+    # Few catalogues have the form for millions that CLDR gives the Romance languages.
+    if rule and "1000000" in rule and forms_of(rule) == (3, 0):
+        return "nplurals=2; plural=(n > 1);" if 0 in numbers_taking(0, rule) else DEFAULT_RULE
+    return rule
 
 
 @lru_cache(maxsize=256)

@@ -26,7 +26,7 @@ ANDROID_MARK = re.compile(rf"\s*<!-- {REVIEW_NOTE}.*?-->")
 
 _MAX_NESTING = 100
 _GAP = re.compile(r"(?:[\s\ufeff]|//[^\r\n]*|/\*.*?\*/)*+", re.DOTALL)
-_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
+JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _SCALAR = re.compile(r"true|false|null|-?\d[\d.eE+-]*")
 _MESSAGE_KEYS = ("message", "defaultMessage")
 _ANDROID_KINDS: dict[str, Kind] = {"string": "string", "plurals": "plurals", "string-array": "list"}
@@ -77,7 +77,7 @@ class ResourceFile:
 
 def read_resources(file: InputFile, encoding: str | None) -> ResourceFile:
     if file.suffix == ".xml":
-        xml = XmlText(file, encoding, "resources")
+        xml = XmlText.read(file, encoding, "resources")
         root = _android_node(xml, xml.root, "", "object", 0)
         root.tail += xml.text[xml.spans[xml.root].end :]
         return ResourceFile(file, xml.written, root, {})
@@ -124,7 +124,7 @@ class _JsonParser:
     def _value(self, name: str, lead: str, head: str, depth: int) -> Node:
         opening = self.text[self.place : self.place + 1]
         if opening == '"':
-            node = Node(name, "string", lead, head, body := self._take(_STRING), text=self._meaning(body))
+            node = Node(name, "string", lead, head, body := self._take(JSON_STRING), text=self._meaning(body))
         elif opening in ("{", "["):
             self.place += 1
             node = Node(name, "object" if opening == "{" else "list", lead, head + opening)
@@ -144,7 +144,7 @@ class _JsonParser:
             self.place += bool(node.children)
             lead, head, name = self._gap(), "", str(len(node.children))
             if node.kind == "object":
-                name = self._meaning(head := self._take(_STRING))
+                name = self._meaning(head := self._take(JSON_STRING))
                 head += self._gap() + self._take(re.compile(":")) + self._gap()
             if name in names:
                 raise self._refusal(f"the key '{name}' comes twice")
@@ -242,11 +242,27 @@ class Member:
     """The source of a plural's general form."""
     members: list[Member] = field(default_factory=list)
 
-    def strings(self) -> Iterator[Member]:
-        if self.model.kind == "string" and self.model.text.strip():
-            yield self
+    @property
+    def clashes(self) -> bool:
+        """Whether the translation has another kind of value here. Only its place tells an array's item."""
+        own, model = self.own, self.model
+        if not own or model.kind == "other" or (own.body == "null" and model.kind == "string"):
+            return False
+        return own.kind != model.kind or (
+            own.kind == "list" and len(own.children) not in (0, len(model.children))
+        )
+
+    @property
+    def is_string(self) -> bool:
+        return self.model.kind == "string" and bool(self.model.text.strip()) and not self.clashes
+
+    def walk(self) -> Iterator[Member]:
+        yield self
         for member in self.members:
-            yield from member.strings()
+            yield from member.walk()
+
+    def strings(self) -> Iterator[Member]:
+        return (member for member in self.walk() if member.is_string)
 
     def pair(self, translation: ResourceFile | None) -> Pair:
         pair = Pair(self.model.text, "", id=self.key, context=self.context)
@@ -271,7 +287,7 @@ def aligned(source: ResourceFile, translation: ResourceFile | None, language: st
 
 
 def _align(parent: Member, language: str | None) -> None:
-    if parent.model.kind in ("string", "other"):
+    if parent.model.kind in ("string", "other") or parent.clashes:
         return
     models = {node.name: node for node in parent.model.children}
     own = {node.name: node for node in parent.own.children} if parent.own else {}

@@ -24,6 +24,11 @@ _FORMULA_ERRORS = frozenset({"#N/A", "#REF!", "#VALUE!", "#NAME?", "#ERROR!"})
 
 
 def read(file: InputFile, options: ReadOptions) -> list[Units]:
+    tables = {table[0].name: units_in(*table, options) for table in tables_in(file, options)}
+    return _joined(tables, options) if tables else [Units(file)]
+
+
+def tables_in(file: InputFile, options: ReadOptions) -> list[tuple[Sheet, list[Row], TableLayout]]:
     """In a workbook, the sheets that have a header, or all if none has."""
     sheets = [sheet for sheet in sheets_in(file, options.encoding) if any(map(any, sheet.rows))]
     found, refusals = [], []
@@ -48,8 +53,7 @@ def read(file: InputFile, options: ReadOptions) -> list[Units]:
     used = [sheet.name for sheet, _, _ in headed or found]
     if unused := [sheet.name for sheet in sheets if sheet.name not in used]:
         remark(f"{file}: read {listed(used)}, and not the sheets {listed(unused)}.")
-    tables = {table[0].name: units_in(*table, options) for table in headed or found}
-    return _joined(tables, options) if tables else [Units(file)]
+    return headed or found
 
 
 def _in_languages(sheets: list[Sheet], wanted: Languages | None) -> list[Sheet]:
@@ -121,6 +125,16 @@ def units_in(sheet: Sheet, rows: list[Row], layout: TableLayout, options: ReadOp
             units.system, units.is_reference = _joined_name(name, units), set(own) <= set(layout.references)
             found.append(units)
     return found
+
+
+def numbered_pairs(
+    table: SheetTable, layout: TableLayout, options: ReadOptions
+) -> Iterator[tuple[Direction, int, Pair]]:
+    """Each row's languages, number and pair."""
+    _refuse_extra_cells(table, layout)
+    for languages, part in _by_languages(table, layout, options).items():
+        for row, pair in zip(part.rows, _pairs(part, layout, layout.references[:1]), strict=True):
+            yield languages, row[0], pair
 
 
 def _remark_on_columns(table: SheetTable, layout: TableLayout, options: ReadOptions) -> None:

@@ -86,7 +86,7 @@ class SheetTable:
     @cached_property
     def names(self) -> list[str]:
         """What messages call each column: its heading, its letter, or both if the heading is repeated."""
-        counts, letters = Counter(self.headings), map(_letter, self.columns)
+        counts, letters = Counter(self.headings), map(column_letter, self.columns)
         return [
             f"{heading} ({letter})" if heading and counts[heading] > 1 else heading or letter
             for heading, letter in zip(self.headings, letters, strict=True)
@@ -115,7 +115,11 @@ class SheetTable:
         return (
             [column for column in self.columns if self.headings[column].casefold() == wanted]
             or [column for column in self.columns if key and squashed(self.headings[column]) == key]
-            or [column for column in self.columns if wanted in (_letter(column).lower(), str(column + 1))]
+            or [
+                column
+                for column in self.columns
+                if wanted in (column_letter(column).lower(), str(column + 1))
+            ]
         )
 
 
@@ -123,9 +127,9 @@ def padded(rows: Iterable[Row], width: int) -> list[Row]:
     return [row if len(row[1]) >= width else (row[0], row[1] + [""] * (width - len(row[1]))) for row in rows]
 
 
-def _letter(column: int) -> str:
+def column_letter(column: int) -> str:
     """A to Z, then AA."""
-    return (_letter(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+    return (column_letter(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
 
 
 def read_sheets(path: str | Path, encoding: str | None = None) -> list[Sheet]:

@@ -38,7 +38,7 @@ from harness.records import Languages, Pair
 
 _ORIGIN_ATTRIBUTES = {"state", "state-qualifier", "subState", "status", "origin", "trans-origin"}
 _SUGGESTIONS = frozenset({"fuzzy-match", "mt-suggestion", "tm-suggestion"})
-_SEGMENT_MARKS = ".//{*}mrk[@mtype='seg']"
+SEGMENT_MARKS = ".//{*}mrk[@mtype='seg']"
 _PLURALS, _HEADER = "x-gettext-plurals", "x-gettext-domain-header"
 _PHRASE = "http://www.memsource.com/mxlf/2.0"
 _PHRASE_CODE = re.compile(r"(\{(?:\d+|j)\}|\{(?:\d+|[biuBIU_^]+)>|<(?:\d+|[biuBIU_^]+)\})")
@@ -51,13 +51,15 @@ _WRITTEN_STATES = {
 
 
 @dataclass(slots=True)
-class _XliffSegment:
+class XliffSegment:
     source: Element | None
     target: Element | None
     id: str
     described: dict[str, str]
     """The attributes that may say how far the translation is, and where it came from."""
     date: str = ""
+    holder: Element | None = None
+    """Where the segment has a state of its own: XLIFF 2's `segment`, or Trados' `seg`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,16 +76,16 @@ class _Scope:
 
 def read(file: InputFile, options: ReadOptions) -> list[Units]:
     """Each `file` element names its own languages, so there may be several directions."""
-    reader = _XliffReader(file)
+    reader = XliffReader(file)
     for batch in stream(file, options, ("xliff",), ("trans-unit", "unit", "tag")):
         for parent, siblings in groupby(batch, key=Element.getparent):
-            scope = _scope_within(parent, file)
+            scope = scope_within(parent, file)
             for element in siblings:
                 reader.add(element, scope)
     return list(reader.directions.values()) or [Units(file)]
 
 
-class _XliffReader:
+class XliffReader:
     def __init__(self, file: InputFile) -> None:
         self.file = file
         self.directions: dict[Direction, Units] = {}
@@ -93,11 +95,12 @@ class _XliffReader:
         self.group: Element | None = None
         self.form = 0
 
-    def add(self, unit: Element, scope: _Scope) -> None:
+    def add(self, unit: Element, scope: _Scope) -> list[tuple[XliffSegment, Pair]]:
+        """Also returns the unit's segments that are to be translated, each with its pair."""
         name = local_name(unit)
         if name == "tag":
             self.originals[unit.get("id", "")] = unit.findtext("{*}ph") or unit.findtext("{*}bpt") or ""
-            return
+            return []
         parts = {local_name(child): child for child in reversed(children(unit))}
         own_language = parts["target"].get(XML_LANG) if "target" in parts else None
         languages = (
@@ -110,7 +113,7 @@ class _XliffReader:
         if unit.get("restype") == _HEADER:
             self.rule = rule_in(unit.findtext("{*}target") or unit.findtext("{*}source") or "")
             units.skipped["catalogue header"] += 1
-            return
+            return []
         originals = self.originals
         if "originalData" in parts:
             originals = {data.get("id", ""): data.text or "" for data in parts["originalData"]}
@@ -120,14 +123,18 @@ class _XliffReader:
             for side in parts.keys() & {"source", "target"}:
                 _mark_up_phrase_codes(parts[side])
         labels = _labels(unit) if "context-group" in parts else {}
+        found = []
         for segment in _segments_1(unit, parts) if name == "trans-unit" else _segments_2(unit):
             if unit.get("translate", scope.translate) == "no":
                 units.skipped["not to be translated"] += 1
                 continue
             pair = _pair(segment, scope.document, unit.get("resname") or unit.get("name"), originals)
-            units.pairs.append(with_labels(pair, labels) if labels else pair)
+            units.pairs.append(pair := with_labels(pair, labels) if labels else pair)
             if scope.is_plural and "plural_form" not in labels:
                 self._number_form(units.pairs, unit.getparent())
+                pair = replace(pair, plural_form=self.form, plural_rule=self.rule)
+            found.append((segment, pair))
+        return found
 
     def _number_form(self, pairs: list[Pair], group: Element | None) -> None:
         """Converters give the first form the singular as its source, whichever form the rule has for 1."""
@@ -141,7 +148,7 @@ class _XliffReader:
             pairs[-1] = replace(first, source=last.source, source_markup=last.source_markup)
 
 
-def _scope_within(parent: Element | None, file: InputFile) -> _Scope:
+def scope_within(parent: Element | None, file: InputFile) -> _Scope:
     nesting = [] if parent is None else [parent, *parent.iterancestors()]
 
     def nearest(*names: str) -> str | None:
@@ -188,16 +195,16 @@ def _labels(unit: Element) -> dict[str, str]:
     }
 
 
-def _segments_1(unit: Element, parts: dict[str, Element]) -> Iterator[_XliffSegment]:
+def _segments_1(unit: Element, parts: dict[str, Element]) -> Iterator[XliffSegment]:
     source, target, segmented = map(parts.get, ("source", "target", "seg-source"))
     name, described = unit.get("id", ""), _attributes(unit, target)
     date = described.get("lastchangedtimestamp", "")
     date = sortable_date(date) if date else sortable_epoch_date(described.get("modified-at", ""))
-    source_marks = [] if segmented is None else segmented.findall(_SEGMENT_MARKS)
-    target_marks = target.findall(_SEGMENT_MARKS) if source_marks and target is not None else []
+    source_marks = [] if segmented is None else segmented.findall(SEGMENT_MARKS)
+    target_marks = target.findall(SEGMENT_MARKS) if source_marks and target is not None else []
     # Trados' segments are the same before they are translated, so that a job's ids match its delivery's.
     if not target_marks and (target is not None or not source_marks):
-        yield _XliffSegment(source, target, name, described, date)
+        yield XliffSegment(source, target, name, described, date)
         return
     translations = {mark.get("mid", str(place)): mark for place, mark in enumerate(target_marks)}
     definitions = {definition.get("id"): definition for definition in parts.get("seg-defs", ())}
@@ -213,18 +220,22 @@ def _segments_1(unit: Element, parts: dict[str, Element]) -> Iterator[_XliffSegm
             if definition is None
             else {**described, "conf": "Unspecified", **_attributes(definition)}
         )
-        yield _XliffSegment(mark, translations.get(mark_id), f"{name}/{mark_id}", own, changed or date)
+        yield XliffSegment(
+            mark, translations.get(mark_id), f"{name}/{mark_id}", own, changed or date, definition
+        )
 
 
-def _segments_2(unit: Element) -> Iterator[_XliffSegment]:
+def _segments_2(unit: Element) -> Iterator[XliffSegment]:
     segments = unit.findall("{*}segment")
     for number, segment in enumerate(segments, 1):
         name = unit.get("id", "") + (f"/{segment.get('id', number)}" if len(segments) > 1 else "")
-        yield _XliffSegment(segment.find("{*}source"), segment.find("{*}target"), name, _attributes(segment))
+        yield XliffSegment(
+            segment.find("{*}source"), segment.find("{*}target"), name, _attributes(segment), holder=segment
+        )
 
 
 def _pair(
-    segment: _XliffSegment, document: str | None, context: str | None, originals: dict[str, str]
+    segment: XliffSegment, document: str | None, context: str | None, originals: dict[str, str]
 ) -> Pair:
     source, target, *markup = read_segments(segment.source, segment.target, originals)
     described = segment.described

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from html import escape
 from itertools import chain
 from operator import itemgetter
-from typing import NamedTuple, cast
+from typing import NamedTuple, Self, cast
 
 from lxml import etree
 lazy from chardet.registry import lookup_encoding
 
 from harness.errors import HarnessError
-from harness.formats.decoding import decode, verbatim
+from harness.formats.decoding import Verbatim, decode, verbatim
 from harness.formats.files import InputFile
 from harness.formats.units import ReadOptions
 
@@ -23,7 +23,7 @@ children: Callable[[Element], list[Element]] = itemgetter(slice(None))
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
-_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.:-]+)""")
 _TAG = re.compile(
     r"<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>"
@@ -87,12 +87,14 @@ class Span(NamedTuple):
 class XmlText:
     """A whole file as a tree, and where each element is in its text, which lxml does not tell."""
 
-    def __init__(self, file: InputFile, encoding: str | None, root: str) -> None:
-        data = file.read_bytes()
-        declared = _DECLARED.match(data)
+    @classmethod
+    def read(cls, file: InputFile, encoding: str | None, root: str) -> Self:
+        declared = _DECLARED.match(data := file.read_bytes())
         name = declared and lookup_encoding(declared[1].decode())
-        self.written = verbatim(data, encoding, str(file), name or "utf-8")
-        self.text = self.written.text
+        return cls(file, verbatim(data, encoding, str(file), name or "utf-8"), root)
+
+    def __init__(self, file: InputFile, written: Verbatim, root: str) -> None:
+        self.written, self.text, self.newline = written, written.text, written.newline
         parser = _parser(file, [root], "utf-8")
         try:
             parser.feed(self.text.lstrip("\ufeff \t\r\n").encode())
@@ -156,7 +158,7 @@ def attributes(values: Mapping[str, str | None]) -> str:
 
 
 def checked(xml: str) -> str:
-    if found := _NOT_IN_XML.search(xml):
+    if found := NOT_IN_XML.search(xml):
         near = xml[max(found.start() - 30, 0) : found.end() + 30]
         raise HarnessError(f"XML cannot hold the control character in {near!r}; convert to .tsv or .jsonl")
     return xml

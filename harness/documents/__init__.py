@@ -1,0 +1,1 @@
+"""Translating files in place: a module for each format, `filling` for their text, and `job` for the whole."""
