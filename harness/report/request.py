@@ -36,9 +36,16 @@ class ReportRequest:
         None, help="Only segments with this in a source, reference or output.", metavar="TEXT"
     )
     faults: bool = option(False, help="Only segments with a fault, critical or minor.")
-    sort: Literal["difference", "worst", "number"] | None = option(
-        None, help="difference: A's lead over B, or else the spread; worst: the first system's score."
+    rated: bool = option(False, help="Only segments that judges rated.")
+    errors: str | None = option(
+        None, help="Only segments where judges marked this severity or category, or 'any'.", metavar="KIND"
     )
+    sort: Literal["difference", "worst", "judges", "number"] | None = option(
+        None,
+        help="difference: A's lead over B, or else the spread; worst: the first system's score; judges: its "
+        "ratings, from the worst.",
+    )
+    criterion: str | None = option(None, help="The criterion for --sort judges.", metavar="NAME")
     limit: int | None = option(
         None, help="Most segments; 0 is all. Default: 20 in the terminal.", low=0, metavar="N"
     )
@@ -53,8 +60,8 @@ class ReportRequest:
 
     @property
     def wants_segments(self) -> bool:
-        filters = (self.band, self.document, self.search, self.sort, self.limit)
-        narrowed = self.faults or any(value is not None for value in filters)
+        filters = (self.band, self.document, self.search, self.errors, self.sort, self.limit)
+        narrowed = self.faults or self.rated or any(value is not None for value in filters)
         return self.segments or narrowed or (self.systems is not None and not self.wants_tables)
 
 

@@ -17,7 +17,15 @@ from harness.report.cells import MISSING, figure
 from harness.report.formats import requested_sections
 from harness.report.request import ReportRequest
 from harness.report.results import Results
-from harness.report.segments import Selection, described, example_segments, select, written_with_faults
+from harness.report.segments import (
+    Selection,
+    described,
+    example_segments,
+    rated_references,
+    rating_lines,
+    select,
+    written_with_faults,
+)
 from harness.report.terminal import plain, print_blocks, print_lines, wrapped
 from harness.store.run import read_translations
 from harness.text import counted, nfc, one_line, split_words
@@ -132,14 +140,22 @@ def _rows(
     if segment.source is not None:
         yield "source", "", plain(one_line(segment.source))
     references = [plain(one_line(reference)).plain for reference in segment.references]
-    for reference in filter(None, references):
-        yield "reference", "", Text(reference, "cyan")
+
+    def ratings(name: str) -> Iterator[tuple[str, str, Text]]:
+        return (("", "", plain(one_line(line), "magenta")) for line in rating_lines(results, name, index))
+
+    for place, reference in enumerate(references):
+        if reference:
+            yield "reference", "", Text(reference, "cyan")
+        for name in (name for name, own in rated_references(results).items() if own == place):
+            yield from ratings(name)
     first_with: dict[_Output, str] = {}
     for system, output in outputs.items():
         value = results.segment_scores(metric, system)[index]
         score = MISSING if math.isnan(value) else figure(value)
         if first_with.setdefault(output, system) != system:
             yield system, score, plain(f"(as {first_with[output]})", "dim")
+            yield from ratings(system)
             continue
         text = plain(one_line(nfc(output.text)))
         summary = _mark_differences(text, references) if references else "(empty)" * (not text.plain.strip())
@@ -150,6 +166,7 @@ def _rows(
             yield "", "", plain(f"! {one_line(described(output.faults))}", "yellow")
         if output.written:
             yield "", "", plain(f"as written: {output.written.source!r} → {output.written.text!r}", "dim")
+        yield from ratings(system)
 
 
 def _mark_differences(text: Text, references: Sequence[str]) -> str:

@@ -1,6 +1,6 @@
 """Choosing segments to look at, and laying them out as data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +16,7 @@ from harness.report.results import Results
 from harness.store.plain import to_plain
 from harness.store.run import Faults, read_translations
 from harness.text import nfc
+lazy from harness.report.human.results import HumanResults
 
 _READABLE = range(25, 111)
 """Characters in a reference that shows something and still fits on a line or two."""
@@ -42,7 +43,9 @@ def select(results: Results, request: ReportRequest) -> Selection:
     systems, metric = results.chosen_systems(request.system_names), results.chosen_metric(request.metric)
     indices = _filtered(results, request, systems)
     order = request.sort or ("difference" if request.format == "terminal" or request.systems else "number")
-    if order != "number":
+    if order == "judges":
+        indices = _worst_rated_first(results, request, systems[0], indices)
+    elif order != "number":
         merits = _merits(results, systems, metric)[:, indices]
         if order == "worst" or len(systems) == 1:
             keys = merits[0]
@@ -79,7 +82,39 @@ def _filtered(results: Results, request: ReportRequest, systems: Sequence[str]) 
     if request.faults:
         faulty = {index for system in systems for index in results.faults(system, find=True) or ()}
         indices = [index for index in indices if index in faulty]
+    if request.rated:
+        ratings = _judged(results, "--rated").ratings
+        indices = [index for index in indices if any(ratings.of(system, index) for system in systems)]
+    if request.errors is not None:
+        marked = _judged(results, "--errors").ratings.with_error(request.errors, systems)
+        indices = [index for index in indices if index in marked]
     return indices
+
+
+def _judged(results: Results, flag: str) -> HumanResults:
+    if not (results.human and results.human.criteria):
+        raise HarnessError(f"{flag}: this run has no ratings; add some with 'harness human import'")
+    return results.human
+
+
+def _worst_rated_first(
+    results: Results, request: ReportRequest, system: str, indices: list[int]
+) -> list[int]:
+    human = _judged(results, "--sort judges")
+    criterion = (request.criterion or human.by_weight[0].criterion.name).lower()
+    if criterion not in human.criteria:
+        raise unknown_name("criterion", criterion, human.criteria)
+    merits = {index: human.ratings.merit(system, index, criterion) for index in indices}
+    return sorted(indices, key=lambda index: (merits[index] is None, merits[index] or 0))
+
+
+def rating_lines(results: Results, system: str, index: int) -> tuple[str, ...]:
+    return tuple(results.human.ratings.lines(system, index)) if results.human else ()
+
+
+def rated_references(results: Results) -> Mapping[str, int]:
+    """The place of each among a segment's references, by the name under which judges rated it."""
+    return results.human.ratings.outputs.references if results.human else {}
 
 
 def _folded(text: str) -> str:
@@ -146,11 +181,17 @@ def segments_table(results: Results, selection: Selection, metrics: Sequence[str
             segment.references[place] if place < len(segment.references) else None for segment in segments
         ]
         columns.append((f"Reference {place + 1}" if place else "Reference", references))
+
+    def ratings(name: str) -> tuple[str, list[str | None]]:
+        return f"{name} ratings", ["\n".join(rating_lines(results, name, index)) or None for index in indices]
+
+    columns += map(ratings, rated_references(results))
     for system in selection.systems:
         columns.append((system, read_translations(results.run, system, indices).texts))
         columns += [(f"{system} {metric}", _scores(results, metric, system, indices)) for metric in metrics]
         faults = results.faults(system, find=selection.finds_faults) or {}
         columns.append((f"{system} faults", [described(faults.get(index, ())) or None for index in indices]))
+        columns.append(ratings(system))
     if not indices:
         return Table(
             "Segments", tuple(Column(str(heading)) for heading, _ in columns), (), "No segment matches."
@@ -164,6 +205,10 @@ def segment_records(results: Results, selection: Selection) -> list[dict[str, An
         {"segment": index + 1, **to_plain(results.run.segments[index]), "systems": {}}
         for index in selection.indices
     ]
+    rated = results.human.ratings.records if results.human else lambda *_: []
+    if references := rated_references(results):
+        for record, index in zip(records, selection.indices, strict=True):
+            record["reference_ratings"] = {name: rated(name, index) for name in references}
     for system in selection.systems:
         own = read_translations(results.run, system, selection.indices)
         by_metric = [_scores(results, metric, system, selection.indices) for metric in results.metrics]
@@ -177,6 +222,7 @@ def segment_records(results: Results, selection: Selection) -> list[dict[str, An
                 "coverage": coverage,
                 "scores": dict(zip(results.metrics, scores, strict=True)),
                 "faults": None if faults is None else to_plain(faults.get(index, ())),
+                "ratings": rated(system, index),
                 **({"written": to_plain(written[index])} if index in written else {}),
             }
     return records

@@ -88,7 +88,7 @@ def test_awkward_text_stays_text(cli, score, tmp_path):
     assert shown <= set(table.xpath("//td/text()")) and not table.xpath("//td/* | //th/*")
 
     page = html.fromstring(report("--format=html"))
-    assert not page.xpath("//img | //td//b | //th//b") and len(page.xpath("//script")) == 3
+    assert not page.xpath("//img | //td//b | //th//b") and len(page.xpath("//script")) == 4
     assert set(AWKWARD) <= set(json.loads(page.get_element_by_id("data").text)["texts"])
 
     latex = report("--segments", "--format=latex")

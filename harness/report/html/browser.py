@@ -13,7 +13,6 @@ from harness.report.results import Results
 from harness.report.segments import written_with_faults
 from harness.text import nfc
 
-_DATA_TAG = '<script type="application/json"'
 _NGRAM_SYSTEMS = 20
 """N-grams are listed for every pair among so many systems, the best."""
 
@@ -87,9 +86,40 @@ def data_scripts(results: Results) -> str:
     return _script("data", data) + _script("examples", {"pool": list(examples), "used": examples_used})
 
 
+def ratings_script(results: Results) -> str:
+    """Apart from the other data, as it alone changes with the judgements. `ratings.js` names its fields."""
+    human, names = results.human, _Numbering()
+    criteria = [result.criterion for result in human.by_weight] if human else []
+    order = {criterion.name: place for place, criterion in enumerate(criteria)}
+    places = {index: place for place, index in enumerate(results.excerpt)}
+    ratings: dict[str, dict[int, list[list[object]]]] = {}
+    kinds = set[tuple[str, str]]()
+    for (system, index), own in human.ratings.by_output.items() if human else ():
+        for key, rating in own if index in places else ():
+            row: list[object] = [names[key.judge], order[key.criterion], rating.score, names[key.against]]
+            for severity, category, start, end, side, omission, comment in rating.spans:
+                category = category or "omission" * omission
+                kinds.add((severity, category))
+                row.append(
+                    [names[severity], names[category], start, end, int(side == "source"), names[comment]]
+                )
+            ratings.setdefault(system, {}).setdefault(places[index], []).append(row)
+    categories = {part for _, category in kinds for part in (category, category.partition("/")[0]) if part}
+    references = human.ratings.outputs.references if human else {}
+    data = {
+        "criteria": [{"name": criterion.name, "sign": criterion.sign} for criterion in criteria],
+        "errors": sorted({severity for severity, _ in kinds}) + sorted(categories),
+        "references": {place: name for name, place in references.items()},
+        "systems": list(ratings),
+        "ratings": list(ratings.values()),
+        "names": list(names),
+    }
+    return _script("ratings", data)
+
+
 def data_within(page: str, script: str) -> str:
     """What `data_scripts` put in a page; empty unless it was made for this very script to read."""
-    start, end = page.find(_DATA_TAG), page.rfind("<script>")
+    start, end = page.find(_opening("data")), page.rfind("<script>")
     return page[start:end] if 0 < start < end and script in page[end:] else ""
 
 
@@ -116,4 +146,8 @@ def _tenths(values: Floats) -> list[int | None]:
 def _script(name: str, data: dict[str, Any]) -> str:
     # With no "<" in it, no text can end the element or open a comment.
     content = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
-    return f'{_DATA_TAG} id="{name}">{content}</script>\n'
+    return f"{_opening(name)}{content}</script>\n"
+
+
+def _opening(name: str) -> str:
+    return f'<script type="application/json" id="{name}">'

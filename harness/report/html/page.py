@@ -10,12 +10,12 @@ from harness.blocks import Number, Section, Table
 from harness.report import outline
 from harness.report.findings import findings
 from harness.report.html import charts
-from harness.report.html.browser import data_scripts, data_within
+from harness.report.html.browser import data_scripts, data_within, ratings_script
 from harness.report.html.markup import blocks_html, sections_html, table_html, text
 from harness.report.results import Results
 from harness.report.tables import faults, handover, overview, significance, slices
 
-_SCRIPTS = ("elements.js", "differences.js", "cards.js", "browser.js", "ngrams.js")
+_SCRIPTS = ("elements.js", "differences.js", "ratings.js", "cards.js", "browser.js", "ngrams.js")
 _MOST_ROWS = 500
 """A longer table is cut on the page; the workbook and the JSON report have all of it."""
 
@@ -28,6 +28,11 @@ def page(results: Results, previous: str = "") -> str:
         f'<p class="warning"><b>Warning:</b> {text(warning)}</p>'
         for warning in overview.input_warnings(results.run)
     )
+    data = (
+        ratings_script(results) + (data_within(previous, script) or data_scripts(results))
+        if results.systems
+        else ""
+    )
     body = Template(_asset("page.html")).substitute(
         title=text(overview.title(results)),
         sizes=text(f"{overview.sizes(results)} · {results.run.manifest.created[:10]}"),
@@ -39,7 +44,7 @@ def page(results: Results, previous: str = "") -> str:
             f'<section id="{_anchor(title)}"><h2>{title}</h2>\n{content}</section>\n'
             for title, content in parts.items()
         ),
-        data=(data_within(previous, script) or data_scripts(results)) if results.systems else "",
+        data=data,
         script=script,
     )
     return _framed(f"{overview.title(results)}: translation report", body)

@@ -9,9 +9,13 @@ from harness.analysis.human.summary import CriterionResult, RatingsSummary, load
 from harness.blocks import Number, Section
 from harness.human.progress import SheetProgress, sheet_progress
 from harness.report.human.findings import criterion_findings, judge_findings
+from harness.report.human.segments import SegmentRatings
 from harness.report.human.tables import report_sections
 from harness.store.plain import to_plain
 from harness.store.run import Run
+
+_OVERALL = frozenset({"mqm", "esa", "overall", "quality", "preference", "accuracy", "adequacy"})
+"""Criteria that say more of a translation as a whole than others, such as fluency, do."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,22 @@ class HumanResults:
     def means(self) -> dict[str, dict[str, Number]]:
         """By criterion, then system. A rated reference is among the systems, but is never marked best."""
         return {name: result.marked_means(self.run.ranked_systems) for name, result in self.criteria.items()}
+
+    @cached_property
+    def by_weight(self) -> list[CriterionResult]:
+        """First the criterion that has most to say on the order of the systems."""
+        return sorted(
+            self.summary.criteria,
+            key=lambda one: (
+                one.is_spoilt or not one.comparisons,
+                -len(one.means),
+                one.criterion.name not in _OVERALL,
+            ),
+        )
+
+    @cached_property
+    def ratings(self) -> SegmentRatings:
+        return SegmentRatings(self.run)
 
     def findings(self) -> list[str]:
         results = self.summary.criteria

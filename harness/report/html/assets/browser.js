@@ -18,6 +18,8 @@ function readView() {
     band: data.bands[byId("band").value],
     document: documents[byId("document").value],
     kind: kinds[byId("kind").value],
+    criterion: judged.criteria[byId("criterion").value],
+    error: judged.errors[byId("error").value],
     show: byId("show").value,
     sort: byId("sort").value,
     marks: byId("marks").value,
@@ -34,6 +36,8 @@ function lead(view, place) {
 }
 
 const faultsOf = (view, place) => view.systems.flatMap((system) => system.faults[place] ?? []);
+const errorsOf = (view, place) => view.systems.flatMap((system) => spansOf(system.name, place));
+const isOfKind = (span, kind) => span.severity === kind || `${span.category}/`.startsWith(`${kind}/`);
 
 const SHOWN = {
   all: () => true,
@@ -42,6 +46,8 @@ const SHOWN = {
   behind: (view, place) => lead(view, place) < 0,
   critical: (view, place) => faultsOf(view, place).some((fault) => fault[3] === "critical"),
   faults: (view, place) => faultsOf(view, place).length,
+  rated: (view, place) => view.systems.some((system) => ratingsOf(system.name, place).length),
+  errors: (view, place) => errorsOf(view, place).length,
   unknown: (view, place) => data.segments[place].unknown,
 };
 
@@ -53,6 +59,11 @@ const SORT_KEYS = {
     const value = merit(view, view.systems[0], place);
     return Number.isNaN(value) ? Number.MAX_VALUE : value;
   },
+  judges: (view, place) => {
+    const values = merits(view.systems[0].name, place, view.criterion);
+    return values.length ? values.reduce((sum, value) => sum + value) / values.length : Number.MAX_VALUE;
+  },
+  discord: (view, place) => -Math.max(...view.systems.map((system) => discord(system.name, place, view.criterion))),
 };
 
 function hasText(view, place) {
@@ -73,6 +84,7 @@ function passes(view, place) {
     (!view.band || segment.band === view.band) &&
     (!view.document || segment.document === view.document) &&
     (!view.kind || faultsOf(view, place).some(([kind]) => kind === view.kind)) &&
+    (!view.error || errorsOf(view, place).some((span) => isOfKind(span, view.error))) &&
     SHOWN[view.show](view, place) &&
     (!view.search || hasText(view, place))
   );
@@ -83,6 +95,8 @@ function applyFilters() {
   const places = [...data.segments.keys()].filter((place) => passes(view, place));
   const keys = new Map(places.map((place) => [place, SORT_KEYS[view.sort](view, place)]));
   browsing.places = places.sort((a, b) => keys.get(a) - keys.get(b));
+  byId("legend").hidden = !["both", "added"].includes(view.marks);
+  byId("severities").hidden = view.marks !== "errors";
   showPage(0);
 }
 
@@ -121,7 +135,16 @@ function startBrowser() {
   fillList(byId("kind"), kinds.map((kind) => kind.replaceAll("_", " ")), "All");
   byId("kind").parentNode.hidden = !kinds.length;
   for (const option of byId("show").querySelectorAll("[value=critical], [value=faults]")) option.hidden = !kinds.length;
-  byId("legend").hidden = byId("marks").parentNode.hidden = !data.segments[0].references.length;
+  fillList(byId("criterion"), judged.criteria.map(({ name }) => name));
+  fillList(byId("error"), judged.errors, "All");
+  byId("criterion").parentNode.hidden = judged.criteria.length < 2;
+  byId("error").parentNode.hidden = !judged.errors.length;
+  const options = [...byId("filters").querySelectorAll("option")];
+  const drop = (...values) => options.filter(({ value }) => values.includes(value)).forEach((option) => option.remove());
+  if (!judged.criteria.length) drop("rated", "judges", "discord");
+  if (!judged.errors.length) drop("errors");
+  if (!data.segments[0].references.length) drop("both", "added");
+  byId("marks").parentNode.hidden = byId("marks").length < 2;
   byId("list-faults")?.addEventListener("click", () => browse({ show: "faults" }));
   byId("second").parentNode.hidden = names.length < 2;
   byId("band").parentNode.hidden = !data.segments[0].band;

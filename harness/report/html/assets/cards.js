@@ -20,7 +20,7 @@ function card(place, view) {
     { className: "card" },
     heading,
     segment.source !== null && row("given", "Source", "", passage(segment.source, SOURCE_LANGUAGE)),
-    references.map((reference) => row("given", "Reference", "", passage(reference, TARGET_LANGUAGE))),
+    references.map((reference, order) => referenceRow(reference, judged.references[order], place, view)),
     groupsOfEqualOutput(view.systems, place, view.metric).map((group) => outputRow(group, place, references, view)),
     segment.stored && disclosure("Best match in the training data", () => [exampleRow(["match", ...segment.stored])]),
   );
@@ -36,10 +36,17 @@ function row(kind, label, score, ...content) {
   );
 }
 
+// `name` is that under which the judges rated it, if they did.
+function referenceRow(reference, name, place, view) {
+  const content = view.marks === "errors" ? withErrors(reference, spansOf(name, place)) : reference;
+  return row("given", "Reference", "", passage(reference, TARGET_LANGUAGE, content), ...ratingLines(name, place, reference));
+}
+
 function groupsOfEqualOutput(systems, place, metric) {
   const groups = new Map();
   for (const system of systems) {
-    const key = `${system.texts[place]} ${system.scores[metric][place]} ${system.faults[place]}`;
+    const ratings = JSON.stringify(ratingsOf(system.name, place));
+    const key = `${system.texts[place]} ${system.scores[metric][place]} ${system.faults[place]} ${ratings}`;
     groups.set(key, [...(groups.get(key) ?? []), system]);
   }
   return [...groups.values()];
@@ -51,15 +58,19 @@ function outputRow(group, place, references, view) {
   const faults = system.faults[place] ?? [];
   const written = system.written[place]?.map((text) => `“${text.replaceAll("\n", "↵")}”`);
   const explained = group.filter((one) => one.examples[place] || one.confidences[place] != null);
+  const spans = view.marks === "errors" ? spansOf(system.name, place) : [];
+  const compares = references.length && ["both", "added"].includes(view.marks);
+  const content = spans.length ? withErrors(output, spans) : compares ? marked(output, references, view.marks) : located(output, faults);
   return row(
     "output",
     group.map((one) => one.name).join(", "),
     tenths(system.scores[view.metric][place]),
-    passage(output, TARGET_LANGUAGE, references.length && view.marks !== "none" ? marked(output, references, view.marks) : located(output, faults)),
+    passage(output, TARGET_LANGUAGE, content),
     !output.trim() && !faults.length && tag("empty", "tag fault"),
     references.includes(output) && tag("✓ equals the reference", "tag exact"),
     faults.map(([, text, , severity]) => (severity === "minor" ? tag(text) : tag(`! ${text}`, "tag fault"))),
     written && element("p", { className: "note written" }, "As written: ", element("bdi", {}, written[0]), " → ", element("bdi", {}, written[1])),
+    ratingLines(system.name, place, output),
     explained.length > 0 && disclosure("Examples", () => explained.flatMap((one) => explanation(one, place))),
   );
 }
