@@ -40,6 +40,7 @@ _NEVER_OVERRIDDEN = frozenset(
 class _FlagCheckingCommand(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Of a flag that is given twice, the parser would keep the last value and say nothing."""
+        args = self._with_lists(ctx, args)
         single = [
             flag
             for flag in self.get_params(ctx)
@@ -59,6 +60,15 @@ class _FlagCheckingCommand(TyperCommand):
             if others:
                 warn(f"{twice}; the last counts")
         return super().parse_args(ctx, args)
+
+    def _with_lists(self, ctx: Any, args: list[str]) -> list[str]:
+        """A flag whose metavar ends in `...` takes every word up to the next flag, as a shell's wildcard needs."""
+        lists = {flag.opts[0] for flag in self.get_params(ctx) if (flag.metavar or "").endswith("...")}
+        spelt_out: list[str] = []
+        for word in args:
+            is_more = len(spelt_out) > 1 and spelt_out[-2] in lists and not word.startswith("-")
+            spelt_out += [spelt_out[-2], word] if is_more else [word]
+        return spelt_out
 
 
 class _App(typer.Typer):

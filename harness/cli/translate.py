@@ -33,6 +33,10 @@ def translate(
             help="Lines of text; with --out, also PO, XLIFF, JSON, a table or a folder. Default: standard input.",
         ),
     ] = None,
+    learn: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="EDITED...", help="Take in the reviewed translations of these files first."),
+    ] = None,
     save: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Save the trained system. Reads no input unless IN is given."),
@@ -50,7 +54,7 @@ def translate(
         raise HarnessError("--explain and --alternatives are for printed lines; leave them out, or --out")
     with progress_bars() as progress:
         flags = flags_of(corpus, plugins, request, delivery)
-        results = translating.translate(text, save=save, progress=progress, **flags)
+        results = translating.translate(text, learn=learn or (), save=save, progress=progress, **flags)
     if not isinstance(results, Iterator):
         for failure in results.failures:
             warn(one_line(failure))

@@ -12,6 +12,7 @@ from harness import defaults
 from harness.collector import collecting_rarely
 from harness.corpus.request import CorpusRequest
 from harness.errors import HarnessError, NotApplicableError
+from harness.execution.corrections import Edited
 from harness.languages import parse_languages
 from harness.plugins.options import option, split_list
 from harness.plugins.request import PluginRequest, build_request, given_flags, glossary_option, take_request
@@ -106,9 +107,14 @@ def translate(text: Input = (), *, out: None = None, **flags: Any) -> Iterator[t
 def translate(text: Input, *, out: str | Path, **flags: Any) -> TranslatedFiles: ...
 @collecting_rarely()
 def translate(
-    text: Input = (), *, save: str | Path | None = None, progress: Progress = no_progress, **flags: Any
+    text: Input = (),
+    *,
+    learn: Edited | Sequence[Edited] = (),
+    save: str | Path | None = None,
+    progress: Progress = no_progress,
+    **flags: Any,
 ) -> Iterator[tuple[str, Translation]] | TranslatedFiles:
-    """Train or load a system and, with `save`, save it. Then yields each line with its translation, as it is done.
+    """Train or load a system; have it `learn`, and `save` it. Then yields each line with its translation.
 
     With `out`, it writes the translation of a file or folder there instead, and returns what it did.
     """
@@ -137,6 +143,10 @@ def translate(
             _train(translator, request, setup, *resolve_training(corpus, setup))
         else:
             _train_by_default(translator, request, setup, corpus)
+    if learn:
+        translator.learn(learn, encoding=corpus.encoding, columns=split_list(corpus.columns or ""))
+        if not save:
+            log.log(NOTICE, "What is learnt lasts for this command only; --save FILE keeps it.")
     if save and checkpoints:
         translator.save(save)
         remove_checkpoints(checkpoints)

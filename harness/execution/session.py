@@ -206,6 +206,7 @@ class HostedSystem:
         self._ask, self._progress = ask, progress
         self._lease = Lease(session, self._answer)
         self._learning: set[str] = set()
+        self._corrections: Sequence[Pair] = ()
         self._glossary = session.glossary if profile.takes_glossary else None
         self._terms = self._glossary.terms if self._glossary else ()
         if self._glossary:
@@ -241,6 +242,14 @@ class HostedSystem:
     def save(self) -> Tables | None:
         tables: Tables | None = self.invoke("save")
         return tables
+
+    def learn(self, corrections: Sequence[Pair]) -> None:
+        self._corrections = corrections
+        self._teach(self._lease)
+
+    def _teach(self, lease: Lease) -> None:
+        if self._corrections:
+            self._call(lease, tasks.invoke, "learn", self._corrections)
 
     def invoke(self, method: str) -> Any:
         return self._call(self._lease, tasks.invoke, method)
@@ -322,6 +331,7 @@ class HostedSystem:
             lease = Lease(self._session, self._answer)
             try:
                 self._call(lease, tasks.load, tables(), self._terms)
+                self._teach(lease)
                 work(lease)
             finally:
                 lease.release(reusable=self._leaves_worker_clean())

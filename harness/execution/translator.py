@@ -14,6 +14,7 @@ from harness import defaults
 from harness.collector import collecting_rarely
 from harness.errors import HarnessError
 from harness.execution import tasks
+from harness.execution.corrections import Corrections, Edited, corrected, latest, read_reviewed
 from harness.execution.messages import TaskError
 from harness.execution.pool import Pool
 from harness.execution.resources import available_cores
@@ -30,13 +31,13 @@ from harness.execution.session import (
 )
 from harness.execution.worker import Process
 from harness.plugins.loading import Spec
-from harness.progress import Progress, log, no_progress
+from harness.progress import NOTICE, Progress, log, no_progress
 from harness.records import Languages, Pair, Segment, Tables, Training, Translation
 from harness.text import nfc
 lazy from harness.execution import saving
 lazy from harness.execution.protection import Protection
 lazy from harness.plugins.setup import Setup
-lazy from harness.store.models import Model, ModelHeader, write_model
+lazy from harness.store.models import Model, ModelHeader, is_on_disk, write_model
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,8 @@ class Translator:
 
     @property
     def training(self) -> Training:
-        return self._origin.training() or self._training
+        """All that it has learnt from, with any corrections as the newest pairs."""
+        return corrected(self._origin.training() or self._training, self._origin.corrections)
 
     @property
     def terms(self) -> Sequence[Pair]:
@@ -150,17 +152,48 @@ class Translator:
         profile = self.system.profile
         protection = Protection(profile, self._training.languages.target) if self._hosting.protects else None
         self._systems[self.name].announce(protection.first_sent(segments) if protection else segments)
-        for part in batches(segments, profile.batch_size and profile.batch_size * profile.concurrency):
+
+        def translate(asked: Sequence[Segment]) -> list[Translation]:
             with self._ready():
-                translations = _translate(self._systems[self.name], part, protection)
-            yield from translations
+                return _translate(self._systems[self.name], asked, protection)
+
+        for part in batches(segments, profile.batch_size and profile.batch_size * profile.concurrency):
+            yield from self._corrections.before(translate, part)
+
+    @collecting_rarely()
+    def learn(
+        self, edited: Edited | Iterable[Edited], *, encoding: str | None = None, columns: Sequence[str] = ()
+    ) -> int:
+        """Take in reviewed translations, from files or as pairs, and say how many. The last for a source wins."""
+        listed = [edited] if isinstance(edited, str | Path | Pair) else edited
+        if not (pairs := read_reviewed(listed, self.languages, encoding, columns)):
+            return 0
+        slow = [name for name, (_, profile) in self._plan.items() if not profile.learns_at_once]
+        with self._lock:
+            origin = replace(self._origin, corrections=latest([*self._origin.corrections, *pairs]))
+            if slow:
+                if (training := origin.training()) is None:
+                    raise HarnessError(f"{slow[0]} was saved without its pairs; train and save it again")
+                log.log(NOTICE, f"{slow[0]} cannot learn at once, so it is trained again.")
+                tables = {name: own for name, own in origin.tables.items() if name not in slow}
+                self._origin, self._training = replace(origin, tables=tables), training
+                with public_errors():
+                    self._restart()
+            else:
+                with self._ready():
+                    self._origin = origin
+                    self._teach()
+        return len(pairs)
 
     def save(self, path: str | Path) -> None:
         """Write what was learnt, and what it was learnt from, as plain data for `Translator.load`."""
         tables = {}
         with self._ready():
             for name, system in self._systems.items():
-                if (learnt := None if system.profile.is_external else system.save()) is None:
+                learnt = self._origin.tables.get(name)
+                if not is_on_disk(learnt):
+                    learnt = None if system.profile.is_external else system.save()
+                if learnt is None:
                     raise HarnessError(
                         f"{name} cannot be saved: it is an outside engine, or has no save method"
                     )
@@ -189,13 +222,23 @@ class Translator:
     @contextmanager
     def _ready(self) -> Iterator[None]:
         with self._lock, public_errors():
-            if not self.close.alive:
-                raise HarnessError("this translator has been closed")
-            if not all(system.is_ready and not system.is_lost for system in self._systems.values()):
-                self._open_pool()
-                self._start()
+            if not self.close.alive or not all(
+                each.is_ready and not each.is_lost for each in self._systems.values()
+            ):
+                self._restart()
             with self._pool.cores.held():
                 yield
+
+    def _restart(self) -> None:
+        if not self.close.alive:
+            raise HarnessError("this translator has been closed")
+        self._open_pool()
+        self._start()
+
+    def _teach(self) -> None:
+        self._corrections = Corrections(self._origin.corrections, self._origin.training)
+        for system in self._systems.values():
+            system.learn(self._origin.corrections)
 
     def _examine(self, name: str, setup: Setup, specs: Mapping[str, Spec], session: Session) -> None:
         self.name = name
@@ -206,6 +249,8 @@ class Translator:
     def _start(self) -> None:
         """Load the systems that have tables, and train the others."""
         header, saved, training = self._origin.header, self._origin.tables, self._training
+        if not all(profile.learns_at_once or name in saved for name, (_, profile) in self._plan.items()):
+            training = corrected(training, self._origin.corrections)
         session = Session(self._pool, training, header.seed, self._hosting.timeout)
         session.checkpoints, session.glossary = self._hosting.checkpoints, self._glossary
         # A worker refers to these, so they must not refer to the translator, or it would never be dropped.
@@ -223,6 +268,7 @@ class Translator:
             for name, system in systems.items():
                 _make_ready(session, system, saved.get(name), "retrain" if name in tuned else "train")
                 self._hosting.progress(name, "", 0, 0)
+            self._teach()
         session.shared.clear()
 
 

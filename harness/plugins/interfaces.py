@@ -144,6 +144,13 @@ class System(Plugin):
         A term whose `state` is `forbidden` must not be translated so. What `save` returns must not change.
         """
 
+    def learn(self, corrections: Sequence[Pair]) -> None:
+        """Let reviewed translations serve similar text. The host itself answers for their own sources.
+
+        Called with all of them so far, oldest first: after each `train` or `load`, and whenever more arrive.
+        `save` need not hold them. A system that has `train` and lacks this is trained again instead.
+        """
+
     def translate(self, segment: Segment) -> str | Translation:
         raise NotImplementedError(f"{type(self).__name__} needs a translate or a translate_batch method")
 

@@ -3,8 +3,10 @@
 import json
 import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,7 @@ from harness.store.files import load_versioned, reading, replacing
 from harness.store.plain import from_plain, to_plain
 
 FORMAT = 2
-_HEADER, _PAIRS, _FILES = "model.json", "pairs.json", "files"
+_HEADER, _PAIRS, _CORRECTIONS, _FILES = "model.json", "pairs.json", "corrections.json", "files"
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,8 @@ class Model:
     """A call, since it is slow to read and seldom needed. Gives None if a file of format 1 did not hold its pairs."""
     files: Mapping[str, bytes]
     """What some of the files that the options name held, by digest."""
+    corrections: Sequence[Pair] = ()
+    """What it was given to learn after its training, oldest first."""
 
 
 def write_model(path: Path, model: Model) -> None:
@@ -67,13 +71,26 @@ def write_model(path: Path, model: Model) -> None:
                     content.write(json.dumps(value).encode())
 
         archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(to_plain(model.header), indent=1))
-        training = model.training()
-        write(_PAIRS, training and {"train": _columns(training.train), "dev": _columns(training.dev)})
+        if isinstance(model.training, _StoredPairs):
+            archive.writestr(zipfile.ZipInfo(_PAIRS), model.training.content)
+        else:
+            training = model.training()
+            write(_PAIRS, training and {"train": _columns(training.train), "dev": _columns(training.dev)})
+        if model.corrections:
+            write(_CORRECTIONS, _columns(model.corrections))
         for digest, content in model.files.items():
             archive.writestr(zipfile.ZipInfo(f"{_FILES}/{digest}"), content)
         for number, name in enumerate(model.header.systems):
-            for key, value in model.tables[name].items():
+            if isinstance(tables := model.tables[name], _StoredTables):
+                tables.copy(archive, f"{number}/")
+                continue
+            for key, value in tables.items():
                 write(f"{number}/{key}.{'npy' if isinstance(value, np.ndarray) else 'json'}", value)
+
+
+def is_on_disk(tables: Tables | None) -> bool:
+    """Whether they were read from a file that still has them, so that `write_model` can copy them."""
+    return isinstance(tables, _StoredTables) and tables.is_intact()
 
 
 def is_model(path: Path) -> bool:
@@ -91,13 +108,22 @@ def read_model(path: Path) -> Model:
         pairs = archive.read(_PAIRS) if header.format > 1 else b"null"
         members = [member for member in archive.namelist() if member.startswith(f"{_FILES}/")]
         files = {member.partition("/")[2]: archive.read(member) for member in members}
+        corrections = (
+            _pairs(json.loads(archive.read(_CORRECTIONS))) if _CORRECTIONS in archive.namelist() else []
+        )
+    return Model(header, tables, _StoredPairs(path, header.languages, pairs), files, corrections)
 
-    def training() -> Training | None:
-        with reading(path):
-            parts = json.loads(pairs)
-            return parts and Training(header.languages, _pairs(parts["train"]), _pairs(parts["dev"]))
 
-    return Model(header, tables, training, files)
+@dataclass(frozen=True)
+class _StoredPairs:
+    path: Path
+    languages: Languages
+    content: bytes
+
+    def __call__(self) -> Training | None:
+        with reading(self.path):
+            parts = json.loads(self.content)
+            return parts and Training(self.languages, _pairs(parts["train"]), _pairs(parts["dev"]))
 
 
 class _StoredTables(Mapping[str, Any]):
@@ -113,6 +139,18 @@ class _StoredTables(Mapping[str, Any]):
     def _tables(self) -> Tables:
         return _read_tables(*self._place)
 
+    def is_intact(self) -> bool:
+        path, _, checksums = self._place
+        with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+            return _has(archive, checksums)
+        return False
+
+    def copy(self, destination: zipfile.ZipFile, folder: str) -> None:
+        """As they are, which is several times quicker than reading and writing them."""
+        for name, content in _members(*self._place):
+            with destination.open(zipfile.ZipInfo(folder + name), "w", force_zip64=True) as copy:
+                copy.write(content.read())
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _read_tables, self._place
 
@@ -126,17 +164,24 @@ class _StoredTables(Mapping[str, Any]):
         return len(self._tables)
 
 
-def _read_tables(path: Path, folder: str, checksums: Mapping[str, int]) -> Tables:
-    tables = {}
+def _has(archive: zipfile.ZipFile, checksums: Mapping[str, int]) -> bool:
+    return checksums.items() <= {(info.filename, info.CRC) for info in archive.infolist()}
+
+
+def _members(path: Path, folder: str, checksums: Mapping[str, int]) -> Iterator[tuple[str, BytesIO]]:
     with reading(path), zipfile.ZipFile(path) as archive:
-        if not checksums.items() <= {(info.filename, info.CRC) for info in archive.infolist()}:
+        if not _has(archive, checksums):
             raise HarnessError(f"{path} has changed since it was opened; load it again")
         for member in checksums:
-            key, _, extension = member.removeprefix(folder).rpartition(".")
-            with archive.open(member) as content:
-                tables[key] = (
-                    np.load(content, allow_pickle=False) if extension == "npy" else json.load(content)
-                )
+            yield member.removeprefix(folder), BytesIO(archive.read(member))
+
+
+def _read_tables(path: Path, folder: str, checksums: Mapping[str, int]) -> Tables:
+    tables = {}
+    with reading(path):
+        for name, content in _members(path, folder, checksums):
+            key, _, extension = name.rpartition(".")
+            tables[key] = np.load(content, allow_pickle=False) if extension == "npy" else json.load(content)
     return tables
 
 

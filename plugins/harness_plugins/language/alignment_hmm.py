@@ -7,6 +7,7 @@ target word that share a cell. `expect` is the E step, by the forward-backward a
 Counts are integers, so their sums do not depend on how threads share the work.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import NamedTuple
@@ -319,6 +320,20 @@ def align(source: BitextSide, target: BitextSide, threads: int) -> tuple[Ints, I
     pairs = owners(np.searchsorted(cells, grid.cell_starts).astype(np.int32))
     rows, columns = np.divmod(cells - grid.cell_starts[pairs], target.lengths[pairs])
     return (source.starts[pairs] + rows).astype(np.int32), (target.starts[pairs] + columns).astype(np.int32)
+
+
+def align_one(emissions: Doubles, unlinked: Sequence[Doubles], jumps: Doubles) -> Flags:
+    """The links of one pair. `emissions` serves both directions, and `unlinked` has each side's words."""
+    height, width = emissions.shape
+    sides = [array for size in (height, width) for array in (np.arange(size), [0, size])]
+    cells, posteriors = np.arange(emissions.size, dtype=np.int32), np.zeros(emissions.size, np.uint8)
+    sources, source_starts, targets, target_starts = (np.array(side, np.int32) for side in sides)
+    grid = Grid(sources, source_starts, targets, target_starts, np.array([0, len(cells)]), cells, posteriors)
+    unaligned = np.zeros((2, max(height, width)))
+    unaligned[1, :height], unaligned[0, :width] = unlinked
+    translations = np.repeat(emissions.reshape(-1, 1), 2, axis=1).astype(np.float32)
+    _expect(grid, [np.zeros(1, np.int32)], Parameters(translations, unaligned, jumps), 0.0)
+    return posteriors.reshape(height, width) > _LEAST_POSTERIOR * CERTAIN
 
 
 def _usable_text(side: BitextSide, usable: Flags, stems: dict[str, int]) -> _AlignedText:

@@ -27,6 +27,9 @@ class DecodingSystem(System):
         # Half of this is Python, so threads would only wait for each other; the host uses processes instead.
         return self.decoder.translate(segments)
 
+    def learn(self, corrections: Sequence[Pair]) -> None:
+        self.decoder.learn(corrections)
+
     def save(self) -> Tables:
         return self.decoder.tables
 

@@ -200,7 +200,7 @@ class CheckedDecoder(Decoder):
     def _decode_under(self, constraint: Constraint | None, source: str) -> Decoded:
         constrained = copy(self)
         constrained._constraint = constraint
-        [decoded] = constrained.decode([source])
+        [decoded] = constrained._taught([source])
         return decoded
 
     def _rated(self, source: str, first: Decoded, translation: Translation) -> Translation:

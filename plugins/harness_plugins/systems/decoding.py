@@ -8,7 +8,8 @@ import json
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from importlib.resources import files
 from typing import NamedTuple, Self
 
@@ -18,7 +19,10 @@ from numpy.typing import ArrayLike
 from harness.api import Alternative, Example, Pair, Segment, Tables, Translation
 from harness_plugins.language.arrays import Doubles, Floats, ids_of
 from harness_plugins.language.surface import Surface
+from harness_plugins.language.tokens import is_word, normalise
 from harness_plugins.systems.assembly import Assembler
+lazy from harness_plugins.language.new_pairs import PairAligner
+lazy from harness_plugins.systems.lessons import Lessons
 
 MOST_ALTERNATIVES = 5
 _CUTS = (frozenset(".!?。！？"), frozenset(";:；："), frozenset(",，、)"))
@@ -55,6 +59,8 @@ class NBest(NamedTuple):
 class Decoder(ABC):
     """`tables` holds `weights`, and those of `learn_stored` and `learn_surface`."""
 
+    _lessons: Lessons | None = None
+
     def __init__(self, tables: Tables, alternatives: int = MOST_ALTERNATIVES) -> None:
         self.tables = tables
         self._alternatives = alternatives
@@ -83,14 +89,46 @@ class Decoder(ABC):
         """Without their markup, as `decode` and `n_best` want them."""
         return list(map(self._assembler.stripper.plain, pairs))
 
+    @cached_property
+    def aligner(self) -> PairAligner:
+        return PairAligner(self.tables)
+
+    def learn(self, corrections: Sequence[Pair]) -> None:
+        """A reviewed file is mostly what train has already, and that teaches nothing."""
+        stored = self._assembler.stored
+        new = [pair for pair in corrections if not stored.prefers(pair)]
+        plain = self.plain(new)
+        stored.correct([*plain, *new])
+        self._lessons = Lessons(plain, self.aligner) if new else None
+
     def translate(self, sources: Sequence[str | Segment]) -> list[Translation]:
         segments = [Segment(source) if isinstance(source, str) else source for source in sources]
         return self._assembler.translate(segments)
 
     def _generate(self, sources: Sequence[str]) -> list[Translation]:
-        found = iter(self.decode([source for source in sources if source.strip()]))
+        found = iter(self._taught([source for source in sources if source.strip()]))
         decoded = [next(found) if source.strip() else _EMPTY for source in sources]
         return self._render(sources, decoded)
+
+    def _taught(self, sources: Sequence[str]) -> Iterator[Decoded]:
+        """`decode`, with the phrases of any corrections."""
+        for source, decoded in zip(sources, self.decode(sources), strict=True):
+            best = decoded.candidates[0]
+            keys, notes = self._lessons.apply(normalise(source), best.keys) if self._lessons else ((), ())
+            if not notes:
+                yield decoded
+                continue
+            words = [key for key in normalise(source) if is_word(key)]
+            gained = sum(key in best.keys and key not in keys for key in words) / len(words)
+            kept = [
+                each for each in decoded.examples if not any(each.source == note.source for note in notes)
+            ]
+            yield replace(
+                decoded,
+                candidates=[replace(best, keys=keys), *decoded.candidates][: self._alternatives],
+                coverage=min(1.0, decoded.coverage + gained),
+                examples=[*kept, *notes],
+            )
 
     def _render(self, sources: Sequence[str], decoded: Sequence[Decoded]) -> list[Translation]:
         texts = self._surface.render_all(sources, [[each.keys for each in one.candidates] for one in decoded])

@@ -87,6 +87,11 @@ class Linked(System):
         self._sources = list(dict.fromkeys(pair.source for pair in training.train))
         vars(self).pop("_index", None)
 
+    def learn(self, corrections: Sequence[Pair]) -> None:
+        """Its parts learn them for themselves."""
+        self._sources = list(dict.fromkeys([*self._sources, *(pair.source for pair in corrections)]))
+        vars(self).pop("_index", None)
+
     def translate_batch(self, segments: Sequence[Segment]) -> list[Translation]:
         recalled = list(
             map(_sound, segments, self.host.translate(self.options.memory, segments), strict=True)

@@ -2,7 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -19,23 +20,60 @@ from harness_plugins.language.tokens import Kind, kind, normalise
 lazy from harness.api import FuzzyIndex, preferred_translations, ranked_translations
 
 
-class FuzzyMemory(System):
-    """Fuzzy-match memory: the stored sentence nearest by word-level edit distance."""
+class Memory(System):
+    """Corrections go into a small memory of the same kind, which spares indexing the large one again."""
 
-    name = "fuzzy"
     needs_train = True
     is_memory = True
     family = "memory"
-    batch_size = 5000
+    _corrected: Memory | None = None
+
+    def store(self, pairs: Sequence[Pair]) -> None:
+        raise NotImplementedError
+
+    def recall(self, sources: Sequence[str]) -> list[Translation]:
+        raise NotImplementedError
 
     def train(self, training: Training) -> None:
-        memory = preferred_translations(training.train)
-        self.load({"sources": list(memory), "targets": list(memory.values())})
+        self.store(training.train)
+
+    def learn(self, corrections: Sequence[Pair]) -> None:
+        self._corrected = None
+        self._corrected = copy(self)
+        # The order in which they were given counts, not the dates in their files.
+        self._corrected.store([replace(pair, date=f"{place:012}") for place, pair in enumerate(corrections)])
 
     def translate_batch(self, segments: Sequence[Segment]) -> list[Translation]:
-        queries = [segment.source for segment in segments]
+        sources = [segment.source for segment in segments]
+        found = self.recall(sources)
+        if self._corrected:
+            return list(map(_nearer, sources, self._corrected.recall(sources), found, strict=True))
+        return found
+
+
+def _nearer(source: str, *matches: Translation) -> Translation:
+    """Of equals, the first."""
+
+    def nearness(match: Translation) -> tuple[float, int]:
+        stored = match.examples[0].source if match.examples else ""
+        return match.confidence or 0.0, -Levenshtein.distance(source, stored)
+
+    return max(matches, key=nearness)
+
+
+class FuzzyMemory(Memory):
+    """Fuzzy-match memory: the stored sentence nearest by word-level edit distance."""
+
+    name = "fuzzy"
+    batch_size = 5000
+
+    def store(self, pairs: Sequence[Pair]) -> None:
+        memory = preferred_translations(pairs)
+        self.load({"sources": list(memory), "targets": list(memory.values())})
+
+    def recall(self, sources: Sequence[str]) -> list[Translation]:
         translations = []
-        for query, match in zip(queries, self._index.best(queries), strict=True):
+        for query, match in zip(sources, self._index.best(sources), strict=True):
             if match is None:
                 translations.append(Translation(query, confidence=0.0))
                 continue
@@ -61,12 +99,9 @@ class FuzzyMemory(System):
 MOST_ALTERNATIVES = 10
 
 
-class TrigramMemory(System):
+class TrigramMemory(Memory):
     """Returns the translation of the stored source that holds most of the query's character trigrams."""
 
-    needs_train = True
-    is_memory = True
-    family = "memory"
     batch_size = 500
 
     def match_string(self, source: str) -> str:
@@ -77,9 +112,9 @@ class TrigramMemory(System):
         """The words of a match string, inside which trigrams are taken."""
         raise NotImplementedError
 
-    def train(self, training: Training) -> None:
-        seen = {source: self.match_string(source) for source in {pair.source for pair in training.train}}
-        oldest_first = sorted(training.train, key=lambda pair: pair.date or "")
+    def store(self, pairs: Sequence[Pair]) -> None:
+        seen = {source: self.match_string(source) for source in {pair.source for pair in pairs}}
+        oldest_first = sorted(pairs, key=lambda pair: pair.date or "")
         ranked = ranked_translations(
             [Pair(seen[pair.source], pair.target, date=pair.date) for pair in oldest_first]
         )
@@ -91,11 +126,14 @@ class TrigramMemory(System):
         self._sources = [winners[string].source for string in strings]
         self._translations = [_shares(ranked[string]) for string in strings]
 
-    def translate(self, segment: Segment) -> Translation:
-        query = self.match_string(segment.source)
+    def recall(self, sources: Sequence[str]) -> list[Translation]:
+        return list(map(self._recall, sources))
+
+    def _recall(self, source: str) -> Translation:
+        query = self.match_string(source)
         match = self._index.best(query, self.words(query))
         if match is None:
-            return Translation(segment.source, confidence=0.0)
+            return Translation(source, confidence=0.0)
         entry, score = match
         translations = self._translations[entry]
         text = translations[0][0]

@@ -167,9 +167,24 @@ class StoredTranslations:
             tables.get(f"stored_{name}", {}) for name in ("variants", "shapes", "readings", "inflections")
         )
         self._rule, self._language = tables.get("stored_rule"), tables["surface_language"]
+        self.correct(())
 
     def __contains__(self, source: str) -> bool:
-        return source in self._sentences or source in self._variants or shape(source) in self._shapes
+        is_stored = source in self._sentences or source in self._variants or shape(source) in self._shapes
+        return is_stored or shape(source) in self._corrected
+
+    def prefers(self, pair: Pair) -> bool:
+        """Whether train would give just this translation, in its context and plural form."""
+        ranked, _ = self._ranked(
+            pair.source, Request(pair.source, pair.context, self.category(pair.plural_form))
+        )
+        return bool(ranked) and ranked[0][0] == pair.target
+
+    def correct(self, corrections: Iterable[Pair]) -> None:
+        """These come first for the sources that have their shapes, so that what they supersede is not recalled."""
+        self._corrected = defaultdict[str, list[Pair]](list)
+        for pair in corrections:
+            self._corrected[shape(pair.source)].append(pair)
 
     def category(self, plural_form: int | None) -> str | None:
         """By the rule that most of train has."""
@@ -179,8 +194,17 @@ class StoredTranslations:
         """None if no stored translation would be sound."""
         alike = dict.fromkeys([request.text, *self._shapes.get(shape(request.text), ())])
         found = [(source, *self._ranked(source, request)) for source in alike]
+        corrected = [
+            (pair.source, [(pair.target, 1)], True)
+            for pair in reversed(self._corrected.get(shape(request.text), ()))
+            if self.category(pair.plural_form) == request.category
+            if request.text not in self._sentences or pair.source == request.text
+            if pair.context == request.context
+            or not any(ranked for _, ranked, _ in found)
+            or not pair.context
+        ]
         # A plural form of the right category is worth more than the very codes.
-        for source, ranked, has_category in sorted(found, key=lambda each: not each[2]):
+        for source, ranked, has_category in sorted([*corrected, *found], key=lambda each: not each[2]):
             counts = Counter[str]()
             for target, count in ranked:
                 text = target if source == request.text else with_codes_of(request.text, source, target)

@@ -32,7 +32,8 @@ _TOKENS_AT_ONCE = 20_000
 
 def learn_surface(training: Training, host: Host) -> Tables:
     """A shared learner. The names of its tables all start with `surface_`."""
-    partners = learn_partners(Bitext(host.shared(learn_bitext)), Alignment(host.shared(learn_alignment)))
+    bitext = Bitext(host.shared(learn_bitext))
+    partners = learn_partners(bitext, Alignment(host.shared(learn_alignment)))
     plain = plain_pairs(training, host)
     tagged = [pair for pair, own in zip(training.train, plain, strict=True) if own is not pair]
     distinct = dict.fromkeys((pair.source, pair.target) for pair in plain)
@@ -53,7 +54,9 @@ def learn_surface(training: Training, host: Host) -> Tables:
         partial(learn_units, plain, partners),
     ]
     learnt = in_threads(learners, host.threads)
-    return {"surface_partners": partners} | {name: table for part in learnt for name, table in part.items()}
+    sides = {"surface_source_counts": bitext.source, "surface_counts": bitext.target}
+    counts = {name: dict(zip(side.words, side.counts.tolist(), strict=True)) for name, side in sides.items()}
+    return {"surface_partners": partners, **counts, **{**part for part in learnt}}
 
 
 class Surface:

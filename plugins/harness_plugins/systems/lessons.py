@@ -1,0 +1,111 @@
+"""How corrections serve similar sentences, whichever system translates them.
+
+Where an input shares a run of words with a correction, the correction's translation of that run takes the place of
+the system's. Nothing is trained: a correction is aligned when an input first needs it.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from functools import cached_property
+
+from harness.api import Example, Pair
+from harness_plugins.language.new_pairs import AlignedPair, PairAligner
+from harness_plugins.language.tokens import is_word, normalise, spell, tokenise
+
+_MOST_HOLDERS = 100
+"""A word leads to at most this many of the latest corrections that have it."""
+_MOST_LESSONS = 4
+_LEAST_TRUST = 0.5
+_RARE = 1.0
+"""How much a run's rarest word adds to the trust in it, if train lacks that word."""
+
+
+class _Lesson:
+    def __init__(self, pair: Pair, aligner: PairAligner) -> None:
+        self.pair, self._aligner = pair, aligner
+        self.source = normalise(pair.source)
+
+    @cached_property
+    def target(self) -> list[str]:
+        return self._aligner.as_written(self.source, tokenise(self.pair.target))
+
+    @cached_property
+    def aligned(self) -> AlignedPair:
+        return self._aligner.align(self.source, normalise(self.pair.target))
+
+
+class Lessons:
+    """`corrections` are without their markup, oldest first."""
+
+    def __init__(self, corrections: Sequence[Pair], aligner: PairAligner) -> None:
+        self._aligner = aligner
+        self._lessons = [_Lesson(pair, aligner) for pair in corrections]
+        self._total = 2 + sum(aligner.source_counts.values())
+        self._holders = defaultdict[str, list[int]](list)
+        for number, lesson in enumerate(self._lessons):
+            for key in dict.fromkeys(lesson.source):
+                self._holders[key].append(number)
+        self._sizes = [self._information(lesson.source) for lesson in self._lessons]
+
+    def apply(self, source: Sequence[str], keys: Sequence[str]) -> tuple[list[str], list[Example]]:
+        """A translation with the corrections' phrases, and a note of each change."""
+        own, taken, changes = None, set[int](), []
+        for lesson, similarity in self._similar(source):
+            for span, origin in _shared_runs(lesson.source, source):
+                if not taken.isdisjoint(span) or not self._trusts(source[span.start : span.stop], similarity):
+                    continue
+                own = own or self._aligner.align(source, keys)
+                old = own.counterpart(span.start, span.stop)
+                new = lesson.aligned.counterpart(origin, origin + len(span))
+                if old and new:
+                    taken.update(span)
+                    # An article that opens both, or a particle that closes both, goes with the run.
+                    opens = span.start == origin == 0
+                    closes = span.stop == len(source) and origin + len(span) == len(lesson.source)
+                    old, new = _widened(own, old, opens, closes), _widened(lesson.aligned, new, opens, closes)
+                    changes.append((old, lesson.target[new.start : new.stop], span, lesson.pair))
+        made, notes, edge = list(keys), list[Example](), len(keys)
+        for old, words, span, pair in sorted(changes, key=lambda change: -change[0].start):
+            if old.stop <= edge and (before := made[old.start : old.stop]) != words:
+                made[old.start : old.stop], edge = words, old.start
+                note = f"in place of “{spell(before)}”, as in: {pair.source} → {pair.target}"
+                notes.insert(
+                    0, Example("correction", spell(source[span.start : span.stop]), spell(words), note)
+                )
+        return made, notes
+
+    def _information(self, keys: Sequence[str]) -> float:
+        counts = self._aligner.source_counts
+        return sum(math.log(self._total / (1 + counts.get(key, 0))) for key in dict.fromkeys(keys))
+
+    def _similar(self, source: Sequence[str]) -> list[tuple[_Lesson, float]]:
+        """By the Dice coefficient of their words, in which rare ones count most. Of equals, the latest first."""
+        shared = defaultdict[int, float](float)
+        for key in dict.fromkeys(source):
+            information = self._information([key])
+            for number in self._holders.get(key, [])[-_MOST_HOLDERS:]:
+                shared[number] += information
+        size = self._information(source)
+        ranked = sorted(((2 * own / (size + self._sizes[number]), number) for number, own in shared.items()))
+        return [(self._lessons[number], similarity) for similarity, number in ranked[::-1][:_MOST_LESSONS]]
+
+    def _trusts(self, run: Sequence[str], similarity: float) -> bool:
+        """One example outweighs all of train only if it is like the input, or train hardly knows the words."""
+        counts = [self._aligner.source_counts.get(key, 0) for key in run if is_word(key)]
+        return bool(counts) and similarity + _RARE / (1 + min(counts)) >= _LEAST_TRUST
+
+
+def _shared_runs(example: Sequence[str], source: Sequence[str]) -> Iterator[tuple[range, int]]:
+    """Each span of the source that the example has too, and where it starts there. Longest first."""
+    blocks = SequenceMatcher(None, example, source, autojunk=False).get_matching_blocks()
+    for origin, start, size in sorted(blocks, key=lambda block: -block.size):
+        for length in range(size, 0, -1):
+            for shift in range(size - length + 1):
+                yield range(start + shift, start + shift + length), origin + shift
+
+
+def _widened(pair: AlignedPair, span: range, opens: bool, closes: bool) -> range:
+    widest = pair.widest(span)
+    return range((widest if opens else span).start, (widest if closes else span).stop)
