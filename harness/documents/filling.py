@@ -12,6 +12,7 @@ from harness.errors import HarnessError
 from harness.execution.translator import Translator
 from harness.formats.cleaning import tidy
 from harness.formats.plurals import DEFAULT_RULE, forms_of, numbers_taking
+from harness.formats.units import UNCONFIRMED
 from harness.formats.xml_stream import NOT_IN_XML
 from harness.messages import category_of_form, plural_categories
 from harness.records import Pair, Segment, Translation
@@ -47,7 +48,10 @@ class Memory:
             ranked = ranked_translations(replace(pair, source="") for pair in same or own).get("", [])
             if ranked:
                 is_chosen = len(ranked) == 1 or (same and (category or same[0].plural_form is None))
-                is_exact = bool(is_chosen) and category == categories[0]
+                is_confirmed = any(
+                    pair.target == ranked[0][0] and pair.state not in UNCONFIRMED for pair in own
+                )
+                is_exact = bool(is_chosen) and is_confirmed and category == categories[0]
                 share = 1.0 if is_exact else ranked[0][1] / sum(count for _, count in ranked)
                 return Fill(ranked[0][0], MEMORY, share, needs_review=not is_exact)
         return None

@@ -1,6 +1,7 @@
 """From a file or folder to its translation, and the account of what was done."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -22,8 +23,8 @@ from harness.formats import FORMATS, UnknownFormatError, format_of, reader
 from harness.formats.cleaning import refuse_long_segments
 from harness.formats.decoding import verbatim
 from harness.formats.files import InputFile, files_in
-from harness.formats.language_tags import OtherLanguagesError, matching_tags
-from harness.formats.locales import DEFAULT, families, locale_names, tags_for
+from harness.formats.language_tags import OtherLanguagesError, languages_in_name
+from harness.formats.locales import families, locale_names, tags_for
 from harness.formats.remarks import gathering_remarks, remark
 from harness.formats.resources import MARKS_SUFFIX
 from harness.formats.units import ReadOptions
@@ -104,6 +105,8 @@ class _Task(NamedTuple):
     file: InputFile
     out: Path
     earlier: InputFile | None
+    supersedes: InputFile | None
+    """The translation that the input folder has of a template, which need not be filled in itself."""
 
 
 class Job:
@@ -195,8 +198,9 @@ class Job:
     def _open(self, languages: Languages) -> dict[_Task, Document]:
         options = ReadOptions(languages, self._encoding, self._columns, side="source")
         documents, passed, refusals = {}, list(self._unread), []
+        inputs = {file.path.resolve(): file.path for file in self._kinds}
         for task in self._tasks(languages):
-            _refuse_input(task.out, task.file.path)
+            _refuse_input(task.out, inputs.get(task.out.resolve(), task.file.path))
             try:
                 document = self._kinds[task.file](task.file, task.earlier, options)
             except (OtherLanguageError, OtherLanguagesError, UnknownFormatError) as refusal:
@@ -207,52 +211,65 @@ class Job:
             # Android's colours and styles have no strings, and belong to no language.
             if document.slots or not (self._is_folder and isinstance(document, Resources)):
                 documents[task] = document
+        superseded = {task.supersedes for task in documents}
+        documents = {task: own for task, own in documents.items() if task.file not in superseded}
         if not documents:
             raise next(
                 iter(refusals),
                 HarnessError(
-                    f"{self._path} has no strings in {languages.source}; give the source's file or folder"
+                    f"{self._path} has no strings to translate, or is named for another language than "
+                    f"{languages.source}; give the source's file or folder"
                 ),
             )
         if names := [str(file.name.relative_to(self._path.as_posix())) for file in passed]:
             remark(f"Not translated or copied, being in other formats or languages: {listed(names)}.")
-        outs = [task.out for task in documents]
-        if twice := next((out for out in outs if outs.count(out) > 1), None):
+        twice, times = Counter(task.out for task in documents).most_common(1)[0]
+        if times > 1:
             raise HarnessError(f"two files of {self._path} would become {twice}; translate them one by one")
         return documents
 
     def _tasks(self, languages: Languages) -> list[_Task]:
         """In a folder of several languages, the source's files are translated, under the target's names."""
-        names = {file: Path(file.name) for file in self._kinds}
-        translations: dict[InputFile, InputFile] = {}
-        resources = [file for file, kind in self._kinds.items() if kind is Resources]
         root = self._path.absolute() if self._is_folder else self._path.absolute().parent
-        for locales in families(resources, languages):
+        paths = {file: file.path.absolute() for file in self._kinds}
+        earlier: dict[InputFile, InputFile] = {}
+        # `en/LC_MESSAGES/django.po` is a template, unlike `memory-en-fr.po`.
+        named = [
+            file
+            for file, kind in self._kinds.items()
+            if kind is Resources or (kind is Catalogue and not languages_in_name(file.name.name))
+        ]
+        for locales in families(named, languages):
             source, target = tags_for(locales, languages)
-            for tag, file in locales.items():
+            has_source = source is not None and locales[source] in self._kinds
+            for tag, file in ((tag, file) for tag, file in locales.items() if file in paths):
+                is_keyed = self._kinds[file] is Resources
                 # A lone `id.json` or `my.json` may be named for no language.
-                is_foreign = len(locales) > 1 or matching_tags(languages.target, [tag])
-                if file in names and tag not in (source, DEFAULT) and is_foreign:
-                    del names[file]
-                elif file in names and tag == source:
+                if (
+                    is_keyed
+                    and tag != source
+                    and (has_source or (tag and (len(locales) > 1 or tag == target)))
+                ):
+                    del paths[file]
+                elif (
+                    tag == source
+                    and target is not None
+                    and locales[target] in self._kinds
+                    and (tag or is_keyed)
+                ):
+                    earlier[file], paths[file] = locales[target], locales[target].path.absolute()
+                elif tag == source:
                     name = next(own for own in locale_names(file, languages) if own.language == tag)
-                    renamed = Path(name.in_language(target or languages.target)) if name.after else file.path
-                    if renamed.absolute().is_relative_to(root):
-                        names[file] = renamed
-                        is_ours = self._is_folder and target is not None and locales[target] in self._kinds
-                        translations |= {file: locales[target or DEFAULT]} if is_ours else {}
+                    if name.after and Path(name.in_language("x")).is_relative_to(root):
+                        paths[file] = Path(name.in_language(target or languages.target))
         tasks = []
-        for file, path in names.items():
+        for file, path in paths.items():
             out = self._out
             if self._is_folder or out.is_dir():
-                out /= path.absolute().relative_to(root)
-                out = out.with_suffix(".po") if file.suffix == ".pot" else out
+                out /= (path.with_suffix(".po") if file.suffix == ".pot" else path).relative_to(root)
+            is_there = out.is_file() and out.stat().st_size
             tasks.append(
-                _Task(
-                    file,
-                    out,
-                    InputFile(out) if out.is_file() and out.stat().st_size else translations.get(file),
-                )
+                _Task(file, out, InputFile(out) if is_there else earlier.get(file), earlier.get(file))
             )
         # A template is for a language that has no catalogue.
         taken = {task.out for task in tasks if task.file.suffix != ".pot"}
@@ -266,7 +283,11 @@ def _kind(file: InputFile) -> Kind | None:
         module = format_of(file)
     except UnknownFormatError:
         return None
-    return Lines if module is None else _KINDS.get(module)
+    if module:
+        return _KINDS.get(module)
+    # Where the last column is empty, each line ends in a tab.
+    lines = file.head().splitlines()
+    return TableFile if 2 * sum(line.endswith("\t") for line in lines) >= len(lines) > 1 else Lines
 
 
 def _refuse_input(out: Path, path: Path) -> None:

@@ -111,15 +111,16 @@ def _on_disk(name: LocaleName, wanted: Languages | None) -> Iterator[tuple[str, 
 
 
 def tags_for(locales: Locales, wanted: Languages) -> tuple[str | None, str | None]:
-    """The family's source and target. A file that names no language is the source, or else English."""
+    """The family's source and target. A file that names no language is English, or else the source."""
     where = next(iter(locales.values()))
-    source, target = (find_tag(tag, locales, where) for tag in (wanted.source, wanted.target))
-    if DEFAULT in locales and source is None:
-        return DEFAULT, target
-    return source, DEFAULT if DEFAULT in locales and not target and wanted.target[:3] in (
-        "en",
-        "en-",
-    ) else target
+
+    def found(tag: str) -> str | None:
+        # Beside `values`, `values-en-rGB` has only what differs.
+        is_default = DEFAULT in locales and tag in ("en", "en-US") and not {"en", "en-US"} & locales.keys()
+        return DEFAULT if is_default else find_tag(tag, locales, where)
+
+    source, target = found(wanted.source), found(wanted.target)
+    return DEFAULT if source is None and target != DEFAULT and DEFAULT in locales else source, target
 
 
 def read_family(locales: Locales, named: Collection[InputFile], options: ReadOptions) -> list[Units]:
@@ -213,9 +214,9 @@ def _by_document(
     place: InputFile, wanted: Languages, is_source: bool
 ) -> Mapping[str, tuple[InputFile, InputFile | None]]:
     """Each file of the side with any source beside it, by its path within the folder less its language."""
-    files, found = _resources(place), {}
+    files, found = dict.fromkeys(_resources(place)), {}
     root = place.path.absolute().as_posix() + "/"
-    for locales in families(files, wanted):
+    for locales in families([*files], wanted):
         source, target = tags_for(locales, wanted)
         own = [tag for tag, file in locales.items() if file in files]
         tag = source if is_source else target

@@ -143,6 +143,8 @@ class _JsonParser:
                 raise self._refusal("a comma or a closing bracket is missing")
             self.place += bool(node.children)
             lead, head, name = self._gap(), "", str(len(node.children))
+            if self.text.startswith(closing, self.place):
+                raise self._refusal("a comma comes before the closing bracket")
             if node.kind == "object":
                 name = self._meaning(head := self._take(JSON_STRING))
                 head += self._gap() + self._take(re.compile(":")) + self._gap()

@@ -80,6 +80,7 @@ def test_android_strings_are_read_as_aapt_does(write, read, tmp_path):
         ),
     )
     write("res/values-night/strings.xml", android('<string name="a">Dark</string>'))
+    write("res/values-en-rGB/strings.xml", android('<string name="a">Colour</string>'))
     expected = [
         ('Don\'t <b>say</b> "no" & go', "Não"),
         ("It's %1$d in {app}", "{app}: %1$d"),
@@ -114,7 +115,8 @@ def test_a_listed_string_is_unreviewed_until_it_is_edited(read, tmp_path):
     [
         ('{"a": "b",\n"a": "c"}', "line 2: the key 'a' comes twice"),
         ('{"a": "b"\n"c": "d"}', "line 1: a comma"),
-        ('{"a": "b",}', "is not JSON here"),
+        ('{"a": "b",}', "a comma comes before"),
+        ('{"a": b}', "is not JSON here"),
         ('{"a": "\\ud800"}', "stands for no character"),
         ('{"a":' * 200, "nest more than 100"),
     ],

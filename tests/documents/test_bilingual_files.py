@@ -121,6 +121,31 @@ def test_a_stored_translation_with_a_forbidden_term_is_no_match(shout, write):
     assert [pair.target for pair in units_in("b.po")] == ["OPEN THE FOLDER"]
 
 
+def test_an_unconfirmed_pair_is_never_an_exact_match(shout, write):
+    memory = write("memory.po", catalogue('#, fuzzy\nmsgid "Open"\nmsgstr "Ouvrir"\n'))
+    shout(
+        write("a.po", catalogue('msgid "Open"\nmsgstr ""\n')),
+        "b.po",
+        "--corpus",
+        memory,
+        "--keep-unconfirmed",
+    )
+    assert [(pair.target, pair.state) for pair in units_in("b.po")] == [("Ouvrir", "fuzzy")]
+
+
+def test_a_locale_tree_has_its_template_under_the_source_language(shout, write):
+    entry = 'msgid "{}"\nmsgstr "{}"\n\n'.format
+    write("locale/en/LC_MESSAGES/a.po", catalogue(entry("Open", "") + entry("New", ""), "en"))
+    write("locale/fr/LC_MESSAGES/a.po", catalogue(entry("Open", "Ouvrir")))
+    write("locale/de/LC_MESSAGES/a.po", catalogue(entry("Open", ""), "de"))
+    (written,) = shout("locale", "out", "--format=json").json["files"]
+    assert Path(written) == Path("out/fr/LC_MESSAGES/a.po")
+    assert [pair.target for pair in units_in(written)] == ["Ouvrir", "NEW"]
+    write("locale/en/LC_MESSAGES/a.po", catalogue(entry("Open", "Open") + entry("New", "New"), "en"))
+    shout("locale", "other")
+    assert text_of("other/fr/LC_MESSAGES/a.po") == text_of("locale/fr/LC_MESSAGES/a.po")
+
+
 def test_doubtful_and_unsound_outputs_are_not_written(shout, write):
     entries = 'msgid "I doubt"\nmsgstr ""\n\nmsgid "a file"\nmsgid_plural "break %s %s"\nmsgstr[0] ""\nmsgstr[1] ""\n'
     path = write("a.po", catalogue(entries))
@@ -245,6 +270,7 @@ NOTE = "Unreviewed machine translation by shout, confidence 0.90"
 @pytest.mark.parametrize(
     ("name", "table", "expected"),
     [
+        ("a.txt", "en\tfr\ngo\t\n", f"en\tfr\tstate\torigin\ngo\tGO\tneeds review\t{NOTE}\n"),
         (
             "a.csv",
             '\ufeffJob 7\r\n\r\nkey;English;French\r\n"a";"say ""x""; go";\r\nb;done;"fait"\r\n',
