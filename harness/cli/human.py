@@ -26,11 +26,12 @@ def _show(summary: judging.StudySummary, format: str) -> None:
 def export_command(
     name: RunName,
     request: ExportRequest,
-    kind: Annotated[Literal["xlsx", "csv"], typer.Option("--as", help="The kind of file.")] = "xlsx",
+    kind: Annotated[Literal["xlsx", "csv", "html"], typer.Option("--as", help="A workbook, CSV files, or a page that opens offline.")] = "xlsx",
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say how much work it is and what it can detect, and write nothing.")] = False,
     format: Format = "terminal",
 ) -> None:
     """Write blind, shuffled sheets for each judge."""
-    _show(judging.export_sheets(name, as_csv=kind == "csv", **vars(request)), format)
+    _show(judging.export_sheets(name, kind=kind, dry_run=dry_run, **vars(request)), format)
 
 
 @app.command("import")
@@ -39,7 +40,7 @@ def import_command(
     name: RunName,
     files: Annotated[
         list[Path],
-        typer.Argument(metavar="FILE...", help="XLSX, XLS, ODS or CSV files, or a folder of them."),
+        typer.Argument(metavar="FILE...", help="Spreadsheets or the files that judges' pages saved, or a folder."),
     ],
     request: ImportRequest,
     dry_run: DryRun = False,

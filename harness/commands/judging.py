@@ -20,10 +20,10 @@ type Several[Value] = Value | Sequence[Value] | None
 
 
 @collecting_rarely()
-def export_sheets(run: str | Path, *, as_csv: bool = False, **flags: Any) -> StudySummary:
-    """Write blind, shuffled sheets for each of `judges`."""
+def export_sheets(run: str | Path, *, kind: str = "xlsx", as_csv: bool = False, dry_run: bool = False, **flags: Any) -> StudySummary:
+    """Write blind, shuffled sheets for each of `judges`. `kind` is the flag `--as`."""
     request = build_request(ExportRequest, "export_sheets", flags)
-    return summaries.export_summary(export.export_sheets(_open(run), request, as_csv=as_csv))
+    return summaries.export_summary(export.export_sheets(_open(run), request, "csv" if as_csv else kind, dry_run=dry_run))
 
 
 @collecting_rarely()
@@ -34,13 +34,14 @@ def import_ratings(
     request, stored = build_request(ImportRequest, "import_ratings", flags), _open(run)
     done = import_sheets(stored, list(map(Path, _each(files))), request, dry_run=dry_run)
     publish_ratings(stored, done.change)
-    return summaries.import_summary(done)
+    summary = summaries.import_summary(done)
+    return summary if dry_run else summaries.with_open_pairs(summary, stored)
 
 
 @collecting_rarely()
 def study_status(run: str | Path) -> StudySummary:
     """Which sheets have come back, and every change to the ratings."""
-    return summaries.status_summary(_open(run))
+    return summaries.with_open_pairs(summaries.status_summary(stored := _open(run)), stored)
 
 
 @collecting_rarely()

@@ -24,7 +24,12 @@ COLUMN_ROLES = (
 @dataclass(frozen=True)
 class ExportRequest:
     judges: str = option("", help="Who judges. Each gets sheets of their own.", metavar="NAME,...")
-    systems: str = option("", help="The systems to judge. Default: all but copy.", metavar="NAME,...")
+    protocol: Literal["scales", "esa", "mqm", "pairwise"] | None = option(
+        None, help="Scores, error spans with a score or a category, or the better of two. Default: scales."
+    )
+    systems: str = option(
+        "", help="The systems to judge; 'reference' is one too. Default: all but copy.", metavar="NAME,..."
+    )
     size: int | None = option(None, help=f"How many segments to sample. Default: {SIZE}.", low=1, metavar="N")
     out: Path | None = option(None, help="The folder for the sheets. Default: RUN/sheets.", metavar="DIR")
     seed: int | None = option(None, help="For the sample and the order. Default: the run's.", metavar="N")
@@ -48,6 +53,9 @@ class ExportRequest:
         (), help="The scale of one criterion, or of all. Repeatable.", metavar="[CRITERION=]LOW-HIGH"
     )
     unjudged: bool = option(False, help="Send only the outputs that the ratings so far leave unjudged.")
+    settle: Literal["all", "best"] | None = option(
+        None, help="A further round, only for the pairs that are still open: all, or those that decide the best."
+    )
 
 
 @dataclass(frozen=True)

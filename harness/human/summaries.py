@@ -8,6 +8,7 @@ from harness.blocks import Cell, Column, Table
 from harness.human.exporting.export import Export
 from harness.human.importing.importer import Import
 from harness.human.importing.reading import Reading
+from harness.human.planning import Detectable, OpenPair, open_pairs
 from harness.human.progress import progress_table, sheet_progress
 from harness.store.criteria import Criterion, scale_text
 from harness.store.judgements import JudgementChange, JudgementStore, Rating, RatingKey
@@ -16,6 +17,7 @@ from harness.store.run import Run
 from harness.text import counted, listed
 
 _MOST_CHANGES_SHOWN = 40
+_MOST_PAIRS_SHOWN = 10
 
 
 class _Changed(NamedTuple):
@@ -54,13 +56,56 @@ def export_summary(export: Export) -> StudySummary:
         (w.judge, w.segments, w.rows, w.controls, w.ratings, w.words, "\n".join(w.files))
         for w in export.judges
     )
+    where = f" from {counted(export.documents, 'document')}" if export.documents else ""
+    outputs = counted(export.outputs, "pair" if export.protocol == "pairwise" else "output")
     blocks: list[str | Table] = [
-        f"Sampled {counted(export.segments, 'segment')} of {listed(export.systems)} for {listed(export.criteria)}.",
-        f"Of {counted(export.outputs, 'output')}, {export.sent:,} need a judge{saving}.",
+        f"Sampled {counted(export.segments, 'segment')}{where} of {listed(export.systems)} for {listed(export.criteria)}.",
+        f"Of {outputs}, {export.sent:,} need a judge{saving}. The judges read {counted(export.words, 'word')} in all.",
+        *(_detectable_line(name, one) for name, one in export.detectable.items()),
         _table("Workload", "Judge, Segments, Rows, Controls, Ratings, Words, File", rows),
-        f"The sheets are in {export.folder}. Send each judge their own; the key stays with the run.",
+        f"The sheets are in {export.folder}. Send each judge their own; the key stays with the run."
+        if export.folder
+        else "Dry run, so nothing was written.",
     ]
     return StudySummary(to_plain(export) | {"saved": saved}, blocks)
+
+
+def _detectable_line(name: str, detectable: Detectable) -> str:
+    if detectable.difference is None:
+        return f"For {name}, so few segments can show no difference; raise --size."
+    basis = "as in the ratings so far" if detectable.is_measured else "which is usual"
+    return (
+        f"For {name}, it finds a difference of {detectable.difference:.2g} four times in five, if two systems' "
+        f"scores on a segment differ with a standard deviation of {detectable.spread:.2g}, {basis}."
+    )
+
+
+def with_open_pairs(summary: StudySummary, run: Run) -> StudySummary:
+    """Adds which pairs of systems a further round could tell apart."""
+    pairs = open_pairs(run, JudgementStore(run).read())
+    blocks = list(summary.blocks)
+    if pairs:
+        nearest = sorted(pairs, key=lambda pair: (not pair.is_in_reach, pair.more is None, pair.more))
+        notes = [f"The nearest {_MOST_PAIRS_SHOWN}; --format json lists all."] * (len(pairs) > _MOST_PAIRS_SHOWN)
+        notes.append("The lead may not hold, so the number of further segments is rough.")
+        if early := sum(pair.is_significant for pair in pairs):
+            notes.append(
+                f"The report finds {early:,} of these significant, which is right if this round was to be the last "
+                "whatever it showed. Further rounds ask for more evidence."
+            )
+        if any(pair.is_in_reach for pair in pairs):
+            notes.append("To ask only for these: harness human export RUN --judges NAME,... --settle all")
+        rows = map(_pair_row, nearest[:_MOST_PAIRS_SHOWN])
+        headings = "Criterion, Ahead, Behind, Lead, Segments, More to settle it"
+        blocks.append(_table(f"Pairs still open: {len(pairs):,}", headings, rows, " ".join(notes)))
+    elif pairs is not None:
+        blocks.append("Every pair of systems that the judges compared is settled.")
+    return StudySummary(summary | {"open_pairs": to_plain(pairs or [])}, blocks)
+
+
+def _pair_row(pair: OpenPair) -> tuple[Cell, ...]:
+    more = f"about {pair.more:,}" if pair.more else "all that are left, with luck" if pair.is_in_reach else "too close"
+    return pair.criterion, pair.a, pair.b, f"{pair.lead:.2f}", pair.count, more
 
 
 def _as_given(key: RatingKey, rating: Rating) -> RatingKey:

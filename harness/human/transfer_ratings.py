@@ -107,4 +107,6 @@ def _later_sample(sample: Sample, systems: Mapping[str, str], places: Mapping[in
         sample.export,
         tuple(systems[system] for system in sample.systems if system in systems),
         tuple(sorted(places[segment] for segment in sample.segments if segment in places)),
+        tuple((min(a, b), max(a, b)) for a, b in (map(systems.get, pair, pair) for pair in sample.pairs)),
+        sample.continues,
     )

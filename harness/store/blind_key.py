@@ -1,12 +1,13 @@
 """The blind key of an export: what each row of the judges' sheets stands for."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from harness.store.criteria import Criterion
 from harness.store.files import reading, write_json
-from harness.store.judgements import FORMAT, Control, RatingKey, Sample, read_versioned
+from harness.store.judgements import FORMAT, Control, RatingKey, Sample, ordered, read_versioned
 from harness.store.plain import from_plain, to_plain
 from harness.store.run import Run
 
@@ -25,10 +26,17 @@ class Item:
     digest: str
     """Of the real output, also when `text` is a degraded copy."""
     control: Control = ""
+    against: Item | None = None
+    """Of a preference: the text that is shown second."""
+
+    @property
+    def sides(self) -> tuple[Item, ...]:
+        return (self, self.against) if self.against else (self,)
 
     def key(self, judge: str, criterion: str) -> RatingKey:
         """Of its rating, as credited to the first of its systems."""
-        return RatingKey(judge, criterion, self.segment, self.systems[0], self.control)
+        against = self.against.systems[0] if self.against else ""
+        return ordered(RatingKey(judge, criterion, self.segment, self.systems[0], self.control, against), 0)[0]
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,11 +55,13 @@ class Key:
     created: str
     items: tuple[Item, ...]
     tasks: tuple[Task, ...]
+    references: Mapping[str, int] = field(default_factory=dict)
+    """Those among its systems, as in `Study`."""
     format: int = FORMAT
 
 
 class SentRow(NamedTuple):
-    sample: Sample
+    key: Key
     task: Task
     item: Item
 
@@ -74,7 +84,7 @@ def read_keys(run: Run) -> list[Key]:
 def sent_rows(run: Run) -> dict[str, SentRow]:
     """Of all exports, by id."""
     return {
-        row_id: SentRow(key.sample, task, key.items[place])
+        row_id: SentRow(key, task, key.items[place])
         for key in read_keys(run)
         for task in key.tasks
         for row_id, place in task.rows

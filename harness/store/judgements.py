@@ -70,6 +70,10 @@ class Sample:
     export: str
     systems: tuple[str, ...]
     segments: tuple[int, ...]
+    pairs: tuple[tuple[str, str], ...] = ()
+    """Those that a pairwise export asked about, if not all."""
+    continues: tuple[str, ...] = ()
+    """The criteria whose results could be seen when it added segments to them."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +106,10 @@ class Study:
     def warnings(self) -> tuple[str, ...]:
         """Of the imports whose ratings still stand."""
         return tuple(dict.fromkeys(warning for file in self.files for warning in file.warnings))
+
+    def is_sequential(self, criterion: str) -> bool:
+        """Whether it has had more than one round, so that its tests must allow for the looks in between."""
+        return any(criterion in sample.continues for sample in self.samples)
 
     def joined(self, later: Study) -> Study:
         return Study(

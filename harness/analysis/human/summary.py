@@ -20,7 +20,7 @@ from harness.digests import KnownFile, digest
 from harness.store.criteria import Criterion
 from harness.store.files import write_text
 from harness.store.judged_texts import JudgedTexts
-from harness.store.judgements import JudgementChange, Judgements, JudgementStore, Rating, RatingKey, Ratings
+from harness.store.judgements import JudgementChange, Judgements, JudgementStore, Rating, RatingKey
 from harness.store.plain import from_plain, to_plain
 from harness.store.run import Run
 
@@ -104,7 +104,7 @@ def summarise(run: Run, judgements: Judgements) -> RatingsSummary:
         if name in current
     ]
     results = (
-        _criterion_result(arrays, run, scores, controls[arrays.criterion.name], judgements.ratings)
+        _criterion_result(arrays, run, scores, controls[arrays.criterion.name], judgements)
         for arrays in by_criterion
     )
     return RatingsSummary(tuple(results), stale, judgements.study.warnings)
@@ -115,7 +115,7 @@ def _criterion_result(
     run: Run,
     scores: dict[str, dict[str, Floats]],
     controls: list[tuple[RatingKey, Rating]],
-    ratings: Ratings,
+    judgements: Judgements,
 ) -> CriterionResult:
     systems = [system for system in arrays.systems if system in run.manifest.systems]
     matrices = {
@@ -123,7 +123,7 @@ def _criterion_result(
         for metric, rows in scores.items()
         if systems
     }
-    comparisons = compare_systems(arrays)
+    comparisons = compare_systems(arrays, is_sequential=judgements.study.is_sequential(arrays.criterion.name))
     items = JudgedItems(arrays, len(systems), [(test.a, test.b) for test in comparisons])
     primary, by_primary = run.manifest.primary_metric, np.full(arrays.exact.shape, np.nan)
     differences = []
@@ -138,7 +138,7 @@ def _criterion_result(
         tuple(comparisons),
         krippendorff_alpha(arrays),
         tuple(pairwise_kappas(arrays)),
-        judge_results(arrays, controls, ratings, by_primary[arrays.system, arrays.segment]),
+        judge_results(arrays, controls, judgements.ratings, by_primary[arrays.system, arrays.segment]),
         items.agreements(matrices, run.manifest.seed),
         tuple(differences),
     )
@@ -157,7 +157,7 @@ def _segment_scores(run: Run, systems: list[str]) -> dict[str, dict[str, Floats]
     }
 
 
-_METHODS = 3
+_METHODS = 4
 """Raise this whenever a statistic changes, so that kept summaries are computed again."""
 _FILE = "summary.json"
 

@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from harness.analysis.human.ratings import Flags, RatingArrays, group_means, group_sums, shared_counts
+from harness.analysis.human.rounds import sequential_p
 from harness.analysis.resampling import ALPHA, TIE_DECIMALS, Floats, Indices, Scored, bootstrap, optional
 from harness.analysis.sampling import DocumentWins, Sampling, sampled_estimates
 from harness.analysis.significance import holm, randomise, trial_count
 from harness.blocks import Number
+from harness.store.criteria import Criterion
 
 _BLOCK_VALUES = 1 << 21
 _WHOLE = 60
@@ -49,6 +51,8 @@ class JudgedTest:
     p_adjusted: float
     by_document: DocumentWins | None
     """Of `a`, where there are too few documents to resample."""
+    squares: float
+    """The sum of the squared differences, each of a whole unit of resampling."""
 
     @property
     def is_significant(self) -> bool:
@@ -120,7 +124,7 @@ def _z_scores(arrays: RatingArrays) -> Floats:
     )
 
 
-def compare_systems(arrays: RatingArrays) -> list[JudgedTest]:
+def compare_systems(arrays: RatingArrays, *, is_sequential: bool) -> list[JudgedTest]:
     """Every pair that segments and judges connect, on the segments that both have, in the order of the ranking."""
     common = shared_counts(arrays.with_exact[arrays.ranking])
     pairs = [(arrays.ranking[a], arrays.ranking[b]) for a, b in zip(*np.nonzero(common), strict=True)]
@@ -130,8 +134,17 @@ def compare_systems(arrays: RatingArrays) -> list[JudgedTest]:
         for start in range(0, len(pairs), block)
         for test in _paired_tests(arrays, pairs[start : start + block], trial_count(len(pairs)))
     ]
-    adjusted = holm([test.p for test in tests]).tolist()
-    return [replace(test, p_adjusted=p) for test, p in zip(tests, adjusted, strict=True)]
+    return adjusted(tests, arrays.criterion, is_sequential)
+
+
+def adjusted(tests: Sequence[JudgedTest], criterion: Criterion, is_sequential: bool) -> list[JudgedTest]:
+    """With Holm's correction; and if the ratings came in rounds, with a p that holds at whichever one they stop."""
+    p_values = [
+        sequential_p(test.delta.value * test.count, test.squares, criterion) if is_sequential else test.p
+        for test in tests
+    ]
+    corrected = zip(tests, p_values, holm(p_values).tolist(), strict=True)
+    return [replace(test, p=p, p_adjusted=p_adjusted) for test, p, p_adjusted in corrected]
 
 
 def _paired_tests(
@@ -152,12 +165,13 @@ def _paired_tests(
     p_values = np.maximum(list(map(_normal_p, sums)), 1 / (trials + 1))
     if (few := np.isnan(p_values)).any():
         p_values[few] = _randomised_p(sums[few], sampling.seed, trials)
-    for names, row, delta, p in zip(
-        weighted, differences, _means(differences, sampling), p_values.tolist(), strict=True
+    all_squares = ((sums / _WHOLE) ** 2).sum(axis=1).tolist()
+    for names, row, delta, p, squares in zip(
+        weighted, differences, _means(differences, sampling), p_values.tolist(), all_squares, strict=True
     ):
         if delta:
             wins = sampling.wins(Scored.means(np.stack([row, 0 * row])), arrays.criterion.sign)
-            yield JudgedTest(*names, int(np.count_nonzero(~np.isnan(row))), delta, p, p, wins)
+            yield JudgedTest(*names, int(np.count_nonzero(~np.isnan(row))), delta, p, p, wins, squares)
 
 
 def _normal_p(differences: Floats) -> float:

@@ -1,20 +1,27 @@
 """What an export asks about: the judges, systems and criteria, the segments, and the outputs that need a judge."""
 
+import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from itertools import zip_longest
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import batched, product, zip_longest
 from random import Random
 
 from harness import defaults
 from harness.corpus.matching import BANDS, band_named, band_of
 from harness.errors import HarnessError
-from harness.human.forms import WITHOUT_SOURCE, shown
+from harness.human.forms import WITHOUT_SOURCE, documents_of, shown
+from harness.human.importing.labels import SystemNames
 from harness.human.request import SIZE, ExportRequest
 from harness.plugins.options import split_list
 from harness.store.blind_key import Item
 from harness.store.criteria import (
+    ESA,
+    MQM,
+    PREFERENCE,
     STANDARD,
     Criterion,
+    Protocol,
     folded_name,
     name_key,
     on_scale,
@@ -24,6 +31,15 @@ from harness.store.criteria import (
 )
 from harness.store.judged_texts import JudgedTexts
 from harness.store.judgements import Judgements
+from harness.text import listed
+
+LONGEST_DOCUMENT = 25
+PASSAGE = 10
+"""A longer document is sampled in passages of about so many segments, or a few would fill the sample."""
+_USUAL = {criterion.protocol: criterion for criterion in (ESA, MQM, PREFERENCE)}
+
+type Passage = Sequence[int]
+"""Segments that are drawn together: a document, a part of a long one, or one segment."""
 
 
 def choose_judges(names: str, stored: Judgements) -> list[str]:
@@ -35,51 +51,89 @@ def choose_judges(names: str, stored: Judgements) -> list[str]:
     return [stored.judges.get(name_key(judge), judge) for judge in judges]
 
 
-def choose_systems(names: str, outputs: JudgedTexts) -> list[str]:
+def choose_systems(request: ExportRequest, outputs: JudgedTexts) -> list[str]:
+    """A reference among them is added to `outputs`, under the name that it was first rated by."""
+    rated = {place: name for name, place in outputs.references.items()}
     usual = [name for name in outputs.systems if name not in defaults.UNJUDGED_SYSTEMS]
-    chosen = [
-        system for name in split_list(names) or ["all"] for system in (usual if name == "all" else [name])
-    ]
-    if not chosen:
+    usual += rated.values() if request.unjudged or request.settle else ()
+    known = SystemNames(outputs, ())
+
+    def find(name: str) -> str:
+        if (place := outputs.references.get(found := known.exactly(name))) is None:
+            return outputs.require(name)
+        if not outputs.has_source and place == 0:
+            raise HarnessError(f"{name} cannot be judged in a run with no source; score with --source FILE")
+        return rated.setdefault(place, found)
+
+    names = split_list(request.systems) or ["all"]
+    if not (chosen := [system for name in names for system in (usual if name == "all" else [find(name)])]):
         raise HarnessError(
             f"{outputs.run.paths.folder} has no finished system to judge; name one with --systems"
         )
-    return [outputs.require(system) for system in dict.fromkeys(chosen)]
+    return list(dict.fromkeys(chosen))
 
 
 def choose_criteria(request: ExportRequest, stored: Mapping[str, Criterion]) -> list[Criterion]:
     """Those judged without the source come first, before the judge has seen it."""
-    scales = parse_scales(request.scale)
-    usual = stored if request.unjudged and stored else STANDARD
-    names = dict.fromkeys([*map(folded_name, split_list(request.criteria) or usual), *filter(None, scales)])
+    scales, names = parse_scales(request.scale), list(map(folded_name, split_list(request.criteria)))
+    if not names and (request.unjudged or request.settle):
+        names = [name for name, criterion in stored.items() if request.protocol in (None, criterion.protocol)]
+    earlier = {stored[name].protocol for name in names if name in stored}
+    protocol: Protocol = request.protocol or min(earlier, default="scales")
+    if earlier - {protocol}:
+        raise HarnessError(
+            f"this run has {listed([f'{name} by {stored[name].protocol}' for name in names if name in stored])}, "
+            "and an export has one protocol; choose with --protocol or --criteria"
+        )
+    if protocol != "scales" and scales:
+        raise HarnessError(f"--protocol {protocol} has a scale of its own; leave out --scale")
+    if protocol in ("esa", "mqm") and (names[1:] or WITHOUT_SOURCE.intersection(names)):
+        raise HarnessError(f"--protocol {protocol} asks about all errors at once; leave out --criteria")
+    usual = _USUAL.get(protocol)
+    names = list(dict.fromkeys([*(names or ([usual.name] if usual else STANDARD)), *filter(None, scales)]))
     criteria = []
     for name in sorted(names, key=lambda name: name not in WITHOUT_SOURCE):
-        known = stored.get(name) or STANDARD.get(name)
+        known = stored.get(name) or (replace(usual, name=name) if usual else STANDARD.get(name))
         scale = scales.get(name) or scales.get("") or (known and known.scale)
         if not scale:
             raise HarnessError(f"{name} has no scale; add one with {scale_flag(name)}")
-        if name in stored and stored[name].scale != scale:
+        if name in stored and (stored[name].scale, stored[name].protocol) != (scale, protocol):
             raise HarnessError(
-                f"this run has {name} ratings on {scale_text(stored[name].scale)}; keep that scale"
+                f"this run has {name} ratings on {scale_text(stored[name].scale)}; keep that scale, or give the "
+                "new ones another name with --criteria NAME"
             )
-        criteria.append(stored.get(name) or on_scale(name, scale))
+        criteria.append(known if known and (usual or name in stored) else on_scale(name, scale))
     return criteria
 
 
-def sample_segments(outputs: JudgedTexts, request: ExportRequest, seed: int, stored: Judgements) -> list[int]:
-    """A larger size with the same seed extends the smaller sample."""
-    order = list(range(len(outputs)))
-    Random(f"sample {seed}").shuffle(order)
-    if request.band or request.by_band:
-        order = _within_bands(outputs, order, request)
-    if not request.unjudged:
-        return sorted(order[: request.size or SIZE])
-    if not stored.ratings:
-        raise HarnessError(f"{outputs.run.paths.folder} has no ratings yet; leave out --unjudged")
-    begun = {key.segment for key in stored.ratings}.union(
-        *(sample.segments for sample in stored.study.samples)
-    )
-    return sorted(order if stored.study.whole_test_set else begun.union(order[: request.size or 0]))
+def passages_in_order(outputs: JudgedTexts, request: ExportRequest, seed: int) -> list[Passage]:
+    """The same seed gives the same order, so a larger sample extends a smaller."""
+    by_band = request.band or request.by_band
+    documents = defaultdict(list)
+    for index, document in enumerate(documents_of(outputs.run)):
+        documents[(index,) if document is None or by_band else document].append(index)
+    passages: list[Passage] = []
+    for own in documents.values():
+        parts = round(len(own) / PASSAGE) if len(own) > LONGEST_DOCUMENT else 1
+        passages += batched(own, math.ceil(len(own) / parts), strict=False)
+    Random(f"sample {seed}").shuffle(passages)
+    if by_band:
+        return [[index] for index in _within_bands(outputs, [index for (index,) in passages], request)]
+    return passages
+
+
+def sample_passages(
+    order: Sequence[Passage], request: ExportRequest, size: int | None, begun: set[int]
+) -> list[Passage]:
+    """Whole ones, until they hold `size` segments. `--settle` takes only new segments, and `--unjudged` adds the old."""
+    wanted = size or (0 if request.unjudged else SIZE)
+    passages: list[Passage] = []
+    elsewhere = begun.difference(*order)
+    for passage in [*order, *([index] for index in sorted(elsewhere) if request.unjudged)]:
+        own = [index for index in passage if not request.settle or index not in begun]
+        passages.append(own if wanted > 0 else [index for index in own if request.unjudged and index in begun])
+        wanted -= len(own)
+    return sorted(filter(None, passages), key=min)
 
 
 def _within_bands(outputs: JudgedTexts, order: Sequence[int], request: ExportRequest) -> list[int]:
@@ -102,30 +156,44 @@ def _within_bands(outputs: JudgedTexts, order: Sequence[int], request: ExportReq
     return [index for turn in zip_longest(*queues) for index in turn if index is not None]
 
 
-def distinct_items(outputs: JudgedTexts, systems: Sequence[str], segment: int) -> list[Item]:
-    """Each different output of the segment once, without those that equal a reference."""
+def distinct_items(outputs: JudgedTexts, systems: Sequence[str], segment: int, *, with_exact: bool) -> list[Item]:
+    """Each different output of the segment once."""
     producers = defaultdict(list)
     for system in systems:
-        if not outputs.is_exact(system, segment):
-            producers[outputs.texts(system)[segment]].append(system)
+        text = outputs.texts(system)[segment]
+        if (text or system not in outputs.references) and (with_exact or not outputs.is_exact(system, segment)):
+            producers[text].append(system)
     return [
         Item(segment, tuple(names), shown(text), outputs.digest(names[0], segment))
         for text, names in producers.items()
     ]
 
 
+def paired_items(items: Sequence[Item], pairs: Iterable[tuple[str, str]]) -> Iterator[Item]:
+    """Of one segment, each two different texts that some pair of systems made, with that pair named first."""
+    item_of, seen = {system: item for item in items for system in item.systems}, set()
+    for pair in pairs:
+        sides = [item_of[system] for system in pair if system in item_of]
+        if len(both := frozenset(sides)) == 2 and both not in seen:
+            seen.add(both)
+            first, second = (
+                replace(side, systems=tuple(dict.fromkeys((system, *side.systems))))
+                for system, side in zip(pair, sides, strict=True)
+            )
+            yield replace(first, against=second)
+
+
 def unrated_items(
-    segments: Sequence[list[Item]], criteria: Sequence[Criterion], stored: Judgements
+    passages: Sequence[list[Item]], criteria: Sequence[Criterion], stored: Judgements, outputs: JudgedTexts
 ) -> list[list[Item]]:
     rated = {
-        (key.criterion, key.segment, key.system, rating.text)
+        (key.criterion, key.segment, frozenset(filter(None, (key.system, key.against))))
         for key, rating in stored.ratings.items()
-        if not key.control
+        if not key.control and rating.text == outputs.digest_of(key)
     }
 
     def is_rated(item: Item) -> bool:
-        return all(
-            (c.name, item.segment, system, item.digest) in rated for c in criteria for system in item.systems
-        )
+        credited = product(criteria, *(side.systems for side in item.sides))
+        return all((criterion.name, item.segment, frozenset(names)) in rated for criterion, *names in credited)
 
-    return [[item for item in items if not is_rated(item)] for items in segments]
+    return [[item for item in items if not is_rated(item)] for items in passages]

@@ -12,7 +12,7 @@ from harness.formats.remarks import gathering_remarks, remark
 from harness.formats.tables import SheetTable, read_sheets
 from harness.human.importing.columns import NoRatingsError, NoScoresError, SheetColumn, error_rows, names
 from harness.human.importing.context import Context
-from harness.human.importing.exported import ExportedReading, exported_tables, is_instructions
+from harness.human.importing.exported import PageReading, exported_tables, is_instructions, is_saved_by_page, saved_table, sheet_reader
 from harness.human.importing.judges import check_identities, name_judges
 from harness.human.importing.labels import SUMMARIES, has_errors, keys_of, word_set
 from harness.human.importing.reading import RatingCell, Reading, fault_lines
@@ -108,9 +108,9 @@ def _spreadsheets(paths: Sequence[Path]) -> Iterator[Path]:
     """A folder stands for its spreadsheets. The lock file of an open workbook is none."""
     for path in paths:
         if path.is_dir():
-            found = [file for file in path.iterdir() if file.suffix.lower() in _SUFFIXES]
+            found = [file for file in path.iterdir() if file.suffix.lower() in _SUFFIXES or is_saved_by_page(file)]
             if not found:
-                raise HarnessError(f"{path} holds no spreadsheets; name the files")
+                raise HarnessError(f"{path} holds no spreadsheets, nor files saved by judges' pages; name the files")
             yield from sorted(file for file in found if not file.name.startswith((".", "~$")))
         elif len(paths) == 1 or not path.name.startswith("~$"):
             yield path
@@ -118,6 +118,9 @@ def _spreadsheets(paths: Sequence[Path]) -> Iterator[Path]:
 
 def _tables_in(path: Path, context: Context) -> Iterator[tuple[type[Reading], SheetTable]]:
     """Each with the class that reads it."""
+    if path.suffix.lower() in (".json", ".html", ".htm"):
+        yield PageReading, saved_table(path)
+        return
     sheets, wanted = read_sheets(path, context.request.encoding), set(map(folded_name, context.request.sheet))
     if wanted and any(known := [sheet.name for sheet in sheets]):
         if absent := wanted - set(map(folded_name, known)):
@@ -136,7 +139,7 @@ def _tables_in(path: Path, context: Context) -> Iterator[tuple[type[Reading], Sh
             "is hidden": sheet.hidden,
         }
         if ours or is_instructions(rows):
-            yield from ((ExportedReading, table) for table in ours)
+            yield from ((sheet_reader(table, context), table) for table in ours)
         elif not wanted and any(reasons.values()):
             remark(f"{sheet} {next(filter(reasons.get, reasons))} and was not read; --sheet NAME reads it")
         else:

@@ -25,7 +25,7 @@ _FEW_CHANGES_SHARE = 0.4
 def name_judges(readings: Sequence[Reading], context: Context) -> None:
     """Put a judge in every cell."""
     flag = context.request.judge.strip()
-    sent_to = {cell.judge for reading in readings if reading.samples for cell in reading.cells}
+    sent_to = {judge for reading in readings if reading.samples for judge in reading.judges}
     if flag and len(sent_to) > 1:
         raise HarnessError(
             f"--judge {flag} would claim the sheets of {' and '.join(sorted(sent_to))}; import those that "
@@ -43,6 +43,8 @@ def name_judges(readings: Sequence[Reading], context: Context) -> None:
                 cell._replace(judge=clue.name) if reading.samples or not cell.judge else cell
                 for cell in reading.cells
             ]
+            if reading.samples:
+                reading.answers[:] = [one._replace(key=one.key._replace(judge=flag)) for one in reading.answers]
 
 
 def _clues(readings: Sequence[Reading], context: Context) -> list[Clue]:
