@@ -26,8 +26,14 @@ def _show(summary: judging.StudySummary, format: str) -> None:
 def export_command(
     name: RunName,
     request: ExportRequest,
-    kind: Annotated[Literal["xlsx", "csv", "html"], typer.Option("--as", help="A workbook, CSV files, or a page that opens offline.")] = "xlsx",
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say how much work it is and what it can detect, and write nothing.")] = False,
+    kind: Annotated[
+        Literal["xlsx", "csv", "html"],
+        typer.Option("--as", help="A workbook, CSV files, or a page that opens offline."),
+    ] = "xlsx",
+    dry_run: Annotated[
+        bool,
+        typer.Option("--dry-run", help="Say how much work it is and what it can detect, and write nothing."),
+    ] = False,
     format: Format = "terminal",
 ) -> None:
     """Write blind, shuffled sheets for each judge."""
@@ -40,7 +46,9 @@ def import_command(
     name: RunName,
     files: Annotated[
         list[Path],
-        typer.Argument(metavar="FILE...", help="Spreadsheets or the files that judges' pages saved, or a folder."),
+        typer.Argument(
+            metavar="FILE...", help="Spreadsheets or the files that judges' pages saved, or a folder."
+        ),
     ],
     request: ImportRequest,
     dry_run: DryRun = False,

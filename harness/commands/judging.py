@@ -20,10 +20,14 @@ type Several[Value] = Value | Sequence[Value] | None
 
 
 @collecting_rarely()
-def export_sheets(run: str | Path, *, kind: str = "xlsx", as_csv: bool = False, dry_run: bool = False, **flags: Any) -> StudySummary:
+def export_sheets(
+    run: str | Path, *, kind: str = "xlsx", as_csv: bool = False, dry_run: bool = False, **flags: Any
+) -> StudySummary:
     """Write blind, shuffled sheets for each of `judges`. `kind` is the flag `--as`."""
     request = build_request(ExportRequest, "export_sheets", flags)
-    return summaries.export_summary(export.export_sheets(_open(run), request, "csv" if as_csv else kind, dry_run=dry_run))
+    return summaries.export_summary(
+        export.export_sheets(_open(run), request, "csv" if as_csv else kind, dry_run=dry_run)
+    )
 
 
 @collecting_rarely()

@@ -162,7 +162,9 @@ def make_form(outputs: JudgedTexts, key: Key, task: Task) -> Form:
             lambda index: own is not None and 0 <= index < len(documents) and documents[index] == own,
             (item.segment + step * distance for distance in range(1, NEIGHBOURS + 1)),
         )
-        return [(*originals(at), *(shown(outputs.texts(s.systems[0])[at]) for s in item.sides)) for at in near]
+        return [
+            (*originals(at), *(shown(outputs.texts(s.systems[0])[at]) for s in item.sides)) for at in near
+        ]
 
     def row(row_id: str, item: Item) -> FormRow:
         texts = (*originals(item.segment), *(side.text for side in item.sides))

@@ -55,7 +55,9 @@ def detectable_differences(
     run: Run, stored: Judgements, criteria: Iterable[Criterion], sample: Sample
 ) -> dict[str, Detectable]:
     """Once the sample's ratings have joined those so far. Empty if there is one system."""
-    earlier = {result.criterion.name: result for result in load_summary(run).criteria} if stored.ratings else {}
+    earlier = (
+        {result.criterion.name: result for result in load_summary(run).criteria} if stored.ratings else {}
+    )
     found = {}
     for criterion in criteria if len(sample.systems) > 1 else ():
         name = criterion.name
@@ -71,13 +73,17 @@ def detectable_differences(
         pairs = max(math.comb(len(sample.systems), 2), len(tests))
         is_sequential = name in sample.continues or stored.study.is_sequential(name)
         difference = rounds.detectable(spread, size, criterion, pairs, is_sequential=is_sequential)
-        found[name] = Detectable(difference if can_be_significant(size, pairs) else None, spread, bool(measured))
+        found[name] = Detectable(
+            difference if can_be_significant(size, pairs) else None, spread, bool(measured)
+        )
     return found
 
 
 def open_pairs(run: Run, stored: Judgements) -> list[OpenPair] | None:
     """None if no two systems have been compared."""
-    results = [result for result in load_summary(run).criteria if result.comparisons] if stored.ratings else []
+    results = (
+        [result for result in load_summary(run).criteria if result.comparisons] if stored.ratings else []
+    )
     pairs: list[OpenPair] = []
     for result in results:
         left = run.manifest.corpus.test - len(begun_segments(stored, [result.criterion.name]))
@@ -120,9 +126,13 @@ def next_round(
     names = {criterion.name for criterion in criteria}
     if not (known := [pair for pair in open_pairs(run, stored) or () if pair.criterion in names]):
         raise HarnessError("no pair of systems is open: those that the judges compared are settled")
-    wanted = [pair for pair in known if {pair.a, pair.b} <= {*systems} and (goal == "all" or pair.decides_best)]
+    wanted = [
+        pair for pair in known if {pair.a, pair.b} <= {*systems} and (goal == "all" or pair.decides_best)
+    ]
     if not wanted:
-        raise HarnessError(f"no pair of {'these systems' if goal == 'all' else 'contenders for best'} is open")
+        raise HarnessError(
+            f"no pair of {'these systems' if goal == 'all' else 'contenders for best'} is open"
+        )
     if not (asked := [pair for pair in wanted if pair.is_in_reach or pair.more]):
         raise HarnessError(
             "the pairs that are open are too close for the rest of the test set to settle; to judge it all the "

@@ -54,7 +54,8 @@ class ExportRequest:
     )
     unjudged: bool = option(False, help="Send only the outputs that the ratings so far leave unjudged.")
     settle: Literal["all", "best"] | None = option(
-        None, help="A further round, only for the pairs that are still open: all, or those that decide the best."
+        None,
+        help="A further round, only for the pairs that are still open: all, or those that decide the best.",
     )
 
 

@@ -59,8 +59,10 @@ def export_summary(export: Export) -> StudySummary:
     where = f" from {counted(export.documents, 'document')}" if export.documents else ""
     outputs = counted(export.outputs, "pair" if export.protocol == "pairwise" else "output")
     blocks: list[str | Table] = [
-        f"Sampled {counted(export.segments, 'segment')}{where} of {listed(export.systems)} for {listed(export.criteria)}.",
-        f"Of {outputs}, {export.sent:,} need a judge{saving}. The judges read {counted(export.words, 'word')} in all.",
+        f"Sampled {counted(export.segments, 'segment')}{where} of {listed(export.systems)} "
+        f"for {listed(export.criteria)}.",
+        f"Of {outputs}, {export.sent:,} need a judge{saving}.",
+        f"The judges read {counted(export.words, 'word')} in all.",
         *(_detectable_line(name, one) for name, one in export.detectable.items()),
         _table("Workload", "Judge, Segments, Rows, Controls, Ratings, Words, File", rows),
         f"The sheets are in {export.folder}. Send each judge their own; the key stays with the run."
@@ -86,7 +88,9 @@ def with_open_pairs(summary: StudySummary, run: Run) -> StudySummary:
     blocks = list(summary.blocks)
     if pairs:
         nearest = sorted(pairs, key=lambda pair: (not pair.is_in_reach, pair.more is None, pair.more))
-        notes = [f"The nearest {_MOST_PAIRS_SHOWN}; --format json lists all."] * (len(pairs) > _MOST_PAIRS_SHOWN)
+        notes = [f"The nearest {_MOST_PAIRS_SHOWN}; --format json lists all."] * (
+            len(pairs) > _MOST_PAIRS_SHOWN
+        )
         notes.append("The lead may not hold, so the number of further segments is rough.")
         if early := sum(pair.is_significant for pair in pairs):
             notes.append(
@@ -104,7 +108,13 @@ def with_open_pairs(summary: StudySummary, run: Run) -> StudySummary:
 
 
 def _pair_row(pair: OpenPair) -> tuple[Cell, ...]:
-    more = f"about {pair.more:,}" if pair.more else "all that are left, with luck" if pair.is_in_reach else "too close"
+    more = (
+        f"about {pair.more:,}"
+        if pair.more
+        else "all that are left, with luck"
+        if pair.is_in_reach
+        else "too close"
+    )
     return pair.criterion, pair.a, pair.b, f"{pair.lead:.2f}", pair.count, more
 
 

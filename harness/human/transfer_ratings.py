@@ -107,6 +107,9 @@ def _later_sample(sample: Sample, systems: Mapping[str, str], places: Mapping[in
         sample.export,
         tuple(systems[system] for system in sample.systems if system in systems),
         tuple(sorted(places[segment] for segment in sample.segments if segment in places)),
-        tuple((min(a, b), max(a, b)) for a, b in (map(systems.get, pair, pair) for pair in sample.pairs)),
+        tuple(
+            (min(a, b), max(a, b))
+            for a, b in ([systems.get(one, one) for one in pair] for pair in sample.pairs)
+        ),
         sample.continues,
     )

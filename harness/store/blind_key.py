@@ -36,7 +36,9 @@ class Item:
     def key(self, judge: str, criterion: str) -> RatingKey:
         """Of its rating, as credited to the first of its systems."""
         against = self.against.systems[0] if self.against else ""
-        return ordered(RatingKey(judge, criterion, self.segment, self.systems[0], self.control, against), 0)[0]
+        return ordered(RatingKey(judge, criterion, self.segment, self.systems[0], self.control, against), 0)[
+            0
+        ]
 
 
 @dataclass(frozen=True, slots=True)

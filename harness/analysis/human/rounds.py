@@ -46,7 +46,9 @@ def least_total(squares: float, criterion: Criterion, pairs: int) -> float:
     return math.sqrt(evidence * (1 / variance + squares))
 
 
-def segments_needed(lead: float, count: int, squares: float, criterion: Criterion, pairs: int, most: int) -> int | None:
+def segments_needed(
+    lead: float, count: int, squares: float, criterion: Criterion, pairs: int, most: int
+) -> int | None:
     """How many more settle a pair if its lead holds. None if `most` would not."""
 
     def settles(more: int) -> bool:
@@ -56,7 +58,9 @@ def segments_needed(lead: float, count: int, squares: float, criterion: Criterio
     return bisect_left(range(most), True, lo=1, key=settles) if most and settles(most) else None
 
 
-def could_settle(lead: float, count: int, squares: float, criterion: Criterion, pairs: int, most: int) -> bool:
+def could_settle(
+    lead: float, count: int, squares: float, criterion: Criterion, pairs: int, most: int
+) -> bool:
     """Whether `most` more segments would, if they favoured the leader by a standard error more than those so far."""
     # One usual segment is added, so that a few ties do not pass for two equal systems.
     variance, size = (squares + usual_spread(criterion) ** 2) / count, count + most

@@ -41,11 +41,17 @@ def assign(
     for items in sorted(order[common:], key=len, reverse=True):
         min(work.values(), key=len).extend(items)
     if not all(work.values()):
-        raise HarnessError("there are more judges than segments or documents to judge; raise --size or --overlap")
+        raise HarnessError(
+            "there are more judges than segments or documents to judge; raise --size or --overlap"
+        )
     separator = "" if is_unspaced(language) else " "
     for items in work.values():
-        items += _repeated(items, request.repeats, random) + _degraded(items, request.degraded, random, separator)
-        items[:] = [_turned(item, item.against) if item.against and random.random() < 0.5 else item for item in items]
+        items += _repeated(items, request.repeats, random) + _degraded(
+            items, request.degraded, random, separator
+        )
+        items[:] = [
+            _turned(item, item.against) if item.against and random.random() < 0.5 else item for item in items
+        ]
     return work
 
 

@@ -131,18 +131,24 @@ def _plan(
     size, pairs = request.size, list[tuple[str, str]]()
     if request.settle:
         asked, usual_size = next_round(outputs.run, stored, criteria, systems, request.settle)
-        criteria = [criterion for criterion in criteria if any(criterion.name == one.criterion for one in asked)]
+        criteria = [
+            criterion for criterion in criteria if any(criterion.name == one.criterion for one in asked)
+        ]
         pairs = sorted({(min(one.a, one.b), max(one.a, one.b)) for one in asked})
         systems, size = [name for name in systems if any(name in pair for pair in pairs)], size or usual_size
     rated = [criterion.name for criterion in criteria if criterion.name in stored.study.criteria]
     begun = begun_segments(stored, rated or stored.study.criteria)
     if request.unjudged and stored.study.whole_test_set:
         size = len(outputs)
-    passages = sampling.sample_passages(sampling.passages_in_order(outputs, request, seed), request, size, begun)
+    passages = sampling.sample_passages(
+        sampling.passages_in_order(outputs, request, seed), request, size, begun
+    )
     segments = sorted(index for passage in passages for index in passage)
     is_further = not begun.issuperset(segments) and (request.settle or not stored.study.whole_test_set)
     asked_pairs = pairs if criteria[0].protocol == "pairwise" else ()
-    sample = Sample("", tuple(systems), tuple(segments), tuple(asked_pairs), tuple(rated if is_further else ()))
+    sample = Sample(
+        "", tuple(systems), tuple(segments), tuple(asked_pairs), tuple(rated if is_further else ())
+    )
     return criteria, passages, sample
 
 
@@ -156,9 +162,11 @@ def _items(
     with_exact: bool,
 ) -> list[Item]:
     if len(passage) > 1:
-        # A text that several systems made is shown among the neighbours of the first, which must not be always the same.
+        # A text that several systems made is shown among the neighbours of the first, so that must vary.
         systems = Random(f"neighbours {seed} {passage[0]}").sample(systems, len(systems))
-    distinct = (sampling.distinct_items(outputs, systems, segment, with_exact=with_exact) for segment in passage)
+    distinct = (
+        sampling.distinct_items(outputs, systems, segment, with_exact=with_exact) for segment in passage
+    )
     return [*(sampling.paired_items(items, pairs) if protocol == "pairwise" else items) for items in distinct]
 
 
@@ -197,7 +205,9 @@ def _files(run: Run, key: Key, judge: str, forms: Sequence[Form], kind: str) -> 
 
 
 def _workloads(
-    work: Mapping[str, Sequence[Item]], forms: Mapping[str, Sequence[Form]], files: Mapping[str, Mapping[str, bytes]]
+    work: Mapping[str, Sequence[Item]],
+    forms: Mapping[str, Sequence[Form]],
+    files: Mapping[str, Mapping[str, bytes]],
 ) -> tuple[Workload, ...]:
     words = cache(count_words)
     return tuple(

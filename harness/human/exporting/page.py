@@ -15,7 +15,9 @@ from harness.store.files import file_name
 
 _SCRIPTS = "answers.js", "marking.js", "page.js"
 _SAMPLED_ROWS = 200
-_MARK = "Drag over the words of an error, or tap its first word and then its last. Mark no more than is wrong."
+_MARK = (
+    "Drag over the words of an error, or tap its first word and then its last. Mark no more than is wrong."
+)
 _OMIT = "If something is left out, select it in the source, or press 'Something is missing'."
 _HOW_TO_ANSWER = {
     "scales": ["Judge every translation by itself."],
@@ -53,9 +55,13 @@ def _asset(name: str) -> str:
     return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
 
 
-def _step(form: Form, languages: Languages, numbered: Callable[[Iterable[str]], list[int]]) -> dict[str, object]:
+def _step(
+    form: Form, languages: Languages, numbered: Callable[[Iterable[str]], list[int]]
+) -> dict[str, object]:
     criterion, labels = form.criterion, {score: level for score, *level in form.levels}
-    choices = [(score, str(score), f"{score} {labels.get(score, [''])[0]}".strip()) for score in criterion.points]
+    choices = [
+        (score, str(score), f"{score} {labels.get(score, [''])[0]}".strip()) for score in criterion.points
+    ]
     columns = [
         {"title": title, "lang": languages.source if title == forms.SOURCE else languages.target}
         | {"dir": _direction(row.texts[place] for row in form.rows[:_SAMPLED_ROWS])}
@@ -65,7 +71,11 @@ def _step(form: Form, languages: Languages, numbered: Callable[[Iterable[str]], 
     return {
         "protocol": criterion.protocol,
         "question": form.question,
-        "instructions": [*_HOW_TO_ANSWER[criterion.protocol], *context, "Some items look alike. Skip any that you cannot judge."],
+        "instructions": [
+            *_HOW_TO_ANSWER[criterion.protocol],
+            *context,
+            "Some items look alike. Skip any that you cannot judge.",
+        ],
         "legend": form.legend,
         "low": criterion.low,
         "high": criterion.high,

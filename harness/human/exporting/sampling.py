@@ -125,13 +125,15 @@ def passages_in_order(outputs: JudgedTexts, request: ExportRequest, seed: int) -
 def sample_passages(
     order: Sequence[Passage], request: ExportRequest, size: int | None, begun: set[int]
 ) -> list[Passage]:
-    """Whole ones, until they hold `size` segments. `--settle` takes only new segments, and `--unjudged` adds the old."""
+    """Whole ones, until they hold `size` segments. `--settle` takes only new ones, and `--unjudged` adds the old."""
     wanted = size or (0 if request.unjudged else SIZE)
     passages: list[Passage] = []
     elsewhere = begun.difference(*order)
     for passage in [*order, *([index] for index in sorted(elsewhere) if request.unjudged)]:
         own = [index for index in passage if not request.settle or index not in begun]
-        passages.append(own if wanted > 0 else [index for index in own if request.unjudged and index in begun])
+        passages.append(
+            own if wanted > 0 else [index for index in own if request.unjudged and index in begun]
+        )
         wanted -= len(own)
     return sorted(filter(None, passages), key=min)
 
@@ -156,12 +158,16 @@ def _within_bands(outputs: JudgedTexts, order: Sequence[int], request: ExportReq
     return [index for turn in zip_longest(*queues) for index in turn if index is not None]
 
 
-def distinct_items(outputs: JudgedTexts, systems: Sequence[str], segment: int, *, with_exact: bool) -> list[Item]:
+def distinct_items(
+    outputs: JudgedTexts, systems: Sequence[str], segment: int, *, with_exact: bool
+) -> list[Item]:
     """Each different output of the segment once."""
     producers = defaultdict(list)
     for system in systems:
         text = outputs.texts(system)[segment]
-        if (text or system not in outputs.references) and (with_exact or not outputs.is_exact(system, segment)):
+        if (text or system not in outputs.references) and (
+            with_exact or not outputs.is_exact(system, segment)
+        ):
             producers[text].append(system)
     return [
         Item(segment, tuple(names), shown(text), outputs.digest(names[0], segment))
@@ -193,7 +199,7 @@ def unrated_items(
     }
 
     def is_rated(item: Item) -> bool:
-        credited = product(criteria, *(side.systems for side in item.sides))
-        return all((criterion.name, item.segment, frozenset(names)) in rated for criterion, *names in credited)
+        credited = product(*(side.systems for side in item.sides))
+        return all((c.name, item.segment, frozenset(names)) in rated for names in credited for c in criteria)
 
     return [[item for item in items if not is_rated(item)] for items in passages]

@@ -148,20 +148,22 @@ def _add_form(book: Workbook, number: int, form: Form) -> None:
     text_style = book.add_format(_CELL | {"num_format": "@"})
     context_style = book.add_format(_CELL | {"num_format": "@", "font_color": "#666666", "font_size": 9})
     answer = _CELL | {"locked": False, "bg_color": "#FFF8DC"}
-    score_style, words_style = (book.add_format(answer | own) for own in ({"align": "center"}, {"num_format": "@"}))
+    score_style, words_style = (
+        book.add_format(answer | own) for own in ({"align": "center"}, {"num_format": "@"})
+    )
     text_width = (_TEXT_WIDTH * 2 // 3 if is_wide else _TEXT_WIDTH) // len(form.titles)
     widths = [14, *[_CONTEXT_WIDTH] * form.has_context, *[text_width] * len(form.titles)]
     styles = [id_style, *[context_style] * form.has_context, *[text_style] * len(form.titles)]
     styles += [score_style if field.is_number else words_style for field in fields]
     heading_style = book.add_format(_HEADING)
-    for column, field in enumerate([*map(_Field, headings, widths), *fields]):
+    for column, field in enumerate([*map(_Field, headings, widths, strict=True), *fields]):
         sheet.set_column(column, column, field.width)
         sheet.write_string(0, column, as_workbook_text(field.heading), heading_style)
         if field.validation:
             sheet.data_validation(1, column, last_row, column, field.validation)
     sheet.set_column(len(styles), len(styles) + 18, None, book.add_format({"locked": False}))
     for row, cells in enumerate(rows, 1):
-        sheet.set_row(row, max(map(_row_height, cells[1:], widths[1:])))
+        sheet.set_row(row, max(map(_row_height, cells[1:], widths[1:], strict=True)))
         for column, text in enumerate(cells):
             sheet.write_string(row, column, as_workbook_text(text), styles[column])
         for column in range(first, len(styles)):

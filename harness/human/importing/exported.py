@@ -77,9 +77,13 @@ def exported_tables(sheet: Sheet, rows: list[Row]) -> Iterator[SheetTable]:
 
 def sheet_reader(table: SheetTable, context: Context) -> type[Reading]:
     ids = table.cells(_id_column(table.rows) or 0)
-    protocols = {context.sent[cell].task.criterion.protocol for cell in map(str.lower, ids) if cell in context.sent}
+    protocols = {
+        context.sent[cell].task.criterion.protocol for cell in map(str.lower, ids) if cell in context.sent
+    }
     if len(protocols) > 1:
-        raise HarnessError(f"{table.sheet} has rows of {listed(sorted(protocols))}; put each under its own header")
+        raise HarnessError(
+            f"{table.sheet} has rows of {listed(sorted(protocols))}; put each under its own header"
+        )
     return ScoreSheetReading if protocols <= {"scales"} else AnswerSheetReading
 
 
@@ -112,19 +116,25 @@ class _SentReading(Reading):
         systems = tuple(rated.get(sent.key.references.get(name, -1), name) for name in systems)
         return systems[:1] if sent.item.control else systems
 
-    def _add(self, row: int, sent: SentRow, score: float, spans: Iterable[Span] = (), seconds: float | None = None) -> None:
+    def _add(
+        self, row: int, sent: SentRow, score: float, spans: Iterable[Span] = (), seconds: float | None = None
+    ) -> None:
         """`spans` are placed in the texts as they were shown."""
         key, task, item = sent
         criterion = self.context.stored.study.criteria.get(task.criterion.name, task.criterion)
         if criterion.scale != task.criterion.scale:
-            raise UnreadableError(f"this run now has {criterion.name} ratings on {scale_text(criterion.scale)}")
+            raise UnreadableError(
+                f"this run now has {criterion.name} ratings on {scale_text(criterion.scale)}"
+            )
         first, *rivals = (self._credited(sent, side) for side in item.sides)
         placed = tuple(self._placed(span, item, first[0]) for span in spans)
         self.declared[criterion.name] = task.criterion
-        for system, against in product(first, *rivals or [[""]]):
+        for system, against in product(first, *rivals or [("",)]):
             if not key.sample.pairs or (min(system, against), max(system, against)) in key.sample.pairs:
                 rated = RatingKey(task.judge, criterion.name, item.segment, system, item.control, against)
-                self.answers.append(Answer(row, rated, score, placed, seconds, key.sample.export, shared=True))
+                self.answers.append(
+                    Answer(row, rated, score, placed, seconds, key.sample.export, shared=True)
+                )
 
     def _placed(self, span: Span, item: Item, system: str) -> Span:
         """In the run's own text, which may have characters that were not shown."""
@@ -141,7 +151,9 @@ class _SentReading(Reading):
     def _note_comments(self, comments: Sequence[tuple[SentRow, str]]) -> None:
         for (_, task, item), text in comments[:_MOST_COMMENTS]:
             systems = " against ".join(side.systems[0] for side in item.sides)
-            self.understood[f"comment on segment {item.segment + 1} of {systems}, {task.criterion.name}"] = one_line(text)
+            self.understood[f"comment on segment {item.segment + 1} of {systems}, {task.criterion.name}"] = (
+                one_line(text)
+            )
         if len(comments) > _MOST_COMMENTS:
             self.understood["more comments"] = f"{len(comments) - _MOST_COMMENTS:,}, in the file"
 
@@ -171,7 +183,9 @@ class _SheetReading(_SentReading):
 
     def _row(self, cells: list[str]) -> SentRow:
         if not cells[self._ids.index]:
-            raise UnreadableError("the row has a score but no id; the scores may have been pasted out of line")
+            raise UnreadableError(
+                "the row has a score but no id; the scores may have been pasted out of line"
+            )
         sent = self._sent(cells[self._ids.index])
         shown = dict(zip(self._translations, (side.text for side in sent.item.sides), strict=True))
         shown[self._original] = forms.original(self.context.run, sent.item.segment)
@@ -249,8 +263,14 @@ class AnswerSheetReading(_SheetReading):
         super().__init__(table, context)
         headings = {"esa": [*forms.ERROR_LISTS.values(), forms.SCORE], "pairwise": [forms.BETTER]}
         # A judge may add columns for a sixth error.
-        numbers = {int(found[1]) for text in table.headings if (found := re.fullmatch(r"severity(\d{1,3})", squashed(text)))}
-        self._slots = [[f"{name} {number}" for name in forms.ERROR_FIELDS] for number in sorted({*numbers, 1})]
+        numbers = {
+            int(found[1])
+            for text in table.headings
+            if (found := re.fullmatch(r"severity(\d{1,3})", squashed(text)))
+        }
+        self._slots = [
+            [f"{name} {number}" for name in forms.ERROR_FIELDS] for number in sorted({*numbers, 1})
+        ]
         self._columns = {}
         for heading in headings.get(self._protocol, [forms.NO_ERRORS, *(*slot for slot in self._slots)]):
             if not (column := self._take(heading)):
@@ -259,7 +279,9 @@ class AnswerSheetReading(_SheetReading):
         self._comment = self._take(forms.COMMENT)
         # Any other column may hold errors under a changed heading, and leaving them out would flatter the output.
         if self._protocol == "mqm" and (lost := [c for c in self._free if c.share(_is_severity) >= MOST]):
-            raise HarnessError(f"{table.sheet} has severities under {names(lost)}; head each column 'Severity N'")
+            raise HarnessError(
+                f"{table.sheet} has severities under {names(lost)}; head each column 'Severity N'"
+            )
         self.unread = [column for column in self._free if column.sample]
         self.understood["not read"] = names(self.unread)
         self._unplaced: list[str] = []
@@ -297,19 +319,27 @@ class AnswerSheetReading(_SheetReading):
             cell = answer[heading]
             is_one = "|" in cell and cell in sent.item.text
             for words in filter(None, map(str.strip, [cell] if is_one else re.split(r"[|\n]", cell))):
-                span = self._find(row, words, sent.item, Span(severity, omission=words.lower() == forms.MISSING))
+                span = self._find(
+                    row, words, sent.item, Span(severity, omission=words.lower() == forms.MISSING)
+                )
                 spans.append(span._replace(omission=span.omission or span.side == "source"))
         self._add(row, sent, self.context.scores.score(answer[forms.SCORE], sent.task.criterion), spans)
 
     def _mqm(self, row: int, sent: SentRow, answer: Mapping[str, str]) -> None:
         spans = []
-        for words, category, severity in filter(any, ([answer[name] for name in slot] for slot in self._slots)):
+        for words, category, severity in filter(
+            any, ([answer[name] for name in slot] for slot in self._slots)
+        ):
             if not (known := _CATEGORIES.get(squashed(category))):
-                raise UnreadableError(f"an error needs one of the categories in the instructions, and has '{category}'")
+                raise UnreadableError(
+                    f"an error needs one of the categories in the instructions, and has '{category}'"
+                )
             severity = severity.lower() or "major" * (known == forms.NON_TRANSLATION)
             if not _is_severity(severity):
                 raise UnreadableError(f"an error needs the severity minor or major, and has '{severity}'")
-            spans.append(self._find(row, words, sent.item, Span(severity, known, omission=known == forms.OMISSION)))
+            spans.append(
+                self._find(row, words, sent.item, Span(severity, known, omission=known == forms.OMISSION))
+            )
         if (tick := answer[forms.NO_ERRORS]) and (spans or tick.lower() not in _TICKS):
             raise UnreadableError(f"'{forms.NO_ERRORS}' takes an x, and only in a row that lists none")
         self._add(row, sent, 0, spans)
@@ -328,7 +358,9 @@ class AnswerSheetReading(_SheetReading):
                     self._unplaced.append(str(row))
                     return span._replace(side=side, comment=words)
                 return span._replace(side=side, start=places[0][0], end=places[0][1])
-        raise UnreadableError(f"'{words}' is in neither the translation nor the source; copy the words of the error")
+        raise UnreadableError(
+            f"'{words}' is in neither the translation nor the source; copy the words of the error"
+        )
 
 
 def _is_severity(cell: str) -> bool:
@@ -385,7 +417,7 @@ def saved_table(path: Path) -> SheetTable:
     """Empty: it stands for the file among the tables of an import."""
     if path.suffix.lower() != ".json":
         raise HarnessError(
-            f"{path} is a page, and holds no answers; ask the judge for the .json file that its 'Save file' button writes"
+            f"{path} is a page, and holds no answers; ask the judge for the .json file that 'Save file' writes"
         )
     return SheetTable(Sheet(one_file(path), "", []), [], [])
 
@@ -432,7 +464,11 @@ class PageReading(_SentReading):
     def _add_saved(self, row: int, sent: SentRow, answer: _SavedAnswer) -> None:
         criterion = sent.task.criterion
         score = 0 if criterion.protocol == "mqm" else answer.score
-        if score is None or not criterion.holds(score) or (criterion.points and score not in criterion.points):
+        if (
+            score is None
+            or not criterion.holds(score)
+            or (criterion.points and score not in criterion.points)
+        ):
             raise UnreadableError(f"{score} is not a score on {scale_text(criterion.scale)}")
         categories = {"mqm": forms.CATEGORIES, "esa": [""]}.get(criterion.protocol, ())
         if any(span.category not in categories for span in answer.spans) or not 0 <= answer.seconds < 1e9:

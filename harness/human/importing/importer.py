@@ -12,7 +12,14 @@ from harness.formats.remarks import gathering_remarks, remark
 from harness.formats.tables import SheetTable, read_sheets
 from harness.human.importing.columns import NoRatingsError, NoScoresError, SheetColumn, error_rows, names
 from harness.human.importing.context import Context
-from harness.human.importing.exported import PageReading, exported_tables, is_instructions, is_saved_by_page, saved_table, sheet_reader
+from harness.human.importing.exported import (
+    PageReading,
+    exported_tables,
+    is_instructions,
+    is_saved_by_page,
+    saved_table,
+    sheet_reader,
+)
 from harness.human.importing.judges import check_identities, name_judges
 from harness.human.importing.labels import SUMMARIES, has_errors, keys_of, word_set
 from harness.human.importing.reading import RatingCell, Reading, fault_lines
@@ -108,9 +115,13 @@ def _spreadsheets(paths: Sequence[Path]) -> Iterator[Path]:
     """A folder stands for its spreadsheets. The lock file of an open workbook is none."""
     for path in paths:
         if path.is_dir():
-            found = [file for file in path.iterdir() if file.suffix.lower() in _SUFFIXES or is_saved_by_page(file)]
+            found = [
+                file for file in path.iterdir() if file.suffix.lower() in _SUFFIXES or is_saved_by_page(file)
+            ]
             if not found:
-                raise HarnessError(f"{path} holds no spreadsheets, nor files saved by judges' pages; name the files")
+                raise HarnessError(
+                    f"{path} holds no spreadsheets, nor files saved by judges' pages; name the files"
+                )
             yield from sorted(file for file in found if not file.name.startswith((".", "~$")))
         elif len(paths) == 1 or not path.name.startswith("~$"):
             yield path

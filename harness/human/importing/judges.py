@@ -44,7 +44,9 @@ def name_judges(readings: Sequence[Reading], context: Context) -> None:
                 for cell in reading.cells
             ]
             if reading.samples:
-                reading.answers[:] = [one._replace(key=one.key._replace(judge=flag)) for one in reading.answers]
+                reading.answers[:] = [
+                    one._replace(key=one.key._replace(judge=flag)) for one in reading.answers
+                ]
 
 
 def _clues(readings: Sequence[Reading], context: Context) -> list[Clue]:
