@@ -45,20 +45,26 @@ def saved_systems(clock: Clock) -> Iterator[Row]:
 
 
 def files(clock: Clock) -> Iterator[Row]:
-    """No unit is an exact match: they are test and dev, and then training sentences with one word changed."""
+    """Test and dev, made up to 10,000 units with training sentences: as they are, or with one word changed."""
     folder, model = clock.data / "corpora/office-en-fr", clock.new_path(".model")
-    corpus, template = api.load_corpus(folder), clock.new_path(".pot")
-    known = {pair.source for pair in corpus.train}
-    changed = (source.replace(" the ", " this ", 1) for source in sorted(known))
-    sources = dict.fromkeys([*(pair.source for pair in (*corpus.test, *corpus.dev)), *changed])
-    new = [source for source in sources if source not in known][:10_000]
-    entries = (f'msgid {json.dumps(source, ensure_ascii=False)}\nmsgstr ""\n\n' for source in new)
-    template.write_text("".join(entries), encoding="utf-8")
     clock.do(calls.command("translate", corpus=folder, system="hybrid", save=model))
-    call = calls.command("translate", template, model=model, out=clock.new_path(".po"))
-    yield within(
-        f"translate --out: hybrid, a PO file of {len(new):,} new units", clock.time(call, once=True), 30
+    corpus = api.load_corpus(folder)
+    known, held_out = (
+        {pair.source for pair in corpus.train},
+        [pair.source for pair in (*corpus.test, *corpus.dev)],
     )
+    changed = [source.replace(" the ", " this ", 1) for source in sorted(known)]
+    for name, sources in {
+        "a quarter new": [*held_out, *sorted(known)[::5]],
+        "all new": [source for source in (*held_out, *changed) if source not in known],
+    }.items():
+        strings = [json.dumps(source, ensure_ascii=False) for source in dict.fromkeys(sources)][:10_000]
+        template = clock.new_path(".pot")
+        template.write_text("".join(f'msgid {string}\nmsgstr ""\n\n' for string in strings), encoding="utf-8")
+        call = calls.command("translate", template, model=model, out=clock.new_path(".po"))
+        yield within(
+            f"translate --out: hybrid, {len(strings):,} units, {name}", clock.time(call, once=True), 30
+        )
 
 
 def growth(clock: Clock) -> Iterator[Row]:

@@ -157,7 +157,7 @@ def translate(
         # The default corpus is nobody's memory, unless the system has learnt from it.
         profile = translator.system.profile
         pairs = translator.training.train if has_corpus or profile.needs_train or profile.uses else ()
-        return job.run(translator, pairs, delivery.min_confidence, delivery.retranslate)
+        return job.run(translator, pairs, delivery.min_confidence, delivery.retranslate, progress)
 
 
 @collecting_rarely()

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import repeat
 
 from harness.codes import code_damage, split_edges, without_codes
 from harness.corpus.matching import ranked_translations
@@ -15,6 +16,7 @@ from harness.formats.plurals import DEFAULT_RULE, forms_of, numbers_taking
 from harness.formats.units import UNCONFIRMED
 from harness.formats.xml_stream import NOT_IN_XML
 from harness.messages import category_of_form, plural_categories
+from harness.progress import Progress
 from harness.records import Pair, Segment, Translation
 from harness.text import nfc
 lazy from harness.corpus.fuzzy import FuzzyIndex
@@ -166,7 +168,9 @@ def is_doubtful(translation: Translation, least: float) -> bool:
     return (translation.confidence or 0) < least
 
 
-def fill(slots: Sequence[Slot], memory: Memory, translator: Translator, least: float) -> Unfilled:
+def fill(
+    slots: Sequence[Slot], memory: Memory, translator: Translator, least: float, progress: Progress
+) -> Unfilled:
     """Give a fill to each slot that can have a sound one with at least this confidence."""
     unfilled = Unfilled()
     for slot in slots:
@@ -175,7 +179,7 @@ def fill(slots: Sequence[Slot], memory: Memory, translator: Translator, least: f
     asked = [slot for slot in slots if not slot.fill]
     for slot in slots:
         slot.fill = slot.fill if slot.fill and (slot.fill.confidence or 0) >= least else None
-    for slot, translation in _translations(asked, memory, translator):
+    for slot, translation in _translations(asked, memory, translator, progress):
         if problem := translation.error or problem_with(slot, translation.text):
             unfilled.failed[slot] = problem
         elif not is_doubtful(translation, least):
@@ -193,7 +197,7 @@ def fill(slots: Sequence[Slot], memory: Memory, translator: Translator, least: f
 
 
 def _translations(
-    slots: Sequence[Slot], memory: Memory, translator: Translator
+    slots: Sequence[Slot], memory: Memory, translator: Translator, progress: Progress
 ) -> Iterator[tuple[Slot, Translation]]:
     """A repeat is translated, and paid for, once."""
     repeats: dict[object, tuple[Segment, list[Slot]]] = {}
@@ -202,6 +206,12 @@ def _translations(
         segment = Segment(source, pair.document, None, pair.id, pair.context, memory.form_for(pair))
         key = (source, segment.plural_form, None if slot.is_keyed else pair.context)
         repeats.setdefault(key, (segment, []))[1].append(slot)
-    translations = translator.stream([segment for segment, _ in repeats.values()]) if repeats else ()
-    for (_, own), translation in zip(repeats.values(), translations, strict=True):
-        yield from ((slot, translation) for slot in own)
+    segments, is_local = (
+        [segment for segment, _ in repeats.values()],
+        not translator.system.profile.is_external,
+    )
+    translations = translator.stream(segments, at_once=is_local) if segments else iter(())
+    for done, (_, own) in enumerate(repeats.values()):
+        progress(translator.name, "translating", done, len(segments))
+        yield from zip(own, repeat(next(translations)))
+    progress(translator.name, "", 0, 0)

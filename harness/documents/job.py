@@ -28,6 +28,7 @@ from harness.formats.locales import families, locale_names, tags_for
 from harness.formats.remarks import gathering_remarks, remark
 from harness.formats.resources import MARKS_SUFFIX
 from harness.formats.units import ReadOptions
+from harness.progress import Progress
 from harness.records import Languages, Pair
 from harness.store.files import replacing
 from harness.text import counted, listed
@@ -151,7 +152,9 @@ class Job:
             return languages if languages.source != languages.target else None
         return None
 
-    def run(self, translator: Translator, pairs: Sequence[Pair], least: float, redo: bool) -> TranslatedFiles:
+    def run(
+        self, translator: Translator, pairs: Sequence[Pair], least: float, redo: bool, progress: Progress
+    ) -> TranslatedFiles:
         """Nothing is written until all is translated."""
         languages = translator.languages
         memory = Memory(pairs, translator.terms, languages.target)
@@ -164,7 +167,7 @@ class Job:
                 remark(f"Translated again, as their source has changed: {listed(outdated)}.")
             redone = ("untranslated", "fuzzy", "unconfirmed")[: 3 if redo else 1]
             slots = [slot for slot in files if slot.is_outdated or slot.state in redone]
-            unfilled = fill(slots, memory, translator, least)
+            unfilled = fill(slots, memory, translator, least, progress)
             contents = {
                 task.out: (document.written(), document.marks()) for task, document in documents.items()
             }

@@ -147,8 +147,8 @@ class Translator:
         segments = [Segment(nfc(source)) if isinstance(source, str) else source for source in sources]
         return list(self.stream(segments))
 
-    def stream(self, segments: Sequence[Segment]) -> Iterator[Translation]:
-        """The same, yielding each batch as soon as it is done."""
+    def stream(self, segments: Sequence[Segment], *, at_once: bool = False) -> Iterator[Translation]:
+        """The same, yielding each batch as soon as it is done; or `at_once`, so that idle cores can share them."""
         profile = self.system.profile
         protection = Protection(profile, self._training.languages.target) if self._hosting.protects else None
         self._systems[self.name].announce(protection.first_sent(segments) if protection else segments)
@@ -157,7 +157,8 @@ class Translator:
             with self._ready():
                 return _translate(self._systems[self.name], asked, protection)
 
-        for part in batches(segments, profile.batch_size and profile.batch_size * profile.concurrency):
+        size = None if at_once else profile.batch_size and profile.batch_size * profile.concurrency
+        for part in batches(segments, size):
             yield from self._corrections.before(translate, part)
 
     @collecting_rarely()
