@@ -22,11 +22,10 @@ from harness.execution.translator import Translator
 from harness.formats import FORMATS, UnknownFormatError, format_of, reader
 from harness.formats.cleaning import refuse_long_segments
 from harness.formats.decoding import verbatim
-from harness.formats.files import InputFile, files_in
+from harness.formats.files import MARKS_SUFFIX, InputFile, files_in
 from harness.formats.language_tags import OtherLanguagesError, languages_in_name
 from harness.formats.locales import families, locale_names, tags_for
 from harness.formats.remarks import gathering_remarks, remark
-from harness.formats.resources import MARKS_SUFFIX
 from harness.formats.units import ReadOptions
 from harness.progress import Progress
 from harness.records import Languages, Pair
@@ -123,9 +122,7 @@ class Job:
         self._kinds: dict[InputFile, Kind] = {}
         self._unread: list[InputFile] = []
         for file in files_in(path):
-            if file.name.name.endswith(MARKS_SUFFIX) or (
-                is_inside and file.path.resolve().is_relative_to(out.resolve())
-            ):
+            if is_inside and file.path.resolve().is_relative_to(out.resolve()):
                 continue
             kind = _kind(file)
             if kind and not (kind is Lines and self._is_folder):

@@ -16,6 +16,8 @@ from harness.formats.decoding import decode, split_lines
 from harness.formats.limits import ALWAYS_UNPACKED_BYTES, MAX_FILE_BYTES, MAX_PACKING_RATIO
 
 PACKED_SUFFIXES = (".gz", ".xz")
+MARKS_SUFFIX = ".unreviewed"
+"""JSON has no room for a mark, so `fr.json.unreviewed` lists the strings of `fr.json` that need review."""
 _GZIP, _XZ = b"\x1f\x8b", b"\xfd7zXZ\x00"
 _BLOCK_BYTES = 1 << 16
 
@@ -123,8 +125,8 @@ def read_lines(path: str | Path, encoding: str | None = None) -> list[str]:
 
 
 def _is_litter(name: str) -> bool:
-    """Hidden files, an open workbook's lock, and what macOS adds to an archive."""
-    return name.startswith((".", "~$")) or name == "__MACOSX"
+    """Hidden files, an open workbook's lock, what macOS adds to an archive, and what `translate` adds to a folder."""
+    return name.startswith((".", "~$")) or name.endswith((MARKS_SUFFIX, "~")) or name == "__MACOSX"
 
 
 def _is_results(folder: Path) -> bool:

@@ -13,15 +13,13 @@ from typing import Literal
 from harness.codes import find_codes
 from harness.errors import HarnessError
 from harness.formats.decoding import Verbatim, verbatim
-from harness.formats.files import InputFile
+from harness.formats.files import MARKS_SUFFIX, InputFile
 from harness.formats.plurals import CATEGORIES, cldr_rule, forms_of, gettext_rule, numbers_taking
 from harness.formats.units import MACHINE, REVIEW_NOTE
 from harness.messages import plural_categories
 from harness.records import Pair
 lazy from harness.formats.xml_stream import Element, XmlText, children, local_name
 
-MARKS_SUFFIX = ".unreviewed"
-"""JSON has no room for a mark, so `fr.json.unreviewed` lists the strings of `fr.json` that need review."""
 ANDROID_MARK = re.compile(rf"\s*<!-- {REVIEW_NOTE}.*?-->")
 
 _MAX_NESTING = 100
