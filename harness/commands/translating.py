@@ -285,7 +285,10 @@ def _translations(
             translations = translator.stream([Segment(nfc(line)) for line in lines if line.strip()])
             for line in lines:
                 own = next(translations) if line.strip() else Translation(line)
-                yield line, replace(own, text="") if line.strip() and is_doubtful(own, least) else own
+                yield (
+                    line,
+                    replace(own, text="") if least and line.strip() and is_doubtful(own, least) else own,
+                )
 
 
 def _arriving_lines(stream: BufferedReader | BytesIO) -> Iterator[list[str]]:

@@ -82,7 +82,8 @@ class Catalogue(Document):
         self._rule = rule or gettext_rule(self._languages.target) or DEFAULT_RULE
         for block in self._blocks:
             entry = block.entry
-            if entry.sources[0].strip() and entry.sources[0] not in CREDITS:
+            # A space is how translators say that nothing is to be shown.
+            if entry.sources[0].strip() and entry.sources[0] not in CREDITS and not entry.forms[0].isspace():
                 # Where one form serves all numbers, the plural is its source.
                 pairs = {pair.plural_form or 0: pair for pair in catalogues.pairs_of(entry, self._rule)}
                 general = entry.sources[1] if entry.sources[1:] else None

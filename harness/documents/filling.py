@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import repeat
 
@@ -108,15 +108,13 @@ class Memory:
 
     def is_outdated(self, slot: Slot) -> bool:
         """Whether the memory has this key's translation as that of another source."""
-        sources = self._by_key.get((slot.pair.id, tidy(slot.pair.target)), ())
-        is_current = any(
-            pair.target == tidy(slot.pair.target) for pair in self._by_source.get(tidy(slot.source), ())
-        )
-        return bool(sources) and not is_current
+        target = tidy(slot.pair.target)
+        is_current = any(pair.target == target for pair in self._by_source.get(tidy(slot.source), ()))
+        return (slot.pair.id, target) in self._keyed and not is_current
 
     @cached_property
-    def _by_key(self) -> dict[tuple[str | None, str], str]:
-        return {(pair.id, pair.target): pair.source for pair in self._pairs if pair.id}
+    def _keyed(self) -> set[tuple[str, str]]:
+        return {(pair.id, pair.target) for pair in self._pairs if pair.id}
 
     def matches(self, slots: Sequence[Slot]) -> list[int | None]:
         """The best fuzzy match of each, in percent."""
@@ -154,14 +152,6 @@ def problem_with(slot: Slot, text: str) -> str | None:
     return f"the output {', '.join(problems)}: '{text}'" if problems else None
 
 
-@dataclass
-class Unfilled:
-    """The slots that were to be filled, and stay as they were."""
-
-    doubtful: set[Slot] = field(default_factory=set)
-    failed: dict[Slot, str] = field(default_factory=dict)
-
-
 def is_doubtful(translation: Translation, least: float) -> bool:
     if least and translation.confidence is None and translation.error is None:
         raise HarnessError("the system gives no confidence; leave out --min-confidence")
@@ -170,30 +160,32 @@ def is_doubtful(translation: Translation, least: float) -> bool:
 
 def fill(
     slots: Sequence[Slot], memory: Memory, translator: Translator, least: float, progress: Progress
-) -> Unfilled:
-    """Give a fill to each slot that can have a sound one with at least this confidence."""
-    unfilled = Unfilled()
+) -> dict[Slot, str]:
+    """Give a fill to each slot that can have a sound one with at least this confidence.
+
+    Returns those that failed, each with the reason; or with none, if another of its group did.
+    """
+    asked, failed = [], {}
     for slot in slots:
         has_text = any(map(str.isalnum, without_codes(slot.source)))
-        slot.fill = memory.recall(slot) or (None if has_text else Fill(slot.source, "copy", 1.0, False))
-    asked = [slot for slot in slots if not slot.fill]
-    for slot in slots:
-        slot.fill = slot.fill if slot.fill and (slot.fill.confidence or 0) >= least else None
+        found = memory.recall(slot) or (None if has_text else Fill(slot.source, "copy", 1.0, False))
+        if not found:
+            asked.append(slot)
+        elif (found.confidence or 0) >= least:
+            slot.fill = found
     for slot, translation in _translations(asked, memory, translator, progress):
         if problem := translation.error or problem_with(slot, translation.text):
-            unfilled.failed[slot] = problem
+            failed[slot] = problem
         elif not is_doubtful(translation, least):
             slot.fill = Fill(translation.text, translator.name, translation.confidence)
-    broken = {slot.group: slot for slot in unfilled.failed}
+    broken = {slot.group for slot in failed} - {None}
     incomplete = {slot.group for slot in slots if not slot.fill} - {None}
     for slot in slots:
         if slot.group in incomplete:
             slot.fill = None
-            if slot.group in broken:
-                unfilled.failed.setdefault(slot, "")
-        if not slot.fill and slot not in unfilled.failed:
-            unfilled.doubtful.add(slot)
-    return unfilled
+        if slot.group in broken:
+            failed.setdefault(slot, "")
+    return failed
 
 
 def _translations(
@@ -206,10 +198,8 @@ def _translations(
         segment = Segment(source, pair.document, None, pair.id, pair.context, memory.form_for(pair))
         key = (source, segment.plural_form, None if slot.is_keyed else pair.context)
         repeats.setdefault(key, (segment, []))[1].append(slot)
-    segments, is_local = (
-        [segment for segment, _ in repeats.values()],
-        not translator.system.profile.is_external,
-    )
+    segments = [segment for segment, _ in repeats.values()]
+    is_local = not translator.system.profile.is_external
     translations = translator.stream(segments, at_once=is_local) if segments else iter(())
     for done, (_, own) in enumerate(repeats.values()):
         progress(translator.name, "translating", done, len(segments))

@@ -119,22 +119,24 @@ class Job:
             raise HarnessError(f"--out {out} is a file; name a folder for the translation of a folder")
         _refuse_input(out, path)
         is_inside = out.resolve().is_relative_to(path.resolve())
-        self._kinds: dict[InputFile, Kind] = {}
-        self._unread: list[InputFile] = []
-        for file in files_in(path):
-            if is_inside and file.path.resolve().is_relative_to(out.resolve()):
-                continue
-            kind = _kind(file)
-            if kind and not (kind is Lines and self._is_folder):
-                self._kinds[file] = kind
-            else:
-                self._unread.append(file)
+        files = (
+            file
+            for file in files_in(path)
+            if not (is_inside and file.path.resolve().is_relative_to(out.resolve()))
+        )
+        kinds = {file: _kind(file) for file in files}
+        # Beside other files, plain text is a licence or the like.
+        self._kinds = {file: kind for file, kind in kinds.items() if kind and kind is not Lines} or {
+            file: kind
+            for file, kind in kinds.items()
+            if kind and (file.suffix == ".txt" or not self._is_folder)
+        }
+        self._unread = [file for file in kinds if file not in self._kinds]
         if not self._kinds:
             raise HarnessError(
                 f"{path} cannot be translated in place; give PO, XLIFF, JSON, ARB, Android's resources, CSV, TSV, "
                 "XLSX or a folder of those, or plain text with a segment on each line; none of them packed"
             )
-
         named = "locales" if out.suffix in (".json", ".arb") else FORMATS.get(out.suffix.lower())
         if not self._is_folder and named and _KINDS.get(named) not in self._kinds.values():
             raise HarnessError(f"{path} keeps its format; give --out the same ending, {path.suffix}")
@@ -164,7 +166,7 @@ class Job:
                 remark(f"Translated again, as their source has changed: {listed(outdated)}.")
             redone = ("untranslated", "fuzzy", "unconfirmed")[: 3 if redo else 1]
             slots = [slot for slot in files if slot.is_outdated or slot.state in redone]
-            unfilled = fill(slots, memory, translator, least, progress)
+            failed = fill(slots, memory, translator, least, progress)
             contents = {
                 task.out: (document.written(), document.marks()) for task, document in documents.items()
             }
@@ -178,7 +180,7 @@ class Job:
         )
         sizes: dict[str, list[int]] = {name: [] for name in _OUTCOMES}
         for slot, size in zip(slots, words.words, strict=True):
-            left = "failed" if slot in unfilled.failed else "doubtful"
+            left = "failed" if slot in failed else "doubtful"
             sizes[("for_review" if slot.fill.needs_review else "exact") if slot.fill else left].append(size)
         kept = [slot.state for slot in files.keys() - slots]
         return TranslatedFiles(
@@ -189,7 +191,7 @@ class Job:
             words,
             [
                 f"{files[slot]}, {slot.where}: no translation of '{slot.source}': {problem}"
-                for slot, problem in unfilled.failed.items()
+                for slot, problem in failed.items()
                 if problem
             ],
             notes,

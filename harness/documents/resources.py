@@ -41,7 +41,11 @@ class Resources(Document):
         for member in parent.members:
             if member.is_string:
                 slot = Slot(
-                    member.pair(self._earlier), member.key, array or member.context, member.general, True
+                    member.pair(self._earlier),
+                    member.key,
+                    (id(self), array or member.context),
+                    member.general,
+                    True,
                 )
                 mark = self._earlier.marks.get(member.key, {}) if self._earlier and slot.pair.state else {}
                 slot.is_outdated = mark.get("source", slot.source) != slot.source
@@ -51,6 +55,9 @@ class Resources(Document):
     def written(self) -> bytes:
         # At run time the source's string then shows, which is better than the translation of another.
         self._withdrawn = {slot.group for slot in self.slots if slot.is_outdated and not slot.fill}
+        self.dropped = sum(
+            slot.group in self._withdrawn and not (slot.state or slot.is_outdated) for slot in self.slots
+        )
         root = self._node(self._root) or replace(self._base.root, children=[])
         for node in root.children if not self._earlier else ():
             if node.name == "@@locale":

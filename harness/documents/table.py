@@ -20,7 +20,7 @@ from harness.documents.document import (
     xml_bytes,
 )
 from harness.errors import HarnessError
-from harness.formats import table_units
+from harness.formats import UnknownFormatError, table_units
 from harness.formats.cell_text import FORMULA
 from harness.formats.columns import TableLayout
 from harness.formats.decoding import decode, verbatim
@@ -57,7 +57,7 @@ class TableFile(Document):
         directions = []
         for sheet, rows, layout in table_units.tables_in(file, options):
             if layout.header is None or layout.source is None:
-                raise HarnessError(
+                raise UnknownFormatError(
                     f"{sheet} has no header that names its source, so no column can mark what needs review; "
                     "head the columns 'source' and 'target'"
                 )

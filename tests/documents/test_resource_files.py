@@ -195,3 +195,15 @@ def test_a_folder_is_translated_as_a_whole(shout, write):
     assert "README.md and de.po" in " ".join(result.out.split())
     assert "is the input" in shout("in", "in", code=2).err
     assert "give the source's file" in shout("in/out/web/fr/ui.json", "b.json", code=2).err
+
+
+def test_one_file_does_not_hold_back_another(shout, write):
+    write("in/a.json", '{"title": "I doubt"}')
+    write("in/b.json", '{"title": "Go"}')
+    shout("in", "out", "--min-confidence=0.5")
+    assert (text_of("out/a.json"), text_of("out/b.json")) == ("{}", '{"title": "GO"}')
+
+
+def test_a_folder_of_plain_text_is_translated(shout, write):
+    shout(write("in/a.txt", "go\n").parent, "out")
+    assert text_of("out/a.txt") == "GO\n"
