@@ -30,12 +30,7 @@ class _Parts:
                 return Translation.failed("the system returned no text")
         if len(parts) == 1:
             return _rewritten(parts[0], lambda text: self._restored([text]))
-        return Translation(
-            self._restored([part.text for part in parts]),
-            min((part.confidence for part in parts if part.confidence is not None), default=None),
-            min((part.coverage for part in parts if part.coverage is not None), default=None),
-            examples=tuple(example for part in parts for example in part.examples),
-        )
+        return combined(self._restored([part.text for part in parts]), parts)
 
     def _restored(self, texts: Sequence[str]) -> str:
         return self._message.join(list(map(Masked.restore, self._masks, texts, strict=True)))
@@ -67,10 +62,10 @@ class Protection:
             found = attempt([segments[place] for place in places], translate) if places else ()
             unsound = []
             for place, translation in zip(places, found, strict=True):
-                checked = _checked(segments[place], translation)
-                if checked.error is None or place not in results:
-                    results[place] = checked
-                if checked.error != translation.error:
+                result = checked(segments[place], translation)
+                if result.error is None or place not in results:
+                    results[place] = result
+                if result.error != translation.error:
                     unsound.append(place)
             places = unsound
         return [results[place] for place in range(len(segments))]
@@ -85,6 +80,16 @@ class Protection:
         for segment, translation in zip(segments, translate(asked), strict=True):
             adapted = _recoded(segment.source, translation) if self._profile.is_memory else translation
             yield _with_edges(segment.source, adapted)
+
+
+def combined(text: str, parts: Sequence[Translation]) -> Translation:
+    """A translation that was put together from parts is as sure as the least sure of them."""
+    return Translation(
+        text,
+        min((part.confidence for part in parts if part.confidence is not None), default=None),
+        min((part.coverage for part in parts if part.coverage is not None), default=None),
+        examples=tuple(example for part in parts for example in part.examples),
+    )
 
 
 def _recoded(source: str, recalled: Translation) -> Translation:
@@ -107,7 +112,7 @@ def _rewritten(translation: Translation, rewrite: Callable[[str], str]) -> Trans
     return replace(translation, text=rewrite(translation.text), alternatives=others)
 
 
-def _checked(segment: Segment, translation: Translation) -> Translation:
+def checked(segment: Segment, translation: Translation) -> Translation:
     """With only its sound candidates, of which the best takes the lead."""
     if translation.error is not None:
         return translation

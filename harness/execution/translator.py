@@ -34,7 +34,7 @@ from harness.plugins.loading import Spec
 from harness.progress import NOTICE, Progress, log, no_progress
 from harness.records import Languages, Pair, Segment, Tables, Training, Translation
 from harness.text import nfc
-lazy from harness.execution import saving
+lazy from harness.execution import saving, sentences
 lazy from harness.execution.protection import Protection
 lazy from harness.plugins.setup import Setup
 lazy from harness.store.models import Model, ModelHeader, is_on_disk, write_model
@@ -64,6 +64,8 @@ class Translator:
     _training: Training
     """For the systems that have no tables."""
     _glossary: Termbase | None
+    _long_sources: tuple[Model | None, frozenset[str]] = (None, frozenset())
+    """With the origin that they were read from."""
 
     def __init__(self, hosting: Hosting) -> None:
         """A worker starts up, while the caller reads what it will give to `train` or `restore`."""
@@ -157,9 +159,26 @@ class Translator:
             with self._ready():
                 return _translate(self._systems[self.name], asked, protection)
 
+        def by_sentences(asked: Sequence[Segment]) -> list[Translation]:
+            corrected_first = partial(self._corrections.before, translate)
+            return list(sentences.by_sentences(asked, corrected_first, self._is_stored, profile.is_memory))
+
         size = None if at_once else profile.batch_size and profile.batch_size * profile.concurrency
         for part in batches(segments, size):
-            yield from self._corrections.before(translate, part)
+            # A server divides text itself, and does better for seeing all of it.
+            if protection and not profile.destination:
+                yield from self._corrections.before(by_sentences, part)
+            else:
+                yield from self._corrections.before(translate, part)
+
+    def _is_stored(self, source: str) -> bool:
+        """Whether the system has learnt a translation of this long source."""
+        with self._lock:
+            if self._long_sources[0] is not self._origin:
+                pairs = self.training.train
+                long = (pair.source for pair in pairs if len(pair.source) > sentences.LONG_CHARACTERS // 2)
+                self._long_sources = self._origin, frozenset(map(sentences.wording, long))
+            return sentences.wording(source) in self._long_sources[1]
 
     @collecting_rarely()
     def learn(
