@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, judging, matching, quality, readers, reports, scoring, systems
+from benchmarks import commands, judging, matching, quality, readers, reports, scoring, serving, systems
 from benchmarks.targets import Row
 from benchmarks.timing import COMMAND, PYTHON, Clock
 
@@ -19,6 +19,7 @@ GROUPS = {
     "readers": [readers.formats, readers.corpus_commands],
     "reports": [reports.formats],
     "human": [judging.judgements],
+    "server": [serving.hybrid],
     "growth": [scoring.growth, systems.growth],
     "large": [systems.large_corpus],
     "million": [scoring.a_million],

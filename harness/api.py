@@ -40,6 +40,7 @@ lazy from harness.commands.judging import (
 lazy from harness.commands.listing import list_plugins
 lazy from harness.commands.reporting import compare, open_run
 lazy from harness.commands.running import experiment, run, score, sweep
+lazy from harness.commands.serving import serve
 lazy from harness.commands.translating import lexicon, train, translate
 lazy from harness.corpus.coded_texts import CodedTexts, TokenCoder
 lazy from harness.corpus.fuzzy import FuzzyIndex, Match
@@ -149,6 +150,7 @@ __all__ = [
     "role_of",
     "run",
     "score",
+    "serve",
     "show_corpus",
     "split_corpus",
     "split_words",

@@ -28,6 +28,7 @@ _COMMANDS = {
     "compare": "report:compare",
     "translate": "translate:translate",
     "lexicon": "translate:lexicon",
+    "serve": "serve:serve",
     "sweep": "run:sweep",
     "experiment": "run:experiment",
     "list": "listing:list_plugins",

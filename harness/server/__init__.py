@@ -1,0 +1,1 @@
+"""Answering CAT tools over HTTP with saved systems."""
