@@ -14,7 +14,10 @@ LONG_CHARACTERS = 250
 """Shorter text stays whole, since its sentences are each other's context."""
 _MOST_WRAPPINGS = 5
 _CLOSERS = r"[\"'”’»)」』]{0,3}"
-_ABBREVIATION = r"\b(?:\p{L}|\d{1,2}|Mrs?|Ms|Dra?|Prof|St|Sra?|Mme|Hr|Fr|Nr|No|Figs?|Abb|Vol|vs|cf|ca|approx|bzw|vgl|ggf|ex|ej)"
+_ABBREVIATION = (
+    r"\b(?:\p{L}|\d{1,2}|Mrs?|Ms|Dra?|Prof|St|Sra?|Mme|Hr|Fr"
+    r"|Nr|No|Figs?|Abb|Vol|vs|cf|ca|approx|bzw|vgl|ggf|ex|ej)"
+)
 """A stop after one of these, an initial or an ordinal, seldom ends a sentence."""
 _GAP = (
     rf"(?=[ \t\r\n])(?<=(?:(?<!{_ABBREVIATION})\.|[!?…؟।]){_CLOSERS})[ \t\r\n]++(?!\p{{Ll}}|[»”])"
