@@ -39,7 +39,7 @@ lazy from harness.commands.judging import (
 )
 lazy from harness.commands.listing import list_plugins
 lazy from harness.commands.reporting import compare, open_run
-lazy from harness.commands.running import experiment, run, score, sweep
+lazy from harness.commands.running import estimate, experiment, run, score, sweep
 lazy from harness.commands.serving import serve
 lazy from harness.commands.translating import lexicon, train, translate
 lazy from harness.corpus.coded_texts import CodedTexts, TokenCoder
@@ -116,6 +116,7 @@ __all__ = [
     "compare",
     "convert_corpus",
     "digest",
+    "estimate",
     "experiment",
     "export_sheets",
     "find_codes",

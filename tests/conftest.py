@@ -54,7 +54,16 @@ def _own_state_folder(tmp_path_factory):
     with pytest.MonkeyPatch.context() as monkeypatch:
         for variable in ("XDG_STATE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
             monkeypatch.setenv(variable, str(tmp_path_factory.mktemp("state")))
+        monkeypatch.setenv("HARNESS_PAID_FOLDER", str(tmp_path_factory.mktemp("paid")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def _own_paid_answers(_own_state_folder, tmp_path_factory, monkeypatch):
+    """No test finds what another has paid for, though their servers may get the same port."""
+    monkeypatch.setenv(
+        "HARNESS_PAID_FOLDER", str(tmp_path_factory.getbasetemp() / "paid" / os.urandom(8).hex())
+    )
 
 
 @pytest.fixture(scope="session")

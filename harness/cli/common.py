@@ -16,6 +16,7 @@ lazy from rich.console import Console
 from harness.blocks import Section, Table
 from harness.errors import HarnessError
 from harness.text import printable
+lazy from harness.commands.running import estimate
 lazy from harness.report import terminal
 lazy from harness.report.formats import sections_text
 
@@ -111,7 +112,12 @@ def grouped(command: Command) -> Command:
             given = {field.name: values.pop(field.name, None) for field in fields(kind)}
             typed = {key: tuple(value) if type(value) is list else value for key, value in given.items()}
             requests[name] = kind(**{key: value for key, value in typed.items() if value is not None})
-        command(**values, **requests)
+        if not any(getattr(request, "dry_run", False) for request in requests.values()):
+            command(**values, **requests)
+            return
+        found = estimate(lambda dry_run: command(**values, **requests))
+        format = values.get("format", "terminal")
+        print_json(found.as_dict()) if format == "json" else print_sections(found.sections(), format)
 
     vars(flattened)["__signature__"] = inspect.Signature(list(parameters.values()))
     flattened.__annotations__ = {name: parameter.annotation for name, parameter in parameters.items()}

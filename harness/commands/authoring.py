@@ -182,7 +182,7 @@ class _Trial:
                 with public_errors():
                     return lease.call(task, *arguments)
 
-            hosting = Hosting(self._timeout, hash_seed=hash_seed, protects=False)
+            hosting = Hosting(self._timeout, hash_seed=hash_seed, protects=False, spending=None)
 
             def train(training: Training) -> Translator:
                 return workers.enter_context(Translator(hosting).train(name, setup, training, defaults.SEED))

@@ -1,6 +1,6 @@
 """`run`, `score`, `sweep` and `experiment`: the commands that make runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
@@ -18,6 +18,7 @@ from harness.runs.request import RunRequest, ScoringFiles, Supplied, SweepReques
 from harness.runs.runner import advice_on_stop, start, start_or_resume
 lazy from harness.corpus.resolve import resolve_corpus
 lazy from harness.corpus.scoring_set import scoring_set_of_lists
+lazy from harness.execution.spending import DryRunStop, Estimate
 lazy from harness.report.html.page import sections_page
 lazy from harness.report.report import Report
 lazy from harness.report.sweep_summary import SweepSummary
@@ -135,6 +136,15 @@ def sweep(
     selection, plugins = take_request(CorpusRequest, flags), take_request(PluginRequest, flags)
     plan = SweepPlan(grid, chosen, selection, build_request(RunRequest, "sweep", flags), plugins)
     return sweeping.sweep(plan, progress)
+
+
+def estimate(command: Callable[..., object], *arguments: Any, **flags: Any) -> Estimate:
+    """What `run`, `score`, `sweep` or `translate` would send and pay, given these arguments: `--dry-run`."""
+    try:
+        command(*arguments, **{**flags, "dry_run": True})
+    except DryRunStop as stop:
+        return stop.estimate
+    raise TypeError(f"{command.__name__} has no dry run")
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,14 @@ from harness.errors import HarnessError, NotApplicableError
 from harness.execution.corrections import Edited
 from harness.languages import parse_languages
 from harness.plugins.options import option, split_list
-from harness.plugins.request import PluginRequest, build_request, given_flags, glossary_option, take_request
+from harness.plugins.request import (
+    PluginRequest,
+    SpendingRequest,
+    build_request,
+    given_flags,
+    glossary_option,
+    take_request,
+)
 from harness.progress import NOTICE, Progress, log, no_progress
 from harness.records import Corpus, Pair, Segment, Training, Translation
 from harness.text import WORD, counted, nfc, pattern, shell_word, split_words
@@ -23,6 +30,7 @@ lazy from harness.corpus.resolve import resolve_corpus, resolve_training
 lazy from harness.documents.filling import is_doubtful
 lazy from harness.documents.job import Job, TranslatedFiles
 lazy from harness.execution.session import remove_checkpoints
+lazy from harness.execution.spending import Spending
 lazy from harness.execution.translator import Hosting, Translator
 lazy from harness.formats import UnknownFormatError, format_of
 lazy from harness.formats.cleaning import refuse_long_segments
@@ -44,7 +52,7 @@ type Input = str | Path | Sequence[str] | BufferedReader | BytesIO
 
 
 @dataclass(frozen=True)
-class TranslatorRequest:
+class TranslatorRequest(SpendingRequest):
     system: str | None = option(None, help="The system to train.", metavar="NAME")
     model: Path | None = option(None, help="Use a saved system.", metavar="FILE")
     command: str | None = option(None, help="Use a program that reads and writes lines.", metavar="NAME=CMD")
@@ -86,6 +94,7 @@ def train(
     progress: Progress = no_progress,
     checkpoints: str | Path | None = None,
     protect: bool = True,
+    fresh: bool = False,
 ) -> Translator:
     """Train one system in a worker. `options` are its own; `settings` are those of others, by name.
 
@@ -95,7 +104,8 @@ def train(
     if options:
         tables[system] = {**tables.get(system, {}), **options}
     folder = Path(checkpoints) if checkpoints else None
-    translator = Translator(Hosting(timeout, progress, folder, protects=protect))
+    spending = Spending(SpendingRequest(fresh=fresh))
+    translator = Translator(Hosting(timeout, progress, folder, protects=protect, spending=spending))
     setup = Setup.load(tables, [Path(path) for path in plugins])
     setup.glossary = Path(glossary) if glossary else setup.glossary
     return translator.train(system, setup, corpus.training if isinstance(corpus, Corpus) else corpus, seed)
@@ -129,7 +139,10 @@ def translate(
     if job and not (has_corpus or request.model or corpus.langs) and (stated := job.stated_languages()):
         corpus = replace(corpus, langs=str(stated))
     checkpoints = Path(f"{save}.checkpoints") if save else None
-    translator = Translator(Hosting(request.timeout, progress, checkpoints))
+    if save and request.dry_run:
+        raise HarnessError("a dry run writes nothing; leave out --save or --dry-run")
+    spending = Spending(request)
+    translator = Translator(Hosting(request.timeout, progress, checkpoints, spending=spending))
     blocks: Iterable[Sequence[str]]
     if isinstance(text, str | Path):
         blocks = [] if job else [_plain_lines(Path(text), corpus.encoding)]
@@ -152,7 +165,11 @@ def translate(
         remove_checkpoints(checkpoints)
         log.info(f"Saved. Use it with: harness translate --model {shell_word(str(save))}")
     if not job:
-        return _translations(translator, blocks, delivery.min_confidence)
+        lines = _translations(translator, blocks, delivery.min_confidence)
+        if request.dry_run:
+            lines = iter(list(lines))
+        translator.end_dry_run()
+        return lines
     with translator:
         # The default corpus is nobody's memory, unless the system has learnt from it.
         profile = translator.system.profile
@@ -169,7 +186,8 @@ def lexicon(
     write = writer_for(out := Path(out))
     if out.exists():
         raise HarnessError(f"{out} exists, and may hold corrections; choose another name")
-    with Translator(Hosting(request.timeout, progress)) as translator:
+    spending = Spending(request)
+    with Translator(Hosting(request.timeout, progress, spending=spending)) as translator:
         setup = plugins.setup()
         corpus = resolve_corpus(selection, setup)
         if request.model:
@@ -178,6 +196,7 @@ def lexicon(
             _train(translator, request, setup, corpus)
         frequent = _frequent_words(" ".join(pair.source for pair in corpus.test).lower())[:words]
         translations = translator.translate(frequent)
+    translator.end_dry_run()
     entries = [Pair(word, found.text or word) for word, found in zip(frequent, translations, strict=True)]
     with replacing(out) as stream:
         stream.writelines(write(entries, corpus.languages))

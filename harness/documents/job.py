@@ -167,6 +167,7 @@ class Job:
             redone = ("untranslated", "fuzzy", "unconfirmed")[: 3 if redo else 1]
             slots = [slot for slot in files if slot.is_outdated or slot.state in redone]
             failed = fill(slots, memory, translator, least, progress)
+            translator.end_dry_run()
             contents = {
                 task.out: (document.written(), document.marks()) for task, document in documents.items()
             }

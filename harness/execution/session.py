@@ -3,14 +3,16 @@
 `run`, `translate`, `check` and `api.train` all reach a plugin through this module.
 """
 
+import re
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cache, cached_property, partial
-from os import urandom
+from os import stat, urandom
+from os.path import isfile
 from pathlib import Path
 from typing import Any, Self
 
@@ -36,11 +38,13 @@ from harness.execution.messages import (
     WorkReport,
 )
 from harness.execution.pool import Pool, drain
+from harness.execution.spending import Account, Spending
 from harness.execution.tasks import Profile
 from harness.execution.worker import Answer, Worker
 from harness.plugins.loading import Spec
-from harness.progress import NOTICE, Progress, log
+from harness.progress import Progress, log
 from harness.records import Languages, Pair, Segment, Tables, Training, Translation
+from harness.store.rows import translation_of, translation_row
 from harness.text import counted
 lazy from harness.corpus.resolve import read_glossary
 lazy from harness.store.models import Model, ModelHeader, SavedSystem, read_model, write_model
@@ -96,6 +100,8 @@ class Session:
         self.checkpoints: Path | None = None
         """The folder for them. Without one they are not kept."""
         self.glossary: Termbase | None = None
+        self.spending: Spending | None = None
+        """Without it, no answer of a server is kept or found again."""
         self.offer(training)
 
     def offer(self, training: Training) -> None:
@@ -201,7 +207,7 @@ class HostedSystem:
         self.spec, self.profile, self._used = spec, profile, used
         self.training: WorkReport | None = None
         self.is_ready = False
-        self.notes: dict[str, None] = {}
+        self._notes: dict[str, None] = {}
         self._session, self._cores, self._priority = session, session.pool.cores, priority
         self._ask, self._progress = ask, progress
         self._lease = Lease(session, self._answer)
@@ -210,10 +216,15 @@ class HostedSystem:
         self._glossary = session.glossary if profile.takes_glossary else None
         self._terms = self._glossary.terms if self._glossary else ()
         if self._glossary:
-            self.notes[f"Used {self._glossary}."] = None
+            self._notes[f"Used {self._glossary}."] = None
         elif session.glossary:
             others = "; a system that it uses may" if profile.uses else ""
-            self.notes[f"Takes no glossary{others}."] = None
+            self._notes[f"Takes no glossary{others}."] = None
+        self._account = self._open_account()
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self._notes, *(self._account.notes if self._account else ())]
 
     @property
     def is_lost(self) -> bool:
@@ -230,7 +241,10 @@ class HostedSystem:
             self._cores.unlock(self)
 
     def train(self, method: str = "train") -> None:
-        self.is_ready = False
+        if self._account and self._account.spending.is_dry_run:
+            self.is_ready = True  # It may send something even while it trains.
+            return
+        self.is_ready, self._account = False, self._open_account()
         self._progress(self.spec.name, "training", 0, 0)
         train = partial(self._call, self._lease, tasks.train, method, self._terms)
         self.training, self.is_ready = self._noted(_on_some_machine(train, self.close)), True
@@ -245,6 +259,7 @@ class HostedSystem:
 
     def learn(self, corrections: Sequence[Pair]) -> None:
         self._corrections = corrections
+        self._account = self._open_account()
         self._teach(self._lease)
 
     def _teach(self, lease: Lease) -> None:
@@ -256,15 +271,84 @@ class HostedSystem:
 
     def announce(self, segments: Sequence[Segment]) -> None:
         """Say what is about to be sent away, and where."""
-        if self.profile.destination:
-            characters = sum(len(segment.source) for segment in segments)
-            amount = f"{counted(characters, 'character')} in {counted(len(segments), 'segment')}"
+        if self._account:
             extras = [self.profile.also_sends, self._glossary and f"terms of {self._glossary}"]
-            extra = "".join(f", and {each}" for each in extras if each)
-            log.log(NOTICE, f"{self.spec.name}: sending {amount} to {self.profile.destination}{extra}")
+            self._account.announce(segments, "".join(f", and {each}" for each in extras if each))
+
+    def foresee(self, segments: Sequence[Segment]) -> None:
+        """Add them to the estimate of what the command will pay."""
+        if self._account:
+            self._account.foresee(segments)
 
     def translate(self, segments: Sequence[Segment], store: Store | None = None) -> list[Translation]:
-        """Raises TaskError if it stops before the end. If its machine goes, it trains again and carries on."""
+        """Raises TaskError if it stops before the end. A server is asked only what it has never answered."""
+        if not (account := self._account):
+            return self._translate(segments, store)
+        if account.spending.is_dry_run:
+            self.foresee(segments)
+            return [Translation(segment.source) for segment in segments]
+        alike: dict[str, list[Segment]] = {}
+        for segment in segments:
+            alike.setdefault(account.key(segment), []).append(segment)
+        answers: dict[Segment, Translation] = {}
+
+        def take(found: Mapping[str, Translation], report: WorkReport) -> None:
+            batch = {segment: translation for key, translation in found.items() for segment in alike[key]}
+            answers.update(batch)
+            if store and batch:
+                store(list(batch), list(batch.values()), report)
+
+        def keep(sent: Sequence[Segment], translations: list[Translation], report: WorkReport) -> None:
+            arrived = dict(zip(map(account.key, sent), translations, strict=True))
+            work = {"seconds": report.seconds / len(sent), "notes": report.notes}
+            account.keep(
+                {key: translation_row(own) | work for key, own in arrived.items() if own.error is None}
+            )
+            take(arrived, report)
+
+        with account.turn():
+            stored, unpaid = account.look_up(segments)
+            rows = [answer.row for answer in stored.values()]
+            # The report still says which model answered, and how long it took.
+            earlier = WorkReport(
+                sum(row["seconds"] for row in rows), tuple(sorted({*row["notes"] for row in rows}))
+            )
+            take({key: translation_of(answer.row) for key, answer in stored.items()}, self._noted(earlier))
+            if unpaid:
+                account.pay(unpaid.values())
+                self._translate(list(unpaid.values()), keep)
+        return [answers[segment] for segment in segments]
+
+    def _open_account(self) -> Account[Segment] | None:
+        session, profile = self._session, self.profile
+        if not (session.spending and profile.destination):
+            return None
+        conditions = [
+            str(session.conditions.languages),
+            self._glossary and self._glossary.fingerprint,
+            [spec.fingerprint for spec in self._used] if profile.uses else [],
+            _program_files(self.spec.command),
+            "seed" in profile.depends_on and session.conditions.seed,
+            "training" in profile.depends_on and [session.training_digest, repr(self._corrections)],
+        ]
+
+        def identify(segment: Segment) -> object:
+            if "labels" in profile.depends_on:
+                return astuple(replace(segment, index=None))
+            # Text with no mask goes the same way in a run as in `translate`.
+            return segment.source, segment.is_protected and "{" in segment.source
+
+        return Account(
+            session.spending,
+            self.spec,
+            profile.destination,
+            conditions,
+            identify,
+            lambda each: len(each.source),
+        )
+
+    def _translate(self, segments: Sequence[Segment], store: Store | None) -> list[Translation]:
+        """If its machine goes, it trains again and carries on."""
         parts = batches(segments, self.profile.batch_size)
         results: dict[int, list[Translation]] = {}
 
@@ -302,7 +386,7 @@ class HostedSystem:
         return seconds < LIGHT_SECONDS and not self.profile.is_external
 
     def _noted(self, report: WorkReport) -> WorkReport:
-        self.notes.update(dict.fromkeys(report.notes))
+        self._notes.update(dict.fromkeys(report.notes))
         return report
 
     def _call[Result](self, lease: Lease, task: Callable[..., Result], *arguments: Any) -> Result:
@@ -424,6 +508,12 @@ class HostedSystem:
         except (TypeError, ValueError) as error:
             return HarnessError(f"{error}; a checkpoint holds NumPy arrays and what JSON can hold")
         return None
+
+
+def _program_files(command: str | None) -> list[tuple[int, float]]:
+    """Tells whether a script or model that a command names has changed."""
+    named = [stat(word) for word in re.findall(r"""[^\s'"=]+""", command or "")[1:] if isfile(word)]  # noqa: PTH113, PTH116
+    return [(file.st_size, file.st_mtime) for file in named]
 
 
 def remove_checkpoints(folder: Path) -> None:

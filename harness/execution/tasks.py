@@ -59,6 +59,7 @@ class Profile:
     uses: tuple[str, ...]
     destination: str | None
     also_sends: str | None
+    depends_on: frozenset[str]
     leaves_machine: bool
     downloads: bool
     has_outputs: bool
@@ -84,6 +85,7 @@ class Profile:
             uses=tuple(dict.fromkeys(system.uses())),
             destination=system.destination(),
             also_sends=system.also_sends(),
+            depends_on=frozenset(system.depends_on()),
             leaves_machine=system.leaves_machine(),
             downloads=system.downloads(),
             has_outputs=isinstance(system, Outputs),

@@ -5,7 +5,7 @@ import weakref
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -29,8 +29,10 @@ from harness.execution.session import (
     refuse_circle,
     require_training,
 )
+from harness.execution.spending import Spending
 from harness.execution.worker import Process
 from harness.plugins.loading import Spec
+from harness.plugins.request import SpendingRequest
 from harness.progress import NOTICE, Progress, log, no_progress
 from harness.records import Languages, Pair, Segment, Tables, Training, Translation
 from harness.text import nfc
@@ -50,6 +52,8 @@ class Hosting:
     hash_seed: int = 0
     protects: bool = True
     """False to get a system's outputs as it gives them."""
+    spending: Spending | None = field(default_factory=lambda: Spending(SpendingRequest()))
+    """None to keep no answer of a server, and so to ask it every time."""
 
 
 class Translator:
@@ -220,6 +224,11 @@ class Translator:
                 tables[name] = learnt
             write_model(Path(path), replace(self._origin, tables=tables))
 
+    def end_dry_run(self) -> None:
+        """In a dry run, whose translations are mere stand-ins, stop before any is used."""
+        if self._hosting.spending and self._hosting.spending.is_dry_run:
+            self._hosting.spending.settle()
+
     def _open_pool(self) -> None:
         self._workers.close()
         start = partial(Process, hash_seed=self._hosting.hash_seed)
@@ -273,6 +282,7 @@ class Translator:
             training = corrected(training, self._origin.corrections)
         session = Session(self._pool, training, header.seed, self._hosting.timeout)
         session.checkpoints, session.glossary = self._hosting.checkpoints, self._glossary
+        session.spending = self._hosting.spending
         # A worker refers to these, so they must not refer to the translator, or it would never be dropped.
         systems = self._systems = dict[str, HostedSystem]()
         ask = partial(_ask, systems, training.languages.target if self._hosting.protects else None)

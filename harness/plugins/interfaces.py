@@ -1,6 +1,6 @@
 """What a plugin writes: the four kinds of class, what a system can ask of the host, and the hooks that offer them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
@@ -130,6 +130,13 @@ class System(Plugin):
     def also_sends(self) -> str | None:
         """What goes to the server besides the segments, for the announcement."""
         return None
+
+    def depends_on(self) -> Collection[str]:
+        """What sways its server's answer besides the source, options, languages and glossary.
+
+        The host keeps the answers, and asks again only when some of that differs.
+        """
+        return ("training", "seed", "labels")
 
     def downloads(self) -> bool:
         """Whether it may download something. Such a system runs only when named."""

@@ -47,6 +47,18 @@ def glossary_option() -> Any:
 
 
 @dataclass(frozen=True)
+class SpendingRequest:
+    """What may be paid to servers."""
+
+    fresh: bool = option(False, help="Ask servers again for what they have answered before.")
+    dry_run: bool = option(False, help="Send nothing; count the characters and, with --rates, the price.")
+    budget: float | None = option(
+        None, help="The most to send: a price with --rates, or else characters.", low=0, metavar="N"
+    )
+    rates: Path | None = option(None, help="Your prices for words and engines, as TOML.", metavar="FILE")
+
+
+@dataclass(frozen=True)
 class PluginRequest:
     """How plugins are added and set."""
 

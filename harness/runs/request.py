@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from harness import defaults
 from harness.plugins.options import option
-from harness.plugins.request import glossary_option
+from harness.plugins.request import SpendingRequest, glossary_option
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class WorkRequest:
 
 
 @dataclass(frozen=True)
-class RunRequest(WorkRequest):
+class RunRequest(SpendingRequest, WorkRequest):
     metrics: str | None = option(
         None, help="The metrics to score with. Default: all.", metavar="all|NAME,..."
     )
@@ -65,7 +65,6 @@ class RunRequest(WorkRequest):
         None, help=f"The metric that orders the table. Default: {defaults.PRIMARY_METRIC}.", metavar="NAME"
     )
     glossary: Path | None = glossary_option()
-    rates: Path | None = option(None, help="Your prices for words and engines, as TOML.", metavar="FILE")
     resume: str | None = option(None, help="Finish this run, or add systems or metrics to it.", metavar="RUN")
     timeout: float | None = option(
         None,

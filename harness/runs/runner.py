@@ -25,6 +25,7 @@ from harness.text import shell_word
 lazy from harness.corpus.matching import match_test_set
 lazy from harness.execution.messages import TaskError
 lazy from harness.execution.session import Lease, Session, Termbase, remove_checkpoints
+lazy from harness.execution.spending import Spending
 lazy from harness.execution.tasks import match_against_train
 lazy from harness.formats.remarks import gathering_remarks
 lazy from harness.plugins.loading import prints_to_stderr
@@ -35,7 +36,7 @@ lazy from harness.runs.inputs import Inputs, Recipe, read_inputs
 lazy from harness.runs.planning import blocks_of, plan
 lazy from harness.runs.scoring import Scoring
 lazy from harness.runs.selection import MetricSelection, SystemSelection, select_metrics
-lazy from harness.runs.translating import Translating
+lazy from harness.runs.translating import Translating, foresee_translations
 lazy from harness.store.run import Run, RunPaths, ScoredSegment
 lazy from harness.store.writer import RunWriter, locked, new_folder, refuse_occupied
 
@@ -57,15 +58,29 @@ def start(
     with open_pool(request.jobs, request.scheduler) as pool:
         is_lone_file = systems.systems == "" and len(systems.file) + len(supplied.outputs) == 1
         pool.warm(1 if is_lone_file else 2, "harness.execution.tasks:warm_up_for_run")
-        return run(read_inputs(source, systems, plugins, request, supplied), request, pool, progress)
+        inputs, spending = read_inputs(source, systems, plugins, request, supplied), Spending(request)
+        if spending.looks_ahead:
+            foresee(inputs, request, pool, spending)
+            spending.settle()
+        return run(inputs, request, pool, progress, spending)
 
 
-def run(inputs: Inputs, request: RunRequest, pool: Pool, progress: Progress) -> Report:
+def foresee(inputs: Inputs, request: RunRequest, pool: Pool, spending: Spending) -> None:
+    """Add to the estimate what the run would send. It trains nothing, and writes nothing."""
+    _check_destination(previous := inputs.previous, request)
+    session = _open_session(inputs, request, pool, spending)
+    with gathering_remarks():
+        session.glossary = Termbase.read(inputs.setup.glossary, inputs.corpus.languages)
+        selection = SystemSelection(inputs, session)
+    foresee_translations(session, selection, inputs.corpus.test, previous)
+
+
+def run(inputs: Inputs, request: RunRequest, pool: Pool, progress: Progress, spending: Spending) -> Report:
     """Everything that can be refused is refused before the folder is touched."""
     began = perf_counter()
     previous = inputs.previous
     _check_destination(previous, request)
-    session = _open_session(inputs, request, pool)
+    session = _open_session(inputs, request, pool, spending)
     with ExitStack() as holding:
         if previous:
             holding.enter_context(_resuming(previous))
@@ -106,13 +121,15 @@ def _check_destination(previous: Run | None, request: RunRequest) -> None:
         )
 
 
-def _open_session(inputs: Inputs, request: RunRequest, pool: Pool) -> Session:
+def _open_session(inputs: Inputs, request: RunRequest, pool: Pool, spending: Spending) -> Session:
     corpus, previous = inputs.corpus, inputs.previous
     if not request.jobs and not request.scheduler and corpus.train:
         characters = sum(len(pair.source) + len(pair.target) for pair in corpus.train)
         pool.cores.number = min(pool.cores.number, default_jobs(characters))
     seed = request.seed if request.seed is not None else previous.manifest.seed if previous else defaults.SEED
-    return Session(pool, corpus.training, seed, inputs.recipe.timeout)
+    session = Session(pool, corpus.training, seed, inputs.recipe.timeout)
+    session.spending = spending
+    return session
 
 
 @contextmanager

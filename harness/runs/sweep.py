@@ -14,6 +14,7 @@ from harness.corpus.resolve import read_raw
 from harness.corpus.splitting import MAX_TEST_SIZE, hold_out, partition
 from harness.errors import HarnessError
 from harness.execution.pool import open_pool, together
+from harness.execution.spending import Spending
 from harness.plugins.options import build_options, plain_options
 from harness.plugins.secrets import COMMAND
 from harness.plugins.setup import ALL, KIND, HeldBackError, Setup, parse_settings
@@ -24,7 +25,7 @@ from harness.report.sweep_summary import SweepResult, SweepSummary
 from harness.report.tables.overview import input_warnings
 from harness.runs.inputs import read_inputs, split_names
 from harness.runs.request import Supplied, SweepRequest, SystemsRequest
-from harness.runs.runner import advice_on_stop, run, start_or_resume
+from harness.runs.runner import advice_on_stop, foresee, run, start_or_resume
 from harness.runs.selection import select_metrics
 from harness.runs.sweep_plan import SweepPlan, resumed
 from harness.store.files import file_name, write_json, write_text
@@ -74,6 +75,21 @@ def _carry_out(plan: SweepPlan, choose_folder: Callable[[], Path], progress: Pro
     metrics = select_metrics(first, plan.request)
     for name in set(first.systems) - {ALL}:
         first.setup.spec("system", name)
+    spending = Spending(plan.request)
+    if spending.looks_ahead:
+        with open_pool(1) as pool:
+            for point in grid:
+                earlier = (
+                    start_or_resume(choose_folder() / file_name(point.name)) if plan.request.resume else {}
+                )
+                request = replace(plan.request, **earlier)
+                foresee(
+                    read_inputs(point.corpus, systems, plan.plugins, request, supplied),
+                    request,
+                    pool,
+                    spending,
+                )
+        spending.settle()
     folder = choose_folder()
     results: dict[str, list[SweepResult]] = {}
 
@@ -81,7 +97,9 @@ def _carry_out(plan: SweepPlan, choose_folder: Callable[[], Path], progress: Pro
         place = folder / file_name(point.name)
         request = replace(plan.request, **start_or_resume(place))
         inputs = read_inputs(point.corpus, systems, plan.plugins, request, supplied)
-        report = run(inputs, request, pool, lambda name, *state: progress(f"{point.name}: {name}", *state))
+        report = run(
+            inputs, request, pool, lambda name, *state: progress(f"{point.name}: {name}", *state), spending
+        )
         results[point.name] = _results(point, report)
         log.info(f"{point.name}: finished ({len(results)} of {len(grid)} runs)")
 

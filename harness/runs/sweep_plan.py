@@ -33,7 +33,7 @@ from harness.store.files import reading, write_json
 from harness.store.state import new_ticket, recall, remember
 
 PLAN = "sweep.json"
-_MAY_CHANGE = ("jobs", "scheduler", "timeout", "resume")
+_MAY_CHANGE = ("jobs", "scheduler", "timeout", "resume", "budget", "dry_run")
 """What `--resume` takes from its own command line, as no result depends on it."""
 
 

@@ -8,11 +8,11 @@ from functools import partial
 
 from harness.execution.messages import TaskError, WorkReport
 from harness.execution.session import ONLY_TEST_SET, HostedSystem, Session, WithCore
-from harness.progress import Progress, log
-from harness.records import Segment, Translation
+from harness.progress import Progress, log, no_progress
+from harness.records import Pair, Segment, Translation
 from harness.runs.selection import PlannedSystem, SystemSelection
 from harness.store.manifest import Status
-from harness.store.run import MISSING
+from harness.store.run import MISSING, Run
 from harness.store.writer import RunWriter
 
 
@@ -227,6 +227,31 @@ class Translating:
 
     def _in_test(self, segment: Segment) -> bool:
         return segment.index in range(len(self._test)) and self._test[segment.index or 0] == segment
+
+
+def foresee_translations(
+    session: Session, selection: SystemSelection, test: Sequence[Pair], previous: Run | None
+) -> None:
+    """Add to the estimate the test segments that each engine has yet to translate."""
+    assert session.spending
+    notes = session.spending.notes
+    for name in dict.fromkeys(member for listed in selection.listed for member in selection.family(listed)):
+        planned = selection.systems[name]
+        if not (planned.spec and planned.profile and planned.profile.destination):
+            continue
+        if planned.obstacle:
+            notes[f"{name} cannot run as things are: {planned.obstacle.reason}."] = None
+            # Who has no key yet may still want the price.
+            if planned.obstacle.skipped or not session.spending.is_dry_run:
+                continue
+        used = [spec for member in selection.family(name)[1:] if (spec := selection.systems[member].spec)]
+        engine = HostedSystem(session, planned.spec, planned.profile, used, lambda *_: [], no_progress)
+        earlier = previous.translations(name) if previous else ()
+        done = {index for index, translation in enumerate(earlier) if translation.error is None}
+        engine.foresee([Segment.of(pair, index) for index, pair in enumerate(test) if index not in done])
+        for user in selection.listed:
+            if name in selection.systems[user].uses:
+                notes[f"{user} may ask {name} for more than the test set; --budget caps that too."] = None
 
 
 def _verdict(

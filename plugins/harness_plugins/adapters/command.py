@@ -39,6 +39,9 @@ class Command(System):
     def destination(self) -> str | None:
         return self.options.sends_to
 
+    def depends_on(self) -> Sequence[str]:
+        return ()
+
     def translate_batch(self, segments: Sequence[Segment]) -> list[str]:
         # Many engines drop blank lines, which would shift every line after them.
         sources = [one_line(segment.source) for segment in segments]

@@ -86,6 +86,9 @@ class OpenAI(Service):
         count = self.options.examples
         return f"up to {count} training pairs with each segment" if count else None
 
+    def depends_on(self) -> Sequence[str]:
+        return ("seed", "training") if self.options.examples else ("seed",)
+
     def headers(self) -> Mapping[str, str]:
         return {"Authorization": f"Bearer {self.key}"} if self.key else {}
 

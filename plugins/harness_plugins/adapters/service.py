@@ -141,6 +141,9 @@ class Service(System):
     def leaves_machine(self) -> bool:
         return self.options.proxy is not None or not is_loopback(self.address())
 
+    def depends_on(self) -> Sequence[str]:
+        return ()
+
     def train(self, training: Training) -> None:
         self.client, self._languages = Client(self), self.language_fields()
         if self.recorded:
