@@ -10,7 +10,7 @@ import numpy as np
 from harness.api import Host, Tables, Training
 from harness_plugins.language.arrays import Ints, Longs, factorise, ids_of, owners, ranges, starts_of
 from harness_plugins.language.hashing import Digests, SpanHasher, combine
-from harness_plugins.language.markup import plain_pairs
+from harness_plugins.language.names import training_pairs
 from harness_plugins.language.tokens import normalise
 
 UNKNOWN, START, END = 0, 1, 2
@@ -19,7 +19,7 @@ _RESERVED = ("<unknown word>", "<sentence start>", "<sentence end>")
 
 
 def learn_bitext(training: Training, host: Host) -> Tables:
-    pairs = plain_pairs(training, host)
+    pairs = training_pairs(training, host)
     return {
         **code_sentences("source", (normalise(pair.source) for pair in pairs)),
         **code_sentences("target", (normalise(pair.target) for pair in pairs)),
@@ -75,7 +75,7 @@ class BitextSide:
 
 
 class Bitext:
-    """What `learn_bitext` made: every training pair, in its order."""
+    """What `learn_bitext` made: each of `training_pairs`, in its order."""
 
     def __init__(self, tables: Tables) -> None:
         self.source = BitextSide(tables, "source")

@@ -17,7 +17,7 @@ COUNT = "{count}"
 
 _BLOCK = re.compile(r"<(?:[bh]r|p|div|li|[dou]l|d[dt]|t[dhr]|table|h[1-6]|title|option|para)\b|\\[nrt]", re.I)
 _WORDLIKE_TAG = re.compile(r"<(?:img|input)\b.*|.*/>", re.I | re.S)
-_VERBATIM = re.compile(r"<(?:code|samp|xliff:g)\b", re.I)
+VERBATIM = re.compile(r"<(?:code|samp|xliff:g)\b", re.I)
 """What these enclose is not for translating."""
 _MAY_HAVE_MARKUP = re.compile(r"[<`\[\\]|\{(?:/|[^{}\s]*\s)|\$t?\(")
 _MAY_HAVE_KEY = re.compile(r"[&_~]")
@@ -134,7 +134,7 @@ def _with_walls(text: str, cut: bool) -> list[tuple[Code, bool]]:
                 (Code("", "\n", place + at.start()), True)
                 for at in re.finditer("\n", text[place : code.start])
             )
-        if code.role == "open" and code.partner is not None and _VERBATIM.match(code.text):
+        if code.role == "open" and code.partner is not None and VERBATIM.match(code.text):
             code = Code("span", text[code.start : codes[code.partner].end], code.start)
         is_stray = code.role == "alone" and (code.kind in ("tag", "link") or code.text.startswith("{/"))
         is_wall = cut or bool(_BLOCK.match(code.text)) or (is_stray and not _WORDLIKE_TAG.match(code.text))

@@ -1,9 +1,9 @@
 """Translating whole messages with a decoder that knows only plain text, so that every result is sound.
 
-A message is taken apart in two steps: ICU, the access key and edge spaces come off, and then the tags. At each step
-a stored translation is tried first, and what is put together again is checked. If no candidate passes, a plainer way
-is tried: what each pair encloses is translated apart; then the text between the codes, run by run, with the codes
-left where they are; and last, the source is kept.
+A message is taken apart in steps: ICU, the access key and edge spaces come off, then names in tags, then the other
+tags. At each step a stored translation is tried first, and what is put together again is checked. If no candidate
+passes, a plainer way is tried: what each pair encloses is translated apart; then the text between the codes, run by
+run, with the codes left where they are; and last, the source is kept.
 """
 
 import math
@@ -12,10 +12,18 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import islice, pairwise
+from itertools import islice
 
-from harness.api import Alternative, Message, Segment, Tables, Translation, find_codes, is_unspaced
-from harness_plugins.language.markup import COUNT, Layout, Stripper
+from harness.api import Alternative, Message, Segment, Tables, Translation, is_unspaced
+from harness_plugins.language.markup import COUNT, QUOTES, Layout, Stripper
+from harness_plugins.language.names import (
+    TaggedSpan,
+    framed,
+    innermost_pairs,
+    names_in,
+    placeholders,
+    sort_of_tag,
+)
 from harness_plugins.language.surface import Surface
 from harness_plugins.language.surface.placement import Placed
 from harness_plugins.language.tokens import normalise
@@ -29,6 +37,8 @@ _MOST_LEAK = 0.2
 _LEAST_ODDS = 1e-30
 _NAME_ODDS, _ARTICLE_ODDS = 0.01, 0.05
 _SURE_LINK = 0.2
+_IN_TAGS = "\0tags"
+"""The context of what a pair encloses, when it is translated apart."""
 _MAY_BE_MESSAGE = re.compile(r"[&_~]|\{[^{}]*,|^\s|\s$")
 
 
@@ -55,6 +65,10 @@ class Assembler:
         self.stored = StoredTranslations(tables, alternatives)
         self.stripper = Stripper(tables.get("stored_words", ()))
         self._language, self._surface, self._alternatives = tables["surface_language"], surface, alternatives
+        self._name_tags = frozenset(tables["surface_name_tags"])
+        self._names = StoredTranslations(
+            {"sentences": tables["surface_names"], "surface_language": self._language}, alternatives
+        )
         self._generate, self._is_stored, self._may_recall = generate, is_stored, may_recall
 
     def translate(self, segments: Sequence[Segment]) -> list[Translation]:
@@ -63,8 +77,11 @@ class Assembler:
         ]
         cut = partial(self._by_parts, partial(self._layout, cut=True), self._plain, _untranslated)
         inner = partial(self._by_parts, self._layout, self._plain, cut)
-        apart = partial(self._by_parts, _pairs_apart, inner, cut)
+        apart = partial(self._by_parts, partial(self._apart, innermost_pairs), inner, cut)
         tagged = partial(self._by_parts, partial(self._layout, most_leak=_MOST_LEAK), self._plain, apart)
+        if self._name_tags:
+            names_apart = partial(self._apart, partial(names_in, sorts=self._name_tags))
+            tagged = partial(self._by_parts, names_apart, tagged, tagged)
         return self._by_parts(self._message, tagged, cut, requests)
 
     def _by_parts(
@@ -88,7 +105,8 @@ class Assembler:
         return {
             request: found
             for request in set(requests)
-            if self._is_stored(request.text) and (found := self.stored.translation(request))
+            if (request.context == _IN_TAGS and (found := self._names.translation(request)))
+            or (self._is_stored(request.text) and (found := self.stored.translation(request)))
             if self._may_recall(request.text, found.text)
         }
 
@@ -149,6 +167,29 @@ class Assembler:
             [request._replace(text=part.text) for part in layout.parts], join, layout.restore, most_leak
         )
 
+    def _apart(self, choose: Callable[[str], Sequence[TaggedSpan]], request: Request) -> _Whole:
+        """The text with a placeholder for each of the chosen pairs, and then what each of them encloses."""
+        spans = dict(zip(placeholders(request.text), choose(request.text), strict=False))
+
+        def join(texts: Sequence[str]) -> Placed:
+            text = texts[0]
+            for (name, span), own in zip(spans.items(), texts[1:], strict=True):
+                before, _, after = text.partition(name)
+                is_quoted = not QUOTES.isdisjoint(before.rstrip()[-1:] + own[:1] + after.lstrip()[:1])
+                marks = "" if is_quoted else self._surface.placer.quotes.get(sort_of_tag(span.opening), "")
+                text = "".join([before, marks[:1], span.opening, own, span.closing, marks[1:], after])
+            return Placed(text)
+
+        def restore(text: str) -> str:
+            for name, span in spans.items():
+                text = text.replace(name, f"{span.opening}…{span.closing}")
+            return text
+
+        frame = request._replace(text=framed(request.text, [*spans.values()]))
+        return _Whole(
+            [frame, *(Request(span.inside.strip(), _IN_TAGS) for span in spans.values())], join, restore
+        )
+
     def _joined(self, request: Request, whole: _Whole, parts: Sequence[Translation]) -> Translation | None:
         """The best of each part, then the same with the changes to one part that cost least; the sound ones."""
         if list(whole.parts) == [request] and all(
@@ -190,29 +231,6 @@ class Assembler:
             ranked,
             tuple(examples),
         )
-
-
-def _pairs_apart(request: Request) -> _Whole:
-    """The text with a placeholder for each innermost pair, and then what each of them encloses."""
-    frame, codes = request.text, find_codes(request.text)
-    enclosed: dict[str, tuple[str, str, str]] = {}
-    tags = [code for code in codes if code.role != "alone"]
-    for opening, closing in reversed(list(pairwise(tags))):
-        inside = frame[opening.end : closing.start]
-        if (opening.role, closing.role) == ("open", "close") and inside.strip():
-            name = f"{{pair{len(enclosed)}}}"
-            enclosed[name] = opening.text, inside.strip(), closing.text
-            frame = frame[: opening.start] + inside.replace(inside.strip(), name) + frame[closing.end :]
-
-    def join(texts: Sequence[str]) -> Placed:
-        text = texts[0]
-        for (name, (opening, _, closing)), own in zip(enclosed.items(), texts[1:], strict=True):
-            text = text.replace(name, opening + own + closing)
-        return Placed(text)
-
-    return _Whole(
-        [request._replace(text=frame), *(Request(inside) for _, inside, _ in enclosed.values())], join
-    )
 
 
 def _best_first(shares: Mapping[str, float]) -> dict[str, float]:

@@ -17,7 +17,7 @@ from harness_plugins.language.bitext import UNKNOWN, Bitext, BitextSide, learn_b
 from harness_plugins.language.hashing import SpanHasher, combine
 from harness_plugins.language.lexemes import lexeme
 from harness_plugins.language.markers import Markers, function_words
-from harness_plugins.language.markup import plain_pairs
+from harness_plugins.language.names import training_pairs
 from harness_plugins.language.surface import learn_surface
 from harness_plugins.language.tokens import HYPHEN, is_protected, is_word
 from harness_plugins.systems.negation import NegationGuard, learn_negation, with_negators
@@ -33,7 +33,7 @@ type Dictionary = Mapping[str, Sequence[str]]
 def learn_basics(training: Training, host: Host, marker_file: Path | None) -> Tables:
     """The stored sentences, and the tables of `markers_in`, `NegationGuard` and `Surface`."""
     text, surface = map(host.shared, (learn_bitext, learn_surface))
-    languages, pairs = training.languages, plain_pairs(training, host)
+    languages, pairs = training.languages, training_pairs(training, host)
     source_markers = function_words(languages.source, [pair.source for pair in pairs], host, marker_file)
     target_markers = function_words(languages.target, [pair.target for pair in pairs], host, marker_file)
     negation = with_negators(host.shared(learn_negation), source_markers.negations, target_markers.negations)

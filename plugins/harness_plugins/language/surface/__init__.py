@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import chain
 
-from harness.api import Host, Tables, Training
+from harness.api import Host, Tables, Training, ranked_translations
 from harness_plugins.language.alignment import Alignment, learn_alignment
 from harness_plugins.language.arrays import in_threads
 from harness_plugins.language.bitext import Bitext, learn_bitext
-from harness_plugins.language.markup import plain_pairs
+from harness_plugins.language.markup import learn_plain
+from harness_plugins.language.names import learn_names, training_pairs
 from harness_plugins.language.surface.batch import AlignedBatch, learn_partners
 from harness_plugins.language.surface.casing import Casing, learn_casing
 from harness_plugins.language.surface.placement import Placer, learn_placement
@@ -34,8 +35,8 @@ def learn_surface(training: Training, host: Host) -> Tables:
     """A shared learner. The names of its tables all start with `surface_`."""
     bitext = Bitext(host.shared(learn_bitext))
     partners = learn_partners(bitext, Alignment(host.shared(learn_alignment)))
-    plain = plain_pairs(training, host)
-    tagged = [pair for pair, own in zip(training.train, plain, strict=True) if own is not pair]
+    plain = training_pairs(training, host)
+    tagged = [training.train[place] for place, _, _ in host.shared(learn_plain)["changed"]]
     distinct = dict.fromkeys((pair.source, pair.target) for pair in plain)
     pairs = [pair for pair in distinct if max(map(len, pair)) <= _LONGEST_SEGMENT]
     pairs = pairs[:: 1 + sum(len(target) for _, target in pairs) // _MOST_CHARACTERS]
@@ -55,8 +56,13 @@ def learn_surface(training: Training, host: Host) -> Tables:
     ]
     learnt = in_threads(learners, host.threads)
     sides = {"surface_source_counts": bitext.source, "surface_counts": bitext.target}
-    counts = {name: dict(zip(side.words, side.counts.tolist(), strict=True)) for name, side in sides.items()}
-    return {"surface_partners": partners, **counts, **{**part for part in learnt}}
+    return {
+        "surface_partners": partners,
+        "surface_name_tags": host.shared(learn_names)["sorts"],
+        "surface_names": ranked_translations(plain[len(training.train) :]),
+        **{name: dict(zip(side.words, side.counts.tolist(), strict=True)) for name, side in sides.items()},
+        **{**part for part in learnt},
+    }
 
 
 class Surface:

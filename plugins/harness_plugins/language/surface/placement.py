@@ -5,7 +5,6 @@ Outer pairs choose first, and no two pairs side by side may overlap, so the nest
 """
 
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +19,7 @@ from numpy.typing import ArrayLike
 from harness.api import UNSPACED, Pair, Tables, find_codes, pattern, without_codes
 from harness_plugins.language.arrays import Doubles, Flags
 from harness_plugins.language.markup import QUOTES, STOPS, Enclosure, Layout, MarkupPart, unquoted
+from harness_plugins.language.names import sort_of_tag
 from harness_plugins.language.surface.batch import Partners
 from harness_plugins.language.tokens import Kind, kind, tokenise
 
@@ -92,7 +92,7 @@ def learn_placement(pairs: Sequence[Pair]) -> Tables:
         if sources and QUOTES.isdisjoint(without_codes(pair.source)):
             for number, code in enumerate(find_codes(pair.target)):
                 if code.role == "open":
-                    quotes[_sort(code.text)][added.get(number, "")] += 1
+                    quotes[sort_of_tag(code.text)][added.get(number, "")] += 1
         for text, found in _tagged(target):
             uses.update(text.keys)
             for enclosure, tokens in found:
@@ -114,11 +114,6 @@ def learn_placement(pairs: Sequence[Pair]) -> Tables:
         "surface_edges": edges,
         "surface_enclosed": {key: list(own) for key, own in enclosed.items()},
     }
-
-
-def _sort(tag: str) -> str:
-    """The same for all links, and for all of the numbered pairs."""
-    return re.sub(r'href="[^"]*"|\d+', "", tag)
 
 
 def _tagged(text: str) -> Iterable[tuple[_Text, list[tuple[Enclosure, range]]]]:
@@ -174,7 +169,7 @@ class Placer:
         return Placed(translation, fit, leak)
 
     def _quoted(self, pair: Enclosure) -> Enclosure:
-        marks = self.quotes.get(_sort(pair.opening), "")
+        marks = self.quotes.get(sort_of_tag(pair.opening), "")
         return replace(pair, opening=marks[:1] + pair.opening, closing=pair.closing + marks[1:])
 
 

@@ -8,6 +8,7 @@ from harness.api import Host, Tables, Training
 from harness_plugins.language.alignment import Alignment, learn_subword_alignment
 from harness_plugins.language.arrays import Ints, in_threads, starts_of
 from harness_plugins.language.bitext import END, Bitext
+from harness_plugins.language.names import training_pairs
 from harness_plugins.language.ngrams import ORDER, estimate
 from harness_plugins.language.subwords import learn_subword_bitext
 from harness_plugins.language.surface import learn_surface
@@ -28,6 +29,7 @@ def learn(training: Training, host: Host) -> Tables:
     bitext, alignment = Bitext(text), Alignment(links)
     pairs = bitext.distinct(alignment.pairs[::-1])  # Of pairs with the same keys, the latest.
     memory = learn_memory(bitext, alignment.links, pairs, host.threads)
+    examples = [*training.train, *training_pairs(training, host)[len(training.train) :]]
     weights = blend(built_in_weights(), len(pairs))
     return {
         **surface,
@@ -37,8 +39,8 @@ def learn(training: Training, host: Host) -> Tables:
         **host.shared(learn_stored),
         **host.shared(learn_negation),
         **learn_checks(training, host, "hybrid"),
-        "example_sources": [training.train[pair].source for pair in pairs],
-        "example_targets": [training.train[pair].target for pair in pairs],
+        "example_sources": [examples[pair].source for pair in pairs],
+        "example_targets": [examples[pair].target for pair in pairs],
         "weights": weights,
         "untuned_weights": weights,
     }
