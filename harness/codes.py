@@ -36,7 +36,8 @@ _PLACEHOLDERS = (
     r"\$[1-4](?![\w-]|[.,]\d|\s[mb]illion)",  # A larger number is far more often a price.
     r"(?<![A-Za-z0-9_])__[A-Za-z][A-Za-z0-9]{0,60}__",
     r"(?<!\S):[a-z][a-z_]{2,60}(?![A-Za-z0-9:])",  # Laravel, SQL
-    r"(?<=[a-z] )\[[a-z][a-z_]{1,60}\](?= [a-z])",  # Ren'Py; elsewhere in a line, brackets mark what is optional
+    # Ren'Py. Elsewhere in a line, brackets mark what is optional.
+    r"(?<=[a-z] )\[(?!options?\])[a-z][a-z_]{1,60}\](?= [a-z])",
 )
 # Addresses are ASCII, so that they end where text in a script without spaces goes on.
 _URL_TAIL = r"[!#-&(-;=?-\[\]-_a-~]*[#-&*+/-9=@-Z_a-z~]"

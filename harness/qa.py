@@ -23,7 +23,7 @@ _NUMBER = re.compile(
     r"((?<![\d.,])(?!0)\d{1,3}(?:[.,'’ \u00a0\u202f\u2009٬]\d{3})+(?!\d)|\d+)((?:[.,:٫]\d+)*)"
 )
 _NUMBER_NAMES = """
-    zero nonzero null midnight, one single once first january jan, two twice second double both february feb,
+    zero zeros zeroes zeroed nonzero nul null midnight, one single once first january jan, two twice second double both february feb,
     three third triple march mar, four fourth april apr, five fifth may, six sixth june jun, seven july jul,
     eight octal august aug, nine september sep, ten decimal october oct, eleven november nov,
     twelve noon december dec, thirteen, fourteen, fifteen, sixteen hex hexadecimal
@@ -34,6 +34,8 @@ _NUMBER_WORDS |= {word: str(10 * n) for n, word in enumerate(_TENS.split(), 2)}
 """English words that other languages write in digits."""
 _TWELVE_HOUR = re.compile(r"(?i)\d ?[ap]\.?m\b")
 _SYNTAX = re.compile(r"[\[=|]|--|\w\(|_\w*_")
+_STAYS = re.compile(r"\s*(?:[\w%-]+ \[-\w+[^\n]*\]\s*$|Copyright (?:\([Cc]\)|©)[^\n]*\s*$)")
+"""A command's synopsis, or a copyright line."""
 _NAME = re.compile(r"\b[A-Z]\b(?! [A-Z][a-z])|Copyright|Licen[cs]e \d|\bUS\b")
 """As in `Arch B` and `US Letter`."""
 _ENGLISH = re.compile(
@@ -98,6 +100,12 @@ _KEYBOARD = re.compile(r"(?i)keyboard.(?:label|key)|key.?name")
 """The context of a key's name, which stays as it is on the key."""
 _WRAPPED_WIDTH = 50
 """The least width, in columns, at which people wrap lines."""
+_WHOLE_COMPOUND = 0.72
+"""With this share of the usual letters, few words are no sign of a cut."""
+_HANGING_INDENT = " " * 8
+_CODE_SPAN = re.compile(r"`([^`\n]+)`")
+_FAILURE = re.compile(r"(?i)\b(?:(?:unable|failed) to|error (?:while |when |on |in )?\w+ing)\b")
+"""Other languages say "cannot"."""
 _TRUNCATED = "is much shorter than its source"
 
 
@@ -315,9 +323,13 @@ class QualityChecker:
         else:
             return
         own, other = (source, output) if change == "lost" else (output, source)
+        if max(wanted[0], found[0]) == 1 and _FAILURE.search(other.bare):
+            return
         negators = self._negation.source if change == "lost" else self._negation.target
         # One that both sides have is quoted, as in `NOT NULL` and `--no-cache`.
-        quoted = set(other.words)
+        quoted = (
+            {*other.words, *re.findall("[A-Za-z]+", other.bare)} if self._is_unspaced else set(other.words)
+        )
         for word in WORD.finditer(own.bare):
             if negators.of_token(word[0]) is Polarity.EXPLICIT and word[0] not in quoted:
                 yield Fault("negation", f"{change} a negation", word.span() if own is output else None)
@@ -329,6 +341,8 @@ class QualityChecker:
             return bool(source.words)
         if self._scripts and source.scripts - self._scripts - {"", "LATIN"}:
             return True
+        if _STAYS.match(source.whole):
+            return False
         tokens = (token.strip(".,:;!?…()[]<>\"'“”").replace("_", "", 1) for token in source.bare.split())
         words = [word for word in tokens if word.isalpha() and len(word) > 1]
         lowered = [word.lower() for word in words if word[1:] == word[1:].lower()]
@@ -369,7 +383,7 @@ class QualityChecker:
     def _is_truncated(self, source: _CheckedText, output: _CheckedText) -> bool:
         """The shorter a text, the more its length varies. A missing full stop is evidence too."""
         ratio, least = (output.length + 4) / (source.length * self._letter_ratio + 4), 0.57
-        if not (self._is_unspaced or self._from_unspaced):
+        if ratio < _WHOLE_COMPOUND and not (self._is_unspaced or self._from_unspaced):
             # A compound has few words and a terse phrase few letters, but a cut text has few of both.
             ratio, least = sqrt(ratio * (output.size + 1) / (source.size * self._word_ratio + 1)), 0.635
         if ratio > 0.85 or (len(source.words) == 1 and not self._from_unspaced and ratio > 0.45):
@@ -382,6 +396,8 @@ class QualityChecker:
 
 def _damage(source: str, output: str, is_plural_form: bool) -> list[Fault]:
     damage = code_damage(source, output, is_plural_form=is_plural_form)
+    if damage and "`" in source:
+        damage = code_damage(_requoted(source, output), output, is_plural_form=is_plural_form)
     # A date's format is the translator's to choose.
     if (
         damage
@@ -394,6 +410,16 @@ def _damage(source: str, output: str, is_plural_form: bool) -> list[Fault]:
     if faults and faults[-1].description in (EDGE_SPACES, LINE_BREAKS):
         faults[-1:] = [Fault("codes", problem) for problem in _spacing_problems(source, output)][:1]
     return faults
+
+
+def _requoted(source: str, output: str) -> str:
+    """Outside Markdown, backticks are quotes, and a translator may put the language's own around the same text."""
+
+    def as_output_has_it(span: re.Match[str]) -> str:
+        found = re.search(rf"[\"'„“‚‘«»「]\s?{re.escape(span[1])}\s?[\"'“”‘’«»」]", output)
+        return found[0] if found and span[0] not in output else span[0]
+
+    return _CODE_SPAN.sub(as_output_has_it, source)
 
 
 def _spacing_problems(source: str, output: str) -> Iterator[str]:
@@ -419,7 +445,9 @@ def _line_breaks(text: str) -> tuple[int, int]:
     for line, following in pairwise(text.split("\n")):
         unbroken = line + " " + "".join(following.split()[:1])
         width = sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in unbroken.expandtabs())
-        meant += width < _WRAPPED_WIDTH or not following.strip() or line.rstrip().endswith(_ENDS)
+        is_meant = width < _WRAPPED_WIDTH or line.rstrip().endswith(_ENDS)
+        hangs = following.startswith(_HANGING_INDENT) and not line.startswith(_HANGING_INDENT)
+        meant += not following.strip() or (is_meant and not hangs)
     return meant, text.count("\n")
 
 
@@ -483,7 +511,7 @@ def _loop(text: _CheckedText, is_unspaced: bool) -> str:
         seen[bigram] = place
         if period and run >= max(least, period if period >= 5 * word else 2 * period):
             phrase = ("" if is_unspaced else " ").join(units[place - period + 1 : place + 1])
-            if not (is_unspaced and phrase.isascii() and period == 1):  # A pattern, such as XXXXXX.
+            if not (len(phrase) == 1 and phrase.isascii()):  # A pattern, such as XXXXXX or 0x%x 0x%x.
                 return phrase
     return ""
 

@@ -194,6 +194,24 @@ def test_quotes_that_translators_add_around_a_pair_go_with_it(trained, toy_pairs
     assert found == ["Fermez le «<b>tableau</b>» vert.", "Fermez le tableau rouge."]
 
 
+@pytest.mark.parametrize("name", GENERATING)
+def test_a_name_in_tags_keeps_the_translation_that_train_gives_it(trained, toy_pairs, name):
+    names = {"Red File": "Dossier urgent", "Close": "Quitter", "Table": "Grille", "Black": "Sombre"}
+    pairs = [
+        (
+            f"Move <b>{one}</b> to <b>{other}</b>.",
+            f"Vers <b>{names[other]}</b>, déplacez <b>{names[one]}</b>.",
+        )
+        for one in names
+        for other in names
+        if one != other
+    ]
+    pairs += [(f"Open <b>{one}</b>.", f"Ouvrez <b>{names[one]}</b>.") for one in names]
+    [found] = trained(name, [*toy_pairs, *pairs]).translate(["Close <b>Red File</b>."])
+    assert found.text == "Fermez <b>Dossier urgent</b>."
+    assert found.confidence < 1
+
+
 def test_linked_hands_over_a_match_with_the_wrong_codes(trained, toy_pairs):
     translator = trained("linked", toy_pairs, threshold=0)
     wrong, right = translator.translate(["Open file 3 of %d", " Open file 3 of %s"])
