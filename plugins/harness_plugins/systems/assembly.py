@@ -66,7 +66,7 @@ class Assembler:
         self.stripper = Stripper(tables.get("stored_words", ()))
         self._language, self._surface, self._alternatives = tables["surface_language"], surface, alternatives
         self._name_tags = frozenset(tables["surface_name_tags"])
-        self._names = StoredTranslations(
+        self.names = StoredTranslations(
             {"sentences": tables["surface_names"], "surface_language": self._language}, alternatives
         )
         self._generate, self._is_stored, self._may_recall = generate, is_stored, may_recall
@@ -105,7 +105,7 @@ class Assembler:
         return {
             request: found
             for request in set(requests)
-            if (request.context == _IN_TAGS and (found := self._names.translation(request)))
+            if (request.context == _IN_TAGS and (found := self.names.translation(request)))
             or (self._is_stored(request.text) and (found := self.stored.translation(request)))
             if self._may_recall(request.text, found.text)
         }

@@ -99,6 +99,7 @@ class Decoder(ABC):
         new = [pair for pair in corrections if not stored.prefers(pair)]
         plain = self.plain(new)
         stored.correct([*plain, *new])
+        self._assembler.names.correct(plain)
         self._lessons = Lessons(plain, self.aligner) if new else None
 
     def translate(self, sources: Sequence[str | Segment]) -> list[Translation]:
