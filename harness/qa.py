@@ -23,7 +23,8 @@ _NUMBER = re.compile(
     r"((?<![\d.,])(?!0)\d{1,3}(?:[.,'’ \u00a0\u202f\u2009٬]\d{3})+(?!\d)|\d+)((?:[.,:٫]\d+)*)"
 )
 _NUMBER_NAMES = """
-    zero zeros zeroes zeroed nonzero nul null midnight, one single once first january jan, two twice second double both february feb,
+    zero zeros zeroes zeroed nonzero nul null midnight,
+    one single once first january jan, two twice second double both february feb,
     three third triple march mar, four fourth april apr, five fifth may, six sixth june jun, seven july jul,
     eight octal august aug, nine september sep, ten decimal october oct, eleven november nov,
     twelve noon december dec, thirteen, fourteen, fifteen, sixteen hex hexadecimal
