@@ -77,6 +77,20 @@ def test_a_fault_lowers_confidence(trained, name):
     assert copied.confidence < 0.7 * translated.confidence < 0.7
 
 
+def test_a_copy_is_trusted_as_far_as_translators_copy_too(trained, name, toy_pairs):
+    names = [
+        f"{first}{last}"
+        for first in ("Cob", "Fort", "Pasc", "Erl", "Hask")
+        for last in ("ol", "an", "al", "yx")
+    ]
+    kept, changed = (
+        one(trained(name, [*toy_pairs, *((word, change(word)) for word in names)]), "Zig")
+        for change in (str, lambda word: word[::-1].title())
+    )
+    assert kept.text == changed.text == "Zig"
+    assert kept.confidence > 0.75 > 0.5 > changed.confidence
+
+
 def test_confidence_ranks_and_estimates_chrf_without_a_dev_set(on_default_corpus, default_corpus, name):
     known = {pair.source for pair in default_corpus.train}
     pairs = [pair for pair in default_corpus.dev if pair.source not in known]
@@ -87,7 +101,7 @@ def test_confidence_ranks_and_estimates_chrf_without_a_dev_set(on_default_corpus
             for pair, translation in zip(pairs, translations, strict=True)
         ]
     )
-    assert np.corrcoef(rows.argsort(axis=0).argsort(axis=0), rowvar=False)[0, 1] > 0.33
+    assert np.corrcoef(rows.argsort(axis=0).argsort(axis=0), rowvar=False)[0, 1] > 0.45
     assert rows[:, 0].mean() == pytest.approx(rows[:, 1].mean(), abs=0.08)
 
 

@@ -99,8 +99,9 @@ def learn_names(training: Training, host: Host) -> Tables:
     frames, found = [], list[Pair]()
     for place, own in matches.items():
         if own := [(name, other) for name, other in own if sort_of_tag(name.opening) in sorts]:
-            texts = training.train[place].source, candidates[place][0]
-            frame = stripper.plain(Pair(*map(framed, texts, zip(*own, strict=True), strict=True)))
+            sources, targets = zip(*own, strict=True)
+            source, target = training.train[place].source, candidates[place][0]
+            frame = stripper.plain(Pair(framed(source, sources), framed(target, targets)))
             frames.append((place, frame.source, frame.target))
             found += (stripper.plain(Pair(name.inside.strip(), other.inside.strip())) for name, other in own)
     return {"sorts": sorts, "frames": frames, "names": [(pair.source, pair.target) for pair in found]}

@@ -213,9 +213,9 @@ class CheckedDecoder(Decoder):
             faults.add("negation")
         if self._terminology and self._terminology.faults(keys, written):
             faults.add("term")
-        estimate = confidence.estimate(
-            self.tables["confidence"], self._signals_of(source, first), len(faults)
-        )
+        certain = self._signals.chance_of_copy(keys) if keys == written and "term" not in faults else 0.0
+        signals = self._signals_of(source, first)
+        estimate = confidence.estimate(self.tables["confidence"], signals, len(faults), certain)
         return replace(translation, confidence=estimate)
 
 

@@ -13,8 +13,8 @@ import numpy as np
 from rapidfuzz.distance import Indel
 
 from harness.api import Host, Hypothesis, Languages, Tables, Training
-from harness_plugins.language.arrays import Doubles, ids_of, pack, starts_of, unpack
-from harness_plugins.language.bitext import Bitext, learn_bitext
+from harness_plugins.language.arrays import Doubles, Ints, ids_of, pack, starts_of, unpack
+from harness_plugins.language.bitext import Bitext, BitextSide, learn_bitext
 from harness_plugins.language.surface import learn_surface
 from harness_plugins.language.tokens import Tokens, is_word
 from harness_plugins.metrics.chrf import Chrf
@@ -29,6 +29,7 @@ _PRIOR_SEGMENTS_FOR_LEVEL = 10.0
 _LOWEST, _HIGHEST = 0.01, 0.99
 """Only a stored translation is sure."""
 _KEPT_PER_FAULT = 0.6
+_PRIOR_COPIES = 5
 
 
 class Signals(NamedTuple):
@@ -90,7 +91,24 @@ def learn_confidence(training: Training, host: Host) -> Tables:
         "confidence_weights": np.bincount(holders, _weight(counts, len(source.lengths))[words]),
         "confidence_certainty": certainty,
         "confidence_expansion": float(sizes[1] / sizes[0]),
+        "confidence_copied": _copied_shares(source, target, words, holders),
     }
+
+
+def _copied_shares(source: BitextSide, target: BitextSide, words: Ints, holders: Ints) -> list[float]:
+    """How often translators leave a source as it is, of those that a system would: with one word, and with more.
+
+    A system copies a word that the rest of train lacks, or mostly keeps. `words` are those of the `holders`.
+    """
+    in_target, examples = target.encode(source.words), len(source.lengths)
+    is_kept = np.isin(pack(in_target[words], holders), pack(target.tokens, target.sentences))
+    uses, kept = (np.bincount(words, weights)[words] for weights in (None, is_kept))
+    are_words = np.array([is_word(word) for word in source.words])
+    translated = np.bincount(holders, are_words[words] & (2 * (kept - is_kept) < uses - 1), examples)
+    sizes = np.bincount(source.sentences, are_words[source.tokens], examples)
+    is_copy = (np.bincount(holders, ~is_kept, examples) == 0) & (source.lengths == target.lengths)
+    groups = ((translated == 0) & has_size for has_size in (sizes == 1, sizes > 1))
+    return [float(is_copy[group].sum() / (group.sum() + _PRIOR_COPIES)) for group in groups]
 
 
 def _weight(counts: np.ndarray, examples: int) -> Doubles:
@@ -138,6 +156,10 @@ class SignalReader:
             expansion=math.log((size + 2) / (source_size * self._tables["confidence_expansion"] + 2)),
         )
 
+    def chance_of_copy(self, source: Sequence[str]) -> float:
+        """That a translator too would leave it as it is."""
+        return float(self._tables["confidence_copied"][sum(map(is_word, source)) > 1])
+
     def _nearest_translation(self, ids: Sequence[int]) -> str:
         """Of the example with the highest Dice coefficient, in which rare words count most."""
         tables, starts, words = self._tables, self._starts, sorted(set(ids))
@@ -160,10 +182,13 @@ def built_in_coefficients(system: str) -> list[float]:
     return [stored[name] for name in Signals._fields]
 
 
-def estimate(coefficients: Sequence[float], signals: Signals, faults: int) -> float:
-    """A fault costs chrF little and the reader much, so it lowers the estimate by a rule and not by a fit."""
+def estimate(coefficients: Sequence[float], signals: Signals, faults: int, certain: float = 0.0) -> float:
+    """A fault costs chrF little and the reader much, so it lowers the estimate by a rule and not by a fit.
+
+    `certain` is the chance that the translation is right whatever the signals say.
+    """
     expected = min(max(math.sumprod(coefficients, signals), _LOWEST), _HIGHEST)
-    return expected * _KEPT_PER_FAULT**faults
+    return certain * _HIGHEST + (1 - certain) * expected * _KEPT_PER_FAULT**faults
 
 
 def chrf_scores(texts: Sequence[str], references: Sequence[Sequence[str]], languages: Languages) -> Doubles:
