@@ -57,6 +57,9 @@ class Pair:
         return type(self)(self.target, self.source, (), *labels, self.target_markup, self.source_markup)
 
 
+PARTIAL = "not translated by every system"
+"""The state of a segment of a file of judgements whose systems cover different segments."""
+
 Texts = Sequence[str] | Sequence[Pair]
 """A translation for each test segment in order, or pairs whose sources or ids say which segments they are."""
 

@@ -114,14 +114,19 @@ def rank(systems: Sequence[str], evidence: Resamples) -> Ranking:
     for (a, b), comparison in comparisons.items():
         beats[(a, b) if sign * comparison.delta.value > 0 else (b, a)] = comparison.significant
     beats = beats[order][:, order]
-    standings, cluster = {}, 0
-    for position, place in enumerate(order):
-        cluster += bool(beats[:position, position:].all())
-        ranks = 1 + int(beats[:, position].sum()), len(order) - int(beats[position].sum())
-        if score := scores[place]:
-            standings[systems[place]] = Standing(score, *ranks, cluster)
+    standings = standings_of({systems[place]: score for place in order if (score := scores[place])}, beats)
     detectable = _detectable(evidence.samples[order], evidence.scored.statistics.shape[1])
     return Ranking(evidence.higher_is_better, standings, tuple(comparisons.values()), detectable)
+
+
+def standings_of(scores: Mapping[str, Number], beats: np.typing.NDArray[np.bool_]) -> dict[str, Standing]:
+    """From the scores, best first, and which of those systems are significantly better than which."""
+    standings, cluster = {}, 0
+    for place, (name, score) in enumerate(scores.items()):
+        cluster += bool(beats[:place, place:].all())
+        ranks = 1 + int(beats[:, place].sum()), len(scores) - int(beats[place].sum())
+        standings[name] = Standing(score, *ranks, cluster)
+    return standings
 
 
 def _compare(systems: Sequence[str], evidence: Resamples, sign: int) -> dict[tuple[int, int], MetricTest]:

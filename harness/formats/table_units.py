@@ -7,6 +7,7 @@ from itertools import groupby, product, repeat
 
 from harness.errors import HarnessError
 from harness.formats import UnknownFormatError
+from harness.formats.annotations import annotated_units
 from harness.formats.columns import TableLayout, find_layout, languages_named
 from harness.formats.dates import sortable_dates
 from harness.formats.decoding import split_lines
@@ -24,13 +25,18 @@ _FORMULA_ERRORS = frozenset({"#N/A", "#REF!", "#VALUE!", "#NAME?", "#ERROR!"})
 
 
 def read(file: InputFile, options: ReadOptions) -> list[Units]:
-    tables = {table[0].name: units_in(*table, options) for table in tables_in(file, options)}
+    sheets = sheets_in(file, options.encoding)
+    if annotated := annotated_units(sheets, options):
+        return annotated
+    tables = {table[0].name: units_in(*table, options) for table in tables_in(file, options, sheets)}
     return _joined(tables, options) if tables else [Units(file)]
 
 
-def tables_in(file: InputFile, options: ReadOptions) -> list[tuple[Sheet, list[Row], TableLayout]]:
+def tables_in(
+    file: InputFile, options: ReadOptions, read: Sequence[Sheet] = ()
+) -> list[tuple[Sheet, list[Row], TableLayout]]:
     """In a workbook, the sheets that have a header, or all if none has."""
-    sheets = [sheet for sheet in sheets_in(file, options.encoding) if any(map(any, sheet.rows))]
+    sheets = [sheet for sheet in read or sheets_in(file, options.encoding) if any(map(any, sheet.rows))]
     found, refusals = [], []
     for sheet in _in_languages([sheet for sheet in sheets if not sheet.hidden], options.languages):
         rows = sheet.filled_rows()

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from harness.formats.files import InputFile
 from harness.formats.remarks import remark
-from harness.records import Languages, Pair
+from harness.records import PARTIAL, Languages, Pair
 from harness.text import listed
 lazy from harness.formats.inline_codes import checked_markup
 
@@ -103,7 +103,7 @@ def state_of_text(state: str | None, source: str, target: str) -> str | None:
 
 
 def remark_on_states(units: Units) -> None:
-    if unknown := sorted({pair.state or "" for pair in units.pairs} - {"", *_STATES}):
+    if unknown := sorted({pair.state or "" for pair in units.pairs} - {"", PARTIAL, *_STATES}):
         remark(f"{units.file}: states that are not known were taken as confirmed: {listed(unknown)}.")
 
 

@@ -17,6 +17,11 @@ COLUMN_ROLES = (
     "judge",
     "criterion",
     "score",
+    "category",
+    "severity",
+    "span",
+    "winner",
+    "rank",
     "ignore",
 )
 
@@ -83,7 +88,14 @@ class ImportRequest:
     first_segment: int | None = option(
         None, help="The number that the sheet gives the first segment.", low=0, high=1, metavar="0|1"
     )
-    sample: Literal["all"] | None = option(None, help="Declare that the whole test set was the sample.")
+    sample: Literal["all", "listed"] | None = option(
+        None, help="What was judged: the whole test set, or only the segments that a list of errors has."
+    )
+    weight: tuple[str, ...] = option(
+        (),
+        help="The penalty of MQM errors of a severity, a category, or both: minor/style=0.5. Repeatable.",
+        metavar="KIND=NUMBER,...",
+    )
     label: tuple[str, ...] = option(
         (), help="The scores that words stand for. Repeatable.", metavar="WORD=SCORE,..."
     )

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from harness.analysis.ranking import Standing
 from harness.analysis.resampling import TIE_DECIMALS
 from harness.blocks import Cell, Number, Table
 
@@ -25,6 +26,13 @@ def interval_text(number: Number, digits: int = 1) -> str:
     if number.low is None or number.high is None:
         return ""
     return f"[{figure(number.low, digits)}, {figure(number.high, digits)}]"
+
+
+def rank_range(standing: Standing | None) -> str | None:
+    if standing is None:
+        return None
+    best, worst = standing.best_rank, standing.worst_rank
+    return str(best) if best == worst else f"{best}-{worst}"
 
 
 def value_text(cell: Cell, digits: int = 1) -> str:

@@ -34,7 +34,7 @@ def findings(results: Results) -> list[str]:
             *_handover(results),
             *_disagreement(results),
         ]
-    return [*sentences, *(results.human.findings() if results.human else ())]
+    return [*(results.human.findings() if results.human else ()), *sentences]
 
 
 def _span(number: Number, digits: int, sign: int = 1) -> str:

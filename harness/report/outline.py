@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from harness.analysis.slices import BAND
 from harness.blocks import Section, Table, section_of
 from harness.errors import HarnessError
-from harness.report.cells import without_intervals
+from harness.report.cells import directed, without_intervals
 from harness.report.findings import findings
 from harness.report.results import Results
 from harness.report.tables import faults, handover, overview, significance, slices
@@ -22,7 +22,9 @@ def brief(results: Results, metric: str) -> list[Section]:
     shown = len(metrics) if columns <= _SCORES_WITH_ROOM else 1
     scores = overview.scores_table(results, metrics[:shown])
     if metrics and columns > _INTERVALS_WITH_ROOM:
-        scores = without_intervals(scores, keep=[results.heading(metric)])
+        lead = results.human and results.human.leading
+        kept = directed(lead.criterion.name, lead.criterion.sign > 0) if lead else results.heading(metric)
+        scores = without_intervals(scores, keep=[kept])
     tables = [
         scores,
         overview.metrics_table(results, metrics[shown:]),
@@ -39,11 +41,12 @@ def complete(results: Results, metrics: Sequence[str], systems: Sequence[str]) -
     sections = [
         opening(results),
         section_of("", [overview.scores_table(results, results.metrics), overview.unscored_table(results)]),
+        *human_sections(results),
     ]
     if results.metrics:
         sections += [section_of("", [faults.faults_table(results), faults.terms_table(results)])]
         sections += [_significance(results, metrics), _slices(results, metrics, systems), _handover(results)]
-    return _filled([*sections, *human_sections(results), remarks(results), provenance(results)])
+    return _filled([*sections, remarks(results), provenance(results)])
 
 
 def opening(results: Results) -> Section:

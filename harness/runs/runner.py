@@ -19,7 +19,7 @@ from harness.execution.pool import Pool, open_pool, together
 from harness.execution.resources import default_jobs
 from harness.plugins.request import PluginRequest
 from harness.progress import Progress, log, no_progress
-from harness.records import Corpus, Segment
+from harness.records import PARTIAL, Corpus, Segment
 from harness.runs.request import RunRequest, ScoringFiles, Supplied, SystemsRequest
 from harness.text import shell_word
 lazy from harness.corpus.matching import match_test_set
@@ -199,6 +199,7 @@ def _store_segments(session: Session, writer: RunWriter, corpus: Corpus, recipe:
             pair.plural_form,
             pair.source_markup,
             pair.target_markup,
+            pair.state == PARTIAL or None,
         )
         for pair, overlap, block in zip(corpus.test, overlaps, blocks_of(corpus), strict=True)
     )

@@ -18,7 +18,7 @@ from harness.execution.session import Lease, Session
 from harness.plugins.interfaces import Metric
 from harness.plugins.loading import Spec
 from harness.progress import Progress, log
-from harness.records import Fault, Pair, Written
+from harness.records import PARTIAL, Fault, Pair, Written
 from harness.runs.inputs import Recipe
 from harness.store.run import Folded, Measures, Run
 from harness.store.writer import RunWriter
@@ -105,6 +105,7 @@ class Scoring:
         if name is None or len(texts) < 2:
             return
         indices = unlike_in_typography((pair.references for pair in self._test), texts.values())
+        indices = [index for index in indices if self._test[index].state != PARTIAL]
         if not indices:
             return
         test = [
@@ -190,13 +191,19 @@ class Scoring:
         if len({part.statistics.shape[1] for part in parts}) > 1:
             self._failures[name] = TaskError("it gives more statistics for some segments than for others")
             return None
+        partial = [index for index, pair in enumerate(self._test) if pair.state == PARTIAL]
         for number, (system, measures) in enumerate(zip(texts, _by_system(parts), strict=True)):
+            # Systems are compared on the segments that all have. An output that is there keeps its own score.
+            lacking = {index for index in partial if not texts[system][index]}
+            measures.statistics[partial], measures.scores[list(lacking)] = 0, np.nan
             if parts[0].faults is not None:
                 faults = _faults_of(number, parts)
                 if self._scorers[name].spec.kind == defaults.FAULT_METRIC:
                     for index, fault in inconsistencies(self._test, texts[system]).items():
                         faults[index] = (*faults.get(index, ()), fault)
-                self._writer.write_faults(name, system, faults)
+                self._writer.write_faults(
+                    name, system, {at: faults[at] for at in faults if at not in lacking}
+                )
             self._writer.write_measures(name, system, measures)
         return parts[0].signature
 

@@ -26,6 +26,8 @@ MQM_WEIGHTS: Weights = (
     ("minor/punctuation", 0.1),
     ("non-translation", 25.0),
 )
+POINTS = " points"
+"""A scorecard with penalties and no severities has severities such as `5 points`."""
 
 
 class Span(NamedTuple):
@@ -84,29 +86,46 @@ class Criterion:
 
     @property
     def title(self) -> str:
-        return self.name[:1].upper() + self.name[1:]
+        return self.name.upper() if self.name in ("esa", "mqm") else self.name[:1].upper() + self.name[1:]
 
     def holds(self, score: float) -> bool:
         return self.low <= score <= self.high
 
     def penalty(self, spans: Iterable[Span]) -> float:
         """The MQM score of one judge's errors in one output."""
-        return round(sum((weight(self.weights, span.severity, span.category) for span in spans), 0.0), 9)
+        total = 0.0
+        for span in spans:
+            if (own := weight(self.weights, span.severity, span.category)) is None:
+                flag = shell_word(f"{span.severity}=NUMBER")
+                raise HarnessError(
+                    f"the severity '{span.severity}' has no weight; give it one with --weight {flag}"
+                )
+            total += own
+        return round(total, 9)
 
 
 @cache
-def weight(weights: Weights, severity: str, category: str) -> float:
+def weight(weights: Weights, severity: str, category: str) -> float | None:
     """By the name that says most of the category, and then by one that gives the severity too."""
+    if re.fullmatch(rf"\d+(?:\.\d+)?{POINTS}", severity):
+        return float(severity.removesuffix(POINTS))
     path, found = "/" + weight_name(category), {}
     for name, value in (dict(MQM_WEIGHTS) | dict(weights)).items():
         key = weight_name(name)
         rest = key.removeprefix(weight_name(severity))
         if (place := path.rfind("/" + rest) if rest else 0) >= 0:
             found[place + len(rest), len(rest), rest != key] = value
-    if not found:
-        flag = shell_word(f"{severity}=NUMBER")
-        raise HarnessError(f"the severity '{severity}' has no weight; give it one with --weight {flag}")
-    return found[max(found)]
+    return found[max(found)] if found else None
+
+
+def parse_weights(flags: Iterable[str]) -> Weights:
+    weights = {}
+    for pair in (pair for flag in flags for pair in re.split(r"(?<=\d),(?!\d+(?:,|$))", flag)):
+        name, _, text = map(str.strip, pair.rpartition("="))
+        if not name.strip("/") or not re.fullmatch(_NUMBER, text) or text.startswith("-"):
+            raise HarnessError(f"--weight {pair}: give a number from 0 up, as in major=10 or minor/style=0.5")
+        weights[folded_name(name).strip("/")] = float(text.replace(",", "."))
+    return tuple(weights.items())
 
 
 def weight_name(text: str) -> str:
@@ -146,6 +165,7 @@ def folded_name(text: str) -> str:
     return " ".join(normalize("NFKC", text).lower().split()).rstrip(".")
 
 
+@cache
 def name_key(text: str) -> str:
     """What two spellings of one name share: `Rater 1` and `rater_1` are the same judge."""
     return re.sub(r"[ _-]", "", folded_name(text))

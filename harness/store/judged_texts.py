@@ -58,6 +58,10 @@ class JudgedTexts:
         own = self.digest(key.system, key.segment)
         return own + self.digest(key.against, key.segment) if key.against else own
 
+    def lacks(self, system: str, segment: int) -> bool:
+        """Whether the system was never given the segment, so that there is nothing to judge."""
+        return bool(self.run.segments[segment].partial) and not self.texts(system)[segment]
+
     def is_exact(self, system: str, segment: int) -> bool:
         """Whether a system's output equals a reference. A reference gets no credit for equalling itself."""
         text = self.texts(system)[segment]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.errors import HarnessError
-from harness.records import Fault, Pair, Translation, Written
+from harness.records import PARTIAL, Fault, Pair, Translation, Written
 from harness.store.files import file_name, load_versioned, reading
 from harness.store.manifest import FORMAT, Manifest, without_commands
 from harness.store.plain import from_plain
@@ -46,12 +46,15 @@ class ScoredSegment:
     plural_form: int | None = None
     source_markup: str | None = None
     target_markup: str | None = None
+    partial: bool | None = None
+    """Whether some systems were not given it. Their outputs are empty, and it counts in no metric's score."""
 
     @property
     def pair(self) -> Pair:
         return Pair(
             *(self.source or "", "".join(self.references[:1]), self.references[1:], self.document, self.id),
             context=self.context,
+            state=PARTIAL if self.partial else None,
             plural_form=self.plural_form,
             source_markup=self.source_markup,
             target_markup=self.target_markup,

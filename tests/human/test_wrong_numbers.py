@@ -1,6 +1,5 @@
 """An import that exits 0 has read every score, the right way up and under the right judge, or says what it left."""
 
-import json
 import random
 from itertools import product
 from pathlib import Path
@@ -175,9 +174,9 @@ def test_a_file_may_be_corrected_in_place_but_keeps_its_judge(cli, run):
 @pytest.mark.parametrize(
     ("header", "cells", "flags", "cause"),
     [
-        ("category,penalty", ["Omission", 5], ["--lower-is-better=penalty", "--keep-last"], "as MQM does"),
-        ("category,severity", ["Omission", "Major"], [], "as MQM does"),
-        ("category,severity", ["Omission", 5], [], "as MQM does"),
+        ("category,score", ["Omission", 5], ["--lower-is-better=score", "--keep-last"], "as MQM does"),
+        ("severity of it,category", ["Major", "Omission"], [], "as MQM does"),
+        ("category,severity", ["Omission", 5], [], "'5' has no weight"),
         ("errors", [2], ["--lower-is-better=errors"], "one row with their sum"),
     ],
 )
@@ -186,13 +185,8 @@ def test_rows_of_errors_never_replace_each_other(cli, run, header, cells, flags,
     assert cause in refused(cli, run, path, "--scale=0-25", *flags)
 
 
-def test_error_spans_and_preferences_are_refused_with_their_cause(cli, run):
-    spans = json.dumps([{"start_i": 0, "end_i": 4, "severity": "minor"}])
-    rows = [
-        ["engfra01", "north", n, "TGT", "eng", "fra", 80, "d", False, spans, 1.5, 2.5] for n in range(SIZE)
-    ]
-    assert "(ESA)" in refused(cli, run, write_csv("esa.csv", rows))
-    rows = [["segment", "System A", "System B", "winner"], [SIZE, "north", "south", 2]]
+def test_two_columns_of_systems_with_a_score_are_refused_with_their_cause(cli, run):
+    rows = [["segment", "System A", "System B", "score"], [SIZE, "north", "south", 2]]
     assert "each name a system" in refused(cli, run, write_csv("pairs.csv", rows), "--scale=1-2")
 
 

@@ -68,13 +68,15 @@ def judge_results(
         for name, result in results.items()
         if result.shared >= ENOUGH_ITEMS and np.nanmin(partners[name]) < max(np.nanmax(partners[name]), 0)
     }
-    directions = _direction_concerns(arrays, metric)
+    # A penalty has no scale to reverse, and to prefer the better system every time is no fault.
+    is_pairwise = criterion.protocol == "pairwise"
+    directions = {} if criterion.protocol == "mqm" else _direction_concerns(arrays, metric)
     for place, (name, result) in enumerate(results.items()):
         concerns = list(_control_concerns(result, criterion))
         if place in directions:
             concerns.insert(0, directions[place])
             peers.pop(name, None)
-        if result.ratings >= ENOUGH_ITEMS and np.ptp(own[name]) == 0:
+        if result.ratings >= ENOUGH_ITEMS and np.ptp(own[name]) == 0 and not (is_pairwise and result.mean):
             concerns.append("gave one score throughout")
         results[name] = replace(result, concerns=tuple(concerns))
     if len(peers) > 2:
@@ -82,7 +84,10 @@ def judge_results(
         correlation = median(peer.correlation or 0 for peer in peers.values())
         for name, peer in peers.items():
             gaps = own[name] - others[name] - offset
-            found = (*_severity(gaps[~np.isnan(gaps)], criterion), *_disagreement(peer, correlation))
+            found = (
+                *(() if is_pairwise else _severity(gaps[~np.isnan(gaps)], criterion)),
+                *_disagreement(peer, correlation),
+            )
             results[name] = replace(peer, concerns=results[name].concerns + found)
     return results
 

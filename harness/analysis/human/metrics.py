@@ -8,7 +8,8 @@ from statistics import NormalDist
 import numpy as np
 
 from harness.analysis.correlation import mid_ranks, tau_b
-from harness.analysis.human.ratings import RatingArrays, group_sums, shared_counts
+from harness.analysis.human.preferences import PreferenceArrays
+from harness.analysis.human.ratings import RatingArrays, group_means, group_sums, shared_counts
 from harness.analysis.resampling import ALPHA, TIE_DECIMALS, Floats, Indices, Scored, bootstrap
 from harness.analysis.sampling import sampled_estimates
 from harness.blocks import Number
@@ -45,6 +46,9 @@ class Outlier:
 class JudgedItems:
     """The rated outputs of the run's own systems. Unjudged exact matches would make every metric look good."""
 
+    _copies = 1
+    """How many observations an item gives."""
+
     def __init__(self, arrays: RatingArrays, systems: int, connected: Collection[tuple[str, str]]) -> None:
         """The first `systems` rows are systems, and the rest references."""
         self.arrays, self.connected = arrays, set(map(frozenset, connected))
@@ -74,21 +78,29 @@ class JudgedItems:
 
     def _tau(self, scores: Floats) -> tuple[float, Floats, int] | None:
         """With the influence of each segment or document on it, since the outputs within one are not independent."""
-        values = scores[self.items].round(TIE_DECIMALS)
+        human, values, segments = self._observations(scores)
         known = ~np.isnan(values)
         units = self.arrays.sampling.units
-        own = units[self.items[1][known]]
+        own = units[segments[known]]
         if len(np.unique(own)) < FEWEST_UNITS or not (
-            found := tau_b(self.human[self.items][known], values[known])
+            found := tau_b(human[known], values[known].round(TIE_DECIMALS))
         ):
             return None
-        return found[0], group_sums(own, found[1], int(units.max()) + 1), len(own)
+        return found[0], group_sums(own, found[1], int(units.max()) + 1), len(own) // self._copies
+
+    def _observations(self, scores: Floats) -> tuple[Floats, Floats, Indices]:
+        """What the judges and a metric say of each item, and its segment."""
+        return self.human[self.items], scores[self.items], self.items[1]
+
+    def _gaps(self, first: Indices, second: Indices) -> Floats:
+        """Shape (pairs, segments): how far the judges put the first system ahead."""
+        return self.human[first] - self.human[second]
 
     def _accuracies(self, metrics: list[Floats], seed: int) -> list[tuple[Number | None, Number | None]]:
         first, second = self._pairs(seed)
         if not len(first):
             return [(None, None)] * len(metrics)
-        human = (self.human[first] - self.human[second]).round(TIE_DECIMALS)
+        human = self._gaps(first, second).round(TIE_DECIMALS)
         paired = np.flatnonzero(~np.isnan(human).all(axis=0))
         human, sampling = human[:, paired], self.arrays.sampling.among(paired)
         gaps = [
@@ -131,6 +143,34 @@ class JudgedItems:
                     Outlier(number, name, float(self.arrays.judged[place]), sign * float(scores[place]), side)
                 )
         return found
+
+
+class JudgedPairs(JudgedItems):
+    """Preferences, against the difference that a metric sees between the two outputs."""
+
+    _copies = 2
+
+    def __init__(
+        self, arrays: PreferenceArrays, systems: int, connected: Collection[tuple[str, str]]
+    ) -> None:
+        super().__init__(arrays, systems, connected)
+        own = np.flatnonzero(np.maximum(arrays.system, arrays.against) < systems)
+        self._distinct = own[np.unique(arrays.unit[own], return_index=True)[1]]
+        self._sides = arrays.system[self._distinct], arrays.against[self._distinct]
+
+    def _observations(self, scores: Floats) -> tuple[Floats, Floats, Indices]:
+        """Each pair both ways round, as neither is the right one."""
+        arrays, votes = self.arrays, self.arrays.votes
+        human = group_means(votes.unit, votes.score, len(votes.unit_segment))[arrays.unit[self._distinct]]
+        segments, human = arrays.segment[self._distinct], human.round(TIE_DECIMALS)
+        gaps = scores[self._sides[0], segments] - scores[self._sides[1], segments]
+        return np.append(human, -human), np.append(gaps, -gaps), np.tile(segments, 2)
+
+    def _gaps(self, first: Indices, second: Indices) -> Floats:
+        return np.array([self.arrays.direct_differences(a, b) for a, b in zip(first, second, strict=True)])
+
+    def differences(self, scores: Floats, sign: int) -> list[Outlier]:
+        return []
 
 
 def _standard_error(influences: Floats) -> float:

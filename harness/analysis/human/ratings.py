@@ -69,6 +69,14 @@ class RatingArrays:
         """The places of the systems, from the best mean."""
         return np.argsort(-self.criterion.sign * Scored.means(self.with_exact).values, kind="stable")
 
+    def direct_differences(self, a: int, b: int) -> Floats | None:
+        """By segment, where judges compare two outputs themselves."""
+        return None
+
+    def beside(self, scores: Floats) -> Floats:
+        """For each rating, what a metric's scores of shape (systems, segments) say in its place."""
+        return scores[self.system, self.segment]
+
     @cached_property
     def votes(self) -> Votes:
         units = self.unit.max() + 1
@@ -100,17 +108,22 @@ def rating_arrays(
 ) -> RatingArrays:
     """`ratings` are all of this criterion, of unchanged outputs, and no controls."""
     keys, values = zip(*ratings, strict=True)
-    judge_names, _, indices, system_names, *_ = zip(*keys, strict=True)
-    scores, texts, shared, *_ = zip(*values, strict=True)
+    judge_names, _, indices, system_names, _, opponents = zip(*keys, strict=True)
+    scores, texts, shared, *_, exports = zip(*values, strict=True)
     blind = {index for index, is_shared in zip(indices, shared, strict=True) if is_shared}
-    samples = [sample for sample in study.samples if not blind.isdisjoint(sample.segments)]
-    names = set(system_names).union(*(sample.systems for sample in samples))
+    is_scale, rounds = criterion.protocol == "scales", set(exports)
+    samples = [
+        sample
+        for sample in study.samples
+        if sample.export in rounds or (is_scale and not blind.isdisjoint(sample.segments))
+    ]
+    names = {*system_names, *opponents}.union(*(sample.systems for sample in samples))
     systems = [name for name in [*outputs.systems, *outputs.references] if name in names]
     whole = range(len(outputs) if study.whole_test_set else 0)
     segments = np.array(sorted(set(indices).union(whole, *(sample.segments for sample in samples))), np.intp)
     segments = segments[segments < len(outputs)]
     judges = sorted(set(judge_names), key=lambda name: (name_key(name), name))
-    segment, system = np.searchsorted(segments, indices), _codes(system_names, systems)
+    segment, system = np.searchsorted(segments, indices), codes_of(system_names, systems)
 
     sampled = np.zeros((len(systems), len(segments)), bool)
     for sample in samples:
@@ -118,7 +131,12 @@ def rating_arrays(
     # A segment that no export sampled, or that a sheet of someone else's rates, is open to every system.
     by_name = np.isin(np.arange(len(segments)), segment[~np.array(shared)])
     in_scope = sampled | ~sampled.any(axis=0) | by_name | study.whole_test_set
-    is_exact = np.array([[outputs.is_exact(name, index) for index in segments.tolist()] for name in systems])
+    # Those who mark errors find some in references too, so only on a scale does equalling one earn a score.
+    places = segments.tolist()
+    is_exact = np.array(
+        [[is_scale and outputs.is_exact(name, index) for index in places] for name in systems]
+    )
+    in_scope &= ~np.array([[outputs.lacks(name, index) for index in places] for name in systems])
     is_reference = np.isin(systems, list(outputs.references))[:, None]
     # Unless every system is exact, an exact match waits for the others' ratings; or it would flatter a memory.
     counts = np.isin(np.arange(len(segments)), segment) | (is_exact | is_reference | ~in_scope).all(axis=0)
@@ -131,10 +149,10 @@ def rating_arrays(
         judges,
         systems,
         segments,
-        _codes(judge_names, judges),
+        codes_of(judge_names, judges),
         system,
         segment,
-        _units(segment, system, _codes(texts, sorted(set(texts))), np.array(shared)),
+        _units(segment, system, codes_of(texts, sorted(set(texts))), np.array(shared)),
         np.array(scores),
         exact=exact,
         expected=in_scope & ~is_exact,
@@ -142,7 +160,7 @@ def rating_arrays(
     )
 
 
-def _codes(names: Sequence[str], known: Sequence[str]) -> Indices:
+def codes_of(names: Sequence[str], known: Sequence[str]) -> Indices:
     places = {name: place for place, name in enumerate(known)}
     return np.fromiter(map(places.__getitem__, names), np.intp, len(names))
 

@@ -5,14 +5,18 @@ from collections import defaultdict
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from harness.analysis.human.agreement import Alpha, Kappa, krippendorff_alpha, pairwise_kappas
 from harness.analysis.human.judges import OPPOSED, REVERSED, JudgeResult, judge_results
-from harness.analysis.human.metrics import JudgedItems, MetricAgreement, Outlier
-from harness.analysis.human.ratings import RatingArrays, rating_arrays
+from harness.analysis.human.metrics import JudgedItems, JudgedPairs, MetricAgreement, Outlier
+from harness.analysis.human.preferences import Outcomes, preference_arrays
+from harness.analysis.human.ratings import rating_arrays
+from harness.analysis.human.spans import ErrorProfile, SpanAgreement, error_profiles, span_agreement
 from harness.analysis.human.systems import JudgedTest, SystemResult, compare_systems, system_results
+from harness.analysis.ranking import Standing, standings_of
 from harness.analysis.resampling import TIE_DECIMALS, Floats, digits_apart
 from harness.analysis.sampling import Design
 from harness.blocks import Number
@@ -39,6 +43,21 @@ class CriterionResult:
     metrics: dict[str, MetricAgreement]
     differences: tuple[Outlier, ...]
     """From the run's primary metric."""
+    errors: dict[str, ErrorProfile]
+    span_agreement: SpanAgreement | None
+    outcomes: tuple[Outcomes, ...]
+
+    @cached_property
+    def standings(self) -> dict[str, Standing]:
+        """Ranks and clusters; none unless the ratings put some systems in order."""
+        if self.is_spoilt or not self.comparisons:
+            return {}
+        places = {name: place for place, name in enumerate(self.means)}
+        beats = np.zeros((len(places), len(places)), bool)
+        for test in self.comparisons:
+            pair = places[test.a], places[test.b]
+            beats[pair if self.criterion.sign * test.delta.value > 0 else pair[::-1]] = test.is_significant
+        return standings_of(self.means, beats)
 
     @property
     def means(self) -> dict[str, Number]:
@@ -98,25 +117,26 @@ def summarise(run: Run, judgements: Judgements) -> RatingsSummary:
         else:
             stale += 1
     scores = _segment_scores(run, [system for system in outputs.systems if system in judgements.systems])
-    by_criterion = [
-        rating_arrays(criterion, current[name], judgements.study, outputs)
+    results = (
+        _criterion_result(criterion, current[name], controls[name], outputs, scores, judgements)
         for name, criterion in judgements.study.criteria.items()
         if name in current
-    ]
-    results = (
-        _criterion_result(arrays, run, scores, controls[arrays.criterion.name], judgements)
-        for arrays in by_criterion
     )
     return RatingsSummary(tuple(results), stale, judgements.study.warnings)
 
 
 def _criterion_result(
-    arrays: RatingArrays,
-    run: Run,
-    scores: dict[str, dict[str, Floats]],
+    criterion: Criterion,
+    ratings: list[tuple[RatingKey, Rating]],
     controls: list[tuple[RatingKey, Rating]],
+    outputs: JudgedTexts,
+    scores: dict[str, dict[str, Floats]],
     judgements: Judgements,
 ) -> CriterionResult:
+    run, has_spans = outputs.run, criterion.protocol in ("esa", "mqm")
+    arguments = criterion, ratings, judgements.study, outputs
+    pairs = preference_arrays(*arguments) if criterion.protocol == "pairwise" else None
+    arrays = pairs or rating_arrays(*arguments)
     systems = [system for system in arrays.systems if system in run.manifest.systems]
     matrices = {
         metric: np.stack([rows[system][arrays.segments] for system in systems])
@@ -124,7 +144,10 @@ def _criterion_result(
         if systems
     }
     comparisons = compare_systems(arrays, is_sequential=judgements.study.is_sequential(arrays.criterion.name))
-    items = JudgedItems(arrays, len(systems), [(test.a, test.b) for test in comparisons])
+    connected = [(test.a, test.b) for test in comparisons]
+    items = (
+        JudgedPairs(pairs, len(systems), connected) if pairs else JudgedItems(arrays, len(systems), connected)
+    )
     primary, by_primary = run.manifest.primary_metric, np.full(arrays.exact.shape, np.nan)
     differences = []
     if primary in matrices:
@@ -134,13 +157,16 @@ def _criterion_result(
         arrays.criterion,
         len(arrays.votes.score),
         arrays.sampling.design,
-        system_results(arrays),
+        pairs.system_results() if pairs else system_results(arrays),
         tuple(comparisons),
         krippendorff_alpha(arrays),
         tuple(pairwise_kappas(arrays)),
-        judge_results(arrays, controls, judgements.ratings, by_primary[arrays.system, arrays.segment]),
+        judge_results(arrays, controls, judgements.ratings, arrays.beside(by_primary)),
         items.agreements(matrices, run.manifest.seed),
         tuple(differences),
+        error_profiles(arrays, ratings, outputs) if has_spans else {},
+        span_agreement(arrays, ratings, outputs) if has_spans else None,
+        tuple(pairs.outcomes() if pairs else ()),
     )
 
 
@@ -157,7 +183,7 @@ def _segment_scores(run: Run, systems: list[str]) -> dict[str, dict[str, Floats]
     }
 
 
-_METHODS = 4
+_METHODS = 5
 """Raise this whenever a statistic changes, so that kept summaries are computed again."""
 _FILE = "summary.json"
 

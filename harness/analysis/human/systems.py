@@ -205,6 +205,8 @@ def fair_differences(arrays: RatingArrays, a: int, b: int) -> Floats | None:
     judges who rated both outputs count. Where none did, segments are weighted so that each judge counts equally for
     both systems: the weights are those of the least-squares intercept, with each judge's severity as a covariate.
     """
+    if (direct := arrays.direct_differences(a, b)) is not None:
+        return None if np.isnan(direct).all() else direct
     of_a, of_b = arrays.by_system[a], arrays.by_system[b]
     if len(of_a) and len(of_b) and not np.isin(arrays.judge[of_a], arrays.judge[of_b]).any():
         return None

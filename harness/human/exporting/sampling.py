@@ -165,9 +165,8 @@ def distinct_items(
     producers = defaultdict(list)
     for system in systems:
         text = outputs.texts(system)[segment]
-        if (text or system not in outputs.references) and (
-            with_exact or not outputs.is_exact(system, segment)
-        ):
+        is_absent = (not text and system in outputs.references) or outputs.lacks(system, segment)
+        if not is_absent and (with_exact or not outputs.is_exact(system, segment)):
             producers[text].append(system)
     return [
         Item(segment, tuple(names), shown(text), outputs.digest(names[0], segment))

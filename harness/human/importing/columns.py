@@ -128,8 +128,8 @@ def names(columns: Iterable[SheetColumn], separator: str = ", ") -> str:
 
 def error_rows(table: SheetTable) -> HarnessError:
     return HarnessError(
-        f"{table.sheet} has a row for each error, as MQM does, and such rows cannot be imported; give each output "
-        "one row for each judge, with the sum of its penalties, and add --lower-is-better CRITERION. If the rows "
+        f"{table.sheet} has a row for each error, as MQM does; name the column of their severities with "
+        "--column severity=HEADER, or head their penalties Penalty and their kinds Category. If the rows "
         "are not errors, say what their category is with --column criterion=HEADER or --column ignore=HEADER"
     )
 

@@ -13,7 +13,7 @@ from harness.human.importing.labels import LabelParser, SystemNames
 from harness.human.importing.scores import ScoreParser
 from harness.human.request import COLUMN_ROLES, ImportRequest
 from harness.store.blind_key import sent_rows
-from harness.store.criteria import folded_name, name_key, parse_scales, scale_flag
+from harness.store.criteria import folded_name, name_key, parse_scales, parse_weights, scale_flag
 from harness.store.judged_texts import JudgedTexts
 from harness.store.judgements import Judgements
 from harness.store.run import Run
@@ -31,6 +31,8 @@ class Context:
         self.with_output = _finder(lambda: zip(*map(outputs.texts, outputs.systems), strict=True))
         self.sent = sent_rows(run)
         self.scales = parse_scales(request.scale)
+        self.weights = parse_weights(request.weight)
+        self.documents = {segment.document for segment in run.segments}
         self.scores = ScoreParser(request.label)
         self.systems = SystemNames(outputs, request.system)
         self.directions = dict.fromkeys(map(folded_name, request.lower_is_better), True)

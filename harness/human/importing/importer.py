@@ -12,6 +12,7 @@ from harness.formats.remarks import gathering_remarks, remark
 from harness.formats.tables import SheetTable, read_sheets
 from harness.human.importing.columns import NoRatingsError, NoScoresError, SheetColumn, error_rows, names
 from harness.human.importing.context import Context
+from harness.human.importing.errors import AppraiseReading, MqmReading
 from harness.human.importing.exported import (
     PageReading,
     exported_tables,
@@ -22,10 +23,11 @@ from harness.human.importing.exported import (
 )
 from harness.human.importing.judges import check_identities, name_judges
 from harness.human.importing.labels import SUMMARIES, has_errors, keys_of, word_set
+from harness.human.importing.preferences import RankingReading, WinnerReading
 from harness.human.importing.reading import RatingCell, Reading, fault_lines
 from harness.human.importing.rows import EDITED, TableReading
 from harness.human.importing.scales import check_directions, check_scores, scale_doubts, settle_criteria
-from harness.human.importing.tables import tables_on
+from harness.human.importing.tables import annotated_kind, tables_on
 from harness.human.request import ImportRequest
 from harness.store.criteria import Criterion, folded_name, name_key
 from harness.store.judgements import (
@@ -44,6 +46,13 @@ from harness.text import counted, nfc
 
 _SUFFIXES = frozenset({".xlsx", ".xlsm", ".xls", ".ods", ".csv", ".tsv"})
 _ASIDE_SHEETS = SUMMARIES | word_set("example examples practice beispiel exemple ejemplo")
+_READERS: dict[str | None, type[Reading]] = {
+    "appraise": AppraiseReading,
+    "errors": MqmReading,
+    "winners": WinnerReading,
+    "rankings": RankingReading,
+    None: TableReading,
+}
 _MOST_COLUMNS = 2000
 _FEW_EDITED = 10
 _FEW_EDITED_SHARE = 0.2
@@ -154,7 +163,9 @@ def _tables_in(path: Path, context: Context) -> Iterator[tuple[type[Reading], Sh
         elif not wanted and any(reasons.values()):
             remark(f"{sheet} {next(filter(reasons.get, reasons))} and was not read; --sheet NAME reads it")
         else:
-            yield from ((TableReading, table) for table in tables_on(sheet, rows, context))
+            yield from (
+                (_READERS[annotated_kind(table, context)], table) for table in tables_on(sheet, rows, context)
+            )
 
 
 def _readings(tables: Sequence[tuple[type[Reading], SheetTable]], context: Context) -> Iterator[Reading]:

@@ -9,6 +9,7 @@ from itertools import combinations_with_replacement
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
+from harness.errors import HarnessError
 from harness.formats.headings import ROLES, squashed, words_of
 from harness.store.criteria import SCALE, STANDARD, Scale, folded_name, read_scale
 from harness.store.judged_texts import JudgedTexts
@@ -163,6 +164,29 @@ class SystemNames:
                 return systems.pop() if len(systems) == 1 else ""
         part = _REFERENCE_PART.search(file)
         return self._reference(part[1]) if part else ""
+
+    def resolve(self, names: Iterable[str], where: object) -> dict[str, tuple[str, ...]]:
+        """What each of a table's names stands for, if it is known."""
+        known, claims = {}, dict[str | int, str]()
+        for name in sorted(set(names) - {""}):
+            # Appraise joins the names of systems that gave the same output with a plus.
+            parts = [name] if self.exactly(name) else name.split("+")
+            if all(found := tuple(self.find(part.strip()) for part in parts)):
+                known[name] = found
+            if name in known and len(found) == 1 and squashed(name) not in self.declared:
+                rival = claims.setdefault(self.outputs.references.get(found[0], found[0]), name)
+                if squashed(rival) != squashed(name):
+                    raise HarnessError(
+                        f"{where}: {rival} and {name} could each be {found[0]}; say what each stands for with "
+                        "--system NAME=SYSTEM, or take the other's rows out"
+                    )
+        return known
+
+    def unknown(self, name: str) -> str:
+        return (
+            f"'{name}' is not a system of this run ({', '.join(self.outputs.systems)}); "
+            "map it with --system NAME=SYSTEM or --system NAME=reference"
+        )
 
     def _system(self, name: str) -> str:
         systems = {name} if name in self._systems else self._spellings.get(squashed(name), set())

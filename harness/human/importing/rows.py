@@ -41,7 +41,9 @@ class TableReading(Reading):
         self.keys = [*filter(None, self._about[:2]), *columns.translations]
         self.numberings = self._possible_numberings(columns.segment) if columns.segment else []
         """One if the table settles it; several if it does not; none if rows must be found by their text."""
-        self._names = self._system_names()
+        self._names = context.systems.resolve(
+            self.named["system"].cells if "system" in self.named else (), table.sheet
+        )
         self._is_blind = bool(columns.translations) and not self._names
         """Any names of systems are labels, and only the text tells which is meant."""
         self._turns: Counter[tuple[_Output, str, str]] = Counter()
@@ -117,24 +119,6 @@ class TableReading(Reading):
                 f"{self.table.sheet}: {numbers[-1]:,} rows were taken for the test set's {size:,}, "
                 f"from its start{empty}"
             )
-
-    def _system_names(self) -> dict[str, tuple[str, ...]]:
-        """What each name in the system column stands for, if it is known."""
-        systems, references = self.context.systems, self.context.outputs.references
-        known, claims = {}, dict[str | int, str]()
-        for name in sorted(set(self.named["system"].cells) - {""}) if "system" in self.named else ():
-            # Appraise joins the names of systems that gave the same output with a plus.
-            parts = [name] if systems.exactly(name) else name.split("+")
-            if all(found := tuple(systems.find(part.strip()) for part in parts)):
-                known[name] = found
-            if name in known and len(found) == 1 and squashed(name) not in systems.declared:
-                rival = claims.setdefault(references.get(found[0], found[0]), name)
-                if squashed(rival) != squashed(name):
-                    raise self.columns.refusal(
-                        f"{rival} and {name} could each be {found[0]}; say what each stands for with "
-                        "--system NAME=SYSTEM, or take the other's rows out"
-                    )
-        return known
 
     def read(self, others: Sequence[Reading]) -> None:
         if len(self.numberings) > 1:
@@ -230,10 +214,7 @@ class TableReading(Reading):
         """More than one only where the test set repeats a source, with the same output each time."""
         outputs = self.context.outputs
         if name and name not in self._names and not self._is_blind:
-            raise UnreadableError(
-                f"'{name}' is not a system of this run ({', '.join(outputs.systems)}); "
-                "map it with --system NAME=SYSTEM or --system NAME=reference"
-            )
+            raise UnreadableError(self.context.systems.unknown(name))
         systems = self._names.get(name) or ((system,) if system else ())
         if unfinished := [system for system in systems if system not in outputs]:
             raise UnreadableError(f"{unfinished[0]} did not finish in this run, so it cannot be judged")

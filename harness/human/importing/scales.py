@@ -51,6 +51,11 @@ def settle_criteria(readings: Sequence[Reading], context: Context) -> dict[str, 
                     f"{reading.table.sheet} rates {name} by the {declared.protocol} protocol, and an earlier "
                     "sheet by another; import them one at a time, each with its own --criterion NAME"
                 )
+    if context.weights:
+        weighted = {name: one for name, one in criteria.items() if one.protocol == "mqm"}
+        if not weighted:
+            raise HarnessError("--weight is for MQM errors, and these files have none; leave it out")
+        criteria |= {name: replace(one, weights=context.weights) for name, one in weighted.items()}
     for name in sorted(context.scales.keys() - {"", *criteria}):
         remark(f"--scale names {name}, which no sheet rates")
     return _with_declarations(criteria, context)
@@ -88,6 +93,10 @@ def _with_declarations(criteria: dict[str, Criterion], context: Context) -> dict
         return criteria[name]
 
     for name, is_lower in context.directions.items():
+        if named(name).protocol != "scales" and is_lower != criteria[name].lower_is_better:
+            raise HarnessError(
+                f"{name} is judged by a protocol that settles which way is better; leave out that flag"
+            )
         criteria[name] = replace(named(name), lower_is_better=is_lower)
     for flag in context.request.acceptable:
         name, _, text = map(folded_name, flag.rpartition("="))

@@ -70,6 +70,9 @@ class ScoreParser:
         is_labelled = len(words) > 1 and (words[1] in "-–—=:" or words[0][-1] in ":=" or words[1][0] == "(")
         return (len(words) <= _WORDS_IN_SCORE or is_labelled) and self.number(cell) is not None
 
+    def labelled(self, cell: str) -> float | None:
+        return self._labels.get(_tidy(cell)) if self._labels else None
+
     def is_whole(self, cell: str) -> bool:
         number = self.number(cell)
         return number is not None and number.is_integer()

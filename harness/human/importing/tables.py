@@ -8,11 +8,13 @@ from dataclasses import replace
 from itertools import pairwise, zip_longest
 
 from harness.errors import HarnessError
+from harness.formats.annotations import AnnotationColumns, annotation_table
 from harness.formats.headings import parse_heading, role_of, squashed
 from harness.formats.tables import Row, Sheet, SheetTable, padded, possible_headers
 from harness.human.importing.context import Context
 from harness.human.importing.labels import is_summary, is_title
 from harness.human.importing.scores import is_number, parse_number
+from harness.human.request import COLUMN_ROLES
 from harness.languages import base_language, parse_languages
 
 _LONGEST_HEADING = 120
@@ -20,19 +22,50 @@ _NAMING_ROLES = ("segment", "id", "source", "system", "judge", "criterion", "doc
 _ROLE_WEIGHT = 3
 """What a heading that names a role counts for, beside one that names a system, judge or criterion."""
 _APPRAISE = ["username", "system", "itemId", "itemType", "srcLang", "trgLang", "score (0-100)"]
+APPRAISE_SPANS = [
+    *("judge", "system", "segment", "kind", "srcLang", "trgLang", "score"),
+    *("doc", "isDocScore", "spans", "timeStart", "timeEnd"),
+]
 _CONTROL_TYPES = frozenset({"BAD", "REF", "CHK", "SRC"})
 _OTHER_PAIR = "rows of other language pairs"
 
 
 def tables_on(sheet: Sheet, rows: list[Row], context: Context) -> list[SheetTable]:
     rows = _unwrapped(rows)
-    if table := _appraise_table(sheet, rows):
+    if (table := _appraise_table(sheet, rows)) or (
+        (table := annotation_table(sheet, rows, context.column_flags)) and annotated_kind(table, context)
+    ):
         tables = [table]
     elif (place := _header_place(rows, context)) is None:
         tables = [SheetTable.under(sheet, rows, None)]
     else:
         tables = list(_blocks(sheet, rows, *_header_span(rows, place, context)))
     return [_with_implied_columns(table, context) for table in tables]
+
+
+def annotated_kind(table: SheetTable, context: Context) -> str | None:
+    """Of a table that a strict reader reads. One that has scores beside its errors or winners is read for those."""
+    if table.headings is APPRAISE_SPANS:
+        return "appraise"
+    columns = AnnotationColumns(table, context.column_flags)
+    roles = set(columns.flagged.values())
+    if roles & {"severity", "winner", "rank"}:
+        return columns.kind
+    labels = {
+        at: context.labels.parse(table.headings[at]) for at in table.columns if not columns.has_role(at)
+    }
+    has_scores = any(
+        one.criterion or one.says_score or (one.system and table.share(at, is_number) > 0.5)
+        for at, one in labels.items()
+    )
+    if has_scores or "score" in roles or roles - {*COLUMN_ROLES, "penalty"}:
+        return None
+    # Flags or earlier imports may have made ranks, or numbers headed `preference`, scores on a scale.
+    stored = context.stored.study.criteria
+    is_scale = (
+        context.scales or context.directions or ("rank" in stored and stored["rank"].protocol == "scales")
+    )
+    return None if is_scale and columns.kind != "errors" and not columns.sides else columns.kind
 
 
 def _appraise_table(sheet: Sheet, rows: list[Row]) -> SheetTable | None:
@@ -43,11 +76,8 @@ def _appraise_table(sheet: Sheet, rows: list[Row]) -> SheetTable | None:
     _, _, item, item_type, _, _, score, *more = body[0][1]
     if item_type.upper() not in {"TGT", *_CONTROL_TYPES} or not (is_number(item) and is_number(score)):
         return None
-    if any(cell.startswith("[") for cell in more):
-        raise HarnessError(
-            f"{sheet} is Appraise's export of error span annotation (ESA), which cannot be imported; to import "
-            "its scores alone, put the rows that count in a table headed judge, system, segment, score"
-        )
+    if "".join(more[2:3]).startswith("["):
+        return SheetTable(sheet, APPRAISE_SPANS, padded(body, len(APPRAISE_SPANS)))
     by_document = len(more) > 1 and more[1].lower() in ("true", "false")
     headings = [*_APPRAISE, *["documentId", "isDocScore"] * by_document, "timeStart", "timeEnd"]
     return SheetTable(sheet, headings, padded(body, len(headings)))

@@ -46,7 +46,8 @@ def means_chart(results: Results, criterion: str) -> str:
     means, digits = results.human.means[criterion], results.human.criteria[criterion].digits
     known = list(dict.fromkeys([*results.systems, *means]))
     rows = [ForestRow(name, known.index(name), mean) for name, mean in means.items()]
-    title = f"Mean {criterion} with 95% intervals"
+    what = "Bradley-Terry strength for" if results.human.criteria[criterion].outcomes else "Mean"
+    title = f"{what} {criterion} with 95% intervals"
     return figure_html(title, forest(title, rows, criterion, digits)) if rows else ""
 
 

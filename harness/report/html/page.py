@@ -81,11 +81,11 @@ def _parts(results: Results) -> dict[str, str]:
     notes = blocks_html([*overview.notes(results), *outline.provenance(results).blocks])
     return {
         "Scores": _scores(results),
+        "Human judgement": _judgement(results),
         "Faults": _faults(results),
         "How sure": _significance(results) if len(results.systems) > 1 else "",
         "Where": _slices(results) if scored else "",
         "Hand-over": _handover(results) if scored else "",
-        "Human judgement": _judgement(results),
         "Segments": Template(_asset("browser.html")).substitute(note=results.excerpt_note) if scored else "",
         "Notes": notes,
     }
@@ -162,21 +162,22 @@ def _handover(results: Results) -> str:
 
 
 def _judgement(results: Results) -> str:
-    """Of the many tables, only each section's first and those that name a best are open."""
+    """Of the many tables, only each section's first, those that name a best, and wins and errors are open."""
     means = results.human.means if results.human else {}
     parts = [_side_by_side(*(charts.means_chart(results, criterion) for criterion in means))]
     for number, section in enumerate(outline.human_sections(results)):
         parts.append(f"<h3>{text(section.title)}</h3>" if number else "")
         for place, block in enumerate(section.blocks):
-            if place and isinstance(block, Table) and not _names_a_best(block):
+            if place and isinstance(block, Table) and not _is_open(block):
                 parts.append(_folded(block))
             else:
                 parts.append(blocks_html([block]))
     return "".join(parts)
 
 
-def _names_a_best(table: Table) -> bool:
-    return any(isinstance(cell, Number) and cell.best for row in table.rows for cell in row)
+def _is_open(table: Table) -> bool:
+    is_verdict = any(column.heading in ("Wins", "No error %") for column in table.columns)
+    return is_verdict or any(isinstance(cell, Number) and cell.best for row in table.rows for cell in row)
 
 
 def _switch(name: str, label: str, choices: Sequence[str]) -> str:

@@ -17,7 +17,9 @@ _MOST_JUDGES = 3
 
 def criterion_findings(results: Sequence[CriterionResult], systems: Collection[str]) -> Iterator[str]:
     for result in results[:_MOST_CRITERIA]:
-        if not result.is_spoilt and (sentences := [*_leader(result, systems), *_best_metric(result)]):
+        if not result.is_spoilt and (
+            sentences := [*_leader(result, systems), *_main_error(result, systems), *_best_metric(result)]
+        ):
             yield " ".join(sentences)
     reversals = {result.criterion.name: _reversal(result) for result in results}
     yield from filter(None, reversals.values())
@@ -62,7 +64,8 @@ def _leader(result: CriterionResult, systems: Collection[str]) -> Iterator[str]:
     leader, *others = means
     criterion, digits, tests = result.criterion, result.digits, result.tests_of(leader)
     unjudged = sum(result.systems[name].unjudged for name in means)
-    figures = f"{means[leader]:z.{digits}f} on {scale_text(criterion.scale)}"
+    wording = {"mqm": "a mean penalty of {}", "pairwise": "a strength of {}"}.get(criterion.protocol)
+    figures = (wording or f"{{}} on {scale_text(criterion.scale)}").format(f"{means[leader]:z.{digits}f}")
     figures += f"; {counted(unjudged, 'output')} unjudged" if unjudged else ""
     compared, apart = (
         [name for name in others if name in tests],
@@ -97,8 +100,21 @@ def _leader(result: CriterionResult, systems: Collection[str]) -> Iterator[str]:
     if apart:
         yield (
             f"For {criterion.name}, {leader} cannot be compared with {listed(apart, last='or')}: "
-            "no judge rated both on segments that they share."
+            + (
+                "no judge saw them side by side."
+                if result.outcomes
+                else "no judge rated both on segments that they share."
+            )
         )
+
+
+def _main_error(result: CriterionResult, systems: Collection[str]) -> Iterator[str]:
+    leader = next((name for name in result.errors if name in systems), "")
+    shares: dict[str, float] = defaultdict(float)
+    for error in result.errors[leader].errors if leader else ():
+        shares[error.category] += error.penalty or 0
+    if (total := sum(shares.values())) and (category := max(shares, key=shares.__getitem__)):
+        yield f"{category} makes up {shares[category] / total:.0%} of the penalty of {leader}."
 
 
 def _best_metric(result: CriterionResult) -> Iterator[str]:
@@ -111,13 +127,13 @@ def _best_metric(result: CriterionResult) -> Iterator[str]:
         other for other, agreement in rest if round(best.tau.value - agreement.tau.value, TIE_DECIMALS) == 0
     ]
     if (best.tau.low or 0) <= 0:
-        yield "No metric is shown to follow them."
+        yield "No metric is shown to follow the judges."
     elif equal:
-        yield f"{listed([name, *equal], 4)} follow them equally well {tau}."
+        yield f"{listed([name, *equal], 4)} follow the judges equally well {tau}."
     elif rest:
         level = [other for other, agreement in rest if agreement.as_good_as_best]
         tie = f", though no better for certain than {listed(level, 4)}" if level else ""
-        yield f"{name} follows them best {tau}{tie}."
+        yield f"{name} follows the judges best {tau}{tie}."
 
 
 def judge_findings(results: Sequence[CriterionResult]) -> Iterator[str]:

@@ -11,6 +11,7 @@ from harness.human.progress import SheetProgress, sheet_progress
 from harness.report.human.findings import criterion_findings, judge_findings
 from harness.report.human.segments import SegmentRatings
 from harness.report.human.tables import report_sections
+from harness.store.criteria import MQM_WEIGHTS
 from harness.store.plain import to_plain
 from harness.store.run import Run
 
@@ -45,12 +46,17 @@ class HumanResults:
             ),
         )
 
+    @property
+    def leading(self) -> CriterionResult | None:
+        """The criterion that ranks the systems in place of a metric."""
+        return next((result for result in self.by_weight if result.standings), None)
+
     @cached_property
     def ratings(self) -> SegmentRatings:
         return SegmentRatings(self.run)
 
     def findings(self) -> list[str]:
-        results = self.summary.criteria
+        results = self.by_weight
         return [*criterion_findings(results, self.run.ranked_systems), *judge_findings(results)]
 
     def sections(self, *, brief: bool = False) -> tuple[Section, ...]:
@@ -59,6 +65,7 @@ class HumanResults:
     def as_dict(self) -> dict[str, Any]:
         return {
             "criteria": {name: _criterion_dict(result) for name, result in self.criteria.items()},
+            "leading": self.leading and self.leading.criterion.name,
             "sheets": to_plain(self.progress),
             "stale": self.summary.stale,
             "warnings": list(self.summary.warnings),
@@ -86,8 +93,16 @@ def _flat(record: object, **numbers: Number | None) -> dict[str, Any]:
 
 def _criterion_dict(result: CriterionResult) -> dict[str, Any]:
     criterion, alpha = result.criterion, result.alpha
+    standings = {
+        name: {"rank": [own.best_rank, own.worst_rank], "cluster": own.cluster}
+        for name, own in result.standings.items()
+    }
+    outcomes = {(own.a, own.b): to_plain(own) for own in result.outcomes}
+    spans = result.span_agreement
     return {
-        "scale": list(criterion.scale),
+        "protocol": criterion.protocol,
+        "scale": [criterion.low, None if criterion.protocol == "mqm" else criterion.high],
+        **({"weights": dict(MQM_WEIGHTS + criterion.weights)} if criterion.protocol == "mqm" else {}),
         "acceptable_from": criterion.acceptable,
         "lower_is_better": criterion.lower_is_better,
         "ratings": result.ratings,
@@ -96,9 +111,15 @@ def _criterion_dict(result: CriterionResult) -> dict[str, Any]:
         "systems": {
             name: _flat(system, mean=system.mean, judged_mean=system.judged_mean)
             | {"counts": {f"{score:.15g}": count for score, count in system.counts}}
+            | standings.get(name, {"rank": None, "cluster": None})
+            | to_plain(result.errors.get(name, {}))
             for name, system in result.systems.items()
         },
-        "comparisons": [_flat(comparison, delta=comparison.delta) for comparison in result.comparisons],
+        "comparisons": [
+            _flat(test, delta=test.delta) | outcomes.get((test.a, test.b), {}) for test in result.comparisons
+        ],
+        "span_agreement": spans
+        and _flat(spans, **{key: own for key, own in vars(spans).items() if key != "count"}),
         "kappa": to_plain(result.kappas),
         "judges": to_plain(result.judges),
         "metrics": {

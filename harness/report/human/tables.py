@@ -1,15 +1,16 @@
 """The report's sections on human judgement, as tables for any renderer."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from harness.analysis.human.summary import CriterionResult, RatingsSummary
 from harness.analysis.significance import p_digits, trial_count
-from harness.blocks import Cell, Column, Section, Table, section_of, table_of
+from harness.blocks import Cell, Column, Columns, Section, Table, section_of, table_of
 from harness.human.progress import SheetProgress, progress_table
-from harness.store.criteria import Criterion, scale_text
+from harness.report.cells import rank_range
+from harness.store.criteria import MQM_WEIGHTS, Criterion, scale_text
 from harness.store.judged_texts import JudgedTexts
 from harness.store.run import Run
 from harness.text import counted
@@ -17,6 +18,8 @@ from harness.text import counted
 _BINS = 5
 _MOST_ROWS = 45
 _MOST_KAPPAS = 10
+_MOST_CATEGORIES = 8
+_MOST_KINDS = 200
 _LONGEST_TEXT = 240
 _BRIEF_WARNINGS = 5
 
@@ -26,11 +29,7 @@ def report_sections(
 ) -> tuple[Section, ...]:
     """A brief report leaves the tests, the single judges and the metrics to its findings."""
     results, outputs = summary.criteria, JudgedTexts(run)
-    scores = [
-        table
-        for result in results
-        for table in (_means(result, outputs), _counts(result), *([] if brief else [_comparisons(result)]))
-    ]
+    scores = [table for result in results for table in _verdict(result, outputs, brief=brief)]
     unfinished = progress_table([sheet for sheet in progress if sheet.returned < sheet.sent])
     unfinished = _table(unfinished.title, [column.heading for column in unfinished.columns], unfinished.rows)
     stale = (
@@ -41,14 +40,30 @@ def report_sections(
     if brief and (more := len(summary.warnings[_BRIEF_WARNINGS:])):
         verdict.append(f"{counted(more, 'more warning')}: see --full.")
     if brief:
-        return (section_of("Human judgement", [*verdict, _agreement(results)]),)
+        return (section_of("Human judgement", [*verdict, _agreement(results), _span_agreement(results)]),)
     differences = [_differences(result, outputs) for result in results]
     sections = (
         section_of("Human judgement", verdict),
-        section_of("The judges", [_agreement(results), *map(_judges, results), *map(_kappas, results)]),
+        section_of(
+            "The judges",
+            [_agreement(results), _span_agreement(results), *map(_judges, results), *map(_kappas, results)],
+        ),
         section_of("Metrics against the judges", [*map(_metrics, results), *differences]),
     )
     return tuple(section for section in sections if section.blocks)
+
+
+def _verdict(result: CriterionResult, outputs: JudgedTexts, *, brief: bool) -> Iterator[Table]:
+    protocol = result.criterion.protocol
+    yield _means(result, outputs)
+    if result.errors:
+        yield _errors_by_system(result)
+    if protocol == "scales" or (protocol == "esa" and not brief):
+        yield _counts(result)
+    if protocol == "mqm" and not brief:
+        yield _errors_in_detail(result)
+    if protocol == "pairwise" or not brief:
+        yield _comparisons(result)
 
 
 def _table(
@@ -69,19 +84,99 @@ def _table(
 def _means(result: CriterionResult, outputs: JudgedTexts) -> Table:
     criterion, systems = result.criterion, result.systems
     means = result.marked_means(outputs.systems)
-    direction = ", lower is better" if criterion.lower_is_better else ""
     has_gaps = len(result.comparisons) < math.comb(len(means), 2)
     has_exact = any(system.count > system.judged for system in systems.values())
+    scale, heading = scale_text(criterion.scale), "Mean"
+    note = "In the mean, an exact match that nobody judged has the best score. " * has_exact
+    note += "z is the mean after standardising each judge's scores."
+    if criterion.protocol == "mqm":
+        weights = ", ".join(
+            f"{name} {weight:g}" for name, weight in dict(MQM_WEIGHTS + criterion.weights).items()
+        )
+        scale, note = "penalty", f"Weights: {weights}. {note}"
+    elif criterion.protocol == "pairwise":
+        scale, heading = "preferences", "Strength"
+        note = (
+            "Bradley-Terry strengths, in log odds: a lead of 0.4 wins 60% of comparisons, with ties as half."
+        )
+    rows = []
+    for name, own in systems.items():
+        standing, errors = result.standings.get(name), result.errors.get(name)
+        ranks = rank_range(standing), standing.cluster if standing else None
+        figures = own.judged_mean if has_exact else None, errors.penalty_per_1000_words if errors else None
+        rows.append(
+            (
+                name,
+                *ranks,
+                means.get(name),
+                *figures,
+                own.z_mean,
+                own.count,
+                None if result.outcomes else own.unjudged,
+            )
+        )
     return _table(
-        f"{criterion.title} ({scale_text(criterion.scale)}{direction})",
-        ["System", Column("Mean", result.digits), "Judged only", "z", "Items", "Unjudged"],
+        f"{criterion.title} ({scale}{', lower is better' * criterion.lower_is_better})",
+        [
+            *("System", "Rank", "Cluster", Column(heading, result.digits), "Judged only"),
+            *(Column("Per 1,000 words"), "z", "Items", "Unjudged"),
+        ],
+        rows,
+        note + " Two systems that have no paired test cannot be compared by their means either." * has_gaps,
+    )
+
+
+def _errors_by_system(result: CriterionResult) -> Table:
+    profiles, has_categories = result.errors.values(), result.criterion.protocol == "mqm"
+    rates = [defaultdict[str, float](float) for _ in profiles]
+    severities, categories = Counter[str](), Counter[str]()
+    for own, profile in zip(rates, profiles, strict=True):
+        for error in profile.errors:
+            category = error.category.partition("/")[0] or "No category" * has_categories
+            for totals, name in ((severities, error.severity), (categories, category)):
+                totals[name] += error.count
+                own[name] += error.per_100_items
+    shown = [*sorted(severities), *(name for name, _ in categories.most_common(_MOST_CATEGORIES) if name)]
+    columns: Columns = [
+        ("System", list(result.errors)),
+        (Column("No error %", 0), [profile.error_free for profile in profiles]),
+        ("Per 1,000 words", [profile.errors_per_1000_words for profile in profiles]),
+        *((name[:1].upper() + name[1:], [own[name] for own in rates]) for name in shown),
+    ]
+    note = "Each severity and category is in errors per 100 items."
+    return table_of(f"{result.criterion.title}: errors by severity and category", columns, note)
+
+
+def _errors_in_detail(result: CriterionResult) -> Table:
+    counts = {
+        name: {(error.category, error.severity): error.count for error in profile.errors}
+        for name, profile in result.errors.items()
+    }
+    return _table(
+        f"{result.criterion.title}: count per kind of error",
+        ["Category", "Severity", *counts],
         (
-            (name, means.get(name), s.judged_mean if has_exact else None, s.z_mean, s.count, s.unjudged)
-            for name, s in systems.items()
+            (*kind, *(own.get(kind, 0) for own in counts.values()))
+            for kind in sorted(set().union(*counts.values()))
         ),
-        ("In the mean, an exact match that nobody judged has the best score. " if has_exact else "")
-        + "z is the mean after standardising each judge's scores."
-        + " Two systems that have no paired test cannot be compared by their means either." * has_gaps,
+        "As marked, by all judges.",
+        _MOST_KINDS,
+    )
+
+
+def _span_agreement(results: Sequence[CriterionResult]) -> Table:
+    percentages = (
+        Column(f"{heading} %", 0) for heading in ("Any error", "F1", "Same severity", "Same category")
+    )
+    return _table(
+        "Agreement on spans",
+        ["Criterion", "Items", "Kappa", *percentages],
+        (
+            (result.criterion.name, own.count, own.kappa, own.any_error, own.f1, own.severity, own.category)
+            for result in results
+            if (own := result.span_agreement)
+        ),
+        "Kappa and F1 are of the characters that two judges mark; severity and category, of those that both mark.",
     )
 
 
@@ -126,19 +221,36 @@ def _comparisons(result: CriterionResult) -> Table:
     digits = p_digits(trial_count(math.comb(len(rank), 2)))
     if len(tests) > _MOST_ROWS:
         tests.sort(key=lambda test: rank[test.b] - rank[test.a])
+    outcomes = {(own.a, own.b): (own.wins, own.ties, own.losses) for own in result.outcomes}
+    method = (
+        "The difference is wins less losses, as a share of each segment's preferences. "
+        if outcomes
+        else "On the segments that both systems have, weighted so that each judge counts equally for both. "
+    )
     return _table(
         f"{result.criterion.title}: paired tests",
         [
             "System",
             "Against",
+            *("Wins", "Ties", "Losses"),
             Column("Difference", result.digits),
             "Segments",
             Column("Adjusted p", digits),
             "Significant",
         ],
-        ((t.a, t.b, t.delta, t.count, t.p_adjusted, "yes" if t.is_significant else "no") for t in tests),
-        "On the segments that both systems have, weighted so that each judge counts equally for both. "
-        f"By {result.design.unit_noun}, with Holm's correction. {result.design.caution}",
+        (
+            (
+                t.a,
+                t.b,
+                *outcomes.get((t.a, t.b), (None,) * 3),
+                t.delta,
+                t.count,
+                t.p_adjusted,
+                "yes" if t.is_significant else "no",
+            )
+            for t in tests
+        ),
+        f"{method}By {result.design.unit_noun}, with Holm's correction. {result.design.caution}",
     )
 
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from harness.analysis.ranking import Standing
 from harness.blocks import Cell, Column, Columns, Table, table_of
-from harness.report.cells import directed, with_best, without_interval, without_intervals
+from harness.report.cells import directed, rank_range, with_best, without_interval, without_intervals
 from harness.report.results import Results
 from harness.store.run import Run
 from harness.text import counted
@@ -21,22 +20,16 @@ def sizes(results: Results) -> str:
     return counted(corpus.test, "test segment") + learnt
 
 
-def rank_range(standing: Standing | None) -> str | None:
-    if standing is None:
-        return None
-    best, worst = standing.best_rank, standing.worst_rank
-    return str(best) if best == worst else f"{best}-{worst}"
-
-
 def scores_table(results: Results, metrics: Sequence[str]) -> Table:
-    """A row per system that has a score from a metric or from judges, whose means follow the first metric."""
+    """A row per system that has a score from a metric or from judges. Where the judges rank them, they lead."""
     entries, outputs = results.run.manifest.systems, results.analysis.outputs
     means = results.human.means if results.human else {}
-    criteria = results.human.criteria if results.human else {}
+    criteria = {one.criterion.name: one for one in results.human.by_weight} if results.human else {}
+    lead = results.human and results.human.leading
     references = [name for of_criterion in means.values() for name in of_criterion if name not in entries]
-    names = list(dict.fromkeys([*results.systems, *references]))
+    names = list(dict.fromkeys([*(lead.standings if lead else ()), *results.systems, *references]))
     ranked = results.analysis.rankings[metrics[0]].standings if len(results.systems) > 1 else {}
-    standings = [ranked.get(name) for name in names]
+    standings = [(lead.standings if lead else ranked).get(name) for name in names]
     coverages = [outputs[name].coverage if name in outputs else None for name in names]
     by_metric = _metric_columns(results, metrics, names)
     families = [entries[name].family if name in entries else None for name in names]
@@ -45,7 +38,7 @@ def scores_table(results: Results, metrics: Sequence[str]) -> Table:
         ("Family", families if len({*families} - {None}) > 1 else []),
         ("Rank", [rank_range(standing) for standing in standings]),
         ("Cluster", [standing.cluster if standing else None for standing in standings]),
-        *by_metric[:1],
+        *([] if lead else by_metric[:1]),
         *(
             (
                 Column(directed(name, not result.criterion.lower_is_better), result.digits),
@@ -53,14 +46,20 @@ def scores_table(results: Results, metrics: Sequence[str]) -> Table:
             )
             for name, result in criteria.items()
         ),
+        *(by_metric[:1] if lead else []),
+        (
+            f"Rank by {metrics[0]}" if lead and ranked else "",
+            [rank_range(ranked.get(name)) for name in names if lead],
+        ),
         *by_metric[1:],
         ("Coverage %", [without_interval(coverage.mean) if coverage else None for coverage in coverages]),
         (Column("Seconds", 2), [entries[name].seconds if name in entries else None for name in names]),
     ]
     note = "↑ higher is better, ↓ lower; 95% intervals in brackets."
-    if ranked:
-        scope = results.analysis.design.scope
-        note += f" Ranks are by {metrics[0]}; each cluster is significantly better than the next{scope}."
+    if lead or ranked:
+        basis = f"the judges ({lead.criterion.name})" if lead else metrics[0]
+        scope = (lead or results.analysis).design.scope
+        note += f" Ranks are by {basis}; each cluster is significantly better than the next{scope}."
     if forms := [
         f"{name} is the modernised {entry.modernises}"
         for name, entry in entries.items()
@@ -193,4 +192,10 @@ def _judged(results: Results) -> Iterator[tuple[str, Row]]:
         for name, figures in result["systems"].items():
             row: Row = {stem: human.means[criterion].get(name), f"{stem}_alpha": result["alpha"]}
             row |= {f"{stem}_{key}": figures[key] for key in ("count", "exact", "acceptable")}
+            best, worst = figures["rank"] or (None, None)
+            row |= {
+                f"{stem}_best_rank": best,
+                f"{stem}_worst_rank": worst,
+                f"{stem}_cluster": figures["cluster"],
+            }
             yield name, row | {f"{stem}_rated_{score}": count for score, count in figures["counts"].items()}

@@ -6,8 +6,8 @@ from itertools import combinations
 from harness.analysis.ranking import disagreements
 from harness.analysis.resampling import digits_apart
 from harness.blocks import Cell, Column, Table, table_of
+from harness.report.cells import rank_range
 from harness.report.results import Results
-from harness.report.tables.overview import rank_range
 
 
 def differences_table(results: Results, metric: str) -> Table:
