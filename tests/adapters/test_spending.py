@@ -111,3 +111,15 @@ def test_only_what_is_not_stored_counts_and_the_price_needs_no_key(paying, servi
 def test_a_budget_in_money_needs_every_price(paying):
     Path("rates.toml").write_text("[engines]\ngoogle = 20\n")
     assert "needs the price of deepl" in paying("translate", "--budget", "9", "--rates", "rates.toml").err
+
+
+def test_a_file_that_was_stopped_is_finished_without_paying_again(cli, service):
+    words = [f"word {number}" for number in range(6)]
+    Path("a.pot").write_text("".join(f'msgid "{word}"\nmsgstr ""\n\n' for word in words))
+    engine = ["--system=libretranslate", f"--set=libretranslate.url={service.url}"]
+    command = ["translate", *engine, "--set=libretranslate.batch_size=2", *DATA, "a.pot", "--out=a.po"]
+    service.fault = lambda request: len(service.translated) >= 4 and (403, {"error": "Invalid API key"})
+    assert (cli(*command).code > 0, service.translated) == (True, words[:4])
+    service.fault = lambda request: None
+    assert (cli(*command).code, service.translated) == (0, words)
+    assert api.read_outputs("a.po", api.Languages("en", "fr")) == [word.upper() for word in words]

@@ -391,3 +391,14 @@ def test_lines_keep_their_places(shout, write, cli):
     flags = ("--langs=en-fr", "--min-confidence=0.5", "a.txt")
     assert cli("translate", "--plugin=shout.py", "--system=shout", *flags).out == "ONE\n\n\nTWO\n"
     assert "gives no confidence" in cli("translate", "--system=copy", *flags).err
+
+
+def test_a_long_unit_is_made_of_stored_sentences_and_marked(cli, write, in_process):
+    sentences = {f"Step {n} is{' very' * 20} long.": f"L'étape {n} est longue." for n in range(3)}
+    write("memory.tsv", "en\tfr\n" + "".join(f"{source}\t{target}\n" for source, target in sentences.items()))
+    write(
+        "a.xlf",
+        xliff(f'<trans-unit id="1"><source><g id="1">{" ".join(sentences)}</g></source></trans-unit>'),
+    )
+    assert cli("translate", "--system=fuzzy", "--corpus=memory.tsv", "a.xlf", "--out=b.xlf").code == 0
+    assert f'leveraged-mt"><g id="1">{" ".join(sentences.values())}</g></target>' in text_of("b.xlf")
