@@ -10,6 +10,7 @@ from unittest.mock import patch
 
 import pytest
 
+from browser import chromium_session
 from harness.cli.main import execute
 from harness.execution.messages import WorkerLostError
 from harness.execution.serve import Server
@@ -46,6 +47,12 @@ class Result:
     @property
     def json(self):
         return json.loads(self.out)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium_session() as session:
+        yield session
 
 
 @pytest.fixture(scope="session", autouse=True)

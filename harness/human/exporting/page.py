@@ -23,7 +23,7 @@ _HOW_TO_ANSWER = {
     "scales": ["Judge every translation by itself."],
     "esa": [_MARK, "Say whether it is minor or major.", _OMIT, "Then score the translation as a whole."],
     "mqm": [_MARK, "Choose its category, and say whether it is minor or major.", _OMIT],
-    "pairwise": ["Read both to the end. If neither is better, say so."],
+    "pairwise": ["The words in which the two differ are shaded. If neither is better, say so."],
 }
 _CHOICES = ((1, "1", "A is better"), (0, "2", "Neither is better"), (-1, "3", "B is better"))
 

@@ -1,5 +1,5 @@
 // Selecting words and marking them as errors. Offsets count code points, as Python does, not UTF-16 units.
-const SEVERITIES = { z: "minor", x: "major" };
+const SEVERITIES = { z: "Minor", x: "Major" };
 const OMISSION = "Accuracy/Omission";
 const BY_CHARACTER = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/u;
 let pieces = {}; // By side: the words, spaces and punctuation on show.
@@ -36,6 +36,26 @@ function markable(side, passage) {
   });
   passage.replaceChildren(...pieces[side].map((piece) => piece.node));
   passage.classList.add("markable");
+}
+
+// Two translations often differ in a word or a dash, which takes long to find unaided.
+function showDifferences(...passages) {
+  const [a, b] = passages.map((passage) => split(passage.textContent));
+  if (a.length * b.length > 1e6) return;
+  const longest = Array.from({ length: a.length + 1 }, () => new Uint16Array(b.length + 1));
+  a.forEach((x, i) => b.forEach((y, j) => {
+    longest[i + 1][j + 1] = x === y ? longest[i][j] + (x.trim() ? 3 : 1) : Math.max(longest[i][j + 1], longest[i + 1][j]);
+  }));
+  const common = [new Set(), new Set()];
+  for (let [i, j] = [a.length, b.length]; i && j; ) {
+    if (a[i - 1] === b[j - 1]) [--i, --j].forEach((place, side) => common[side].add(place));
+    else if (longest[i - 1][j] > longest[i][j - 1]) i--;
+    else j--;
+  }
+  [a, b].forEach((texts, side) => {
+    const shown = (text, place) => (common[side].has(place) ? text : element("span", { className: "differs" }, text));
+    passages[side].replaceChildren(...texts.map(shown));
+  });
 }
 
 const covers = (span, side, piece) => (span.side ?? "target") === side && span.start < piece.end && piece.start < span.end;
@@ -92,18 +112,24 @@ function removeNearest() {
 }
 
 function drawPicker() {
+  const meaningOf = (term) => new Map(step.legend).get(term);
   const taken = new Set("zxoc");
   const groups = new Map();
   for (const category of step.categories) {
-    const [name, group = ""] = category.split("/").reverse();
+    const path = category.split("/");
+    const name = path.at(-1);
+    const group = step.categories.filter((one) => one.startsWith(`${path[0]}/`)).length > 1 ? path[0] : "";
     const key = [...name.toLowerCase(), ..."abcdefghijklmnopqrstuvwxyz"].find((one) => /[a-z]/.test(one) && !taken.has(one));
     taken.add(key);
-    groups.set(group, [...(groups.get(group) ?? []), Object.assign(button(name, key, () => choose(category)), { value: category })]);
+    const made = Object.assign(button(name, key, () => choose(category)), { value: category, title: meaningOf(category) });
+    groups.set(group, [...(groups.get(group) ?? []), made]);
   }
   const row = ([group, buttons]) => [element("span", {}, group), element("div", { className: "row" }, buttons)];
   byId("categories").replaceChildren(...[...groups].flatMap(row));
-  const severityButton = ([key, value]) =>
-    Object.assign(button(value[0].toUpperCase() + value.slice(1), key, () => describe({ severity: value }), value), { value });
+  const severityButton = ([key, name]) => {
+    const value = name.toLowerCase();
+    return Object.assign(button(name, key, () => describe({ severity: value }), value), { value, title: meaningOf(name) });
+  };
   byId("severities").replaceChildren(...Object.entries(SEVERITIES).map(severityButton));
 }
 
@@ -138,19 +164,28 @@ function markLabel(span, place) {
   return element("span", { className: span.severity }, edit, remove);
 }
 
-function moveSelection({ key, shiftKey }) {
-  const other = selection?.side === "source" ? "target" : "source";
-  const isVertical = key === "ArrowUp" || key === "ArrowDown";
-  const side = isVertical && selection && pieces[other] ? other : (selection?.side ?? "target");
-  const from = side === selection?.side ? selection : null;
+// The place that a key leads to from the selection; none if there is no line above or below.
+function placeAfter(key, { side, focus }) {
   const words = pieces[side].flatMap((piece, place) => (piece.isSpace ? [] : place));
-  const isForward = (key === "ArrowRight") === (pieces[side][0].node.parentNode.dir === "ltr");
-  let focus = key === "End" || (!from && !isForward && !isVertical && key !== "Home") ? words.at(-1) : words[0];
-  if (from && key.startsWith("Arrow")) {
-    focus = (isForward ? words.find((at) => at > from.focus) : words.findLast((at) => at < from.focus)) ?? from.focus;
+  const box = (place) => pieces[side][place].node.getBoundingClientRect();
+  if (key === "Home" || key === "End") return words.at(key === "End" ? -1 : 0);
+  if (key === "ArrowUp" || key === "ArrowDown") {
+    const here = box(Math.max(focus, 0));
+    const lines = (place) => Math.round((box(place).top - here.top) / here.height) * (key === "ArrowUp" ? -1 : 1);
+    const distance = (place) => 1e4 * lines(place) + Math.abs(box(place).left - here.left);
+    return words.filter((place) => lines(place) > 0).sort((a, b) => distance(a) - distance(b))[0];
   }
-  select(side, shiftKey && from ? from.anchor : focus, focus);
-  selection.byKeys = true;
+  const isForward = (key === "ArrowRight") === (pieces[side][0].node.parentNode.dir === "ltr");
+  if (focus < 0) return words.at(isForward ? 0 : -1);
+  return (isForward ? words.find((place) => place > focus) : words.findLast((place) => place < focus)) ?? focus;
+}
+
+function moveSelection({ key, shiftKey }) {
+  const from = selection ?? { side: "target", focus: -1 };
+  const focus = !selection && key === "ArrowDown" ? 0 : placeAfter(key, from);
+  if (focus !== undefined) select(from.side, shiftKey && selection ? from.anchor : focus, focus);
+  else if (!shiftKey && (key === "ArrowUp") === (from.side === "target")) select(key === "ArrowUp" ? "source" : "target", 0, 0);
+  if (selection) selection.byKeys = true;
   drawMarks();
 }
 
@@ -161,10 +196,12 @@ function pieceAt({ clientX, clientY }) {
 }
 
 let undoDrag = null;
+let dragStart = null;
 byId("texts").addEventListener("pointerdown", (event) => {
   const at = pieceAt(event);
   if (!at || event.button) return;
   undoDrag = [selection, draft];
+  dragStart = event;
   // A finger cannot drag down a line without scrolling, so a second tap extends the selection.
   const isSecondTap = event.pointerType === "touch" && draft && selection?.anchor === selection?.focus;
   const isExtended = (event.shiftKey || isSecondTap) && selection?.side === at.side;
@@ -175,6 +212,12 @@ addEventListener("pointermove", (event) => {
   const at = isDragging && pieceAt(event);
   if (at && at.side === selection.side && at.place !== selection.focus) select(at.side, selection.anchor, at.place);
 });
+// Otherwise the browser takes a quick sideways drag for a fling, and the next tap only stops that.
+byId("texts").addEventListener("touchmove", (event) => {
+  const { clientX, clientY } = event.touches[0];
+  const isSideways = isDragging && Math.abs(clientX - dragStart.clientX) > Math.abs(clientY - dragStart.clientY);
+  if (isSideways && event.touches.length === 1 && event.cancelable) event.preventDefault();
+}, { passive: false });
 for (const type of ["pointerup", "pointercancel"]) {
   addEventListener(type, () => {
     if (!isDragging) return;

@@ -22,7 +22,7 @@ function tick() {
 
 function record(change) {
   tick();
-  keep(item().id, { ...answer(), ...change, seconds: Math.round(10 * (answer().seconds + seconds)) / 10, at: Date.now() });
+  keep(item().id, { ...answer(), at: Date.now(), ...change, seconds: Math.round(10 * (answer().seconds + seconds)) / 10 });
   seconds = 0;
   drawProgress();
 }
@@ -61,7 +61,7 @@ function showIntro() {
   show("intro");
   byId("step").textContent = step.question;
   byId("instructions").replaceChildren(...step.instructions.map((line) => element("li", {}, line)));
-  const terms = ([term, meaning]) => [element("dt", {}, term), element("dd", {}, meaning)];
+  const terms = ([term, meaning]) => [element("dt", {}, term.replace("/", ": ")), element("dd", {}, meaning)];
   byId("levels").replaceChildren(...step.legend.flatMap(terms));
   byId("start").textContent = place || answers.has(item().id) ? "Continue" : "Start";
   byId("start").focus({ preventScroll: true });
@@ -76,14 +76,14 @@ function passages(texts) {
 function showItem(wanted) {
   if (wanted >= step.items.length) return showEnd();
   const isOther = wanted !== place;
-  if (isOther && screen === "item" && answers.has(item().id) && seconds > 1) record({});
+  if (isOther && screen === "item" && answers.has(item().id) && seconds > 1) record({ at: answer().at });
   show("item");
   place = Math.max(wanted, 0);
   if (isOther) seconds = 0;
   const { texts, before, after, note } = item();
   const own = passages(texts);
   byId("question").textContent = step.question;
-  byId("texts").replaceChildren(...own.map((text, at) => element("div", {}, element("h3", {}, step.columns[at].title), text)));
+  byId("texts").replaceChildren(...own.map((text, at) => element("div", { dir: text.dir }, element("h3", {}, step.columns[at].title), text)));
   if (note) own[0].after(element("small", { dir: "auto" }, `Context: ${note}`));
   for (const [id, rows] of Object.entries({ before: [...before].reverse(), after })) {
     byId(id).replaceChildren(...rows.map((row) => element("div", {}, passages(row))));
@@ -91,18 +91,16 @@ function showItem(wanted) {
   }
   pieces = {};
   if (hasSpans()) own.forEach((text, at) => markable(at === own.length - 1 ? "target" : "source", text));
-  drawControls();
+  if (step.protocol === "pairwise") showDifferences(...own.slice(-2));
+  drawInputs();
   setDraft(null);
   byId("card").scrollIntoView({ block: byId("card").offsetHeight > innerHeight - 80 ? "start" : "nearest" });
 }
 
-function drawControls() {
+function drawInputs() {
   const choice = ({ value, key, label, meaning }) => {
     const name = element("b", {}, label, key !== label.split(" ")[0] && key && element("kbd", {}, key));
-    const made = button(element("span", {}, name, element("small", {}, meaning)), "", () => {
-      record({ score: value, done: true });
-      advance();
-    });
+    const made = button(element("span", {}, name, element("small", {}, meaning)), "", (event) => advance(event, { score: value }));
     made.setAttribute("aria-pressed", answer().score === value);
     made.dataset.key = key;
     return made;
@@ -116,9 +114,10 @@ function drawControls() {
   byId("score").value = answer().score ?? "";
   byId("comment").value = answer().comment ?? "";
   Object.assign(byId("place"), { value: place + 1, max: step.items.length });
-  byId("back").disabled = !place;
+  const last = step.choices.find((one) => one.value === answers.get(step.items[place - 1]?.id)?.score);
+  Object.assign(byId("back"), { disabled: !place, textContent: last ? `Back (${last.label})` : "Back" });
   byId("keys").textContent = [
-    hasSpans() && "← → choose a word, with Shift more · ↑ ↓ other text · Delete removes a mark",
+    hasSpans() && "Arrows choose a word, and with Shift more · ↑ to the source · Delete removes a mark",
     step.choices.length ? "A digit answers" : hasSlider() && "Digits give the score",
     "C comment · Page Up back · Page Down skip",
   ].filter(Boolean).join(" · ");
@@ -142,10 +141,11 @@ function setScore(text) {
   drawAnswer();
 }
 
-// After the last skipped item is answered, there is no need to page through the rest.
-function advance() {
-  const isLast = step.items.every(isDone) && !wasComplete;
-  showItem(isLast ? Infinity : place + 1);
+function advance(click, change) {
+  if (click.detail > 1) return; // The second half of a double click would answer an item unread.
+  record({ ...change, done: true });
+  // Once the last skipped item is answered, there is no need to page through the rest.
+  showItem(step.items.every(isDone) && !wasComplete ? Infinity : place + 1);
 }
 
 function showEnd() {
@@ -169,23 +169,35 @@ function showEnd() {
   byId(left.length ? "return" : "finish").focus();
 }
 
+// What a key does; nothing where it is the browser's or a field's.
+function actionOf(key, event) {
+  const { id, tagName } = event.target;
+  const press = (name) => () => byId(name).click();
+  const isText = id === "comment" || id === "place";
+  if (key === "PageUp") return press("back");
+  if (key === "PageDown") return () => showItem(place + 1);
+  if (key === "Escape") return () => setDraft(null);
+  if (key === "Enter" && tagName !== "BUTTON") return isText ? () => byId("card").focus() : press("next");
+  if (isText || (id === "score" && !/^([a-z]|Arrow.*)$/.test(key))) return;
+  const keyed = [...document.querySelectorAll("[data-key]")].find((one) => one.dataset.key === key && one.offsetParent);
+  if (keyed) return () => keyed.click();
+  if (key === "c") return () => byId("comment").focus();
+  if (hasSlider() && /^[\d-]$/.test(key)) {
+    byId("score").focus(); // The digit then lands there.
+    byId("score").select();
+  }
+  if (!hasSpans()) return;
+  if (key === "o") return press("omit");
+  if (key === "Delete" || key === "Backspace") return removeNearest;
+  if (id !== "slider" && /^(Arrow|Home|End)/.test(key)) return () => moveSelection(event);
+}
+
 function onKey(event) {
   if (screen !== "item" || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  const { target } = event;
-  // With a Russian or Arabic layout, go by where the key is.
-  const key = /^[a-z\d]$/i.test(event.key) ? event.key.toLowerCase() : (event.code.match(/^(?:Key|Digit)(.)$/)?.[1].toLowerCase() ?? event.key);
-  const isTyping = ["comment", "place"].includes(target.id) || (target.id === "score" && !/^[a-z]$/.test(key));
-  const press = (id) => () => byId(id).click();
-  const keyed = [...document.querySelectorAll("[data-key]")].find((one) => one.dataset.key === key && one.offsetParent);
-  let action = { PageUp: press("back"), PageDown: () => showItem(place + 1), Escape: () => setDraft(null) }[key];
-  if (key === "Enter" && target.tagName !== "BUTTON") action = isTyping && target.id !== "score" ? () => byId("card").focus() : press("next");
-  else if (isTyping || action) action ??= target.id === "score" && /Arrow(Up|Down)/.test(key) ? () => byId("card").focus() : null;
-  else if (keyed) action = () => keyed.click();
-  else if (key === "c") action = () => byId("comment").focus();
-  else if (hasSlider() && /^[\d-]$/.test(key)) return byId("score").focus(), byId("score").select();
-  else if (hasSpans() && key === "o") action = press("omit");
-  else if (hasSpans() && /^(Delete|Backspace)$/.test(key)) action = removeNearest;
-  else if (hasSpans() && target.id !== "slider" && /^(Arrow|Home|End)/.test(key)) action = () => moveSelection(event);
+  // With a Russian, Arabic or French layout, go by where the key is.
+  const byPlace = event.code.match(/^(?:Key|Digit)(.)$/)?.[1].toLowerCase();
+  const key = /^[a-z\d,.]$/i.test(event.key) ? event.key.toLowerCase() : (byPlace ?? event.key);
+  const action = actionOf(key, event);
   if (!action) return;
   event.preventDefault();
   // A key that is held down must not answer one item after another.
@@ -203,7 +215,10 @@ addEventListener("storage", ({ key, newValue }) => {
   drawProgress();
 });
 byId("help").onclick = showIntro;
-byId("save").onclick = () => say(saveFile());
+byId("save").onclick = () => {
+  say(saveFile());
+  byId("card").focus({ preventScroll: true });
+};
 byId("open").onclick = () => byId("file").click();
 byId("file").onchange = async ({ target }) => {
   const outcome = await openFile(target.files[0]);
@@ -214,13 +229,10 @@ byId("file").onchange = async ({ target }) => {
 byId("start").onclick = () => showItem(place || !step.items.every(isDone) ? place : Infinity);
 byId("back").onclick = () => showItem(place - 1);
 byId("skip").onclick = () => showItem(place + 1);
-byId("next").onclick = () => {
-  record({ done: true });
-  advance();
-};
+byId("next").onclick = (event) => advance(event, {});
 byId("place").onchange = ({ target }) => showItem(Math.min(Math.trunc(target.valueAsNumber) || place + 1, step.items.length) - 1);
 byId("comment").oninput = ({ target }) => record({ comment: target.value });
 byId("score").oninput = ({ target }) => setScore(target.value);
 // A click on the thumb where it starts moves nothing, and is a score all the same.
-byId("slider").oninput = byId("slider").onclick = ({ target }) => setScore((byId("score").value = target.value));
+byId("slider").oninput = byId("slider").onpointerup = ({ target }) => setScore((byId("score").value = target.value));
 beginStep();
