@@ -4,7 +4,18 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, judging, matching, quality, readers, reports, scoring, serving, systems
+from benchmarks import (
+    commands,
+    judging,
+    matching,
+    quality,
+    readers,
+    reports,
+    rounds,
+    scoring,
+    serving,
+    systems,
+)
 from benchmarks.targets import Row
 from benchmarks.timing import COMMAND, PYTHON, Clock
 
@@ -18,7 +29,8 @@ GROUPS = {
     "series": [commands.series],
     "readers": [readers.formats, readers.corpus_commands],
     "reports": [reports.formats],
-    "human": [judging.judgements],
+    "human": [judging.judgements, judging.judges_page],
+    "rounds": [rounds.replay],
     "server": [serving.hybrid],
     "growth": [scoring.growth, systems.growth],
     "large": [systems.large_corpus],

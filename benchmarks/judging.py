@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks import calls
 from benchmarks.outputs import SEGMENTS
 from benchmarks.reports import scored_run
-from benchmarks.targets import Row, tenfold, within
+from benchmarks.targets import Row, little_over, tenfold, within
 from benchmarks.timing import COMMAND, PYTHON, Clock, Timing, Timings
 
 _JUDGES = ("ana", "ben", "chloe")
@@ -34,6 +34,34 @@ def judgements(clock: Clock) -> Iterator[Row]:
         yield Row(
             f"human {name}: 50,000 ratings", {COMMAND: clock.do(calls.command("human", name, folder, *more))}
         )
+
+
+def judges_page(clock: Clock) -> Iterator[Row]:
+    """The browser's start is timed apart, on an empty page."""
+    if not (chromium := shutil.which("chromium")):
+        yield Row("A judge's page", remark="not measured: chromium is not installed")
+        return
+    folder, sheets = scored_run(clock, 10, SEGMENTS), clock.new_path()
+    flags = ("--judges", "ana", "--protocol", "mqm", "--as", "html", "--size", 240, "--format", "json")
+    export = clock.do(calls.command("human", "export", folder, *flags, "--out", sheets)).json
+
+    def opening(url: str) -> Timing:
+        flags = [
+            "--headless",
+            "--no-sandbox",
+            "--disable-gpu",
+            "--disable-background-networking",
+            "--dump-dom",
+        ]
+        return clock.python(
+            "import subprocess, sys; subprocess.run(sys.argv[1:], check=True)", chromium, *flags, url
+        )
+
+    page, empty = opening((sheets / "ana.html").as_uri()), opening("about:blank")
+    assert f"0 of {export['sent']:,} done" in page.out
+    yield little_over(
+        f"A judge's page of {export['sent']:,} items opens", {COMMAND: page}, "an empty page", empty, 1
+    )
 
 
 def _ratings(clock: Clock, folder: Path, segments: int, count: int) -> Path:
