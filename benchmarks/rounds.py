@@ -1,7 +1,8 @@
-"""Judging in rounds, replayed on MQM ratings of every output: the real commands, with the published errors as answers."""
+"""Judging in rounds, replayed through the commands, with published MQM ratings of every output as the answers."""
 
 import csv
 import json
+import math
 import re
 import shutil
 from collections import defaultdict
@@ -23,9 +24,9 @@ from harness.store.blind_key import read_keys
 from harness.store.criteria import MQM, Span
 from harness.store.run import Run
 
-SEEDS = range(4)
+SEEDS = range(6)
 FIRST_ROUND = 100
-FIXED_SIZES = 130, 260, 400, 529
+FIXED_SIZES = 260, 350, 440, 529
 _SHUFFLES = 1000
 _LOOK_EVERY = 20
 
@@ -147,7 +148,11 @@ def _under_the_null(errors: Errors) -> Row:
                 for own in (differences, differences**2)
             )
             # Holm's correction finds some difference just when the least p passes Bonferroni's.
-            alarms += min(
+            whole = [
+                math.erfc(abs(total) / math.sqrt(2 * square))
+                for total, square in zip(differences.sum(axis=0), (differences**2).sum(axis=0), strict=True)
+            ]
+            alarms += sequential_p(0, 0, MQM, min(whole)) <= ALPHA / len(first) or min(
                 map(sequential_p, totals.tolist(), squares.tolist(), [MQM] * len(totals), strict=True)
             ) <= ALPHA / len(first)
         rates[count] = alarms / _SHUFFLES

@@ -7,7 +7,7 @@ from statistics import median, median_low
 
 from harness.analysis.human import rounds
 from harness.analysis.human.summary import CriterionResult, load_summary
-from harness.analysis.human.systems import JudgedTest, adjusted
+from harness.analysis.human.systems import JudgedTest, in_rounds
 from harness.analysis.significance import can_be_significant
 from harness.errors import HarnessError
 from harness.store.criteria import Criterion
@@ -37,9 +37,11 @@ class OpenPair:
     lead: float
     count: int
     more: int | None
-    """Segments that settle it if the lead holds. None if the test set has too few."""
+    """Segments that settle it if the lead holds. None if it is too close to say."""
+    left: int
+    """Segments that nobody has been asked about."""
     is_in_reach: bool
-    """Whether the rest of the test set could settle it, with some luck."""
+    """Whether those could settle it, with some luck."""
     decides_best: bool
     is_significant: bool
     """In the report, whose test after a single round assumes that there will be no other."""
@@ -72,7 +74,14 @@ def detectable_differences(
         size = len(begun_segments(stored, [name]).union(sample.segments))
         pairs = max(math.comb(len(sample.systems), 2), len(tests))
         is_sequential = name in sample.continues or stored.study.is_sequential(name)
-        difference = rounds.detectable(spread, size, criterion, pairs, is_sequential=is_sequential)
+        difference = rounds.detectable(
+            spread,
+            size,
+            criterion,
+            pairs,
+            is_sequential=is_sequential,
+            is_whole=size == run.manifest.corpus.test,
+        )
         found[name] = Detectable(
             difference if can_be_significant(size, pairs) else None, spread, bool(measured)
         )
@@ -84,36 +93,43 @@ def open_pairs(run: Run, stored: Judgements) -> list[OpenPair] | None:
     results = (
         [result for result in load_summary(run).criteria if result.comparisons] if stored.ratings else []
     )
-    pairs: list[OpenPair] = []
-    for result in results:
-        left = run.manifest.corpus.test - len(begun_segments(stored, [result.criterion.name]))
-        pairs += _open_pairs(result, left, stored.study.references)
-    return pairs if results else None
+    return [*_open_pairs(result, stored, run.manifest.corpus.test) for result in results] if results else None
 
 
-def _open_pairs(result: CriterionResult, left: int, references: Collection[str]) -> Iterator[OpenPair]:
-    criterion = result.criterion
+def _open_pairs(result: CriterionResult, stored: Judgements, test_size: int) -> Iterator[OpenPair]:
+    criterion, references = result.criterion, stored.study.references
+    left = test_size - len(begun_segments(stored, [criterion.name]))
 
     def in_order(test: JudgedTest) -> tuple[str, str]:
         return (test.a, test.b) if criterion.sign * test.delta.value >= 0 else (test.b, test.a)
 
     # The first round too is held to the test for many, since this may be what decides on a second.
-    tests = adjusted(result.comparisons, criterion, is_sequential=True)
+    is_first = left and not stored.study.is_sequential(criterion.name)
+    tests = in_rounds(result.comparisons, criterion, test_size) if is_first else result.comparisons
     settled = [in_order(test) for test in tests if test.is_significant]
     beaten = {loser for winner, loser in settled if winner not in references}
     contenders = [name for name in result.systems if name not in beaten and name not in references]
     for test, reported in zip(tests, result.comparisons, strict=True):
         if not test.is_significant:
             a, b = in_order(test)
-            evidence = test.delta.value, test.count, test.squares, criterion, len(tests) - len(settled), left
+            prospect = rounds.Prospect(
+                criterion,
+                test.delta.value,
+                test.count,
+                test.squares,
+                len(tests) - len(settled),
+                left,
+                test_size,
+            )
             yield OpenPair(
                 criterion.name,
                 a,
                 b,
                 abs(test.delta.value),
                 test.count,
-                more=rounds.segments_needed(*evidence),
-                is_in_reach=rounds.could_settle(*evidence),
+                more=prospect.needed,
+                left=left,
+                is_in_reach=prospect.is_in_reach,
                 decides_best=a in contenders and b in contenders and contenders[0] in (a, b),
                 is_significant=reported.is_significant,
             )
@@ -133,7 +149,7 @@ def next_round(
         raise HarnessError(
             f"no pair of {'these systems' if goal == 'all' else 'contenders for best'} is open"
         )
-    if not (asked := [pair for pair in wanted if pair.is_in_reach or pair.more]):
+    if not (asked := [pair for pair in wanted if pair.is_in_reach]):
         raise HarnessError(
             "the pairs that are open are too close for the rest of the test set to settle; to judge it all the "
             "same, export with --unjudged and a larger --size"

@@ -108,13 +108,8 @@ def with_open_pairs(summary: StudySummary, run: Run) -> StudySummary:
 
 
 def _pair_row(pair: OpenPair) -> tuple[Cell, ...]:
-    more = (
-        f"about {pair.more:,}"
-        if pair.more
-        else "all that are left, with luck"
-        if pair.is_in_reach
-        else "too close"
-    )
+    more = f"about {pair.more:,}" if pair.more else "too close to say"
+    more += f" (the test set has {pair.left:,})" if (pair.more or 0) > pair.left else ""
     return pair.criterion, pair.a, pair.b, f"{pair.lead:.2f}", pair.count, more
 
 

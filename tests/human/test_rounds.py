@@ -80,6 +80,18 @@ def test_enlarging_a_study_by_hand_is_a_round_too_and_finishing_it_is_not(cli, s
     assert test["p"] == pytest.approx(sequential_p(test["delta"] * 24, test["squares"], ESA))
 
 
+def test_a_pair_that_is_judged_to_the_end_of_the_test_set_gets_nearly_the_fixed_test(
+    cli, study, tmp_path, monkeypatch
+):
+    monkeypatch.setitem(QUALITY, "fair", 69)
+    at_once = shutil.copytree(study, tmp_path / "at-once")
+    judged(at_once, protocol="esa", size=SIZE, systems="good,fair")
+    judged(study, protocol="esa", size=40, systems="good,fair")
+    judged(study, unjudged=True, size=SIZE, systems="good,fair")
+    fixed, in_rounds = (p_values(cli, run, "esa")["good", "fair"]["p"] for run in (at_once, study))
+    assert in_rounds == pytest.approx(2 * fixed)
+
+
 def test_a_dry_run_says_what_a_sample_can_detect_and_writes_nothing(study):
     small, large = (
         api.export_sheets(study, judges="a", protocol="esa", size=n, dry_run=True) for n in (25, 100)

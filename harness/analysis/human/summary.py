@@ -15,7 +15,13 @@ from harness.analysis.human.metrics import JudgedItems, JudgedPairs, MetricAgree
 from harness.analysis.human.preferences import Outcomes, preference_arrays
 from harness.analysis.human.ratings import rating_arrays
 from harness.analysis.human.spans import ErrorProfile, SpanAgreement, error_profiles, span_agreement
-from harness.analysis.human.systems import JudgedTest, SystemResult, compare_systems, system_results
+from harness.analysis.human.systems import (
+    JudgedTest,
+    SystemResult,
+    compare_systems,
+    in_rounds,
+    system_results,
+)
 from harness.analysis.ranking import Standing, standings_of
 from harness.analysis.resampling import TIE_DECIMALS, Floats, digits_apart
 from harness.analysis.sampling import Design
@@ -143,7 +149,9 @@ def _criterion_result(
         for metric, rows in scores.items()
         if systems
     }
-    comparisons = compare_systems(arrays, is_sequential=judgements.study.is_sequential(arrays.criterion.name))
+    comparisons = compare_systems(arrays)
+    if judgements.study.is_sequential(criterion.name):
+        comparisons = in_rounds(comparisons, criterion, run.manifest.corpus.test)
     connected = [(test.a, test.b) for test in comparisons]
     items = (
         JudgedPairs(pairs, len(systems), connected) if pairs else JudgedItems(arrays, len(systems), connected)
@@ -183,7 +191,7 @@ def _segment_scores(run: Run, systems: list[str]) -> dict[str, dict[str, Floats]
     }
 
 
-_METHODS = 5
+_METHODS = 6
 """Raise this whenever a statistic changes, so that kept summaries are computed again."""
 _FILE = "summary.json"
 

@@ -124,7 +124,7 @@ def _z_scores(arrays: RatingArrays) -> Floats:
     )
 
 
-def compare_systems(arrays: RatingArrays, *, is_sequential: bool) -> list[JudgedTest]:
+def compare_systems(arrays: RatingArrays) -> list[JudgedTest]:
     """Every pair that segments and judges connect, on the segments that both have, in the order of the ranking."""
     common = shared_counts(arrays.with_exact[arrays.ranking])
     pairs = [(arrays.ranking[a], arrays.ranking[b]) for a, b in zip(*np.nonzero(common), strict=True)]
@@ -134,15 +134,21 @@ def compare_systems(arrays: RatingArrays, *, is_sequential: bool) -> list[Judged
         for start in range(0, len(pairs), block)
         for test in _paired_tests(arrays, pairs[start : start + block], trial_count(len(pairs)))
     ]
-    return adjusted(tests, arrays.criterion, is_sequential)
+    return _corrected(tests, [test.p for test in tests])
 
 
-def adjusted(tests: Sequence[JudgedTest], criterion: Criterion, is_sequential: bool) -> list[JudgedTest]:
-    """With Holm's correction; and if the ratings came in rounds, with a p that holds at whichever one they stop."""
+def in_rounds(tests: Sequence[JudgedTest], criterion: Criterion, test_size: int) -> list[JudgedTest]:
+    """With p-values that hold after whichever round the judging stops."""
     p_values = [
-        sequential_p(test.delta.value * test.count, test.squares, criterion) if is_sequential else test.p
+        sequential_p(
+            test.delta.value * test.count, test.squares, criterion, test.p if test.count == test_size else 1
+        )
         for test in tests
     ]
+    return _corrected(tests, p_values)
+
+
+def _corrected(tests: Sequence[JudgedTest], p_values: Sequence[float]) -> list[JudgedTest]:
     corrected = zip(tests, p_values, holm(p_values).tolist(), strict=True)
     return [replace(test, p=p, p_adjusted=p_adjusted) for test, p, p_adjusted in corrected]
 
