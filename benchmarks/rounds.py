@@ -143,18 +143,12 @@ def _under_the_null(errors: Errors) -> Row:
         for _ in range(_SHUFFLES):
             dealt = generator.permuted(generator.permutation(scores), axis=1)
             differences = dealt[:, first] - dealt[:, second]
-            totals, squares = (
-                own.cumsum(axis=0)[_LOOK_EVERY - 1 :: _LOOK_EVERY].ravel()
-                for own in (differences, differences**2)
-            )
+            sums = np.stack([differences.cumsum(axis=0), (differences**2).cumsum(axis=0)], axis=-1)
+            whole = min(math.erfc(abs(total) / math.sqrt(2 * squares)) for total, squares in sums[-1])
+            looks = sums[_LOOK_EVERY - 1 :: _LOOK_EVERY].reshape(-1, 2).tolist()
+            least = min(sequential_p(total, squares, MQM, whole) for total, squares in looks)
             # Holm's correction finds some difference just when the least p passes Bonferroni's.
-            whole = [
-                math.erfc(abs(total) / math.sqrt(2 * square))
-                for total, square in zip(differences.sum(axis=0), (differences**2).sum(axis=0), strict=True)
-            ]
-            alarms += sequential_p(0, 0, MQM, min(whole)) <= ALPHA / len(first) or min(
-                map(sequential_p, totals.tolist(), squares.tolist(), [MQM] * len(totals), strict=True)
-            ) <= ALPHA / len(first)
+            alarms += least <= ALPHA / len(first)
         rates[count] = alarms / _SHUFFLES
     remark = ", ".join(f"{rate:.1%} of studies of {count} systems" for count, rate in rates.items())
     work = f"A false difference at any look, with one every {_LOOK_EVERY} segments"

@@ -44,7 +44,7 @@ def sequential_p(total: float, squares: float, criterion: Criterion, whole_p: fl
     """From the sum of the units' differences and that of their squares; and the usual p, if they are all there are."""
     variance = _variance(criterion)
     evidence = variance * total**2 / (1 + variance * squares) - math.log1p(variance * squares)
-    return min(max(min(math.exp(-evidence / 2), whole_p) / _SHARE, _LEAST_P), 1)
+    return min(max(min(math.exp(-evidence / 2), whole_p) / _SHARE, _LEAST_P), 1.0)
 
 
 def least_total(squares: float, criterion: Criterion, pairs: int, *, is_whole: bool = False) -> float:
