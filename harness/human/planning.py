@@ -67,7 +67,7 @@ def detectable_differences(
         spreads = [
             math.sqrt(max(test.squares / test.count - test.delta.value**2, 0))
             for test in tests
-            if test.count >= _FEWEST_FOR_SPREAD
+            if test.count >= _FEWEST_FOR_SPREAD and {test.a, test.b} <= {*sample.systems}
         ]
         measured = median(spreads) if spreads else 0
         spread = measured or rounds.usual_spread(criterion)

@@ -1,14 +1,15 @@
 """The manual's walks, command by command. Each line shown under a command must be in what it prints."""
 
 import io
+import json
 import re
 import shlex
 from pathlib import Path
 
 import pytest
 
-from harness.api import read_sheets
-from human.study import write_workbook
+from harness.store.blind_key import read_keys
+from harness.store.run import Run
 
 WALKS = sorted((Path(__file__).parents[2] / "docs" / "walks").glob("*.md"))
 COMMAND = re.compile(r'(?:echo "(.*)" \| )?harness (.*?)(?: > (\S+))?(?:  # exit (\d))?')
@@ -26,15 +27,14 @@ def as_pattern(shown):
 
 
 def return_sheets():
-    """Plays the judges, with scores that mean nothing."""
-    Path("returned").mkdir()
-    for file in Path("study/sheets").glob("*.xlsx"):
-        forms = {}
-        for sheet in read_sheets(file)[1:]:
-            header, *rows = sheet.rows
-            text = header.index("Translation")
-            forms[sheet.name] = [header, *([*row[: text + 1], len(row[text]) % 4] for row in rows)]
-        write_workbook(Path("returned", file.name), forms)
+    """Plays the judges of the last export, with scores that mean nothing."""
+    Path("returned").mkdir(exist_ok=True)
+    key = read_keys(Run.find_finished("study"))[-1]
+    for task in key.tasks:
+        rows = ((row_id, key.items[place]) for row_id, place in task.rows)
+        answers = {row_id: {"at": 1, "done": True, "score": len(item.text) % 100} for row_id, item in rows}
+        saved = json.dumps({"harness": "answers", "format": 1, "answers": answers})
+        Path("returned", f"{task.judge}-{key.sample.export}.json").write_text(saved)
 
 
 def test_each_user_has_a_walk():

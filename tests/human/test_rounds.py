@@ -51,7 +51,7 @@ def p_values(cli, run, criterion):
     return {(test["a"], test["b"]): test for test in criteria(cli, run)[criterion]["comparisons"]}
 
 
-@pytest.mark.parametrize(("protocol", "criterion"), [("esa", "esa")])
+@pytest.mark.parametrize(("protocol", "criterion"), [("esa", "esa"), ("pairwise", "preference")])
 def test_further_rounds_ask_only_about_open_pairs_until_they_are_settled(cli, study, protocol, criterion):
     _, done = judged(study, protocol=protocol, size=20)
     (pair,) = done["open_pairs"]
