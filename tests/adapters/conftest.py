@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.util import find_spec
 from types import SimpleNamespace
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 lazy from huggingface_hub import snapshot_download
@@ -26,7 +27,15 @@ class Request:
     method: str
 
     @property
+    def query(self):
+        return dict(parse_qsl(urlsplit(self.path).query))
+
+    @property
     def texts(self):
+        if isinstance(self.body, list):
+            return [{key.lower(): text for key, text in item.items()}["text"] for item in self.body]
+        if "Text" in self.body:
+            return [self.body["Text"]]
         return self.body.get("text") or self.body.get("q") or [self.body["messages"][-1]["content"]]
 
 
@@ -41,11 +50,44 @@ def follow_spec(request):
         if len(upper) > 50 or request.size > 128 * 1024:
             return 413, {"message": "Request too large"}
         return 200, {"translations": [{"detected_source_language": "EN", "text": text} for text in upper]}
+    if request.path.startswith("/language/translate/v2"):
+        return as_google(request, upper)
+    if request.path.startswith("/translate?"):
+        return as_azure(request, upper)
+    if request.path == "/":
+        return as_amazon(request, upper)
     if request.path == "/translate":
         return 200, {"translatedText": upper}
     if request.path == "/v1/chat/completions":
         return 200, {"model": "m-1", "choices": [{"finish_reason": "stop", "message": {"content": upper[0]}}]}
     return 404, "Not Found"
+
+
+def as_google(request, upper):
+    if {name.lower(): value for name, value in request.headers.items()}.get("x-goog-api-key") != KEY:
+        return 400, {"error": {"code": 400, "message": "API key not valid. Please pass a valid API key."}}
+    if len(upper) > 128 or request.size > 100_000:
+        return 400, {"error": {"code": 400, "message": "Too many text segments"}}
+    texts = upper if request.body.get("format") == "text" else [text.replace("'", "&#39;") for text in upper]
+    return 200, {"data": {"translations": [{"translatedText": text} for text in texts]}}
+
+
+def as_azure(request, upper):
+    if request.headers.get("Ocp-Apim-Subscription-Key") != KEY:
+        return 401, {"error": {"code": 401000, "message": "The request is not authorized"}}
+    if request.query.get("api-version") != "3.0" or sum(map(len, upper)) > 50_000:
+        return 400, {"error": {"code": 400077, "message": "The maximum request size has been exceeded."}}
+    reply = [{"translations": [{"text": text, "to": request.query["to"]}]} for text in upper]
+    return 200, f"\ufeff{json.dumps(reply)}", {"Content-Type": "application/json; charset=utf-8"}
+
+
+def as_amazon(request, upper):
+    if not request.headers.get("Authorization", "").startswith("AWS4-HMAC-SHA256 Credential=MADEUP/"):
+        return 400, {"__type": "UnrecognizedClientException", "message": "The security token is invalid."}
+    if len(request.body["Text"].encode()) > 10_000:
+        return 400, {"__type": "TextSizeLimitExceededException", "Message": "Too long"}
+    codes = {name: request.body[name] for name in ("SourceLanguageCode", "TargetLanguageCode")}
+    return 200, {"TranslatedText": upper[0], **codes}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -111,7 +153,11 @@ def notes():
 
 @pytest.fixture(scope="session")
 def keys():
-    return dict.fromkeys(("DEEPL_AUTH_KEY", "LIBRETRANSLATE_API_KEY", "OPENAI_API_KEY"), KEY)
+    names = (
+        "DEEPL_AUTH_KEY LIBRETRANSLATE_API_KEY OPENAI_API_KEY GOOGLE_TRANSLATE_API_KEY AZURE_TRANSLATOR_KEY"
+    )
+    amazon = {"AWS_ACCESS_KEY_ID": "MADEUP", "AWS_SESSION_TOKEN": "", "AWS_REGION": "eu-west-1"}
+    return dict.fromkeys([*names.split(), "AWS_SECRET_ACCESS_KEY"], KEY) | amazon
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ BUILT_IN = [
     for offer in discover().offers
     if offer.origin.owner == DISTRIBUTION and offer.category in ("system", "metric")
 ]
+SERVICES = ("deepl", "google", "azure", "amazon", "libretranslate", "openai")
 PYTHON = shlex.quote(sys.executable)
 COUNT_WORDS = "import sys; [print(len(line.split()) % 9) for line in open(sys.argv[1], 'rb')]"
 OPTIONS = {
@@ -46,7 +47,7 @@ def folder(tmp_path_factory):
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_it_keeps_the_contract(name, service, download, folder, monkeypatch, request):
     monkeypatch.chdir(folder)
-    options = service.options(name) if name in ("deepl", "libretranslate", "openai") else OPTIONS.get(name)
+    options = service.options(name) if name in SERVICES else OPTIONS.get(name)
     if name == "bertscore":
         options = {**options, "model": download(options["model"])}
     if name == "huggingface":

@@ -1,4 +1,4 @@
-"""What deepl, libretranslate and openai have in common, against servers that misbehave on purpose."""
+"""What the services have in common, against servers that misbehave on purpose."""
 
 import socket
 import threading
@@ -10,7 +10,9 @@ import pytest
 
 from harness.api import HarnessError, Languages, Training, train
 
-every_kind = pytest.mark.parametrize("kind", ["deepl", "libretranslate", "openai"])
+every_kind = pytest.mark.parametrize(
+    "kind", ["deepl", "google", "azure", "amazon", "libretranslate", "openai"]
+)
 
 
 def texts(translations):
@@ -106,6 +108,15 @@ def test_a_server_that_is_not_there_is_named(service):
     [
         ("deepl", (456, {"message": "Quota exceeded"}), "quota is spent"),
         ("openai", (429, {"error": {"type": "insufficient_quota", "message": "Pay"}}), "quota is spent"),
+        ("google", (403, {"error": {"code": 403, "message": "Daily Limit Exceeded"}}), "quota is spent"),
+        ("google", (400, {"error": {"message": "API key not valid."}}), "GOOGLE_TRANSLATE_API_KEY"),
+        ("azure", (403, {"error": {"code": 403001, "message": "Free quota"}}), "quota is spent"),
+        ("azure", (401, {"error": {"code": 401000, "message": "No"}}), "AZURE_TRANSLATOR_KEY.*region"),
+        (
+            "amazon",
+            (400, {"__type": "ExpiredTokenException", "Message": "Old"}),
+            "400: Old.*AWS_SESSION_TOKEN",
+        ),
         ("openai", (401, {"error": {"message": "Wrong"}}), "OPENAI_API_KEY"),
         ("libretranslate", (403, {"error": "Clé invalide"}), "Clé invalide.*LIBRETRANSLATE_API_KEY"),
         ("openai", (404, {"error": {"message": "No such model"}}), "No such model"),
@@ -151,6 +162,9 @@ def test_the_finished_part_of_a_split_batch_is_kept(service):
         ("deepl", []),
         ("libretranslate", {"translatedText": "AB"}),
         ("libretranslate", {"translatedText": ["A", "B", "C"]}),
+        ("google", {"data": {"translations": [{"translatedText": "A"}]}}),
+        ("azure", [{"translations": []}, {"translations": []}]),
+        ("amazon", {}),
         ("openai", {"choices": []}),
         ("openai", {"choices": [{"message": None}]}),
     ],

@@ -5,7 +5,8 @@ import random
 import threading
 import time
 from collections import deque
-from contextlib import nullcontext, suppress
+from collections.abc import Mapping
+from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
@@ -91,7 +92,13 @@ class RateLimiter:
 class Client:
     """Shared by the threads of one system, so that all of them pause or stop when one is told to."""
 
-    def __init__(self, service: Service, path: str | None = None, method: str = "POST") -> None:
+    def __init__(
+        self,
+        service: Service,
+        path: str | None = None,
+        method: str = "POST",
+        headers: Mapping[str, str] = frozendict(),
+    ) -> None:
         """By default it posts to the path at which the service translates."""
         self._service, options = service, service.options
         self._url = service.address().rstrip("/").removesuffix(service.path) + (path or service.path)
@@ -106,7 +113,12 @@ class Client:
         self._stopped = threading.Event()
         self._stop_reason = ""
         self._http = httpx.Client(
-            headers={"Content-Type": "application/json", "User-Agent": "mt-harness", **service.headers()},
+            headers={
+                "Content-Type": "application/json",
+                "User-Agent": "mt-harness",
+                **service.headers(),
+                **headers,
+            },
             timeout=httpx.Timeout(options.timeout, connect=min(options.timeout, _CONNECT_SECONDS)),
             # Proxy variables and redirects would take the text to a host that the user was not told of.
             trust_env=False,
@@ -116,13 +128,16 @@ class Client:
             verify=httpx.create_ssl_context(),
         )
 
-    def send(self, body: bytes = b"", texts: int = 0) -> Any:
+    def send(self, body: bytes = b"", texts: int = 0, query: Mapping[str, Any] = frozendict()) -> Any:
         """The reply's JSON. Raises RequestFailedError, or HarnessError when no further request can succeed."""
         pauses, retries = 0, self._service.options.retries
         for attempt in range(retries + 1):
+            request = self._http.build_request(
+                self._method, self._url, content=body, params={**query} or None
+            )
             wait = min(FIRST_WAIT * 2**attempt * random.uniform(1, 1.25), LONGEST_WAIT)
             try:
-                reply = self._exchange_in_turn(body, texts)
+                reply = self._exchange_in_turn(request, texts)
             except httpx.RequestError as error:
                 problem = self._describe_error(error)
             else:
@@ -156,30 +171,33 @@ class Client:
 
     def quote(self, text: str) -> str:
         """A server's words, made fit for a message."""
-        return " ".join(hide_keys(text, [self._service.key]).split())[:_MESSAGE_CHARACTERS] or "no message"
+        return (
+            " ".join(hide_keys(text, self._service.secrets()).split())[:_MESSAGE_CHARACTERS] or "no message"
+        )
 
     def _wait_until(self, moment: float) -> None:
         if self._stopped.wait(max(moment - time.monotonic(), 0)):
             raise HarnessError(self._stop_reason)
 
-    def _exchange_in_turn(self, body: bytes, texts: int) -> _Reply:
+    def _exchange_in_turn(self, request: httpx.Request, texts: int) -> _Reply:
         """Once a limit on texts is known, requests go one at a time, each when it fits."""
         self._wait_until(self._quiet_until)
         if not self._service.counts_texts:
-            return self._exchange(body)
+            return self._exchange(request)
         with self._turn if self._limiter.is_limited(time.monotonic()) else nullcontext():
             self._wait_until(max(self._quiet_until, self._limiter.opens_at(time.monotonic(), texts)))
-            reply = self._exchange(body)
+            reply = self._exchange(request)
             if reply.status == HTTPStatus.TOO_MANY_REQUESTS:
                 self._limiter.refused(time.monotonic())
             else:
                 self._limiter.passed(time.monotonic(), 1 if reply.status in _ABOUT_THE_TEXT else texts)
         return reply
 
-    def _exchange(self, body: bytes) -> _Reply:
+    def _exchange(self, request: httpx.Request) -> _Reply:
         deadline = time.monotonic() + self._service.options.timeout
         content = bytearray()
-        with self._http.stream(self._method, self._url, content=body) as response:
+        request.headers.update(self._service.signature(self._url, request.headers, request.content))
+        with closing(self._http.send(request, stream=True)) as response:
             self._has_answered = True
             for chunk in response.iter_bytes():
                 content += chunk
@@ -189,7 +207,7 @@ class Client:
                     )
                 if time.monotonic() > deadline:
                     raise httpx.ReadTimeout("the reply is trickling in")
-        status, text = response.status_code, content.decode(errors="replace")
+        status, text = response.status_code, content.decode("utf-8-sig", errors="replace")
         return _Reply(
             status, self._service.standard_status(status, text), text, _retry_after(response.headers)
         )
@@ -228,7 +246,7 @@ class Client:
             raise self.stop(f"{problem}; check that {self._url} is right")
         self.has_succeeded, self._failures = True, 0
         try:
-            return None if reply.status == HTTPStatus.NO_CONTENT else json.loads(reply.text)
+            return json.loads(reply.text) if reply.text else None
         except ValueError:
             raise RequestFailedError(
                 f"{self._host} did not answer in JSON: {self.quote(reply.text)}"
@@ -243,7 +261,7 @@ def _message(body: str) -> str:
         return body
     if isinstance(found, list) and found:
         found = found[0]
-    for field in ("error", "message"):
+    for field in ("error", "message", "Message"):
         if isinstance(found, dict):
             found = found.get(field, found)
     return str(found)

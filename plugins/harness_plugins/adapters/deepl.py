@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from harness.api import HarnessError, Host, Pair, Segment, Translation, option
 from harness_plugins.adapters.language_codes import Side, nearest_code, parse_tag, service_code
-from harness_plugins.adapters.service import Service, ServiceOptions
+from harness_plugins.adapters.service import HostedOptions, HostedService, approved_terms
 from harness_plugins.adapters.tags import Tagged
 lazy from harness_plugins.adapters.client import Client, RequestFailedError
 
@@ -23,7 +23,7 @@ _TARGET_VARIANTS = ("de", "de-CH", "fr", "fr-CA", "zh-Hans", "zh-Hant")
 _SPANISH_OUTSIDE_AMERICA = ("ES", "EA", "IC", "GQ", "PH", "150")
 
 
-class DeepL(Service):
+class DeepL(HostedService):
     """DeepL, with the key in DEEPL_AUTH_KEY."""
 
     name = "deepl"
@@ -31,13 +31,10 @@ class DeepL(Service):
     usual_key_variable = "DEEPL_AUTH_KEY"
     batch_size = 50
     largest_request = 128 * 1024
-    handles_tags = True
     recorded = ("source_lang", "target_lang", "model_type")
 
     @dataclass(frozen=True)
-    class Options(ServiceOptions):
-        source_code: str | None = option(None, help="DeepL's code for the source language.")
-        target_code: str | None = option(None, help="DeepL's code for the target language, such as EN-GB.")
+    class Options(HostedOptions):
         formality: str | None = option(None, help="more, less, prefer_more or prefer_less.")
         glossary_id: str | None = option(None, help="A glossary in your DeepL account.")
         model_type: str | None = option(
@@ -57,12 +54,9 @@ class DeepL(Service):
         self._managing = threading.Lock()
 
     def use_glossary(self, terms: Sequence[Pair]) -> None:
-        """DeepL takes one translation of a term, and no forbidden ones."""
         if self.options.glossary_id:
             raise HarnessError("deepl takes one glossary; leave out either glossary_id or --glossary")
-        for term in terms:
-            if term.state != "forbidden":
-                self._entries.setdefault(" ".join(term.source.split()), " ".join(term.target.split()))
+        self._entries = approved_terms(terms)
 
     def translate_batch(self, segments: Sequence[Segment]) -> list[str | Translation]:
         # Not before the first batch, as the host has then said what it is going to send.
@@ -102,18 +96,11 @@ class DeepL(Service):
     def _delete_glossary(self, glossary_id: str) -> None:
         Client(self, f"{_GLOSSARIES}/{quote(glossary_id, safe='')}", "DELETE").send()
 
-    def needs_key(self) -> bool:
-        return True
-
     def language_fields(self) -> Mapping[str, str]:
         return {
             "source_lang": self.options.source_code or _code("source", self.host.languages.source),
             "target_lang": self.options.target_code or _target_code(self.host.languages.target),
         }
-
-    def leaves_machine(self) -> bool:
-        """DeepL runs on nobody's own machine, so a local address is a relay."""
-        return True
 
     def address(self) -> str:
         usual = "https://api-free.deepl.com" if self.key.endswith(":fx") else "https://api.deepl.com"

@@ -10,7 +10,8 @@ from ipaddress import ip_address
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
-from harness.api import HarnessError, Host, Segment, System, Training, Translation, option
+from harness.api import HarnessError, Host, Pair, Segment, System, Training, Translation, option
+from harness_plugins.adapters.language_codes import service_code
 from harness_plugins.adapters.tags import Tagged, has_masks, tagged, untagged
 lazy from harness_plugins.adapters.client import Client, RequestFailedError, RequestRefusedError
 
@@ -53,7 +54,7 @@ class ServiceOptions:
             raise HarnessError(
                 "key_variable takes the name of an environment variable in capitals, not a key"
             )
-        if {"api_key", "auth_key"} & self.parameters.keys():
+        if {"api_key", "auth_key", "key", "Subscription-Key"} & self.parameters.keys():
             raise HarnessError("parameters must not hold a key; put it in the environment")
 
 
@@ -86,6 +87,13 @@ class Service(System):
     def headers(self) -> Mapping[str, str]:
         return {}
 
+    def signature(self, url: str, headers: Mapping[str, str], body: bytes) -> Mapping[str, str]:
+        """More headers, made afresh for each try."""
+        return {}
+
+    def marked_up(self, masked: str) -> Tagged:
+        return tagged(masked)
+
     def language_fields(self) -> Mapping[str, str]:
         """The fields that give the languages. Raises NotApplicableError if the service has no code for one."""
         return {}
@@ -93,6 +101,14 @@ class Service(System):
     def request(self, texts: Sequence[str]) -> Mapping[str, object]:
         """The other fields of the body. Those that are None are not sent."""
         raise NotImplementedError
+
+    def query(self, texts: Sequence[str]) -> Mapping[str, Any]:
+        return {}
+
+    def exceeded_limit(self, texts: Sequence[str]) -> str | None:
+        """The limit on a request that these texts would go over, if any."""
+        is_over = self.largest_request and len(self.body(texts)) > self.largest_request
+        return f"{self.largest_request} bytes" if is_over else None
 
     def translations(self, reply: Any) -> Sequence[str | Translation]:
         """May raise LookupError, TypeError or AttributeError on a reply of another shape."""
@@ -123,6 +139,10 @@ class Service(System):
             )
         return key
 
+    def secrets(self) -> list[str]:
+        """What no message may repeat."""
+        return [self.key]
+
     def key_advice(self) -> str:
         return f"{'check the' if self.key else 'put a'} key in the environment variable {self.key_variable}"
 
@@ -147,12 +167,13 @@ class Service(System):
     def train(self, training: Training) -> None:
         self.client, self._languages = Client(self), self.language_fields()
         if self.recorded:
-            sent = [f"{name} {value}" for name, value in self._fields([]).items() if name in self.recorded]
+            sent = [f"{name} {value}" for name, value in self.fields([]).items() if name in self.recorded]
             self.host.note(f"Sent {', '.join(sent)}.")
 
     def translate_batch(self, segments: Sequence[Segment]) -> list[str | Translation]:
         texts = [
-            tagged(each.source) if self.handles_tags and has_masks(each) else each.source for each in segments
+            self.marked_up(each.source) if self.handles_tags and has_masks(each) else each.source
+            for each in segments
         ]
         plain, marked_up = (
             [
@@ -176,12 +197,12 @@ class Service(System):
 
     def _send(self, texts: Sequence[str], answers: list[str | Translation]) -> None:
         """Add an answer for each text, halving a batch that cannot pass until the text at fault is alone."""
-        body = self._body(texts)
-        if self.largest_request and len(body) > self.largest_request:
-            refusal = f"the segment is over the service's limit of {self.largest_request} bytes"
+        body = self.body(texts)
+        if limit := self.exceeded_limit(texts):
+            refusal = f"the segment is over the service's limit of {limit}"
         else:
             try:
-                answers += self._read(self.client.send(body, len(texts)), texts)
+                answers += self._read(self.client.send(body, len(texts), self.query(texts)), texts)
                 return
             except RequestRefusedError as error:
                 refusal = str(error)
@@ -189,7 +210,7 @@ class Service(System):
                 answers += [Translation.failed(str(error))] * len(texts)
                 return
             self._stop_if_all_is_refused()
-            if self._body(texts) != body:
+            if self.body(texts) != body:
                 self._send(texts, answers)
                 return
         if len(texts) == 1:
@@ -198,12 +219,12 @@ class Service(System):
             self._send(texts[: len(texts) // 2], answers)
             self._send(texts[len(texts) // 2 :], answers)
 
-    def _fields(self, texts: Sequence[str]) -> dict[str, object]:
+    def fields(self, texts: Sequence[str]) -> dict[str, object]:
         given = {**self._languages, **self.request(texts), **self.options.parameters}
         return {name: value for name, value in given.items() if value is not None}
 
-    def _body(self, texts: Sequence[str]) -> bytes:
-        return json.dumps(self._fields(texts), ensure_ascii=False, default=str).encode(errors="replace")
+    def body(self, texts: Sequence[str]) -> bytes:
+        return encoded(self.fields(texts))
 
     def _read(self, reply: Any, texts: Sequence[str]) -> list[str | Translation]:
         try:
@@ -233,12 +254,54 @@ class Service(System):
         with self._probing:
             while not self.client.has_succeeded:
                 try:
-                    self.client.send(self._body([PROBE]), 1)
+                    self.client.send(self.body([PROBE]), 1, self.query([PROBE]))
                 except RequestRefusedError as refusal:
                     if not self.adapt_to(str(refusal)):
                         raise self.client.stop(f"{refusal}; {self.refusal_advice(str(refusal))}") from None
                 except RequestFailedError:
                     return
+
+
+@dataclass(frozen=True)
+class HostedOptions(ServiceOptions):
+    source_code: str | None = option(None, help="The service's code for the source language.")
+    target_code: str | None = option(None, help="The service's code for the target language.")
+
+
+class HostedService(Service):
+    """One that runs on nobody's own machine, so that a local address is a relay."""
+
+    handles_tags = True
+    language_keys: ClassVar[tuple[str, str]]
+    """The names of the fields for the source and the target."""
+    own_codes: ClassVar[Mapping[str, str]]
+    """By language tag. Lists of languages grow, so any other is sent as it is, to be taken or refused."""
+    options: HostedOptions
+
+    def needs_key(self) -> bool:
+        return True
+
+    def leaves_machine(self) -> bool:
+        return True
+
+    def language_fields(self) -> Mapping[str, str]:
+        options, languages = self.options, self.host.languages
+        source = options.source_code or service_code("source", languages.source, self.own_codes)
+        target = options.target_code or service_code("target", languages.target, self.own_codes)
+        return dict(zip(self.language_keys, (source, target), strict=True))
+
+
+def approved_terms(terms: Sequence[Pair]) -> dict[str, str]:
+    """For a service that takes one translation of a term, and no forbidden ones."""
+    entries: dict[str, str] = {}
+    for term in terms:
+        if term.state != "forbidden":
+            entries.setdefault(" ".join(term.source.split()), " ".join(term.target.split()))
+    return entries
+
+
+def encoded(content: object) -> bytes:
+    return json.dumps(content, ensure_ascii=False, default=str).encode(errors="replace")
 
 
 def host_of(url: str) -> str:

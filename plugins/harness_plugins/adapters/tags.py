@@ -7,6 +7,7 @@ from harness.api import Segment
 
 MASK = re.compile(r"\{(/?)(\d+)\}")
 _TAG = re.compile(r"<(/?)([gx])(\d+) */?>", re.IGNORECASE)
+_SPAN = re.compile(r"</?span\b[^<>]*>", re.IGNORECASE)
 _WORD = re.compile(r"([XZ])(\d+)")
 _ENTITY = re.compile(r"&#?\w+;")
 
@@ -28,9 +29,15 @@ def tagged(masked: str) -> Tagged:
     return Tagged(MASK.sub(tag, escape(masked, quote=False)))
 
 
+def untranslatable(masked: str) -> Tagged:
+    """For a service that keeps no tags of ours, but leaves alone what HTML marks so."""
+    return Tagged(MASK.sub(r'<span translate="no">\g<0></span>', escape(masked, quote=False)))
+
+
 def untagged(markup: str) -> str:
     """An HTML parser gives `<x1/>` back as `<x1></x1>`. LibreTranslate has unescaped the text already."""
     masked = _TAG.sub(lambda tag: "" if tag[1] and tag[2] in "xX" else f"{{{tag[1]}{tag[3]}}}", markup)
+    masked = _SPAN.sub("", masked)
     return _ENTITY.sub(lambda entity: unescape(entity[0]), masked)
 
 
