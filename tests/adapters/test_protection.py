@@ -145,7 +145,11 @@ def test_no_mangling_is_handed_over(service):
 
     service.fault = mangle
     with service.translator("openai", concurrency=1) as translator:
-        sources = SOURCES[:3] * 20
+        sources = [
+            source.replace("file", "file" + "s" * n).replace("Copy", "Copy" + "y" * n)
+            for source in SOURCES[:3]
+            for n in range(20)
+        ]
         passed = [pair for pair in zip(sources, translator.translate(sources), strict=True) if pair[1].text]
     assert 10 < len(passed) < len(sources)
     assert not any(code_damage(source, each.text) for source, each in passed)

@@ -73,7 +73,7 @@ def test_a_limit_that_another_client_used_up_does_not_slow_the_whole_run(service
 def test_a_limit_for_the_day_stops_the_system(service, clock):
     service.fault = limiter = Limiter(clock, 40, ban_at=4, window=86400)
     with pytest.raises(HarnessError, match="even after a quiet minute; resume"):
-        service.translator("libretranslate").translate(["a"] * 100)
+        service.translator("libretranslate").translate([f"a{number}" for number in range(100)])
     assert limiter.refusals == 3
 
 
