@@ -10,6 +10,8 @@ CORPUS = "jupyterlab"
 PRIMARY_METRIC = "chrf"
 FAULT_METRIC = "qa"
 """The share of outputs with no critical fault. It is primary in a run that has no references."""
+EDIT_METRIC = "ter"
+"""Against a post-edit, it is HTER."""
 FILE_ADAPTER = "file"
 COMMAND_ADAPTER = "command"
 UNJUDGED_SYSTEMS = ("copy",)

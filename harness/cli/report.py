@@ -28,12 +28,15 @@ lazy from harness.report.screen import show
 def report(
     run: RunName,
     request: ReportRequest,
+    rates: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Cost the job at your prices, given as TOML.")
+    ] = None,
     out: Annotated[
         Path | None, typer.Option("--out", "-o", metavar="FILE", help="Write to this file.")
     ] = None,
 ) -> None:
     """Draw the report of a saved run, or look through its segments."""
-    loaded = reporting.open_run(run)
+    loaded = reporting.open_run(run, rates=rates)
     if out is not None:
         print(printable(str(loaded.save(out, **vars(request)))))
     elif request.format == "xlsx":

@@ -8,6 +8,7 @@ from typing import Any
 from harness.collector import collecting_rarely
 from harness.commands import Names
 from harness.defaults import Resample
+from harness.formats.rates import read_rates
 from harness.plugins.request import PluginRequest, build_request
 from harness.report.comparison import RunComparison, compare_runs
 from harness.report.publish import load_report
@@ -18,9 +19,9 @@ from harness.store.run import Run
 
 
 @collecting_rarely()
-def open_run(folder: str | Path = "latest") -> Report:
-    """The report of a saved run, with any judgements that it has by now."""
-    return load_report(Run.find_finished(folder))
+def open_run(folder: str | Path = "latest", *, rates: str | Path | None = None) -> Report:
+    """The report of a saved run, with any judgements that it has by now, and its costs at these `rates`."""
+    return load_report(Run.find_finished(folder), read_rates(rates) if rates else None)
 
 
 def redraw_page(report: Report, *, may_be_read_only: bool = False, **flags: Any) -> str:

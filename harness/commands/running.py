@@ -19,6 +19,7 @@ from harness.runs.runner import advice_on_stop, start, start_or_resume
 lazy from harness.corpus.resolve import resolve_corpus
 lazy from harness.corpus.scoring_set import scoring_set_of_lists
 lazy from harness.execution.spending import DryRunStop, Estimate
+lazy from harness.plugins.setup import split_assignment
 lazy from harness.report.html.page import sections_page
 lazy from harness.report.report import Report
 lazy from harness.report.sweep_summary import SweepSummary
@@ -86,6 +87,10 @@ def score(
     named = build_request(SystemsRequest, "score", {"file": flags.pop("file", None)}).file
     paths = [] if isinstance(outputs, Mapping) else list(map(Path, outputs))
     files, texts = _files_and_texts(outputs if isinstance(outputs, Mapping) else {})
+    if not (outputs or named or flags.get("resume")):
+        # Such a file then holds both the machine's proposals and the final text.
+        edited = build_request(RunRequest, "score", {"post_edit": flags.get("post_edit")}).post_edit
+        paths = [Path(split_assignment("--post-edit", text, "SYSTEM=FILE")[1]) for text in edited]
     chosen = SystemsRequest.of_outputs(paths, files + named)
     plugins = take_request(PluginRequest, flags)
     test: ScoringFiles | Corpus

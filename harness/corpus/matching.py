@@ -8,8 +8,8 @@ from harness.errors import unknown_name
 from harness.records import Pair
 lazy from harness.corpus.fuzzy import FuzzyIndex
 
-_BAND_FLOORS = {"100": 100, "95-99": 95, "85-94": 85, "75-84": 75, "50-74": 50, "below 50": 0}
-BANDS = tuple(_BAND_FLOORS)
+BAND_FLOORS = {"100": 100, "95-99": 95, "85-94": 85, "75-84": 75, "50-74": 50, "below 50": 0}
+BANDS = tuple(BAND_FLOORS)
 """The names of the match bands, best first."""
 
 
@@ -25,7 +25,7 @@ class Overlap:
 
 
 def band_of(percent: int) -> str:
-    return next(band for band, floor in _BAND_FLOORS.items() if percent >= floor)
+    return next(band for band, floor in BAND_FLOORS.items() if percent >= floor)
 
 
 def band_named(name: str) -> str:

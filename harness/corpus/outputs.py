@@ -111,7 +111,7 @@ class OutputMatcher:
         found = find_places(origin, pairs, self._whole)
         if found is None:
             self._refuse_other_order(origin, pairs)
-            lines, places = self._by_position(origin, lines)
+            lines, places = self.by_position(origin, lines)
         else:
             by_pair = dict(zip(map(id, self._whole), found, strict=True))
             wanted = [by_pair[id(pair)] for pair in corpus.test]
@@ -125,7 +125,7 @@ class OutputMatcher:
         }
         return [lines[place] for place in places], written
 
-    def _by_position(self, origin: str, lines: list[str]) -> tuple[list[str], Sequence[int]]:
+    def by_position(self, origin: str, lines: list[str]) -> tuple[list[str], Sequence[int]]:
         """Translations of the whole test set still serve when some of its segments were dropped."""
         test = self._corpus.test
         for segments in (test, self._whole):

@@ -45,6 +45,16 @@ class Rates:
             )
         return price
 
+    def check(self, target: str, has_source: bool) -> None:
+        """Refuse a job that these rates cannot price."""
+        if not self.prices_words:
+            raise HarnessError(
+                "--rates: the file prices engines only; add per_word and [effort] to cost the job"
+            )
+        if not has_source:
+            raise HarnessError("--rates prices source words, and this run has none; score with --source FILE")
+        self.word_price(target)
+
     def engine_price(self, name: str, kind: str = "") -> float | None:
         """Per million characters. None if neither the system's name nor its kind is listed."""
         return self.engines.get(name.casefold(), self.engines.get(kind.casefold()))

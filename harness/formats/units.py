@@ -14,7 +14,7 @@ from harness.records import PARTIAL, Languages, Pair
 from harness.text import listed
 lazy from harness.formats.inline_codes import checked_markup
 
-type Side = Literal["pairs", "source", "reference", "output"]
+type Side = Literal["pairs", "source", "reference", "output", "proposal"]
 type Direction = tuple[str | None, str | None]
 """The source and target languages, as far as a file names them."""
 

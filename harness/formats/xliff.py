@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import batched, count, groupby
 from operator import attrgetter
 
-from harness.formats.cleaning import as_markup
+from harness.formats.cleaning import as_markup, tidy
 from harness.formats.dates import sortable_date, sortable_epoch_date, sortable_trados_date
 from harness.formats.files import InputFile
 from harness.formats.inline_codes import read_segments
@@ -37,6 +37,9 @@ from harness.formats.xml_stream import (
 from harness.records import Languages, Pair
 
 _ORIGIN_ATTRIBUTES = {"state", "state-qualifier", "subState", "status", "origin", "trans-origin"}
+_PROPOSERS = ("origin", "type", "matchType", "state-qualifier", "tool", "tool-id")
+"""The attributes that say who made a proposal. memoQ has a number for that, `matchtype`."""
+_ENGINES = re.compile(r"deepl|google|microsoft|azure|amazon|modernmt|systran|apertium|openai", re.IGNORECASE)
 _SUGGESTIONS = frozenset({"fuzzy-match", "mt-suggestion", "tm-suggestion"})
 SEGMENT_MARKS = ".//{*}mrk[@mtype='seg']"
 _PLURALS, _HEADER = "x-gettext-plurals", "x-gettext-domain-header"
@@ -76,7 +79,7 @@ class _Scope:
 
 def read(file: InputFile, options: ReadOptions) -> list[Units]:
     """Each `file` element names its own languages, so there may be several directions."""
-    reader = XliffReader(file)
+    reader = XliffReader(file, options.side == "proposal")
     for batch in stream(file, options, ("xliff",), ("trans-unit", "unit", "tag")):
         for parent, siblings in groupby(batch, key=Element.getparent):
             scope = scope_within(parent, file)
@@ -86,8 +89,8 @@ def read(file: InputFile, options: ReadOptions) -> list[Units]:
 
 
 class XliffReader:
-    def __init__(self, file: InputFile) -> None:
-        self.file = file
+    def __init__(self, file: InputFile, wants_proposals: bool = False) -> None:
+        self.file, self.wants_proposals = file, wants_proposals
         self.directions: dict[Direction, Units] = {}
         self.originals: dict[str, str] = {}
         """Trados defines each code once, in the header."""
@@ -124,7 +127,10 @@ class XliffReader:
                 _mark_up_phrase_codes(parts[side])
         labels = _labels(unit) if "context-group" in parts else {}
         found = []
-        for segment in _segments_1(unit, parts) if name == "trans-unit" else _segments_2(unit):
+        segments = list(_segments_1(unit, parts) if name == "trans-unit" else _segments_2(unit))
+        for segment in segments:
+            if self.wants_proposals:
+                segment.target = _proposal(unit, segment, len(segments) == 1)
             if unit.get("translate", scope.translate) == "no":
                 units.skipped["not to be translated"] += 1
                 continue
@@ -232,6 +238,29 @@ def _segments_2(unit: Element) -> Iterator[XliffSegment]:
         yield XliffSegment(
             segment.find("{*}source"), segment.find("{*}target"), name, _attributes(segment), holder=segment
         )
+
+
+def _proposal(unit: Element, segment: XliffSegment, is_only: bool) -> Element | None:
+    """What a machine proposed for the segment. None if there are several, as nothing says which was edited."""
+
+    def text(element: Element | None) -> str:
+        return tidy(read_segments(element, None, {})[0])
+
+    found = {}
+    for candidate in unit.iter("{*}alt-trans", "{*}match", "{*}insertedmatch"):
+        source, target = candidate.find("{*}source"), candidate.find("{*}target")
+        described = _attributes(candidate, target)
+        names = " ".join(described.get(key, "") for key in _PROPOSERS)
+        is_machine = origin_named(names) or _ENGINES.search(names) or described.get("matchtype") == "1"
+        if source is not None and text(source):
+            is_its = text(source) == text(segment.source)
+        else:
+            is_its = is_only or segment.id.endswith(f"/{described.get('mid')}")
+        if is_machine and is_its and text(target):
+            found[text(target)] = target
+    # Phrase keeps the machine's proposal even where the translator started from the memory.
+    is_edited = len(found) == 1 and segment.described.get("trans-origin") != "tm"
+    return next(iter(found.values())) if is_edited else None
 
 
 def _pair(

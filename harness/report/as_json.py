@@ -9,6 +9,7 @@ from harness.blocks import Number
 from harness.report.findings import findings
 from harness.report.results import Results
 from harness.report.tables import overview
+from harness.report.tables.money import money_data
 from harness.store.plain import to_plain
 
 FORMAT = 1
@@ -44,6 +45,7 @@ def report_data(results: Results, *, full: bool) -> dict[str, Any]:
         "upsets": to_plain(analysis.upsets),
         "documents": _documents(results),
         "handover": [_handover(advice, analysis.primary) for advice in analysis.handovers],
+        **money_data(results),
         "human": results.human.as_dict() if results.human else {"criteria": {}},
         "typography": to_plain(analysis.typography),
         "resampling": to_plain(analysis.design)

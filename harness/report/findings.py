@@ -13,7 +13,8 @@ from harness.analysis.typography import TypographyEffect
 from harness.blocks import Number
 from harness.records import FAULT_KINDS
 from harness.report.cells import figure
-from harness.report.results import Results
+from harness.report.results import FEWEST_SEGMENTS, Results
+from harness.report.tables import money
 from harness.report.tables.faults import kind_name
 from harness.report.tables.handover import best_advice
 from harness.text import counted, listed
@@ -24,7 +25,14 @@ _FEW_SEGMENTS = 30
 def findings(results: Results) -> list[str]:
     ranking = results.primary
     sentences = ["No system was scored; the notes say why."]
-    if ranking and ranking.standings:
+    if ranking and len(ranking.standings) > 1 and results.is_too_small:
+        few = counted(results.run.manifest.corpus.test, "segment")
+        sentences = [
+            f"With only {few}, there is no winner; that takes at least {FEWEST_SEGMENTS}.",
+            *_faults(results),
+        ]
+        sentences += filter(None, [results.analysis.design.caution])
+    elif ranking and ranking.standings:
         sentences = [
             _leader(ranking, results.analysis.primary, results.analysis.design),
             *_faults(results),
@@ -34,6 +42,8 @@ def findings(results: Results) -> list[str]:
             *_handover(results),
             *_disagreement(results),
         ]
+    # What it costs is the answer that someone who gave rates or post-edits is after.
+    sentences[1:1] = money.findings(results)
     return [*(results.human.findings() if results.human else ()), *sentences]
 
 
@@ -161,8 +171,14 @@ def _faults(results: Results) -> Iterator[str]:
     detail = ", ".join(f"{kind_name(kind)} {counts.kinds[kind]:,}" for kind in kinds)
     yield f"{leader} has a critical fault in {counts.critical:,} of {counted(size, 'output')} ({detail})."
     ranking = results.analysis.rankings.get(checking_metric(results.run) or "")
-    if ranking and (
-        safer := [other for other in ranking.standings if other != leader and ranking.beats(other, leader)]
+    if (
+        not results.is_too_small
+        and ranking
+        and (
+            safer := [
+                other for other in ranking.standings if other != leader and ranking.beats(other, leader)
+            ]
+        )
     ):
         limit = results.analysis.design.limit(
             *(ranking.between(other, leader).by_document for other in safer)

@@ -8,7 +8,7 @@ from harness.errors import HarnessError
 from harness.report.cells import directed, without_intervals
 from harness.report.findings import findings
 from harness.report.results import Results
-from harness.report.tables import faults, handover, overview, significance, slices
+from harness.report.tables import faults, handover, money, overview, significance, slices
 
 _SCORES_WITH_ROOM = 4
 """With more metrics and criteria than this, all metrics but one go in a second table."""
@@ -30,6 +30,7 @@ def brief(results: Results, metric: str) -> list[Section]:
         overview.metrics_table(results, metrics[shown:]),
         overview.unscored_table(results),
         faults.faults_table(results),
+        *money.tables(results, brief=True),
         *([without_intervals(slices.slice_table(results, BAND, metric))] if metrics else []),
     ]
     judged = results.human.sections(brief=True) if results.human else ()
@@ -46,6 +47,7 @@ def complete(results: Results, metrics: Sequence[str], systems: Sequence[str]) -
     if results.metrics:
         sections += [section_of("", [faults.faults_table(results), faults.terms_table(results)])]
         sections += [_significance(results, metrics), _slices(results, metrics, systems), _handover(results)]
+        sections += [section_of("Words and money", money.tables(results))]
     return _filled([*sections, remarks(results), provenance(results)])
 
 

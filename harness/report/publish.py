@@ -3,9 +3,11 @@
 import json
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 from harness.analysis.analyse import RunAnalysis, analyse
 from harness.errors import HarnessError
+from harness.formats.rates import Rates
 from harness.plugins.interfaces import Metric
 from harness.report.formats import STAMP, page_stamp, stamped_page
 from harness.report.report import Report
@@ -29,11 +31,17 @@ def publish(run: Run, metrics: Mapping[str, Metric], *, html: bool) -> Report:
     return report
 
 
-def load_report(run: Run) -> Report:
-    """From the stored analysis and the judgements as they now stand. Needs no plugin."""
+def load_report(run: Run, rates: Rates | None = None) -> Report:
+    """From the stored analysis and the judgements as they now stand. Needs no plugin.
+
+    `rates` take the place of any that the run has stored.
+    """
     report = _read_report(run)
     mend_page(run, report)
-    return report
+    if rates is None:
+        return report
+    rates.check(run.manifest.corpus.target_lang, run.segments[0].source is not None)
+    return replace(report, rates=rates)
 
 
 def mend_page(run: Run, report: Report | None = None, *, even_unstamped: bool = False) -> None:
@@ -65,7 +73,7 @@ def _read_report(run: Run) -> Report:
 
 def _with_ratings(run: Run, analysis: RunAnalysis) -> Report:
     # Most runs have no ratings, and are spared the import of their statistics.
-    return Report(run, analysis, human_results(run) if run.paths.human.exists() else None)
+    return Report(run, analysis, human_results(run) if run.paths.human.exists() else None, run.rates())
 
 
 def _end_of_page(run: Run) -> str:

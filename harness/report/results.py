@@ -10,11 +10,17 @@ from harness.analysis.faults import FaultCounts, checking_metric, find_faults
 from harness.analysis.ranking import Ranking
 from harness.analysis.resampling import Floats
 from harness.errors import HarnessError, unknown_name
+from harness.formats.rates import Rates
 from harness.report.cells import directed
 from harness.store.run import Faults, Run, Translations, read_translations
+lazy from harness.analysis.costs import CostPlan, Costs, count_test_set, estimate_costs
 lazy from harness.analysis.ngrams import NgramMatches
+lazy from harness.analysis.post_edits import Editing, summarise_editing
+lazy from harness.corpus.word_counts import WordCounts
 lazy from harness.report.human.results import HumanResults
 
+FEWEST_SEGMENTS = 20
+"""A smaller test set names no winner: it can hardly stand for the work to come, however the systems differ on it."""
 EXCERPT = 20_000
 """The most segments that the page, the workbook and the n-gram counts take in."""
 
@@ -24,6 +30,7 @@ class Results:
     run: Run
     analysis: RunAnalysis
     human: HumanResults | None
+    rates: Rates | None = None
 
     @property
     def metrics(self) -> list[str]:
@@ -38,6 +45,33 @@ class Results:
     def systems(self) -> list[str]:
         """Those with scores, best first by the primary metric."""
         return list(dict.fromkeys([*self.primary.standings, *self.analysis.outputs])) if self.primary else []
+
+    @property
+    def is_too_small(self) -> bool:
+        """If so, no system or plan is named the winner, whatever a test says."""
+        return self.run.manifest.corpus.test < FEWEST_SEGMENTS
+
+    @cached_property
+    def words(self) -> WordCounts | None:
+        """Only where there is a memory to match them against, or a price to put on them."""
+        is_wanted = self.run.manifest.corpus.train or (self.rates and self.rates.prices_words)
+        return count_test_set(self.run) if is_wanted and self.run.segments[0].source is not None else None
+
+    @cached_property
+    def costs(self) -> Costs | None:
+        if not (self.rates and self.rates.prices_words and self.words):
+            return None
+        return estimate_costs(self.run, self.words, self.rates, self.run.post_edits())
+
+    @property
+    def cheapest(self) -> CostPlan | None:
+        """The plan to use, if the test set shows that one saves."""
+        best = self.costs.best if self.costs and not self.is_too_small else None
+        return best if best and best.saves and best.threshold else None
+
+    @cached_property
+    def editing(self) -> dict[str, Editing]:
+        return {name: summarise_editing(self.run, own) for name, own in self.run.post_edits().items()}
 
     def heading(self, metric: str) -> str:
         return directed(metric, self.analysis.rankings[metric].higher_is_better)

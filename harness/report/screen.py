@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
-from rapidfuzz.distance import Indel
 from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from harness.analysis.post_edits import edits
 from harness.blocks import Section
 from harness.records import Fault, Written
 from harness.report import outline
@@ -28,7 +28,7 @@ from harness.report.segments import (
 )
 from harness.report.terminal import plain, print_blocks, print_lines, wrapped
 from harness.store.run import read_translations
-from harness.text import counted, nfc, one_line, split_words
+from harness.text import counted, nfc, one_line
 
 _SEGMENTS = 20
 _LEGEND = " {+added+} and [-missing-] are against the nearest reference."
@@ -66,44 +66,10 @@ _LEAST_LIKENESS = 0.4
 """Below this share of words in common, a list of edits is only the two texts again."""
 
 
-@dataclass(frozen=True)
-class Edit:
-    """The reference's words `lacking`, where the output has its characters from `start` to `end`."""
-
-    lacking: str
-    start: int
-    end: int
-
-
 class _Output(NamedTuple):
     text: str
     faults: tuple[Fault, ...]
     written: Written | None
-
-
-def _words(text: str) -> tuple[list[str], list[int]]:
-    """The words, and where each starts."""
-    words, starts, position = split_words(text), [], 0
-    for word in words:
-        starts.append(position := text.index(word, position))
-        position += len(word)
-    return words, starts
-
-
-def edits(reference: str, output: str) -> tuple[list[Edit], float]:
-    """What turns the reference into the output, and the share of words that they have in common."""
-
-    def span(words: list[str], starts: list[int], first: int, after: int) -> tuple[int, int]:
-        return (starts[first], starts[after - 1] + len(words[after - 1])) if after > first else (0, 0)
-
-    wanted, given = _words(reference), _words(output)
-    found, wanted_at, given_at = [], 0, 0
-    for block in Indel.opcodes(wanted[0], given[0]).as_matching_blocks():
-        if (block.a, block.b) != (wanted_at, given_at):
-            lacking = reference[slice(*span(*wanted, wanted_at, block.a))]
-            found.append(Edit(lacking, *span(*given, given_at, block.b)))
-        wanted_at, given_at = block.a + block.size, block.b + block.size
-    return found, Indel.normalized_similarity(wanted[0], given[0])
 
 
 def print_segments(console: Console, results: Results, selection: Selection) -> None:

@@ -89,6 +89,9 @@ class Inputs:
     reference_files: tuple[str, ...] = ()
     corpus_problem: str | None = None
     """Why a resumed run has only its stored test set, and no training data."""
+    encoding: str | None = None
+    keep_unconfirmed: bool = False
+    """These two are as the command line gives them, for the files of `--post-edit`."""
 
 
 def split_names(names: str | None, flag: str) -> list[str]:
@@ -142,6 +145,8 @@ def read_inputs(
         recipe = replace(recipe, settings=widened.settings, named=widened.named)
     listed = (*(_still_wanted(previous, setup) if previous else ()), *chosen, *added, *supplied.outputs)
     recipe = _remembered(recipe, replace(record, consent=setup.consent), setup)
+    if not isinstance(source, Corpus):
+        inputs = replace(inputs, encoding=source.encoding, keep_unconfirmed=source.keep_unconfirmed)
     return replace(inputs, setup=setup, systems=listed, outputs=supplied.outputs, recipe=recipe)
 
 

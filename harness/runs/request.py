@@ -65,6 +65,9 @@ class RunRequest(SpendingRequest, WorkRequest):
         None, help=f"The metric that orders the table. Default: {defaults.PRIMARY_METRIC}.", metavar="NAME"
     )
     glossary: Path | None = glossary_option()
+    post_edit: tuple[str, ...] = option(
+        (), help="What editors made of a system's outputs. Repeatable.", metavar="SYSTEM=FILE"
+    )
     resume: str | None = option(None, help="Finish this run, or add systems or metrics to it.", metavar="RUN")
     timeout: float | None = option(
         None,

@@ -27,6 +27,7 @@ lazy from harness.execution.messages import TaskError
 lazy from harness.execution.session import Lease, Session, Termbase, remove_checkpoints
 lazy from harness.execution.spending import Spending
 lazy from harness.execution.tasks import match_against_train
+lazy from harness.formats.rates import read_rates
 lazy from harness.formats.remarks import gathering_remarks
 lazy from harness.plugins.loading import prints_to_stderr
 lazy from harness.plugins.setup import ALL
@@ -34,6 +35,7 @@ lazy from harness.report.publish import publish
 lazy from harness.report.report import Report
 lazy from harness.runs.inputs import Inputs, Recipe, read_inputs
 lazy from harness.runs.planning import blocks_of, plan
+lazy from harness.runs.post_edits import read_post_edits
 lazy from harness.runs.scoring import Scoring
 lazy from harness.runs.selection import MetricSelection, SystemSelection, select_metrics
 lazy from harness.runs.translating import Translating, foresee_translations
@@ -89,6 +91,10 @@ def run(inputs: Inputs, request: RunRequest, pool: Pool, progress: Progress, spe
             session.glossary = Termbase.read(inputs.setup.glossary, inputs.corpus.languages)
             metrics = select_metrics(inputs, request)
             selection = SystemSelection(inputs, session)
+            post_editing = read_post_edits(request.post_edit, inputs, selection)
+        rates = read_rates(request.rates) if request.rates else None
+        if rates and rates.prices_words:
+            rates.check(inputs.corpus.languages.target, inputs.recipe.has_source)
         manifest = plan(inputs, selection, metrics, session.conditions.seed, request.resample, remarks)
         folder = previous.paths.folder if previous else request.out or new_folder(inputs.corpus.name)
         if not previous:
@@ -102,12 +108,14 @@ def run(inputs: Inputs, request: RunRequest, pool: Pool, progress: Progress, spe
             if ALL in inputs.systems and not any(entry.is_external for entry in manifest.systems.values()):
                 log.info(ADD_AN_ENGINE)
             writer.forget_conclusions()
+            writer.write_rates(rates)
             texts = _translate(inputs, session, writer, selection, progress)
             # While the workers score, this process has time to load what draws the report.
             Thread(target=import_module, args=("harness.report.publish",)).start()
             scoring = Scoring(session, writer, metrics.scorers, inputs.corpus.test, inputs.recipe, progress)
             scoring.complete(texts)
             scoring.measure_folded(texts)
+            post_editing.store(writer, texts)
             writer.update(finished=True, seconds=manifest.seconds + perf_counter() - began)
             return _report(writer, metrics, html=not request.no_html)
 

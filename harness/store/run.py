@@ -1,10 +1,12 @@
 """The run folder: where each thing lies in it, and reading it."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Self
+from urllib.parse import unquote
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +18,7 @@ from harness.store.manifest import FORMAT, Manifest, without_commands
 from harness.store.plain import from_plain
 from harness.store.rows import Row, read_rows, translation_of
 from harness.text import shell_word
+lazy from harness.formats.rates import Rates
 
 REPORTS = Path("reports")
 MISSING = Translation.failed("not translated")
@@ -76,6 +79,16 @@ class Measures:
     """Shape (segments,); NaN where the metric does not apply."""
 
 
+@dataclass(frozen=True, slots=True)
+class PostEdit:
+    """An output, the text that an editor made of it, and TER's counts between the two."""
+
+    output: str
+    text: str
+    edits: float
+    length: float
+
+
 @dataclass(frozen=True)
 class Folded:
     """Some segments measured again, with plain apostrophes, quotes and spaces in outputs and references."""
@@ -96,6 +109,8 @@ class RunPaths:
         self.analysis = folder / "analysis.json"
         self.folded = folder / "folded.npz"
         self.html = folder / "report.html"
+        self.rates = folder / "rates.json"
+        self.post_edits = folder / "post-edits"
         self.human = folder / "human"
         self.lock = folder / ".lock"
 
@@ -211,6 +226,21 @@ class Run:
                     fault = Fault(str(row["kind"]), str(row["description"]), span, row["severity"])
                     found.setdefault(range(self.manifest.corpus.test)[row["index"]], {})[fault] = None
         return {index: tuple(own) for index, own in found.items()} if paths else None
+
+    def post_edits(self) -> dict[str, dict[int, PostEdit]]:
+        """By system and segment. The proposals that an XLIFF file holds need not be a system of the run."""
+        found = {}
+        for path in sorted(self.paths.post_edits.glob("*.jsonl")):
+            with reading(path):
+                places = range(self.manifest.corpus.test)
+                if rows := {places[row["index"]]: from_plain(PostEdit, row) for row in read_rows(path)}:
+                    found[unquote(path.stem)] = dict(sorted(rows.items()))
+        return found
+
+    def rates(self) -> Rates | None:
+        """Those that the run was last given."""
+        with reading(path := self.paths.rates):
+            return from_plain(Rates, json.loads(path.read_bytes())) if path.exists() else None
 
     def folded(self) -> Folded | None:
         if not self.paths.folded.exists():

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from harness.errors import HarnessError
+from harness.formats.rates import Rates
 from harness.records import Segment, Translation, Written
 from harness.store.files import file_name, holding_lock, reading, replacing, write_json, write_text
 from harness.store.manifest import Manifest
@@ -24,7 +25,7 @@ from harness.store.rows import (
     translation_of,
     translation_row,
 )
-from harness.store.run import REPORTS, Faults, Folded, Measures, RunPaths, ScoredSegment
+from harness.store.run import REPORTS, Faults, Folded, Measures, PostEdit, RunPaths, ScoredSegment
 from harness.text import one_line
 
 _DRAFTS = ".*.part"
@@ -146,6 +147,14 @@ class RunWriter:
     def write_written(self, system: str, written: Mapping[int, Written]) -> None:
         if written:
             _write_rows(self.paths.written(system), written.items())
+
+    def write_rates(self, rates: Rates | None) -> None:
+        """Without any, those that the run was given before stay."""
+        if rates and rates.prices_words:
+            write_json(self.paths.rates, to_plain(rates))
+
+    def write_post_edits(self, system: str, post_edits: Mapping[int, PostEdit]) -> None:
+        _write_rows(self.paths.post_edits / f"{file_name(system)}.jsonl", post_edits.items())
 
     def write_faults(self, metric: str, system: str, faults: Faults) -> None:
         rows = ((index, fault) for index in sorted(faults) for fault in faults[index])

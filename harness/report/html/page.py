@@ -13,7 +13,7 @@ from harness.report.html import charts
 from harness.report.html.browser import data_scripts, data_within, ratings_script
 from harness.report.html.markup import blocks_html, sections_html, table_html, text
 from harness.report.results import Results
-from harness.report.tables import faults, handover, overview, significance, slices
+from harness.report.tables import faults, handover, money, overview, significance, slices
 
 _SCRIPTS = ("elements.js", "differences.js", "ratings.js", "cards.js", "browser.js", "ngrams.js")
 _MOST_ROWS = 500
@@ -83,6 +83,7 @@ def _parts(results: Results) -> dict[str, str]:
         "Scores": _scores(results),
         "Human judgement": _judgement(results),
         "Faults": _faults(results),
+        "Words and money": blocks_html(table for table in money.tables(results) if table.rows),
         "How sure": _significance(results) if len(results.systems) > 1 else "",
         "Where": _slices(results) if scored else "",
         "Hand-over": _handover(results) if scored else "",

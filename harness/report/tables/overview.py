@@ -28,7 +28,11 @@ def scores_table(results: Results, metrics: Sequence[str]) -> Table:
     lead = results.human and results.human.leading
     references = [name for of_criterion in means.values() for name in of_criterion if name not in entries]
     names = list(dict.fromkeys([*(lead.standings if lead else ()), *results.systems, *references]))
-    ranked = results.analysis.rankings[metrics[0]].standings if len(results.systems) > 1 else {}
+    ranked = (
+        results.analysis.rankings[metrics[0]].standings
+        if results.systems[1:] and not results.is_too_small
+        else {}
+    )
     standings = [(lead.standings if lead else ranked).get(name) for name in names]
     coverages = [outputs[name].coverage if name in outputs else None for name in names]
     by_metric = _metric_columns(results, metrics, names)
@@ -80,7 +84,8 @@ def _metric_columns(results: Results, metrics: Sequence[str], names: Sequence[st
     for metric in metrics:
         ranking = results.analysis.rankings[metric]
         scores = [ranking.standings[name].score if name in ranking.standings else None for name in names]
-        columns.append((Column(results.heading(metric), ranking.digits), with_best(scores, ranking.sign)))
+        marked = scores if results.is_too_small else with_best(scores, ranking.sign)
+        columns.append((Column(results.heading(metric), ranking.digits), marked))
     return columns
 
 
