@@ -38,7 +38,7 @@ lazy from harness.commands.judging import (
     study_status,
 )
 lazy from harness.commands.listing import list_plugins
-lazy from harness.commands.reporting import compare, open_run
+lazy from harness.commands.reporting import compare, open_run, open_sweep
 lazy from harness.commands.running import estimate, experiment, run, score, sweep
 lazy from harness.commands.serving import serve
 lazy from harness.commands.translating import lexicon, train, translate
@@ -134,6 +134,7 @@ __all__ = [
     "nfc",
     "one_line",
     "open_run",
+    "open_sweep",
     "option",
     "parse_languages",
     "pattern",

@@ -1,4 +1,4 @@
-"""What changed between two runs on the same test set."""
+"""What changed between two runs, on the segments that they share."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -6,13 +6,15 @@ from typing import Literal
 
 import numpy as np
 
-from harness.analysis.resampling import ALPHA, Floats, MetricScore, Scored, bootstrap, estimates
-from harness.analysis.sampling import DocumentWins, Sampling, Subset, gather
+from harness.analysis.resampling import ALPHA, Floats, Indices, MetricScore, Scored, bootstrap, estimates
+from harness.analysis.sampling import DocumentWins, Sampling, Subset, gather, slice_scores
 from harness.analysis.significance import holm, randomise, trial_count
 from harness.analysis.typography import TypographyEffect, measure_folded, unlike_in_typography
 from harness.blocks import Number
+from harness.corpus.matching import same_units
 from harness.defaults import Resample
 from harness.errors import HarnessError, unknown_name
+from harness.languages import base_language
 from harness.plugins.interfaces import Metric
 from harness.store.run import Run, read_translations
 
@@ -49,11 +51,13 @@ class RunPairing:
     """Systems that worked in the old run and do not in the new."""
     metrics: tuple[str, ...]
     notes: tuple[str, ...]
+    shared: Indices
+    """Shape (2, segments): the places in the old run, and in the new, of those with the same source and references."""
 
 
 def match_runs(old: Run, new: Run, renamed: Mapping[str, str]) -> RunPairing:
     """Systems are paired by name, or as `renamed` says; two lone systems are paired whatever their names."""
-    _refuse_other_test_set(old, new)
+    shared = shared_segments(old, new)
     before, after = old.manifest.systems, new.manifest.systems
     for old_name, new_name in renamed.items():
         for name, run in ((old_name, old), (new_name, new)):
@@ -78,17 +82,26 @@ def match_runs(old: Run, new: Run, renamed: Mapping[str, str]) -> RunPairing:
         tuple(name for name in worked.values() if after[name].status != "ok"),
         metrics,
         (*notes, *unlike),
+        shared,
     )
 
 
-def _refuse_other_test_set(old: Run, new: Run) -> None:
+def shared_segments(old: Run, new: Run) -> Indices:
     corpora = old.manifest.corpus, new.manifest.corpus
-    if corpora[0].test_fingerprint != corpora[1].test_fingerprint:
-        described = [f"{corpus.name}, {corpus.test:,} segments" for corpus in corpora]
+    if corpora[0].test_fingerprint == corpora[1].test_fingerprint:
+        return np.tile(np.arange(corpora[0].test), (2, 1))
+    # Without references, the same sources in another language would pass for the same segments.
+    is_alike = base_language(corpora[0].target_lang) == base_language(corpora[1].target_lang)
+    places = (
+        same_units(*([segment.pair for segment in run.segments] for run in (new, old))) if is_alike else {}
+    )
+    if not places:
+        described = [f"{corpus.name}, {corpus.languages}, {corpus.test:,} segments" for corpus in corpora]
         raise HarnessError(
-            f"{old.paths.folder} ({described[0]}) and {new.paths.folder} ({described[1]}) have different "
-            "test sets; a paired test needs the same sources and references in the same order"
+            f"{old.paths.folder} ({described[0]}) and {new.paths.folder} ({described[1]}) have different test "
+            "sets, with no source and reference in common; make the new run with --test-from OLD_RUN"
         )
+    return np.array([[*places.values()], [*places]])
 
 
 def _shared_metrics(old: Run, new: Run) -> tuple[tuple[str, ...], list[str]]:
@@ -109,34 +122,40 @@ def _shared_metrics(old: Run, new: Run) -> tuple[tuple[str, ...], list[str]]:
     return tuple(sorted(shared, key=lambda name: name != new.manifest.primary_metric)), notes
 
 
-def sampling_of(old: Run, new: Run, resample: Resample | None) -> Sampling:
+def sampling_of(old: Run, new: Run, shared: Indices, resample: Resample | None) -> Sampling:
     """By default as in the new run. Either run may be the only one that knows how the test set was drawn."""
     resample = resample or new.manifest.resample or "auto"
     if resample == "auto" and (old.manifest.corpus.drawn_singly or new.manifest.corpus.drawn_singly):
         resample = "segments"
     knows = any(segment.document is not None or segment.block is not None for segment in new.segments)
-    return replace(Sampling.of_run(new if knows else old, resample), seed=new.manifest.seed)
+    run, places = (new, shared[1]) if knows else (old, shared[0])
+    is_whole = places.tolist() == [*range(len(run.segments))]
+    return replace(Sampling.of_run(run, resample, None if is_whole else places), seed=new.manifest.seed)
 
 
 def measure_changes(
-    old: Run, new: Run, pairs: Sequence[tuple[str, str]], metric: MetricScore, sampling: Sampling
+    old: Run, new: Run, matching: RunPairing, metric: MetricScore, sampling: Sampling
 ) -> list[ScoreChange]:
     """Each pair's change under one metric, Holm-corrected over the pairs."""
-    return _tested(((pair, _statistics(old, new, pair, metric.name)) for pair in pairs), metric, sampling)
+    both = ((pair, _statistics(old, new, matching.shared, pair, metric.name)) for pair in matching.pairs)
+    return _tested(both, metric, sampling)
 
 
 def typography_in(
-    changes: Sequence[ScoreChange], old: Run, new: Run, metric: Metric, sampling: Sampling
+    changes: Sequence[ScoreChange], old: Run, new: Run, shared: Indices, metric: Metric, sampling: Sampling
 ) -> list[TypographyEffect]:
     """Those of one metric's changes that folding apostrophes, quotes and spaces alters."""
     scoring = MetricScore.of(changes[0].metric, metric)
     name, sign = scoring.name, scoring.sign
 
     def folded(pair: tuple[str, str]) -> tuple[tuple[str, str], Floats]:
-        statistics = _statistics(old, new, pair, name)
-        outputs = [read_translations(run, system).texts for run, system in zip((old, new), pair, strict=True)]
-        if indices := unlike_in_typography((segment.references for segment in new.segments), outputs):
-            statistics[:, indices] = [measure_folded(metric, new, texts, indices) for texts in outputs]
+        statistics = _statistics(old, new, shared, pair, name)
+        outputs = shared_outputs(old, new, shared, pair)
+        if found := unlike_in_typography((new.segments[index].references for index in shared[1]), outputs):
+            by_index = [dict(zip(shared[1].tolist(), texts, strict=True)) for texts in outputs]
+            statistics[:, found] = [
+                measure_folded(metric, new, own, shared[1, found].tolist()) for own in by_index
+            ]
         return pair, statistics
 
     pairs = [(change.old_system, change.system) for change in changes]
@@ -149,8 +168,65 @@ def typography_in(
     return [effect for effect in effects if effect.is_large or effect.changes_verdict]
 
 
-def _statistics(old: Run, new: Run, pair: tuple[str, str], metric: str) -> Floats:
-    return np.stack([old.measures(metric, pair[0]).statistics, new.measures(metric, pair[1]).statistics])
+def shared_outputs(old: Run, new: Run, shared: Indices, pair: tuple[str, str]) -> list[Sequence[str]]:
+    sides = zip((old, new), pair, shared.tolist(), strict=True)
+    return [read_translations(run, system, places).texts for run, system, places in sides]
+
+
+def corrected_together(
+    runs: Sequence[Sequence[ScoreChange]], signs: Mapping[str, int]
+) -> list[list[ScoreChange]]:
+    """Holm's correction over all the runs of a sweep. A gate on twelve languages would else often fail by chance."""
+    adjusted = {
+        metric: iter(holm([one.p for own in runs for one in own if one.metric == metric]).tolist())
+        for metric in signs
+    }
+
+    def again(change: ScoreChange) -> ScoreChange:
+        p = next(adjusted[change.metric])
+        return replace(change, p_adjusted=p, verdict=_verdict(change.delta, p, signs[change.metric]))
+
+    return [list(map(again, own)) for own in runs]
+
+
+@dataclass(frozen=True)
+class Trend:
+    """One metric over several runs, on the segments that all of them have, so that only the systems vary."""
+
+    metric: str
+    segments: int
+    scores: Mapping[str, Sequence[Number | None]]
+    """By its name in the newest run, a score for each run. None where it has none with the same signature."""
+
+
+def measure_trend(
+    runs: Sequence[Run], matching: RunPairing, metric: MetricScore, resample: Resample | None
+) -> Trend:
+    newest = runs[-1]
+    places = [dict(shared_segments(run, newest)[::-1].T.tolist()) for run in runs]
+    common = [index for index in places[-1] if all(index in own for own in places)]
+    if not common:
+        raise HarnessError("no segment is in all of the runs; leave out the oldest, or see --test-from")
+    shared = np.array([[own[index] for index in common] for own in places])
+    sampling = sampling_of(runs[-2], newest, shared[-2:], resample)
+    signature, part, scores = newest.manifest.metrics[metric.name].signature, Subset.of(sampling), {}
+    for names in matching.pairs:
+        found = {}
+        for number, run in enumerate(runs):
+            entry, systems = run.manifest.metrics.get(metric.name), run.ranked_systems
+            is_lone = len(run.manifest.systems) == len(newest.manifest.systems) == 1
+            wanted = names[1:] if run is newest else names
+            own = systems if is_lone else [name for name in wanted if name in systems]
+            if own and entry and entry.status == "ok" and entry.signature == signature:
+                found[number] = run.measures(metric.name, own[0]).statistics[shared[number]]
+        (numbers,) = slice_scores(gather(found.values(), metric.score, [part]), part, sampling.seed)
+        scores[names[1]] = list(map(dict(zip(found, numbers, strict=True)).get, range(len(runs))))
+    return Trend(metric.name, len(common), scores)
+
+
+def _statistics(old: Run, new: Run, shared: Indices, pair: tuple[str, str], metric: str) -> Floats:
+    sides = zip((old, new), pair, shared, strict=True)
+    return np.stack([run.measures(metric, system).statistics[places] for run, system, places in sides])
 
 
 def _tested(
@@ -179,7 +255,7 @@ def _tested(
             delta,
             p,
             adjusted,
-            _verdict(delta, adjusted, metric),
+            _verdict(delta, adjusted, metric.sign),
             wins[pair],
         )
         for pair, (before, after), delta, p, adjusted in rows
@@ -187,7 +263,7 @@ def _tested(
     ]
 
 
-def _verdict(delta: Number, p_adjusted: float, metric: MetricScore) -> Verdict:
+def _verdict(delta: Number, p_adjusted: float, sign: int) -> Verdict:
     if p_adjusted > ALPHA:
         return "not significant"
-    return "better" if metric.sign * delta.value > 0 else "worse"
+    return "better" if sign * delta.value > 0 else "worse"

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from harness import defaults
+from harness.corpus.matching import same_units
 from harness.records import Fault, Hypothesis
 from harness.store.run import Faults, Run, read_translations
 from harness.text import nfc
@@ -46,13 +47,14 @@ def find_faults(run: Run, system: str) -> Faults:
 
 
 def newly_unsound(old: Run, new: Run, before: str, after: str) -> dict[int, list[Fault]]:
-    """By segment, the damage to codes that the old output did not have. It needs no metric."""
-    found = {}
-    for index, (first, second) in enumerate(
-        zip(_hypotheses(old, before), _hypotheses(new, after), strict=True)
-    ):
+    """By segment, the damage to codes that the old output did not have, or all if it is new. It needs no metric."""
+    earlier, found = _hypotheses(old, before), {}
+    units = ([segment.pair for segment in run.segments] for run in (new, old))
+    places = same_units(*units, retranslated=True)
+    for index, second in enumerate(_hypotheses(new, after)):
+        first = earlier[places[index]] if index in places else None
         if first != second and (faults := code_faults(second)):
-            known = {fault.description for fault in code_faults(first)}
+            known = {fault.description for fault in (code_faults(first) if first else ())}
             if fresh := [fault for fault in faults if fault.description not in known]:
                 found[index] = fresh
     return found

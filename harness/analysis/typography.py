@@ -4,7 +4,7 @@ A system trained on the corpus copies its typography, and an outside engine does
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -77,7 +77,9 @@ class TypographyEffect:
         return moved and bool(self.significant_leads)
 
 
-def measure_folded(metric: Metric, run: Run, texts: Sequence[str], indices: Sequence[int]) -> Floats:
+def measure_folded(
+    metric: Metric, run: Run, texts: Sequence[str] | Mapping[int, str], indices: Sequence[int]
+) -> Floats:
     """The statistics of those of the texts, in this process."""
     return metric.statistics(
         [Hypothesis(fold(nfc(texts[i])), tuple(map(fold, run.segments[i].references))) for i in indices]

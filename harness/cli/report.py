@@ -2,26 +2,28 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import typer
 
 from harness.cli.common import (
     SOME_FAILED,
     RunName,
-    TableFormat,
     console,
     grouped,
-    print_json,
-    print_sections,
+    print_blocks,
     say,
 )
+from harness.errors import HarnessError
 from harness.plugins.request import PluginRequest
 from harness.report.request import CompareRequest, ReportRequest
 from harness.text import printable, shell_word
 lazy from harness.commands import reporting
+lazy from harness.report.document import Document
 lazy from harness.report.report import Report
 lazy from harness.report.screen import show
+
+OutFile = Annotated[Path | None, typer.Option("--out", "-o", metavar="FILE", help="Write to this file.")]
 
 
 @grouped
@@ -31,11 +33,19 @@ def report(
     rates: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Cost the job at your prices, given as TOML.")
     ] = None,
-    out: Annotated[
-        Path | None, typer.Option("--out", "-o", metavar="FILE", help="Write to this file.")
-    ] = None,
+    out: OutFile = None,
 ) -> None:
-    """Draw the report of a saved run, or look through its segments."""
+    """Draw the report of a saved run or sweep, or look through a run's segments."""
+    if reporting.is_sweep(run):
+        if request.wants_segments or request.metric or request.systems:
+            raise HarnessError(
+                f"{run} is a sweep; for segments, systems or a metric, name one of the runs in it"
+            )
+        summary = reporting.open_sweep(run, rates=rates)
+        if request.format == "xlsx" or (request.format == "html" and sys.stdout.isatty()):
+            out = out or summary.folder / f"report.{request.format}"
+        print_document(summary, request.format, out, full=request.full, table=request.table)
+        return
     loaded = reporting.open_run(run, rates=rates)
     if out is not None:
         print(printable(str(loaded.save(out, **vars(request)))))
@@ -49,6 +59,15 @@ def report(
         print(reporting.redraw_page(loaded, may_be_read_only=True, **vars(request)), end="")
     else:
         print_report(loaded, request)
+
+
+def print_document(document: Document, format: str | None, out: Path | None = None, **options: Any) -> None:
+    if out is not None:
+        print(printable(str(document.save(out, format, **options))))
+    elif format in (None, "terminal"):
+        print_blocks(document.chosen(format, **options))
+    else:
+        print(document.render(format or "", **options), end="")
 
 
 def print_report(report: Report, request: ReportRequest) -> None:
@@ -65,8 +84,11 @@ def print_report(report: Report, request: ReportRequest) -> None:
 
 @grouped
 def compare(
-    old: Annotated[str, typer.Argument(metavar="OLD_RUN", help="The baseline: a run folder.")],
-    new: Annotated[str, typer.Argument(metavar="NEW_RUN", help="A run on the same test set, or 'latest'.")],
+    old: Annotated[str, typer.Argument(metavar="OLD_RUN", help="The baseline: a run or a sweep.")],
+    new: Annotated[
+        list[str],
+        typer.Argument(metavar="NEW_RUN...", help="A later one, or 'latest'. Several give a trend."),
+    ],
     request: CompareRequest,
     plugins: PluginRequest,
     fail_on_regression: Annotated[
@@ -76,14 +98,15 @@ def compare(
             help="Exit 1 if a system is significantly worse, newly damages a code, or fails.",
         ),
     ] = False,
-    format: TableFormat = "terminal",
+    format: Annotated[
+        Literal["terminal", "json", "markdown", "latex", "csv", "html", "junit"] | None,
+        typer.Option(help="Default: by the extension of --out, where .xml is junit; or terminal."),
+    ] = None,
+    out: OutFile = None,
 ) -> None:
-    """Test what changed between two runs on the same test set."""
-    comparison = reporting.compare(old, new, **vars(request), **vars(plugins))
-    if format == "json":
-        print_json(comparison.as_dict())
-    else:
-        print_sections(comparison.sections(), format)
+    """Test what changed between runs or sweeps, on the segments that they share."""
+    comparison = reporting.compare(old, new[0], *new[1:], **vars(request), **vars(plugins))
+    print_document(comparison, format, out)
     if fail_on_regression and comparison.regressed:
         say(f"regression: {', '.join(comparison.regressed)}")
         raise typer.Exit(SOME_FAILED)

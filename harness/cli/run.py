@@ -21,7 +21,7 @@ from harness.plugins.request import PluginRequest
 from harness.report.request import ReportRequest
 from harness.runs.request import RunRequest, ScoringFiles, SweepRequest, SystemsRequest, WorkRequest
 from harness.text import counted, shell_word
-lazy from harness.cli.report import print_report
+lazy from harness.cli.report import print_document, print_report
 lazy from harness.commands import running
 lazy from harness.report.report import Report
 
@@ -88,15 +88,12 @@ def sweep(
     plugins: PluginRequest,
     format: TableFormat = "terminal",
 ) -> None:
-    """Make many runs: over corpora, directions, option values, sizes and folds."""
+    """Make many runs: over languages, corpora, directions, option values, sizes and folds."""
     flags = flags_of(systems, selection, request, plugins, grid)
     with progress_bars() as progress:
         summary = running.sweep(*flags.pop("corpus"), progress=progress, **flags)
-    if format == "json":
-        print_json(summary.as_dict())
-    else:
-        print_sections(summary.sections(every_metric=format != "terminal"), format)
-    say(f"The runs are in {summary.folder}; the table and curves are in summary.html there.")
+    print_document(summary, format)
+    say(f"The runs are in {summary.folder}; the page for all of them is summary.html there.")
     if summary.has_failures:
         raise typer.Exit(SOME_FAILED)
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from harness.errors import unknown_name
 from harness.records import Pair
@@ -73,6 +74,32 @@ def unknown_words(train: Sequence[Pair], sources: Sequence[str]) -> list[tuple[s
     """For each source, its words that no training source has."""
     index = FuzzyIndex([pair.source for pair in train])
     return [index.unknown_words(source) for source in sources]
+
+
+def same_units(old: Sequence[Pair], new: Sequence[Pair], *, retranslated: bool = False) -> dict[int, int]:
+    """For each place in `old`, where `new` has that unit, if it has. With `retranslated`, its target may differ.
+
+    Labels tell repeats apart where they can, but a unit that has only moved is still the same.
+    """
+    labels = ("document", "context", "plural_form")
+    keys = [
+        (*labels, "id", "references"),
+        (*labels, "references"),
+        *([labels] * retranslated),
+        ("references",),
+    ]
+    found: dict[int, int] = {}
+    for key in (attrgetter("source", *names) for names in keys):
+        taken, free = set(found.values()), dict[object, list[int]]()
+        for place in reversed(range(len(new))):
+            if place not in taken:
+                free.setdefault(key(new[place]), []).append(place)
+        for place, pair in enumerate(old):
+            if place not in found and (candidates := free.get(key(pair))):
+                found[place] = candidates.pop()
+        if len(found) == len(old):
+            break
+    return dict(sorted(found.items()))
 
 
 def _by_source(pairs: Iterable[Pair]) -> dict[str, list[Pair]]:

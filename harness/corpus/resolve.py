@@ -71,14 +71,11 @@ def _read_whole(path: str | Path, options: ReadOptions, kept_states: Sequence[st
 
 def read_raw(request: CorpusRequest, setup: Setup) -> tuple[RawCorpus, CorpusRequest]:
     """All that the request names, unsplit; and the request with what its manifest, if any, adds to it."""
-    name = request.corpus
-    is_manifest = name in setup.config.corpora and name not in setup.names("corpus")
-    if name and is_manifest:
-        request = _with_manifest(name, request, setup)
-    raw = _read_raw(request, setup)
-    if name and is_manifest:
-        raw.name = name
-    return raw, request
+    whole = with_manifest(request, setup)
+    raw = _read_raw(whole, setup)
+    if request.corpus and whole is not request:
+        raw.name = request.corpus
+    return raw, whole
 
 
 def _read_raw(request: CorpusRequest, setup: Setup) -> RawCorpus:
@@ -116,8 +113,11 @@ def _read_raw(request: CorpusRequest, setup: Setup) -> RawCorpus:
     return raw
 
 
-def _with_manifest(name: str, request: CorpusRequest, setup: Setup) -> CorpusRequest:
+def with_manifest(request: CorpusRequest, setup: Setup) -> CorpusRequest:
     """A `[corpora.NAME]` table holds the same options as the command line, which overrides it."""
+    name = request.corpus
+    if name is None or name not in setup.config.corpora or name in setup.names("corpus"):
+        return request
     table = dict(setup.config.corpora[name])
     path = table.pop("path", None)
     filed = build_request(CorpusRequest, f"corpora.{name}", {"corpus": path, **table})

@@ -11,7 +11,7 @@ lazy from chardet.registry import lookup_encoding
 from harness.errors import HarnessError
 from harness.formats.decoding import decode, split_lines
 from harness.formats.files import InputFile
-from harness.formats.language_tags import declared_tag, guessed_tag
+from harness.formats.language_tags import declared_tag, guessed_tag, is_wanted
 from harness.formats.plurals import DEFAULT_RULE, Forms, by_message, forms_of, rule_in
 from harness.formats.units import (
     MACHINE,
@@ -55,14 +55,24 @@ class CatalogueEntry:
 
 
 def read(file: InputFile, options: ReadOptions) -> list[Units]:
-    data, units = file.read_bytes(), Units(file)
-    header, rule = "", None
+    def is_other(header: str) -> bool:
+        """A locale tree has scores of languages, and to parse all for one would take most of a run's time."""
+        units.languages = languages_of(file, header, options.languages)
+        target = units.languages[1]
+        return bool(options.languages and target and not is_wanted(target, options.languages))
+
+    units, header, rule = Units(file), "", None
+    if file.name.parent.name == "LC_MESSAGES" and guessed_tag(file.name.parent.parent.name) and is_other(""):
+        return [units]
+    data = file.read_bytes()
     for entry in _compiled(file, data, options) if file.suffix == ".mo" else parsed(file, data, options):
         if entry.state == "obsolete":
             units.skipped["obsolete"] += 1
         elif not entry.sources[0] and not entry.context:
             header = header or entry.forms[0]
             rule = rule_in(header)
+            if is_other(header):
+                break
         elif entry.sources[0] in CREDITS:
             units.skipped["translators' credits"] += 1
         elif not rule and entry.forms[2:]:

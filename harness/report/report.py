@@ -4,6 +4,7 @@ import hashlib
 import io
 import re
 import shutil
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -92,22 +93,13 @@ class Report(Results):
         request = build_request(ReportRequest, "report", {"format": format, **options})
         if request.format != "terminal":
             return render(self, request)
-        text = io.StringIO()
-        show(Console(file=text, width=_TEXT_WIDTH, force_jupyter=False, force_terminal=False), self, request)
-        return text.getvalue()
+        return as_text(lambda console: show(console, self, request))
 
     def save(self, path: str | Path, format: str | None = None, **options: Any) -> Path:
         """Write the report, in the format that the file's extension names unless another is given."""
         path = Path(path)
-        format = format or SUFFIXES.get(path.suffix.lower())
-        if format is None:
-            raise HarnessError(
-                f"{path}: give it one of the extensions {', '.join(SUFFIXES)}, or name a format"
-            )
-        content = self.render(format, **options)
-        # Excel takes a CSV file for UTF-8 only if it starts with a byte order mark.
-        encoding = "utf-8-sig" if format == "csv" else "utf-8"
-        write_report(path, content.encode(encoding, "replace") if isinstance(content, str) else content)
+        format = format_for(path, format, SUFFIXES)
+        write_report(path, self.render(format, **options), format)
         return path
 
     def __str__(self) -> str:
@@ -130,7 +122,23 @@ _UNMISTAKABLE = re.compile(
 _HEAD_BYTES = 1 << 16
 
 
-def write_report(path: Path, content: bytes) -> None:
+def as_text(draw: Callable[[Console], None]) -> str:
+    text = io.StringIO()
+    draw(Console(file=text, width=_TEXT_WIDTH, force_jupyter=False, force_terminal=False))
+    return text.getvalue()
+
+
+def format_for(path: Path, given: str | None, suffixes: Mapping[str, str]) -> str:
+    format = given or suffixes.get(path.suffix.lower())
+    if format is None:
+        raise HarnessError(f"{path}: give it one of the extensions {', '.join(suffixes)}, or name a format")
+    return format
+
+
+def write_report(path: Path, content: str | bytes, format: str) -> None:
+    if isinstance(content, str):
+        # Excel takes a CSV file for UTF-8 only if it starts with a byte order mark.
+        content = content.encode("utf-8-sig" if format == "csv" else "utf-8", "replace")
     if path.exists(follow_symlinks=False) and not _is_report(path, content):
         raise HarnessError(
             f"{path} exists, and is not a report as harness wrote it here; choose another name, or delete it first"

@@ -1,20 +1,31 @@
-"""One table and the learning curves of a sweep."""
+"""What a sweep found: the decision for each language, one table of scores, and the learning curves."""
 
 import math
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, stdev
-from typing import Any
+from typing import Any, Self
+from urllib.parse import quote
 
 from harness import defaults
-from harness.blocks import Columns, Number, Section, Table, table_of
+from harness.blocks import Columns, Number, Section, Table, section_of, table_of
+from harness.formats.rates import Rates
 from harness.report.cells import directed, figure
-from harness.report.html.markup import sections_html
+from harness.report.decisions import Decision, decide, decision_findings, decisions_table
+from harness.report.document import Document
+from harness.report.html.markup import blocks_html, findings_html, table_html
 from harness.report.html.page import plain_page
 from harness.report.html.svg import Axis, Mark, Series, line_chart
-from harness.store.manifest import MetricEntry
+from harness.report.publish import load_report
+from harness.report.report import Report
+from harness.report.tables.overview import input_warnings
 from harness.store.plain import to_plain
+from harness.store.run import RunPaths, SweepPoint, read_sweep
+from harness.text import counted, listed, shell_word
+
+SWEEP_PAGE = "summary.html"
 
 
 @dataclass(frozen=True)
@@ -39,38 +50,143 @@ Folds = Sequence[SweepResult]
 """One system on one corpus at one size: one result, or one for each fold."""
 
 
-class SweepSummary:
+@dataclass(frozen=True)
+class SweepRun:
+    """What the summary needs of a run, so that a large sweep need not keep its runs in memory."""
+
+    results: Sequence[SweepResult]
+    headings: Mapping[str, str]
+    """By metric, the primary first."""
+    decision: Decision | None
+
+    @classmethod
+    def of(cls, point: SweepPoint, report: Report, *, decides: bool) -> Self:
+        """A sweep `decides` if it has one run for each corpus and direction."""
+        manifest, scores, warnings = report.run.manifest, report.scores, tuple(input_warnings(report.run))
+        results = [
+            SweepResult(
+                *(
+                    point.corpus,
+                    point.size,
+                    point.fold,
+                    manifest.corpus.train,
+                    name,
+                    entry.status,
+                    entry.reason,
+                ),
+                *(scores.get(name, {}), entry.seconds, point.folder, warnings),
+            )
+            for name, entry in manifest.systems.items()
+        ]
+        metrics = sorted(manifest.metrics, key=lambda name: name != manifest.primary_metric)
+        headings = {name: directed(name, manifest.metrics[name].higher_is_better) for name in metrics}
+        return cls(results, headings, decide(point.corpus, report) if decides else None)
+
+
+class SweepSummary(Document):
     def __init__(
-        self, results: Sequence[SweepResult], metrics: Mapping[str, MetricEntry], primary: str, folder: Path
+        self,
+        folder: Path,
+        runs: Sequence[SweepRun],
+        left_out: Mapping[str, str],
+        *,
+        was_refused: bool = False,
     ) -> None:
-        self.folder = folder
-        self.results = results
-        self._primary = primary
-        self._headings = {name: directed(name, entry.higher_is_better) for name, entry in metrics.items()}
+        self.folder, self.left_out, self._was_refused = folder, left_out, was_refused
+        self.results = [result for run in runs for result in run.results]
+        self.decisions = [run.decision for run in runs if run.decision]
+        self._headings = {**run.headings for run in runs}
+        self._primary = next(iter(self._headings))
         self._groups: dict[tuple[str, int | None, str], list[SweepResult]] = {}
-        for result in results:
+        for result in self.results:
             self._groups.setdefault((result.corpus, result.size, result.system), []).append(result)
+
+    @classmethod
+    def open(cls, folder: Path, rates: Rates | None) -> Self:
+        """From its runs as they now stand, with any systems, post-edits or rates that they have had since."""
+        runs, left_out = read_sweep(folder)
+        decides = len({point.corpus for point in runs}) == len(runs)
+        summed = [
+            SweepRun.of(point, load_report(runs.pop(point), rates), decides=decides) for point in [*runs]
+        ]
+        return cls(folder, summed, left_out)
 
     @property
     def has_failures(self) -> bool:
-        return any(result.status in ("failed", "partial") for result in self.results)
+        return self._was_refused or any(result.status in ("failed", "partial") for result in self.results)
+
+    def findings(self) -> list[str]:
+        absent = (
+            [f"There is no run of {listed([*self.left_out])}; the notes say why."] if self.left_out else []
+        )
+        return [*(decision_findings(self.decisions) if self.decisions else ()), *absent]
 
     def as_dict(self) -> dict[str, Any]:
-        return {"format": 1, "primary_metric": self._primary, "results": to_plain(list(self.results))}
+        return {
+            "format": 1,
+            "primary_metric": self._primary,
+            "findings": self.findings(),
+            "decisions": to_plain(self.decisions, without=["best"]),
+            "left_out": dict(self.left_out),
+            "results": to_plain(self.results),
+        }
 
-    def sections(self, *, every_metric: bool) -> list[Section]:
+    def sections(self, *, every_metric: bool = True) -> list[Section]:
+        return [
+            section_of("", [*self.findings(), self._decisions(), *self._scores(every_metric), *self._notes()])
+        ]
+
+    def brief_sections(self) -> list[Section]:
+        if len(self.decisions) < 2:
+            return self.sections(every_metric=False)
+        count = len(self._notes())
+        more = f"--full has every system's scores{f', and {counted(count, "note")}' * bool(count)}."
+        return [
+            section_of(
+                "",
+                [
+                    *self.findings(),
+                    self._decisions(),
+                    f"harness report {shell_word(str(self.folder))} {more}",
+                ],
+            )
+        ]
+
+    def page(self, place: Path | None = None) -> str:
+        charts = "".join(self._chart(corpus) for corpus in self._corpora_with_curves())
+        scores, notes = blocks_html(self._scores(every_metric=True)), self._notes()
+        if not self.decisions:
+            return plain_page("Sweep", f'<div class="pair">{charts}</div>{scores}{blocks_html(notes)}')
+        pages = [RunPaths(self.folder / own.folder).html for own in self.decisions]
+        links = [
+            quote(Path(os.path.relpath(page, place or self.folder)).as_posix()) * page.exists()
+            for page in pages
+        ]
+        details = {"Every system's scores": scores, f"Notes and warnings ({len(notes)})": blocks_html(notes)}
+        folded = (
+            f'<details class="folded"><summary>{title}</summary>{content}</details>'
+            for title, content in details.items()
+            if content
+        )
+        body = findings_html(self.findings()) + table_html(self._decisions(), links) + "".join(folded)
+        return plain_page("Which system for which language", body)
+
+    def _decisions(self) -> Table:
+        return decisions_table(self.decisions, self._headings[self._primary])
+
+    def _scores(self, every_metric: bool) -> list[Table]:
         headline = [self._primary, *(name for name in defaults.HEADLINE_METRICS if name in self._headings)]
         metrics = list(dict.fromkeys([*headline, *(self._headings if every_metric else ())]))
-        curves = [self._curve_table(corpus) for corpus in self._corpora_with_curves()]
+        return [self._table(metrics), *map(self._curve_table, self._corpora_with_curves())]
+
+    def _notes(self) -> list[str]:
         warnings = (
             f"Warning: {result.corpus}: {text}" for result in self.results for text in result.warnings
         )
-        return [Section("", (self._table(metrics), *curves, *dict.fromkeys(warnings)))]
-
-    def page(self) -> str:
-        charts = "".join(self._chart(corpus) for corpus in self._corpora_with_curves())
-        tables = sections_html(self.sections(every_metric=True))
-        return plain_page("Sweep", f'<div class="pair">{charts}</div>{tables}')
+        return [
+            *(f"No run of {name}: {why}" for name, why in self.left_out.items()),
+            *dict.fromkeys(warnings),
+        ]
 
     def _table(self, metrics: Sequence[str]) -> Table:
         groups = list(self._groups.values())

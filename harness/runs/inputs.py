@@ -34,9 +34,14 @@ from harness.runs.request import RunRequest, ScoringFiles, Supplied, SystemsRequ
 from harness.store.files import reading
 from harness.store.manifest import corpus_entry
 from harness.store.plain import from_plain, to_plain
-from harness.store.run import Run
+from harness.store.run import Run, find_sweep, read_sweep
 from harness.store.state import new_ticket, recall, remember
-lazy from harness.corpus.resolve import resolve_corpus
+lazy from harness.corpus.folders import WHOLE
+lazy from harness.corpus.matching import same_units
+lazy from harness.corpus.part import Part, keeping_tags
+lazy from harness.corpus.raw_corpus import RawCorpus
+lazy from harness.corpus.resolve import read_raw
+lazy from harness.corpus.splitting import partition
 
 Settings = dict[str, dict[str, Any]]
 
@@ -62,6 +67,7 @@ class Recipe:
     ticket: str = ""
     """Set if the user who ran it keeps a `TrustRecord` of it."""
     readers: int = 1
+    test_from: str | None = None
 
 
 @dataclass(frozen=True)
@@ -112,6 +118,11 @@ def read_inputs(
     earlier, stored_record = (
         _stored(previous) if previous else (Recipe(readers=READERS), TrustRecord({}, Consent()))
     )
+    if request.test_from:
+        if not isinstance(source, CorpusRequest):
+            raise HarnessError("--test-from splits a corpus; use it with the --corpus of run or sweep")
+        folder = find_sweep(request.test_from) or Run.find(request.test_from).paths.folder
+        earlier = replace(earlier, test_from=str(folder.absolute()))
     added = _added_systems(systems, source)
     chosen = split_names(systems.systems, "--systems")
     if systems.systems is None and not previous:
@@ -171,7 +182,57 @@ def _with_corpus(
         asked = source if isinstance(source, CorpusRequest) else CorpusRequest()
         return _resumed(with_corpus(_stored_corpus(previous), recipe=recipe), asked)
     assert isinstance(source, CorpusRequest)
-    return with_corpus(resolve_corpus(source, setup), recipe=replace(recipe, corpus=_portable(source)))
+    return with_corpus(_resolved(source, setup, recipe), recipe=replace(recipe, corpus=_portable(source)))
+
+
+def _resolved(request: CorpusRequest, setup: Setup, recipe: Recipe) -> Corpus:
+    raw, request = read_raw(request, setup)
+    return partition_like(raw, request, recipe.test_from) if recipe.test_from else partition(raw, request)
+
+
+def partition_like(raw: RawCorpus, request: CorpusRequest, earlier: str, *, needed: bool = True) -> Corpus:
+    """With the test set of an earlier run, as far as the corpus still has it, and all that is new in train.
+
+    Unless it is `needed`, languages that the earlier sweep lacks are split as usual.
+    """
+    languages = raw.languages.reversed() if request.reverse else raw.languages
+    runs = read_sweep(folder)[0].values() if (folder := find_sweep(earlier)) else [Run.find(earlier)]
+    runs = [run for run in runs if run.manifest.corpus.languages == languages]
+    runs = [run for run in runs if run.manifest.corpus.name == raw.name] or runs
+    if not runs and not needed:
+        return partition(raw, request)
+    if len({run.manifest.corpus.test_fingerprint for run in runs}) != 1:
+        raise HarnessError(
+            f"--test-from {earlier} has {'several' if runs else 'no'} test sets of {languages}; name one run"
+        )
+    if "test" in raw.parts:
+        raise HarnessError(f"{raw.name} has a test set of its own; leave out --test-from")
+    segments, entry = runs[0].segments, runs[0].manifest.corpus
+    name = "train" if "train" in raw.parts else WHOLE
+    pairs = raw.parts[name].pairs
+    shown = keeping_tags(pairs, raw.name) if request.keep_tags else pairs
+    shown = [pair.reversed() for pair in shown] if request.reverse else shown
+    places = same_units([segment.pair for segment in segments], shown, retranslated=True)
+    if not places:
+        raise HarnessError(f"{raw.name} has none of the segments that {earlier} tested; check --test-from")
+    held = set(places.values())
+    rest = replace(raw.parts[name], pairs=[pair for place, pair in enumerate(pairs) if place not in held])
+    raw = replace(
+        raw,
+        parts={**raw.parts, name: rest, "test": Part([pairs[place] for place in places.values()])},
+        notes=[
+            *raw.notes,
+            f"Test is {len(held):,} of the {entry.test:,} segments that an earlier run tested.",
+        ],
+        drawn_singly=entry.drawn_singly,
+        blocks=[block for index in places if (block := segments[index].block) is not None],
+    )
+    dev_size = (
+        min(entry.dev, len(rest.pairs) // 2)
+        if request.dev_size is None and "dev" not in raw.parts
+        else request.dev_size
+    )
+    return partition(raw, replace(request, dev_size=dev_size))
 
 
 def _with_sides(recipe: Recipe, corpus: Corpus) -> Recipe:
@@ -334,7 +395,7 @@ def _resumed(inputs: Inputs, asked: CorpusRequest) -> Inputs:
         return replace(inputs, corpus_problem="it was not read from files that the run knows; give it again")
     request = replace(build_request(CorpusRequest, "corpus", inputs.recipe.corpus or {}), **given)
     try:
-        corpus = resolve_corpus(request, inputs.setup)
+        corpus = _resolved(request, inputs.setup, inputs.recipe)
     except HarnessError as error:
         if given:
             raise

@@ -68,6 +68,9 @@ class RunRequest(SpendingRequest, WorkRequest):
     post_edit: tuple[str, ...] = option(
         (), help="What editors made of a system's outputs. Repeatable.", metavar="SYSTEM=FILE"
     )
+    test_from: str | None = option(
+        None, help="Hold out the segments that this run or sweep tested, to compare with it.", metavar="RUN"
+    )
     resume: str | None = option(None, help="Finish this run, or add systems or metrics to it.", metavar="RUN")
     timeout: float | None = option(
         None,
@@ -108,6 +111,11 @@ def _output_names(paths: Sequence[Path]) -> list[str]:
 class SweepRequest:
     corpus: tuple[str, ...] = option(
         (), help="A corpus name, folder or file. Repeatable.", metavar="NAME|PATH"
+    )
+    langs: tuple[str, ...] = option(
+        (),
+        help="Source and target, as en-fr; en-all is every language in the files. Repeatable.",
+        metavar="XX-YY",
     )
     both_directions: bool = option(False, help="Also run each corpus in reverse.")
     vary: tuple[str, ...] = option(

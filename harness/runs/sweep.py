@@ -15,23 +15,24 @@ from harness.corpus.splitting import MAX_TEST_SIZE, hold_out, partition
 from harness.errors import HarnessError
 from harness.execution.pool import open_pool, together
 from harness.execution.spending import Spending
+from harness.formats.rates import read_rates
 from harness.plugins.options import build_options, plain_options
 from harness.plugins.secrets import COMMAND
 from harness.plugins.setup import ALL, KIND, HeldBackError, Setup, parse_settings
 from harness.progress import Progress, log
 from harness.records import Corpus
-from harness.report.report import Report
-from harness.report.sweep_summary import SweepResult, SweepSummary
-from harness.report.tables.overview import input_warnings
-from harness.runs.inputs import read_inputs, split_names
-from harness.runs.request import Supplied, SweepRequest, SystemsRequest
+from harness.report.sweep_summary import SWEEP_PAGE, SweepRun, SweepSummary
+from harness.runs.inputs import Inputs, partition_like, read_inputs, split_names
+from harness.runs.request import RunRequest, Supplied, SystemsRequest
 from harness.runs.runner import advice_on_stop, foresee, run, start_or_resume
 from harness.runs.selection import select_metrics
+from harness.runs.sweep_languages import LANG, directions, for_language
 from harness.runs.sweep_plan import SweepPlan, resumed
 from harness.store.files import file_name, write_json, write_text
+from harness.store.run import SWEEP_SUMMARY, SweepPoint
 from harness.store.writer import locked, new_folder, refuse_occupied
+from harness.text import listed
 
-SUMMARY, PAGE = "summary.json", "summary.html"
 MOST_VARIANTS = 64
 
 
@@ -65,43 +66,58 @@ def sweep(plan: SweepPlan, progress: Progress) -> SweepSummary:
 
 
 def _carry_out(plan: SweepPlan, choose_folder: Callable[[], Path], progress: Progress) -> SweepSummary:
-    setup = plan.plugins.setup()
+    # What depends on the language is checked in each language's run.
+    general = tuple(text for text in plan.plugins.set if LANG not in text)
+    setup = replace(plan.plugins, set=general).setup()
     setup.allow(*plan.named)
     systems, settings = _with_variants(plan.systems, variants(plan.grid.vary, setup))
-    grid = points(plan.grid, plan.selection, setup)
-    supplied = Supplied(settings)
+    grid, left_out = points(plan, setup)
+    plans = _plans_by_language(replace(plan, systems=systems), grid)
+
+    def inputs_of(point: GridPoint, place: Path | None) -> tuple[Inputs, RunRequest]:
+        own = plans[point.corpus.languages.target][0]
+        flags = start_or_resume(place / file_name(point.name)) if place else {"resume": None}
+        request = replace(own.request, test_from=None, **flags)
+        lacks = [
+            f"{pattern} has no file for this language." for pattern in plans[point.corpus.languages.target][1]
+        ]
+        corpus = replace(point.corpus, warnings=(*point.corpus.warnings, *lacks))
+        return read_inputs(corpus, own.systems, own.plugins, request, Supplied(settings)), request
+
     # Whatever is wrong with the names or options is wrong for every run, so find it before making a folder.
-    first = read_inputs(grid[0].corpus, systems, plan.plugins, replace(plan.request, resume=None), supplied)
-    metrics = select_metrics(first, plan.request)
+    first, _ = inputs_of(grid[0], None)
+    select_metrics(first, plan.request)
     for name in set(first.systems) - {ALL}:
         first.setup.spec("system", name)
     spending = Spending(plan.request)
     if spending.looks_ahead:
         with open_pool(1) as pool:
             for point in grid:
-                earlier = (
-                    start_or_resume(choose_folder() / file_name(point.name)) if plan.request.resume else {}
-                )
-                request = replace(plan.request, **earlier)
-                foresee(
-                    read_inputs(point.corpus, systems, plan.plugins, request, supplied),
-                    request,
-                    pool,
-                    spending,
-                )
+                foresee(*inputs_of(point, choose_folder() if plan.request.resume else None), pool, spending)
         spending.settle()
     folder = choose_folder()
-    results: dict[str, list[SweepResult]] = {}
+    finished: dict[str, SweepRun] = {}
+    refusals: dict[str, HarnessError] = {}
+    decides = len({point.label for point in grid}) == len(grid)
 
     def run_point(point: GridPoint) -> None:
-        place = folder / file_name(point.name)
-        request = replace(plan.request, **start_or_resume(place))
-        inputs = read_inputs(point.corpus, systems, plan.plugins, request, supplied)
-        report = run(
-            inputs, request, pool, lambda name, *state: progress(f"{point.name}: {name}", *state), spending
-        )
-        results[point.name] = _results(point, report)
-        log.info(f"{point.name}: finished ({len(results)} of {len(grid)} runs)")
+        try:
+            report = run(
+                *inputs_of(point, folder),
+                pool,
+                lambda name, *state: progress(f"{point.name}: {name}", *state),
+                spending,
+            )
+        except HarnessError as error:
+            # One vendor's faulty file should not cost the other languages their results.
+            if len(plans) == 1:
+                raise
+            refusals[point.label] = error
+            log.warning(f"{point.name}: {error}")
+            return
+        stored = SweepPoint(point.label, point.size, point.fold, report.folder.name)
+        finished[point.name] = SweepRun.of(stored, report, decides=decides)
+        log.info(f"{point.name}: finished ({len(finished)} of {len(grid)} runs)")
 
     with (
         locked(folder),
@@ -114,11 +130,28 @@ def _carry_out(plan: SweepPlan, choose_folder: Callable[[], Path], progress: Pro
         together(
             [partial(run_point, point) for point in grid], pool.close, most=max(2, pool.cores.number // 2)
         )
-        in_order = [*results[point.name] for point in grid]
-        summary = SweepSummary(in_order, metrics.entries, metrics.primary, folder)
-        write_json(folder / SUMMARY, summary.as_dict())
-        write_text(folder / PAGE, summary.page())
+        if not finished:
+            raise refusals[grid[0].label]
+        left_out |= {point.label: str(refusals[point.label]) for point in grid if point.label in refusals}
+        runs = [finished[point.name] for point in grid if point.name in finished]
+        summary = SweepSummary(folder, runs, left_out, was_refused=bool(refusals))
+        write_json(folder / SWEEP_SUMMARY, summary.as_dict())
+        write_text(folder / SWEEP_PAGE, summary.page())
     return summary
+
+
+def _plans_by_language(plan: SweepPlan, grid: Sequence[GridPoint]) -> dict[str, tuple[SweepPlan, list[str]]]:
+    """With the patterns that have no file for each. One that has none at all is a slip."""
+    targets = dict.fromkeys(point.corpus.languages.target for point in grid)
+    plans = {target: for_language(plan, target, targets) for target in targets}
+    if nowhere := set.intersection(*({*missing} for _, missing in plans.values())):
+        raise HarnessError(
+            f"{min(nowhere)} finds no file for {listed([*targets], last='or')}; check the pattern"
+        )
+    if plan.request.rates and (rates := read_rates(plan.request.rates)).prices_words:
+        for target in targets:
+            rates.check(target, has_source=True)
+    return plans
 
 
 def _with_variants(
@@ -133,21 +166,42 @@ def _with_variants(
     return replace(systems, systems=",".join(names)), settings
 
 
-def points(sweep: SweepRequest, selection: CorpusRequest, setup: Setup) -> list[GridPoint]:
-    """Every corpus is read, and so checked, before any run starts."""
-    sizes = _sizes(sweep.train_sizes)
+def points(plan: SweepPlan, setup: Setup) -> tuple[list[GridPoint], dict[str, str]]:
+    """Every corpus is read, and so checked, before any run starts. Also why a language of `en-all` has no run."""
+    sweep, earlier = plan.grid, plan.request.test_from
+    if earlier and sweep.folds:
+        raise HarnessError("--folds and --test-from each choose the test set; leave out one")
+    sizes, left_out = _sizes(sweep.train_sizes), {}
     found: list[GridPoint] = []
-    for name in dict.fromkeys(sweep.corpus) or [None]:
-        material, request = read_raw(replace(selection, corpus=name), setup)
+
+    def add(selection: CorpusRequest) -> None:
+        material, request = read_raw(selection, setup)
         for reverse in [request.reverse, not request.reverse][: 1 + sweep.both_directions]:
-            folds = list(_folds(material, replace(request, reverse=reverse), sweep.folds))
+            own = replace(request, reverse=reverse)
+            folds = (
+                [partition_like(material, own, earlier, needed=False)]
+                if earlier
+                else list(_folds(material, own, sweep.folds))
+            )
             label = _label(folds[0], {point.label for point in found})
             # A size that takes in all of train is the same run as `all`.
             fitting = dict.fromkeys(size if size and size < len(folds[0].train) else None for size in sizes)
             for size, (number, corpus) in product(fitting, enumerate(folds, 1)):
                 cut = replace(corpus, train=corpus.train[-size:]) if size else corpus
                 found.append(GridPoint(label, size, number if sweep.folds else None, cut))
-    return found
+
+    for name in dict.fromkeys(sweep.corpus) or [None]:
+        selection = replace(plan.selection, corpus=name)
+        for langs, is_named in directions(sweep.langs, selection, setup).items():
+            try:
+                add(replace(selection, langs=langs))
+            except HarnessError as error:
+                if is_named:
+                    raise
+                left_out[f"{name or ''} {langs}".strip()] = str(error)
+    if not found:
+        raise HarnessError(next(iter(left_out.values())))
+    return found, left_out
 
 
 def variants(vary: Sequence[str], setup: Setup) -> dict[str, dict[str, dict[str, Any]]]:
@@ -217,23 +271,3 @@ def _folds(material: RawCorpus, request: CorpusRequest, count: int | None) -> It
             replace(material, parts=parts, blocks=held.blocks, drawn_singly=False),
             replace(request, dev_size=dev_size),
         )
-
-
-def _results(point: GridPoint, report: Report) -> list[SweepResult]:
-    scores, warnings = report.scores, tuple(input_warnings(report.run))
-    return [
-        SweepResult(
-            point.label,
-            point.size,
-            point.fold,
-            len(point.corpus.train),
-            name,
-            entry.status,
-            entry.reason,
-            scores.get(name, {}),
-            entry.seconds,
-            report.folder.name,
-            warnings,
-        )
-        for name, entry in report.run.manifest.systems.items()
-    ]

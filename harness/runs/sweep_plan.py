@@ -30,9 +30,9 @@ from harness.plugins.setup import (
 )
 from harness.runs.request import RunRequest, SweepRequest, SystemsRequest
 from harness.store.files import reading, write_json
+from harness.store.run import SWEEP_PLAN
 from harness.store.state import new_ticket, recall, remember
 
-PLAN = "sweep.json"
 _MAY_CHANGE = ("jobs", "scheduler", "timeout", "resume", "budget", "dry_run")
 """What `--resume` takes from its own command line, as no result depends on it."""
 
@@ -82,7 +82,7 @@ class SweepPlan:
         }
         public["ticket"] = new_ticket()
         remember(public, flags)
-        write_json(folder / PLAN, public)
+        write_json(folder / SWEEP_PLAN, public)
 
     @classmethod
     def of(cls, flags: Mapping[str, Any]) -> Self:
@@ -94,12 +94,12 @@ class SweepPlan:
 @contextmanager
 def resumed(asked: SweepPlan, folder: Path) -> Iterator[SweepPlan]:
     """The stored plan, in the folder to which its paths are relative."""
-    if not (folder / PLAN).is_file():
+    if not (folder / SWEEP_PLAN).is_file():
         raise HarnessError(
-            f"{folder} is not a sweep (it has no {PLAN}); name the folder that the sweep printed"
+            f"{folder} is not a sweep (it has no {SWEEP_PLAN}); name the folder that the sweep printed"
         )
-    with reading(folder / PLAN):
-        public = json.loads((folder / PLAN).read_bytes())
+    with reading(folder / SWEEP_PLAN):
+        public = json.loads((folder / SWEEP_PLAN).read_bytes())
         record = recall(public)
         stored, started_in = SweepPlan.of(record or public), Path(public["started_in"])
     plan = _with_repeated_flags(stored, asked, folder)
@@ -148,13 +148,13 @@ def _refuse_unasked(plan: SweepPlan, asked: SweepPlan) -> None:
     texts = {"--command": plan.systems.command, "--set": plan.plugins.set, "--vary": plan.grid.vary}
     for flag in (flag for flag in texts if any(text.endswith(f"={WITHHELD}") for text in texts[flag])):
         raise HeldBackError(
-            f"{PLAN} holds no command lines, and there is no record that you started the sweep; "
+            f"{SWEEP_PLAN} holds no command lines, and there is no record that you started the sweep; "
             f"give each {flag} again, as at its start"
         )
     if plan.plugins.plugin and not asked.plugins.plugin:
         raise HeldBackError(holding_files([str(file) for file in plan.plugins.plugin]))
     unrecorded = (
-        f"as only {PLAN} names it, and there is no record that you started the sweep; to allow it, add"
+        f"as only {SWEEP_PLAN} names it, and there is no record that you started the sweep; to allow it, add"
     )
     if plan.plugins.config and not asked.plugins.config:
         raise HeldBackError(

@@ -21,6 +21,7 @@ from harness.text import shell_word
 lazy from harness.formats.rates import Rates
 
 REPORTS = Path("reports")
+SWEEP_PLAN, SWEEP_SUMMARY = "sweep.json", "summary.json"
 MISSING = Translation.failed("not translated")
 
 type Faults = Mapping[int, Sequence[Fault]]
@@ -251,6 +252,39 @@ class Run:
     def _expect_all(self, count: int) -> None:
         if count != self.manifest.corpus.test:
             raise ValueError(f"it has {count} segments of {self.manifest.corpus.test}")
+
+
+@dataclass(frozen=True)
+class SweepPoint:
+    """A run of a finished sweep."""
+
+    corpus: str
+    """The corpus and direction."""
+    size: int | None
+    fold: int | None
+    folder: str
+
+
+def find_sweep(name: str | Path) -> Path | None:
+    """The folder, if it is a sweep's. `latest` is one if no run under `reports/` was worked on since."""
+    folder = Path(name)
+    if str(name) == "latest" and not folder.exists():
+        found = [*REPORTS.glob("*/run.json"), *REPORTS.glob(f"*/{SWEEP_SUMMARY}")]
+        folder = max(found, key=lambda path: path.stat().st_mtime_ns).parent if found else folder
+    if (folder / SWEEP_PLAN).is_file() and not (folder / SWEEP_SUMMARY).is_file():
+        raise HarnessError(
+            f"{folder} is not finished; wait for it, or use: harness sweep --resume {shell_word(str(folder))}"
+        )
+    return folder if (folder / SWEEP_PLAN).is_file() else None
+
+
+def read_sweep(folder: Path) -> tuple[dict[SweepPoint, Run], dict[str, str]]:
+    """Its runs; and by corpus and direction, why there is no run."""
+    with reading(path := folder / SWEEP_SUMMARY):
+        summary = load_versioned(path.read_bytes(), path, FORMAT)
+        points = dict.fromkeys(from_plain(SweepPoint, row) for row in summary["results"])
+        left_out = from_plain(dict[str, str], summary.get("left_out", {}))
+    return {point: Run.find_finished(folder / Path(point.folder).name) for point in points}, left_out
 
 
 def _segment(row: Row) -> ScoredSegment:

@@ -40,9 +40,9 @@ def test_a_test_set_too_small_to_show_a_regression_is_called_so(cli, score, sent
     ) != code
 
 
-def test_different_test_sets_are_refused(cli, score, sentences, worse):
+def test_test_sets_with_nothing_in_common_are_refused(cli, score, sentences, worse):
     score(sentences, {"a": worse}, out="old")
-    score(["autre", *sentences[1:]], {"a": worse}, out="new")
+    score([f"autre {sentence}" for sentence in sentences], {"a": worse}, out="new")
     result = cli("compare", "old", "new")
     assert result.code == 2 and "different test sets" in result.err
 

@@ -1,7 +1,8 @@
 """Blocks as HTML. Users' text enters a page only through `text`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
+from itertools import zip_longest
 
 from harness.blocks import Cell, Number, Section, Table
 from harness.report.cells import interval_text, numeric_columns, value_text
@@ -26,7 +27,13 @@ def blocks_html(blocks: Iterable[str | Table]) -> str:
     )
 
 
-def table_html(table: Table) -> str:
+def findings_html(sentences: Iterable[str]) -> str:
+    items = "".join(f"<li>{text(sentence)}</li>" for sentence in sentences)
+    return f'<ul class="findings" aria-label="Findings">{items}</ul>'
+
+
+def table_html(table: Table, links: Sequence[str] = ()) -> str:
+    """`links` has an address for the first cell of each row, or an empty one."""
     if not table.rows:
         return ""
     kinds = [' class="figure"' if numeric else "" for numeric in numeric_columns(table)]
@@ -35,8 +42,9 @@ def table_html(table: Table) -> str:
         for column, kind in zip(table.columns, kinds, strict=True)
     )
     rows = []
-    for row in table.rows:
+    for row, link in zip_longest(table.rows, links):
         first, *others = (_cell(cell, column.digits) for cell, column in zip(row, table.columns, strict=True))
+        first = f'<a href="{text(link)}">{first}</a>' if link else first
         cells = "".join(f"<td{kind}>{cell}</td>" for cell, kind in zip(others, kinds[1:], strict=True))
         rows.append(f'<tr><th scope="row">{first}</th>{cells}</tr>')
     grid = f"<table><thead><tr>{headings}</tr></thead><tbody>{''.join(rows)}</tbody></table>"

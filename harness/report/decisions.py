@@ -1,0 +1,130 @@
+"""The buying decision: for each run of a sweep, the winner, how sure that is, and what it saves."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from harness.blocks import Column, Number, Table, table_of
+from harness.report.cells import figure
+from harness.report.results import FEWEST_SEGMENTS, Results
+from harness.report.tables.money import advice
+from harness.text import counted, listed
+
+TITLE = "The winner in each language"
+
+
+@dataclass(frozen=True)
+class Decision:
+    corpus: str
+    source_lang: str
+    target_lang: str
+    folder: str
+    test: int
+    winner: str | None
+    """Significantly better than every other system by the primary metric, on a test set that is large enough."""
+    contenders: tuple[str, ...]
+    """The leader, and those that it is not significantly better than. None if the test set is too small."""
+    how_sure: str
+    p_adjusted: float | None
+    """Of the leader against its closest rival."""
+    score: Number | None
+    critical_faults: Mapping[str, int]
+    """By system, the outputs that have one."""
+    plan: str | None
+    """The cheapest. None without rates, or if the test set is too small."""
+    saving: Number | None
+
+
+def decide(corpus: str, results: Results) -> Decision:
+    entry, ranking, design = results.run.manifest.corpus, results.primary, results.analysis.design
+    ranked, faults = list(ranking.standings) if ranking else [], results.critical_faults
+    winner, contenders, p, score = None, tuple[str, ...](), None, None
+    if not ranking or not ranked:
+        how_sure = "nothing was scored"
+    elif results.is_too_small:
+        how_sure = "too few segments"
+    else:
+        leader, *others = ranked
+        contenders, score = (
+            tuple(name for name in ranked if not ranking.beats(leader, name)),
+            ranking.standings[leader].score,
+        )
+        p = max((ranking.between(leader, other).p_adjusted for other in others), default=None)
+        how_sure = "it has no rival"
+        if p is not None:
+            winner = None if contenders[1:] else leader
+            chance = "p < 0.001" if p < 0.001 else f"p = {figure(p, 3)}"
+            how_sure = f"significant{design.scope} ({chance})" if winner else f"within chance ({chance})"
+    cheapest, plan = results.cheapest, None
+    if results.costs and not results.is_too_small:
+        plan = advice(results, cheapest) if cheapest else "no system is significantly cheaper"
+    return Decision(
+        *(corpus, entry.source_lang, entry.target_lang, results.run.paths.folder.name, entry.test),
+        *(winner, contenders, how_sure, p, score),
+        critical_faults={name: faults.get(name, 0) for name in results.systems},
+        plan=plan,
+        saving=cheapest.saving if cheapest else None,
+    )
+
+
+def labels(decisions: Sequence[Decision]) -> list[str]:
+    """The target language, wherever that tells the rows apart."""
+    targets = [own.target_lang for own in decisions]
+    is_plain = len({*targets}) == len(targets) and len({own.source_lang for own in decisions}) == 1
+    return targets if is_plain else [own.corpus for own in decisions]
+
+
+def decisions_table(decisions: Sequence[Decision], heading: str) -> Table:
+    def faults(own: Decision) -> str:
+        return ", ".join(
+            f"{name} {own.critical_faults[name]:,}" for name in own.contenders or own.critical_faults
+        )
+
+    note = (
+        f"The winner is significantly better than every other system by {heading}; fewer than {FEWEST_SEGMENTS} "
+        "test segments give none. The score is the leader's, and does not compare between languages. Critical "
+        "faults count the outputs that have one."
+    )
+    if any(own.plan for own in decisions):
+        note += " The saving is on the cost with the memory alone."
+    return table_of(
+        TITLE,
+        [
+            ("Language", labels(decisions)),
+            (
+                "Winner",
+                [
+                    own.winner or (f"tie: {listed(own.contenders, 4)}" if own.contenders[1:] else "none")
+                    for own in decisions
+                ],
+            ),
+            ("How sure", [own.how_sure for own in decisions]),
+            ("Test segments", [own.test for own in decisions]),
+            (heading, [own.score for own in decisions]),
+            ("Critical faults", list(map(faults, decisions))),
+            (Column("Saving %", 0), [own.saving for own in decisions]),
+            ("Cheapest plan", [own.plan for own in decisions]),
+        ],
+        f"{note} 95% intervals in brackets.",
+    )
+
+
+def decision_findings(decisions: Sequence[Decision]) -> list[str]:
+    rows = list(zip(labels(decisions), decisions, strict=True))
+    noun = "language" if rows[0][0] == decisions[0].target_lang else "run"
+    wins = Counter(own.winner for own in decisions if own.winner).most_common()
+    won = listed([f"{name} {'wins ' * (not place)}in {count}" for place, (name, count) in enumerate(wins)])
+    sentences = [f"Of {counted(len(rows), noun)}, {won or 'none has a winner'}."]
+    if tied := [label for label, own in rows if own.contenders[1:]]:
+        sentences.append(f"The best systems cannot be told apart in {listed(tied, 12)}.")
+    if small := [label for label, own in rows if own.test < FEWEST_SEGMENTS]:
+        sentences.append(f"The test set is too small in {listed(small, 12)}.")
+    if savings := sorted(own.saving.value for own in decisions if own.saving):
+        span = " to ".join(dict.fromkeys(f"{figure(value, 0)}%" for value in (savings[0], savings[-1])))
+        sentences.append(
+            f"In {counted(len(savings), noun)}, a system makes the work {span} cheaper than the memory alone."
+        )
+    faulty = [label for label, own in rows if own.winner and own.critical_faults[own.winner]]
+    if faulty:
+        sentences.append(f"The winner's output has critical faults in {listed(faulty, 12)}: it needs review.")
+    return sentences
