@@ -27,6 +27,7 @@ GROUPS = {
     "systems": [systems.each_system, systems.saved_systems],
     "files": [systems.files],
     "series": [commands.series],
+    "decision": [commands.decision],
     "readers": [readers.formats, readers.corpus_commands],
     "reports": [reports.formats],
     "human": [judging.judgements, judging.judges_page],

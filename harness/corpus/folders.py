@@ -118,13 +118,25 @@ def files_for(path: Path, wanted: Languages | None) -> list[InputFile]:
         None if path.is_dir() or path.suffix in FORMATS else line_aligned.side_named(InputFile(path), wanted)
     )
     if path.exists() and (side is None or not path.is_file() or _is_table(side.file)):
-        return files_in(path)
+        return _without_program_data(files_in(path))
     stem = side.stem if side and path.exists() else path.as_posix()
     beside = sorted(path.parent.iterdir()) if path.parent.is_dir() else []
     sides = [
         line_aligned.side_named(InputFile(other), wanted) for other in beside if other.suffix not in FORMATS
     ]
     return [side.file for side in sides if side and side.stem == stem] or files_in(path)
+
+
+def _without_program_data(files: list[InputFile]) -> list[InputFile]:
+    """In a project that has a gettext tree, tables are the program's own, such as its tests' fixtures."""
+    if not any(file.name.parent.name == "LC_MESSAGES" for file in files):
+        return files
+    tables = dict.fromkeys(
+        file for file in files if FORMATS.get(file.suffix) in ("table_units", "json_lines")
+    )
+    if tables:
+        remark(f"Not read, being tables beside a gettext tree (--train can name them): {name_some(tables)}.")
+    return [file for file in files if file not in tables]
 
 
 def _is_table(file: InputFile) -> bool:

@@ -20,10 +20,12 @@ class Decision:
     target_lang: str
     folder: str
     test: int
+    few_documents: int | None
+    """How many the test set is from, if too few for a claim about new ones."""
     winner: str | None
     """Significantly better than every other system by the primary metric, on a test set that is large enough."""
     contenders: tuple[str, ...]
-    """The leader, and those that it is not significantly better than. None if the test set is too small."""
+    """The leader, and those that it is not significantly better than. Empty if the test set is too small."""
     how_sure: str
     p_adjusted: float | None
     """Of the leader against its closest rival."""
@@ -54,12 +56,13 @@ def decide(corpus: str, results: Results) -> Decision:
         if p is not None:
             winner = None if contenders[1:] else leader
             chance = "p < 0.001" if p < 0.001 else f"p = {figure(p, 3)}"
-            how_sure = f"significant{design.scope} ({chance})" if winner else f"within chance ({chance})"
+            how_sure = f"{'significant' if winner else 'within chance'} ({chance})"
     cheapest, plan = results.cheapest, None
     if results.costs and not results.is_too_small:
         plan = advice(results, cheapest) if cheapest else "no system is significantly cheaper"
     return Decision(
         *(corpus, entry.source_lang, entry.target_lang, results.run.paths.folder.name, entry.test),
+        design.documents if design.too_few_documents else None,
         *(winner, contenders, how_sure, p, score),
         critical_faults={name: faults.get(name, 0) for name in results.systems},
         plan=plan,
@@ -85,6 +88,8 @@ def decisions_table(decisions: Sequence[Decision], heading: str) -> Table:
         "test segments give none. The score is the leader's, and does not compare between languages. Critical "
         "faults count the outputs that have one."
     )
+    if any(own.few_documents for own in decisions):
+        note += " Documents are given where they are too few for a claim about new ones."
     if any(own.plan for own in decisions):
         note += " The saving is on the cost with the memory alone."
     return table_of(
@@ -100,6 +105,7 @@ def decisions_table(decisions: Sequence[Decision], heading: str) -> Table:
             ),
             ("How sure", [own.how_sure for own in decisions]),
             ("Test segments", [own.test for own in decisions]),
+            ("Documents", [own.few_documents for own in decisions]),
             (heading, [own.score for own in decisions]),
             ("Critical faults", list(map(faults, decisions))),
             (Column("Saving %", 0), [own.saving for own in decisions]),
@@ -127,4 +133,9 @@ def decision_findings(decisions: Sequence[Decision]) -> list[str]:
     faulty = [label for label, own in rows if own.winner and own.critical_faults[own.winner]]
     if faulty:
         sentences.append(f"The winner's output has critical faults in {listed(faulty, 12)}: it needs review.")
+    if narrow := [label for label, own in rows if own.few_documents]:
+        where = listed(narrow, 12) if len(narrow) < len(rows) else f"every {noun}"
+        sentences.append(
+            f"In {where}, the test set is from few documents, and the result is about those only."
+        )
     return sentences

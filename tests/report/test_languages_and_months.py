@@ -38,6 +38,7 @@ def project(tmp_path_factory):
             catalogue(
                 root / f"bad/{language}.po", language, [(source, target[:9]) for source, target in pairs]
             )
+    (root / "locale/fixture.csv").write_text("a b,c d,e f\ng h,i j,k l\n")
     vendors = [f"{name}={root / name}/{{lang}}.po" for name in ("good", "bad")]
     flags = {"langs": "en-all", "systems": "copy", "file": vendors, "rates": RATES, **QUICK}
     return root, flags, api.sweep(root / "locale", out=root / "january", **flags)
