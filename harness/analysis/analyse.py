@@ -96,7 +96,7 @@ def analyse(run: Run, metrics: Mapping[str, Metric]) -> RunAnalysis:
             everything.count,
             by_document,
         )
-        rankings[name] = rank(systems, resamples)
+        rankings[name] = replace(rank(systems, resamples), least_digits=run.manifest.metrics[name].digits)
         if sampling.design.is_unreliable:
             rankings[name] = replace(rankings[name], detectable=None)
         if folded and name == folded.metric:

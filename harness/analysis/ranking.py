@@ -59,6 +59,8 @@ class Ranking:
     comparisons: tuple[MetricTest, ...]
     detectable: float | None
     """The true difference between neighbours that the corrected test would find four times in five."""
+    least_digits: int = 1
+    """The decimal places that the metric's scale calls for."""
 
     @property
     def sign(self) -> int:
@@ -80,7 +82,8 @@ class Ranking:
     def digits(self) -> int:
         """Decimal places with which every significant difference shows."""
         scores = {name: standing.score.value for name, standing in self.standings.items()}
-        return digits_apart((scores[pair.a], scores[pair.b]) for pair in self.comparisons if pair.significant)
+        unequal = ((scores[pair.a], scores[pair.b]) for pair in self.comparisons if pair.significant)
+        return digits_apart(unequal, self.least_digits)
 
     @cached_property
     def _by_pair(self) -> dict[tuple[str, str], MetricTest]:

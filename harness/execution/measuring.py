@@ -47,7 +47,7 @@ class Measured:
 
 
 @lru_cache(maxsize=2)
-def _hypotheses(batch: ScoringBatch, by_text: bool) -> tuple[list[Hypothesis], NDArray[np.intp]]:
+def hypotheses_of(batch: ScoringBatch, by_text: bool) -> tuple[list[Hypothesis], NDArray[np.intp]]:
     """In order of segment; with `by_text`, what several systems say of a segment comes once.
 
     Cached, as the metrics take their turns on one batch.
@@ -68,7 +68,7 @@ def _hypotheses(batch: ScoringBatch, by_text: bool) -> tuple[list[Hypothesis], N
 
 def measure(state: WorkerState, spec: Spec, batch: ScoringBatch) -> Measured:
     metric: Metric = state.plugin(spec)
-    hypotheses, rows = _hypotheses(batch, metric.reads_text and not metric.needs_documents)
+    hypotheses, rows = hypotheses_of(batch, metric.reads_text and not metric.needs_documents)
     statistics = np.asarray(metric.statistics(hypotheses), dtype=np.float64)
     if statistics.ndim != 2 or len(statistics) != len(hypotheses):
         raise HarnessError(f"it gave statistics of shape {statistics.shape} for {len(hypotheses)} hypotheses")
@@ -87,3 +87,11 @@ def measure(state: WorkerState, spec: Spec, batch: ScoringBatch) -> Measured:
         if not all(isinstance(fault, Fault) for own in faults.values() for fault in own):
             raise HarnessError("its faults method must give a list of Fault")
     return Measured(statistics, scores, rows, str(metric.signature(batch.references_each)), faults)
+
+
+def measure_one(state: WorkerState, spec: Spec, hypothesis: Hypothesis) -> dict[str, object]:
+    metric: Metric = state.plugin(spec)
+    [statistics] = np.asarray(metric.statistics([hypothesis]), dtype=np.float64)
+    if not np.isfinite(statistics).all():
+        raise HarnessError("it gave a statistic that is not a number")
+    return {"statistics": statistics.tolist(), "faults": tuple(metric.faults(hypothesis))}

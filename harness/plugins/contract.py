@@ -284,12 +284,14 @@ class MetricSuite(Suite):
     def _check_scale(self) -> None:
         scores = [self._corpus_score(self._hypotheses(self._targets)), self._corpus_score(self._halves)]
         # An error rate passes 100 when the output is longer than the reference.
+        if self._metric.scale != Metric.scale:
+            return  # Learnt metrics overshoot a scale of their own.
         top = TOP_SCORE * (1 + TOLERANCE) if self._metric.higher_is_better else np.inf
         for score in scores:
             require(not (score < 0 or score > top), f"it gave {score:g}; scores run from 0 to {TOP_SCORE}")
         require(
             not (self._metric.higher_is_better and 0 < scores[0] <= 1),
-            f"the references themselves score {scores[0]:g}; multiply by {TOP_SCORE}",
+            f"the references themselves score {scores[0]:g}; multiply by {TOP_SCORE}, or set scale = (0, 1)",
         )
 
     def _check_direction(self) -> None:

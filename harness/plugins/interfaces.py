@@ -200,7 +200,11 @@ class Metric(Plugin):
     Write `measure`. If it returns one number, the corpus score is the mean and nothing else is needed.
     """
 
-    higher_is_better: ClassVar[bool] = True
+    higher_is_better: bool = True
+    scale: tuple[float, float] = (0.0, 100.0)
+    """The usual range of its scores, which decides how many decimals are printed."""
+    note: str | None = None
+    """What a reader must know of its scores. It is printed under them."""
     by_default: ClassVar[bool] = True
     """Part of `all`. A metric that needs a file or a model runs only when named."""
     when_configured: ClassVar[bool] = False
@@ -215,6 +219,8 @@ class Metric(Plugin):
     """False if it looks results up by `Hypothesis.system` and `.index`, so equal texts may score differently."""
     batch_size: ClassVar[int | None] = 5000
     """About how many hypotheses go to one call of `statistics`; None is all at once, with no time limit."""
+    concurrency: int = 1
+    """With a `destination`, how many hypotheses may be under way at once, each in a thread."""
 
     def __init__(self, options: Any, languages: Languages) -> None:
         """Keep this cheap: load models and heavy libraries on first use."""
@@ -223,6 +229,21 @@ class Metric(Plugin):
 
     def check(self) -> None:
         """Raise HarnessError, with the remedy, if it cannot run. Called before any system starts."""
+
+    def destination(self) -> str | None:
+        """The server that it asks, if any. The host then announces, prices and stores each hypothesis's measure.
+
+        `measure` may raise NotApplicableError to fail one segment.
+        """
+        return None
+
+    def sends(self, hypothesis: Hypothesis) -> Mapping[str, str | Sequence[str]]:
+        """The texts that go to that server, by name. An answer serves again where they are the same."""
+        return {
+            "source": hypothesis.source or "",
+            "output": hypothesis.text,
+            "references": hypothesis.references,
+        }
 
     def learn(self, training: Training) -> None:
         """Called before the first measure, even with no training pairs, if `uses_training` is set."""
@@ -233,7 +254,7 @@ class Metric(Plugin):
         return "|".join([f"nrefs:{'var' if references is None else references}", *settings])
 
     def measure(self, hypothesis: Hypothesis) -> float | Sequence[float]:
-        """The segment's score on 0-100, or statistics that add up over segments for `score` to use."""
+        """The segment's score on its `scale`, or statistics that add up over segments for `score` to use."""
         raise NotImplementedError(f"{type(self).__name__} needs a measure or a statistics method")
 
     def statistics(self, hypotheses: Sequence[Hypothesis]) -> NDArray[np.float64]:

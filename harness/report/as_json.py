@@ -74,6 +74,9 @@ def _metric(results: Results, name: str) -> dict[str, Any]:
         "reason": entry.reason,
         "higher_is_better": entry.higher_is_better,
         "signature": entry.signature,
+        "scale": list(entry.scale),
+        "failed_segments": entry.failed_segments,
+        "notes": list(entry.notes),
         "detectable": ranking and ranking.detectable,
     }
 

@@ -56,7 +56,7 @@ def _leader(ranking: Ranking, metric: str, design: Design) -> str:
     leader, *others = ranking.standings
     score, digits = ranking.standings[leader].score, ranking.digits
     if not others:
-        return f"{leader} scores {figure(score.value)} {metric} ({_span(score, digits)})."
+        return f"{leader} scores {figure(score.value, digits)} {metric} ({_span(score, digits)})."
     beaten = [other for other in others if ranking.beats(leader, other)]
     limit = design.limit(*(ranking.between(leader, other).by_document for other in beaten))
     if beaten == others:
@@ -80,7 +80,7 @@ def _sensitivity(results: Results, ranking: Ranking) -> Iterator[str]:
     if not can_be_significant(count, math.comb(len(ranking.standings), 2)):
         yield f"With only {units}, no difference can be significant, and the intervals are rough."
     elif ranking.detectable is not None:
-        difference = figure(ranking.detectable, digits_apart([(ranking.detectable, 0)]))
+        difference = figure(ranking.detectable, digits_apart([(ranking.detectable, 0)], ranking.least_digits))
         yield (
             f"These {units} reliably detect a difference of about {difference} "
             f"{results.analysis.primary}, or less between systems whose outputs are alike."
@@ -125,8 +125,9 @@ def _handover(results: Results) -> Iterator[str]:
     if best.memory_share in (0, 100):
         yield f"No hand-over between {best.memory} and {best.fallback} scores above {best.alone} alone{design.scope}."
     elif best.gains:
-        gain = f"{figure(best.gain.value, best.digits)} {metric} on {best.alone} alone"
-        span = _span(best.gain, best.digits)
+        digits = max(best.digits, results.digits())
+        gain = f"{figure(best.gain.value, digits)} {metric} on {best.alone} alone"
+        span = _span(best.gain, digits)
         yield f"Use {rule}: that gains {gain} (cross-validated; {span}){design.limit(best.by_document)}."
     else:
         yield f"The best hand-over, {rule}, shows no significant gain on {best.alone} alone{design.scope}."

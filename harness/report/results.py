@@ -9,6 +9,7 @@ from harness.analysis.analyse import RunAnalysis
 from harness.analysis.faults import FaultCounts, checking_metric, find_faults
 from harness.analysis.ranking import Ranking
 from harness.analysis.resampling import Floats
+from harness.blocks import Column
 from harness.errors import HarnessError, unknown_name
 from harness.formats.rates import Rates
 from harness.report.cells import directed
@@ -75,6 +76,14 @@ class Results:
 
     def heading(self, metric: str) -> str:
         return directed(metric, self.analysis.rankings[metric].higher_is_better)
+
+    def digits(self, metric: str | None = None) -> int:
+        """Decimal places for scores of the metric, or of the primary one."""
+        return self.run.manifest.metrics[metric or self.analysis.primary].digits
+
+    def column(self, heading: str, metric: str | None = None) -> Column:
+        """For such scores."""
+        return Column(heading, self.digits(metric))
 
     def chosen_metric(self, name: str | None) -> str:
         """The metric of that name, or the primary one."""

@@ -118,7 +118,7 @@ def _rows(
     first_with: dict[_Output, str] = {}
     for system, output in outputs.items():
         value = results.segment_scores(metric, system)[index]
-        score = MISSING if math.isnan(value) else figure(value)
+        score = MISSING if math.isnan(value) else figure(value, results.digits(metric))
         if first_with.setdefault(output, system) != system:
             yield system, score, plain(f"(as {first_with[output]})", "dim")
             yield from ratings(system)

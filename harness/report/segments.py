@@ -188,7 +188,10 @@ def segments_table(results: Results, selection: Selection, metrics: Sequence[str
     columns += map(ratings, rated_references(results))
     for system in selection.systems:
         columns.append((system, read_translations(results.run, system, indices).texts))
-        columns += [(f"{system} {metric}", _scores(results, metric, system, indices)) for metric in metrics]
+        columns += [
+            (results.column(f"{system} {metric}", metric), _scores(results, metric, system, indices))
+            for metric in metrics
+        ]
         faults = results.faults(system, find=selection.finds_faults) or {}
         columns.append((f"{system} faults", [described(faults.get(index, ())) or None for index in indices]))
         columns.append(ratings(system))

@@ -101,7 +101,13 @@ def _carried_on(previous: Run, planned: Manifest, corpus_problem: str | None) ->
     for name, metric in stored.metrics.items():
         if any(previous.paths.measures(name, system).exists() for system in stored.systems):
             _refuse_change(previous, name, metric, metrics[name])
-            metrics[name] = replace(metrics[name], signature=metric.signature)
+            metrics[name] = replace(
+                metrics[name],
+                signature=metric.signature,
+                scale=metric.scale,
+                notes=metric.notes,
+                failed_segments=metric.failed_segments,
+            )
     if corpus_problem is None and planned.corpus.fingerprint != stored.corpus.fingerprint:
         sizes = "{0.train:,}/{0.dev:,}/{0.test:,} pairs of {0.languages}".format
         raise HarnessError(

@@ -36,7 +36,7 @@ lazy from harness.report.report import Report
 lazy from harness.runs.inputs import Inputs, Recipe, read_inputs
 lazy from harness.runs.planning import blocks_of, plan
 lazy from harness.runs.post_edits import read_post_edits
-lazy from harness.runs.scoring import Scoring
+lazy from harness.runs.scoring import Scoring, foresee_measures
 lazy from harness.runs.selection import MetricSelection, SystemSelection, select_metrics
 lazy from harness.runs.translating import Translating, foresee_translations
 lazy from harness.store.run import Run, RunPaths, ScoredSegment
@@ -74,7 +74,15 @@ def foresee(inputs: Inputs, request: RunRequest, pool: Pool, spending: Spending)
     with gathering_remarks():
         session.glossary = Termbase.read(inputs.setup.glossary, inputs.corpus.languages)
         selection = SystemSelection(inputs, session)
+        metrics = select_metrics(inputs, request)
     foresee_translations(session, selection, inputs.corpus.test, previous)
+    planned = map(selection.systems.__getitem__, selection.listed)
+    outputs = {system.name: system.outputs for system in planned if not system.obstacle}
+    if previous:
+        outputs |= {
+            name: [own.text for own in previous.translations(name)] for name in previous.ranked_systems
+        }
+    foresee_measures(session, metrics.scorers, inputs.corpus.test, outputs)
 
 
 def run(inputs: Inputs, request: RunRequest, pool: Pool, progress: Progress, spending: Spending) -> Report:

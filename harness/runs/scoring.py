@@ -18,10 +18,13 @@ from harness.execution.session import Lease, Session
 from harness.plugins.interfaces import Metric
 from harness.plugins.loading import Spec
 from harness.progress import Progress, log
-from harness.records import PARTIAL, Fault, Pair, Written
+from harness.records import PARTIAL, Fault, Hypothesis, Pair, Written
+from harness.runs.asking import Asking
 from harness.runs.inputs import Recipe
+from harness.store.manifest import MetricEntry
 from harness.store.run import Folded, Measures, Run
 from harness.store.writer import RunWriter
+from harness.text import nfc
 lazy from harness.qa import inconsistencies
 
 SMALLEST_SPLIT = 2500
@@ -57,6 +60,11 @@ class Scoring:
         self._written: dict[str, Mapping[int, Written]] = {}
         self._measured: dict[str, dict[int, Measured]] = {name: {} for name in scorers}
         self._failures: dict[str, TaskError] = {}
+        self._asking = {
+            name: Asking(session, own.spec, own.metric)
+            for name, own in scorers.items()
+            if own.metric.destination()
+        }
         counts = {len(pair.other_targets) + 1 for pair in test} if recipe.has_reference else {0}
         self._references = counts.pop() if len(counts) == 1 else None
 
@@ -68,8 +76,13 @@ class Scoring:
         }
         stored = Run(self._writer.paths.folder)
         self._written = {system: stored.written(system) for system in texts}
-        self._work(lacking, texts)
         entries = dict(self._writer.manifest.metrics)
+        self._work({name: own for name, own in lacking.items() if name not in self._asking}, texts)
+        for name in self._asking:
+            # A segment that fails is left out for every system, so all are measured together.
+            if texts and (lacking[name] or entries[name].failed_segments):
+                lacking[name] = tuple(texts)
+                self._ask(name, texts)
         # A later release, or a run that has lost its corpus, may measure otherwise than what is stored.
         outdated = {
             name: tuple(texts)
@@ -82,11 +95,10 @@ class Scoring:
             self._work(outdated, texts)
             lacking |= outdated
         for name, systems in lacking.items():
-            signature = (
-                self._store(name, {s: texts[s] for s in systems})
-                if systems and name not in self._failures
-                else None
-            )
+            signature = None
+            if systems and name not in self._failures:
+                entries[name] = self._described(name, entries[name])
+                signature = self._store(name, {s: texts[s] for s in systems})
             failure = self._failures.get(name)
             self._writer.write_traceback(f"metric {name}", failure.traceback if failure else None)
             if failure:
@@ -156,24 +168,45 @@ class Scoring:
     ) -> None:
         with self._session.pool.cores.held(), Lease(self._session) as lease:
             for task in drain(queue):
-                pairs = self._test[task.start : task.end]
-                batch = ScoringBatch(
-                    task.start,
-                    [pair.source if self._recipe.has_source else None for pair in pairs],
-                    [pair.references if self._recipe.has_reference else () for pair in pairs],
-                    [(pair.document, pair.context, pair.plural_form, pair.source_markup) for pair in pairs],
-                    task.systems,
-                    [texts[system][task.start : task.end] for system in task.systems],
-                    [
-                        {at: own[at] for at in range(task.start, task.end) if at in own} if own else {}
-                        for own in map(self._written.get, task.systems)
-                    ],
-                    self._references,
-                )
+                batch = self._batch(task, texts)
                 for name in task.metrics:
                     if name not in self._failures:
                         self._measure(lease, name, batch)
                 report()
+
+    def _batch(self, task: _ScoringTask, texts: Mapping[str, Sequence[str]]) -> ScoringBatch:
+        pairs = self._test[task.start : task.end]
+        return ScoringBatch(
+            task.start,
+            [pair.source if self._recipe.has_source else None for pair in pairs],
+            [pair.references if self._recipe.has_reference else () for pair in pairs],
+            [(pair.document, pair.context, pair.plural_form, pair.source_markup) for pair in pairs],
+            task.systems,
+            [texts[system][task.start : task.end] for system in task.systems],
+            [
+                {at: own[at] for at in range(task.start, task.end) if at in own} if own else {}
+                for own in map(self._written.get, task.systems)
+            ],
+            self._references,
+        )
+
+    def _ask(self, name: str, texts: Mapping[str, Sequence[str]]) -> None:
+        batch = self._batch(_ScoringTask((name,), tuple(texts), 0, len(self._test)), texts)
+        try:
+            self._measured[name][0] = self._asking[name].measure(batch, self._progress)
+        except TaskError as error:
+            self._failures[name] = error
+
+    def _described(self, name: str, entry: MetricEntry) -> MetricEntry:
+        """With what has just been learnt of the metric by measuring."""
+        metric = self._scorers[name].metric
+        if asking := self._asking.get(name):
+            notes = tuple(filter(None, [metric.note, *asking.notes]))
+            entry = replace(entry, notes=notes, failed_segments=asking.failed_segments)
+        scores = np.concatenate([part.scores for part in self._measured[name].values()])
+        # A plugin on 0-1 that does not say so would otherwise have one decimal.
+        is_small = not (abs(scores) > 1).any() and (scores % 1 > 0).any() and metric.scale == Metric.scale
+        return replace(entry, scale=(0.0, 1.0) if is_small else metric.scale)
 
     def _measure(self, lease: Lease, name: str, batch: ScoringBatch) -> None:
         scorer = self._scorers[name]
@@ -226,3 +259,28 @@ def _by_system(parts: Sequence[Measured]) -> Iterator[Measures]:
             np.concatenate([part.statistics[part.rows[number]] for part in parts]),
             np.concatenate([part.scores[part.rows[number]] for part in parts]),
         )
+
+
+def foresee_measures(
+    session: Session,
+    scorers: Mapping[str, Scorer],
+    test: Sequence[Pair],
+    outputs: Mapping[str, Sequence[str] | None],
+) -> None:
+    """Add to the estimate what metrics would send. An output that is None has yet to be made."""
+    assert session.spending
+    for name, scorer in scorers.items():
+        if not scorer.metric.destination():
+            continue
+        account = Asking(session, scorer.spec, scorer.metric).account
+        for number, (system, texts) in enumerate(outputs.items()):
+            if texts is None and session.spending.is_dry_run:
+                session.spending.notes[
+                    f"For {name}, the outputs of {system} are taken to be as long as the sources."
+                ] = None
+                # Each system's stand-ins differ from the others', as its outputs may.
+                texts = [chr(0xE000 + number) + pair.source[1:] for pair in test]
+            account.foresee(
+                Hypothesis(nfc(text), pair.references, pair.source)
+                for text, pair in zip(texts or (), test, strict=False)
+            )

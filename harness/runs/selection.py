@@ -247,6 +247,8 @@ def select_metrics(inputs: Inputs, request: RunRequest) -> MetricSelection:
                 spec.fingerprint,
                 spec.origin.version,
                 higher_is_better=scorer.metric.higher_is_better,
+                scale=scorer.metric.scale,
+                notes=(scorer.metric.note,) if scorer.metric.note else (),
             )
     usual = defaults.PRIMARY_METRIC if inputs.recipe.has_reference else defaults.FAULT_METRIC
     primary = request.primary_metric or (stored.primary_metric if stored else usual)
@@ -267,7 +269,7 @@ def _is_default(inputs: Inputs, name: str) -> bool:
         return True
     is_given = plugin.when_configured and setup.is_configured("metric", name)
     is_wanted = plugin.by_default or (is_given and not setup.held_back("metric", name))
-    return is_wanted and not _lacks(plugin, inputs)
+    return is_wanted and plugin.destination is Metric.destination and not _lacks(plugin, inputs)
 
 
 def _lacks(metric: Metric | type[Metric], inputs: Inputs) -> str | None:

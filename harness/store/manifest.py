@@ -1,6 +1,7 @@
 """What `run.json` holds."""
 
 import hashlib
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -74,6 +75,15 @@ class SystemEntry(PluginEntry):
 class MetricEntry(PluginEntry):
     higher_is_better: bool = True
     signature: str = ""
+    scale: tuple[float, float] = (0.0, 100.0)
+    notes: tuple[str, ...] = ()
+    failed_segments: int = 0
+    """They are left out of its scores for every system."""
+
+    @property
+    def digits(self) -> int:
+        """Decimal places for three figures of its scale: 1 on 0-100, 2 on 0-25 and 3 on 0-1."""
+        return max(1, 3 - math.floor(math.log10(abs(self.scale[1] - self.scale[0]) or 100)))
 
 
 @dataclass(frozen=True)
@@ -101,7 +111,8 @@ class Manifest:
     @property
     def has_failures(self) -> bool:
         entries = [*self.systems.values(), *self.metrics.values()]
-        return any(entry.status in ("failed", "partial") for entry in entries)
+        has_gaps = any(entry.failed_segments for entry in self.metrics.values())
+        return has_gaps or any(entry.status in ("failed", "partial") for entry in entries)
 
 
 def corpus_entry(corpus: Corpus) -> CorpusEntry:

@@ -1,6 +1,7 @@
 import json
 import shutil
 import subprocess
+import sys
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,6 +11,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 lazy from huggingface_hub import snapshot_download
+lazy from sentencepiece import SentencePieceTrainer
 
 from harness.api import Languages, Training, train
 from harness_plugins.adapters import client
@@ -217,6 +219,41 @@ def download():
             pytest.skip(f"{model} cannot be downloaded")
 
     return folder
+
+
+COMET_SCORE = """
+import sys
+given = lambda flag: sys.argv[sys.argv.index(flag) + 1]
+lines = lambda flag: open(given(flag), encoding="utf-8").readlines()
+if "-r" not in sys.argv and "qe" not in given("--model"):
+    sys.exit(given("--model") + " requires -r/--references")
+for number, (text, other) in enumerate(zip(lines("-t"), lines("-r" if "-r" in sys.argv else "-s"), strict=True)):
+    print(f"{given('-t')}\\tSegment {number}\\tscore: {len({*text} & {*other}) / len({*text, *other}):.4f}")
+print(f"{given('-t')}\\tscore: 0.5000")
+"""
+
+
+@pytest.fixture(scope="session")
+def comet_score(tmp_path_factory):
+    """A program with the flags and the output of COMET's, which scores by shared characters."""
+    if sys.platform == "win32":
+        pytest.skip("Windows runs no script by its first line")
+    program = tmp_path_factory.mktemp("comet") / "comet-score"
+    program.write_text(f"#!{sys.executable} -S{COMET_SCORE}")
+    program.chmod(0o755)
+    return program
+
+
+@pytest.fixture(scope="session")
+def pieces(tmp_path_factory):
+    """A small SentencePiece model, under the name by which sacrebleu keeps that of FLORES-200."""
+    (path := tmp_path_factory.mktemp("sacrebleu") / "models" / "flores200sacrebleuspm").parent.mkdir()
+    with path.open("wb") as stream:
+        texts = iter(["ouvrir le fichier", "fermer les onglets", "ファイルを開く"])
+        SentencePieceTrainer.train(
+            sentence_iterator=texts, model_writer=stream, vocab_size=40, model_type="bpe", minloglevel=2
+        )
+    return path
 
 
 @pytest.fixture(scope="session")

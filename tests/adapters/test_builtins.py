@@ -36,6 +36,10 @@ FILES = {
 }
 
 
+def said(content):
+    return 200, {"choices": [{"finish_reason": "stop", "message": {"content": content}}]}
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("contract")
@@ -52,6 +56,12 @@ def test_it_keeps_the_contract(name, service, download, folder, monkeypatch, req
         options = {**options, "model": download(options["model"])}
     if name == "huggingface":
         options = {"model": request.getfixturevalue("untrained") / "brief"}
+    if name == "llm":
+        options, service.fault = service.options("openai"), lambda request: said('{"errors": []}')
+    if name == "comet":
+        options = {"program": request.getfixturevalue("comet_score")}
+    if name == "spbleu":
+        options = {"pieces": request.getfixturevalue("pieces")}
     if name == "apertium":
         request.getfixturevalue("eng_spa")
     with patch("harness.execution.translator.Process", Process):

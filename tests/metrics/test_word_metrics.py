@@ -1,7 +1,6 @@
 import json
 import random
 from collections import Counter
-from importlib.util import find_spec
 from itertools import product
 
 import numpy as np
@@ -114,13 +113,13 @@ def test_ts1_of_the_paper(scoring, shared):
         ("zh zh_CN ZH zh_Hant_TW zho chi cmn yue", "zh", "请保存这个文件。", "请保存那个文件。"),
         (
             "ja ja_JP.UTF8 jpn",
-            "ja-mecab" if find_spec("MeCab") else "char",
+            "char",
             "設定を保存します。",
             "文書を保存します。",
         ),
         (
             "ko ko_KR kor",
-            "ko-mecab" if find_spec("mecab_ko") else "char",
+            "char",
             "파일을 저장합니다",
             "파일이 저장됩니다",
         ),

@@ -40,7 +40,10 @@ def data_scripts(results: Results) -> str:
                 "name": name,
                 "texts": [texts[nfc(text)] for text in own.texts],
                 "scores": [
-                    _tenths(results.segment_scores(metric, name)[results.excerpt])
+                    _tenths(
+                        results.segment_scores(metric, name)[results.excerpt]
+                        * 10 ** (results.digits(metric) - 1)
+                    )
                     for metric in results.metrics
                 ],
                 "confidences": _tenths(100 * own.confidences),
@@ -64,7 +67,8 @@ def data_scripts(results: Results) -> str:
     data = {
         "languages": [corpus.source_lang, corpus.target_lang],
         "metrics": [
-            {"name": name, "sign": ranking.sign} for name, ranking in results.analysis.rankings.items()
+            {"name": name, "sign": ranking.sign, "digits": results.digits(name)}
+            for name, ranking in results.analysis.rankings.items()
         ],
         "bands": BANDS,
         "systems": systems,

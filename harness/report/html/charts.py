@@ -78,12 +78,16 @@ def time_chart(results: Results, metric: str) -> str:
 
 
 def _by_category(
-    results: Results, scores: Mapping[str, Sequence[Number | None]], labels: Sequence[str], title: str
+    results: Results,
+    metric: str,
+    scores: Mapping[str, Sequence[Number | None]],
+    labels: Sequence[str],
+    title: str,
 ) -> tuple[list[Series], Axis]:
-    series = []
+    series, digits = [], results.digits(metric)
     for system, numbers in scores.items():
         marks = [
-            Mark(place, number.value, f"{figure(number.value)} {interval_text(number)}")
+            Mark(place, number.value, f"{figure(number.value, digits)} {interval_text(number, digits)}")
             for place, number in enumerate(numbers)
             if number
         ]
@@ -98,7 +102,7 @@ def slices_chart(results: Results, metric: str) -> str:
     kind = BAND if BAND in results.analysis.slices else LENGTH
     parts, subject = results.analysis.slices[kind], slices.slice_subject(results, kind)
     scores = {system: [part.scores[metric][system] for part in parts] for system in results.systems}
-    series, axis = _by_category(results, scores, [part.label for part in parts], subject.capitalize())
+    series, axis = _by_category(results, metric, scores, [part.label for part in parts], subject.capitalize())
     note = f"Segments, from left to right: {'; '.join(f'{part.segments:,}' for part in parts)}."
     return line_chart(f"{metric} by {subject}", series, axis, results.heading(metric), note)
 
@@ -112,7 +116,7 @@ def calibration_chart(results: Results) -> str:
         ]
         for system, calibration in handover.calibrations(results).items()
     }
-    series, axis = _by_category(results, scores, levels, "The system's own confidence, %")
+    series, axis = _by_category(results, metric, scores, levels, "The system's own confidence, %")
     note = f"The steeper, the better a guide. Levels with under {FEWEST_FOR_INTERVAL} segments are left out."
     return line_chart(f"{metric} by confidence", series, axis, results.heading(metric), note)
 
@@ -124,11 +128,14 @@ def sorted_chart(results: Results, metric: str) -> str:
         curve = handover.sorted_curve(results.segment_scores(metric, system), sign, shares)
         line = [(share, min(score, _TOP_SCORE)) for share, score in enumerate(curve) if score is not None]
         # Curves meet at their ends, so each gets a few shapes along the way, staggered.
-        marks = [Mark(x, y, f"{figure(y)} at {x}%") for x, y in line[10 + 3 * style % 30 :: 30]]
+        marks = [
+            Mark(x, y, f"{figure(y, results.digits(metric))} at {x}%")
+            for x, y in line[10 + 3 * style % 30 :: 30]
+        ]
         series.append(Series(system, style, line, marks))
     axis = Axis("Share of segments, each system's best first", 0, 100, _PERCENT_TICKS)
     note = "The later a curve turns, the more segments the system translates well."
-    if sign < 0:
+    if sign < 0 and results.run.manifest.metrics[metric].scale[1] == _TOP_SCORE:
         note += f" Scores above {_TOP_SCORE} are drawn at {_TOP_SCORE}."
     return line_chart("Sorted segment scores", series, axis, results.heading(metric), note)
 
@@ -158,7 +165,11 @@ def threshold_chart(results: Results, memory: str) -> str:
         if advice.memory == memory:
             line = [(threshold, score) for threshold, score in enumerate(advice.curve) if score is not None]
             marks = [
-                Mark(x, y, f"{figure(y)} with the memory used from {handover.threshold_label(x)}")
+                Mark(
+                    x,
+                    y,
+                    f"{figure(y, results.digits())} with the memory used from {handover.threshold_label(x)}",
+                )
                 for x, y in line
                 if x == advice.threshold
             ]

@@ -33,7 +33,7 @@ def threshold_label(threshold: int) -> str:
 
 def advice_table(results: Results) -> Table:
     advice, metric = ordered_advice(results), results.analysis.primary
-    digits = max((pair.digits for pair in advice), default=1)
+    digits = max([results.digits(), *(pair.digits for pair in advice)])
     return table_of(
         "Hand-over advice",
         [
@@ -56,7 +56,7 @@ def advice_table(results: Results) -> Table:
 def thresholds_table(results: Results) -> Table:
     advice = ordered_advice(results)
     by_threshold = [
-        (threshold_label(threshold), [pair.curve[threshold] for pair in advice])
+        (results.column(threshold_label(threshold)), [pair.curve[threshold] for pair in advice])
         for threshold in _SHOWN_THRESHOLDS
     ]
     return table_of(
@@ -78,6 +78,8 @@ def confidence_table(results: Results) -> Table:
     found, size = by_system.values(), results.run.manifest.corpus.test
     higher = not by_system or results.analysis.rankings[metric].higher_is_better
     good, perfect = (f"> {HIGH}", "= 100") if higher else (f"< {100 - HIGH}", "= 0")
+    # These two marks mean nothing on another scale.
+    on_scale = found if by_system and results.run.manifest.metrics[metric].scale == (0, 100) else ()
     return table_of(
         "Confidence against quality",
         [
@@ -86,11 +88,11 @@ def confidence_table(results: Results) -> Table:
             ("% of segments", [percent(system.confident, size) for system in found]),
             (
                 f"% of those with {metric} {good}",
-                [percent(system.good, system.confident) for system in found],
+                [percent(system.good, system.confident) for system in on_scale],
             ),
             (
                 f"% of those with {metric} {perfect}",
-                [percent(system.perfect, system.confident) for system in found],
+                [percent(system.perfect, system.confident) for system in on_scale],
             ),
             (Column("Rank correlation", 2), [system.correlation for system in found]),
         ],
@@ -107,7 +109,9 @@ def calibration_table(results: Results) -> Table:
         if group.segments
     )
     return Table(
-        f"{metric} by confidence", tuple(map(Column, ("System", "Confidence", "Segments", metric))), rows
+        f"{metric} by confidence",
+        (*map(Column, ("System", "Confidence", "Segments")), results.column(metric, metric)),
+        rows,
     )
 
 
@@ -129,7 +133,8 @@ def sorted_scores_table(results: Results, metric: str) -> Table:
         sorted_curve(results.segment_scores(metric, system), sign, shares) for system in results.systems
     ]
     by_share = [
-        (f"Best {share}%", [curve[place] for curve in curves]) for place, share in enumerate(_SHOWN_SHARES)
+        (results.column(f"Best {share}%", metric), [curve[place] for curve in curves])
+        for place, share in enumerate(_SHOWN_SHARES)
     ]
     note = "The score that a system reaches on its best so many segments."
     return table_of(f"Sorted segment scores in {metric}", [("System", results.systems), *by_share], note)

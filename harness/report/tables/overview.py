@@ -70,7 +70,14 @@ def scores_table(results: Results, metrics: Sequence[str]) -> Table:
         if entry.modernises and name in names
     ]:
         note += f" {'; '.join(forms)}."
-    return table_of("Scores", columns, note)
+    return table_of("Scores", columns, " ".join([note, *_own_notes(results)]))
+
+
+def _own_notes(results: Results) -> list[str]:
+    """What metrics say of their own scores."""
+    return [
+        f"{name}: {note}" for name in results.metrics for note in results.run.manifest.metrics[name].notes
+    ]
 
 
 def metrics_table(results: Results, metrics: Sequence[str]) -> Table:
@@ -112,7 +119,7 @@ def all_warnings(results: Results) -> list[str]:
 
 def notes(results: Results) -> list[str]:
     manifest = results.run.manifest
-    found = [*manifest.corpus.notes, *_system_notes(results), *_metric_notes(results)]
+    found = [*manifest.corpus.notes, *_system_notes(results), *_own_notes(results), *_metric_notes(results)]
     return list(dict.fromkeys(found))
 
 

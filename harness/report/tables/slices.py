@@ -28,9 +28,10 @@ def _digits(results: Results, kind: str, metric: str, part: Slice) -> int:
     """Enough to show a lead in this band that the findings call significant."""
     reversals = results.analysis.upsets if (kind, metric) == (BAND, results.analysis.primary) else ()
     scores = {name: score.value for name, score in part.scores[metric].items() if score}
-    return digits_apart(
+    unequal = (
         (scores[one.system], scores[results.systems[0]]) for one in reversals if one.band == part.label
     )
+    return digits_apart(unequal, results.digits(metric))
 
 
 def slice_table(results: Results, kind: str, metric: str) -> Table:
@@ -75,14 +76,14 @@ def extremes_table(results: Results) -> Table:
     metric = results.analysis.primary
     columns = ("System", "Best document", f"Best {metric}", "Worst document", f"Worst {metric}")
     note = f"Among documents of {FEWEST_SEGMENTS} segments or more, if there are two."
-    return Table("Best and worst documents", tuple(map(Column, columns)), tuple(rows), note)
+    return Table("Best and worst documents", tuple(map(results.column, columns)), tuple(rows), note)
 
 
 def documents_table(results: Results) -> Table:
     documents = results.analysis.documents
     if documents is None:
         return _NO_TABLE
-    by_system = [(system, documents.scores[system]) for system in results.systems]
+    by_system = [(results.column(system), documents.scores[system]) for system in results.systems]
     columns: Columns = [("Document", documents.names), ("Segments", documents.sizes), *by_system]
     return table_of(f"{results.heading(results.analysis.primary)} of every document", columns)
 
@@ -106,10 +107,13 @@ def coverage_table(results: Results) -> Table:
                 [percent(coverage.full.segments, size) if coverage else None for coverage in coverages],
             ),
             (
-                f"{metric} if fully covered",
+                results.column(f"{metric} if fully covered"),
                 [coverage.full.score if coverage else None for coverage in coverages],
             ),
-            (f"{metric} if not", [coverage.partial.score if coverage else None for coverage in coverages]),
+            (
+                results.column(f"{metric} if not"),
+                [coverage.partial.score if coverage else None for coverage in coverages],
+            ),
             ("Equal to a reference", [output.exact for output in outputs]),
             ("Untranslated", [output.untranslated for output in outputs]),
             ("Empty", [output.empty for output in outputs]),

@@ -33,6 +33,21 @@ _FIELD_ADVICE = {
 }
 
 
+@dataclass(frozen=True)
+class ChatOptions(ServiceOptions):
+    url: str = option(help=f"The base URL, such as {OPENAI} or http://localhost:11434/v1.", guarded=True)
+    model: str = option(help="The model's name on that server.")
+    temperature: float | None = option(0.0, help="none leaves it to the server.", low=0)
+    max_tokens: int | None = option(
+        2048, help="The cap on a reply; none leaves it to the server.", low=1, resumable=True
+    )
+    max_tokens_field: str | None = option(
+        None,
+        help="The cap's name. Default: max_completion_tokens at OpenAI, max_tokens elsewhere.",
+        resumable=True,
+    )
+
+
 class OpenAI(Service):
     """A language model on any OpenAI-compatible server, optionally shown fuzzy matches from train."""
 
@@ -43,21 +58,10 @@ class OpenAI(Service):
     batch_size = 1
 
     @dataclass(frozen=True)
-    class Options(ServiceOptions):
-        url: str = option(help=f"The base URL, such as {OPENAI} or http://localhost:11434/v1.", guarded=True)
-        model: str = option(help="The model's name on that server.")
+    class Options(ChatOptions):
         prompt: str = option(PROMPT, help="The system message; {source} and {target} become language names.")
         examples: int = option(0, help="Most fuzzy matches from train to show the model.", low=0, high=50)
         least_match: int = option(30, help="The lowest match to show, in percent.", low=0, high=100)
-        temperature: float | None = option(0.0, help="none leaves it to the server.", low=0)
-        max_tokens: int | None = option(
-            2048, help="The cap on a reply; none leaves it to the server.", low=1, resumable=True
-        )
-        max_tokens_field: str | None = option(
-            None,
-            help="The cap's name. Default: max_completion_tokens at OpenAI, max_tokens elsewhere.",
-            resumable=True,
-        )
 
     options: Options
 

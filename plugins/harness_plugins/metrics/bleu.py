@@ -1,13 +1,18 @@
 """BLEU (Papineni et al. 2002), equal to sacrebleu's."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
 
 lazy import numpy as np
 lazy from sacrebleu.metrics.bleu import BLEU
+lazy from sentencepiece import SentencePieceProcessor
 
-from harness.api import Hypothesis
-from harness_plugins.metrics.signatures import sacrebleu_signature
-from harness_plugins.metrics.tokenisers import WordMetric
+from harness.api import HarnessError, Hypothesis, option
+from harness_plugins.metrics.signatures import fingerprint, sacrebleu_signature
+from harness_plugins.metrics.tokenisers import Tokeniser, WordMetric, WordOptions
 lazy from harness_plugins.language.arrays import Doubles
 lazy from harness_plugins.metrics.ngrams import ngram_counts, pooled_matches
 lazy from harness_plugins.metrics.pairing import Pairing, columns
@@ -41,6 +46,46 @@ class Bleu(WordMetric):
     def segment_scores(self, statistics: Doubles) -> Doubles:
         """As sacrebleu's sentence BLEU: a short segment is scored on the orders that it has."""
         return _bleu(statistics, fewest_orders=1)
+
+
+class SpBleu(Bleu):
+    """spBLEU: BLEU on SentencePiece tokens, which are the same for every language."""
+
+    name = "spbleu"
+    by_default = False
+
+    @dataclass(frozen=True)
+    class Options(WordOptions):
+        tokenize: Literal["flores200", "flores101"] = option("flores200", help="The model, downloaded once.")  # type: ignore[assignment]
+        pieces: Path | None = option(None, help="A SentencePiece model of your own, in place of that.")
+
+    options: Options
+
+    def check(self) -> None:
+        self.tokeniser("")
+
+    def signature(self, references: int | None) -> str:
+        plain = sacrebleu_signature(BLEU(tokenize="none", lowercase=self.options.lowercase), references)
+        return plain.replace("tok:none", f"tok:{self.tokeniser.signature}")
+
+    @cached_property
+    def tokeniser(self) -> Tokeniser:
+        path, name = self.options.pieces, str(self.options.tokenize)
+        try:
+            if path:
+                model, name = SentencePieceProcessor(str(path)), f"spm-{fingerprint(path.read_bytes().hex())}"
+            else:
+                model = BLEU(tokenize=name).tokenizer.sp
+        # sacrebleu exits when a download fails.
+        except (OSError, RuntimeError, SystemExit) as error:
+            raise HarnessError(
+                f"cannot load the SentencePiece model {path or name} ({error}); "
+                "check the network, or give a model's file in the option pieces"
+            ) from None
+        fold = str.lower if self.options.lowercase else str
+        return Tokeniser(
+            lambda text: " ".join(model.EncodeAsPieces(fold(text).rstrip())).split(), signature=name
+        )
 
 
 def _bleu(sums: Doubles, *, fewest_orders: int) -> Doubles:

@@ -6,6 +6,7 @@ from collections import defaultdict, deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 lazy from tempfile import TemporaryDirectory
@@ -13,6 +14,7 @@ lazy from tempfile import TemporaryDirectory
 lazy import numpy as np
 
 from harness.api import HarnessError, Hypothesis, Languages, Metric, nfc, one_line, option
+from harness_plugins.metrics.scored_texts import ScoredText, is_json, read_scored_texts, scores_by_text
 from harness_plugins.metrics.signatures import fingerprint, signature_of
 lazy from harness.api import read_sheets, role_of
 lazy from harness_plugins.adapters.command import split_command
@@ -28,22 +30,35 @@ _PLAUSIBLE = (-400, 300)
 class Scale:
     worst: float = option(0.0, help="The program's score that counts as 0.")
     best: float = option(1.0, help="The program's score that counts as 100; below worst if lower is better.")
+    rescale: bool = option(True, help="False to keep the program's own scale and direction.", added=True)
 
     def __post_init__(self) -> None:
         if self.worst == self.best:
             raise HarnessError(f"worst and best are both {self.best:g}; give the two ends of the scale")
 
-    def statistics(self, column: ScoreColumn, sources: Sequence[str | None]) -> Doubles:
-        """Each score on 0-100, and 1."""
-        given = np.array(column.scores(sources))
+    @property
+    def higher_is_better(self) -> bool:
+        return self.rescale or self.best > self.worst
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        return Metric.scale if self.rescale else (min(self.worst, self.best), max(self.worst, self.best))
+
+    @property
+    def signature(self) -> str:
+        return f"worst:{self.worst:g}|best:{self.best:g}" + "|rescale:no" * (not self.rescale)
+
+    def statistics(self, scores: Sequence[float], where: str) -> Doubles:
+        """Each score, and 1."""
+        given = np.array(scores)
         scaled = 100 * (given - self.worst) / (self.best - self.worst)
         strays = given[(scaled < _PLAUSIBLE[0]) | (scaled > _PLAUSIBLE[1])]
         if len(strays):
             raise HarnessError(
-                f"{column.where} has the score {strays[0]:g}, far outside {self.worst:g} to {self.best:g}; "
+                f"{where} has the score {strays[0]:g}, far outside {self.worst:g} to {self.best:g}; "
                 "set the options worst and best to the ends of its scale"
             )
-        return np.column_stack([scaled, np.ones(len(sources))])
+        return np.column_stack([scaled if self.rescale else given, np.ones(len(given))])
 
 
 class Imported(Metric):
@@ -71,25 +86,47 @@ class Imported(Metric):
     options: Options
 
     def check(self) -> None:
-        if not self._columns:
-            files = ", ".join(map(str, self.options.files)) or "the folder"
+        files = ", ".join(map(str, self.options.files)) or "the folder"
+        kinds = {each.program for each in self._scored} | ({"tables"} if self._columns else set())
+        if not kinds:
             raise HarnessError(f"there are no scores in {files}; give a number for each segment")
+        if len(kinds) > 1:
+            raise HarnessError(f"{files} mix {' and '.join(sorted(kinds))}; define a metric for each")
+        self.higher_is_better, self.scale = self._scale.higher_is_better, self._scale.ends
 
     def signature(self, references: int | None) -> str:
         scores = sorted([entry.score for entry in column.entries] for column in self._columns)
-        return f"scores:{fingerprint(scores)}|worst:{self.options.worst:g}|best:{self.options.best:g}"
+        return (
+            f"scores:{fingerprint(scores or [each.score for each in self._scored])}|{self._scale.signature}"
+        )
 
     def statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
+        if self._scored:
+            return self._scale.statistics(scores_by_text(self._scored, hypotheses), self._scored[0].program)
         known = {hypothesis.index: hypothesis.source for hypothesis in hypotheses}
         sources = list(map(known.get, range(max(known) + 1)))
         assigned = assign(self._columns, dict.fromkeys(hypothesis.system for hypothesis in hypotheses))
-        by_system = {system: self.options.statistics(column, sources) for system, column in assigned.items()}
+        by_system = {
+            system: self._scale.statistics(column.scores(sources), column.where)
+            for system, column in assigned.items()
+        }
         return np.array([by_system[hypothesis.system][hypothesis.index] for hypothesis in hypotheses])
+
+    @cached_property
+    def _scale(self) -> Scale:
+        """MetricX counts errors, from 0 to 25."""
+        is_metricx = any(each.program == "MetricX" for each in self._scored)
+        is_unset = (self.options.worst, self.options.best) == (0, 1)
+        return Scale(worst=25.0, best=0.0, rescale=False) if is_metricx and is_unset else self.options
+
+    @cached_property
+    def _scored(self) -> list[ScoredText]:
+        return [each for path in filter(is_json, self.options.files) for each in read_scored_texts(path)]
 
     @cached_property
     def _columns(self) -> list[ScoreColumn]:
         found = []
-        for path in self.options.files:
+        for path in filterfalse(is_json, self.options.files):
             for sheet in read_sheets(path):
                 found += find_columns(sheet.filled_rows(), f"{path.name}.{sheet.name}", str(sheet))
         return found
@@ -114,6 +151,7 @@ class ScorerProgram(Metric):
         super().__init__(options, languages)
         self.needs_source = "{source}" in options.command
         self.needs_reference = "{reference}" in options.command
+        self.higher_is_better, self.scale = options.higher_is_better, options.ends
 
     def check(self) -> None:
         split_command(self.options.command)
@@ -125,43 +163,42 @@ class ScorerProgram(Metric):
 
     def signature(self, references: int | None) -> str:
         # A digest, since a command may hold a key or a private path, and signatures get published.
-        command, scale = fingerprint(self.options.command), self.options
-        return signature_of(references, command=command, worst=f"{scale.worst:g}", best=f"{scale.best:g}")
+        return (
+            f"{signature_of(references, command=fingerprint(self.options.command))}|{self.options.signature}"
+        )
 
     def statistics(self, hypotheses: Sequence[Hypothesis]) -> Doubles:
-        """The score against the best reference, and 1."""
-        if "{reference}" not in self.options.command:
-            return self._run(hypotheses, [])
-        pairing = Pairing(hypotheses)
-        statistics = self._run(
-            [hypotheses[place] for place in pairing.pair_hypotheses.tolist()],
-            [pairing.references[place] for place in pairing.pair_references.tolist()],
-        )
-        return statistics[pairing.least(-statistics[:, 0])]
+        return run_scorer(split_command(self.options.command), hypotheses, self.options, self.options.timeout)
 
-    def _run(self, hypotheses: Sequence[Hypothesis], references: Sequence[str]) -> Doubles:
-        texts = {
-            "output": [hypothesis.text for hypothesis in hypotheses],
-            "source": [hypothesis.source or "" for hypothesis in hypotheses],
-            "reference": references,
-        }
-        arguments = split_command(self.options.command)
-        with TemporaryDirectory() as folder:
-            for role, lines in texts.items():
-                path = Path(folder, f"{role}.txt")
-                path.write_text(
-                    "".join(f"{one_line(line)}\n" for line in lines), encoding="utf-8", newline=""
-                )
-                arguments = [argument.replace(f"{{{role}}}", str(path)) for argument in arguments]
-            finished = run_filter(
-                arguments, "", timeout=self.options.timeout, remedy="raise the option timeout"
-            )
-        printed = enumerate(finished.text().splitlines(), 1)
-        rows = [(number, list(map(str.strip, line.split("\t")))) for number, line in printed if line.strip()]
-        found = find_columns(rows, "", f"the output of {finished.program}")
-        if len(found) != 1:
-            raise finished.failure("must print one score for each line of {output}, and nothing else")
-        return self.options.statistics(found[0], [None] * len(hypotheses))
+
+def run_scorer(
+    arguments: Sequence[str], hypotheses: Sequence[Hypothesis], scale: Scale, timeout: float
+) -> Doubles:
+    """Each score against the best reference, and 1. The arguments have places for the names of files."""
+    pairing = Pairing(hypotheses) if "{reference}" in " ".join(arguments) else None
+    if pairing:
+        hypotheses = [hypotheses[place] for place in pairing.pair_hypotheses.tolist()]
+    texts = {
+        "output": [hypothesis.text for hypothesis in hypotheses],
+        "source": [hypothesis.source or "" for hypothesis in hypotheses],
+        "reference": [pairing.references[place] for place in pairing.pair_references.tolist()]
+        if pairing
+        else [],
+    }
+    with TemporaryDirectory() as folder:
+        for role, lines in texts.items():
+            path = Path(folder, f"{role}.txt")
+            path.write_text("".join(f"{one_line(line)}\n" for line in lines), encoding="utf-8", newline="")
+            arguments = [argument.replace(f"{{{role}}}", str(path)) for argument in arguments]
+        finished = run_filter(arguments, "", timeout=timeout, remedy="raise the option timeout")
+    printed = enumerate(finished.text().splitlines(), 1)
+    rows = [(number, list(map(str.strip, line.split("\t")))) for number, line in printed if line.strip()]
+    found = find_columns(rows, "", f"the output of {finished.program}")
+    if len(found) != 1:
+        raise finished.failure("must print one score for each line of {output}, and nothing else")
+    statistics = scale.statistics(found[0].scores([None] * len(hypotheses)), found[0].where)
+    sign = 1 if scale.higher_is_better else -1
+    return statistics[pairing.least(-sign * statistics[:, 0])] if pairing else statistics
 
 
 _COMET_LINE = re.compile(r"(.*?)\s+Segment (\d+)\s+score: (\S+).*")

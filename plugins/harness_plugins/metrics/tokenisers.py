@@ -14,7 +14,6 @@ TokeniserName = Literal["13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "no
 """Those of sacrebleu that download nothing. `none` parts words at white space."""
 
 CHINESE = ("zh", "yue", "lzh", "wuu")
-_MECAB: dict[str, TokeniserName] = {"ja": "ja-mecab", "ko": "ko-mecab"}
 
 
 @dataclass(frozen=True)
@@ -38,19 +37,13 @@ def needs_segmenting(language: str) -> bool:
 
 @cache
 def default_tokeniser(language: str, spaced: TokeniserName = "13a") -> TokeniserName:
-    """The tokeniser for a language: `spaced`, unless its text needs segmenting."""
-    base = base_language(language)
+    """The tokeniser for a language: `spaced`, unless its text needs segmenting.
+
+    MeCab is used only on request, or a score would depend on whether it is installed.
+    """
     if not needs_segmenting(language):
         return spaced
-    if base in CHINESE:
-        return "zh"
-    if base not in _MECAB:
-        return "char"
-    try:
-        load_tokeniser(_MECAB[base], lowercase=False)
-    except HarnessError:
-        return "char"
-    return _MECAB[base]
+    return "zh" if base_language(language) in CHINESE else "char"
 
 
 @cache

@@ -1,7 +1,7 @@
 // One segment as a card: its source, its references, and a row for each distinct output.
 let examples;
 
-const tenths = (value) => (value == null ? "-" : (value / 10).toFixed(1));
+const decimal = (value, digits) => (value == null ? "-" : (value / 10 ** digits).toFixed(digits));
 const tag = (text, className = "tag") => element("bdi", { className }, text);
 
 function card(place, view) {
@@ -64,7 +64,7 @@ function outputRow(group, place, references, view) {
   return row(
     "output",
     group.map((one) => one.name).join(", "),
-    tenths(system.scores[view.metric][place]),
+    decimal(system.scores[view.metric][place], data.metrics[view.metric].digits),
     passage(output, TARGET_LANGUAGE, content),
     !output.trim() && !faults.length && tag("empty", "tag fault"),
     references.includes(output) && tag("✓ equals the reference", "tag exact"),
