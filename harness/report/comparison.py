@@ -83,7 +83,10 @@ class RunComparison(Document):
 
     @property
     def digits(self) -> int:
-        return digits_apart((change.old, change.new) for change in self.changes if change.significant)
+        least = max((self.new.manifest.metrics[change.metric].digits for change in self.changes), default=1)
+        return digits_apart(
+            ((change.old, change.new) for change in self.changes if change.significant), least
+        )
 
     @property
     def _warnings(self) -> list[str]:
@@ -220,9 +223,10 @@ class RunComparison(Document):
     def trend_table(self, label: str = "") -> Table:
         if not self.trend:
             return table_of("Trend", [])
-        scores = self.trend.scores
+        scores, digits = self.trend.scores, self.new.manifest.metrics[self.trend.metric].digits
         columns = [
-            (name, [own[place] for own in scores.values()]) for place, name in enumerate(self._run_names)
+            (Column(name, digits), [own[place] for own in scores.values()])
+            for place, name in enumerate(self._run_names)
         ]
         note = f"On the {counted(self.trend.segments, 'segment')} that all the runs have."
         return table_of(f"Trend in {self.trend.metric}{label}", [("System", list(scores)), *columns], note)
@@ -230,10 +234,14 @@ class RunComparison(Document):
     def trend_chart(self, label: str = "") -> str:
         if not self.trend:
             return ""
-        series, names = [], self._run_names
+        series, names, digits = [], self._run_names, self.new.manifest.metrics[self.trend.metric].digits
         for style, (system, scores) in enumerate(self.trend.scores.items()):
             marks = [
-                Mark(place, score.value, f"{figure(score.value)} {interval_text(score)} in {names[place]}")
+                Mark(
+                    place,
+                    score.value,
+                    f"{figure(score.value, digits)} {interval_text(score, digits)} in {names[place]}",
+                )
                 for place, score in enumerate(scores)
                 if score
             ]

@@ -77,16 +77,16 @@ def labels(decisions: Sequence[Decision]) -> list[str]:
     return targets if is_plain else [own.corpus for own in decisions]
 
 
-def decisions_table(decisions: Sequence[Decision], heading: str) -> Table:
+def decisions_table(decisions: Sequence[Decision], metric: Column) -> Table:
     def faults(own: Decision) -> str:
         return ", ".join(
             f"{name} {own.critical_faults[name]:,}" for name in own.contenders or own.critical_faults
         )
 
     note = (
-        f"The winner is significantly better than every other system by {heading}; fewer than {FEWEST_SEGMENTS} "
-        "test segments give none. The score is the leader's, and does not compare between languages. Critical "
-        "faults count the outputs that have one."
+        f"The winner is significantly better than every other system by {metric.heading}; fewer than "
+        f"{FEWEST_SEGMENTS} test segments give none. The score is the leader's, and does not compare between languages. "
+        "Critical faults count the outputs that have one."
     )
     if any(own.few_documents for own in decisions):
         note += " Documents are given where they are too few for a claim about new ones."
@@ -106,7 +106,7 @@ def decisions_table(decisions: Sequence[Decision], heading: str) -> Table:
             ("How sure", [own.how_sure for own in decisions]),
             ("Test segments", [own.test for own in decisions]),
             ("Documents", [own.few_documents for own in decisions]),
-            (heading, [own.score for own in decisions]),
+            (metric, [own.score for own in decisions]),
             ("Critical faults", list(map(faults, decisions))),
             (Column("Saving %", 0), [own.saving for own in decisions]),
             ("Cheapest plan", [own.plan for own in decisions]),

@@ -10,7 +10,7 @@ from typing import Any, Self
 from urllib.parse import quote
 
 from harness import defaults
-from harness.blocks import Columns, Number, Section, Table, section_of, table_of
+from harness.blocks import Column, Columns, Number, Section, Table, section_of, table_of
 from harness.formats.rates import Rates
 from harness.report.cells import directed, figure
 from harness.report.decisions import Decision, decide, decision_findings, decisions_table
@@ -21,6 +21,7 @@ from harness.report.html.svg import Axis, Mark, Series, line_chart
 from harness.report.publish import load_report
 from harness.report.report import Report
 from harness.report.tables.overview import input_warnings
+from harness.store.manifest import MetricEntry
 from harness.store.plain import to_plain
 from harness.store.run import RunPaths, SweepPoint, read_sweep
 from harness.text import counted, listed, shell_word
@@ -55,8 +56,8 @@ class SweepRun:
     """What the summary needs of a run, so that a large sweep need not keep its runs in memory."""
 
     results: Sequence[SweepResult]
-    headings: Mapping[str, str]
-    """By metric, the primary first."""
+    metrics: Mapping[str, MetricEntry]
+    """The primary first."""
     decision: Decision | None
 
     @classmethod
@@ -79,8 +80,8 @@ class SweepRun:
             for name, entry in manifest.systems.items()
         ]
         metrics = sorted(manifest.metrics, key=lambda name: name != manifest.primary_metric)
-        headings = {name: directed(name, manifest.metrics[name].higher_is_better) for name in metrics}
-        return cls(results, headings, decide(point.corpus, report) if decides else None)
+        entries = {name: manifest.metrics[name] for name in metrics}
+        return cls(results, entries, decide(point.corpus, report) if decides else None)
 
 
 class SweepSummary(Document):
@@ -95,7 +96,9 @@ class SweepSummary(Document):
         self.folder, self.left_out, self._was_refused = folder, left_out, was_refused
         self.results = [result for run in runs for result in run.results]
         self.decisions = [run.decision for run in runs if run.decision]
-        self._headings = {**run.headings for run in runs}
+        self._metrics = {**run.metrics for run in runs}
+        self._headings = {name: directed(name, own.higher_is_better) for name, own in self._metrics.items()}
+        self._runs = runs
         self._primary = next(iter(self._headings))
         self._groups: dict[tuple[str, int | None, str], list[SweepResult]] = {}
         for result in self.results:
@@ -113,7 +116,9 @@ class SweepSummary(Document):
 
     @property
     def has_failures(self) -> bool:
-        return self._was_refused or any(result.status in ("failed", "partial") for result in self.results)
+        has_gaps = any(own.failed_segments for run in self._runs for own in run.metrics.values())
+        has_failed = any(result.status in ("failed", "partial") for result in self.results)
+        return self._was_refused or has_gaps or has_failed
 
     def findings(self) -> list[str]:
         absent = (
@@ -172,7 +177,9 @@ class SweepSummary(Document):
         return plain_page("Which system for which language", body)
 
     def _decisions(self) -> Table:
-        return decisions_table(self.decisions, self._headings[self._primary])
+        return decisions_table(
+            self.decisions, Column(self._headings[self._primary], self._metrics[self._primary].digits)
+        )
 
     def _scores(self, every_metric: bool) -> list[Table]:
         headline = [self._primary, *(name for name in defaults.HEADLINE_METRICS if name in self._headings)]
@@ -186,6 +193,12 @@ class SweepSummary(Document):
         return [
             *(f"No run of {name}: {why}" for name, why in self.left_out.items()),
             *dict.fromkeys(warnings),
+            *dict.fromkeys(
+                f"{name}: {note}"
+                for run in self._runs
+                for name, own in run.metrics.items()
+                for note in own.notes
+            ),
         ]
 
     def _table(self, metrics: Sequence[str]) -> Table:
@@ -199,9 +212,12 @@ class SweepSummary(Document):
         for metric in metrics:
             is_primary = metric == self._primary
             scores = [_score(folds, metric) for folds in groups]
-            columns.append((self._headings[metric], [s if is_primary else s and s.value for s in scores]))
+            digits = self._metrics[metric].digits
+            columns.append(
+                (Column(self._headings[metric], digits), [s if is_primary else s and s.value for s in scores])
+            )
             if several and is_primary:
-                columns.append(("SD", [_spread(folds, metric) for folds in groups]))
+                columns.append((Column("SD", digits), [_spread(folds, metric) for folds in groups]))
         columns.append(("Seconds", [_mean(result.seconds for result in folds) for folds in groups]))
         columns.append(("Problem", [next((r.reason for r in folds if r.reason), None) for folds in groups]))
         note = (
@@ -232,7 +248,13 @@ class SweepSummary(Document):
     def _curve_table(self, corpus: str) -> Table:
         curves = self._curves(corpus)
         sizes = sorted({size for curve in curves.values() for size in curve})
-        columns = [(f"{size:,}", [curve.get(size) for curve in curves.values()]) for size in sizes]
+        columns = [
+            (
+                Column(f"{size:,}", self._metrics[self._primary].digits),
+                [curve.get(size) for curve in curves.values()],
+            )
+            for size in sizes
+        ]
         return table_of(self._curve_title(corpus), [("System", list(curves)), *columns])
 
     def _chart(self, corpus: str) -> str:
@@ -241,7 +263,11 @@ class SweepSummary(Document):
         for style, (system, curve) in enumerate(curves.items()):
             scored = {size: score for size, score in curve.items() if score is not None}
             marks = [
-                Mark(math.log10(size), score, f"{figure(score)} at {size:,}")
+                Mark(
+                    math.log10(size),
+                    score,
+                    f"{figure(score, self._metrics[self._primary].digits)} at {size:,}",
+                )
                 for size, score in scored.items()
             ]
             series.append(Series(system, style, [(mark.x, mark.y) for mark in marks], marks))

@@ -93,7 +93,14 @@ def _carry_out(plan: SweepPlan, choose_folder: Callable[[], Path], progress: Pro
     if spending.looks_ahead:
         with open_pool(1) as pool:
             for point in grid:
-                foresee(*inputs_of(point, choose_folder() if plan.request.resume else None), pool, spending)
+                try:
+                    foresee(
+                        *inputs_of(point, choose_folder() if plan.request.resume else None), pool, spending
+                    )
+                except HarnessError as error:
+                    if len(plans) == 1:
+                        raise
+                    spending.notes[f"{point.name} would be refused, and is not counted: {error}"] = None
         spending.settle()
     folder = choose_folder()
     finished: dict[str, SweepRun] = {}
