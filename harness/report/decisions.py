@@ -85,8 +85,8 @@ def decisions_table(decisions: Sequence[Decision], metric: Column) -> Table:
 
     note = (
         f"The winner is significantly better than every other system by {metric.heading}; fewer than "
-        f"{FEWEST_SEGMENTS} test segments give none. The score is the leader's, and does not compare between languages. "
-        "Critical faults count the outputs that have one."
+        f"{FEWEST_SEGMENTS} test segments give none. The score is the leader's, and does not compare between "
+        "languages. Critical faults count the outputs that have one."
     )
     if any(own.few_documents for own in decisions):
         note += " Documents are given where they are too few for a claim about new ones."
