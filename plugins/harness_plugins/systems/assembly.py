@@ -14,7 +14,17 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import islice
 
-from harness.api import Alternative, Message, Segment, Tables, Translation, is_unspaced
+from harness.api import (
+    UNSPACED,
+    Alternative,
+    Message,
+    Segment,
+    Tables,
+    Translation,
+    is_unspaced,
+    pattern,
+    without_codes,
+)
 from harness_plugins.language.markup import COUNT, QUOTES, Layout, Stripper
 from harness_plugins.language.names import (
     TaggedSpan,
@@ -39,6 +49,7 @@ _NAME_ODDS, _ARTICLE_ODDS = 0.01, 0.05
 _SURE_LINK = 0.2
 _IN_TAGS = "\0tags"
 """The context of what a pair encloses, when it is translated apart."""
+_UNSPACED_RUN = f"{UNSPACED}{{2,}}"
 _MAY_BE_MESSAGE = re.compile(r"[&_~]|\{[^{}]*,|^\s|\s$")
 
 
@@ -65,6 +76,7 @@ class Assembler:
         self.stored = StoredTranslations(tables, alternatives)
         self.stripper = Stripper(tables.get("stored_words", ()))
         self._language, self._surface, self._alternatives = tables["surface_language"], surface, alternatives
+        self._is_from_unspaced = tables["surface_from_unspaced"]
         self._name_tags = frozenset(tables["surface_name_tags"])
         self.names = StoredTranslations(
             {"sentences": tables["surface_names"], "surface_language": self._language}, alternatives
@@ -82,6 +94,8 @@ class Assembler:
         if self._name_tags:
             names_apart = partial(self._apart, partial(names_in, sorts=self._name_tags))
             tagged = partial(self._by_parts, names_apart, tagged, tagged)
+        if not self._is_from_unspaced and any(pattern(_UNSPACED_RUN).search(each.text) for each in requests):
+            tagged = partial(self._by_parts, _foreign_apart, tagged, tagged)
         return self._by_parts(self._message, tagged, cut, requests)
 
     def _by_parts(
@@ -231,6 +245,20 @@ class Assembler:
             ranked,
             tuple(examples),
         )
+
+
+def _foreign_apart(request: Request) -> _Whole:
+    """A word in Chinese or Thai within English is copied whole. To a decoder each character would be a word."""
+    runs = dict.fromkeys(pattern(_UNSPACED_RUN).findall(without_codes(request.text)))
+    names = dict(zip(runs, placeholders(request.text), strict=False))
+
+    def restore(text: str) -> str:
+        for run, name in names.items():
+            text = text.replace(name, run)
+        return text
+
+    masked = pattern(_UNSPACED_RUN).sub(lambda run: names.get(run[0], run[0]), request.text)
+    return _Whole([request._replace(text=masked)], lambda texts: Placed(restore(texts[0])), restore)
 
 
 def _best_first(shares: Mapping[str, float]) -> dict[str, float]:

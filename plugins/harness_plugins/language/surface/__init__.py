@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import chain
 
-from harness.api import Host, Tables, Training, ranked_translations
+from harness.api import UNSPACED, Host, Tables, Training, pattern, ranked_translations
 from harness_plugins.language.alignment import Alignment, learn_alignment
 from harness_plugins.language.arrays import in_threads
 from harness_plugins.language.bitext import Bitext, learn_bitext
@@ -29,6 +29,8 @@ _MOST_CHARACTERS = 3_000_000
 """Of target text to learn from. A larger train is sampled evenly."""
 _LONGEST_SEGMENT = 2000
 _TOKENS_AT_ONCE = 20_000
+_LEAST_UNSPACED = 0.01
+"""With a smaller share of the tokens, a script without spaces is only quoted."""
 
 
 def learn_surface(training: Training, host: Host) -> Tables:
@@ -55,9 +57,13 @@ def learn_surface(training: Training, host: Host) -> Tables:
         partial(learn_units, plain, partners),
     ]
     learnt = in_threads(learners, host.threads)
+    unspaced = bitext.source.counts[
+        [bool(pattern(UNSPACED).match(word)) for word in bitext.source.words]
+    ].sum()
     sides = {"surface_source_counts": bitext.source, "surface_counts": bitext.target}
     return {
         "surface_partners": partners,
+        "surface_from_unspaced": bool(unspaced > _LEAST_UNSPACED * len(bitext.source.tokens)),
         "surface_name_tags": host.shared(learn_names)["sorts"],
         "surface_names": ranked_translations(plain[len(training.train) :]),
         **{name: dict(zip(side.words, side.counts.tolist(), strict=True)) for name, side in sides.items()},
