@@ -33,7 +33,7 @@ class ReportRequest:
     band: str | None = option(None, help="Only this match band, such as 100 or 75-84.", metavar="BAND")
     document: str | None = option(None, help="Only this document.", metavar="NAME")
     search: str | None = option(
-        None, help="Only segments with this in a source, reference or output.", metavar="TEXT"
+        None, help="Only segments with this in a source, reference or output; or '#12'.", metavar="TEXT"
     )
     faults: bool = option(False, help="Only segments with a fault, critical or minor.")
     rated: bool = option(False, help="Only segments that judges rated.")

@@ -78,7 +78,11 @@ def _filtered(results: Results, request: ReportRequest, systems: Sequence[str]) 
             (segment.source or "", *segment.references, *own)
             for segment, *own in zip(segments, *outputs, strict=True)
         ]
-        indices = [index for index in indices if wanted in _folded("\0".join(texts[index]))]
+        indices = [
+            index
+            for index in indices
+            if wanted == f"#{index + 1}" or wanted in _folded("\0".join(texts[index]))
+        ]
     if request.faults:
         faulty = {index for system in systems for index in results.faults(system, find=True) or ()}
         indices = [index for index in indices if index in faulty]

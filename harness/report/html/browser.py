@@ -1,6 +1,7 @@
 """The data behind the page's segment browser and n-gram lists."""
 
 import json
+from base64 import b64encode
 from collections.abc import Hashable
 from itertools import permutations
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from harness.analysis.resampling import Floats
+from harness.codes import PLACEHOLDER, URL
 from harness.corpus.matching import BANDS, band_of
 from harness.report.results import Results
 from harness.report.segments import written_with_faults
@@ -40,10 +42,7 @@ def data_scripts(results: Results) -> str:
                 "name": name,
                 "texts": [texts[nfc(text)] for text in own.texts],
                 "scores": [
-                    _tenths(
-                        results.segment_scores(metric, name)[results.excerpt]
-                        * 10 ** (results.digits(metric) - 1)
-                    )
+                    _exact(results.segment_scores(metric, name)[results.excerpt])
                     for metric in results.metrics
                 ],
                 "confidences": _tenths(100 * own.confidences),
@@ -71,12 +70,14 @@ def data_scripts(results: Results) -> str:
             for name, ranking in results.analysis.rankings.items()
         ],
         "bands": BANDS,
+        "size": corpus.test,
+        "code": f"{URL}|{PLACEHOLDER}",
         "systems": systems,
         "segments": [
             {
                 "number": index + 1,
                 "source": segment.source,
-                "references": [texts[reference] for reference in segment.references],
+                "references": [texts[nfc(reference)] for reference in segment.references],
                 **({} if segment.document is None else {"document": segment.document}),
                 **({} if segment.match is None else {"match": segment.match, "band": band_of(segment.match)}),
                 **({"stored": [segment.match_source, segment.match_target]} if segment.match_source else {}),
@@ -134,6 +135,11 @@ def _ngrams(results: Results) -> dict[str, list[tuple[str, int, int]]]:
         ]
         for (a, first), (b, second) in permutations(enumerate(results.systems[:_NGRAM_SYSTEMS]), 2)
     }
+
+
+def _exact(scores: Floats) -> str:
+    """Unrounded, so that the browser finds the same wins and losses as the tables."""
+    return b64encode(scores.astype("<f8").tobytes()).decode()
 
 
 def _tenths(values: Floats) -> list[int | None]:

@@ -173,9 +173,13 @@ def threshold_chart(results: Results, memory: str) -> str:
                 for x, y in line
                 if x == advice.threshold
             ]
-            series.append(Series(advice.fallback, results.systems.index(advice.fallback), line, marks))
+            style, label = results.systems.index(advice.fallback), handover.threshold_label(advice.threshold)
+            series.append(Series(advice.fallback, style, line, marks, label))
     axis = Axis(f"Lowest match that {memory} takes", 0, NEVER, _PERCENT_TICKS)
-    note = f"At the left {memory} takes all, at the right none. Shapes mark advised thresholds."
+    note = (
+        f"At the left {memory} takes all, at the right none. "
+        "Each fallback's advised threshold follows its name, and has a shape on its line."
+    )
     heading = results.heading(results.analysis.primary)
     return line_chart(f"Handing over from {memory}, in hindsight", series, axis, heading, note)
 

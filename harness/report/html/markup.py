@@ -4,9 +4,12 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from itertools import zip_longest
 
-from harness.blocks import Cell, Number, Section, Table
-from harness.report.cells import interval_text, numeric_columns, value_text
+from harness.blocks import Cell, Column, Number, Section, Table
+from harness.report.cells import interval_text, naming_columns, numeric_columns, value_text
 from harness.text import printable
+
+_SEGMENT_COLUMNS = ("Segment", "First segment")
+"""Their numbers link to the segment browser."""
 
 
 def text(value: str) -> str:
@@ -38,16 +41,17 @@ def table_html(table: Table, links: Sequence[str] = ()) -> str:
         return ""
     kinds = [' class="figure"' if numeric else "" for numeric in numeric_columns(table)]
     headings = "".join(
-        f'<th scope="col"{kind}>{text(column.heading)}</th>'
+        f'<th scope="col"{kind}><bdi>{text(column.heading)}</bdi></th>'
         for column, kind in zip(table.columns, kinds, strict=True)
     )
     rows = []
     for row, link in zip_longest(table.rows, links):
-        first, *others = (_cell(cell, column.digits) for cell, column in zip(row, table.columns, strict=True))
+        first, *others = (_cell(cell, column) for cell, column in zip(row, table.columns, strict=True))
         first = f'<a href="{text(link)}">{first}</a>' if link else first
         cells = "".join(f"<td{kind}>{cell}</td>" for cell, kind in zip(others, kinds[1:], strict=True))
         rows.append(f'<tr><th scope="row">{first}</th>{cells}</tr>')
-    grid = f"<table><thead><tr>{headings}</tr></thead><tbody>{''.join(rows)}</tbody></table>"
+    content = f"<thead><tr>{headings}</tr></thead><tbody>{''.join(rows)}</tbody>"
+    grid = f'<table data-naming="{naming_columns(table)}">{content}</table>'
     return figure_html(table.title, scrolling(grid, table.title), table.note)
 
 
@@ -61,13 +65,16 @@ def figure_html(title: str, content: str, note: str = "") -> str:
     return f"<figure><figcaption>{text(title)}</figcaption>{content}{footer}</figure>\n"
 
 
-def _cell(cell: Cell, digits: int) -> str:
+def _cell(cell: Cell, column: Column) -> str:
+    value = value_text(cell, column.digits)
+    if column.heading in _SEGMENT_COLUMNS and str(cell).isdecimal():
+        return f'<a href="#segments?segment={cell}">{value}</a>'
     if isinstance(cell, str):
-        return f"<bdi>{text(cell)}</bdi>"
-    value = value_text(cell, digits)
+        kind = ' class="line"' if "\n" in cell else ""
+        return "\n".join(f"<bdi{kind}>{text(line)}</bdi>" for line in cell.split("\n"))
     if not isinstance(cell, Number):
         return value
-    interval = interval_text(cell, digits)
+    interval = interval_text(cell, column.digits)
     return (f"<strong>{value}</strong>" if cell.best else value) + (
         f" <small>{interval}</small>" if interval else ""
     )

@@ -1,6 +1,6 @@
 """Putting the page together: one file, with its styles, scripts and data inside."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from importlib.resources import files
@@ -23,7 +23,7 @@ _MOST_ROWS = 500
 def page(results: Results, previous: str = "") -> str:
     """`previous` is a page of the same run and scores, whose segment data need not be made again."""
     parts = {title: content for title, content in _parts(results).items() if content}
-    script = "\n".join(map(_asset, ["switches.js", *(_SCRIPTS if results.systems else ())]))
+    script = "\n".join(map(_asset, ["address.js", *(_SCRIPTS if results.systems else ())]))
     warnings = (
         f'<p class="warning"><b>Warning:</b> {text(warning)}</p>'
         for warning in overview.input_warnings(results.run)
@@ -36,8 +36,8 @@ def page(results: Results, previous: str = "") -> str:
     body = Template(_asset("page.html")).substitute(
         title=text(overview.title(results)),
         sizes=text(f"{overview.sizes(results)} · {results.run.manifest.created[:10]}"),
-        links="".join(f'<a href="#{_anchor(title)}">{title}</a>' for title in parts),
-        switch=_switch("metric", "Metric", [results.heading(metric) for metric in results.metrics]),
+        links="".join(_link(title, title) for title in parts),
+        switch=_switch("metric", "Metric", {metric: results.heading(metric) for metric in results.metrics}),
         findings="".join(f"<li>{text(sentence)}</li>" for sentence in findings(results)),
         warnings="".join(warnings),
         sections="".join(
@@ -51,7 +51,7 @@ def page(results: Results, previous: str = "") -> str:
 
 
 def plain_page(title: str, body: str) -> str:
-    """A page in the report's style, around HTML that needs no script."""
+    """A page in the report's style, around HTML that needs a script only to print."""
     return _framed(title, f"<main><header><h1>{text(title)}</h1></header>\n{body}</main>\n")
 
 
@@ -65,7 +65,9 @@ def sections_page(title: str, sections: Iterable[Section]) -> str:
 
 
 def _framed(title: str, body: str) -> str:
-    return Template(_asset("frame.html")).substitute(title=text(title), style=_asset("page.css"), body=body)
+    return Template(_asset("frame.html")).substitute(
+        title=text(title), style=_asset("page.css"), printing=_asset("printing.js"), body=body
+    )
 
 
 def _asset(name: str) -> str:
@@ -74,6 +76,11 @@ def _asset(name: str) -> str:
 
 def _anchor(title: str) -> str:
     return title.lower().replace(" ", "-")
+
+
+def _link(section: str, words: str) -> str:
+    """To a section, with the view kept as it is."""
+    return f'<a href="#{_anchor(section)}" data-section="{_anchor(section)}">{words}</a>'
 
 
 def _parts(results: Results) -> dict[str, str]:
@@ -107,8 +114,8 @@ def _scores(results: Results) -> str:
 
 def _faults(results: Results) -> str:
     table = faults.faults_table(results)
-    button = '<p><button type="button" id="list-faults">List the faults</button></p>'
-    return table_html(table) + _folded(faults.terms_table(results)) + button if table.rows else ""
+    link = '<p class="onward"><a id="list-faults" href="#segments?show=faults">List the faults</a></p>'
+    return table_html(table) + _folded(faults.terms_table(results)) + link if table.rows else ""
 
 
 def _significance(results: Results) -> str:
@@ -153,7 +160,7 @@ def _handover(results: Results) -> str:
     curves = _panels("memory", memories, partial(charts.threshold_chart, results))
     return "".join(
         [
-            _switch("memory", "Memory", memories),
+            _switch("memory", "Memory", {memory: memory for memory in memories}),
             _side_by_side(curves and f"<div>{curves}</div>", charts.calibration_chart(results)),
             _panels("memory", memories, advice),
             table_html(handover.confidence_table(results)),
@@ -181,13 +188,13 @@ def _is_open(table: Table) -> bool:
     return is_verdict or any(isinstance(cell, Number) and cell.best for row in table.rows for cell in row)
 
 
-def _switch(name: str, label: str, choices: Sequence[str]) -> str:
-    """A list that shows one of the panels of that name."""
+def _switch(name: str, label: str, choices: Mapping[str, str]) -> str:
+    """A list that shows one of the panels of that name. `choices` has what the address and the list call each."""
     if not choices:
         return ""
-    options = "".join(f"<option>{text(choice)}</option>" for choice in choices)
+    options = "".join(f'<option value="{text(key)}">{text(shown)}</option>' for key, shown in choices.items())
     hidden = " hidden" if len(choices) == 1 else ""
-    select = f'<select id="{name}" data-switch autocomplete="off">{options}</select>'
+    select = f'<select id="{name}" name="{name}" data-switch autocomplete="off">{options}</select>'
     return f'<label class="switch"{hidden}>{label} {select}</label>'
 
 

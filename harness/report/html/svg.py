@@ -1,21 +1,27 @@
-"""Charts as inline SVG. A series has its own shape, dashes and label, so nothing rests on colour."""
+"""Charts as inline SVG. A series has its own shape, dashes and label, so nothing rests on colour.
+
+Across, places are percentages and the margins are the style sheet's, so a chart fits any width with its text unshrunk.
+"""
 
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
+from unicodedata import east_asian_width
+
+lazy from rapidfuzz.distance import Prefix
 
 from harness.blocks import Number
 from harness.report.cells import figure, interval_text
 from harness.report.html.markup import figure_html, text
 
-_WIDTH, _HEIGHT = 540, 310
+_HEIGHT = 330
 _TOP, _BOTTOM, _LEFT = 12, 44, 50
-_LINE = 14
-_CHARACTER = 6.8
+_LINE = 15
+_CHARACTER = 7.4
 """About the width of a character of a label."""
-_LONGEST_LABEL = 20
-_ROW = 28
+_LONGEST_LABEL = 22
+_ROW = 30
 _SHAPES = (
     "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
     "m-3.6-3.6h7.2v7.2h-7.2z",
@@ -51,7 +57,7 @@ class Axis:
         ticks = [(count * step, f"{count * step:g}") for count in range(first, max(last, first + 1) + 1)]
         return cls(title, ticks[0][0], ticks[-1][0], ticks)
 
-    def place(self, value: float, start: float, end: float) -> float:
+    def place(self, value: float, start: float = 0, end: float = 100) -> float:
         return round(start + (value - self.low) / (self.high - self.low) * (end - start), 1)
 
 
@@ -68,6 +74,8 @@ class Series:
     style: int
     line: Sequence[tuple[float, float]]
     marks: Sequence[Mark] = ()
+    remark: str = ""
+    """A few characters to follow its name."""
 
 
 def line_chart(title: str, series: Sequence[Series], x_axis: Axis, y_title: str, note: str = "") -> str:
@@ -84,27 +92,34 @@ def _plot(label: str, series: Sequence[Series], x_axis: Axis, y_title: str) -> s
     """Lines and marks, each series named in the right margin at the height where it ends."""
     ends = [one.line[-1] if one.line else (one.marks[-1].x, one.marks[-1].y) for one in series]
     y_axis = Axis.around(y_title, [*(y for one in series for _, y in one.line), *(y for _, y in ends)])
-    right, bottom = _WIDTH - _label_room(one.name for one in series) - 30, _HEIGHT - _BOTTOM
+    bottom, names = _HEIGHT - _BOTTOM, [one.name for one in series]
+    remarks = [f" · {one.remark}" * bool(one.remark) for one in series]
+    labels = [short + remark for short, remark in zip(_short_names(names), remarks, strict=True)]
 
     def at(x: float, y: float) -> tuple[float, float]:
-        return x_axis.place(x, _LEFT, right), y_axis.place(y, bottom, _TOP)
+        return x_axis.place(x), y_axis.place(y, bottom, _TOP)
 
-    parts = [_x_axis(x_axis, _LEFT, right, bottom), _y_axis(y_axis, right, bottom)]
+    parts = [_x_axis(x_axis, bottom), _y_axis(y_axis, bottom)]
     heights = _spread([at(*end)[1] for end in ends], bottom)
     # The first series is drawn last, and so on top.
-    for one, end, height in reversed(list(zip(series, ends, heights, strict=True))):
+    for one, name, end, height in reversed(list(zip(series, labels, ends, heights, strict=True))):
         points = " ".join("{},{}".format(*at(*point)) for point in one.line)
         x, y = at(*end)
         parts += [
             f'<g class="series s{one.style % STYLES}">',
-            f'<path class="leader" d="M{x} {y}H{right}L{right + 14} {height}"/>',
-            f'<polyline points="{points}"/>' if points else "",
+            f'<svg viewBox="0 0 100 {_HEIGHT}" preserveAspectRatio="none">',
+            f'<path class="leader" d="M{x} {y}H100"/><polyline points="{points}"/></svg>',
             *(_shape(one.style, *at(mark.x, mark.y), f"{one.name}: {mark.hint}") for mark in one.marks),
-            _shape(one.style, right + 20, height, one.name),
-            _label(one.name, right + 30, height, "start"),
-            "</g>",
+            f'<svg class="margin" x="100%"><path class="leader" d="M0 {y}L14 {height}"/>',
+            f'<path class="mark" d="M20 {height}{_SHAPES[one.style % STYLES]}"/>',
+            f'<text x="30" y="{height}" dy="0.32em">{text(name)}</text></svg></g>',
         ]
-    return _svg(label, _HEIGHT, parts)
+    keys = "".join(
+        f'<li><svg class="s{one.style % STYLES}" aria-hidden="true"><polyline points="0,7 30,7"/>'
+        f"{_shape(one.style, 50, 7, one.name)}</svg><bdi>{text(one.name)}</bdi>{text(remark)}</li>"
+        for one, remark in zip(series, remarks, strict=True)
+    )
+    return _svg(label, _HEIGHT, parts, _LEFT, _label_room(labels) + 30, f'<ul class="keys">{keys}</ul>')
 
 
 @dataclass(frozen=True)
@@ -123,65 +138,78 @@ def forest(label: str, rows: Sequence[ForestRow], title: str, digits: int = 1) -
     ]
     axis = Axis.around(title, [bound for span in spans for bound in span])
     pitch = max(_ROW, min(2 * _ROW, (_HEIGHT - _TOP - _BOTTOM) // len(rows)))
-    left, right, bottom = _label_room(row.name for row in rows) + 16, _WIDTH - 50, _TOP + pitch * len(rows)
-    parts = [_x_axis(axis, left, right, bottom)]
-    for place, (row, span) in enumerate(zip(rows, spans, strict=True)):
+    labels, bottom = _short_names([row.name for row in rows]), _TOP + pitch * len(rows)
+    parts = [_x_axis(axis, bottom)]
+    for place, (row, name, span) in enumerate(zip(rows, labels, spans, strict=True)):
         y, value = _TOP + pitch * (place + 0.5), figure(row.number.value, digits)
-        low, middle, high = (axis.place(x, left, right) for x in (span[0], row.number.value, span[-1]))
+        low, middle, high = (axis.place(x) for x in (span[0], row.number.value, span[-1]))
         if place and row.group != rows[place - 1].group:
-            parts.append(f'<path class="divide" d="M0 {y - pitch / 2}H{_WIDTH}"/>')
+            parts.append(f'<line class="divide" x2="100%" y1="{y - pitch / 2}" y2="{y - pitch / 2}"/>')
         parts += [
             f'<g class="series s{row.style % STYLES}">',
-            _label(row.name, left - 12, y, "end"),
-            f'<path class="whisker" d="M{low} {y - 4}v8m0-4H{high}m0-4v8"/>',
+            f'<text class="name" x="-12" y="{y}" dy="0.32em">{text(name)}</text><g class="estimate">',
+            f'<line class="whisker" x1="{low}%" x2="{high}%" y1="{y}" y2="{y}"/>',
             _shape(row.style, middle, y, f"{row.name}: {value} {interval_text(row.number, digits)}"),
-            _label(value, _WIDTH - 4, y, "end"),
-            "</g>",
+            f'<text x="100%" dx="12" y="{y}" dy="0.32em">{value}</text></g></g>',
         ]
-    return _svg(label, bottom + _BOTTOM, parts)
+    return _svg(label, bottom + _BOTTOM, parts, _label_room(labels) + 12, 52)
 
 
-def _svg(label: str, height: int, parts: Iterable[str]) -> str:
+def _svg(label: str, height: int, parts: Iterable[str], left: int, right: int, keys: str = "") -> str:
+    """In a narrow box, `keys` name the series in place of the right margin."""
     return (
-        f'<svg viewBox="0 0 {_WIDTH} {height}" role="img" aria-label="{text(label)}">{"".join(parts)}</svg>'
+        f'<div class="chart {"lines" if keys else "forest"}" style="--left:{left}px;--right:{right}px">'
+        f'<svg height="{height}" role="img" aria-label="{text(label)}">{"".join(parts)}</svg>{keys}</div>'
     )
 
 
-def _x_axis(axis: Axis, left: float, right: float, bottom: float) -> str:
+def _x_axis(axis: Axis, bottom: float) -> str:
     ticks = "".join(
-        f'<path d="M{(x := axis.place(value, left, right))} {_TOP}V{bottom}"/>'
-        f'<text x="{x}" y="{bottom + 17}" text-anchor="middle">{text(name)}</text>'
+        f'<line x1="{(x := axis.place(value))}%" x2="{x}%" y1="{_TOP}" y2="{bottom}"/>'
+        f'<text x="{x}%" y="{bottom + 17}">{text(name)}</text>'
         for value, name in axis.ticks
     )
-    title = f'<text x="{(left + right) / 2}" y="{bottom + 38}" text-anchor="middle">{text(axis.title)}</text>'
-    return f'<g class="axis">{ticks}{title}</g>'
+    return f'<g class="axis">{ticks}<text x="50%" y="{bottom + 38}">{text(axis.title)}</text></g>'
 
 
-def _y_axis(axis: Axis, right: float, bottom: float) -> str:
+def _y_axis(axis: Axis, bottom: float) -> str:
     ticks = "".join(
-        f'<path d="M{_LEFT} {(y := axis.place(value, bottom, _TOP))}H{right}"/>'
-        f'<text x="{_LEFT - 8}" y="{y}" dy="0.32em" text-anchor="end">{name}</text>'
+        f'<line x2="100%" y1="{(y := axis.place(value, bottom, _TOP))}" y2="{y}"/>'
+        f'<text class="tick" x="-8" y="{y}" dy="0.32em">{name}</text>'
         for value, name in axis.ticks
     )
-    turn = f"translate(12 {(_TOP + bottom) / 2}) rotate(-90)"
-    return (
-        f'<g class="axis">{ticks}<text transform="{turn}" text-anchor="middle">{text(axis.title)}</text></g>'
-    )
+    turn = f"translate({12 - _LEFT} {(_TOP + bottom) / 2}) rotate(-90)"
+    return f'<g class="axis">{ticks}<text transform="{turn}">{text(axis.title)}</text></g>'
 
 
 def _shape(style: int, x: float, y: float, hint: str) -> str:
-    return f'<path class="mark" d="M{x} {y}{_SHAPES[style % STYLES]}"><title>{text(hint)}</title></path>'
+    path = f'<path class="mark" d="M0 0{_SHAPES[style % STYLES]}"><title>{text(hint)}</title></path>'
+    return f'<svg x="{x}%" y="{y}">{path}</svg>'
 
 
-def _label(name: str, x: float, y: float, anchor: str) -> str:
-    # Names often differ only at the end, so it is the middle that gives way.
-    half = _LONGEST_LABEL // 2
-    short = name if len(name) <= _LONGEST_LABEL else f"{name[: half - 1]}…{name[-half:]}"
-    return f'<text x="{x}" y="{y}" dy="0.32em" text-anchor="{anchor}">{text(short)}</text>'
+def _short_names(names: Sequence[str]) -> list[str]:
+    """No two alike. A long name keeps its start, and the part where it leaves the name that is most like it."""
+    head, labels = _LONGEST_LABEL // 3, []
+    window = _LONGEST_LABEL - head - 2
+    for name in names:
+        if len(name) <= _LONGEST_LABEL:
+            labels.append(name)
+            continue
+        shared = max((Prefix.similarity(name, other) for other in names if other != name), default=0)
+        start = min(shared - window // 3, len(name) - window) if shared >= head else len(name) - window
+        start = max(start, head)
+        short = name[:head] + "…" * (start > head) + name[start : start + window]
+        labels.append(short + "…" * (start + window < len(name)))
+    # Names that differ in several places may still look alike.
+    return [
+        label + f" ({labels[: place + 1].count(label)})" * (labels.count(label) > 1)
+        for place, label in enumerate(labels)
+    ]
 
 
-def _label_room(names: Iterable[str]) -> int:
-    return round(_CHARACTER * min(_LONGEST_LABEL, max(map(len, names)))) + 6
+def _label_room(labels: Iterable[str]) -> int:
+    widths = (sum(1 + (east_asian_width(character) in "WF") for character in label) for label in labels)
+    return round(_CHARACTER * max(widths)) + 6
 
 
 def _spread(heights: Sequence[float], bottom: float) -> list[float]:

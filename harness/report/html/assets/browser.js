@@ -3,31 +3,34 @@ const PAGE_SIZE = 20;
 const TYPING_PAUSE_MS = 120;
 const documents = [...new Set(data.segments.map((segment) => segment.document).filter(Boolean))].sort();
 const kinds = [...new Set(data.systems.flatMap((system) => Object.values(system.faults).flat().map(([kind]) => kind)))].sort();
-const browsing = { view: null, places: [], start: 0, folded: null, timer: 0 };
+const systemNamed = (name) => data.systems.find((system) => system.name === name);
 
-const fold = (text) => text.normalize().toLowerCase().replace(/\s+/g, " ").replaceAll("’", "'");
+// In any letter case, and with any kind of space or apostrophe.
+function searchPattern(search) {
+  const literal = search.normalize().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  return search ? new RegExp(literal.replace(/\s+/g, "\\s+").replace(/['’]/g, "['’]"), "giu") : null;
+}
 
 // What the controls ask for. With no B, A is set against the best of all the others.
 function readView() {
-  const [first, second] = ["first", "second"].map((id) => data.systems[byId(id).value]);
+  const asked = Object.fromEntries(Object.entries(controls).map(([name, control]) => [name, control.value]));
+  const [first, second] = [asked.a, asked.b].map(systemNamed);
   const others = second ? [second] : data.systems;
   return {
+    ...asked,
     systems: [first, ...others.filter((system) => system !== first)],
-    metric: byId("metric").selectedIndex,
-    search: fold(byId("search").value).trim(),
-    band: data.bands[byId("band").value],
-    document: documents[byId("document").value],
-    kind: kinds[byId("kind").value],
-    criterion: judged.criteria[byId("criterion").value],
-    error: judged.errors[byId("error").value],
-    show: byId("show").value,
-    sort: byId("sort").value,
-    marks: byId("marks").value,
+    isPair: second && second !== first,
+    metric: controls.metric.selectedIndex,
+    pattern: searchPattern(asked.search.trim()),
+    number: Number(asked.search.match(/^\s*#([\d,]+)\s*$/)?.[1].replaceAll(",", "")),
+    ngram: wordsOf(asked.ngram.normalize()),
+    criterion: judged.criteria[controls.criterion.selectedIndex],
+    segment: Number(asked.segment),
   };
 }
 
 function merit(view, system, place) {
-  return data.metrics[view.metric].sign * (system.scores[view.metric][place] ?? NaN);
+  return data.metrics[view.metric].sign * system.scores[view.metric][place];
 }
 
 function lead(view, place) {
@@ -67,15 +70,17 @@ const SORT_KEYS = {
 };
 
 function hasText(view, place) {
-  const segment = data.segments[place];
-  if (view.search === `#${segment.number}`) return true;
-  browsing.folded ??= { texts: data.texts.map(fold), sources: data.segments.map(({ source }) => fold(source ?? "")) };
-  const found = (number) => browsing.folded.texts[number].includes(view.search);
-  return (
-    browsing.folded.sources[place].includes(view.search) ||
-    segment.references.some(found) ||
-    view.systems.some((system) => found(system.texts[place]))
-  );
+  const { number, source, references } = data.segments[place];
+  const numbers = [...references, ...view.systems.map((system) => system.texts[place])];
+  const texts = [source?.normalize() ?? "", ...numbers.map((one) => data.texts[one])];
+  return number === view.number || texts.some((text) => text.search(view.pattern) >= 0);
+}
+
+// How often A has the n-gram, up to the most that one reference has, as in BLEU.
+function timesRight(view, place) {
+  const times = (number) => occurrences(view.ngram, data.texts[number]).length;
+  const own = times(view.systems[0].texts[place]);
+  return own && Math.min(own, Math.max(0, ...data.segments[place].references.map(times)));
 }
 
 function passes(view, place) {
@@ -86,85 +91,122 @@ function passes(view, place) {
     (!view.kind || faultsOf(view, place).some(([kind]) => kind === view.kind)) &&
     (!view.error || errorsOf(view, place).some((span) => isOfKind(span, view.error))) &&
     SHOWN[view.show](view, place) &&
-    (!view.search || hasText(view, place))
+    (!view.pattern || hasText(view, place)) &&
+    (!view.ngram.length || timesRight(view, place))
   );
 }
 
-function applyFilters() {
-  const view = (browsing.view = readView());
-  const places = [...data.segments.keys()].filter((place) => passes(view, place));
-  const keys = new Map(places.map((place) => [place, SORT_KEYS[view.sort](view, place)]));
-  browsing.places = places.sort((a, b) => keys.get(a) - keys.get(b));
-  byId("legend").hidden = !["both", "added"].includes(view.marks);
-  byId("severities").hidden = view.marks !== "errors";
-  showPage(0);
+// In words, as paper has no controls.
+function describeFilters(view, places) {
+  const chosen = [...byId("filters").querySelectorAll("label > [name]")].filter((one) => one.value !== defaultOf(one));
+  if (chosen.length && data.systems[1] && !chosen.includes(controls.a)) chosen.unshift(controls.a);
+  const phrases = chosen.map((one) => `${one.parentNode.firstChild.data.trim()}: ${one.selectedOptions?.[0].text ?? `“${one.value}”`}`);
+  const right = view.ngram.length && places.reduce((sum, place) => sum + timesRight(view, place), 0);
+  return [
+    places.length < data.segments.length && `Filtered from ${counted(data.segments.length, "segment")}.`,
+    phrases.length && `${phrases.join("; ")}.`,
+    right && `A has that n-gram right ${counted(right, "time")}.`,
+  ].filter(Boolean).join(" ");
 }
 
-function showPage(start) {
-  const { places, view } = browsing;
-  const end = Math.min(start + PAGE_SIZE, places.length);
+// Why a segment that was asked for by its number is not on show.
+function explainAbsence(number, places) {
+  if (!number || places.some((place) => data.segments[place].number === number)) return [];
+  if (data.segments.some((one) => one.number === number)) {
+    return [`Segment ${number} does not pass these filters. `, element("a", { href: `#segments?segment=${number}` }, "Show it")];
+  }
+  if (number > data.size) return [`There is no segment ${number}: the test set has ${counted(data.size, "segment")}.`];
+  const command = element("code", {}, `harness report RUN --search "#${number}"`);
+  return [`Segment ${number} is not among the ${counted(data.segments.length, "segment")} that this page holds. To see it: `, command];
+}
+
+function drawBrowser() {
+  const view = readView();
+  const places = [...data.segments.keys()].filter((place) => passes(view, place));
+  const keys = new Map(places.map((place) => [place, SORT_KEYS[view.sort](view, place)]));
+  places.sort((a, b) => keys.get(a) - keys.get(b));
+
+  const pages = Math.max(1, Math.ceil(places.length / PAGE_SIZE));
+  const linked = places.findIndex((place) => data.segments[place].number === view.segment);
+  const page = Math.max(1, Math.min(pages, Math.floor(linked < 0 ? view.page : linked / PAGE_SIZE + 1)));
+  Object.assign(controls.page, { value: page, max: pages });
+  byId("pages").textContent = pages.toLocaleString("en");
+  for (const button of document.querySelectorAll("[data-step]")) {
+    button.ariaDisabled = page === (button.dataset.step < 0 ? 1 : pages);
+  }
+
+  const [start, end] = [(page - 1) * PAGE_SIZE, Math.min(page * PAGE_SIZE, places.length)];
   const [from, to, total] = [start + 1, end, places.length].map((count) => count.toLocaleString("en"));
-  browsing.start = start;
   byId("cards").replaceChildren(...places.slice(start, end).map((place) => card(place, view)));
   byId("count").textContent = places.length
     ? `Segments ${from}–${to} of ${total}, scored by ${data.metrics[view.metric].name}.`
     : "No segment matches.";
-  byId("previous").disabled = start === 0;
-  byId("next").disabled = end === places.length;
+  byId("filtered").textContent = describeFilters(view, places);
+  byId("clear").hidden = !byId("filtered").textContent;
+  byId("clear").href = address("segments", clearedFilters());
+  const ignored = unmet.length ? [`This run has nothing for ${unmet.join(", ")} in the address. `] : [];
+  byId("absent").replaceChildren(...ignored, ...explainAbsence(view.segment || view.number, places));
+  controls.ngram.parentNode.hidden = !view.ngram.length && document.activeElement !== controls.ngram;
+  const legend = view.marks === "pair" && !view.isPair ? "rest" : view.marks;
+  for (const one of document.querySelectorAll("[data-marks]")) one.hidden = one.dataset.marks !== legend;
 }
 
-function goToSegments() {
-  byId("count").focus({ preventScroll: true });
-  byId("segments").scrollIntoView();
+function clearedFilters() {
+  return Object.fromEntries([...byId("segments").querySelectorAll("[name]")].map(({ name }) => [name, null]));
 }
 
-// Show the segments that these values of the controls pick out, whatever was chosen before.
-function browse(values) {
-  byId("filters").reset();
-  for (const [id, value] of Object.entries(values)) byId(id).value = value;
-  applyFilters();
-  goToSegments();
+function fillFilters() {
+  const names = data.systems.map((system) => system.name);
+  const [{ band, references }] = data.segments;
+  fillList(controls.a, names);
+  fillList(controls.b, names, "All others");
+  fillList(controls.band, band ? data.bands : [], "All");
+  fillList(controls.document, documents, "All");
+  fillList(controls.kind, kinds, "All", (kind) => kind.replaceAll("_", " "));
+  fillList(controls.criterion, judged.criteria.map(({ name }) => name));
+  fillList(controls.error, judged.errors, "All");
+  const options = [...controls.show.options, ...controls.sort.options, ...controls.marks.options];
+  const drop = (...values) => options.filter(({ value }) => values.includes(value)).forEach((option) => option.remove());
+  if (!kinds.length) drop("critical", "faults");
+  if (!judged.criteria.length) drop("rated", "judges", "discord");
+  if (!judged.errors.length) drop("errors");
+  if (!references.length) drop("both", "added");
+  if (names.length < 2) drop("pair", "differ", "ahead", "behind");
+  if (!band) drop("unknown");
+  for (const list of byId("filters").querySelectorAll("select")) {
+    list.parentNode.hidden = list.length < ([controls.b, controls.document].includes(list) ? 3 : 2);
+  }
 }
 
 function startBrowser() {
-  const names = data.systems.map((system) => system.name);
-  fillList(byId("first"), names);
-  fillList(byId("second"), names, "All others");
-  fillList(byId("band"), data.bands, "All");
-  fillList(byId("document"), documents, "All");
-  fillList(byId("kind"), kinds.map((kind) => kind.replaceAll("_", " ")), "All");
-  byId("kind").parentNode.hidden = !kinds.length;
-  for (const option of byId("show").querySelectorAll("[value=critical], [value=faults]")) option.hidden = !kinds.length;
-  fillList(byId("criterion"), judged.criteria.map(({ name }) => name));
-  fillList(byId("error"), judged.errors, "All");
-  byId("criterion").parentNode.hidden = judged.criteria.length < 2;
-  byId("error").parentNode.hidden = !judged.errors.length;
-  const options = [...byId("filters").querySelectorAll("option")];
-  const drop = (...values) => options.filter(({ value }) => values.includes(value)).forEach((option) => option.remove());
-  if (!judged.criteria.length) drop("rated", "judges", "discord");
-  if (!judged.errors.length) drop("errors");
-  if (!data.segments[0].references.length) drop("both", "added");
-  byId("marks").parentNode.hidden = byId("marks").length < 2;
-  byId("list-faults")?.addEventListener("click", () => browse({ show: "faults" }));
-  byId("second").parentNode.hidden = names.length < 2;
-  byId("band").parentNode.hidden = !data.segments[0].band;
-  byId("show").querySelector("[value=unknown]").hidden = !data.segments[0].band;
-  byId("document").parentNode.hidden = documents.length < 2;
-
-  byId("metric").addEventListener("change", applyFilters);
-  byId("filters").addEventListener("submit", (event) => event.preventDefault());
-  for (const list of byId("filters").querySelectorAll("select")) list.addEventListener("change", applyFilters);
-  byId("search").addEventListener("input", () => {
-    clearTimeout(browsing.timer);
-    browsing.timer = setTimeout(applyFilters, TYPING_PAUSE_MS);
+  fillFilters();
+  drawers.push(drawBrowser);
+  const rewind = () => (controls.page.value = controls.segment.value = "");
+  // These run before the window's listener, which draws.
+  byId("filters").addEventListener("change", ({ target }) => target.matches("select") && target !== controls.marks && rewind());
+  controls.page.addEventListener("change", () => (controls.segment.value = ""));
+  controls.b.addEventListener("change", () => {
+    const [usual, wanted] = controls.b.value ? ["both", "pair"] : ["pair", defaultOf(controls.marks)];
+    if (controls.marks.value === usual) controls.marks.value = wanted;
   });
-  for (const [id, step] of [["previous", -PAGE_SIZE], ["next", PAGE_SIZE]]) {
-    byId(id).addEventListener("click", () => {
-      showPage(browsing.start + step);
-      goToSegments();
+  byId("filters").addEventListener("submit", (event) => event.preventDefault());
+  let timer;
+  byId("filters").addEventListener("input", ({ target }) => {
+    if (target.type !== "search") return;
+    clearTimeout(timer);
+    timer = setTimeout(() => (rewind(), update(target)), TYPING_PAUSE_MS);
+  });
+  for (const button of document.querySelectorAll("[data-step]")) {
+    button.addEventListener("click", () => {
+      if (button.ariaDisabled === "true") return;
+      controls.segment.value = "";
+      controls.page.value = Number(controls.page.value) + Number(button.dataset.step);
+      update(button);
+      // From the buttons under the cards, this also goes back to their top.
+      byId(button.dataset.step < 0 ? "previous" : "next").focus({ preventScroll: true });
+      if (!button.id) byId("count").scrollIntoView();
     });
   }
-  applyFilters();
 }
 
 startBrowser();

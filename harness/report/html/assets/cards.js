@@ -1,7 +1,7 @@
 // One segment as a card: its source, its references, and a row for each distinct output.
 let examples;
 
-const decimal = (value, digits) => (value == null ? "-" : (value / 10 ** digits).toFixed(digits));
+const MOST_DIGITS = 6;
 const tag = (text, className = "tag") => element("bdi", { className }, text);
 
 function card(place, view) {
@@ -10,20 +10,36 @@ function card(place, view) {
   const heading = element(
     "h3",
     {},
-    `Segment ${segment.number}`,
+    element("a", { href: address("segments", { segment: segment.number, page: null }) }, `Segment ${segment.number}`),
     segment.band && tag(`match ${segment.match}%`),
     segment.document && tag(segment.document),
     segment.unknown && tag(`unknown: ${segment.unknown.join(", ")}`),
   );
+  const source = segment.source?.normalize();
   return element(
     "article",
-    { className: "card" },
+    { className: segment.number === view.segment ? "card linked" : "card" },
     heading,
-    segment.source !== null && row("given", "Source", "", passage(segment.source, SOURCE_LANGUAGE)),
-    references.map((reference, order) => referenceRow(reference, judged.references[order], place, view)),
+    source != null && row("given", "Source", "", withMatches(passage(source, SOURCE_LANGUAGE), source, view)),
+    references.map((_, order) => referenceRow(references, order, place, view)),
     groupsOfEqualOutput(view.systems, place, view.metric).map((group) => outputRow(group, place, references, view)),
     segment.stored && disclosure("Best match in the training data", () => [exampleRow(["match", ...segment.stored])]),
   );
+}
+
+function withMatches(node, text, view) {
+  const found = view.pattern ? [...text.matchAll(view.pattern)].map(({ 0: match, index }) => [index, index + match.length]) : [];
+  return highlight(node, [...found, ...occurrences(view.ngram, text)], "found");
+}
+
+// With as many decimal places as it takes to show which of the card's scores is the better.
+function scoreText(system, place, view) {
+  const scores = [...new Set(view.systems.map((one) => one.scores[view.metric][place]))];
+  const shows = (digits) => new Set(scores.map((score) => score.toFixed(digits))).size;
+  let { digits } = data.metrics[view.metric];
+  while (shows(digits) < shows(MOST_DIGITS)) digits++;
+  const score = system.scores[view.metric][place];
+  return Number.isNaN(score) ? "-" : score.toFixed(digits);
 }
 
 function row(kind, label, score, ...content) {
@@ -36,10 +52,14 @@ function row(kind, label, score, ...content) {
   );
 }
 
-// `name` is that under which the judges rated it, if they did.
-function referenceRow(reference, name, place, view) {
-  const content = view.marks === "errors" ? withErrors(reference, spansOf(name, place)) : reference;
-  return row("given", "Reference", "", passage(reference, TARGET_LANGUAGE, content), ...ratingLines(name, place, reference));
+const referenceName = (references, order) => (references.length > 1 ? `reference ${order + 1}` : "the reference");
+
+function referenceRow(references, order, place, view) {
+  // The name under which the judges rated it, if they did.
+  const [reference, name] = [references[order], judged.references[order]];
+  const text = passage(reference, TARGET_LANGUAGE, view.marks === "errors" ? withErrors(reference, spansOf(name, place)) : reference);
+  const label = references.length > 1 ? `Reference ${order + 1}` : "Reference";
+  return row("given", label, "", withMatches(text, reference, view), ...ratingLines(name, place, reference));
 }
 
 function groupsOfEqualOutput(systems, place, metric) {
@@ -58,34 +78,40 @@ function outputRow(group, place, references, view) {
   const faults = system.faults[place] ?? [];
   const written = system.written[place]?.map((text) => `“${text.replaceAll("\n", "↵")}”`);
   const explained = group.filter((one) => one.examples[place] || one.confidences[place] != null);
+  const comparison = comparisonOf(system, place, references, view);
   const spans = view.marks === "errors" ? spansOf(system.name, place) : [];
-  const compares = references.length && ["both", "added"].includes(view.marks);
-  const content = spans.length ? withErrors(output, spans) : compares ? marked(output, references, view.marks) : located(output, faults);
+  const text = passage(output, TARGET_LANGUAGE, comparison?.nodes ?? withErrors(output, spans));
+  // A fault's place counts code points.
+  const offset = (points) => [...output].slice(0, points).join("").length;
+  highlight(text, faults.flatMap(([, , span]) => (span ? [span.map(offset)] : [])), "fault");
+  const equalled = references.indexOf(output);
+  const names = comparison && view.marks !== "pair" && references.length > 1 && equalled < 0;
   return row(
     "output",
     group.map((one) => one.name).join(", "),
-    decimal(system.scores[view.metric][place], data.metrics[view.metric].digits),
-    passage(output, TARGET_LANGUAGE, content),
+    scoreText(system, place, view),
+    withMatches(text, output, view),
     !output.trim() && !faults.length && tag("empty", "tag fault"),
-    references.includes(output) && tag("✓ equals the reference", "tag exact"),
+    equalled >= 0 && tag(`✓ equals ${referenceName(references, equalled)}`, "tag exact"),
+    names && tag(`against ${referenceName(references, comparison.nearest)}`, "tag against"),
     faults.map(([, text, , severity]) => (severity === "minor" ? tag(text) : tag(`! ${text}`, "tag fault"))),
+    comparison?.note && element("p", { className: "note written" }, comparison.note),
     written && element("p", { className: "note written" }, "As written: ", element("bdi", {}, written[0]), " → ", element("bdi", {}, written[1])),
     ratingLines(system.name, place, output),
     explained.length > 0 && disclosure("Examples", () => explained.flatMap((one) => explanation(one, place))),
   );
 }
 
-// The output as nodes, with the place of each fault marked. Places count code points.
-function located(output, faults) {
-  const characters = [...output];
-  const nodes = [];
-  let reached = 0;
-  for (const [start, end] of faults.map((fault) => fault[2]).filter(Boolean).sort((a, b) => a[0] - b[0])) {
-    if (start < reached || start === end) continue;
-    nodes.push(characters.slice(reached, start).join(""), element("mark", { className: "fault" }, characters.slice(start, end).join("")));
-    reached = end;
+// A and B are each marked against the other, which shows what is missing. With no B, the rest are against A.
+function comparisonOf(system, place, references, view) {
+  const [first, second] = view.systems;
+  const output = (one) => data.texts[one.texts[place]];
+  if (view.marks === "pair") {
+    const other = system === first && view.isPair ? second : first;
+    return compared(output(system), [output(other)], !view.isPair);
   }
-  return [...nodes, characters.slice(reached).join("")];
+  const compares = references.length && ["both", "added"].includes(view.marks);
+  return compares ? compared(output(system), references, view.marks === "both") : null;
 }
 
 // Its content is built when it is first opened.

@@ -34,16 +34,17 @@ function discord(name, place, criterion) {
 }
 
 // Offsets count code points, and in an output they start after its leading white space.
-const codePoints = (output) => [...output.replace(/^[\p{White_Space}\x1c-\x1f]+/u, "")];
+const LEADING_SPACE = /^[\p{White_Space}\x1c-\x1f]*/u;
+const codePoints = (output) => [...output.replace(LEADING_SPACE, "")];
 
 // The output as nodes. Where spans overlap, the graver one shows.
 function withErrors(output, spans) {
   const placed = spans.filter((span) => span.start !== null && !span.inSource);
-  const runs = [];
+  const runs = [{ className: "", text: output.match(LEADING_SPACE)[0] }];
   codePoints(output).forEach((character, at) => {
     const over = placed.filter((span) => span.start <= at && at < span.end);
     const className = over.length ? `error ${over.every(isSlight) ? "minor" : "major"}` : "";
-    if (runs.at(-1)?.className === className) runs.at(-1).text += character;
+    if (runs.at(-1).className === className) runs.at(-1).text += character;
     else runs.push({ className, text: character });
   });
   return runs.map(({ className, text }) => (className ? element("mark", { className }, text) : text));
