@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import (
+    adapting,
     commands,
     judging,
     matching,
@@ -26,6 +27,7 @@ GROUPS = {
     "quality": [quality.against_moses],
     "systems": [systems.each_system, systems.saved_systems],
     "files": [systems.files],
+    "adapting": [adapting.learning, adapting.fused],
     "series": [commands.series],
     "decision": [commands.decision],
     "readers": [readers.formats, readers.corpus_commands],

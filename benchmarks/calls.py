@@ -79,6 +79,11 @@ def translate(model: Path, text: Path) -> Call:
     return Call(["translate", "--model", model, text], code)
 
 
+def learn(model: Path, edited: Path, new: Path) -> Call:
+    code = f"system = {_function('Translator.load', model)}; system.learn({str(edited)!r}); system.save({str(new)!r})"
+    return Call(["translate", "--model", model, "--learn", edited, "--save", new], code)
+
+
 def read(path: Path, copy: Path) -> Call:
     """No command only reads, so the command's time includes writing `copy`."""
     return Call(

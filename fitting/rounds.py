@@ -23,6 +23,8 @@ class Fittable:
     decoder: Callable[[Training], Decode]
     held: Collection[str] = ()
     """Weights that must not move, such as guards against faults that BLEU hardly sees."""
+    sees_dev: bool = False
+    """Its decoder needs dev, whose pairs have an engine's output as their last reference."""
 
 
 class _DevSet:
@@ -33,7 +35,9 @@ class _DevSet:
         self._name = corpus.name
         plain = Stripper(source_words(corpus.train)).plain
         self._pairs = [plain(pair) for pair in corpus.dev if pair.source not in known]
-        self._decode = system.decoder(Training(corpus.languages, corpus.train))
+        self._decode = system.decoder(
+            Training(corpus.languages, corpus.train, corpus.dev if system.sees_dev else ())
+        )
         self._earlier: dict[str, NBest] = {}
 
     def pool(self, weights: Weights) -> NBestPool:

@@ -6,12 +6,17 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from fitting.rounds import Decode, Fittable
-from harness.api import Host, NotApplicableError, Segment, Tables, Training, Translation
+from harness.api import Host, NotApplicableError, Pair, Segment, Tables, Training, Translation
+from harness_plugins.language.tokens import normalise
 from harness_plugins.systems.decoding import NBest, Weights
 from harness_plugins.systems.edgar.modern.decoder import ModernEdgarDecoder
 from harness_plugins.systems.edgar.modern.learning import learn as learn_edgar
+from harness_plugins.systems.fused.decoder import FusedDecoder
+from harness_plugins.systems.fused.lead import by_set
 from harness_plugins.systems.hybrid import Hybrid
 from harness_plugins.systems.hybrid.features import blend, built_in_weights, set_shares
+from harness_plugins.systems.hybrid.learning import learn as learn_hybrid
+from harness_plugins.systems.hybrid.search import Limits
 from harness_plugins.systems.marker import Marker
 
 _CANDIDATES = 100
@@ -90,6 +95,30 @@ def _hybrid(training: Training) -> Decode:
     return decode
 
 
+def _fused(training: Training) -> Decode:
+    tables, options = learn_hybrid(training, LocalHost(training)), Hybrid.Options()
+    decoder = FusedDecoder(tables, training.languages.source, Limits(options.beam, options.window), 1)
+    answers = {
+        each.source: each for each in decoder.plain(Pair(p.source, p.references[-1]) for p in training.dev)
+    }
+    pairs = decoder.new_pairs(training.dev, len(training.dev))
+    own = [each.candidates[0].keys for each in decoder.decode([pair.source for pair in pairs])]
+    theirs = [normalise(answers[pair.source].target) for pair in pairs]
+    lead = decoder.quality(theirs, pairs) - decoder.quality(own, pairs)
+
+    def n_best(source: str) -> NBest | None:
+        with decoder.guided(guide := decoder.guide(answers[source]), lead):
+            found = decoder.n_best(source, _CANDIDATES) if guide else None
+        return found and NBest(found.keys, by_set(found.features, tables["weights"], lead))
+
+    def decode(sources: Sequence[str], weights: Weights) -> list[NBest | None]:
+        decoder.built_in = weights
+        return list(map(n_best, sources))
+
+    return decode
+
+
+FUSED = Fittable(Weights.built_in("fused"), _fused, sees_dev=True)
 SYSTEMS = {
     "marker": Fittable(Weights.built_in("marker"), _marker, ("stutter", "marked_label", "doubled_marker")),
     "edgar": Fittable(Weights.built_in("edgar"), _edgar, ("stutter", "placeholders_swapped", "unbalanced")),

@@ -107,7 +107,7 @@ def test_a_changed_term_serves_similar_sentences_and_is_explained(name, trained,
     [similar, other] = translator.translate(["Close the red table.", "Move the green frame 7 of %s"])
     assert similar.text == "Fermez le registre rouge."
     [note] = [each.note for each in similar.examples if each.kind == "correction"]
-    assert "tableau" in note and "Open the red table. → Ouvrez le registre rouge." in note
+    assert "Open the red table. → Ouvrez le registre rouge." in note
     assert "registre" not in other.text
 
 

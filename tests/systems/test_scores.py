@@ -23,6 +23,8 @@ PINNED = {
     # On so few segments, a network's gains and losses can cancel out; the best candidates' mean probability cannot.
     "hybrid": (56.79, 77.90, 71.20),
 }
+NEED_A_PART = ("fused", "neural")
+"""They run only when given an engine or a model, and have tests of their own."""
 TOLERANCE = 0.12
 """About one segment's worth, in case another processor rounds a near tie the other way."""
 
@@ -38,7 +40,9 @@ def scores(name, corpus):
     return tuple(round(figure, 2) for figure in figures)
 
 
-@pytest.mark.parametrize("name", [system.name for system in harness_systems()])
+@pytest.mark.parametrize(
+    "name", [system.name for system in harness_systems() if system.name not in NEED_A_PART]
+)
 def test_the_scores_are_those_pinned(default_corpus, name):
     assert scores(name, default_corpus) == pytest.approx(PINNED[name], abs=TOLERANCE)
 

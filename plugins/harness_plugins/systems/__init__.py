@@ -3,6 +3,7 @@
 from harness.api import System, hookimpl
 from harness_plugins.systems.copy import CopySource
 from harness_plugins.systems.edgar import Edgar, Edgar1999
+from harness_plugins.systems.fused import Fused
 from harness_plugins.systems.hybrid import Hybrid
 from harness_plugins.systems.linked import Linked
 from harness_plugins.systems.marker import Marker, Marker2004
@@ -22,4 +23,5 @@ def harness_systems() -> list[type[System]]:
         Edgar,
         Linked,
         Hybrid,
+        Fused,
     ]

@@ -83,10 +83,11 @@ class Assembler:
         )
         self._generate, self._is_stored, self._may_recall = generate, is_stored, may_recall
 
+    def request(self, segment: Segment) -> Request:
+        return Request(segment.source, segment.context, self.stored.category(segment.plural_form))
+
     def translate(self, segments: Sequence[Segment]) -> list[Translation]:
-        requests = [
-            Request(each.source, each.context, self.stored.category(each.plural_form)) for each in segments
-        ]
+        requests = list(map(self.request, segments))
         cut = partial(self._by_parts, partial(self._layout, cut=True), self._plain, _untranslated)
         inner = partial(self._by_parts, self._layout, self._plain, cut)
         apart = partial(self._by_parts, partial(self._apart, innermost_pairs), inner, cut)
@@ -105,7 +106,7 @@ class Assembler:
         otherwise: _Step,
         requests: Sequence[Request],
     ) -> list[Translation]:
-        made = self._recalled(requests)
+        made = self.recalled(requests)
         wholes = {request: take_apart(request) for request in requests if request not in made}
         parts = iter(translate([part for whole in wholes.values() for part in whole.parts]) if wholes else ())
         for request, whole in wholes.items():
@@ -115,7 +116,7 @@ class Assembler:
             made |= zip(failed, otherwise(failed), strict=True)
         return [made[request] for request in requests]
 
-    def _recalled(self, requests: Sequence[Request]) -> dict[Request, Translation]:
+    def recalled(self, requests: Sequence[Request]) -> dict[Request, Translation]:
         return {
             request: found
             for request in set(requests)
@@ -125,7 +126,7 @@ class Assembler:
         }
 
     def _plain(self, requests: Sequence[Request]) -> list[Translation]:
-        made = self._recalled(requests)
+        made = self.recalled(requests)
         texts = list(dict.fromkeys(request.text for request in requests if request not in made))
         generated = dict(zip(texts, self._generate(texts), strict=True))
         return [made.get(each) or self._inflected(generated[each.text], each) for each in requests]

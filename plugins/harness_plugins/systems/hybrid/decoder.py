@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from harness_plugins.systems.decoding import (
     split_long,
 )
 from harness_plugins.systems.hybrid.features import WRITTEN, FragmentKind, weighted
+from harness_plugins.systems.hybrid.guides import Guide, GuideReader
 from harness_plugins.systems.hybrid.input_words import InputReader, InputWord, whole_words
 from harness_plugins.systems.hybrid.memory import LONGEST, Memory
 from harness_plugins.systems.hybrid.options import OptionBuilder, TranslationOptions
@@ -55,32 +57,50 @@ class HybridDecoder(CheckedDecoder):
 
         One pass is enough for both, since the weights move little.
         """
-        pairs, lists, decoded = [], [], []
-        for pair in self.new_pairs(dev, _MOST_TUNING_SEGMENTS):
-            words = self._reader.read(pair.source)
-            if 0 < len(words) <= LONGEST:
-                part = self._search(words, _TUNING_CANDIDATES)
-                keys, best = (
-                    self._keys(part.options, part.best, _TUNING_CANDIDATES),
-                    part.scores[:MOST_ALTERNATIVES].tolist(),
-                )
-                pairs.append(pair)
-                lists.append(NBest(keys, part.best.features))
-                decoded.append(Decoded(list(map(Candidate, keys, best, strict=False))))
-        if pairs:
-            pool = NBestPool(lists, [normalise(pair.target) for pair in pairs])
-            self.tables = {**self.tables, "weights": optimise([pool], self.tables["weights"])}
-        self._calibrate(pairs, decoded)
+        found = [(pair, self._listed(pair.source)) for pair in self.new_pairs(dev, _MOST_TUNING_SEGMENTS)]
+        self._fit([(pair, *own) for pair, own in found if own])
 
-    def n_best(self, source: str, count: int) -> NBest | None:
+    def _listed(self, source: str, count: int = _TUNING_CANDIDATES) -> tuple[NBest, Decoded] | None:
+        """What tuning needs of a source, and what calibrating does. None if it takes more than one search."""
         words = self._reader.read(source)
         if not 0 < len(words) <= LONGEST:
             return None
         part = self._search(words, count)
-        return NBest(self._keys(part.options, part.best, count), part.best.features)
+        keys = self._keys(part.options, part.best, count)
+        best = map(Candidate, keys, part.scores[:MOST_ALTERNATIVES].tolist(), strict=False)
+        return NBest(keys, part.best.features), Decoded(list(best))
+
+    def _fit(self, found: Sequence[tuple[Pair, NBest, Decoded]]) -> None:
+        if found:
+            pairs, lists, decoded = zip(*found, strict=True)
+            pool = NBestPool(lists, [normalise(pair.target) for pair in pairs])
+            self.tables = {**self.tables, "weights": optimise([pool], self.tables["weights"])}
+            self._calibrate(pairs, decoded)
+
+    def n_best(self, source: str, count: int) -> NBest | None:
+        found = self._listed(source, count)
+        return found[0] if found else None
+
+    @cached_property
+    def _guide_reader(self) -> GuideReader:
+        return GuideReader(self.tables, self._reader, self.aligner)
+
+    def _guides(self, words: Sequence[InputWord]) -> list[Guide]:
+        if not self._lessons:
+            return []
+        keys = to_keys({word.place: word.whole for word in words}.values())
+        lessons = self._lessons.similar(keys)
+        return list(filter(None, map(self._guide_reader.of_lesson, lessons)))
+
+    def _taught(self, sources: Sequence[str]) -> Iterator[Decoded]:
+        """The search has heard the corrections already."""
+        return self.decode(sources)
+
+    def _options(self, words: Sequence[InputWord]) -> TranslationOptions:
+        return self._builder.build(words, self._guides(words))
 
     def _search(self, words: Sequence[InputWord], count: int) -> _SearchedPart:
-        options, weights = self._builder.build(words), self.tables["weights"]
+        options, weights = self._options(words), self.tables["weights"]
         if constraint := self._constraint:
             penalties = _penalties(constraint, options) if constraint.of_fragment else 0.0
             best = search(options, weights, self._limits, max(count, _CONSTRAINED_CANDIDATES), penalties)
@@ -128,9 +148,17 @@ class HybridDecoder(CheckedDecoder):
             source = spell(word.key for word in words)
             target = spell(options.keys(rows[:, WRITTEN].tolist()))
             if role is FragmentKind.COPY:
-                yield Example("unknown" if words[0].is_unknown else "copy", source, target)
+                example = Example("unknown" if words[0].is_unknown else "copy", source, target)
+            elif role in (FragmentKind.ENGINE, FragmentKind.CORRECTION):
+                pair = options.guides[fragment["example"]].pair
+                example = Example(role.name.lower(), source, target, f"as in: {pair.source} → {pair.target}")
             else:
-                yield self._from_memory(role, fragment, source, target)
+                example = self._from_memory(role, fragment, source, target)
+            yield from self._explained(example, words)
+
+    def _explained(self, example: Example, words: Sequence[InputWord]) -> Iterator[Example]:
+        """What is worth saying of the fragment that translates these words."""
+        yield example
 
     def _from_memory(self, role: FragmentKind, fragment: np.void, source: str, target: str) -> Example:
         pair = [self.tables[side][fragment["example"]] for side in ("example_sources", "example_targets")]
@@ -161,10 +189,9 @@ def _coverage(parts: Sequence[_SearchedPart]) -> float:
 
 
 def _count_untranslated(options: TranslationOptions, chosen: Ints) -> int:
-    """How many words are unknown, and were not given a related word's translation."""
-    helped = {
-        int(part["start"]) for role, part in _used(options, chosen) if role is FragmentKind.RELATED_FORM
-    }
+    """How many words are unknown, and were not given a related word's translation or a guide's."""
+    helpful = FragmentKind.RELATED_FORM, FragmentKind.ENGINE, FragmentKind.CORRECTION
+    helped = {*range(part["start"], part["end"]) for role, part in _used(options, chosen) if role in helpful}
     return sum(word.is_unknown and place not in helped for place, word in enumerate(options.words))
 
 

@@ -51,12 +51,29 @@ class Feature(IntEnum):
     MARKS_LOST = auto()  # punctuation
     MARKS_ADDED = auto()
     INNER_ORDER = auto()  # ORDER, among its own words
+    # For `fused`: how train bears out an engine's fragment, summed over its source words.
+    ENGINE_FRAGMENTS = auto()
+    ENGINE_SOURCE = auto()
+    ENGINE_RARE = auto()  # 1 / (1 + times seen)
+    ENGINE_LEXICAL = auto()  # log strength of the engine's translation, as far as train knows the word
+    ENGINE_AGAINST = auto()  # how surely train translates the word, if never as the engine does
+    ENGINE_DROPPED = auto()  # content that has no link
+    ENGINE_NEAR = auto()  # the closeness of the nearest example
+    ENGINE_INSERTED = auto()  # unlinked target words
+    NEW_WORDS = auto()  # of the engine's, which no target has
+    # And how any fragment's words compare with the engine's.
+    AGREED_WORDS = auto()
+    AGREED_LETTERS = auto()
+    RIVAL_FORMS = auto()  # of a word that the engine has in another form
+    RIVAL_WORDS = auto()  # where train bears out the engine's word too
     # Its words, after those before them.
     WORD_MODEL = auto()
     CLASS_MODEL = auto()
     WORD_CHOICE = auto()
     NEIGHBOUR_WORDS = auto()  # found in the neighbours' translations
     NEIGHBOUR_BIGRAMS = auto()
+    AGREED_BIGRAMS = auto()
+    AGREED_TRIGRAMS = auto()
     # Its place. Entries and exits are in the order of `ORIENTATIONS`.
     ORDER = auto()  # the word order network's cost of going before what is left
     DISTANCE = auto()  # words jumped over
@@ -127,6 +144,8 @@ class FragmentKind(IntEnum):
     RELATED_FORM = 1
     COPY = 2
     FRAME = 3
+    ENGINE = 4
+    CORRECTION = 5
 
 
 FRAGMENT = np.dtype(

@@ -36,6 +36,8 @@ class InputWord:
     """Train has no translation for it, nor shows that it needs none."""
     related_forms: Sequence[str]
     """Other forms of it that the memory has."""
+    place: int
+    """Of its first key among the input's."""
     ends_sentence: bool = False
 
 
@@ -57,7 +59,7 @@ class InputReader:
             telling = written if is_inside and self._capitals_mark_names else written[1:]
             is_name = not key.isalpha() or telling != telling.lower()
             for part in self._splitter.split_input(key, written, self._is_translatable):
-                words += [self._word(piece, key, is_name) for piece in self._endings.split(part)]
+                words += [self._word(piece, key, is_name, place) for piece in self._endings.split(part)]
             if _ends_sentence(tokens, place):
                 words[-1] = replace(words[-1], ends_sentence=True)
         return words
@@ -69,7 +71,7 @@ class InputReader:
         stem = self._endings.split(key)[0]
         return bool(self._count(stem) or self._related_forms(stem))
 
-    def _word(self, key: str, whole: str, is_name: bool) -> InputWord:
+    def _word(self, key: str, whole: str, is_name: bool, place: int) -> InputWord:
         count = self._count(key)
         passes = is_protected(key) or (key in self._ids and self._memory.passes[self._ids[key]] == 1)
         is_unknown = count == 0 and is_word(key) and not passes
@@ -80,6 +82,7 @@ class InputReader:
             is_name,
             is_unknown,
             self._related_forms(key) if count <= _FEW else (),
+            place,
         )
 
     def _related_forms(self, key: str) -> list[str]:

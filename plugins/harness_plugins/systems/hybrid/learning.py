@@ -22,6 +22,7 @@ from harness_plugins.systems.stored import learn_stored
 
 _CLASS_ORDER = 6
 _FOR_INPUT = ("unsplit_counts", "source_endings", "source_character_words")
+_FOR_GUIDES = ("target_endings", "target_character_words")
 
 
 def learn(training: Training, host: Host) -> Tables:
@@ -35,7 +36,7 @@ def learn(training: Training, host: Host) -> Tables:
         **surface,
         **memory,
         **_learn_models(Memory(memory), host.seed, host.threads),
-        **{name: text[name] for name in _FOR_INPUT},
+        **{name: text[name] for name in (*_FOR_INPUT, *_FOR_GUIDES)},
         **host.shared(learn_stored),
         **host.shared(learn_negation),
         **learn_checks(training, host, "hybrid"),

@@ -373,6 +373,8 @@ class TargetModels(NamedTuple):
     choice_contexts: Floats
     ngram_keys: Longs
     ngram_closeness: Floats
+    agreed_keys: Longs
+    """Those of `agreed_ngrams`, or none."""
 
 
 def neighbour_ngrams(memory: Memory, similarity: Similarity, words: Ints) -> tuple[Longs, Floats]:
@@ -383,6 +385,22 @@ def neighbour_ngrams(memory: Memory, similarity: Similarity, words: Ints) -> tup
     keys, closeness = np.zeros(_SLOTS, np.int64), np.zeros(_SLOTS, np.float32)
     _gather_ngrams(memory.source, memory.target, similarity, words, keys, closeness)
     return keys, closeness
+
+
+def agreed_ngrams(words: Sequence[int]) -> Longs:
+    """A hash table of the bigrams and trigrams of an engine's translation. It is empty if there is none."""
+    keys = np.zeros(_SLOTS if words else 0, np.int64)
+    if words:
+        _gather_agreed(np.array([END, END, *words[: _SLOTS // 4], END], np.int64), keys)
+    return keys
+
+
+@kernel
+def _gather_agreed(words: Longs, keys: Longs) -> None:
+    for place in range(2, len(words)):
+        bigram = (HASH_BASE + words[place]) * HASH_BASE + words[place - 1]
+        for key in (bigram, bigram * HASH_BASE + words[place - 2]):
+            keys[_slot(keys, key)] = key
 
 
 @kernel
@@ -423,7 +441,7 @@ def score_words(
     context: np.void, rows: Ints, first: int, end: int, closes: bool, models: TargetModels
 ) -> None:
     """Add `rows[first:end]` to a record with the fields of CONTEXT, and then END if they close the sentence."""
-    word_model, class_model, classes, vectors, choice_contexts, ngram_keys, closeness = models
+    word_model, class_model, classes, vectors, choice_contexts, ngram_keys, closeness, agreed = models
     features, history = context["features"], context["history"]
     for row in range(first, end + closes):
         word = as_int(rows[row, WORD] if row < end else END)
@@ -435,10 +453,14 @@ def score_words(
         features[Feature.CLASS_MODEL - OWN_FEATURES] += score
         last, earlier, earliest = history[0], history[1], history[2]
         key = HASH_BASE + word
+        bigram = key * HASH_BASE + last
         features[Feature.NEIGHBOUR_WORDS - OWN_FEATURES] += closeness[_slot(ngram_keys, key)]
-        features[Feature.NEIGHBOUR_BIGRAMS - OWN_FEATURES] += closeness[
-            _slot(ngram_keys, key * HASH_BASE + last)
-        ]
+        features[Feature.NEIGHBOUR_BIGRAMS - OWN_FEATURES] += closeness[_slot(ngram_keys, bigram)]
+        if len(agreed) and agreed[_slot(agreed, bigram)]:
+            features[Feature.AGREED_BIGRAMS - OWN_FEATURES] += 1
+            features[Feature.AGREED_TRIGRAMS - OWN_FEATURES] += (
+                agreed[_slot(agreed, bigram * HASH_BASE + earlier)] != 0
+            )
         if row < end:
             partner, is_linked, odds = rows[row, PARTNER], rows[row, IS_LINKED], 0
             for unit in range(WIDTH):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -29,12 +30,14 @@ from harness_plugins.systems.hybrid.features import (
     join_tables,
     weighted,
 )
+from harness_plugins.systems.hybrid.guides import Guide
 from harness_plugins.systems.hybrid.input_words import InputWord
 from harness_plugins.systems.hybrid.memory import LAST, WILDCARDS, Memory, Retriever, Similarity, locate
 from harness_plugins.systems.hybrid.models import (
     TargetModels,
     WordChoice,
     WordOrder,
+    agreed_ngrams,
     neighbour_ngrams,
     score_alone,
 )
@@ -55,7 +58,10 @@ class TranslationOptions:
     models: TargetModels
     target_keys: Sequence[str]
     new_keys: Sequence[str]
-    """Input tokens that no target has. Their ids follow those of the target's wildcards."""
+    """Tokens of the input and the guides that no target has. Their ids follow those of the target's wildcards."""
+    guides: Sequence[Guide]
+    closeness: float
+    """Of the nearest example."""
 
     def keys(self, ids: Iterable[int]) -> list[str]:
         """What these WRITTEN ids stand for."""
@@ -75,7 +81,7 @@ class OptionBuilder:
         self._first_wildcard = len(memory.target_keys)
         self._filler_weights = tables["untuned_weights"][:OWN_FEATURES]
 
-    def build(self, words: Sequence[InputWord]) -> TranslationOptions:
+    def build(self, words: Sequence[InputWord], guides: Sequence[Guide] = ()) -> TranslationOptions:
         memory = self._memory
         padded = np.array([END, *(word.id for word in words), END], np.int32)
         ranges = locate(memory.source.words, memory.source.suffixes, padded[1:-1])
@@ -84,22 +90,39 @@ class OptionBuilder:
         scores = weighted(table.fragments["features"], self._filler_weights)
         table = join_tables(table, *Framer(memory, similarity, padded[1:-1], table, scores).frames())
 
-        new_keys = list(dict.fromkeys(word.key for word in words if word.key not in memory.target_ids))
+        keys = [word.key for word in words]
+        written = [*keys, *(key for guide in guides for key in guide.target)]
+        new_keys = list(dict.fromkeys(key for key in written if key not in memory.target_ids))
         source = self._describe(words, padded, new_keys)
         wildcards = table.rows[:, WRITTEN] >= self._first_wildcard
         table.rows[wildcards, WRITTEN] = source.copies[table.rows[wildcards, PARTNER]]
+        encode, agreed = partial(self._encode, new_keys=new_keys), list[int]()
+        if guides:
+            table = join_tables(table, *(guide.fragments(keys, encode, n) for n, guide in enumerate(guides)))
+        if engine := next((guide for guide in guides if guide.kind is FragmentKind.ENGINE), None):
+            agreed = encode(engine.target)[:, 0].tolist()
         score_wording(table, source, memory.target.content, memory.target.marks)
         ngrams = neighbour_ngrams(memory, similarity, padded)
-        models = TargetModels(*self._models, self._choice.contexts(padded), *ngrams)
+        models = TargetModels(*self._models, self._choice.contexts(padded), *ngrams, agreed_ngrams(agreed))
         alone = score_alone(table, models)
-        return TranslationOptions(words, source, table, alone, models, memory.target_keys, new_keys)
+        closeness = float(similarity.closeness[similarity.neighbours].max(initial=0))
+        return TranslationOptions(
+            words, source, table, alone, models, memory.target_keys, new_keys, guides, closeness
+        )
+
+    def _encode(self, keys: Sequence[str], new_keys: list[str]) -> Ints:
+        """Each one's id for the models, to which a word that they have never seen is a wildcard; and as written."""
+        first_new, rows = self._first_wildcard + WILDCARDS, []
+        for key in keys:
+            known = self._memory.target_ids.get(key, UNKNOWN)
+            modelled = known if self._is_modelled[known] else self._first_wildcard + kind(key)
+            rows.append((modelled, known or first_new + new_keys.index(key)))
+        return np.array(rows, np.int32)
 
     def _describe(self, words: Sequence[InputWord], padded: Ints, new_keys: list[str]) -> SourceFacts:
-        ids, first_new = self._memory.target_ids, self._first_wildcard + WILDCARDS
-        copies = [ids.get(word.key) or first_new + new_keys.index(word.key) for word in words]
         return SourceFacts(
             starts_of(self._memory.source.marks[padded[1:-1]]),
-            np.array(copies, np.int32),
+            self._encode([word.key for word in words], new_keys)[:, 1].copy(),
             np.array([word.is_name for word in words], np.int32),
             np.array([word.is_unknown for word in words], np.int32),
             _keep_arguments_in_order(self._order.costs(padded), words),
