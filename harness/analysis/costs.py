@@ -80,7 +80,7 @@ def estimate_costs(
         effort = _effort(run, name, post_edits.get(name, {}))
         if (unmeasured := int(np.isnan(effort).sum())) == len(effort):
             continue
-        price = rates.engine_price(name, entries[name].kind if name in entries else "")
+        price = _engine_price(run, name, rates)
         own = np.where(is_repeated, memory, scratch * _shares(effort, rates) + millions * (price or 0))
         threshold, _, to_memory = router.route(Measures(memory[:, None], memory), Measures(own[:, None], own))
         costs.append(np.where(to_memory, memory, own))
@@ -113,6 +113,15 @@ def estimate_costs(
     }
     best = next((plan for plan in plans if plan.system not in idle), None)
     return Costs(float(scratch.sum()), amounts[0], memory_saving, tuple(plans), best)
+
+
+def _engine_price(run: Run, system: str, rates: Rates) -> float | None:
+    """A system with no price of its own pays those of the systems that it uses, as if it sent them everything."""
+    entry = run.manifest.systems.get(system)
+    if (price := rates.engine_price(system, entry.kind if entry else "")) is not None or not entry:
+        return price
+    used = [price for name in entry.uses if (price := _engine_price(run, name, rates)) is not None]
+    return sum(used) if used else None
 
 
 def _effort(run: Run, system: str, post_edits: Mapping[int, PostEdit]) -> Floats:

@@ -39,7 +39,9 @@ from harness.records import Languages, Pair
 _ORIGIN_ATTRIBUTES = {"state", "state-qualifier", "subState", "status", "origin", "trans-origin"}
 _PROPOSERS = ("origin", "type", "matchType", "state-qualifier", "tool", "tool-id")
 """The attributes that say who made a proposal. memoQ has a number for that, `matchtype`."""
-_ENGINES = re.compile(r"deepl|google|microsoft|azure|amazon|modernmt|systran|apertium|openai", re.IGNORECASE)
+_ENGINE = re.compile(
+    r"(?i)(?:deepl|google|microsoft|azure|amazon|modernmt|systran|apertium)(?:.?translat(?:e|or))?"
+)
 _SUGGESTIONS = frozenset({"fuzzy-match", "mt-suggestion", "tm-suggestion"})
 SEGMENT_MARKS = ".//{*}mrk[@mtype='seg']"
 _PLURALS, _HEADER = "x-gettext-plurals", "x-gettext-domain-header"
@@ -251,7 +253,11 @@ def _proposal(unit: Element, segment: XliffSegment, is_only: bool) -> Element | 
         source, target = candidate.find("{*}source"), candidate.find("{*}target")
         described = _attributes(candidate, target)
         names = " ".join(described.get(key, "") for key in _PROPOSERS)
-        is_machine = origin_named(names) or _ENGINES.search(names) or described.get("matchtype") == "1"
+        is_machine = (
+            origin_named(names)
+            or _ENGINE.fullmatch(described.get("origin", ""))
+            or described.get("matchtype") == "1"
+        )
         if source is not None and text(source):
             is_its = text(source) == text(segment.source)
         else:

@@ -434,6 +434,9 @@ def compare_sweeps(folders: Sequence[Path], request: CompareRequest, catalog: Ca
     def key(point: SweepPoint, run: Run) -> tuple[object, ...]:
         return run.manifest.corpus.languages, point.size, point.fold
 
+    def name_of(run: Run) -> str:
+        return run.paths.folder.name.replace("-train-all", "")
+
     # A memory's name often has its date in it.
     by_corpus = any(len({*starmap(key, runs.items())}) < len(runs) for runs, _ in sweeps)
     *earlier, newest = (
@@ -442,9 +445,7 @@ def compare_sweeps(folders: Sequence[Path], request: CompareRequest, catalog: Ca
     )
     old = earlier[-1]
     parts = {
-        run.paths.folder.name: compare_runs(
-            [*(runs[own] for runs in earlier if own in runs), run], request, catalog
-        )
+        name_of(run): compare_runs([*(runs[own] for runs in earlier if own in runs), run], request, catalog)
         for own, run in newest.items()
         if own in old
     }
@@ -466,10 +467,8 @@ def compare_sweeps(folders: Sequence[Path], request: CompareRequest, catalog: Ca
         for name, why in left_out
         if any(name.endswith(str(run.manifest.corpus.languages)) for run in gone)
     }
-    notes = [f"{run.paths.folder.name} is only in the old sweep." for run in gone]
-    notes += [
-        f"{run.paths.folder.name} is only in the new sweep." for own, run in newest.items() if own not in old
-    ]
+    notes = [f"{name_of(run)} is only in the old sweep." for run in gone]
+    notes += [f"{name_of(run)} is only in the new sweep." for own, run in newest.items() if own not in old]
     return SweepComparison(folders, parts, lost, notes)
 
 

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+lazy from babel import Locale
+
 from harness.blocks import Column, Number, Table, table_of
 from harness.report.cells import figure
 from harness.report.results import FEWEST_SEGMENTS, Results
@@ -55,11 +57,11 @@ def decide(corpus: str, results: Results) -> Decision:
         how_sure = "it has no rival"
         if p is not None:
             winner = None if contenders[1:] else leader
-            chance = "p < 0.001" if p < 0.001 else f"p = {figure(p, 3)}"
+            chance = "p < 0.001" if p < 0.001 else f"p = {figure(p, 3 if p < 0.1 else 2)}"
             how_sure = f"{'significant' if winner else 'within chance'} ({chance})"
     cheapest, plan = results.cheapest, None
     if results.costs and not results.is_too_small:
-        plan = advice(results, cheapest) if cheapest else "no system is significantly cheaper"
+        plan = advice(results, cheapest, brief=True) if cheapest else "no significant saving"
     return Decision(
         *(corpus, entry.source_lang, entry.target_lang, results.run.paths.folder.name, entry.test),
         design.documents if design.too_few_documents else None,
@@ -70,11 +72,14 @@ def decide(corpus: str, results: Results) -> Decision:
     )
 
 
-def labels(decisions: Sequence[Decision]) -> list[str]:
+def labels(decisions: Sequence[Decision], *, in_words: bool = False) -> list[str]:
     """The target language, wherever that tells the rows apart."""
     targets = [own.target_lang for own in decisions]
     is_plain = len({*targets}) == len(targets) and len({own.source_lang for own in decisions}) == 1
-    return targets if is_plain else [own.corpus for own in decisions]
+    if not is_plain:
+        return [own.corpus for own in decisions]
+    names = Locale("en").languages if in_words else {}
+    return [f"{names[base]} ({tag})" if (base := tag.partition("-")[0]) in names else tag for tag in targets]
 
 
 def decisions_table(decisions: Sequence[Decision], metric: Column) -> Table:
@@ -91,15 +96,15 @@ def decisions_table(decisions: Sequence[Decision], metric: Column) -> Table:
     if any(own.few_documents for own in decisions):
         note += " Documents are given where they are too few for a claim about new ones."
     if any(own.plan for own in decisions):
-        note += " The saving is on the cost with the memory alone."
+        note += " A plan gives a system the matches below a threshold; its saving is on the memory alone."
     return table_of(
         TITLE,
         [
-            ("Language", labels(decisions)),
+            ("Language", labels(decisions, in_words=True)),
             (
                 "Winner",
                 [
-                    own.winner or (f"tie: {listed(own.contenders, 4)}" if own.contenders[1:] else "none")
+                    own.winner or (f"tie: {', '.join(own.contenders)}" if own.contenders[1:] else "none")
                     for own in decisions
                 ],
             ),

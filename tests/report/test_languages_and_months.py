@@ -59,7 +59,7 @@ def test_every_language_of_a_tree_gets_a_decision(cli, project):
     page = html.parse(root / "january/summary.html")
     links = {link.text_content(): root / "january" / unquote(link.get("href")) for link in page.iter("a")}
     assert all(
-        api.open_run(path.parent).run.manifest.corpus.target_lang == tag for tag, path in links.items()
+        api.open_run(path.parent).run.manifest.corpus.target_lang in tag for tag, path in links.items()
     )
     assert len(links) == 3 and "{lang}.po has no file for this language" in page.getroot().text_content()
     assert cli("report", root / "january", "--format=json").json == summary.as_dict()
@@ -99,7 +99,7 @@ def test_next_months_sweep_keeps_the_test_set_and_fails_the_gate(cli, project):
     result = cli("compare", root / "january", "february", "--fail-on-regression", "-o", "junit.xml")
     failed = etree.parse("junit.xml").xpath("//testcase[failure]")
     assert result.code == 1 and [case.get("name") for case in failed] == ["good: chrf", "run: works"]
-    french = api.compare(root / "january", "february").as_dict()["runs"]["locale-en-fr-train-all"]
+    french = api.compare(root / "january", "february").as_dict()["runs"]["locale-en-fr"]
     assert french["segments"] == {"shared": 30, "old": 30, "new": 30}
     assert cli("compare", root / "january", "february/locale-en-fr-train-all").code == 2
 

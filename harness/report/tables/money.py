@@ -100,10 +100,12 @@ def corrections_table(results: Results) -> Table:
     )
 
 
-def advice(results: Results, plan: CostPlan) -> str:
+def advice(results: Results, plan: CostPlan, *, brief: bool = False) -> str:
     """Such as `the memory from 85% and deepl below`."""
     if not _has_memory(results) or plan.threshold == NEVER:
         return f"{plan.system} throughout"
+    if brief:
+        return f"{plan.system} below {plan.threshold}%"
     return f"the memory from {plan.threshold}% and {plan.system} below"
 
 
