@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import Field, fields, is_dataclass
@@ -64,7 +65,11 @@ class _FlagCheckingCommand(TyperCommand):
 
     def _with_lists(self, ctx: Any, args: list[str]) -> list[str]:
         """A flag whose metavar ends in `...` takes every word up to the next flag, as a shell's wildcard needs."""
-        lists = {flag.opts[0] for flag in self.get_params(ctx) if (flag.metavar or "").endswith("...")}
+        repeatable = (
+            flag for flag in self.get_params(ctx) if isinstance(flag, TyperOption) and flag.multiple
+        )
+        # `A,B,...` is one word.
+        lists = {flag.opts[0] for flag in repeatable if re.search(r"[^,]\.{3}$", flag.metavar or "")}
         spelt_out: list[str] = []
         for word in args:
             is_more = len(spelt_out) > 1 and spelt_out[-2] in lists and not word.startswith("-")

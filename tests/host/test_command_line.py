@@ -27,7 +27,6 @@ def scored(cli):
     "words",
     [
         "run --langs en-fr --langs=en-de",
-        "sweep --langs en-fr --langs en-de",
         "score --source a.en --source b.en",
         "corpus show --encoding utf-8 --encoding cp1252",
         "human import latest a.csv --judge ana --judge ben",

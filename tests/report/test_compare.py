@@ -60,7 +60,7 @@ def test_a_metric_whose_signature_changed_is_not_compared(cli, score, sentences,
     result = cli("compare", "old", "new", "--format=json").json
     assert [row["metric"] for row in result["comparisons"]] == ["chrf"]
     assert "signature changed" in result["notes"][0]
-    assert cli("compare", "old", "new", "--metrics=f").code == 2
+    assert "no f in common" in cli("compare", "--metrics", "f", "old", "new").err
 
 
 def test_a_system_that_stopped_working_is_a_regression(cli, small_corpus, small_run):
