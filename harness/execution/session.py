@@ -512,7 +512,7 @@ class HostedSystem:
 
 def _program_files(command: str | None) -> list[tuple[int, float]]:
     """Tells whether a script or model that a command names has changed."""
-    named = [stat(word) for word in re.findall(r"""[^\s'"=]+""", command or "")[1:] if isfile(word)]  # noqa: PTH113, PTH116
+    named = [stat(word) for word in re.findall(r"""[^\s'"=]+""", command or "") if isfile(word)]  # noqa: PTH113, PTH116
     return [(file.st_size, file.st_mtime) for file in named]
 
 

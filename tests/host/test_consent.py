@@ -204,7 +204,7 @@ def test_a_saved_system_replaces_no_other_file(desk):
 def test_a_folder_cannot_name_an_engine_for_the_user(desk):
     sender = ["--command", f"mine={desk.command}", "--set", "mine.sends_to=engine.invalid"]
     desk.run("--systems", "copy", *sender, "--out", "finished")
-    desk.unfinished("--systems", "copy", *sender)
+    desk.unfinished("--systems", "copy", *sender, "--fresh")
     desk.become("recipient")
     desk.refuses(desk.resume("--set", f"mine.command={desk.command}"), "engine.invalid")
     assert desk.cli("run", "--resume", "finished", "--metrics", "chrf").code == 0
