@@ -2,7 +2,9 @@
 
 import csv
 import random
+import re
 import shutil
+import subprocess
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
@@ -10,8 +12,9 @@ from pathlib import Path
 from benchmarks import calls
 from benchmarks.outputs import SEGMENTS
 from benchmarks.reports import scored_run
-from benchmarks.targets import Row, little_over, tenfold, within
+from benchmarks.targets import Row, tenfold, within
 from benchmarks.timing import COMMAND, PYTHON, Clock, Timing, Timings
+from harness import api
 
 _JUDGES = ("ana", "ben", "chloe")
 
@@ -37,30 +40,23 @@ def judgements(clock: Clock) -> Iterator[Row]:
 
 
 def judges_page(clock: Clock) -> Iterator[Row]:
-    """The browser's start is timed apart, on an empty page."""
+    """By the page's own clock, which leaves out the start of the browser."""
     if not (chromium := shutil.which("chromium")):
         yield Row("A judge's page", remark="not measured: chromium is not installed")
         return
     folder, sheets = scored_run(clock, 10, SEGMENTS), clock.new_path()
-    flags = ("--judges", "ana", "--protocol", "mqm", "--as", "html", "--size", 240, "--format", "json")
-    export = clock.do(calls.command("human", "export", folder, *flags, "--out", sheets)).json
-
-    def opening(url: str) -> Timing:
-        flags = [
-            "--headless",
-            "--no-sandbox",
-            "--disable-gpu",
-            "--disable-background-networking",
-            "--dump-dom",
-        ]
-        return clock.python(
-            "import subprocess, sys; subprocess.run(sys.argv[1:], check=True)", chromium, *flags, url
-        )
-
-    page, empty = opening((sheets / "ana.html").as_uri()), opening("about:blank")
-    assert f"0 of {export['sent']:,} done" in page.out
-    yield little_over(
-        f"A judge's page of {export['sent']:,} items opens", {COMMAND: page}, "an empty page", empty, 1
+    api.export_sheets(folder, judges="ana", protocol="mqm", kind="html", size=280, out=sheets)
+    page = sheets / "ana.html"
+    with page.open("a", encoding="utf-8") as stream:
+        stream.write("<script>byId('start').click(); document.title = performance.now()</script>")
+    command = [chromium, "--headless", "--no-sandbox", "--disable-background-networking", "--dump-dom"]
+    shown = subprocess.run(
+        [*command, page.as_uri()], check=True, capture_output=True, encoding="utf-8"
+    ).stdout
+    seconds = float(re.findall(r"<title>(.*)</title>", shown)[0]) / 1000
+    items = re.findall(r"0 of ([\d,]+) done", shown)[0]
+    yield Row(
+        f"A judge's page of {items} items, to its first", remark=f"{seconds:.2f} s; at most 1 s", gap=seconds
     )
 
 

@@ -17,6 +17,10 @@ from harness.store.run import Run
 SMALLEST_ROUND = 20
 _FEWEST_FOR_SPREAD = 20
 """Segments."""
+_LEADERS = 2
+"""With one, the best system is often dropped for being too close to a lucky leader."""
+_UP_TO_DATE = 0.9
+"""Of the segments that any contender has been judged on."""
 
 
 @dataclass(frozen=True)
@@ -109,6 +113,9 @@ def _open_pairs(result: CriterionResult, stored: Judgements, test_size: int) -> 
     settled = [in_order(test) for test in tests if test.is_significant]
     beaten = {loser for winner, loser in settled if winner not in references}
     contenders = [name for name in result.systems if name not in beaten and name not in references]
+    # One that has sat out a round may owe its mean to easier segments, and does not lead.
+    most = max((result.systems[name].count for name in contenders), default=0)
+    contenders.sort(key=lambda name: result.systems[name].count < _UP_TO_DATE * most)
     for test, reported in zip(tests, result.comparisons, strict=True):
         if not test.is_significant:
             a, b = in_order(test)
@@ -130,7 +137,7 @@ def _open_pairs(result: CriterionResult, stored: Judgements, test_size: int) -> 
                 more=prospect.needed,
                 left=left,
                 is_in_reach=prospect.is_in_reach,
-                decides_best=a in contenders and b in contenders and contenders[0] in (a, b),
+                decides_best=a in contenders[:_LEADERS] and b in contenders,
                 is_significant=reported.is_significant,
             )
 

@@ -70,6 +70,13 @@ def test_further_rounds_ask_only_about_open_pairs_until_they_are_settled(cli, st
     assert "no pair of systems is open" in cli("human", "export", study, "--judges=anna", "--settle=all").err
 
 
+def test_the_best_is_settled_while_others_are_still_open(cli, study, monkeypatch):
+    monkeypatch.setitem(QUALITY, "fair", 24)
+    _, done = judged(study, protocol="esa", size=20)
+    assert [{pair["a"], pair["b"]} for pair in done["open_pairs"]] == [{"fair", "poor"}]
+    assert "contenders for best" in cli("human", "export", study, "--judges=anna", "--settle=best").err
+
+
 def test_enlarging_a_study_by_hand_is_a_round_too_and_finishing_it_is_not(cli, study):
     judged(study, protocol="esa", size=12, systems="good,fair")
     judged(study, unjudged=True)
