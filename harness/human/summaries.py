@@ -165,10 +165,11 @@ def _changes_table(replaced: Sequence[_Changed]) -> Table:
 
 def _sheet_dict(reading: Reading, criteria: Mapping[str, Criterion]) -> dict[str, Any]:
     scales = ", ".join(f"{name} {scale_text(criteria[name].scale)}" for name in reading.criteria)
+    sent = {answer.row for answer in reading.answers if answer.export}
     return {
         "file": str(reading.table.sheet.file.path),
         "sheet": reading.table.sheet.name,
-        "scores": len(reading.cells) + len(reading.answers),
+        "scores": len(reading.cells) + len(sent) + sum(not answer.export for answer in reading.answers),
         "judges": sorted(reading.judges),
         "understood": {what: how for what, how in (reading.understood | {"scale": scales}).items() if how},
         "left_out": dict(reading.left_out),

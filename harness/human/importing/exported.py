@@ -291,13 +291,18 @@ class AnswerSheetReading(_SheetReading):
         read_row = {"esa": self._esa, "mqm": self._mqm, "pairwise": self._preference}[self._protocol]
         for row, cells in self.table.rows:
             answer = {heading: cells[index].strip() for heading, index in self._columns.items()}
+            for heading in answer.keys() & {forms.SCORE, forms.BETTER}:
+                answer[heading] = "" if self.context.scores.is_blank(answer[heading]) else answer[heading]
             try:
                 if any(answer.values()):
                     read_row(row, self._row(cells), answer)
                 if self._comment and cells[self._comment.index] and cells[self._ids.index]:
                     comments.append((self._sent(cells[self._ids.index]), cells[self._comment.index]))
             except UnreadableError as error:
-                self.faults.append(RowFault(row, str(error)))
+                if is_summary([cells[self._ids.index]]):
+                    self.left_out["rows of totals or remarks"] += 1
+                else:
+                    self.faults.append(RowFault(row, str(error)))
         self._note_comments(comments)
         if self._unplaced:
             remark(
@@ -334,7 +339,7 @@ class AnswerSheetReading(_SheetReading):
                 raise UnreadableError(
                     f"an error needs one of the categories in the instructions, and has '{category}'"
                 )
-            severity = severity.lower() or "major" * (known == forms.NON_TRANSLATION)
+            severity = squashed(severity) or "major" * (known == forms.NON_TRANSLATION)
             if not _is_severity(severity):
                 raise UnreadableError(f"an error needs the severity minor or major, and has '{severity}'")
             spans.append(
@@ -364,7 +369,7 @@ class AnswerSheetReading(_SheetReading):
 
 
 def _is_severity(cell: str) -> bool:
-    return cell.lower() in forms.SEVERITIES
+    return squashed(cell) in forms.SEVERITIES
 
 
 def _places_of(words: str, text: str) -> list[tuple[int, int]]:

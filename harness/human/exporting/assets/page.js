@@ -128,6 +128,7 @@ function drawAnswer() {
   const isMqm = step.protocol === "mqm";
   byId("slider").value = score ?? (step.low + step.high) / 2;
   byId("slider").classList.toggle("unset", score === undefined);
+  byId("score").setAttribute("aria-invalid", score === undefined && byId("score").value !== "");
   byId("next").firstChild.textContent = isMqm && !spans.length ? "No errors" : "Next";
   // Words that are selected but not yet described would be lost without a sign.
   byId("next").disabled = !!draft || !(done || isMqm);
@@ -135,7 +136,8 @@ function drawAnswer() {
 }
 
 function setScore(text) {
-  const score = Number(text.normalize("NFKC").replace(",", "."));
+  const digits = text.normalize("NFKC").replace(/[٠-٩۰-۹]/g, (digit) => digit.charCodeAt(0) % 16);
+  const score = Number(digits.replace(",", "."));
   const done = text.trim() !== "" && score >= step.low && score <= step.high;
   record({ score: done ? score : undefined, done });
   drawAnswer();
