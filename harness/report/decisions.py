@@ -60,7 +60,7 @@ def decide(corpus: str, results: Results) -> Decision:
             chance = "p < 0.001" if p < 0.001 else f"p = {figure(p, 3 if p < 0.1 else 2)}"
             how_sure = f"{'significant' if winner else 'within chance'} ({chance})"
     cheapest, plan = results.cheapest, None
-    if results.costs and not results.is_too_small:
+    if results.costs and results.costs.best and not results.is_too_small:
         plan = advice(results, cheapest, brief=True) if cheapest else "no significant saving"
     return Decision(
         *(corpus, entry.source_lang, entry.target_lang, results.run.paths.folder.name, entry.test),
