@@ -236,3 +236,25 @@ def test_faults_are_listed_by_kind_and_marked_in_place(browser, cli, tmp_path):
     browser.press("#kind", "number")
     assert (browser.read("#count"), browser.read("mark")) == (["Segments 1–1 of 1, scored by qa."], ["50"])
     assert not browser.errors()
+
+
+def test_the_judges_errors_are_marked_filtered_and_sorted(browser, score, cli, tmp_path):
+    outputs = {"a": [" 🙂 un deux trois", "quatre <b>cinq</b>", "six"], "b": ["un", "deux", "trois"]}
+    score(["un deux", "trois quatre", "cinq six"], outputs)
+    rows = [
+        "segment,system,rater,target,category,severity",
+        "1,a,ana,🙂 un <v>deux</v> trois,Fluency/Grammar,Minor",
+        "2,a,<img src=x>,quatre <v><b>cinq</b></v>,Accuracy/Addition,Major",
+        "1,reference,ana,<v>un</v> deux,Other,Minor",
+        "1,b,ana,un,No-error,No-error",
+    ]
+    (tmp_path / "mqm.csv").write_text("\n".join(rows), encoding="utf-8")
+    assert cli("human", "import", "run", "mqm.csv").code == 0
+    browser.open(tmp_path / "run")
+    assert browser.read(".card mark") == ["un", "deux", "<b>cinq</b>"]
+    browser.press("#first", "a")
+    browser.press("#sort", "A's worst rated")
+    assert browser.read(".card h3") == ["Segment 2", "Segment 1", "Segment 3"]
+    browser.press("#error", "Accuracy")
+    assert browser.read(".card .rating bdi") == ["<img src=x>", "<b>cinq</b>"]
+    assert not browser.errors()
