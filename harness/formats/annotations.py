@@ -3,7 +3,9 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple
+from unicodedata import normalize
 
 from harness.errors import HarnessError
 from harness.formats.headings import role_of, squashed, words_of
@@ -146,10 +148,10 @@ def annotation_table(sheet: Sheet, rows: list[Row], flags: Flags = ()) -> SheetT
 def unmarked(cell: str) -> tuple[str, tuple[int, int] | None]:
     """The text without Google's marks, and the span that they enclose. One that is left open runs to the end."""
     if (start := cell.find(_OPENING)) < 0:
-        return cell.replace(_CLOSING, ""), None
-    marked = cell.rpartition(_CLOSING)[0] or cell
-    text, upto = (part.replace(_OPENING, "").replace(_CLOSING, "") for part in (cell, marked))
-    return text, (min(start, len(upto)), len(upto))
+        return cell, None
+    text = cell.replace(_OPENING, "").replace(_CLOSING, "")
+    end = len(text) - len(cell.rpartition(_CLOSING)[2] if _CLOSING in cell[start:] else "")
+    return text, (start, max(start, end))
 
 
 class _Key(NamedTuple):
@@ -236,10 +238,17 @@ def _gather(table: SheetTable | None, texts: Mapping[str, dict[_Key, Counter[str
                     f"{table.sheet}, row {row} names no system or no segment; fill in that cell"
                 )
             if name and (number or source):
-                texts[name][key][unmarked(text)[0]] += 1
+                texts[_spelt(name, tuple(texts))][key][unmarked(text)[0]] += 1
                 texts[_SOURCE][key][source] += 1
         if reference:
             texts[_REFERENCE][key][reference] += 1
+
+
+@lru_cache(maxsize=1024)
+def _spelt(name: str, known: tuple[str, ...]) -> str:
+    """`DEEPL` in one row is the `DeepL` of earlier rows."""
+    key, *others = (normalize("NFKC", one).casefold().rstrip(".") for one in (name, *known))
+    return known[others.index(key)] if key in others else name
 
 
 def _bare(text: str) -> str:

@@ -77,6 +77,7 @@ def test_errors_add_up_then_judges_and_segments_are_averaged(cli, run):
     assert north["penalty_per_1000_words"] == pytest.approx(1000 * 5.55 / 14)
     assert marked(cli, run, "north", 1) == ["Ouvrez", ",", ".", "merci"]
 
+    assert "majr" in imported(cli, run, "mqm.tsv", "--weight=majr=10", "--dry-run")["warnings"][0]
     imported(cli, run, "mqm.tsv", "--weight=major=10,style=2", "--weight=major/punctuation=3")
     assert means(cli, run) == pytest.approx({"north": (13.1 + 2) / 4, "south": 13.5})
     imported(cli, run, tsv("more.tsv", [GOOGLE, google("west", 1, "Other", "Major"), google("west", 2)]))

@@ -9,7 +9,7 @@ from itertools import combinations
 import numpy as np
 
 from harness.analysis.human.ratings import RatingArrays
-from harness.analysis.resampling import Floats, Scored, bootstrap
+from harness.analysis.resampling import Floats, Scored, draw_counts
 from harness.analysis.sampling import sampled_estimates
 from harness.blocks import Number
 from harness.corpus.word_counts import count_words
@@ -147,27 +147,24 @@ def span_agreement(
     present, segment = np.unique(segments, return_inverse=True)
     sums, sampling = np.zeros((1, len(present), len(rows[0]))), arrays.sampling.among(present)
     np.add.at(sums[0], segment, rows)
-    scores = (
-        lambda sums: 100 * sums[:, 1] / sums[:, 0],
-        lambda sums: 200 * sums[:, 4] / sums[:, 3],
-        _kappa,
-        lambda sums: 100 * sums[:, 5] / sums[:, 4],
-        lambda sums: 100 * sums[:, 6] / sums[:, 4],
-    )
-    figures = [sampling.pooled(Scored(sums, score)) for score in scores]
-    *numbers, category = (
-        sampled_estimates(figure.values, samples, sampling)[0]
-        for figure, samples in zip(figures, bootstrap(figures, sampling.seed), strict=True)
-    )
-    any_error, f1, kappa, severity = numbers
+    # One set of sums serves all five figures.
+    pooled = sampling.pooled(Scored(sums, _figures))
+    drawn = [
+        pooled.weighted_sums(counts)[0] for counts in draw_counts(pooled.statistics.shape[1], sampling.seed)
+    ]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        values, samples = _figures(sums[0].sum(axis=0)), _figures(np.hstack(drawn))
+    any_error, f1, kappa, severity, category = sampled_estimates(values, samples, sampling)
     return SpanAgreement(
         len(shared), any_error, f1, kappa, severity, category if arrays.criterion.protocol == "mqm" else None
     )
 
 
-def _kappa(sums: Floats) -> Floats:
-    """Fleiss's, since the two judges differ from text to text."""
-    length, marked, both = sums[:, 2:5].T
+def _figures(sums: Floats) -> Floats:
+    """Those of `SpanAgreement`. The kappa is Fleiss's, since the two judges differ from text to text."""
+    pairs, agreeing, length, marked, both, severity, category = sums
     share = marked / length / 2
-    kappa: Floats = 1 - (marked - 2 * both) / length / (2 * share * (1 - share))
-    return kappa
+    kappa = 1 - (marked - 2 * both) / length / (2 * share * (1 - share))
+    return np.array(
+        [100 * agreeing / pairs, 200 * both / marked, kappa, 100 * severity / both, 100 * category / both]
+    )

@@ -290,6 +290,8 @@ class AppraiseReading(StrictReading):
     def _read_row(self, row: int, cells: list[str], judge: str, segment: int) -> None:
         _, name, _, kind, _, _, text, document, _, marked, *times = cells
         suffixes, kind = self._suffixes[row], kind.upper()
+        if kind not in ("TGT", "BAD", "REF", "CHK", "SRC"):
+            raise UnreadableError(f"'{kind}' is no kind of item that Appraise has; correct it")
         if "incomplete" in suffixes or kind not in ("TGT", "BAD"):
             self.left_out[
                 "rows of incomplete documents" if "incomplete" in suffixes else "other controls"

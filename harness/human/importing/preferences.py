@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import combinations, product
 
 from harness.formats.annotations import Side
@@ -80,12 +81,15 @@ class WinnerReading(_PreferenceReading):
     def read(self, others: Sequence[Reading]) -> None:
         self._winner = self.take("winner")
         self.understood["layout"] = "the winner of two"
+        # A table has many rows, and few different verdicts.
+        self._verdict = cache(self._outcome)
         self.each_row(others, self._read_row)
 
     def _read_row(self, row: int, cells: list[str], judge: str, segment: int) -> None:
         text, scores = cell(cells, self._winner), self.context.scores
-        sides = [self.credited(cells, side, segment) for side in self.sides]
-        if (outcome := self._outcome(text, cells, sides)) is not None:
+        sides = tuple(self.credited(cells, side, segment) for side in self.sides)
+        names = tuple(self.name(cells, side) for side in self.sides)
+        if (outcome := self._verdict(text, names, sides)) is not None:
             # With no names, two equal outputs are both of each system that gave them.
             ranking = (
                 [(0.0, sides[0])]
@@ -101,16 +105,12 @@ class WinnerReading(_PreferenceReading):
                 "with --label WORD=1 if the first is better, WORD=0 for a tie or WORD=-1"
             )
 
-    def _outcome(self, text: str, cells: list[str], sides: Sequence[tuple[str, ...]]) -> float | None:
+    def _outcome(self, text: str, names: Sequence[str], sides: Sequence[tuple[str, ...]]) -> float | None:
         """Above 0 if the first is the better, and 0 for a tie."""
         if (labelled := self.context.scores.labelled(text)) is not None:
             return labelled
         key, system = squashed(text), self.context.systems.exactly(text)
-        named = {
-            at
-            for at, side in enumerate(self.sides)
-            if text and (text == self.name(cells, side) or system in sides[at])
-        }
+        named = {at for at, name in enumerate(names) if text and (text == name or system in sides[at])}
         marked = {at for at, side in enumerate(self.sides) if key and key in self._labels(side)}
         if key in _ORDINALS and self.sides[0].mark not in _ORDINALS and self.columns.sides:
             marked = {_ORDINALS[key]}

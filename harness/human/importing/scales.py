@@ -13,7 +13,16 @@ from harness.human.importing.context import Context
 from harness.human.importing.labels import QUALITIES, has_errors, keys_of, stated_scales
 from harness.human.importing.reading import Reading, RowFault
 from harness.human.importing.scores import UnreadableError, parse_number
-from harness.store.criteria import STANDARD, Criterion, Scale, folded_name, on_scale, scale_flag, scale_text
+from harness.store.criteria import (
+    STANDARD,
+    Criterion,
+    Scale,
+    folded_name,
+    on_scale,
+    scale_flag,
+    scale_text,
+    weight,
+)
 from harness.text import shell_word
 
 _LOW_IS_BEST = re.compile(
@@ -52,13 +61,28 @@ def settle_criteria(readings: Sequence[Reading], context: Context) -> dict[str, 
                     "sheet by another; import them one at a time, each with its own --criterion NAME"
                 )
     if context.weights:
-        weighted = {name: one for name, one in criteria.items() if one.protocol == "mqm"}
-        if not weighted:
-            raise HarnessError("--weight is for MQM errors, and these files have none; leave it out")
-        criteria |= {name: replace(one, weights=context.weights) for name, one in weighted.items()}
+        criteria |= _weighted(criteria, readings, context)
     for name in sorted(context.scales.keys() - {"", *criteria}):
         remark(f"--scale names {name}, which no sheet rates")
     return _with_declarations(criteria, context)
+
+
+def _weighted(
+    criteria: Mapping[str, Criterion], readings: Sequence[Reading], context: Context
+) -> dict[str, Criterion]:
+    found = {
+        name: replace(one, weights=context.weights) for name, one in criteria.items() if one.protocol == "mqm"
+    }
+    if not found:
+        raise HarnessError("--weight is for MQM errors, and these files have none; leave it out")
+    marked = [one.spans for reading in readings for one in reading.answers]
+    marked += [one.spans for one in context.stored.ratings.values()]
+    kinds = {(span.severity, span.category) for spans in marked for span in spans}
+    for name, _ in context.weights:
+        # No weight is negative, so this one shows where it applies.
+        if not any(weight(((name, -1.0),), *kind) == -1 for kind in kinds):
+            remark(f"--weight names {name}, which is the kind of no error; check its spelling")
+    return found
 
 
 def _scale(name: str, reading: Reading) -> Scale:
@@ -166,7 +190,8 @@ def check_directions(
 ) -> None:
     """Ask which way is better where the scores may be ranks or errors, and say so where nothing shows it."""
     are_ranks = cache(_are_ranks)
-    with_legend = {one.path for one in readings if any(map(_LOW_IS_BEST.search, _legends(one)))}
+    scored = (one for one in readings if not one.answers)
+    with_legend = {one.path for one in scored if any(map(_LOW_IS_BEST.search, _legends(one)))}
     for reading in (reading for reading in readings if not reading.samples):
         table = reading.table
         is_new = all(file.path != str(reading.path) for file in context.stored.study.files)

@@ -26,6 +26,7 @@ APPRAISE_SPANS = [
     *("judge", "system", "segment", "kind", "srcLang", "trgLang", "score"),
     *("doc", "isDocScore", "spans", "timeStart", "timeEnd"),
 ]
+_SPANS_WITHIN = 40
 _CONTROL_TYPES = frozenset({"BAD", "REF", "CHK", "SRC"})
 _OTHER_PAIR = "rows of other language pairs"
 
@@ -70,17 +71,24 @@ def annotated_kind(table: SheetTable, context: Context) -> str | None:
 
 def _appraise_table(sheet: Sheet, rows: list[Row]) -> SheetTable | None:
     """None unless the rows are Appraise's export of scores, under no header or under its own names."""
+    with_spans = (at for at, (_, cells) in enumerate(rows[:_SPANS_WITHIN]) if _has_spans(cells))
+    if (first := next(with_spans, None)) is not None:
+        # Above the first, a row with no score is a title or a header.
+        body = [row for at, row in enumerate(rows) if at >= first or any(map(is_number, row[1][6:7]))]
+        return SheetTable(sheet, APPRAISE_SPANS, padded(body, len(APPRAISE_SPANS)))
     body = [row for row in rows if row[1] != rows[0][1]] if squashed(rows[0][1][0]) == _APPRAISE[0] else rows
     if not body or len(body[0][1]) < len(_APPRAISE):
         return None
     _, _, item, item_type, _, _, score, *more = body[0][1]
     if item_type.upper() not in {"TGT", *_CONTROL_TYPES} or not (is_number(item) and is_number(score)):
         return None
-    if "".join(more[2:3]).startswith("["):
-        return SheetTable(sheet, APPRAISE_SPANS, padded(body, len(APPRAISE_SPANS)))
     by_document = len(more) > 1 and more[1].lower() in ("true", "false")
     headings = [*_APPRAISE, *["documentId", "isDocScore"] * by_document, "timeStart", "timeEnd"]
     return SheetTable(sheet, headings, padded(body, len(headings)))
+
+
+def _has_spans(cells: list[str]) -> bool:
+    return len(cells) > 9 and cells[3].upper() in ("TGT", "BAD") and cells[9].startswith("[")
 
 
 def without_other_rows(table: SheetTable, context: Context) -> tuple[SheetTable, Counter[str], list[int]]:
