@@ -70,13 +70,14 @@ def analyse(run: Run, metrics: Mapping[str, Metric]) -> RunAnalysis:
     sampling = Sampling.of_run(run, run.manifest.resample)
     # What is said of one document is said of its segments.
     samplings = {DOCUMENT: Sampling.singly(len(sampling), seed)}
+    common = np.array([not segment.partial for segment in run.segments])
     parts = {
-        (kind, label): Subset.of(samplings.get(kind, sampling), members)
+        (kind, label): Subset.of(samplings.get(kind, sampling), members & common)
         for kind, cut in cuts.items()
         for label, members in cut.items()
-        if members.any()
+        if (members & common).any()
     }
-    everything = Subset.of(sampling)
+    everything = Subset.of(sampling, common)
     loaded = [_load(run, metric, [everything, *parts.values()], sampling) for metric in scoring.values()]
     whole, *by_part = zip(*(scored for scored, _, _ in loaded), strict=True)
 

@@ -86,7 +86,7 @@ def score_documents(run: Run, metric: MetricScore) -> tuple[Documents, Cut] | No
     """The scores, and the slices of the largest documents. None unless there are two documents."""
     members: dict[str, list[int]] = {}
     for index, segment in enumerate(run.segments):
-        if segment.document is not None:
+        if segment.document is not None and not segment.partial:
             members.setdefault(segment.document, []).append(index)
     if len(members) < 2:
         return None

@@ -8,7 +8,7 @@ lazy import chardet
 from harness.corpus.shifts import closeness, find_shift, is_reordered
 from harness.formats.cleaning import refuse_long_segments, tidy
 from harness.languages import base_language, is_unspaced
-from harness.records import Languages, Pair
+from harness.records import PARTIAL, Languages, Pair
 from harness.text import UNSPACED, counted, pattern
 
 _COPIED_SOURCE_SHARE = 0.5
@@ -29,7 +29,11 @@ def check_outputs(origin: str, outputs: Sequence[str], test: Sequence[Pair]) -> 
     """Warn of what would make the scores of outputs mislead. There is one for each segment."""
     references = [pair.target for pair in test]
     refuse_long_segments(outputs, origin)
-    outputs = list(map(tidy, outputs))
+    # An output that a system was never asked for is not scored, and is no sign of a slip.
+    outputs = [
+        pair.target if pair.state == PARTIAL and not text else tidy(text)
+        for text, pair in zip(outputs, test, strict=True)
+    ]
     if not any(references):
         return _shifted_lines(origin, "the source", [pair.source for pair in test], outputs)
     empty = [number for number, output in enumerate(outputs, 1) if not output.strip()]

@@ -22,7 +22,9 @@ _WORDS = {
     "severity": "severity errorseverity severitylevel issueseverity",
     "category": "dimension errordimension category errorcategory issuecategory mqmcategory errortype issuetype "
     "subcategory errorsubcategory subtype errorsubtype",
-    "penalty": "penalty penalties penaltypoints errorpoints points weight",
+    "penalty": "penalty penalties penaltypoints errorpoints",
+    "points": "points weight",
+    "type": "type",
     "count": "count errorcount occurrences numberoferrors",
     "span": "span errorspan errortext erroneoustext errorwords",
     "start": "start spanstart startoffset",
@@ -35,7 +37,7 @@ _WORDS = {
 _ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
 _USUAL_ROLES = {"target": "translation", "output": "translation"}
 _KEPT_ROLES = {"segment", "id", "document", "source", "reference", "system", "judge", "criterion", "comment"}
-_TELLING = re.compile("severity|penalt|points|weight|winner|prefer|better|choice|rank", re.IGNORECASE)
+_TELLING = re.compile("severity|penalt|points|winner|prefer|better|choice|rank", re.IGNORECASE)
 _MARK = re.compile(r"[a-j]|\d{1,2}|left|right|first|second")
 _SEVERITIES = frozenset({"neutral", "minor", "major", "critical", "noerror"})
 _LONGEST_HEADING = 50

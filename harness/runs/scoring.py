@@ -225,6 +225,9 @@ class Scoring:
             self._failures[name] = TaskError("it gives more statistics for some segments than for others")
             return None
         partial = [index for index, pair in enumerate(self._test) if pair.state == PARTIAL]
+        if len(partial) == len(self._test):
+            self._failures[name] = TaskError("no segment was translated by every system")
+            return None
         for number, (system, measures) in enumerate(zip(texts, _by_system(parts), strict=True)):
             # Systems are compared on the segments that all have. An output that is there keeps its own score.
             lacking = {index for index in partial if not texts[system][index]}

@@ -149,6 +149,22 @@ def test_a_skipped_row_takes_its_whole_item_with_it(cli, run):
     assert means(cli, run) == {"north": 0}
 
 
+def test_a_scorecard_may_have_a_summary_and_systems_that_the_run_lacks(cli, run):
+    rows = [[SIZE, name, "ana", "Other", "Major"] for name in ("north", "east")]
+    sheets = {
+        "Overview": [["Category", "Severity", "Count"], ["Other", "Major", 2]],
+        "Errors": [SCORECARD, *rows, [1, "north", "ana", "No-error", ""]],
+    }
+    imported(cli, run, write_workbook("card.xlsx", sheets), "--skip-bad-rows")
+    assert means(cli, run) == {"north": 2.5}
+
+
+def test_points_by_category_are_not_taken_for_penalties(cli, run):
+    rows = [["segment", "system", "judge", "category", "points"], [SIZE, "north", "ana", "fluency", 4]]
+    imported(cli, run, write_csv("points.csv", rows), "--scale=1-5")
+    assert not criteria(cli, run)["fluency"]["lower_is_better"]
+
+
 def test_penalties_without_severities_add_up(cli, run):
     rows = [[n, "north", "ana", "Omission", 2.5] for n in [*range(1, SIZE + 1), 1, 1]]
     card = write_csv("card.csv", [[*SCORECARD[:4], "penalty"], *rows])
@@ -174,6 +190,7 @@ def test_a_file_of_errors_makes_its_run_though_systems_cover_different_segments(
     scores = {name: own["scores"]["chrf"]["value"] for name, own in made.json["systems"].items()}
     assert list(scores) == [*SYSTEMS, "twin"] and scores["twin"] == scores["north"]
     assert any("on the 20 of 24 that all have" in note for note in made.json["notes"])
+    assert not any("empty" in warning for warning in made.json["warnings"])
     imported(cli, "made", "mqm.tsv")
     systems = criteria(cli, "made")["mqm"]["systems"]
     assert (systems["twin"]["count"], systems["twin"]["unjudged"], systems["ref.B"]["mean"]) == (

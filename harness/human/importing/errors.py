@@ -54,9 +54,10 @@ class MqmReading(StrictReading):
 
     def __init__(self, table: SheetTable, context: Context) -> None:
         super().__init__(table, context)
-        roles = "severity", "penalty", "count", "span", "start", "end", "comment"
+        roles = "severity", "count", "span", "start", "end", "comment"
         self._at = {role: self.take(role) for role in roles} | {"source": self.columns.one("source")}
-        self._categories = self.columns.all("category")
+        self._at["penalty"] = self.take("penalty", "points")
+        self._categories = self.columns.all("category") or self.columns.all("type")
         self._used.update(self._categories)
         self.understood |= {
             "layout": "MQM, a row for each error",
@@ -77,7 +78,8 @@ class MqmReading(StrictReading):
         self._blank: dict[_Item, int] = {}
         self._unsure: list[tuple[int, list[str], str, int]] = []
         self._spellings: dict[str, str] = {}
-        self._spoilt: set[tuple[str, int]] = set()
+        self._spoilt: set[_Item] = set()
+        """With no systems where a bad row does not show whose output it is."""
         self._has_clean_rows, self._unplaced = False, 0
 
     def read(self, others: Sequence[Reading]) -> None:
@@ -95,8 +97,8 @@ class MqmReading(StrictReading):
         self._add_unlisted()
         for (judge, segment, systems), (row, spans) in self._items.items():
             # One of its errors is lost with a bad row, and the rest would flatter the output.
-            if (name_key(judge), segment) in self._spoilt:
-                self.left_out["items of a judge and segment that have a bad row"] += 1
+            if not self._spoilt.isdisjoint([(judge, segment, systems), (judge, segment, ())]):
+                self.left_out["outputs that have a bad row"] += 1
                 continue
             keys = (RatingKey(judge, self._criterion.name, segment, system) for system in systems)
             self.answers += (Answer(row, key, spans=tuple(spans), shared=len(systems) > 1) for key in keys)
@@ -126,7 +128,7 @@ class MqmReading(StrictReading):
         try:
             spans = self._errors(cells, item, is_placed=text is None)
         except UnreadableError:
-            self._spoilt.add((name_key(judge), segment))
+            self._spoilt.add(item)
             raise
         if spans is None:
             self._blank.setdefault(item, row)
@@ -139,8 +141,8 @@ class MqmReading(StrictReading):
         for row, cells, judge, segment in self._unsure:
             name = cell(cells, side.system)
             try:
-                if not name or (segment, self.systems(name, "", segment)) not in seen:
-                    self._spoilt.add((name_key(judge), segment))
+                if (segment, systems := self.systems(name, "", segment) if name else ()) not in seen:
+                    self._spoilt.add((judge, segment, systems))
                     self.systems(name, unmarked(cell(cells, side.translation))[0], segment)
                 self._read_row(row, cells, judge, segment, "")
             except UnreadableError as error:
@@ -155,7 +157,8 @@ class MqmReading(StrictReading):
         if _ATTENTION_CHECK in kinds:
             self.left_out["attention checks"] += 1
             return []
-        if not kinds and not penalty and not said["span"]:
+        is_marked = said["span"] or unmarked(cell(cells, self.sides[0].translation))[1]
+        if not kinds and not penalty and not is_marked:
             return [] if penalty == 0 else None
         if not kinds.isdisjoint(_NO_ERROR) and kinds <= {*_NO_ERROR, "neutral"} and not penalty:
             self._has_clean_rows = True
@@ -228,7 +231,11 @@ class MqmReading(StrictReading):
         listed: dict[tuple[str, ...], dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
         for judge, segment, systems in self._items:
             listed[systems][judge].add(segment)
-        is_whole = all(len(set().union(*own.values())) == size for own in listed.values())
+        # Each judge has every segment, or they have divided all of them.
+        is_whole = all(
+            len(set().union(*own.values())) == size and sum(map(len, own.values())) in (size, size * len(own))
+            for own in listed.values()
+        )
         skips = self.context.request.skip_bad_rows
         has_clean = any(not spans for _, spans in self._items.values())
         if sample == "listed" or (not sample and (is_whole or has_clean or (self.faults and not skips))):

@@ -49,7 +49,10 @@ def annotated_kind(table: SheetTable, context: Context) -> str | None:
     if table.headings is APPRAISE_SPANS:
         return "appraise"
     columns = AnnotationColumns(table, context.column_flags)
-    roles = set(columns.flagged.values())
+    roles, has_texts = (
+        set(columns.flagged.values()),
+        any(side.translation is not None for side in columns.sides),
+    )
     if roles & {"severity", "winner", "rank"}:
         return columns.kind
     labels = {
@@ -59,7 +62,9 @@ def annotated_kind(table: SheetTable, context: Context) -> str | None:
         one.criterion or one.says_score or (one.system and table.share(at, is_number) > 0.5)
         for at, one in labels.items()
     )
-    if has_scores or "score" in roles or roles - {*COLUMN_ROLES, "penalty"}:
+    # A sheet of totals, such as each system's rank or errors, has no segments.
+    has_segments = has_texts or any(map(columns.all, ("segment", "id", "source", "translation")))
+    if has_scores or not has_segments or "score" in roles or roles - {*COLUMN_ROLES, "penalty"}:
         return None
     # Flags or earlier imports may have made ranks, or numbers headed `preference`, scores on a scale.
     stored = context.stored.study.criteria
