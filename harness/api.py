@@ -7,7 +7,7 @@ from harness.blocks import Cell, Chart, Column, Number, Section, Table
 from harness.codes import PLACEHOLDER, URL, Code, code_damage, find_codes, without_codes
 from harness.digests import digest
 from harness.errors import HarnessError, NotApplicableError, PluginError, unknown_name
-from harness.kernels import kernel
+from harness.kernels import kernel, lean_kernel
 from harness.languages import base_language, is_unspaced, parse_languages, standard_tag
 from harness.plugins.interfaces import CorpusSource, Experiment, Host, Metric, Outputs, System, hookimpl
 from harness.plugins.options import option
@@ -127,6 +127,7 @@ __all__ = [
     "import_ratings",
     "is_unspaced",
     "kernel",
+    "lean_kernel",
     "lexicon",
     "list_plugins",
     "load_corpus",

@@ -22,7 +22,19 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     Numba takes a third of a second to import, so import a module of kernels lazily. What a kernel itself reads
     must not be a lazy import.
     """
-    compiled = numba.njit(nogil=True)(function)
+    return _compiled(function, _nrt=True)
+
+
+def lean_kernel[Function: Callable[..., Any]](function: Function) -> Function:
+    """A `kernel` that makes no array or list, and so need not count references, which slows each slice and call.
+
+    It also compiles sooner. It divides by zero as NumPy does, without raising.
+    """
+    return _compiled(function, _nrt=False, error_model="numpy", no_cfunc_wrapper=True)
+
+
+def _compiled[Function: Callable[..., Any]](function: Function, **options: object) -> Function:
+    compiled = numba.njit(nogil=True, **options)(function)
     # Neither the installation nor the user's cache folder may be writable.
     with suppress(RuntimeError):
         compiled._cache = _cache_type()(function)

@@ -16,6 +16,7 @@ from harness_plugins.language.arrays import (
     Floats,
     Ints,
     Longs,
+    distinct,
     owners,
     pack,
     ranges,
@@ -77,7 +78,7 @@ def _project(links: Tables, pieces: Tables, wholes: Tables) -> Tables:
     targets, copied = _overlapping(pieces["target_origins"], links["link_targets"][copied])
     sources = sources[copied]
     fits = short_pairs(bitext.source, bitext.target)[bitext.source.sentences[sources]]
-    return _tables(bitext, Links(*unpack(np.unique(pack(sources, targets)[fits]))))
+    return _tables(bitext, Links(*unpack(distinct(pack(sources, targets)[fits]))))
 
 
 def _overlapping(origins: Ints, pieces: Ints) -> tuple[Ints, Ints]:

@@ -16,7 +16,7 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.api import UNSPACED, kernel, pattern
+from harness.api import UNSPACED, lean_kernel, pattern
 from harness_plugins.language.arrays import (
     Doubles,
     Flags,
@@ -86,7 +86,7 @@ class Counts(NamedTuple):
     jumps: Longs
 
 
-@kernel
+@lean_kernel
 def index_word_pairs(grid: Grid, by_word: Ints, source_pairs: Ints, latest: Ints, word_pairs: Ints) -> int:
     """Number the word pairs, given the source positions sorted by word. Fills `word_pairs` and the grid's cells.
 
@@ -131,7 +131,7 @@ def trellis() -> Trellis:
     return Trellis(*(np.zeros(shape) for shape in shapes))
 
 
-@kernel
+@lean_kernel
 def _forward(trellis: Trellis, states: int, steps: int, jumps: Doubles) -> float:
     """Scales each step to a total of 1, and returns the probability of then jumping to the end.
 
@@ -176,7 +176,7 @@ def _forward(trellis: Trellis, states: int, steps: int, jumps: Doubles) -> float
     return ending
 
 
-@kernel
+@lean_kernel
 def _backward(trellis: Trellis, states: int, steps: int, jumps: Doubles, ending: float, taken: Longs) -> None:
     """Finishes the posteriors, and adds the expected jumps to `taken`."""
     emissions, empty, arrived, leaving, lines = trellis
@@ -206,7 +206,7 @@ def _backward(trellis: Trellis, states: int, steps: int, jumps: Doubles, ending:
     taken[-1] += int(all_jumps * far * ONE)
 
 
-@kernel
+@lean_kernel
 def _beside(posteriors: Doubles, step: int, state: int, states: int) -> float:
     total = -posteriors[step, state]
     for other in range(max(0, state - _WORD_REACH), min(states, state + _WORD_REACH + 1)):
@@ -214,7 +214,7 @@ def _beside(posteriors: Doubles, step: int, state: int, states: int) -> float:
     return float(total)
 
 
-@kernel
+@lean_kernel
 def expect(
     grid: Grid,
     pairs: Ints,

@@ -77,6 +77,12 @@ def unpack(pairs: Longs) -> tuple[Ints, Ints]:
     return (pairs >> 32).astype(np.int32), (pairs & 0xFFFFFFFF).astype(np.int32)
 
 
+def distinct(numbers: Longs) -> Longs:
+    """As `np.unique`, which hashes them first and so takes ten times as long."""
+    ordered = np.sort(numbers)
+    return ordered[np.diff(ordered, prepend=ordered[:1] - 1) != 0]
+
+
 def pair_counts(firsts: Places, seconds: Places) -> Longs:
     """For each place, how many places have its pair of ids."""
     _, pairs, counts = np.unique(pack(firsts, seconds), return_inverse=True, return_counts=True)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harness.api import Host, Tables, Training, kernel
+from harness.api import Host, Tables, Training, lean_kernel
 from harness_plugins.language.arrays import (
     Doubles,
     Flags,
@@ -41,7 +41,7 @@ def learn_target_model(training: Training, host: Host) -> Tables:
     return {"word_model": estimate(target.tokens, target.starts, len(target.words), ORDER)}
 
 
-@kernel
+@lean_kernel
 def advance(rows: Ints, state: int, word: int) -> tuple[float, int]:
     """The natural logarithm of the word's probability in this state, and the state after it."""
     backoff = 0

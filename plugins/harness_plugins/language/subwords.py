@@ -270,6 +270,9 @@ class CharacterJoiner:
 
     def join(self, keys: Sequence[str]) -> Iterator[tuple[int, str]]:
         """Each word, after the place of its first key. Any other key is a word by itself."""
+        return enumerate(keys) if self._beginnings.isdisjoint(keys) else self._join(keys)
+
+    def _join(self, keys: Sequence[str]) -> Iterator[tuple[int, str]]:
         start = 0
         while start < len(keys):
             word = longer = keys[start]
@@ -293,8 +296,10 @@ def characters(word: str) -> Sequence[str]:
 def _learn_words(side: BitextSide) -> list[str]:
     spellings, text = list(side.words), np.insert(side.tokens, side.starts[1:], END)
     thresholds = np.array([_least_cohesion(word) for word in spellings])
-    if np.isinf(thresholds).all():
+    may_join = np.isfinite(thresholds)[text]
+    if not may_join.any():
         return []
+    text = text[may_join | np.roll(may_join, 1)]  # One token is enough to part two runs.
     for _ in range(_ROUNDS):
         places = _most_cohesive(text, thresholds)
         bigrams, numbers = np.unique(pack(text[places], text[places + 1]), return_inverse=True)
@@ -338,4 +343,12 @@ def learn_subword_bitext(training: Training, host: Host) -> Tables:
 
 def to_keys(subwords: Iterable[str]) -> list[str]:
     """The keys that the tokeniser would give."""
-    return [key for word in attach_endings(subwords) for key in characters(word)]
+    pieces = list(subwords)
+    if all(map(_is_key, pieces)):
+        return pieces
+    return [key for word in attach_endings(pieces) for key in characters(word)]
+
+
+@lru_cache(maxsize=_CACHED_WORDS)
+def _is_key(piece: str) -> bool:
+    return piece[0] != _MARK and not pattern(UNSPACED).match(piece)

@@ -110,10 +110,12 @@ def is_code(key: str) -> bool:
     return is_protected(key) and bool(find_codes(key))
 
 
+@lru_cache(maxsize=_CACHED_CHUNKS)
 def is_word(key: str) -> bool:
     return kind(key) is Kind.WORD
 
 
+@lru_cache(maxsize=_CACHED_CHUNKS)
 def is_protected(key: str) -> bool:
     """Whether the token passes through translation whole: a number, a placeholder, a URL or code."""
     return kind(key) >= Kind.NUMBER

@@ -13,7 +13,7 @@ import numpy as np
 from rapidfuzz.distance import Indel
 
 from harness.api import Host, Hypothesis, Languages, Tables, Training
-from harness_plugins.language.arrays import Doubles, Ints, ids_of, pack, starts_of, unpack
+from harness_plugins.language.arrays import Doubles, Ints, distinct, ids_of, pack, starts_of, unpack
 from harness_plugins.language.bitext import Bitext, BitextSide, learn_bitext
 from harness_plugins.language.surface import learn_surface
 from harness_plugins.language.tokens import Tokens, is_word
@@ -76,7 +76,7 @@ def learn_confidence(training: Training, host: Host) -> Tables:
     """A shared learner, for `SignalReader`: chiefly an index of the examples by their source words."""
     text = host.shared(learn_bitext)
     source, target = Bitext(text).source, Bitext(text).target
-    words, holders = unpack(np.unique(pack(source.tokens, source.sentences)))
+    words, holders = unpack(distinct(pack(source.tokens, source.sentences)))
     counts = np.bincount(words, minlength=len(source.words))
     certainty = np.zeros(len(source.words))
     for strengths in host.shared(learn_surface)["surface_partners"].values():
@@ -101,7 +101,8 @@ def _copied_shares(source: BitextSide, target: BitextSide, words: Ints, holders:
     A system copies a word that the rest of train lacks, or mostly keeps. `words` are those of the `holders`.
     """
     in_target, examples = target.encode(source.words), len(source.lengths)
-    is_kept = np.isin(pack(in_target[words], holders), pack(target.tokens, target.sentences))
+    held, sought = distinct(pack(target.tokens, target.sentences)), pack(in_target[words], holders)
+    is_kept = np.append(held, -1)[held.searchsorted(sought)] == sought
     uses, kept = (np.bincount(words, weights)[words] for weights in (None, is_kept))
     are_words = np.array([is_word(word) for word in source.words])
     translated = np.bincount(holders, are_words[words] & (2 * (kept - is_kept) < uses - 1), examples)

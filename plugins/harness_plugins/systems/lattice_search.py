@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from harness.api import Host, Tables, kernel
+from harness.api import Host, Tables, lean_kernel
 from harness_plugins.language.arrays import Doubles, Ints, Longs, starts_of
 from harness_plugins.language.bitext import END, Bitext, learn_bitext
 from harness_plugins.language.ngrams import NgramModel, advance, learn_agreement, learn_target_model
@@ -108,7 +108,7 @@ def _trace[AnyChoice: Choice](paths: Longs, slot: int, choices: Sequence[AnyChoi
     return used[::-1]
 
 
-@kernel
+@lean_kernel
 def _search(
     edges: Ints,
     edge_scores: Doubles,
@@ -166,7 +166,7 @@ def _search(
                     paths[node, slot, _CHOICE] = choice
 
 
-@kernel
+@lean_kernel
 def _rival(scores: Doubles, paths: Longs, node: int, state: int, text: int) -> tuple[int, float]:
     """The slot of the path that a new one has to beat, and the lowest score at the node."""
     weakest, weakest_alike, same, alike = 0, -1, -1, 0

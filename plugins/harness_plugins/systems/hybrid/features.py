@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.api import kernel
+from harness.api import lean_kernel
 from harness_plugins.language.arrays import Doubles, Floats, Ints
 from harness_plugins.systems.decoding import Weights
 
@@ -185,6 +185,6 @@ def join_tables(*tables: FragmentTable) -> FragmentTable:
     return FragmentTable(fragments, np.concatenate([table.rows for table in tables]))
 
 
-@kernel
+@lean_kernel
 def orientation(jump: int) -> int:
     return STRAIGHT if jump == 0 else BACK if jump < 0 else AHEAD

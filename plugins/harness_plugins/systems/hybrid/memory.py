@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 
-from harness.api import Tables, kernel
+from harness.api import Tables, lean_kernel
 from harness_plugins.language.alignment import Links
 from harness_plugins.language.arrays import (
     Flags,
@@ -36,7 +36,7 @@ def sort_suffixes(text: Ints, depth: int) -> Ints:
     return np.argsort(ranks, kind="stable").astype(np.int32)
 
 
-@kernel
+@lean_kernel
 def narrow(text: Ints, suffixes: Ints, low: int, high: int, offset: int, word: int) -> tuple[int, int]:
     """Of `suffixes[low:high]`, which agree in their first `offset` words, those with `word` next."""
     end = high
@@ -62,7 +62,7 @@ def locate(text: Ints, suffixes: Ints, words: Ints) -> Ints:
     return ranges
 
 
-@kernel
+@lean_kernel
 def _locate(text: Ints, suffixes: Ints, words: Ints, ranges: Ints) -> None:
     for start in range(len(words)):
         low, high = 0, len(suffixes)
@@ -275,7 +275,7 @@ class Retriever:
         return Similarity(overlap, neighbours[np.argsort(-closeness[neighbours], kind="stable")], closeness)
 
 
-@kernel
+@lean_kernel
 def _share(
     information: Floats, ranges: Ints, suffix_sentences: Ints, shared: Floats, last_visit: Ints
 ) -> None:
@@ -297,7 +297,7 @@ def _share(
                     shared[suffix_sentences[rank]] += gain
 
 
-@kernel
+@lean_kernel
 def best_few(values: Floats, best: Ints) -> int:
     """Fill `best` with the places of the highest positive values, highest and then last first. Says how many."""
     count, floor = 0, 0.0

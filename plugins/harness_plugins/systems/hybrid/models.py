@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from harness.api import Tables, kernel
+from harness.api import Tables, lean_kernel
 from harness_plugins.language.arrays import (
     Doubles,
     Flags,
@@ -40,7 +40,8 @@ from harness_plugins.systems.hybrid.word_classes import CLASS, ENDING, FORM
 
 WIDTH = 64
 SCALE = np.float32(2**16)
-"""Dot products are summed as whole multiples of its inverse, as only sums of integers are vectorised."""
+"""Dot products are summed as whole multiples of its inverse, as only sums of integers are vectorised. Each term
+has 32 bits, since most processors convert to 64 only one number at a time."""
 _RATE = 0.1
 _INITIAL_SPREAD = np.float32(0.05)
 _INITIAL_SQUARES = 0.03
@@ -76,8 +77,15 @@ def _window(
     rows: Ints, slots: Slots, words: Ints, centres: Places, low: Places | int, high: Places | int
 ) -> Ints:
     """The rows for the slots around each centre. Positions beyond `low` and `high` count as those."""
-    at = {offset: words[np.minimum(np.maximum(centres + offset, low), high)] for offset in dict(slots)}
-    return np.column_stack([rows[at[offset], slot] for slot, (offset, _) in enumerate(slots)])
+    places = np.array([[offset] for offset, _ in slots]) + centres
+    at = words.take(np.minimum(np.maximum(places, low, out=places), high, out=places))
+    return rows.take(at * len(slots) + np.arange(len(slots), dtype=np.int32)[:, None]).T
+
+
+def _summed(table: Floats, rows: Ints) -> Floats:
+    """For each case, the sum of its rows."""
+    total: Floats = table.take(rows.T, axis=0).sum(axis=0)
+    return total
 
 
 def _train(
@@ -95,20 +103,26 @@ def _train(
         contexts, outcomes, truths = batch(chosen)
         contexts *= random.random(contexts.shape, np.float32) > _DROPOUT
         rate = _RATE * min(1, 2 * (1 - done / len(batches)))
-        _descend(table, squares, np.ascontiguousarray(contexts), np.ascontiguousarray(outcomes), truths, rate)
+        contexts, outcomes = np.ascontiguousarray(contexts), np.ascontiguousarray(outcomes)
+        _descend(table, squares, contexts, outcomes, truths, rate, np.empty((3, WIDTH), np.float32))
     return table
 
 
-@kernel
+@lean_kernel
 def _descend(
-    table: Floats, squares: Floats, contexts: Ints, outcomes: Ints, truths: Flags, rate: float
+    table: Floats,
+    squares: Floats,
+    contexts: Ints,
+    outcomes: Ints,
+    truths: Flags,
+    rate: float,
+    scratch: Floats,
 ) -> None:
     """AdaGrad on the logistic loss, with one sum of squared gradients for each row."""
-    hidden, gradient = np.empty(WIDTH, np.float32), np.empty(WIDTH, np.float32)
-    outcome = np.empty(WIDTH, np.float32)
+    hidden, gradient, outcome = scratch[0], scratch[1], scratch[2]
     for case in range(len(contexts)):
-        hidden.fill(0)
-        gradient.fill(0)
+        for unit in range(WIDTH):
+            hidden[unit] = gradient[unit] = 0
         for slot in range(contexts.shape[1]):
             _add(hidden, np.float32(1), table[contexts[case, slot]])
         for unit in range(WIDTH):
@@ -132,17 +146,17 @@ def _descend(
             _add(table[row], np.float32(rate / math.sqrt(squares[row])), gradient)
 
 
-@kernel
+@lean_kernel
 def _add(total: Floats, factor: np.float32, vector: Floats) -> None:
     for unit in range(WIDTH):
         total[unit] += factor * vector[unit]
 
 
-@kernel
+@lean_kernel
 def _dot(one: Floats, other: Floats) -> float:
     total = 0
     for unit in range(WIDTH):
-        total += int(one[unit] * other[unit] * SCALE)
+        total += int(np.int32(one[unit] * other[unit] * SCALE))
     return total / float(SCALE)
 
 
@@ -213,7 +227,7 @@ def learn_word_choice(memory: Memory, source_factors: Ints, target_factors: Ints
             rows.linked + linked[places].astype(np.int32),
         )
         truths = np.tile(np.arange(1 + NEGATIVES) == 0, (len(places), 1))
-        return np.column_stack(contexts), rows.outcome[candidates], truths
+        return np.column_stack(contexts), rows.outcome.take(candidates, axis=0), truths
 
     updates = min(_CHOICE_EPOCHS * len(cases), _MOST_CHOICE_UPDATES)
     return {"choice_table": _train(rows.size, len(cases), updates, batch, random)}
@@ -236,7 +250,7 @@ class WordChoice:
         centres = np.arange(1, len(words) - 1)
         bounds = np.zeros_like(centres), np.full_like(centres, len(words) - 1)
         rows = self._rows.of_source(words, _clause_ends(words, self._marks), centres, *bounds)
-        return self._table[rows].sum(axis=1)[:, None] + self._table[self._rows.linked :][:2]
+        return _summed(self._table, rows)[:, None] + self._table[self._rows.linked :][:2]
 
 
 # Which of two source words is translated first, given the words around each (after Tromble and Eisner).
@@ -336,8 +350,8 @@ class WordOrder:
         lefts, rights = np.nonzero((distances > 0) & (distances <= REACH))
         marks_so_far = np.cumsum(self._marks[words])
         contexts, outcomes = self._rows.of_pairs(words, marks_so_far, lefts + 1, rights + 1, 0, size + 1)
-        hidden = np.maximum(self._table[contexts].sum(axis=1), 0)
-        odds = (hidden * self._table[outcomes[:, 0]].sum(axis=1)).sum(axis=1)
+        hidden = np.maximum(_summed(self._table, contexts), 0)
+        odds = (hidden * _summed(self._table, outcomes[:, 0])).sum(axis=1)
         costs = np.where(distances < 0, _FAR_COST, 0.0)
         costs[lefts, rights], costs[rights, lefts] = np.clip([odds, -odds], _MOST_COST, 0)
         return costs
@@ -395,7 +409,7 @@ def agreed_ngrams(words: Sequence[int]) -> Longs:
     return keys
 
 
-@kernel
+@lean_kernel
 def _gather_agreed(words: Longs, keys: Longs) -> None:
     for place in range(2, len(words)):
         bigram = (HASH_BASE + words[place]) * HASH_BASE + words[place - 1]
@@ -403,7 +417,7 @@ def _gather_agreed(words: Longs, keys: Longs) -> None:
             keys[_slot(keys, key)] = key
 
 
-@kernel
+@lean_kernel
 def _gather_ngrams(
     source: IndexedSide,
     target: IndexedSide,
@@ -428,7 +442,7 @@ def _gather_ngrams(
                 keys[slot], closeness[slot] = key, max(closeness[slot], similarity.closeness[sentence])
 
 
-@kernel
+@lean_kernel
 def _slot(keys: Longs, key: int) -> int:
     slot = key & (_SLOTS - 1)
     while keys[slot] != 0 and keys[slot] != key:
@@ -436,7 +450,7 @@ def _slot(keys: Longs, key: int) -> int:
     return slot
 
 
-@kernel
+@lean_kernel
 def score_words(
     context: np.void, rows: Ints, first: int, end: int, closes: bool, models: TargetModels
 ) -> None:
@@ -466,7 +480,7 @@ def score_words(
             for unit in range(WIDTH):
                 past = vectors[last, 1, unit] + vectors[earlier, 2, unit] + vectors[earliest, 3, unit]
                 hidden = max(choice_contexts[partner, is_linked, unit] + past, np.float32(0))
-                odds += int(hidden * vectors[word, 0, unit] * SCALE)
+                odds += int(np.int32(hidden * vectors[word, 0, unit] * SCALE))
             gain = min(odds * (1 / SCALE) - _EVEN_ODDS, _MOST_CHOICE_GAIN)
             features[Feature.WORD_CHOICE - OWN_FEATURES] += gain
         history[0], history[1], history[2] = word, last, earlier
@@ -479,7 +493,7 @@ def score_alone(table: FragmentTable, models: TargetModels) -> Floats:
     return contexts["features"]
 
 
-@kernel
+@lean_kernel
 def _score_each(fragments: Records, rows: Ints, models: TargetModels, contexts: Records) -> None:
     for index in range(len(fragments)):
         first = as_int(fragments[index]["first"])

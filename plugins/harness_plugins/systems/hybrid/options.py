@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Indel, Levenshtein
 
-from harness.api import Tables, kernel
+from harness.api import Tables, lean_kernel
 from harness_plugins.language.arrays import Doubles, Floats, Ints, starts_of
 from harness_plugins.language.bitext import END, UNKNOWN
 from harness_plugins.language.surface.repair import is_positional
@@ -194,7 +194,7 @@ class SourceFacts(NamedTuple):
     """`order_costs[i, j]` of translating i before j."""
 
 
-@kernel
+@lean_kernel
 def score_wording(table: FragmentTable, source: SourceFacts, content: Floats, marks: Ints) -> None:
     """Set the features that follow from a fragment's words alone."""
     fragments, rows = table

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from harness.api import kernel
+from harness.api import lean_kernel
 from harness_plugins.language.arrays import Floats, Ints, as_int
 from harness_plugins.systems.hybrid.features import (
     COLUMNS,
@@ -75,7 +75,7 @@ TRANSLATION_COUNTS = np.dtype(
 )
 
 
-@kernel
+@lean_kernel
 def sample(
     source: IndexedSide,
     suffix_sentences: Ints,
@@ -119,7 +119,7 @@ def sample(
     return count
 
 
-@kernel
+@lean_kernel
 def counterpart(source_links: Ints, target_links: Ints, origin: int, size: int) -> tuple[int, int]:
     """The run of target positions linked to these source ones: (0, 0) if none, (-1, -1) if others' intrude."""
     low, high = UNLINKED, -1
@@ -133,7 +133,7 @@ def counterpart(source_links: Ints, target_links: Ints, origin: int, size: int) 
     return low, high + 1
 
 
-@kernel
+@lean_kernel
 def _linked_around(links: Ints, start: int, end: int) -> tuple[int, int]:
     """The nearest linked positions before and after a run."""
     before, after = start - 1, end
@@ -144,7 +144,7 @@ def _linked_around(links: Ints, start: int, end: int) -> tuple[int, int]:
     return before, after
 
 
-@kernel
+@lean_kernel
 def count_translations(
     source: IndexedSide,
     target: IndexedSide,
@@ -200,7 +200,7 @@ def count_translations(
     return distinct
 
 
-@kernel
+@lean_kernel
 def _add(
     counts: np.void, occurrence: np.void, first: int, end: int, cost: float, entry: int, leaving: int
 ) -> None:
@@ -260,7 +260,7 @@ def extract_phrases(memory: Memory, similarity: Similarity, words: Ints, queries
     return FragmentTable(fragments, rows)
 
 
-@kernel
+@lean_kernel
 def _extract(
     source: IndexedSide,
     target: IndexedSide,
@@ -297,7 +297,7 @@ def _extract(
     return made
 
 
-@kernel
+@lean_kernel
 def _set_features(
     source: IndexedSide,
     target: IndexedSide,
@@ -338,13 +338,13 @@ def _set_features(
             features[Feature.DROPPED.value] += 1
             features[Feature.DROPPED_AT_EDGE.value] += position == origin or position == origin + size - 1
             features[Feature.DROPPED_CONTENT.value] += source.content[source.words[position]]
-    total = ways[ENTRY:EXIT].sum() + _USUAL_ORIENTATIONS_WEIGHT
+    total = ways[ENTRY] + ways[ENTRY + 1] + ways[ENTRY + 2] + _USUAL_ORIENTATIONS_WEIGHT
     for way in range(ORIENTATIONS):
         usual = _USUAL_ORIENTATIONS_WEIGHT * USUAL_ORIENTATIONS[way]
         fragment["orientations"][way] = math.log((ways[way] + usual) / total)
 
 
-@kernel
+@lean_kernel
 def _copy_words(words: Ints, links: Ints, fragments: Records, rows: Ints) -> None:
     for fragment in fragments:
         first, place, shift = fragment["first"], fragment["place"], fragment["start"] - fragment["origin"]

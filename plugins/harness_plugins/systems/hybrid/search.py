@@ -5,13 +5,12 @@ source words compete for a beam. Of all the extensions that could enter a beam, 
 estimates are scored in full, as in cube pruning (Huang and Chiang).
 """
 
-import heapq
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from harness.api import kernel
+from harness.api import lean_kernel
 from harness_plugins.language.arrays import Doubles, Floats, Ints, Longs, as_int
 from harness_plugins.language.bitext import END, START
 from harness_plugins.language.ngrams import advance
@@ -53,8 +52,44 @@ HYPOTHESIS = np.dtype(
     align=True,
 )
 
-Heap = list[tuple[float, int, int, float]]
-"""Entries are (cost, hypothesis, an index, a number). Heaps of one type compile faster than those of three."""
+_ENTRY = np.dtype([("cost", "f8"), ("hypothesis", "i4"), ("index", "i4"), ("number", "f8")])
+Heap = Records
+"""Of entries, lowest first, from place 1. The `index` at place 0 counts them. Numba's `heapq` is slow to compile."""
+
+
+def _heap(room: int) -> Heap:
+    heap = np.empty(1 + room, _ENTRY)
+    heap["index"][0] = 0
+    return heap
+
+
+@lean_kernel
+def _order(entry: np.void) -> tuple[float, int]:
+    return entry["cost"], entry["hypothesis"] << 32 | entry["index"]
+
+
+@lean_kernel
+def _push(heap: Heap, cost: float, hypothesis: int, index: int, number: float) -> None:
+    place = heap[0]["index"] = heap[0]["index"] + 1
+    while place > 1 and (cost, hypothesis << 32 | index) < _order(heap[place >> 1]):
+        heap[place] = heap[place >> 1]
+        place >>= 1
+    entry = heap[place]
+    entry["cost"], entry["hypothesis"], entry["index"], entry["number"] = cost, hypothesis, index, number
+
+
+@lean_kernel
+def _pop(heap: Heap) -> tuple[float, int, int, float]:
+    top = heap[1]["cost"], as_int(heap[1]["hypothesis"]), as_int(heap[1]["index"]), heap[1]["number"]
+    last, child = heap[0]["index"], 2
+    while child < last:
+        child += _order(heap[child + 1]) < _order(heap[child])
+        if _order(heap[last]) <= _order(heap[child]):
+            break
+        heap[child >> 1] = heap[child]
+        child *= 2
+    heap[child >> 1], heap[0]["index"] = heap[last], last - 1
+    return top
 
 
 class Limits(NamedTuple):
@@ -108,10 +143,11 @@ def search(
     empty["class_state"] = advance(models.class_model, 0, START)[1]
     beams = np.full((size + 1, limits.beam), -1, np.int32)
     beams[0, 0] = 0
-    _fill_beams(options.table, chart, models, beams, hypotheses)
+    heaps = _heap(limits.beam * size * (size + 1) // 2), _heap(limits.beam * _SCORED_PER_KEPT)
+    _fill_beams(options.table, chart, models, beams, hypotheses, *heaps, np.empty(limits.beam, np.int32))
     # The complete hypotheses are all recombined with the best of them.
     paths = np.zeros((count * _PATHS_PER_TRANSLATION, size), np.int32)
-    paths = paths[: _best_paths(hypotheses, int(beams[size, 0]), paths)]
+    paths = paths[: _best_paths(hypotheses, int(beams[size, 0]), paths, _heap(1 + paths.size))]
     return _distinct_derivations(options.table, hypotheses, paths, count)
 
 
@@ -151,7 +187,7 @@ def _horizons(options: TranslationOptions, window: int) -> Ints:
     return horizons
 
 
-@kernel
+@lean_kernel
 def _fill_futures(spans: Ints, estimates: Doubles, futures: Doubles) -> None:
     for end in range(1, len(futures)):
         for start in range(end - 1, -1, -1):
@@ -161,28 +197,31 @@ def _fill_futures(spans: Ints, estimates: Doubles, futures: Doubles) -> None:
             futures[start, end] = best
 
 
-@kernel
+@lean_kernel
 def _fill_beams(
-    table: FragmentTable, chart: _ScoredOptions, models: TargetModels, beams: Ints, hypotheses: Records
+    table: FragmentTable,
+    chart: _ScoredOptions,
+    models: TargetModels,
+    beams: Ints,
+    hypotheses: Records,
+    extensions: Heap,
+    scored: Heap,
+    tails: Ints,
 ) -> None:
     """`beams[n]` comes to list the best hypotheses that cover n words, padded with -1."""
-    size, made = len(beams) - 1, 1
+    size, made = len(beams) - 1, as_int(1)
     ranked, spans, estimates, (fragments, rows) = chart.ranked, chart.spans, chart.estimates, table
     for count in range(1, size + 1):
-        extensions: Heap = [(0.0, 0, 0, 0.0) for _ in range(0)]  # Empty, with a type that Numba can see.
-        scored = extensions[:]
+        extensions[0]["index"] = 0
         for done in range(count):
             _list_extensions(extensions, hypotheses, beams[done], count - done, chart)
-        heapq.heapify(extensions)
-        while len(extensions) and len(scored) < beams.shape[1] * _SCORED_PER_KEPT:
-            cost, previous, rank, future = heapq.heappop(extensions)
-            if len(scored) and cost > scored[0][0] + _MARGIN:
+        while extensions[0]["index"] and scored[0]["index"] < len(scored) - 1:
+            cost, previous, rank, future = _pop(extensions)
+            if scored[0]["index"] and cost > scored[1]["cost"] + _MARGIN:
                 break
             fragment, closes = fragments[ranked[rank]], count == size
             if rank + 1 < spans[fragment["start"], fragment["end"], 1]:
-                heapq.heappush(
-                    extensions, (cost + estimates[rank] - estimates[rank + 1], previous, rank + 1, future)
-                )
+                _push(extensions, cost + estimates[rank] - estimates[rank + 1], previous, rank + 1, future)
             hypotheses[made] = hypotheses[previous]
             new, first = hypotheses[made], as_int(fragment["first"])
             new["previous"], new["future"], new["recombined"] = previous, future, -1
@@ -191,12 +230,12 @@ def _fill_beams(
             _cover(new, as_int(ranked[rank]), closes, fragments, chart)
             # A complete hypothesis has paid for its last jump already.
             way_back = 0.0 if closes else chart.weights[Feature.DISTANCE.value] * abs(new["end"] - new["gap"])
-            heapq.heappush(scored, (-(new["score"] + future + way_back), made, 0, 0.0))
+            _push(scored, -(new["score"] + future + way_back), made, rank, future)
             made += 1
-        _recombine(scored, hypotheses, beams[count])
+        _recombine(scored, hypotheses, beams[count], tails)
 
 
-@kernel
+@lean_kernel
 def _list_extensions(
     extensions: Heap, hypotheses: Records, beam: Ints, length: int, chart: _ScoredOptions
 ) -> None:
@@ -230,10 +269,10 @@ def _list_extensions(
             estimate += weights[Feature.ORDER.value] * _order_cost(
                 order_costs, covered | bits, gap, start, end
             )
-            extensions.append((-estimate, as_int(index), rank, future))
+            _push(extensions, -estimate, as_int(index), rank, future)
 
 
-@kernel
+@lean_kernel
 def _order_cost(order_costs: Doubles, covered: int, gap: int, start: int, end: int) -> float:
     """Of putting this span before the positions that are still not covered."""
     total = 0.0
@@ -242,7 +281,7 @@ def _order_cost(order_costs: Doubles, covered: int, gap: int, start: int, end: i
     return total
 
 
-@kernel
+@lean_kernel
 def _cover(new: np.void, index: int, closes: bool, fragments: Records, chart: _ScoredOptions) -> None:
     """Finish a copy of the previous hypothesis, which has this fragment's words already, with its placing."""
     fragment, features = fragments[index], new["features"]
@@ -274,13 +313,12 @@ def _cover(new: np.void, index: int, closes: bool, fragments: Records, chart: _S
     new["key"] = 0 if closes else key
 
 
-@kernel
-def _recombine(scored: Heap, hypotheses: Records, beam: Ints) -> None:
+@lean_kernel
+def _recombine(scored: Heap, hypotheses: Records, beam: Ints, tails: Ints) -> None:
     """Fill the beam with the best hypotheses that differ in their keys, and chain the others behind them."""
-    tails = np.empty(len(beam), np.int32)
     count = 0
-    while len(scored):
-        index = heapq.heappop(scored)[1]
+    while scored[0]["index"]:
+        index = _pop(scored)[1]
         place = 0
         while place < count and hypotheses[beam[place]]["key"] != hypotheses[index]["key"]:
             place += 1
@@ -326,14 +364,14 @@ def _distinct_derivations(table: FragmentTable, hypotheses: Records, paths: Ints
     return Derivations(words, lengths[distinct], fragments, features)
 
 
-@kernel
-def _best_paths(hypotheses: Records, best: int, paths: Ints) -> int:
+@lean_kernel
+def _best_paths(hypotheses: Records, best: int, paths: Ints, forks: Heap) -> int:
     """Fill each row of `paths`, which are zeros, with the next best path. Says how many there are."""
     # Each fork is (cost, the hypothesis that it turns to, the path that it leaves, how far along).
-    forks: Heap = [(-hypotheses[best]["score"], best, 0, 0.0)]
-    count = 0
-    while len(forks) and count < len(paths):
-        cost, index, parent, along = heapq.heappop(forks)
+    count = as_int(0)
+    _push(forks, -hypotheses[best]["score"], best, count, 0.0)
+    while forks[0]["index"] and count < len(paths):
+        cost, index, parent, along = _pop(forks)
         depth = int(along)
         for shared in range(depth):
             paths[count, shared] = paths[parent, shared]
@@ -342,13 +380,13 @@ def _best_paths(hypotheses: Records, best: int, paths: Ints) -> int:
             paths[count, depth] = index
             if other >= 0:
                 loss = hypothesis["score"] - hypotheses[other]["score"]
-                heapq.heappush(forks, (cost + loss, other, count, float(depth)))
+                _push(forks, cost + loss, other, count, float(depth))
             index, depth = hypothesis["previous"], depth + 1
         count += 1
     return count
 
 
-@kernel
+@lean_kernel
 def _hash_words(
     table: FragmentTable, hypotheses: Records, paths: Ints, hashes: Longs, lengths: Longs
 ) -> None:
@@ -363,7 +401,7 @@ def _hash_words(
                 hashes[path] = hashes[path] * HASH_BASE + rows[row, WRITTEN]
 
 
-@kernel
+@lean_kernel
 def _follow(
     table: FragmentTable, hypotheses: Records, paths: Ints, words: Ints, chosen: Ints, features: Floats
 ) -> None:

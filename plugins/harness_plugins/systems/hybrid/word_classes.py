@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from harness.api import kernel
-from harness_plugins.language.arrays import Doubles, Ints, factorise, pack, starts_of, unpack
+from harness.api import lean_kernel
+from harness_plugins.language.arrays import Doubles, Ints, as_int, factorise, pack, starts_of, unpack
 from harness_plugins.language.bitext import END
 from harness_plugins.language.tokens import Kind, kind
 from harness_plugins.systems.hybrid.memory import IndexedSide
@@ -66,13 +66,12 @@ def _classes(text: Ints, counts: Ints, by_frequency: Ints, endings: Ints) -> Int
     numbers = np.arange(len(text) + 1, dtype=np.float64)
     n_log_n = numbers * np.log(np.maximum(numbers, 1))
     movable = by_frequency[(by_frequency >= _RESERVED) & (counts[by_frequency] > 0)]
-    _exchange(
-        np.tile(movable, _ROUNDS), counts, endings, starts, contexts, n_log_n, classes, joint, class_counts
-    )
+    moves, scratch = np.tile(movable, _ROUNDS), (np.empty((2, CLASSES), np.int32), np.empty(CLASSES))
+    _exchange(moves, counts, endings, starts, contexts, n_log_n, classes, joint, class_counts, scratch)
     return classes
 
 
-@kernel
+@lean_kernel
 def _exchange(
     words: Ints,
     counts: Ints,
@@ -83,6 +82,7 @@ def _exchange(
     classes: Ints,
     joint: Ints,
     class_counts: Ints,
+    scratch: tuple[Ints, Doubles],
 ) -> None:
     """Take each word out of its class, and put it in the one that makes the text most likely.
 
@@ -90,13 +90,13 @@ def _exchange(
     `joint[1, a, b]` both count class a before class b. The rows of `class_counts` count each class's tokens, its
     words, and then its words with each ending. `n_log_n[n]` is n ln n.
     """
-    met, gains = np.empty((2, CLASSES), np.int32), np.empty(CLASSES)
+    met, gains = scratch
     for word in words:
         count, ending = counts[word], 2 + endings[word]
         met.fill(0)
         for row in range(starts[word], starts[word + 1]):
             met[contexts[row, 0], classes[contexts[row, 1]]] += contexts[row, 2]
-        _shift(-1, classes[word], count, ending, met, joint, class_counts)
+        _shift(as_int(-1), classes[word], count, ending, met, joint, class_counts)
         for new in range(CLASSES):
             spelling = (class_counts[ending, new] + _ENDING_COUNT) / (
                 class_counts[1, new] + _ALL_ENDINGS_COUNT
@@ -112,10 +112,10 @@ def _exchange(
         for new in range(_RESERVED, CLASSES):
             if gains[new] > gains[classes[word]]:
                 classes[word] = new
-        _shift(1, classes[word], count, ending, met, joint, class_counts)
+        _shift(as_int(1), classes[word], count, ending, met, joint, class_counts)
 
 
-@kernel
+@lean_kernel
 def _shift(sign: int, own: int, count: int, ending: int, met: Ints, joint: Ints, class_counts: Ints) -> None:
     class_counts[0, own] += sign * count
     class_counts[1, own] += sign

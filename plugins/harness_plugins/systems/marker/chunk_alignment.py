@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from harness.api import kernel
+from harness.api import lean_kernel
 from harness_plugins.language.alignment import Links
 from harness_plugins.language.alignment_hmm import short_pairs
 from harness_plugins.language.arrays import (
@@ -228,7 +228,7 @@ def _chunk_of(text: ChunkedText) -> Ints:
     return np.where(places < np.append(text.chunks.ends, 0)[chunks], chunks, -1).astype(np.int32)
 
 
-@kernel
+@lean_kernel
 def _best_runs(
     chunks: Longs,
     sentences: Ints,

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from harness.api import kernel
+from harness.api import lean_kernel
 from harness_plugins.language.arrays import Doubles, Ints, Longs
 from harness_plugins.language.bitext import END as SENTENCE_END
 from harness_plugins.language.bitext import START as SENTENCE_START
@@ -234,7 +234,7 @@ _MARGIN = 1.0
 _SCATTER = 2654435761
 
 
-@kernel
+@lean_kernel
 def _fill_chart(
     rules: Ints,
     rule_scores: Doubles,
@@ -269,7 +269,7 @@ def _fill_chart(
                 _admit(items, scores, goal)
 
 
-@kernel
+@lean_kernel
 def _join(rules: Ints, symbols: Ints, model: Ints, items: Longs, scores: Doubles, goal: int) -> float:
     """Complete the item on trial, and return the log probability that it adds to that of its fillers."""
     trial = items.shape[1] - 1
@@ -308,7 +308,7 @@ def _join(rules: Ints, symbols: Ints, model: Ints, items: Longs, scores: Doubles
     return fluency
 
 
-@kernel
+@lean_kernel
 def _admit(items: Longs, scores: Doubles, goal: int) -> None:
     """Give the item on trial its rank, in place of a worse one with the same words, or else of the worst."""
     trial = items.shape[1] - 1
