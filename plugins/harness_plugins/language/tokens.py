@@ -127,8 +127,13 @@ def without_accents(letters: str) -> str:
 
 def spell(keys: Iterable[str]) -> str:
     """Keys as readable text, for showing a stored fragment. Translations go through `surface` instead."""
+    return _closed_up(" ".join(keys))
+
+
+@lru_cache(maxsize=1 << 12)
+def _closed_up(text: str) -> str:
     joints = rf" ?({HYPHEN}) ?|(?<=\w') | (?=[,.)\]](?: |$)|'\w)|(?<=[(\[]) |(?<={UNSPACED}) (?={UNSPACED})"
-    return pattern(joints).sub(lambda joint: "-" if joint[1] else "", " ".join(keys))
+    return pattern(joints).sub(lambda joint: "-" if joint[1] else "", text)
 
 
 @lru_cache(maxsize=_CACHED_CHUNKS)

@@ -6,7 +6,7 @@ elisions and contractions are put right.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
@@ -225,14 +225,13 @@ class Elision:
         if key not in self._rules.before_vowel and key not in self._full_forms:
             return key
         seen = self._preceding.get(following, {})
-        elided = _total(seen, self._full_forms) - _total(seen, self._rules.before_vowel)
+        full_forms = self._rules.before_vowel
+        elided = sum(
+            count * ((form in self._full_forms) - (form in full_forms)) for form, count in seen.items()
+        )
         if elided > 0 or (elided == 0 and following[0] in self._rules.vowels):
             form = self._rules.before_vowel.get(key, key)
             return key if seen.get(key, 0) > seen.get(form.split()[-1], 0) else form
         if key in self._full_forms and key not in seen and (elided < 0 or following[0] != "h"):
             return max(self._full_forms[key], key=lambda full: seen.get(full, 0))
         return key
-
-
-def _total(counts: Mapping[str, int], forms: Iterable[str]) -> int:
-    return sum(counts.get(form, 0) for form in forms)

@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
+from numba.core.cgutils import get_or_insert_function, int32_t, ir, unpack_tuple, voidptr_t
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 
@@ -23,6 +26,24 @@ from harness_plugins.language.arrays import (
 )
 from harness_plugins.language.bitext import END, UNKNOWN, Bitext, BitextSide
 from harness_plugins.language.tokens import Kind, kind
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(_: object, array: Any, place: Any) -> Any:
+    """In a kernel, `prefetch(array, place)` has that item brought into the processor's cache. Any place is safe."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        own, index = (
+            context.make_array(array)(context, builder, values[0]),
+            context.cast(builder, values[1], place, types.intp),
+        )
+        offset = builder.mul(index, unpack_tuple(builder, own.strides)[0])
+        address = builder.gep(builder.bitcast(own.data, voidptr_t), [offset])
+        declared = ir.FunctionType(ir.VoidType(), [voidptr_t, *[int32_t] * 3])
+        hints = map(int32_t, (0, 3, 1))  # To be read, kept near, and data.
+        builder.call(get_or_insert_function(builder.module, declared, "llvm.prefetch.p0"), [address, *hints])
+
+    return types.void(array, place), emit
 
 
 def sort_suffixes(text: Ints, depth: int) -> Ints:
@@ -116,6 +137,7 @@ HASH_BASE = 1_000_003
 """Runs of words are told apart by a 64-bit polynomial hash with this base."""
 FIRST, LAST = 0, 1
 UNLINKED = np.iinfo(np.int32).max
+_COUNTS_KEPT = 1 << 17
 _DISCOUNT = 0.5
 """Taken from the count of each link, as rare ones are often wrong."""
 
@@ -161,6 +183,8 @@ class Memory:
         """The sentence of each of the source's suffixes."""
         self.passes: NDArray[np.uint8] = tables["memory_passes"]
         """Per source word, 1 if it became a wildcard."""
+        self.target_counts = np.zeros((_COUNTS_KEPT, 2), np.int64)
+        """The hashes of runs of target words that have been counted lately, each with its count."""
 
 
 def learn_memory(bitext: Bitext, links: Links, pairs: Longs, threads: int) -> Tables:
@@ -265,10 +289,10 @@ class Retriever:
         overlap /= (self._of_sentences + self._of_words[words].sum()) * np.float32((1 + _PAIR_SHARE) / 2)
         neighbours = np.zeros(_NEIGHBOURS, np.int32)
         neighbours = neighbours[: best_few(overlap, neighbours)]
-        listed = words.tolist()
+        listed, text, starts = words.tolist(), self._source.words, self._source.starts
         similarities = [
-            Levenshtein.normalized_similarity(listed, self._source.sentence(sentence).tolist())
-            for sentence in neighbours.tolist()
+            Levenshtein.normalized_similarity(listed, text[start : end - 1].tolist())
+            for start, end in zip(starts[neighbours].tolist(), starts[neighbours + 1].tolist(), strict=True)
         ]
         closeness = np.zeros(len(overlap), np.float32)
         closeness[neighbours] = (overlap[neighbours] + similarities) / 2
@@ -291,18 +315,18 @@ def _share(
             if length == 2:
                 gain = _PAIR_SHARE * (gain + information[start + 1]) / 2
             visit += 1
-            for rank in range(low, low if skip else high):
-                if last_visit[suffix_sentences[rank]] != visit:
-                    last_visit[suffix_sentences[rank]] = visit
-                    shared[suffix_sentences[rank]] += gain
+            # Unsigned, to spare the test for a negative index.
+            for sentence in suffix_sentences[low : low if skip else high]:
+                shared[np.uint32(sentence)] += gain * (last_visit[np.uint32(sentence)] != visit)
+                last_visit[np.uint32(sentence)] = visit
 
 
 @lean_kernel
 def best_few(values: Floats, best: Ints) -> int:
     """Fill `best` with the places of the highest positive values, highest and then last first. Says how many."""
-    count, floor = 0, 0.0
+    count, floor = 0, np.float32(0)
     for place in range(len(values) - 1, -1, -1):
-        if values[place] > floor:
+        if values[np.uint64(place)] > floor:
             slot = min(count, len(best) - 1)
             while slot > 0 and values[best[slot - 1]] < values[place]:
                 best[slot] = best[slot - 1]

@@ -35,13 +35,15 @@ from harness_plugins.systems.hybrid.features import (
     FragmentTable,
     Records,
 )
-from harness_plugins.systems.hybrid.memory import HASH_BASE, LAST, IndexedSide, Memory, Similarity
+from harness_plugins.systems.hybrid.memory import HASH_BASE, LAST, IndexedSide, Memory, Similarity, prefetch
 from harness_plugins.systems.hybrid.word_classes import CLASS, ENDING, FORM
 
 WIDTH = 64
 SCALE = np.float32(2**16)
 """Dot products are summed as whole multiples of its inverse, as only sums of integers are vectorised. Each term
 has 32 bits, since most processors convert to 64 only one number at a time."""
+_LINE = 16
+"""The weights in a line of the processor's cache. Rows are trained sooner if they start where lines do."""
 _RATE = 0.1
 _INITIAL_SPREAD = np.float32(0.05)
 _INITIAL_SQUARES = 0.03
@@ -92,7 +94,9 @@ def _train(
     size: int, cases: int, updates: int, batch: Callable[[Places], Batch], random: np.random.Generator
 ) -> Floats:
     """A table of `size` rows, after so many updates, each from one of the cases, which come in random order."""
-    table = random.standard_normal((size, WIDTH), np.float32) * _INITIAL_SPREAD
+    room = np.empty(size * WIDTH + _LINE, np.float32)
+    table = room[-room.ctypes.data // room.itemsize % _LINE :][: size * WIDTH].reshape(size, WIDTH)
+    np.multiply(random.standard_normal((size, WIDTH), np.float32), _INITIAL_SPREAD, out=table)
     squares = np.full(size, _INITIAL_SQUARES, np.float32)
     table[0], squares[0] = 0, np.inf
     if updates == 0:
@@ -141,7 +145,10 @@ def _descend(
             gradient[unit] = gradient[unit] if hidden[unit] > 0 else np.float32(0)
         power = _dot(gradient, gradient) / WIDTH
         for slot in range(contexts.shape[1]):
-            row = contexts[case, slot]
+            row, coming = contexts[case, slot], contexts[min(case + 1, len(contexts) - 1), slot]
+            prefetch(squares, coming)
+            for unit in range(0, WIDTH, _LINE):
+                prefetch(table[coming], unit)
             squares[row] += power
             _add(table[row], np.float32(rate / math.sqrt(squares[row])), gradient)
 

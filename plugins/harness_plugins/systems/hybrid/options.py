@@ -154,7 +154,9 @@ class OptionBuilder:
         fragments["features"][:, Feature.RELATED_FORM] = change > 0
         fragments["features"][:, Feature.SPELLING_CHANGE] = change
         elsewhere = (fragments["start"] > weightiest) | (fragments["end"] <= weightiest)
-        return FragmentTable(fragments.compress(elsewhere | (fragments["length"] > 0)), rows)
+        kept = elsewhere | (fragments["length"] > 0)
+        # As plain bytes, which NumPy copies ten times faster than records.
+        return FragmentTable(fragments.view(f"V{FRAGMENT.itemsize}")[kept].view(FRAGMENT), rows)
 
     def _copies(self, words: Sequence[InputWord]) -> FragmentTable:
         """Each word as it stands, so that every input has a translation."""

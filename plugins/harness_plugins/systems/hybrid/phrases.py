@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from harness.api import lean_kernel
-from harness_plugins.language.arrays import Floats, Ints, as_int
+from harness_plugins.language.arrays import Floats, Ints, Longs, as_int
 from harness_plugins.systems.hybrid.features import (
     COLUMNS,
     ENTRY,
@@ -37,6 +37,7 @@ from harness_plugins.systems.hybrid.memory import (
     Similarity,
     best_few,
     narrow,
+    prefetch,
 )
 
 SAMPLE = 150
@@ -102,6 +103,8 @@ def sample(
         rank = low + (2 * draw + 1) * total // (2 * draws)
         if total <= SAMPLE or closenesses[suffix_sentences[rank]] == 0:
             found[count]["origin"], found[count]["sentence"] = suffixes[rank], suffix_sentences[rank]
+            prefetch(text, suffixes[rank])
+            prefetch(source.links, suffixes[rank])
             count += 1
     stride = max(1.0, (total - certain) / max(1, count - certain))
     for index in range(count):
@@ -163,6 +166,12 @@ def count_translations(
     source_links, links, words, costs = source.links, target.links, target.words, target.costs
     distinct = 0
     totals.fill(0)
+    # The examples are scattered, so that waiting for each in turn would take longer than counting them.
+    for occurrence in found:
+        place = source_links[occurrence["origin"], LAST]
+        prefetch(links, place)
+        prefetch(words, place)
+        prefetch(costs, place)
     for occurrence in found:
         origin, weights = as_int(occurrence["origin"]), occurrence["weights"]
         low, high = counterpart(source_links, links, origin, size)
@@ -242,13 +251,16 @@ QUERY = np.dtype([(name, "i4") for name in ("start", "end", "low", "high")])
 def extract_phrases(memory: Memory, similarity: Similarity, words: Ints, queries: Records) -> FragmentTable:
     """The best few translations for each query about `words`, which have END around. Wildcards are not filled."""
     fragments = np.zeros(len(queries) * _CANDIDATES, FRAGMENT)
+    counted = np.empty(MOST_TRANSLATIONS + 1, TRANSLATION_COUNTS)
+    counted[-1] = 0
     scratch = (
         np.empty(2 * SAMPLE, OCCURRENCE),
         np.full(SLOTS, -1, np.int32),
-        np.zeros(MOST_TRANSLATIONS + 1, TRANSLATION_COUNTS),
+        counted,
         np.empty(WEIGHTINGS, np.float32),
         np.empty(MOST_TRANSLATIONS, np.float32),
         np.empty(_CANDIDATES, np.int32),
+        memory.target_counts,
     )
     count = _extract(
         memory.source, memory.target, memory.suffix_sentences, similarity, words, queries, scratch, fragments
@@ -268,10 +280,10 @@ def _extract(
     similarity: Similarity,
     words: Ints,
     queries: Records,
-    scratch: tuple[Records, Ints, Records, Floats, Floats, Ints],
+    scratch: tuple[Records, Ints, Records, Floats, Floats, Ints, Longs],
     fragments: Records,
 ) -> int:
-    found, slots, counted, totals, prescores, best = scratch
+    found, slots, counted, totals, prescores, best, target_counts = scratch
     made = 0
     for number in range(len(queries)):
         query = queries[number]
@@ -292,37 +304,38 @@ def _extract(
                 break
             fragments[made]["query"] = number
             fragments[made]["features"][Feature.FORCED.value] = forced
-            _set_features(source, target, query, counted[index], totals, fragments[made])
+            in_target = _count_in_target(target, counted[index], target_counts)
+            _set_features(source, query, counted[index], totals, in_target, fragments[made])
             made += 1
     return made
 
 
 @lean_kernel
+def _count_in_target(target: IndexedSide, counts: np.void, known: Longs) -> int:
+    """How often the target has a translation's words, whatever they translate."""
+    slot, words, place = counts["key"] & (len(known) - 1), target.words, counts["place"]
+    if known[slot, 0] != counts["key"]:
+        low, high = as_int(target.firsts[words[place]]), as_int(target.firsts[words[place] + 1])
+        for offset in range(1, min(counts["length"], TARGET_DEPTH)):
+            if high - low > 1:
+                low, high = narrow(words, target.suffixes, low, high, offset, words[place + offset])
+        known[slot, 0], known[slot, 1] = counts["key"], high - low
+    return as_int(known[slot, 1])
+
+
+@lean_kernel
 def _set_features(
-    source: IndexedSide,
-    target: IndexedSide,
-    query: np.void,
-    counts: np.void,
-    totals: Floats,
-    fragment: np.void,
+    source: IndexedSide, query: np.void, counts: np.void, totals: Floats, in_target: int, fragment: np.void
 ) -> None:
     features, weights, ways = fragment["features"], counts["weights"], counts["orientations"]
     origin, place, length = counts["origin"], counts["place"], counts["length"]
     size = query["end"] - query["start"]
     fragment["start"], fragment["end"], fragment["example"] = query["start"], query["end"], counts["example"]
     fragment["origin"], fragment["place"], fragment["length"] = origin, place, length
-    # How often the target has these words, whatever they translate.
-    words, suffixes = target.words, target.suffixes
-    low, high = as_int(target.firsts[words[place]]), as_int(target.firsts[words[place] + 1])
-    for offset in range(1, min(length, TARGET_DEPTH)):
-        if high - low > 1:
-            low, high = narrow(words, suffixes, low, high, offset, words[place + offset])
     trust = 1 - _DISCOUNT / counts["seen"]
     forward = trust * weights[PLAIN] / totals[PLAIN]
     features[Feature.FORWARD.value] = math.log(forward)
-    features[Feature.BACKWARD.value] = (
-        math.log(trust * min(1.0, weights[PLAIN] / (high - low))) if length else 0
-    )
+    features[Feature.BACKWARD.value] = math.log(trust * min(1.0, weights[PLAIN] / in_target)) if length else 0
     for weighting in range(1, WEIGHTINGS):
         # How much likelier the translation is under this weighting, smoothed towards no difference.
         gain = (weights[weighting] / forward + 1) / (totals[weighting] + 1)
