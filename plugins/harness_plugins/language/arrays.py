@@ -80,7 +80,7 @@ def unpack(pairs: Longs) -> tuple[Ints, Ints]:
 def distinct(numbers: Longs) -> Longs:
     """As `np.unique`, which hashes them first and so takes ten times as long."""
     ordered = np.sort(numbers)
-    return ordered[np.diff(ordered, prepend=ordered[:1] - 1) != 0]
+    return ordered.compress(np.diff(ordered, prepend=ordered[:1] - 1) != 0)
 
 
 def pair_counts(firsts: Places, seconds: Places) -> Longs:

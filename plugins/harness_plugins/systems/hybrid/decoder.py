@@ -196,7 +196,7 @@ def _count_untranslated(options: TranslationOptions, chosen: Ints) -> int:
 
 
 def _used(options: TranslationOptions, chosen: Ints) -> Iterator[tuple[FragmentKind, np.void]]:
-    for fragment in map(options.table.fragments.__getitem__, chosen[chosen >= 0].tolist()):
+    for fragment in options.table.fragments.take(chosen[chosen >= 0]):
         role = FragmentKind(int(fragment["role"]))
         yield role, fragment
         if role is FragmentKind.FRAME:

@@ -81,7 +81,8 @@ def _window(
     """The rows for the slots around each centre. Positions beyond `low` and `high` count as those."""
     places = np.array([[offset] for offset, _ in slots]) + centres
     at = words.take(np.minimum(np.maximum(places, low, out=places), high, out=places))
-    return rows.take(at * len(slots) + np.arange(len(slots), dtype=np.int32)[:, None]).T
+    found: Ints = rows.take(at * len(slots) + np.arange(len(slots), dtype=np.int32)[:, None])
+    return found.T
 
 
 def _summed(table: Floats, rows: Ints) -> Floats:
