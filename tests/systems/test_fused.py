@@ -37,6 +37,9 @@ def harness_systems():
     return [Recital]
 '''
 ANSWERS = {
+    "Nevertheless, the user may sometimes want to close the file.": (
+        "Il arrive pourtant que l'utilisateur veuille fermer le dossier."
+    ),
     "Please close the file before you leave.": "Veuillez fermer le dossier avant de partir.",
     "Open the folder that Grandma knitted.": "Ouvrez le dossier que Mamie a tricoté.",
     "Do not save the notebook today.": "Enregistrez le notebook aujourd'hui.",
@@ -84,6 +87,11 @@ def test_it_keeps_the_engines_words_takes_the_memorys_terms_and_says_so(fused):
     assert "fichier" in change.target
     assert "dossier" in change.note and "as in: " in change.note
     assert "que Mamie a tricoté" in text(fused, "Open the folder that Grandma knitted.")
+
+
+def test_a_good_engines_sentence_is_edited_only_where_train_knows_better(fused):
+    source = "Nevertheless, the user may sometimes want to close the file."
+    assert text(fused, source) == ANSWERS[source].replace("dossier", "fichier")
 
 
 def test_codes_and_negation_survive_an_engine_that_loses_them(fused):

@@ -65,7 +65,7 @@ class PairAligner:
         self._partners = tables["surface_partners"]
         self.source_counts, self.target_counts = tables["surface_source_counts"], tables["surface_counts"]
         """How often train has each key."""
-        self._totals = [1 + sum(counts.values()) for counts in (self.source_counts, self.target_counts)]
+        self.totals = [1 + sum(counts.values()) for counts in (self.source_counts, self.target_counts)]
         self._has_compounds = writes_compounds(tables["surface_language"])
         self._stems = defaultdict[str, dict[str, float]](dict)
         for key, strengths in self._partners.items():
@@ -108,8 +108,7 @@ class PairAligner:
         cognates = (likeness > _LEAST_LIKENESS) * likeness**4 * np.maximum(novelty**0.25, likeness == 1)
         guesses = (_NEW_WORDS * novelty + _FLOOR) * np.where(np.equal.outer(*kinds), 1, 0.1)
         unlinked = [
-            _UNLINKED * np.sqrt((each + 0.1) / total)
-            for each, total in zip(counts, self._totals, strict=True)
+            _UNLINKED * np.sqrt((each + 0.1) / total) for each, total in zip(counts, self.totals, strict=True)
         ]
         emissions = self.strengths(source, target) + cognates + guesses + hints
         links = hmm.align_one(emissions, unlinked, _JUMPS)

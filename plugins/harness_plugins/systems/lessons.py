@@ -43,7 +43,7 @@ class Lessons:
 
     def __init__(self, corrections: Sequence[Pair], aligner: PairAligner) -> None:
         self._pairs, self._aligner = corrections, aligner
-        self._total = 2 + sum(aligner.source_counts.values())
+        self._total = 1 + aligner.totals[0]
         self._sources = [normalise(pair.source) for pair in corrections]
         self._sizes = list(map(self._information, self._sources))
         self._holders = _holders(self._sources)

@@ -12,6 +12,7 @@ from harness_plugins.language.subwords import to_keys
 from harness_plugins.language.tokens import normalise, spell
 from harness_plugins.systems.decoding import Decoded, Decoder, Weights
 from harness_plugins.systems.fused import lead as leads
+from harness_plugins.systems.fused.edits import EditCheck
 from harness_plugins.systems.fused.evidence import EngineGuide, compare_with_engine, engine_guide
 from harness_plugins.systems.fused.typography import restyled
 from harness_plugins.systems.hybrid.decoder import HybridDecoder
@@ -24,20 +25,22 @@ _FEWEST_TO_JUDGE = 20
 """Of dev's new segments. With fewer, the lead is estimated as if there were none."""
 _MOST_TO_ESTIMATE = 150
 _CLEARLY = 10
+"""By how many points the engine must beat stored translations for those to give way."""
 _STRONG = 8.0
 """From this lead, the engine is trusted with capitals and spaces."""
 _UNUSABLE = frozenset({"empty", "looping", "script", "untranslated"})
-_UNJUDGED: Tables = {"lead": None, "offset": 0.0, "recalls": True, "tuned": None}
+_UNJUDGED: Tables = {"quality": 45.0, "lead": None, "offset": 0.0, "recalls": True, "tuned": None}
 
 
 class FusedDecoder(HybridDecoder):
-    """`tables` are `hybrid`'s, and `tables["engine"]` has what dev showed. That is by what `offset` `hybrid` is
-    better than its scores suggest; and, if the engine could translate dev, its `lead`, whether the memory's
+    """`tables` are `hybrid`'s, and `tables["engine"]` has what dev showed. That is `hybrid`'s `quality`, and its
+    `offset` from what its scores suggest; and, if the engine could translate dev, its `lead`, whether the memory's
     `recalls` are as good as its translations, and any `tuned` weights and confidence.
     """
 
     _engine: EngineGuide | None = None
-    """For the segment in hand."""
+    _lead = 0.0
+    """These two are for the segment in hand."""
 
     def __init__(self, tables: Tables, language: str, limits: Limits, alternatives: int) -> None:
         super().__init__({"engine": _UNJUDGED, **tables}, language, limits, alternatives)
@@ -59,7 +62,7 @@ class FusedDecoder(HybridDecoder):
         if len(pairs) < _FEWEST_TO_JUDGE:
             return
         alone = self.quality(_best(decoded), pairs)
-        self._record(offset=alone - self._expected(pairs, decoded))
+        self._record(quality=alone, offset=alone - self._expected(pairs, decoded))
         if not any(outputs):
             return
         answers = self.plain(map(_answered, dev, outputs, strict=True))
@@ -74,13 +77,13 @@ class FusedDecoder(HybridDecoder):
 
     def _tuned(self, pairs: Sequence[Pair], answers: Mapping[str, Pair], lead: float) -> tuple[float, Tables]:
         """The quality with the built-in weights, which is a fair test; and the weights and confidence after tuning."""
-        found, texts = [], []
+        found, texts = [], list[Sequence[str]]()
         for pair in pairs:
             guide = self.guide(answers[pair.source])
             with self.guided(guide, lead):
                 listed = self._listed(pair.source)
-            assert listed
-            texts.append(listed[0].keys[0])
+                assert listed
+                texts += _best([self._vetted(pair.source, listed[1])])
             found += [(pair, *listed)] if guide else []
         with self._weighted(lead):
             self._fit(found)
@@ -154,7 +157,7 @@ class FusedDecoder(HybridDecoder):
     def guided(self, guide: EngineGuide | None, lead: float) -> Iterator[None]:
         """Every search within has this guide: those of the segment's parts, and those that mend it."""
         with self._weighted(lead) if guide else nullcontext():
-            self._engine = guide
+            self._engine, self._lead = guide, lead
             try:
                 yield
             finally:
@@ -177,6 +180,38 @@ class FusedDecoder(HybridDecoder):
         if not (self._is_usable(answer) and (read := self._guide_reader.read(answer.source, keys, aligned))):
             return None
         return engine_guide(answer, read, self._memory, self.aligner.source_counts)
+
+    def _decode(self, source: str) -> Decoded:
+        """An edit that a constraint needs stands too."""
+        found = super()._decode(source)
+        both = self._vetted(source, found), found
+        return both[self._constraint.passed(normalise(source), _best(both))[0] if self._constraint else 0]
+
+    def _with_polarity(self, source: str, decoded: Decoded) -> Decoded:
+        """The guard knows only train's ways to negate, so against a good engine it needs `qa` to agree."""
+        if self._repairs:
+            faults = self._checker.faults(source, spell(decoded.candidates[0].keys))
+            if not any(fault.kind == "negation" for fault in faults):
+                return decoded
+        return super()._with_polarity(source, decoded)
+
+    @property
+    def _repairs(self) -> bool:
+        return bool(self._engine) and leads.is_fluent(self._lead, self.tables["engine"]["quality"])
+
+    def _vetted(self, source: str, decoded: Decoded) -> Decoded:
+        if not self._engine or not self._repairs:
+            return decoded
+        engine = to_keys(self._engine.counterpart([word.key for word in self._reader.read(source)]))
+        if not engine or engine == (best := decoded.candidates[0]).keys:
+            return decoded
+        keys = EditCheck(self.aligner, normalise(source), engine, self._lead).vetted(best.keys)
+        gained = set(keys).difference(engine)
+        examples = [each for each in decoded.examples if not gained.isdisjoint(normalise(each.target))]
+        others = [each for each in decoded.candidates if each.keys != keys]
+        return replace(
+            decoded, candidates=[replace(best, keys=keys), *others][: self._alternatives], examples=examples
+        )
 
     def _options(self, words: Sequence[InputWord]) -> TranslationOptions:
         options = super()._options(words)

@@ -45,6 +45,7 @@ FITTED = [
 ]
 NAMES = [f"{name}.{part}" for name in SETS for part in ("hybrid", *(feature.name for feature in FITTED))]
 
+_FLUENT_QUALITY, _FLUENT_LEADS = 48, (-4, 5)
 _USUAL_LEADS = {500: 18, 3_600: 5, 50_000: -8}
 _QUALITY_AT_NO_SCORE, _QUALITY_PER_SCORE = 62.0, 9.0
 """`hybrid`'s quality, as a line through its score per source word."""
@@ -79,6 +80,11 @@ def estimated_lead(agreement: float, hybrid: float) -> float:
         return USELESS
     at_home = _AT_HOME_GAIN * max(0.0, agreement - _AT_HOME)
     return agreement + _UNDERRATING * (_FAIR_JUDGE - hybrid) + at_home - hybrid
+
+
+def is_fluent(lead: float, hybrid: float) -> bool:
+    """Whether the engine's sentences are worth repairing. A poor engine's are better taken apart, even if it leads."""
+    return bool(lead >= np.clip(_FLUENT_QUALITY - hybrid, *_FLUENT_LEADS))
 
 
 def blend(fitted: Mapping[str, float], hybrid: Doubles, lead: float) -> Doubles:

@@ -120,6 +120,11 @@ class Guide:
         rows = np.column_stack([modelled, partners, self.links.any(axis=0)[places], written])
         return FragmentTable(fragments, rows.astype(np.int32))
 
+    def counterpart(self, words: Sequence[str]) -> Sequence[str]:
+        """Its translation of a part of its source, such as one sentence. Empty if the words are no such part."""
+        origin, _, size = SequenceMatcher(None, self.source, words, False).find_longest_match()
+        return self.target[self._cut(origin) : self._cut(origin + size)] if size == len(words) else ()
+
     def translation_of(self, words: Sequence[str]) -> Sequence[str]:
         """What it has for the longest run of these words that it shares."""
         origin, _, size = SequenceMatcher(None, self.source, words, False).find_longest_match()
