@@ -65,7 +65,7 @@ class Profile:
     has_outputs: bool
     takes_glossary: bool
     learns_at_once: bool
-    """False if corrections can reach it only by training it again."""
+    """False if corrections can reach it only by training it again. An outside engine is never trained for them."""
     cleans_up: bool
     tunes: bool
     """Whether `train` uses dev, and `retrain` can then learn from other pairs and keep what was tuned."""
@@ -90,7 +90,9 @@ class Profile:
             downloads=system.downloads(),
             has_outputs=isinstance(system, Outputs),
             takes_glossary=type(system).use_glossary is not System.use_glossary,
-            learns_at_once=type(system).learn is not System.learn or type(system).train is System.train,
+            learns_at_once=type(system).learn is not System.learn
+            or type(system).train is System.train
+            or system.is_external,
             cleans_up=type(system).close is not System.close,
             tunes=hasattr(system, "retrain") and bool(getattr(system, "tunes", False)),
         )

@@ -163,6 +163,14 @@ def test_a_correction_serves_a_context_that_nothing_else_has(trained, toy_pairs)
     ]
 
 
+def test_an_outside_engine_is_not_trained_again(cli, tmp_path):
+    (tmp_path / "fixes.tsv").write_text("en\tfr\nQuit\tQuitter\n", encoding="utf-8")
+    (tmp_path / "new.txt").write_text("Quit\nStay\n", encoding="utf-8")
+    result = cli("translate", "new.txt", "--command", "same=cat", "--learn", "fixes.tsv")
+    assert result.out == "Quitter\nStay\n"
+    assert "trained again" not in result.err
+
+
 def test_a_plugin_without_the_quick_path_is_trained_again(trained, tmp_path):
     plugins, model = [tmp_path / "last.py"], tmp_path / "m"
     plugins[0].write_text(PLUGIN)
