@@ -22,6 +22,23 @@ HEADLINE_METRICS = ("chrf", "bleu", "ter")
 """Shown first where there is no room for all."""
 SURFACE_METRICS = (*HEADLINE_METRICS, "wer", "ser", "f", "precision", "recall")
 """Those to which ’ is not ', and which cost little to measure again with the two made equal."""
+_WRITTEN = (
+    "BLEU",
+    "spBLEU",
+    "chrF",
+    "TER",
+    "WER",
+    "SER",
+    "F",
+    "TS1",
+    "TS2",
+    "QA",
+    "BERTScore",
+    "COMET",
+    "LLM",
+)
+METRIC_NAMES = frozendict({name.lower(): name for name in (*_WRITTEN, "MQM", "ESA")})
+"""As people write them. Flags, JSON and the columns of a row per system keep the keys."""
 SEED = 12345
 TIMEOUT = 900.0
 CHECK_TIMEOUT = 120.0

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from harness import defaults
 from harness.analysis.ranking import Standing
 from harness.analysis.resampling import TIE_DECIMALS
 from harness.blocks import Cell, Number, Table
@@ -16,9 +17,17 @@ def figure(value: float, digits: int = 1) -> str:
     return f"{value:z.{digits}f}"
 
 
+def p_text(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {figure(p, 3 if p < 0.1 else 2)}"
+
+
+def metric_name(key: str) -> str:
+    return defaults.METRIC_NAMES.get(key, key)
+
+
 def directed(name: str, higher_is_better: bool) -> str:
     """A metric's or criterion's name, with an arrow in the direction of better."""
-    return f"{name} {'↑' if higher_is_better else '↓'}"
+    return f"{metric_name(name)} {'↑' if higher_is_better else '↓'}"
 
 
 def interval_text(number: Number, digits: int = 1) -> str:

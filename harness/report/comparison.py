@@ -34,7 +34,7 @@ from harness.plugins.interfaces import Metric
 from harness.plugins.options import build_options, split_list
 from harness.plugins.setup import split_assignment
 from harness.report.as_json import FORMAT, figure_data
-from harness.report.cells import directed, figure, interval_text
+from harness.report.cells import directed, figure, interval_text, metric_name
 from harness.report.document import Document
 from harness.report.findings import typography_findings
 from harness.report.request import CompareRequest
@@ -160,7 +160,7 @@ class RunComparison(Document):
         wins = change.by_document
         limit = self.design.limit(wins.reversed() if wins and change.verdict == "worse" else wins)
         scores = f"{figure(change.old, self.digits)} to {figure(change.new, self.digits)}"
-        return f"{change.system} is significantly {change.verdict} by {change.metric}: {scores}{limit}."
+        return f"{change.system} is significantly {change.verdict} by {metric_name(change.metric)}: {scores}{limit}."
 
     def sections(self) -> list[Section]:
         entries = self.new.manifest.metrics
@@ -229,7 +229,9 @@ class RunComparison(Document):
             for place, name in enumerate(self._run_names)
         ]
         note = f"On the {counted(self.trend.segments, 'segment')} that all the runs have."
-        return table_of(f"Trend in {self.trend.metric}{label}", [("System", list(scores)), *columns], note)
+        return table_of(
+            f"Trend in {metric_name(self.trend.metric)}{label}", [("System", list(scores)), *columns], note
+        )
 
     def trend_chart(self, label: str = "") -> str:
         if not self.trend:
@@ -355,7 +357,7 @@ class SweepComparison(Document):
             [
                 ("Run", [name for name, _, _ in rows]),
                 ("System", [one.system for *_, one in rows]),
-                ("Metric", [one.metric for *_, one in rows]),
+                ("Metric", [metric_name(one.metric) for *_, one in rows]),
                 (
                     "Shared segments",
                     [f"{own.shared:,} of {own.new.manifest.corpus.test:,}" for _, own, _ in rows],

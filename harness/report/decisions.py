@@ -7,7 +7,7 @@ from dataclasses import dataclass
 lazy from babel import Locale
 
 from harness.blocks import Column, Number, Table, table_of
-from harness.report.cells import figure
+from harness.report.cells import figure, p_text
 from harness.report.results import FEWEST_SEGMENTS, Results
 from harness.report.tables.money import advice
 from harness.text import counted, listed
@@ -57,8 +57,7 @@ def decide(corpus: str, results: Results) -> Decision:
         how_sure = "it has no rival"
         if p is not None:
             winner = None if contenders[1:] else leader
-            chance = "p < 0.001" if p < 0.001 else f"p = {figure(p, 3 if p < 0.1 else 2)}"
-            how_sure = f"{'significant' if winner else 'within chance'} ({chance})"
+            how_sure = f"{'significant' if winner else 'within chance'} ({p_text(p)})"
     cheapest, plan = results.cheapest, None
     if results.costs and results.costs.best and not results.is_too_small:
         plan = advice(results, cheapest, brief=True) if cheapest else "no significant saving"

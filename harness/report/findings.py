@@ -1,7 +1,8 @@
 """The sentences that open a report. Each claims only what a corrected test supports, or states a count."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
 
 from harness.analysis.analyse import BandReversal
 from harness.analysis.faults import checking_metric
@@ -12,7 +13,7 @@ from harness.analysis.significance import can_be_significant
 from harness.analysis.typography import TypographyEffect
 from harness.blocks import Number
 from harness.records import FAULT_KINDS
-from harness.report.cells import figure
+from harness.report.cells import figure, metric_name
 from harness.report.results import FEWEST_SEGMENTS, Results
 from harness.report.tables import money
 from harness.report.tables.faults import kind_name
@@ -22,29 +23,48 @@ from harness.text import counted, listed
 _FEW_SEGMENTS = 30
 
 
+class Question(StrEnum):
+    WHICH = "Which system"
+    SURE = "How sure"
+    BREAKS = "What it breaks"
+    SAVES = "What it saves"
+    JUDGES = "What the judges say"
+
+
 def findings(results: Results) -> list[str]:
-    ranking = results.primary
-    sentences = ["No system was scored; the notes say why."]
-    if ranking and len(ranking.standings) > 1 and results.is_too_small:
+    return [sentence for _, sentence in findings_by_question(results)]
+
+
+def findings_by_question(results: Results) -> list[tuple[Question, str]]:
+    """The weightiest first: the judges, the leader, and then money, which whoever gave rates is after."""
+    ranking, design = results.primary, results.analysis.design
+    rest: list[tuple[Question, Iterable[str]]] = []
+    if not (ranking and ranking.standings):
+        leader = "No system was scored; the notes say why."
+    elif len(ranking.standings) > 1 and results.is_too_small:
         few = counted(results.run.manifest.corpus.test, "segment")
-        sentences = [
-            f"With only {few}, there is no winner; that takes at least {FEWEST_SEGMENTS}.",
-            *_faults(results),
+        leader = f"With only {few}, there is no winner; that takes at least {FEWEST_SEGMENTS}."
+        rest = [(Question.BREAKS, _faults(results)), (Question.SURE, filter(None, [design.caution]))]
+    else:
+        leader = _leader(ranking, results.analysis.primary, design)
+        rest = [
+            (Question.BREAKS, _faults(results)),
+            (Question.SURE, typography_findings(results.analysis.typography, design)),
+            (Question.SURE, _sensitivity(results, ranking)),
+            (Question.WHICH, _band_reversals(results)),
+            (Question.WHICH, _handover(results)),
+            (Question.SURE, _disagreement(results)),
         ]
-        sentences += filter(None, [results.analysis.design.caution])
-    elif ranking and ranking.standings:
-        sentences = [
-            _leader(ranking, results.analysis.primary, results.analysis.design),
-            *_faults(results),
-            *typography_findings(results.analysis.typography, results.analysis.design),
-            *_sensitivity(results, ranking),
-            *_band_reversals(results),
-            *_handover(results),
-            *_disagreement(results),
-        ]
-    # What it costs is the answer that someone who gave rates or post-edits is after.
-    sentences[1:1] = money.findings(results)
-    return [*(results.human.findings() if results.human else ()), *sentences]
+    judged = results.human.findings() if results.human else []
+    verdicts = 1 if results.judged else 0
+    groups = [
+        (Question.WHICH, judged[:verdicts]),
+        (Question.JUDGES, judged[verdicts:]),
+        (Question.WHICH, [leader]),
+        (Question.SAVES, money.findings(results)),
+        *rest,
+    ]
+    return [(question, sentence) for question, sentences in groups for sentence in sentences]
 
 
 def _span(number: Number, digits: int, sign: int = 1) -> str:
@@ -56,18 +76,20 @@ def _leader(ranking: Ranking, metric: str, design: Design) -> str:
     leader, *others = ranking.standings
     score, digits = ranking.standings[leader].score, ranking.digits
     if not others:
-        return f"{leader} scores {figure(score.value, digits)} {metric} ({_span(score, digits)})."
+        return (
+            f"{leader} scores {figure(score.value, digits)} {metric_name(metric)} ({_span(score, digits)})."
+        )
     beaten = [other for other in others if ranking.beats(leader, other)]
     limit = design.limit(*(ranking.between(leader, other).by_document for other in beaten))
     if beaten == others:
         lead = ranking.between(leader, others[0]).delta
         return (
             f"{leader} is significantly better than {'every other system' if others[1:] else others[0]} "
-            f"by {metric}{limit}. It scores {figure(score.value, digits)}, which is "
+            f"by {metric_name(metric)}{limit}. It scores {figure(score.value, digits)}, which is "
             f"{figure(abs(lead.value), digits)} ahead of {others[0]} ({_span(lead, digits, ranking.sign)})."
         )
     alike = listed([other for other in others if other not in beaten], last="or")
-    tie = f"This test set cannot tell {leader} ({figure(score.value, digits)} {metric}) from {alike}."
+    tie = f"This test set cannot tell {leader} ({figure(score.value, digits)} {metric_name(metric)}) from {alike}."
     return f"{tie} {leader} is significantly better than {listed(beaten)}{limit}." if beaten else tie
 
 
@@ -83,7 +105,7 @@ def _sensitivity(results: Results, ranking: Ranking) -> Iterator[str]:
         difference = figure(ranking.detectable, digits_apart([(ranking.detectable, 0)], ranking.least_digits))
         yield (
             f"These {units} reliably detect a difference of about {difference} "
-            f"{results.analysis.primary}, or less between systems whose outputs are alike."
+            f"{metric_name(results.analysis.primary)}, or less between systems whose outputs are alike."
         )
     elif size < _FEW_SEGMENTS and not design.is_unreliable:
         yield f"With only {units}, the intervals are rough."
@@ -100,8 +122,8 @@ def typography_findings(effects: Sequence[TypographyEffect], design: Design) -> 
     more = f" It also changes {counted(len(effects) - 1, 'other difference')}." if effects[1:] else ""
     yield (
         f"Typography matters here: the lead of {first.a} over {first.b} is {figure(first.lead, digits)} "
-        f"{first.metric}, but with apostrophes, quotes and no-break spaces folded on both sides {outcome}, "
-        f"which is {verdict}.{more}"
+        f"{metric_name(first.metric)}, but with apostrophes, quotes and no-break spaces folded on both "
+        f"sides {outcome}, which is {verdict}.{more}"
     )
 
 
@@ -126,7 +148,7 @@ def _handover(results: Results) -> Iterator[str]:
         yield f"No hand-over between {best.memory} and {best.fallback} scores above {best.alone} alone{design.scope}."
     elif best.gains:
         digits = max(best.digits, results.digits())
-        gain = f"{figure(best.gain.value, digits)} {metric} on {best.alone} alone"
+        gain = f"{figure(best.gain.value, digits)} {metric_name(metric)} on {best.alone} alone"
         span = _span(best.gain, digits)
         yield f"Use {rule}: that gains {gain} (cross-validated; {span}){design.limit(best.by_document)}."
     else:
@@ -147,7 +169,8 @@ def _disagreement(results: Results) -> Iterator[str]:
         )
         yield (
             f"The metrics disagree: {first.a} is significantly better than {first.b} by "
-            f"{listed(first.sure_of_a)}, but significantly worse by {listed(first.sure_of_b)}{limit}.{more}"
+            f"{listed([*map(metric_name, first.sure_of_a)])}, but significantly "
+            f"worse by {listed([*map(metric_name, first.sure_of_b)])}{limit}.{more}"
         )
     elif found:
         first = found[0]
@@ -159,7 +182,7 @@ def _disagreement(results: Results) -> Iterator[str]:
 
 
 def _faults(results: Results) -> Iterator[str]:
-    leader, outputs = results.systems[0], results.analysis.outputs
+    leader, outputs = (results.judged or results.systems)[0], results.analysis.outputs
     counts, size = outputs[leader].faults, results.run.manifest.corpus.test
     if counts is None:
         return
@@ -185,7 +208,8 @@ def _faults(results: Results) -> Iterator[str]:
             *(ranking.between(other, leader).by_document for other in safer)
         )
         others = [f"{name} ({own.critical:,})" for name in safer if (own := outputs[name].faults)]
+        basis = "the judges" if results.judged else metric_name(results.analysis.primary)
         yield (
-            f"Though it leads by {results.analysis.primary}, {leader} has significantly more outputs with a "
-            f"critical fault than {listed(others)}{limit}."
+            f"Though it leads by {basis}, {leader} has significantly more "
+            f"outputs with a critical fault than {listed(others)}{limit}."
         )

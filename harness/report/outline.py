@@ -1,6 +1,7 @@
-"""Which tables make a report, and in what order: a brief form for one screen, and a complete one."""
+"""Which tables make a report, and in what order: a brief form for a screen and a half, and a complete one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from harness.analysis.slices import BAND
 from harness.blocks import Section, Table, section_of
@@ -10,31 +11,47 @@ from harness.report.findings import findings
 from harness.report.results import Results
 from harness.report.tables import faults, handover, money, overview, significance, slices
 
-_SCORES_WITH_ROOM = 4
-"""With more metrics and criteria than this, all metrics but one go in a second table."""
+_SCORES_WITH_ROOM = 3
+"""With more metrics and criteria than this, clusters, coverage and seconds give way."""
 _INTERVALS_WITH_ROOM = 2
 """With more than this, only one metric keeps its intervals."""
+_BRIEF_ROWS = frozendict({"System": 3, "Plan": 5})
+"""By the heading of a table's first column. The first two plans use no system."""
 
 
 def brief(results: Results, metric: str) -> list[Section]:
+    """Every score, and the rest for the best systems only."""
     metrics = sorted(results.metrics, key=lambda name: name != metric)
-    columns = len(metrics) + len(results.human.means if results.human else ())
-    shown = len(metrics) if columns <= _SCORES_WITH_ROOM else 1
-    scores = overview.scores_table(results, metrics[:shown])
-    if metrics and columns > _INTERVALS_WITH_ROOM:
+    count = len(metrics) + len(results.human.means if results.human else ())
+    scores = overview.scores_table(results, metrics, narrow=count > _SCORES_WITH_ROOM)
+    if metrics and count > _INTERVALS_WITH_ROOM:
         lead = results.human and results.human.leading
         kept = directed(lead.criterion.name, lead.criterion.sign > 0) if lead else results.heading(metric)
         scores = without_intervals(scores, keep=[kept])
-    tables = [
-        scores,
-        overview.metrics_table(results, metrics[shown:]),
-        overview.unscored_table(results),
-        faults.faults_table(results),
-        *money.tables(results, brief=True),
-        *([without_intervals(slices.slice_table(results, BAND, metric))] if metrics else []),
+    # Judges and money take the room of the bands, and of faults unless those are all that was measured.
+    has_room = not (results.human or results.costs)
+    tables = [scores, overview.unscored_table(results)]
+    if not results.has_references:
+        tables.append(faults.faults_table(results))
+    elif has_room:
+        tables.append(_best_rows(faults.faults_table(results)))
+    tables += map(_best_rows, money.tables(results, brief=True))
+    if metrics and has_room:
+        tables.append(_best_rows(without_intervals(slices.slice_table(results, BAND, metric))))
+    judged = [
+        section_of(own.title, [_best_rows(one) if isinstance(one, Table) else one for one in own.blocks])
+        for own in (results.human.sections(brief=True) if results.human else ())
     ]
-    judged = results.human.sections(brief=True) if results.human else ()
     return _filled([opening(results), section_of("", tables), *judged, remarks(results)])
+
+
+def _best_rows(table: Table) -> Table:
+    most = _BRIEF_ROWS.get(table.columns[0].heading) if table.rows else None
+    if most is None or len(table.rows) <= most + 1:
+        return table
+    return replace(
+        table, title=f"{table.title}, the first {most} of {len(table.rows)}", rows=table.rows[:most]
+    )
 
 
 def complete(results: Results, metrics: Sequence[str], systems: Sequence[str]) -> list[Section]:

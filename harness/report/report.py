@@ -122,7 +122,7 @@ _UNMISTAKABLE = re.compile(
 _HEAD_BYTES = 1 << 16
 
 
-def as_text(draw: Callable[[Console], None]) -> str:
+def as_text(draw: Callable[[Console], object]) -> str:
     text = io.StringIO()
     draw(Console(file=text, width=_TEXT_WIDTH, force_jupyter=False, force_terminal=False))
     return text.getvalue()

@@ -74,6 +74,13 @@ class Results:
     def editing(self) -> dict[str, Editing]:
         return {name: summarise_editing(self.run, own) for name, own in self.run.post_edits().items()}
 
+    @cached_property
+    def judged(self) -> list[str]:
+        """The systems that the judges rank, best first; none unless there are two."""
+        lead = self.human and self.human.leading
+        names = [name for name in lead.standings if name in self.systems] if lead else []
+        return names if names[1:] else []
+
     def heading(self, metric: str) -> str:
         return directed(metric, self.analysis.rankings[metric].higher_is_better)
 

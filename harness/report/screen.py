@@ -10,7 +10,6 @@ from rich.console import Console
 from rich.text import Text
 
 from harness.analysis.post_edits import edits
-from harness.blocks import Section
 from harness.records import Fault, Written
 from harness.report import outline
 from harness.report.cells import MISSING, figure
@@ -20,7 +19,7 @@ from harness.report.results import Results
 from harness.report.segments import (
     Selection,
     described,
-    example_segments,
+    example_segment,
     rated_references,
     rating_lines,
     select,
@@ -31,6 +30,8 @@ from harness.store.run import read_translations
 from harness.text import counted, nfc, one_line
 
 _SEGMENTS = 20
+_ROOM_FOR_AN_EXAMPLE = 54
+"""Lines of a brief report after which it still fits a screen and a half."""
 _LEGEND = " {+added+} and [-missing-] are against the nearest reference."
 
 
@@ -40,13 +41,8 @@ def show(console: Console, results: Results, request: ReportRequest) -> None:
         _show_segments(console, results, request)
     elif request.wants_tables:
         print_blocks(console, requested_sections(results, request, [metric]))
-    else:
-        print_blocks(console, outline.brief(results, metric))
-        if results.systems:
-            console.line()
-            legend = f"Scored by {results.heading(metric)}.{_LEGEND * results.has_references}"
-            print_blocks(console, [Section("Examples", (legend,))])
-            print_segments(console, results, example_segments(results, metric))
+    elif print_blocks(console, outline.brief(results, metric)) <= _ROOM_FOR_AN_EXAMPLE and results.systems:
+        print_segments(console, results, example_segment(results, metric))
 
 
 def _show_segments(console: Console, results: Results, request: ReportRequest) -> None:
@@ -73,7 +69,8 @@ class _Output(NamedTuple):
 
 
 def print_segments(console: Console, results: Results, selection: Selection) -> None:
-    width = min(_WIDEST_LABEL, max(map(cell_len, ["reference", *selection.systems])))
+    has_several = any(results.run.segments[index].references[1:] for index in selection.indices)
+    width = min(_WIDEST_LABEL, max(map(cell_len, ["reference" + " 1" * has_several, *selection.systems])))
     outputs = {
         name: read_translations(results.run, name, selection.indices).texts for name in selection.systems
     }
@@ -112,7 +109,7 @@ def _rows(
 
     for place, reference in enumerate(references):
         if reference:
-            yield "reference", "", Text(reference, "cyan")
+            yield f"reference {place + 1}" if references[1:] else "reference", "", Text(reference, "cyan")
         for name in (name for name, own in rated_references(results).items() if own == place):
             yield from ratings(name)
     first_with: dict[_Output, str] = {}
@@ -138,17 +135,20 @@ def _rows(
 def _mark_differences(text: Text, references: Sequence[str]) -> str:
     """Underline what the nearest reference lacks, and sum up the edits in words, which survive a pipe."""
     output = text.plain
-    if output in references:
-        return "(equals the reference)"
-    found, likeness = max((edits(reference, output) for reference in references), key=lambda pair: pair[1])
+    compared = [edits(reference, output) for reference in references]
+    nearest = max(range(len(compared)), key=lambda place: (references[place] == output, compared[place][1]))
+    name = f"reference {nearest + 1}" if references[1:] else "the reference"
+    if output == references[nearest]:
+        return f"(equals {name})"
+    found, likeness = compared[nearest]
     phrases = []
     for edit in found:
         text.stylize("underline red", edit.start, edit.end)
         extra = output[edit.start : edit.end]
         phrases.append(f"[-{edit.lacking}-]" * bool(edit.lacking) + f"{{+{extra}+}}" * bool(extra))
     if likeness < _LEAST_LIKENESS:
-        return "(far from the reference)" if output.strip() else "(empty)"
-    return " ".join(phrases) or "(differs only in spacing)"
+        return f"(far from {name})" if output.strip() else "(empty)"
+    return (" ".join(phrases) or "(differs only in spacing)") + f" (against {name})" * bool(references[1:])
 
 
 def _hanging(console: Console, label: str, score: str, text: Text, width: int) -> Iterator[Text]:

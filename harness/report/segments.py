@@ -131,24 +131,15 @@ def _merits(results: Results, systems: Sequence[str], metric: str) -> Floats:
     return sign * np.stack([results.segment_scores(metric, system) for system in systems])
 
 
-def example_segments(results: Results, metric: str) -> Selection:
-    """A typical segment, and those on which the leader gains and loses the most."""
-    systems = results.systems
+def example_segment(results: Results, metric: str) -> Selection:
+    """A typical segment, for the two best systems."""
+    systems = results.systems[:2]
     merits = np.nan_to_num(_merits(results, systems, metric))
     readable = np.array([len(own.reference or own.source or "") in _READABLE for own in results.run.segments])
     candidates = np.flatnonzero(readable) if readable.any() else np.arange(len(readable))
-    leader, others = merits[0, candidates], merits[1:, candidates]
     atypical = np.abs(merits - merits.mean(axis=1, keepdims=True))[:, candidates].sum(axis=0)
-    chosen = {int(candidates[atypical.argmin()]): "a typical one"}
-    if len(others):
-        lead = leader - others.max(axis=0)
-        if lead.max() > 0:
-            chosen.setdefault(int(candidates[lead.argmax()]), f"where {systems[0]} leads most")
-        if lead.min() < 0:
-            chosen.setdefault(int(candidates[lead.argmin()]), f"where {systems[0]} trails most")
-    else:
-        chosen.setdefault(int(candidates[leader.argmin()]), "a poor one")
-    return Selection(list(chosen), systems, metric, list(chosen.values()))
+    caption = f"a typical one, scored by {results.heading(metric)}"
+    return Selection([int(candidates[atypical.argmin()])], systems, metric, [caption])
 
 
 def _scores(results: Results, metric: str, system: str, indices: Sequence[int]) -> list[float | None]:

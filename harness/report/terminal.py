@@ -30,8 +30,8 @@ def plain(text: str, style: str = "") -> Text:
     return Text(printable(text).replace("\t", " "), style)
 
 
-def print_blocks(console: Console, blocks: Iterable[str | Table | Section]) -> None:
-    """Print the blocks with an empty line around each table and section."""
+def print_blocks(console: Console, blocks: Iterable[str | Table | Section]) -> int:
+    """Print the blocks with an empty line around each table and section, and say how many lines that took."""
     lines: list[Text] = []
     after_table = False
     for block in blocks:
@@ -40,6 +40,7 @@ def print_blocks(console: Console, blocks: Iterable[str | Table | Section]) -> N
         lines += _block_lines(console, block)
         after_table = not isinstance(block, str)
     print_lines(console, lines)
+    return len(lines)
 
 
 def print_lines(console: Console, lines: Sequence[Text]) -> None:

@@ -271,7 +271,7 @@ def test_judges_lead_the_report_and_segments_can_be_picked_by_their_errors(cli, 
         report["findings"][0].startswith("The judges put west first") and report["human"]["leading"] == "mqm"
     )
     header, first, *_ = cli("report", run, "--table=scores", "--format=csv").out.splitlines()
-    assert header.index("mqm") < header.index("chrf") and first.startswith("west,1,1,")
+    assert header.index("MQM") < header.index("chrF") and first.startswith("west,1,1,")
     assert "Accuracy/Omission" in cli("report", run, "--table=kind of error").out
 
     assert len(segments(cli, run, "--rated")) == SIZE - 2

@@ -206,7 +206,7 @@ def test_the_findings_warn_of_a_leader_with_more_faults():
     report = api.score(outputs, [references], source=sources, langs="en-pl", metrics="chrf,qa", jobs=1)
     assert report.findings[1:3] == [
         "close has a critical fault in 30 of 30 outputs (number 30).",
-        "Though it leads by chrf, close has significantly more outputs with a critical fault than safe (0).",
+        "Though it leads by chrF, close has significantly more outputs with a critical fault than safe (0).",
     ]
     assert report.tables()["Faults"].rows == (("close", 30, 30), ("safe", 0, 0))
     assert not any("disagree" in finding for finding in report.findings)

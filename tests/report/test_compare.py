@@ -26,7 +26,8 @@ def test_the_gate_fails_only_on_a_significant_loss(cli, score, sentences, worse,
     assert cli("compare", "good", "bad").code == 0
     assert cli("compare", "good", "unsure", "--fail-on-regression").code == 0
     improved = cli("compare", "bad", "good", "--fail-on-regression", "--format=markdown")
-    assert improved.code == 0 and f"mine is significantly better by {metric}" in improved.out
+    name = {"chrf": "chrF", "wer": "WER"}[metric]
+    assert improved.code == 0 and f"mine is significantly better by {name}" in improved.out
 
 
 @pytest.mark.parametrize(("size", "code"), [(5, 0), (8, 1)])

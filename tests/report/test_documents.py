@@ -162,14 +162,14 @@ def test_runs_of_neighbours_count_as_documents(cli):
     few = run(
         api.Corpus("runs", corpus.languages, (), (), test, blocks=[n // 64 for n in range(192)]), outputs
     )
-    assert "by chrf in these 3 passages; that holds in 1 of the 3." in few["findings"][0]
+    assert "by chrF in these 3 passages; that holds in 1 of the 3." in few["findings"][0]
 
 
 def test_few_documents_give_a_claim_about_them_alone(cli):
     report = run(*one_lucky_document(2), out="few")
     assert verdict(report) == ("segments", True)
     assert report["comparisons"][0]["by_document"] == {"wins": 1, "losses": 0, "documents": 2}
-    claim = "a is significantly better than b by chrf in these 2 documents; that holds in 1 of the 2."
+    claim = "a is significantly better than b by chrF in these 2 documents; that holds in 1 of the 2."
     assert report["findings"][0].startswith(claim)
     assert report["findings"][1].startswith("2 documents are too few for a claim about new ones")
     assert claim in cli("report", "few", "--format=html").out

@@ -38,7 +38,7 @@ def test_a_clear_winner_is_named_with_its_lead(score, sentences):
     report = score(
         sentences, {"poor": shortened(sentences, 3), "good": shortened(sentences, 1)}, "--format=json"
     ).json
-    assert report["findings"][0].startswith("good is significantly better than poor by chrf")
+    assert report["findings"][0].startswith("good is significantly better than poor by chrF")
     chrf = {name: system["scores"]["chrf"] for name, system in report["systems"].items()}
     assert (chrf["good"]["rank"], chrf["poor"]["rank"]) == ([1, 1], [2, 2])
     pair = next(pair for pair in report["comparisons"] if pair["metric"] == "chrf")
@@ -66,7 +66,7 @@ def test_metrics_that_disagree_are_reported(score, sentences):
     report = score(sentences, outputs, "--format=json", metrics="wer,f").json
     (found,) = report["disagreements"]
     assert (found["a"], found["sure_of_a"], found["sure_of_b"]) == ("short", ["wer"], ["f"])
-    assert any("significantly worse by f" in sentence for sentence in report["findings"])
+    assert any("significantly worse by F" in sentence for sentence in report["findings"])
 
 
 def test_handover_advice(cli, linked_run):

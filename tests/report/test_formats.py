@@ -13,6 +13,7 @@ from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
 from harness.api import open_run, read_sheets
+from harness.defaults import METRIC_NAMES
 
 TEXT_FORMATS = ("terminal", "json", "html", "markdown", "latex", "csv")
 AWKWARD = [
@@ -38,7 +39,7 @@ def test_every_format_gives_the_same_scores_and_signatures(cli, linked_run, tmp_
         assert f"[{chrf['low']:.1f}, {chrf['high']:.1f}]" in out[format]
         assert chrf["signature"].split("|")[-1] in out[format]
         assert "Hand-over advice" in out[format]
-    assert f"Scores,engine,chrf ↑,{chrf['value']},{chrf['low']}" in out["csv"]
+    assert f"Scores,engine,chrF ↑,{chrf['value']},{chrf['low']}" in out["csv"]
     row = next(csv.DictReader(io.StringIO(cli("report", linked_run, "--format=csv").out)))
     assert (row["system"], float(row["chrf_low"]), row["chrf_signature"]) == (
         "engine",
@@ -47,7 +48,7 @@ def test_every_format_gives_the_same_scores_and_signatures(cli, linked_run, tmp_
     )
     assert cli("report", linked_run, "-o", "report.xlsx").code == 0
     book = sheets(tmp_path / "report.xlsx")
-    assert float(dict(zip(*book["Scores"][:2], strict=False))["chrf ↑ high"]) == pytest.approx(chrf["high"])
+    assert float(dict(zip(*book["Scores"][:2], strict=False))["chrF ↑ high"]) == pytest.approx(chrf["high"])
     assert len(book["Segments"]) > 90
 
 
@@ -62,7 +63,7 @@ def test_the_brief_report_shows_every_score_with_the_best_marked(cli, small_run)
     report, out = cli("report", small_run, "--format=json").json, cli("report", small_run).out
     for metric, entry in report["metrics"].items():
         values = [system["scores"][metric]["value"] for system in report["systems"].values()]
-        assert f"{metric} {'↑' if entry['higher_is_better'] else '↓'}" in out
+        assert f"{METRIC_NAMES.get(metric, metric)} {'↑' if entry['higher_is_better'] else '↓'}" in out
         assert all(f"{value:.1f}" in out for value in values)
         assert f"{(max if entry['higher_is_better'] else min)(values):.1f}*" in out
     assert "by match band" in out

@@ -2,7 +2,9 @@
 
 import io
 import re
+import shutil
 import unicodedata
+from pathlib import Path
 
 import pypdf
 import pytest
@@ -66,7 +68,7 @@ def test_the_address_holds_the_view(browser, linked_run):
         )
 
     browser.open(linked_run)
-    assert view()[0] == "Segments 1–20 of 90, scored by chrf."
+    assert view()[0] == "Segments 1–20 of 90, scored by chrF."
     browser.press("#document", DOWN)
     browser.press("#second", "archive")
     browser.press("#search", "LO")
@@ -82,9 +84,9 @@ def test_the_address_holds_the_view(browser, linked_run):
         "const list = shown('#metric')[0]; list.value = 'wer'; list.dispatchEvent(new Event('change', {bubbles: true}))"
     )
     by_wer = view()
-    assert by_wer == [second_page[0].replace("chrf", "wer"), *second_page[1:]]
+    assert by_wer == [second_page[0].replace("chrF", "WER"), *second_page[1:]]
     assert abs(browser.settled(place) - before) <= 1
-    assert [one for one in browser.read("figcaption") if "Pairwise" in one] == ["Pairwise wins by wer"]
+    assert [one for one in browser.read("figcaption") if "Pairwise" in one] == ["Pairwise wins by WER"]
 
     address = browser.settled("return location.hash")
     browser.post("refresh")
@@ -206,6 +208,24 @@ def test_on_a4_nothing_is_lost_shrunk_or_parted(browser, awkward):
     assert not browser.read("details[open]")
 
 
+def test_the_first_screen_answers_each_question(browser, linked_run, tmp_path):
+    run = shutil.copytree(linked_run, tmp_path / "run")
+    browser.open(run)
+    assert browser.read(".short") == ["engine", "Significant by chrF in these 2 documents (p\xa0<\xa00.001)"]
+    assert "--rates" in browser.read("header .onward")[0]
+
+    rows = [f"{n},{name},{score}" for n in range(31, 61) for name, score in (("archive", 4), ("engine", 0))]
+    (tmp_path / "ana.csv").write_text("\n".join(["segment,system,accuracy", *rows]), encoding="utf-8")
+    api.import_ratings(run, [tmp_path / "ana.csv"], first_segment=1)
+    report = api.open_run(run, rates=Path(__file__).parents[2] / "docs/rates-example.toml")
+    report.save(run / "report.html")
+    browser.open(run)
+    which, sure, saves, judges = browser.read(".short")
+    assert (which, judges) == ("archive", "A different leader from chrF")
+    assert sure.startswith("Significant by the judges") and saves.endswith("% with engine")
+    assert sorted(browser.read(".answer li")) == sorted(report.findings)
+
+
 def test_examples_open_by_keyboard(browser, cli, small_run):
     cli("report", small_run, "--out", small_run / "report.html")
     browser.open(small_run)
@@ -234,7 +254,7 @@ def test_faults_are_listed_by_kind_and_marked_in_place(browser, cli, tmp_path):
     browser.press("#list-faults", ENTER)
     assert browser.read(".tag.fault") == ["! changed 15 to 50", "! lost %s"]
     browser.press("#kind", "number")
-    assert (browser.read("#count"), browser.read("mark")) == (["Segments 1–1 of 1, scored by qa."], ["50"])
+    assert (browser.read("#count"), browser.read("mark")) == (["Segments 1–1 of 1, scored by QA."], ["50"])
     assert not browser.errors()
 
 

@@ -1,4 +1,6 @@
-"""How a table is fitted to the width of a terminal."""
+"""How a table is fitted to the width of a terminal, and the report to its height."""
+
+from pathlib import Path
 
 from rich.console import Console
 
@@ -31,3 +33,9 @@ def test_a_sign_stays_with_its_word():
 def test_a_wide_table_is_set_closer_or_else_continued_evenly():
     assert [len(line) - 1 for line in drawn("abcdefghij", 46)[::2]] == [10]
     assert [len(line) - 1 for line in drawn("abcdefghij", 45)[::2]] == [5, 5]
+
+
+def test_ten_systems_take_a_screen_and_a_half(cli):
+    out = cli("report", Path(__file__).parents[2] / "reports/example").out
+    assert len(out.splitlines()) <= 66
+    assert all(words in out for words in ("chrF ↑", "BLEU ↑", "TER ↓", "the first 3 of 10", "a typical one"))

@@ -11,6 +11,7 @@ import numpy as np
 from harness.analysis.resampling import Floats
 from harness.codes import PLACEHOLDER, URL
 from harness.corpus.matching import BANDS, band_of
+from harness.report.cells import metric_name
 from harness.report.results import Results
 from harness.report.segments import written_with_faults
 from harness.text import nfc
@@ -66,7 +67,7 @@ def data_scripts(results: Results) -> str:
     data = {
         "languages": [corpus.source_lang, corpus.target_lang],
         "metrics": [
-            {"name": name, "sign": ranking.sign, "digits": results.digits(name)}
+            {"name": metric_name(name), "sign": ranking.sign, "digits": results.digits(name)}
             for name, ranking in results.analysis.rankings.items()
         ],
         "bands": BANDS,

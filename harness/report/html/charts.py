@@ -11,7 +11,7 @@ from harness.analysis.ranking import Ranking
 from harness.analysis.sampling import FEWEST_FOR_INTERVAL
 from harness.analysis.slices import BAND, LENGTH
 from harness.blocks import Chart, Number
-from harness.report.cells import figure, interval_text
+from harness.report.cells import figure, interval_text, metric_name
 from harness.report.html.markup import figure_html, scrolling, text
 from harness.report.html.svg import Axis, ForestRow, Mark, Series, forest, line_chart
 from harness.report.results import Results
@@ -31,8 +31,8 @@ def scores_chart(results: Results, metric: str) -> str:
         for name, standing in ranking.standings.items()
     ]
     if not rows:
-        return f"<p>{text(metric)} applies to none of these segments.</p>"
-    title = f"{metric} with 95% intervals"
+        return f"<p>{text(metric_name(metric))} applies to none of these segments.</p>"
+    title = f"{metric_name(metric)} with 95% intervals"
     note = (
         f"Each system above a dashed line is significantly better than each below it{results.analysis.design.scope}."
         if rows[-1].group > 1
@@ -104,7 +104,7 @@ def slices_chart(results: Results, metric: str) -> str:
     scores = {system: [part.scores[metric][system] for part in parts] for system in results.systems}
     series, axis = _by_category(results, metric, scores, [part.label for part in parts], subject.capitalize())
     note = f"Segments, from left to right: {'; '.join(f'{part.segments:,}' for part in parts)}."
-    return line_chart(f"{metric} by {subject}", series, axis, results.heading(metric), note)
+    return line_chart(f"{metric_name(metric)} by {subject}", series, axis, results.heading(metric), note)
 
 
 def calibration_chart(results: Results) -> str:
@@ -118,7 +118,7 @@ def calibration_chart(results: Results) -> str:
     }
     series, axis = _by_category(results, metric, scores, levels, "The system's own confidence, %")
     note = f"The steeper, the better a guide. Levels with under {FEWEST_FOR_INTERVAL} segments are left out."
-    return line_chart(f"{metric} by confidence", series, axis, results.heading(metric), note)
+    return line_chart(f"{metric_name(metric)} by confidence", series, axis, results.heading(metric), note)
 
 
 def sorted_chart(results: Results, metric: str) -> str:
@@ -199,7 +199,7 @@ def wins_chart(results: Results, metric: str) -> str:
         "The row's score less the column's, and below it the segments won and lost. "
         f"▲ significantly better, ▽ significantly worse, ≈ cannot be told apart{results.analysis.design.scope}."
     )
-    title = f"Pairwise wins by {metric}"
+    title = f"Pairwise wins by {metric_name(metric)}"
     return figure_html(title, scrolling(grid, title), note)
 
 

@@ -17,6 +17,15 @@ def text(value: str) -> str:
     return escape(printable(value))
 
 
+def anchor(section: str) -> str:
+    return section.lower().replace(" ", "-")
+
+
+def section_link(section: str, words: str) -> str:
+    """It keeps the view as it is."""
+    return f'<a href="#{anchor(section)}" data-section="{anchor(section)}">{text(words)}</a>'
+
+
 def sections_html(sections: Iterable[Section]) -> str:
     return "".join(
         (f"<h3>{text(section.title)}</h3>" if section.title else "") + blocks_html(section.blocks)
@@ -50,8 +59,8 @@ def table_html(table: Table, links: Sequence[str] = ()) -> str:
         first = f'<a href="{text(link)}">{first}</a>' if link else first
         cells = "".join(f"<td{kind}>{cell}</td>" for cell, kind in zip(others, kinds[1:], strict=True))
         rows.append(f'<tr><th scope="row">{first}</th>{cells}</tr>')
-    content = f"<thead><tr>{headings}</tr></thead><tbody>{''.join(rows)}</tbody>"
-    grid = f'<table data-naming="{naming_columns(table)}">{content}</table>'
+    head = f'<thead data-naming="{naming_columns(table)}"><tr>{headings}</tr></thead>'
+    grid = f"<table>{head}<tbody>{''.join(rows)}</tbody></table>"
     return figure_html(table.title, scrolling(grid, table.title), table.note)
 
 

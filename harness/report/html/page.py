@@ -8,10 +8,10 @@ from string import Template
 
 from harness.blocks import Number, Section, Table
 from harness.report import outline
-from harness.report.findings import findings
 from harness.report.html import charts
 from harness.report.html.browser import data_scripts, data_within, ratings_script
-from harness.report.html.markup import blocks_html, sections_html, table_html, text
+from harness.report.html.markup import anchor, blocks_html, section_link, sections_html, table_html, text
+from harness.report.html.summary import summary_html
 from harness.report.results import Results
 from harness.report.tables import faults, handover, money, overview, significance, slices
 
@@ -23,7 +23,7 @@ _MOST_ROWS = 500
 def page(results: Results, previous: str = "") -> str:
     """`previous` is a page of the same run and scores, whose segment data need not be made again."""
     parts = {title: content for title, content in _parts(results).items() if content}
-    script = "\n".join(map(_asset, ["address.js", *(_SCRIPTS if results.systems else ())]))
+    script = "\n".join(map(_asset, ["address.js", "printing.js", *(_SCRIPTS if results.systems else ())]))
     warnings = (
         f'<p class="warning"><b>Warning:</b> {text(warning)}</p>'
         for warning in overview.input_warnings(results.run)
@@ -36,12 +36,12 @@ def page(results: Results, previous: str = "") -> str:
     body = Template(_asset("page.html")).substitute(
         title=text(overview.title(results)),
         sizes=text(f"{overview.sizes(results)} · {results.run.manifest.created[:10]}"),
-        links="".join(_link(title, title) for title in parts),
+        links="".join(section_link(title, title) for title in parts),
         switch=_switch("metric", "Metric", {metric: results.heading(metric) for metric in results.metrics}),
-        findings="".join(f"<li>{text(sentence)}</li>" for sentence in findings(results)),
+        findings=summary_html(results, parts),
         warnings="".join(warnings),
         sections="".join(
-            f'<section id="{_anchor(title)}"><h2>{title}</h2>\n{content}</section>\n'
+            f'<section id="{anchor(title)}"><h2>{title}</h2>\n{content}</section>\n'
             for title, content in parts.items()
         ),
         data=data,
@@ -52,7 +52,8 @@ def page(results: Results, previous: str = "") -> str:
 
 def plain_page(title: str, body: str) -> str:
     """A page in the report's style, around HTML that needs a script only to print."""
-    return _framed(title, f"<main><header><h1>{text(title)}</h1></header>\n{body}</main>\n")
+    script = f"<script>\n{_asset('printing.js')}</script>\n"
+    return _framed(title, f"<main><header><h1>{text(title)}</h1></header>\n{body}</main>\n{script}")
 
 
 def sections_page(title: str, sections: Iterable[Section]) -> str:
@@ -65,22 +66,11 @@ def sections_page(title: str, sections: Iterable[Section]) -> str:
 
 
 def _framed(title: str, body: str) -> str:
-    return Template(_asset("frame.html")).substitute(
-        title=text(title), style=_asset("page.css"), printing=_asset("printing.js"), body=body
-    )
+    return Template(_asset("frame.html")).substitute(title=text(title), style=_asset("page.css"), body=body)
 
 
 def _asset(name: str) -> str:
     return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
-
-
-def _anchor(title: str) -> str:
-    return title.lower().replace(" ", "-")
-
-
-def _link(section: str, words: str) -> str:
-    """To a section, with the view kept as it is."""
-    return f'<a href="#{_anchor(section)}" data-section="{_anchor(section)}">{words}</a>'
 
 
 def _parts(results: Results) -> dict[str, str]:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from harness.analysis.human.judges import OPPOSED, REVERSED
 from harness.analysis.human.summary import CriterionResult
 from harness.analysis.resampling import TIE_DECIMALS
+from harness.report.cells import metric_name
 from harness.store.criteria import scale_text
 from harness.text import counted, listed
 
@@ -121,7 +122,7 @@ def _best_metric(result: CriterionResult) -> Iterator[str]:
     # Between systems that no judge connects, tau would measure the judges' severity.
     if not result.metrics or (len(result.means) > 1 and not result.comparisons):
         return
-    (name, best), *rest = result.metrics.items()
+    (name, best), *rest = ((metric_name(key), own) for key, own in result.metrics.items())
     tau = f"(tau {best.tau.value:.2f}){result.design.scope}"
     equal = [
         other for other, agreement in rest if round(best.tau.value - agreement.tau.value, TIE_DECIMALS) == 0

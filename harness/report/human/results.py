@@ -60,7 +60,8 @@ class HumanResults:
         return [*criterion_findings(results, self.run.ranked_systems), *judge_findings(results)]
 
     def sections(self, *, brief: bool = False) -> tuple[Section, ...]:
-        return report_sections(self.summary, self.run, self.progress, brief=brief)
+        detailed = self.by_weight[:1] if brief else self.summary.criteria
+        return report_sections(self.summary, self.run, self.progress, detailed, brief=brief)
 
     def as_dict(self) -> dict[str, Any]:
         return {

@@ -9,7 +9,7 @@ from harness.analysis.human.summary import CriterionResult, RatingsSummary
 from harness.analysis.significance import p_digits, trial_count
 from harness.blocks import Cell, Column, Columns, Section, Table, section_of, table_of
 from harness.human.progress import SheetProgress, progress_table
-from harness.report.cells import rank_range
+from harness.report.cells import metric_name, rank_range
 from harness.store.criteria import MQM_WEIGHTS, Criterion, scale_text
 from harness.store.judged_texts import JudgedTexts
 from harness.store.run import Run
@@ -25,11 +25,19 @@ _BRIEF_WARNINGS = 5
 
 
 def report_sections(
-    summary: RatingsSummary, run: Run, progress: Sequence[SheetProgress], *, brief: bool = False
+    summary: RatingsSummary,
+    run: Run,
+    progress: Sequence[SheetProgress],
+    detailed: Sequence[CriterionResult],
+    *,
+    brief: bool = False,
 ) -> tuple[Section, ...]:
-    """A brief report leaves the tests, the single judges and the metrics to its findings."""
+    """A brief report leaves the tests, the single judges and the metrics to its findings.
+
+    Only the `detailed` criteria have their means and counts.
+    """
     results, outputs = summary.criteria, JudgedTexts(run)
-    scores = [table for result in results for table in _verdict(result, outputs, brief=brief)]
+    scores = [table for result in detailed for table in _verdict(result, outputs, brief=brief)]
     unfinished = progress_table([sheet for sheet in progress if sheet.returned < sheet.sent])
     unfinished = _table(unfinished.title, [column.heading for column in unfinished.columns], unfinished.rows)
     stale = (
@@ -309,7 +317,12 @@ def _metrics(result: CriterionResult) -> Table:
         f"{result.criterion.title}: which metric to trust",
         ["Metric", "Kendall's tau-b", Column("Pairwise accuracy %"), Column("Soft pairwise accuracy %")],
         (
-            (name, replace(m.tau, best=m.as_good_as_best), m.pairwise_accuracy, m.soft_pairwise_accuracy)
+            (
+                metric_name(name),
+                replace(m.tau, best=m.as_good_as_best),
+                m.pairwise_accuracy,
+                m.soft_pairwise_accuracy,
+            )
             for name, m in result.metrics.items()
         ),
         "Tau and tie-calibrated pairwise accuracy are by segment, soft pairwise accuracy by system. Higher is "
@@ -326,8 +339,8 @@ def _differences(result: CriterionResult, outputs: JudgedTexts) -> Table:
         text = "\n".join(f"{label}: {_shortened(text)}" for label, text in texts.items() if text is not None)
         rows.append((str(item.segment), item.system, item.judges, item.metric, text))
     return _table(
-        f"{result.criterion.title}: where the judges and {metric} differ most",
-        ["Segment", "System", "Judges", Column(metric), "Text"],
+        f"{result.criterion.title}: where the judges and {metric_name(metric)} differ most",
+        ["Segment", "System", "Judges", Column(metric_name(metric)), "Text"],
         rows,
     )
 

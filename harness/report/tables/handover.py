@@ -6,7 +6,7 @@ from harness.analysis.handover import FOLDS, NEVER, Handover
 from harness.analysis.outputs import HIGH, Calibration
 from harness.analysis.resampling import Floats
 from harness.blocks import Column, Table, table_of
-from harness.report.cells import percent
+from harness.report.cells import metric_name, percent
 from harness.report.results import Results
 
 _SHOWN_THRESHOLDS = (0, 50, 60, 70, 75, 80, 85, 90, 95, 100, NEVER)
@@ -42,7 +42,7 @@ def advice_table(results: Results) -> Table:
             ("Use memory from", [threshold_label(pair.threshold) for pair in advice]),
             (Column("To memory %", 0), [pair.memory_share for pair in advice]),
             (Column("To fallback %", 0), [100 - pair.memory_share for pair in advice]),
-            (Column(f"Combined {metric}", digits), [pair.score for pair in advice]),
+            (Column(f"Combined {metric_name(metric)}", digits), [pair.score for pair in advice]),
             (Column("Gain", digits), [pair.gain for pair in advice]),
             ("Significant", ["yes" if pair.gains else "no" for pair in advice]),
             (Column("Oracle", digits), [pair.oracle for pair in advice]),
@@ -60,7 +60,7 @@ def thresholds_table(results: Results) -> Table:
         for threshold in _SHOWN_THRESHOLDS
     ]
     return table_of(
-        f"{results.analysis.primary} by threshold (hindsight)",
+        f"{metric_name(results.analysis.primary)} by threshold (hindsight)",
         [("Memory, fallback", [f"{pair.memory}, {pair.fallback}" for pair in advice]), *by_threshold],
         "The score when the memory is used from that match up. The best of these flatters, being chosen on "
         "the test set itself.",
@@ -87,16 +87,16 @@ def confidence_table(results: Results) -> Table:
             (f"Confidence > {HIGH}%", [system.confident for system in found]),
             ("% of segments", [percent(system.confident, size) for system in found]),
             (
-                f"% of those with {metric} {good}",
+                f"% of those with {metric_name(metric)} {good}",
                 [percent(system.good, system.confident) for system in on_scale],
             ),
             (
-                f"% of those with {metric} {perfect}",
+                f"% of those with {metric_name(metric)} {perfect}",
                 [percent(system.perfect, system.confident) for system in on_scale],
             ),
             (Column("Rank correlation", 2), [system.correlation for system in found]),
         ],
-        f"Spearman's correlation of confidence with {metric} by segment: 1 is a perfect guide, 0 none.",
+        f"Spearman's correlation of confidence with {metric_name(metric)} by segment: 1 is a perfect guide, 0 none.",
     )
 
 
@@ -109,8 +109,8 @@ def calibration_table(results: Results) -> Table:
         if group.segments
     )
     return Table(
-        f"{metric} by confidence",
-        (*map(Column, ("System", "Confidence", "Segments")), results.column(metric, metric)),
+        f"{metric_name(metric)} by confidence",
+        (*map(Column, ("System", "Confidence", "Segments")), results.column(metric_name(metric), metric)),
         rows,
     )
 
@@ -137,4 +137,6 @@ def sorted_scores_table(results: Results, metric: str) -> Table:
         for place, share in enumerate(_SHOWN_SHARES)
     ]
     note = "The score that a system reaches on its best so many segments."
-    return table_of(f"Sorted segment scores in {metric}", [("System", results.systems), *by_share], note)
+    return table_of(
+        f"Sorted segment scores in {metric_name(metric)}", [("System", results.systems), *by_share], note
+    )

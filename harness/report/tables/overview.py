@@ -3,7 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from harness.blocks import Cell, Column, Columns, Table, table_of
-from harness.report.cells import directed, rank_range, with_best, without_interval, without_intervals
+from harness.report.cells import (
+    directed,
+    metric_name,
+    rank_range,
+    with_best,
+    without_interval,
+)
 from harness.report.results import Results
 from harness.store.run import Run
 from harness.text import counted
@@ -20,7 +26,7 @@ def sizes(results: Results) -> str:
     return counted(corpus.test, "test segment") + learnt
 
 
-def scores_table(results: Results, metrics: Sequence[str]) -> Table:
+def scores_table(results: Results, metrics: Sequence[str], *, narrow: bool = False) -> Table:
     """A row per system that has a score from a metric or from judges. Where the judges rank them, they lead."""
     entries, outputs = results.run.manifest.systems, results.analysis.outputs
     means = results.human.means if results.human else {}
@@ -52,18 +58,21 @@ def scores_table(results: Results, metrics: Sequence[str]) -> Table:
         ),
         *(by_metric[:1] if lead else []),
         (
-            f"Rank by {metrics[0]}" if lead and ranked else "",
+            f"Rank by {metric_name(metrics[0])}" if lead and ranked else "",
             [rank_range(ranked.get(name)) for name in names if lead],
         ),
         *by_metric[1:],
         ("Coverage %", [without_interval(coverage.mean) if coverage else None for coverage in coverages]),
         (Column("Seconds", 2), [entries[name].seconds if name in entries else None for name in names]),
     ]
+    if narrow:
+        columns = [own for own in columns[:-2] if own[0] != "Cluster"]
     note = "↑ higher is better, ↓ lower; 95% intervals in brackets."
     if lead or ranked:
-        basis = f"the judges ({lead.criterion.name})" if lead else metrics[0]
+        basis = f"the judges ({metric_name(lead.criterion.name)})" if lead else metric_name(metrics[0])
         scope = (lead or results.analysis).design.scope
-        note += f" Ranks are by {basis}; each cluster is significantly better than the next{scope}."
+        clusters = "; each cluster is significantly better than the next" * (not narrow)
+        note += f" Ranks are by {basis}{clusters}{scope}."
     if forms := [
         f"{name} is the modernised {entry.modernises}"
         for name, entry in entries.items()
@@ -76,14 +85,10 @@ def scores_table(results: Results, metrics: Sequence[str]) -> Table:
 def _own_notes(results: Results) -> list[str]:
     """What metrics say of their own scores."""
     return [
-        f"{name}: {note}" for name in results.metrics for note in results.run.manifest.metrics[name].notes
+        f"{metric_name(name)}: {note}"
+        for name in results.metrics
+        for note in results.run.manifest.metrics[name].notes
     ]
-
-
-def metrics_table(results: Results, metrics: Sequence[str]) -> Table:
-    """Scores alone, to go under a table that has no room for them."""
-    columns: Columns = [("System", results.systems), *_metric_columns(results, metrics, results.systems)]
-    return without_intervals(table_of("", columns if metrics else []))
 
 
 def _metric_columns(results: Results, metrics: Sequence[str], names: Sequence[str]) -> Columns:
@@ -141,9 +146,9 @@ def _system_notes(results: Results) -> Iterator[str]:
 def _metric_notes(results: Results) -> Iterator[str]:
     for metric, ranking in results.analysis.rankings.items():
         if not ranking.standings:
-            yield f"{metric} applies to none of these segments, so it gives no scores."
+            yield f"{metric_name(metric)} applies to none of these segments, so it gives no scores."
     if (wanted := results.run.manifest.primary_metric) != results.analysis.primary:
-        yield f"{wanted} has no scores, so {results.analysis.primary} orders the systems."
+        yield f"{metric_name(wanted)} has no scores, so {metric_name(results.analysis.primary)} orders the systems."
 
 
 def signatures_table(results: Results) -> Table:

@@ -6,7 +6,7 @@ from itertools import combinations
 from harness.analysis.ranking import disagreements
 from harness.analysis.resampling import digits_apart
 from harness.blocks import Cell, Column, Table, table_of
-from harness.report.cells import rank_range
+from harness.report.cells import metric_name, rank_range
 from harness.report.results import Results
 
 
@@ -16,7 +16,7 @@ def differences_table(results: Results, metric: str) -> Table:
     pairs = [ranking.between(a, b) for a, b in combinations(ranking.standings, 2)]
     by_document = [pair.by_document for pair in pairs]
     return table_of(
-        f"Differences in {metric}",
+        f"Differences in {metric_name(metric)}",
         [
             ("A", [pair.a for pair in pairs]),
             ("B", [pair.b for pair in pairs]),
@@ -36,7 +36,7 @@ def ranks_table(results: Results) -> Table:
     rankings = results.analysis.rankings
     systems = results.systems if len(results.systems) > 1 else []
     by_metric = [
-        (metric, [rank_range(ranking.standings.get(system)) for system in systems])
+        (metric_name(metric), [rank_range(ranking.standings.get(system)) for system in systems])
         for metric, ranking in rankings.items()
     ]
     note = "The ranks that the tests leave open to each system."
@@ -48,7 +48,7 @@ def detectable_table(results: Results) -> Table:
     return table_of(
         "Detectable differences",
         [
-            ("Metric", list(rankings)),
+            ("Metric", [*map(metric_name, rankings)]),
             (Column("Difference", 2), [ranking.detectable for ranking in rankings.values()]),
         ],
         "A true difference of this size between neighbouring systems is found four times in five.",
@@ -61,7 +61,7 @@ def typography_table(results: Results) -> Table:
     return table_of(
         "Differences that typography changes",
         [
-            ("Metric", [effect.metric for effect in effects]),
+            ("Metric", [metric_name(effect.metric) for effect in effects]),
             ("A", [effect.a for effect in effects]),
             ("B", [effect.b for effect in effects]),
             (Column("A's lead", digits), [effect.lead for effect in effects]),
@@ -75,7 +75,7 @@ def typography_table(results: Results) -> Table:
 
 def disagreements_table(results: Results) -> Table:
     def side(metrics: Sequence[str], sure: Sequence[str]) -> Cell:
-        return ", ".join(f"{metric} (sure)" if metric in sure else metric for metric in metrics)
+        return ", ".join(metric_name(metric) + " (sure)" * (metric in sure) for metric in metrics)
 
     found = disagreements(results.analysis.rankings, results.systems)
     return table_of(

@@ -7,7 +7,7 @@ from harness.analysis.resampling import digits_apart
 from harness.analysis.sampling import FEWEST_FOR_INTERVAL
 from harness.analysis.slices import BAND, DOCUMENT, FEWEST_SEGMENTS, LENGTH, UNKNOWN, Slice
 from harness.blocks import Column, Columns, Table, table_of
-from harness.report.cells import percent, with_best
+from harness.report.cells import metric_name, percent, with_best
 from harness.report.results import Results
 
 _NO_TABLE = Table("", (), ())
@@ -74,7 +74,13 @@ def extremes_table(results: Results) -> Table:
             cells = [(documents.names[place], documents.scores[system][place]) for place in places]
             rows.append((system, *cells[0], *cells[1]))
     metric = results.analysis.primary
-    columns = ("System", "Best document", f"Best {metric}", "Worst document", f"Worst {metric}")
+    columns = (
+        "System",
+        "Best document",
+        f"Best {metric_name(metric)}",
+        "Worst document",
+        f"Worst {metric_name(metric)}",
+    )
     note = f"Among documents of {FEWEST_SEGMENTS} segments or more, if there are two."
     return Table("Best and worst documents", tuple(map(results.column, columns)), tuple(rows), note)
 
@@ -107,11 +113,11 @@ def coverage_table(results: Results) -> Table:
                 [percent(coverage.full.segments, size) if coverage else None for coverage in coverages],
             ),
             (
-                results.column(f"{metric} if fully covered"),
+                results.column(f"{metric_name(metric)} if fully covered"),
                 [coverage.full.score if coverage else None for coverage in coverages],
             ),
             (
-                results.column(f"{metric} if not"),
+                results.column(f"{metric_name(metric)} if not"),
                 [coverage.partial.score if coverage else None for coverage in coverages],
             ),
             ("Equal to a reference", [output.exact for output in outputs]),

@@ -11,7 +11,7 @@ function paper(content) {
 function paperParts(table, ruler) {
   ruler.replaceChildren(table.cloneNode(true));
   const widths = [...ruler.firstChild.rows[0].cells].map((cell) => cell.getBoundingClientRect().width);
-  const naming = [...widths.keys()].slice(0, Number(table.dataset.naming ?? 1));
+  const naming = [...widths.keys()].slice(0, Number(table.tHead.dataset.naming ?? 1));
   const grouped = (most) => {
     const groups = [[...naming]];
     for (let column = naming.length; column < widths.length; column++) {
