@@ -101,7 +101,7 @@ class BatchSide:
     def shifted(self, values: Longs | Flags, offset: int) -> Longs:
         """The value of the token `offset` places on, or -1 beyond the segment."""
         inside = self.remaining >= offset if offset > 0 else self.place >= -offset
-        return np.where(inside, values.take(np.arange(offset, len(values) + offset), mode="clip"), -1)
+        return np.where(inside, np.concatenate([values[offset:], values[:offset]]), -1)
 
     def count_before(self, flags: Flags) -> Longs:
         """How many earlier tokens of the same segment are flagged."""

@@ -5,6 +5,7 @@ which is how train writes it inside a sentence.
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import lru_cache
+from itertools import repeat
 
 import numpy as np
 
@@ -108,7 +109,7 @@ def _case_columns(batch: AlignedBatch, counts: Longs, source_counts: Longs) -> C
     linked = batch.linked(4 * source_shapes + 2 * is_marked + source_first)
     columns = {
         "key": target.codes,
-        "suffix": codes(key[-_SUFFIX:] for key in target.keys),
+        "suffix": codes([key[-_SUFFIX:] for key in target.keys]),
         "before": target.shifted(target.codes, -1),
         "earlier": target.shifted(target.codes, -2),
         "after": target.shifted(target.codes, 1),
@@ -242,8 +243,8 @@ class Casing:
     def apply(self, batch: AlignedBatch) -> list[str]:
         """Every target token, in its case."""
         target = batch.target
-        words = column(lambda key: self._ids.get(key, -1), target.keys)
-        source_words = column(lambda key: self._source_ids.get(key, -1), batch.source.keys)
+        words = np.fromiter(map(self._ids.get, target.keys, repeat(-1)), np.int64)
+        source_words = np.fromiter(map(self._source_ids.get, batch.source.keys, repeat(-1)), np.int64)
         columns = _case_columns(batch, self._counts[words], self._source_counts[source_words])
         scores = _CLASSIFIER.scores(self._weights, columns, columns["guess"])
         scores[:, Shape.TITLE] += _pull_of_heading(target, columns, scores)

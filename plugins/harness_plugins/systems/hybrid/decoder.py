@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
@@ -145,7 +146,7 @@ class HybridDecoder(CheckedDecoder):
         for role, fragment in _used(options, chosen):
             words = options.words[fragment["start"] : fragment["end"]]
             rows = options.table.rows[fragment["first"] :][: fragment["length"]]
-            source = spell(word.key for word in words)
+            source = spell([word.key for word in words])
             target = spell(options.keys(rows[:, WRITTEN].tolist()))
             if role is FragmentKind.COPY:
                 example = Example("unknown" if words[0].is_unknown else "copy", source, target)
@@ -190,13 +191,16 @@ def _coverage(parts: Sequence[_SearchedPart]) -> float:
 
 def _count_untranslated(options: TranslationOptions, chosen: Ints) -> int:
     """How many words are unknown, and were not given a related word's translation or a guide's."""
+    if not any(word.is_unknown for word in options.words):
+        return 0
     helpful = FragmentKind.RELATED_FORM, FragmentKind.ENGINE, FragmentKind.CORRECTION
     helped = {*range(part["start"], part["end"]) for role, part in _used(options, chosen) if role in helpful}
     return sum(word.is_unknown and place not in helped for place, word in enumerate(options.words))
 
 
 def _used(options: TranslationOptions, chosen: Ints) -> Iterator[tuple[FragmentKind, np.void]]:
-    for fragment in options.table.fragments.take(chosen[chosen >= 0]):
+    for index in chosen[chosen >= 0]:
+        fragment = cast(np.void, options.table.fragments[index])
         role = FragmentKind(int(fragment["role"]))
         yield role, fragment
         if role is FragmentKind.FRAME:

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from rapidfuzz.distance import Indel, Prefix
 
@@ -16,6 +16,7 @@ from harness_plugins.systems.hybrid.memory import Memory
 _FEW = 5
 """A word seen at most this often borrows the translations of its other forms."""
 _RELATED_FORMS = 3
+_CACHED_WORDS = 1 << 13
 _SHORTEST_STEM = 4
 _LONGEST_ENDING = 3
 _MOST_WITH_STEM = 200
@@ -49,6 +50,7 @@ class InputReader:
         self._endings = EndingSplitter(tables["source_endings"])
         self._joiner = CharacterJoiner(tables["source_character_words"])
         self._ids = memory.source_ids
+        self._word = lru_cache(_CACHED_WORDS)(self._look_up)
         self._counts: list[int] = (memory.source.counts()[: len(self._ids)] * (memory.passes == 0)).tolist()
 
     def read(self, text: str) -> list[InputWord]:
@@ -71,7 +73,7 @@ class InputReader:
         stem = self._endings.split(key)[0]
         return bool(self._count(stem) or self._related_forms(stem))
 
-    def _word(self, key: str, whole: str, is_name: bool, place: int) -> InputWord:
+    def _look_up(self, key: str, whole: str, is_name: bool, place: int) -> InputWord:
         count = self._count(key)
         passes = is_protected(key) or (key in self._ids and self._memory.passes[self._ids[key]] == 1)
         is_unknown = count == 0 and is_word(key) and not passes

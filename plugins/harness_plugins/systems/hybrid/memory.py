@@ -19,6 +19,7 @@ from harness_plugins.language.arrays import (
     Ints,
     Longs,
     Places,
+    as_int,
     ids_of,
     in_threads,
     pair_counts,
@@ -76,19 +77,20 @@ def narrow(text: Ints, suffixes: Ints, low: int, high: int, offset: int, word: i
     return low, end
 
 
-def locate(text: Ints, suffixes: Ints, words: Ints) -> Ints:
+def locate(side: IndexedSide, words: Ints) -> Ints:
     """`ranges[start, length]` bounds the suffixes that begin with those of the words; (0, 0) if none does."""
     ranges = np.zeros((len(words), len(words) + 1, 2), np.int32)
-    _locate(text, suffixes, words, ranges)
+    _locate(side.words, side.suffixes, side.firsts, words, ranges)
     return ranges
 
 
 @lean_kernel
-def _locate(text: Ints, suffixes: Ints, words: Ints, ranges: Ints) -> None:
+def _locate(text: Ints, suffixes: Ints, firsts: Ints, words: Ints, ranges: Ints) -> None:
     for start in range(len(words)):
-        low, high = 0, len(suffixes)
+        low, high = as_int(firsts[words[start]]), as_int(firsts[words[start] + 1])
         for offset in range(len(words) - start):
-            low, high = narrow(text, suffixes, low, high, offset, words[start + offset])
+            if offset:
+                low, high = narrow(text, suffixes, low, high, offset, words[start + offset])
             if low == high:
                 break
             ranges[start, offset + 1, 0], ranges[start, offset + 1, 1] = low, high
@@ -259,6 +261,7 @@ def _lexical_costs(own: _Joined, other: _Joined, unlinked: Places) -> Floats:
 # How similar each example's source is to the input.
 
 _NEIGHBOURS = 40
+_SAMPLE_STEP = 32
 _MOST_OCCURRENCES = 20_000
 """A word found more often than this says too little about an example to be worth the visits."""
 _PAIR_SHARE = 0.5
@@ -287,8 +290,10 @@ class Retriever:
         overlap = np.zeros_like(self._of_sentences)
         _share(self._of_words[words], ranges, self._holders, overlap, np.zeros(len(overlap), np.int32))
         overlap /= (self._of_sentences + self._of_words[words].sum()) * np.float32((1 + _PAIR_SHARE) / 2)
-        neighbours = np.zeros(_NEIGHBOURS, np.int32)
-        neighbours = neighbours[: best_few(overlap, neighbours)]
+        # No neighbour is below the best few of a sample.
+        floor = np.sort(overlap[::_SAMPLE_STEP])[:-_NEIGHBOURS].max(initial=0)
+        likely, best = np.flatnonzero(overlap >= floor).astype(np.int32), np.zeros(_NEIGHBOURS, np.int32)
+        neighbours = likely[best[: best_few(overlap[likely], best)]]
         listed, text, starts = words.tolist(), self._source.words, self._source.starts
         similarities = [
             Levenshtein.normalized_similarity(listed, text[start : end - 1].tolist())
@@ -326,7 +331,7 @@ def best_few(values: Floats, best: Ints) -> int:
     """Fill `best` with the places of the highest positive values, highest and then last first. Says how many."""
     count, floor = 0, np.float32(0)
     for place in range(len(values) - 1, -1, -1):
-        if values[np.uint64(place)] > floor:
+        if values[place] > floor:
             slot = min(count, len(best) - 1)
             while slot > 0 and values[best[slot - 1]] < values[place]:
                 best[slot] = best[slot - 1]

@@ -77,18 +77,18 @@ class OptionBuilder:
         self._order = WordOrder(tables, memory.source.marks)
         classes = np.ascontiguousarray(tables["target_factors"][:, CLASS])
         self._models = tables["word_model"], tables["class_model"], classes, self._choice.vectors
-        self._is_modelled = memory.target.counts() > 0
+        self._is_modelled = (memory.target.counts() > 0).tolist()
         self._first_wildcard = len(memory.target_keys)
         self._filler_weights = tables["untuned_weights"][:OWN_FEATURES]
 
     def build(self, words: Sequence[InputWord], guides: Sequence[Guide] = ()) -> TranslationOptions:
         memory = self._memory
         padded = np.array([END, *(word.id for word in words), END], np.int32)
-        ranges = locate(memory.source.words, memory.source.suffixes, padded[1:-1])
+        ranges = locate(memory.source, padded[1:-1])
         similarity = self._retriever.compare(padded[1:-1], ranges)
         table = join_tables(self._phrases(words, padded, ranges, similarity), self._copies(words))
-        scores = weighted(table.fragments["features"], self._filler_weights)
-        table = join_tables(table, *Framer(memory, similarity, padded[1:-1], table, scores).frames())
+        if frames := list(Framer(memory, similarity, padded[1:-1], table, self._filler_weights).frames()):
+            table = join_tables(table, *frames)
 
         keys = [word.key for word in words]
         written = [*keys, *(key for guide in guides for key in guide.target)]
@@ -134,21 +134,18 @@ class OptionBuilder:
         """For each run of words that the memory has, and each related form. A lone wildcard is left to be copied."""
         source, ids = self._memory.source, self._memory.source_ids
         starts, lengths = np.nonzero(ranges[:, :, 1])
-        queries = [
-            (start, start + length, *bounds)
-            for start, length, bounds in zip(
-                starts.tolist(), lengths.tolist(), ranges[starts, lengths].tolist(), strict=True
-            )
-            if length > 1 or words[start].id < len(ids)
-        ]
+        runs = np.column_stack([starts, starts + lengths, ranges[starts, lengths]])
+        queries = runs[(lengths > 1) | (padded[starts + 1] < len(ids))].tolist()
         changes = [0.0] * len(queries)
         for place, word in enumerate(words):
             for form in word.related_forms:
-                queries.append((place, place + 1, source.firsts[ids[form]], source.firsts[ids[form] + 1]))
+                queries.append([place, place + 1, *source.firsts[ids[form] :][:2]])
                 changes.append(Indel.normalized_distance(form, word.key))
         # The word with most content is never dropped, so that no translation is empty.
         weightiest = int(source.content[padded[1:-1]].argmax())
-        fragments, rows = extract_phrases(self._memory, similarity, padded, np.array(queries, QUERY))
+        fragments, rows = extract_phrases(
+            self._memory, similarity, padded, np.array(queries, np.int32).ravel().view(QUERY)
+        )
         change = np.array(changes)[fragments["query"]]
         fragments["role"][change > 0] = FragmentKind.RELATED_FORM
         fragments["features"][:, Feature.RELATED_FORM] = change > 0
@@ -162,13 +159,14 @@ class OptionBuilder:
         """Each word as it stands, so that every input has a translation."""
         are_known = [word.id < len(self._memory.source_keys) for word in words]
         fragments, rows = np.zeros(len(words), FRAGMENT), np.ones((len(words), COLUMNS), np.int32)
-        for place, word in enumerate(words):
-            target = self._memory.target_ids.get(word.key, UNKNOWN)
-            # To the target's models it is a wildcard, if it is one in the examples or they have never seen it.
-            is_modelled = self._is_modelled[target] and (word.is_unknown or are_known[place])
-            rows[place, WORD] = rows[place, WRITTEN] = (
-                target if is_modelled else self._first_wildcard + kind(word.key)
-            )
+        targets = [self._memory.target_ids.get(word.key, UNKNOWN) for word in words]
+        # To the target's models it is a wildcard, if it is one in the examples or they have never seen it.
+        rows[:, WORD] = rows[:, WRITTEN] = [
+            target
+            if self._is_modelled[target] and (word.is_unknown or is_known)
+            else self._first_wildcard + kind(word.key)
+            for word, target, is_known in zip(words, targets, are_known, strict=True)
+        ]
         rows[:, PARTNER] = fragments["start"] = np.arange(len(words))
         fragments["end"], fragments["length"] = fragments["start"] + 1, 1
         fragments["role"], fragments["orientations"] = FragmentKind.COPY, np.log(USUAL_ORIENTATIONS)
@@ -245,13 +243,13 @@ class _Hole(NamedTuple):
 
 
 class Framer:
-    """For one input. `table` holds its fragments, and `scores` says which fill a hole best."""
+    """For one input. `table` holds its fragments, and `weights` say which fill a hole best."""
 
     def __init__(
-        self, memory: Memory, similarity: Similarity, words: Ints, table: FragmentTable, scores: Doubles
+        self, memory: Memory, similarity: Similarity, words: Ints, table: FragmentTable, weights: Doubles
     ) -> None:
         self._source, self._target = memory.source, memory.target
-        self._similarity, self._words, self._table, self._scores = similarity, words, table, scores
+        self._similarity, self._words, self._table, self._weights = similarity, words, table, weights
 
     def frames(self) -> Iterator[FragmentTable]:
         for sentence in self._similarity.neighbours[:_MATCHES].tolist():
@@ -288,7 +286,8 @@ class Framer:
         fitting = np.flatnonzero((fragments["start"] == inputs.start) & (fragments["end"] == inputs.stop))
         if low >= high or (inputs and not len(fitting)):
             return None
-        best = fitting[np.argsort(-self._scores[fitting], kind="stable")[:_FILLERS]].tolist()
+        scores = weighted(fragments["features"][fitting], self._weights)
+        best = fitting[np.argsort(-scores, kind="stable")[:_FILLERS]].tolist()
         return _Hole(origins, range(low, high), inputs, best or [-1])
 
     def _fill(self, sentence: int, holes: list[_Hole]) -> Iterator[FragmentTable]:
