@@ -4,7 +4,7 @@ import pickle
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from enum import EnumType
-from functools import cache
+from functools import cache, partial, update_wrapper
 from hashlib import sha256
 from inspect import getfile
 from pathlib import Path
@@ -30,7 +30,13 @@ def lean_kernel[Function: Callable[..., Any]](function: Function) -> Function:
 
     It also compiles sooner. It divides by zero as NumPy does, without raising.
     """
-    return _compiled(function, _nrt=False, error_model="numpy", no_cfunc_wrapper=True)
+    options = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+    called: Any = update_wrapper(partial(_compiled(function, **options)), function)
+    # Other kernels see a twin that has no entry from Python, which takes time to compile.
+    twin = numba.njit(no_cpython_wrapper=True, **options)(function)
+    called.py_func, called._numba_type_ = function, getattr(twin, "_numba_type_", None)
+    called.twin = twin  # Its type holds it only weakly.
+    return cast(Function, called)
 
 
 def _compiled[Function: Callable[..., Any]](function: Function, **options: object) -> Function:

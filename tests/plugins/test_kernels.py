@@ -48,3 +48,17 @@ def test_a_cache_that_names_a_class_that_has_gone_is_not_used(tmp_path):
         )
         code = f"import spans; print(spans.size(spans.{name}(2, 5)))"
         assert subprocess.check_output([sys.executable, "-B", "-c", code], cwd=tmp_path, text=True) == "3\n"
+
+
+def test_a_lean_kernel_serves_python_and_other_kernels_and_follows_their_files(tmp_path):
+    (tmp_path / "outer.py").write_text(
+        "from harness.api import lean_kernel\nfrom inner import first\n"
+        "@lean_kernel\ndef second(values):\n    return first(values[1:])\n"
+    )
+    code = "import numpy, outer; values = numpy.arange(3); print(outer.first(values), outer.second(values))"
+    for step in (10, 200):
+        (tmp_path / "inner.py").write_text(
+            f"from harness.api import lean_kernel\n@lean_kernel\ndef first(values):\n    return values[0] + {step}\n"
+        )
+        printed = subprocess.check_output([sys.executable, "-B", "-c", code], cwd=tmp_path, text=True)
+        assert printed == f"{step} {step + 1}\n"
