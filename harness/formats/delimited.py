@@ -25,6 +25,9 @@ _NO_STRAY_QUOTE = re.compile(r'(?:[^"]++|(?<![^\t\n])"(?:[^"]++|"")*+"(?![^\t\n]
 
 def split_cells(text: str, where: str, usual_separator: str) -> list[list[str]]:
     """The rows of a table, empty ones included."""
+    if "\r" in text and "\r" in (unquoted := "".join(text.split('"')[::2])) and "\n" not in unquoted:
+        # Its rows end in CR, which `decode` has left because some cell has an LF.
+        text = text.replace("\r", "\n")
     if declared := _DECLARED_SEPARATOR.match(text):
         separator, text = declared[1], text[declared.end() :]
     else:

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from harness.store.blind_key import Item, Key, Task
-from harness.store.criteria import ACCURACY, INTELLIGIBILITY, LEVELS, Criterion, scale_text
+from harness.store.criteria import ACCURACY, INTELLIGIBILITY, LEVELS, Criterion, folded_name, scale_text
 from harness.store.judged_texts import JudgedTexts
 from harness.store.run import Run
 from harness.text import nfc
@@ -74,6 +74,7 @@ MONTH = (
 )
 """As spreadsheets abbreviate them in western European languages."""
 _UNSEEN = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ufeff\ufffe\uffff]|_x00[01][0-9A-F]_")
+_TIE = re.compile(r"=|tied?\b.*|equal\w*( good| bad)?|same|draw|both( good| bad)?|neither|no preference")
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
@@ -102,8 +103,7 @@ class Form:
 
     @property
     def title(self) -> str:
-        name = self.criterion.name
-        return name.upper() if name in ("esa", "mqm") else self.criterion.title
+        return self.criterion.title
 
     @property
     def question(self) -> str:
@@ -197,6 +197,10 @@ def shown_places(text: str) -> Sequence[int]:
     kept = [place for place in range(len(text)) if place not in unseen][:CELL_CHARACTERS]
     seen = "".join(text[place] for place in kept)
     return kept[len(seen) - len(seen.lstrip()) : len(seen.rstrip())]
+
+
+def is_tie(cell: str) -> bool:
+    return bool(_TIE.fullmatch(folded_name(cell)))
 
 
 def straight(text: str) -> str:

@@ -91,7 +91,10 @@ def with_open_pairs(summary: StudySummary, run: Run) -> StudySummary:
         notes = [f"The nearest {_MOST_PAIRS_SHOWN}; --format json lists all."] * (
             len(pairs) > _MOST_PAIRS_SHOWN
         )
-        notes.append("The lead may not hold, so the number of further segments is rough.")
+        notes.append(
+            "A lead is on the segments that both have, with the judges' severity kept out. It may not hold, so the "
+            "number of further segments is rough."
+        )
         if early := sum(pair.is_significant for pair in pairs):
             notes.append(
                 f"The report finds {early:,} of these significant, which is right if this round was to be the last "
@@ -109,7 +112,7 @@ def with_open_pairs(summary: StudySummary, run: Run) -> StudySummary:
 
 def _pair_row(pair: OpenPair) -> tuple[Cell, ...]:
     more = f"about {pair.more:,}" if pair.more else "too close to say"
-    more += f" (the test set has {pair.left:,})" if (pair.more or 0) > pair.left else ""
+    more += f" ({pair.left:,} are left)" if (pair.more or 0) > pair.left else ""
     return pair.criterion, pair.a, pair.b, f"{pair.lead:.2f}", pair.count, more
 
 

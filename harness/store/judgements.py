@@ -21,7 +21,7 @@ from harness.store.run import Run
 from harness.text import shell_word
 
 FORMAT = 2
-"""Format 1 had scores alone: no error spans, preferences, times or exports."""
+"""Format 1 had scores alone: no error spans, preferences, times, exports or comments."""
 _LOCK_SECONDS = 120
 
 Control = Literal["", "repeat", "degraded"]
@@ -51,6 +51,7 @@ class Rating(NamedTuple):
     """How long the judge took."""
     export: str = ""
     """The round that asked for it; empty if it came in a file of someone else's."""
+    comment: str = ""
 
 
 Ratings = Mapping[RatingKey, Rating]
@@ -214,9 +215,9 @@ def read_versioned(path: Path) -> dict[str, Any]:
 
 
 def _stored_rating(row: list[Any]) -> tuple[RatingKey, Rating]:
-    judge, criterion, segment, system, control, against, score, text, shared, spans, seconds, export = row
+    judge, criterion, segment, system, control, against, score, text, shared, spans, *rest = row
     key = RatingKey(judge, criterion, int(segment), system, control, against)
-    return key, Rating(float(score), text, shared, tuple(map(Span._make, spans)), seconds, export)
+    return key, Rating(float(score), text, shared, tuple(map(Span._make, spans)), *rest)
 
 
 class JudgementStore:
@@ -238,7 +239,7 @@ class JudgementStore:
             data = read_versioned(self._path(number))
             rows = data["given"]
             if data["format"] == 1:
-                rows = [[*row[:5], "", *row[5:], [], None, ""] for row in rows]
+                rows = [[*row[:5], "", *row[5:], []] for row in rows]
             given = dict(map(_stored_rating, rows))
             study = from_plain(Study, data["study"])
             if undeclared := {key.criterion for key in given} - study.criteria.keys():

@@ -58,6 +58,25 @@ def marked(cli, run, system, n):
     return [span["text"] for rating in ratings for span in rating["spans"]]
 
 
+def test_a_skipped_row_of_the_wrong_shape_does_not_flatter_its_output(cli, run):
+    rows = [
+        [*SCORECARD, "Comment"],
+        [1, "north", "ana", "Style", "Minor"],
+        [1, "north", "ana", "Accuracy", "Major", "wrong", " and badly so"],
+        [2, "north", "ana", "Style", "Minor"],
+        [2, "north", "", "Accuracy", "Major"],
+        [3, "north", "ana", "No-error", "No-error", "a fine one"],
+    ]
+    imported(cli, run, write_csv("card.csv", rows), "--first-segment=1", "--skip-bad-rows")
+    assert means(cli, run) == {"north": 0}
+    assert segments(cli, run)[2]["systems"]["north"]["ratings"][0]["comment"] == "a fine one"
+
+
+def test_a_document_may_be_called_a_tutorial(cli, run):
+    imported(cli, run, write_csv("esa.csv", [appraise("north", 0, 80, document="git-tutorial")]))
+    assert means(cli, run, "esa") == {"north": 80}
+
+
 def test_errors_add_up_then_judges_and_segments_are_averaged(cli, run):
     rows = [
         google("north", 1, "Accuracy/Mistranslation", "Major", "Ouvrez"),

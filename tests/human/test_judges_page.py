@@ -119,8 +119,7 @@ def test_mqm_by_keyboard_from_right_to_left(cli, browser, tmp_path):
         ("minor", "Fluency/Grammar", "الملفّ"),
         ("major", "Accuracy/Omission", "not"),
     ]
-    assert rating.score == 11
-    assert "odd" in cli("human", "import", page.run, "back").out
+    assert (rating.score, rating.comment) == (11, "odd")
 
 
 def test_esa_by_touch_in_japanese(cli, browser, tmp_path):

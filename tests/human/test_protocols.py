@@ -166,6 +166,42 @@ def test_preferences_reach_every_system_that_made_the_text(cli, tmp_path):
     assert "row 2: the text does not match" in message and "row 3: '1' is no preference" in message
 
 
+def test_unasked_ties_count_as_far_as_the_other_items_are_back(cli, tmp_path):
+    half = REFERENCES[:12] + OUTPUTS["south"][12:]
+    run = make_run(tmp_path / "run", {"north": REFERENCES, "twin": REFERENCES, "south": half})
+    _, rows = sent(run, protocol="pairwise")
+    for row in rows:
+        row["Better"] = "A" if row["Translation A"] in REFERENCES else "B"
+    for count in (3, 12):
+        imported(cli, run, back(rows[:count]))
+        tests = {(test["a"], test["b"]): test for test in criteria(cli, run)["preference"]["comparisons"]}
+        assert [tests["north", "south"][field] for field in ("wins", "ties", "delta")] == [count, count, 0.5]
+        assert (tests["north", "twin"]["ties"], tests["north", "twin"]["p"]) == (SIZE, 1)
+
+
+@pytest.mark.parametrize(
+    ("protocol", "answer"),
+    [
+        ("scales", {"Accuracy": 2}),
+        ("esa", {"Score": 50}),
+        ("mqm", {"No errors": "x"}),
+        ("pairwise", {"Better": "tie"}),
+    ],
+)
+def test_comments_are_kept_and_rows_may_end_in_cr(cli, documents, protocol, answer):
+    _, rows = sent(documents, protocol=protocol)
+    rows[0].update(answer, Comment="too <b>formal</b>")
+    rows[1].update(Comment="the source is broken")
+    with Path("back.csv").open("w", encoding="utf-8", newline="") as stream:
+        writer = csv.writer(stream, lineterminator="\r", quoting=csv.QUOTE_ALL)
+        writer.writerows([list(rows[0]), *(row.values() for row in rows)])
+    imported(cli, documents, "back.csv")
+    assert [rating.comment for rating in stored(documents).values()] == ["too <b>formal</b>"]
+    assert "<b>formal</b>" in cli("report", documents, "--segments", "--rated").out
+    (warning,) = cli("report", documents, "--format=json").json["human"]["warnings"]
+    assert "row 3" in warning and warning.endswith("the source is broken")
+
+
 def test_a_judged_reference_shares_its_rating_with_outputs_that_equal_it(cli, tmp_path):
     run = make_run(tmp_path / "run", {"north": REFERENCES[:12] + OUTPUTS["north"][12:]})
     summary, rows = sent(run, systems="all,reference", criteria="accuracy")

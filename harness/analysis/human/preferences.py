@@ -1,8 +1,10 @@
 """Pairwise preferences: wins, ties and losses for each pair, and Bradley-Terry strengths for the order."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -183,14 +185,26 @@ def preference_arrays(
 def _unasked_ties(
     ratings: Sequence[tuple[RatingKey, Rating]], study: Study, outputs: JudgedTexts
 ) -> list[tuple[str, str, int]]:
-    """An export does not ask which of two equal outputs is the better."""
-    asked = {(rating.export, key.system, key.against) for key, rating in ratings if rating.export}
-    ties = {
-        (a, b, segment)
-        for sample in study.samples
-        for export, a, b in asked
-        if export == sample.export
-        for segment in sample.segments
-        if outputs.digest(a, segment) == outputs.digest(b, segment) != ""
-    }
-    return sorted(ties - {(key.system, key.against, key.segment) for key, _ in ratings if ties})
+    """An export does not ask which of two equal outputs is the better.
+
+    A pair's ties count in the share in which its other items have come back, or they would swamp the first answers.
+    """
+    exports = {rating.export for _, rating in ratings}
+    sampled, rated = defaultdict[tuple[str, str], set[int]](set), defaultdict[tuple[str, str], set[int]](set)
+    for sample in (sample for sample in study.samples if sample.export in exports):
+        for pair in sample.pairs or combinations(sorted(sample.systems), 2):
+            sampled[pair].update(sample.segments)
+    for key, _ in ratings if sampled else ():
+        rated[key.system, key.against].add(key.segment)
+    ties = []
+    for (a, b), segments in sorted(sampled.items()):
+        both = {
+            at
+            for at in segments
+            if all(outputs.digest(one, at) and not outputs.lacks(one, at) for one in (a, b))
+        }
+        equal = {at for at in both if outputs.digest(a, at) == outputs.digest(b, at)}
+        sent, unasked = both - equal, sorted(equal - rated[a, b])
+        share = len(sent & rated[a, b]) / len(sent) if sent else 1
+        ties += [(a, b, at) for at in unasked[: round(share * len(unasked))]]
+    return ties

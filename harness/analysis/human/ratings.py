@@ -109,9 +109,9 @@ def rating_arrays(
     """`ratings` are all of this criterion, of unchanged outputs, and no controls."""
     keys, values = zip(*ratings, strict=True)
     judge_names, _, indices, system_names, _, opponents = zip(*keys, strict=True)
-    scores, texts, shared, *_, exports = zip(*values, strict=True)
+    scores, texts, shared, *_ = zip(*values, strict=True)
     blind = {index for index, is_shared in zip(indices, shared, strict=True) if is_shared}
-    is_scale, rounds = criterion.protocol == "scales", set(exports)
+    is_scale, rounds = criterion.protocol == "scales", {rating.export for rating in values}
     samples = [
         sample
         for sample in study.samples

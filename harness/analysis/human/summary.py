@@ -191,7 +191,7 @@ def _segment_scores(run: Run, systems: list[str]) -> dict[str, dict[str, Floats]
     }
 
 
-_METHODS = 6
+_METHODS = 7
 """Raise this whenever a statistic changes, so that kept summaries are computed again."""
 _FILE = "summary.json"
 

@@ -95,6 +95,12 @@ class MqmReading(StrictReading):
             )
             self._items = {item: (row, []) for item, row in self._blank.items()} | self._items
         self._add_unlisted()
+        for name, segment in self.unreached:
+            # A row whose judge is not known may be anyone's.
+            named = self._spellings.get(name_key(name))
+            self._spoilt.update(
+                (one, segment, ()) for one in ([named] if named else self._spellings.values())
+            )
         for (judge, segment, systems), (row, spans) in self._items.items():
             # One of its errors is lost with a bad row, and the rest would flatter the output.
             if not self._spoilt.isdisjoint([(judge, segment, systems), (judge, segment, ())]):
@@ -134,6 +140,9 @@ class MqmReading(StrictReading):
             self._blank.setdefault(item, row)
         else:
             self._items.setdefault(item, (row, []))[1].extend(spans)
+        if not spans and (comment := cell(cells, self._at["comment"])):
+            # That of an error is kept with the error.
+            self.comments[self._items[item][0] if item in self._items else row] = comment
 
     def _read_unsure(self) -> None:
         """Marking has damaged the text in a few rows of Google's files. Other rows of the item vouch for them."""
@@ -267,7 +276,8 @@ class AppraiseReading(StrictReading):
         return "numbered from 0"
 
     def __init__(self, table: SheetTable, context: Context) -> None:
-        rows = [row for row in table.rows if "tutorial" not in f"{row[1][1]} {row[1][7]}"]
+        # By the system's name, as a real document may well be called a tutorial.
+        rows = [row for row in table.rows if "tutorial" not in row[1][1]]
         # A control's document has a suffix, and is otherwise its original's.
         self._suffixes = {row: set(cells[7].split("#")[1:]) for row, cells in rows}
         rows = [(row, [*cells[:7], cells[7].partition("#")[0], *cells[8:]]) for row, cells in rows]

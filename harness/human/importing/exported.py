@@ -32,10 +32,8 @@ from harness.text import counted, listed, nfc, one_line
 
 _IDS_WITHIN = 200
 """Rows from the top."""
-_MOST_COMMENTS = 30
 _ANSWERS_FORMAT = 1
 _TICKS = frozenset({"x", "×", "✓", "✔", "yes", "true", "1"})
-_TIES = frozenset({"tie", "=", "equal", "same", "neither"})
 _CATEGORIES = {squashed(name): full for full in forms.CATEGORIES for name in (full, full.rpartition("/")[2])}
 
 
@@ -148,14 +146,24 @@ class _SentReading(Reading):
             raise UnreadableError("an error is marked outside the text")
         return span._replace(start=places[span.start], end=places[span.end - 1] + 1)
 
-    def _note_comments(self, comments: Sequence[tuple[SentRow, str]]) -> None:
-        for (_, task, item), text in comments[:_MOST_COMMENTS]:
-            systems = " against ".join(side.systems[0] for side in item.sides)
-            self.understood[f"comment on segment {item.segment + 1} of {systems}, {task.criterion.name}"] = (
-                one_line(text)
-            )
-        if len(comments) > _MOST_COMMENTS:
-            self.understood["more comments"] = f"{len(comments) - _MOST_COMMENTS:,}, in the file"
+    def _keep_comments(self, comments: Iterable[tuple[int, str, str]]) -> None:
+        """From each row's number, id and comment, once the rows are read.
+
+        One that has no rating to be stored with, such as why an item was skipped, stays among the warnings.
+        """
+        rated = {one.row for one in self.cells} | {one.row for one in self.answers}
+        for row, row_id, text in comments:
+            if not (text := text.strip()) or not (sent := self.context.sent.get(row_id.lower())):
+                continue
+            if row in rated:
+                self.comments[row] = text
+            else:
+                systems = " against ".join(side.systems[0] for side in sent.item.sides)
+                remark(
+                    f"{self.table.sheet}, row {row}: segment {sent.item.segment + 1} of {systems} has no "
+                    f"{sent.task.criterion.name} rating, but a comment: {one_line(text)}"
+                )
+        self.understood["comments"] = f"{len(self.comments):,}, kept" if self.comments else ""
 
 
 class _SheetReading(_SentReading):
@@ -181,6 +189,14 @@ class _SheetReading(_SentReading):
         found = found or [column for column in self._free if column.share(texts.__contains__) >= MOST]
         return self._free.pop(self._free.index(found[0])) if found else None
 
+    def _read_comments(self) -> None:
+        columns = [column.index for column in self.unread if column.is_comment]
+        self._keep_comments(
+            (row, cells[self._ids.index], "\n".join(filter(None, (cells[at] for at in columns))))
+            for row, cells in self.table.rows
+        )
+        self.understood["not read"] = names(column for column in self.unread if not column.is_comment)
+
     def _row(self, cells: list[str]) -> SentRow:
         if not cells[self._ids.index]:
             raise UnreadableError(
@@ -203,7 +219,6 @@ class ScoreSheetReading(_SheetReading):
         self.keys, self.scores = list(filter(None, [self._ids, *self._translations])), self._score_column()
         self.unread = [column for column in self._free if column.sample and column not in self.scores]
         self.understood["scores"] = f"column {names(self.scores)}" if self.scores else ""
-        self.understood["not read"] = names(self.unread)
 
     def _score_column(self) -> list[SheetColumn]:
         """The column that a flag or its heading names; if it has been renamed, the only one with scores."""
@@ -250,6 +265,7 @@ class ScoreSheetReading(_SheetReading):
             if sent and is_number(text) and not forms.is_same_text(text, sent.item.text):
                 cause = "a number stands in place of the translation; put the row under its own header"
                 self.faults.append(RowFault(row, cause))
+        self._read_comments()
 
     def identify(self, cells: list[str], column: SheetColumn) -> Rated:
         _, task, item = sent = self._row(cells)
@@ -276,18 +292,16 @@ class AnswerSheetReading(_SheetReading):
             if not (column := self._take(heading)):
                 raise HarnessError(f"{table.sheet} has no column headed '{heading}'; put the heading back")
             self._columns[heading] = column.index
-        self._comment = self._take(forms.COMMENT)
         # Any other column may hold errors under a changed heading, and leaving them out would flatter the output.
-        if self._protocol == "mqm" and (lost := [c for c in self._free if c.share(_is_severity) >= MOST]):
+        lost = [c for c in self._free if c.text != forms.COMMENT and c.share(_is_severity) >= MOST]
+        if self._protocol == "mqm" and lost:
             raise HarnessError(
                 f"{table.sheet} has severities under {names(lost)}; head each column 'Severity N'"
             )
         self.unread = [column for column in self._free if column.sample]
-        self.understood["not read"] = names(self.unread)
         self._unplaced: list[str] = []
 
     def read(self, others: Sequence[Reading]) -> None:
-        comments = []
         read_row = {"esa": self._esa, "mqm": self._mqm, "pairwise": self._preference}[self._protocol]
         for row, cells in self.table.rows:
             answer = {heading: cells[index].strip() for heading, index in self._columns.items()}
@@ -296,14 +310,12 @@ class AnswerSheetReading(_SheetReading):
             try:
                 if any(answer.values()):
                     read_row(row, self._row(cells), answer)
-                if self._comment and cells[self._comment.index] and cells[self._ids.index]:
-                    comments.append((self._sent(cells[self._ids.index]), cells[self._comment.index]))
             except UnreadableError as error:
                 if is_summary([cells[self._ids.index]]):
                     self.left_out["rows of totals or remarks"] += 1
                 else:
                     self.faults.append(RowFault(row, str(error)))
-        self._note_comments(comments)
+        self._read_comments()
         if self._unplaced:
             remark(
                 f"{self.table.sheet}: the words of an error occur more than once in row {listed(self._unplaced)}, so "
@@ -312,7 +324,7 @@ class AnswerSheetReading(_SheetReading):
 
     def _preference(self, row: int, sent: SentRow, answer: Mapping[str, str]) -> None:
         text = answer[forms.BETTER]
-        if (score := 0 if text.lower() in _TIES else forms.PREFERENCES.get(text.upper())) is None:
+        if (score := 0 if forms.is_tie(text) else forms.PREFERENCES.get(text.upper())) is None:
             raise UnreadableError(f"'{text}' is no preference; write A, B or tie")
         self._add(row, sent, score)
 
@@ -455,7 +467,7 @@ class PageReading(_SentReading):
                 if any(row_id in saved and saved[row_id].at > answer.at for saved in rest):
                     self.left_out["answers that a later file has again"] += 1
                     continue
-                comments += [(sent, answer.comment)] * bool(answer.comment)
+                comments.append((row, row_id, answer.comment))
                 if answer.done:
                     self._add_saved(row, sent, answer)
                     seconds += answer.seconds
@@ -464,7 +476,7 @@ class PageReading(_SentReading):
             except UnreadableError as error:
                 self.faults.append(RowFault(row, str(error)))
         self.understood["time"] = counted(math.ceil(seconds / 60), "minute") if seconds else ""
-        self._note_comments(comments)
+        self._keep_comments(comments)
 
     def _add_saved(self, row: int, sent: SentRow, answer: _SavedAnswer) -> None:
         criterion = sent.task.criterion

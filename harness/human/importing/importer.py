@@ -241,7 +241,8 @@ def _merged_ratings(
                 if key in ratings:
                     repeats[givers[key], (reading, cell)] = ratings[key].score == score
                 givers[key] = reading, cell
-                ratings[key] = Rating(score, context.outputs.digest(system, cell.segment), cell.shared)
+                text, comment = context.outputs.digest_of(key), reading.comments.get(cell.row, "")
+                ratings[key] = Rating(score, text, cell.shared, comment=comment)
     lines, telling, are_plain = _conflicts(repeats, criteria)
     is_slip = are_plain and len(lines) <= max(_FEW_REPEATS, _FEW_REPEATS_SHARE * len(ratings))
     shown = lines[:_MOST_LISTED]
@@ -280,7 +281,8 @@ def _merged_answers(
                         "are two judges, name each; if the later is a correction, add --keep-last"
                     )
             givers[key] = reading, row
-            ratings[key] = Rating(score, context.outputs.digest_of(key), shared, spans, seconds, export)
+            text, comment = context.outputs.digest_of(key), reading.comments.get(row, "")
+            ratings[key] = Rating(score, text, shared, spans, seconds, export, comment)
     return ratings
 
 

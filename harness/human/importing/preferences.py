@@ -1,6 +1,5 @@
 """Strict readers of preferences: the winner of two outputs, and rankings of several. Both may have ties."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -10,6 +9,7 @@ from itertools import combinations, product
 from harness.formats.annotations import Side
 from harness.formats.headings import squashed
 from harness.formats.tables import SheetTable
+from harness.human.forms import is_tie
 from harness.human.importing.context import Context
 from harness.human.importing.reading import Answer, Reading, RowFault
 from harness.human.importing.scores import UnreadableError, parse_number
@@ -17,7 +17,6 @@ from harness.human.importing.strict import StrictReading, cell
 from harness.store.criteria import PREFERENCE, folded_name
 from harness.store.judgements import RatingKey
 
-_TIE = re.compile(r"=|tied?\b.*|equal\w*( good| bad)?|same|draw|both( good| bad)?|neither|no preference")
 _ORDINALS = {"left": 0, "first": 0, "right": 1, "second": 1}
 _UNRANKED = -1
 """As WMT's rankings have it."""
@@ -32,7 +31,8 @@ class _PreferenceReading(StrictReading):
         """The systems of the sides that have no column of names."""
         super().__init__(table, context)
         self._criterion = self.take("criterion")
-        self.take("comment")
+        if (column := self.take("comment")) is not None:
+            self.comments = {row: cells[column] for row, cells in self.table.rows}
 
     def system_cells(self) -> Iterable[tuple[str, str]]:
         return (*super().system_cells(), *((name, "") for name in self._headed.values()))
@@ -123,7 +123,7 @@ class WinnerReading(_PreferenceReading):
             )
         if named or marked:
             return 1 if 0 in named | marked else -1
-        return 0 if _TIE.fullmatch(folded_name(text)) else None
+        return 0 if is_tie(text) else None
 
     def _labels(self, side: Side) -> set[str]:
         headings = (self.table.headings[at] for at in side[1:] if at is not None)
@@ -153,6 +153,8 @@ class RankingReading(_PreferenceReading):
         self.understood["layout"] = "rankings, in which the lowest rank is the best"
         self.each_row(others, self._read_row)
         for (judge, criterion, segment, _), ranked in self._rankings.items():
+            said = dict.fromkeys(self.comments.get(row) for row, _ in ranked)
+            self.comments[ranked[0][0]] = "\n".join(filter(None, said))
             try:
                 self.add(ranked[0][0], judge, criterion, segment, [one for _, one in ranked])
             except UnreadableError as error:

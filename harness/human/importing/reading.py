@@ -77,6 +77,8 @@ class Reading:
         """Of the exports that its ratings come from."""
         self.cells: list[RatingCell] = []
         self.answers: list[Answer] = []
+        self.comments: dict[int, str] = {}
+        """By row. Each is stored with the ratings that its row gives."""
         self.declared: dict[str, Criterion] = {}
         """The criteria of the answers."""
         self.faults: list[RowFault] = []

@@ -21,12 +21,20 @@ from harness.store.criteria import folded_name
 from harness.text import listed
 
 EDITED = "for this segment; it was edited, or the sheet is for another run"
-_FROM_0, _FROM_1, _IDS = _NUMBERINGS = "numbered from 0", "numbered from 1", "the corpus's ids"
+_FROM_0, _FROM_1, _IDS = NUMBERINGS = "numbered from 0", "numbered from 1", "the corpus's ids"
 _GROUPED = 0.4
 """A column that is empty in this share of the rated rows gives its value once for each group of rows."""
 
 type _Output = tuple[int, tuple[str, ...], bool]
 """A segment, the systems that get the rating, and whether they share it."""
+
+
+def numbered(cell: str, numbering: str, context: Context) -> Sequence[int]:
+    """The segments that the cell stands for."""
+    if numbering == _IDS:
+        return context.with_id(cell)
+    index = -1 if (number := segment_number(cell)) is None else number - (numbering == _FROM_1)
+    return [index] if 0 <= index < len(context.outputs) else []
 
 
 class TableReading(Reading):
@@ -51,12 +59,6 @@ class TableReading(Reading):
         self._outputs, self._criterion = cache(self._find_outputs), cache(self._criterion_named)
         self._is_average = cache(lambda x: squashed(x) in SUMMARIES and folded_name(x) not in context.scales)
 
-    def _numbered(self, cell: str, numbering: str) -> Sequence[int]:
-        if numbering == _IDS:
-            return self.context.with_id(cell)
-        index = -1 if (number := segment_number(cell)) is None else number - (numbering == _FROM_1)
-        return [index] if 0 <= index < len(self.context.outputs) else []
-
     def _possible_numberings(self, column: SheetColumn) -> list[str]:
         columns, context = self.columns, self.context
         if "id" in columns.single:
@@ -77,10 +79,10 @@ class TableReading(Reading):
         if not columns.has_text:
             self._check_row_numbers(column)
         if first is not None and column.share(lambda cell: segment_number(cell) is not None) >= MOST:
-            return [_NUMBERINGS[first]]
+            return [NUMBERINGS[first]]
         rows = {cells[column.index]: cells for _, cells in reversed(self.table.rows) if cells[column.index]}
-        meanings = {one: [self._numbered(cell, one) for cell in rows] for one in _NUMBERINGS}
-        fits, least = {one: sum(map(bool, meanings[one])) for one in _NUMBERINGS}, 0.0
+        meanings = {one: [numbered(cell, one, self.context) for cell in rows] for one in NUMBERINGS}
+        fits, least = {one: sum(map(bool, meanings[one])) for one in NUMBERINGS}, 0.0
         if columns.has_text:
             # The numbers count only if most rows show the text of the segment that they would mean.
             finders = {
@@ -90,12 +92,12 @@ class TableReading(Reading):
             shown = [{*find(cells[c.index]) for c, find in finders.items()} for cells in rows.values()]
             fits = {
                 one: sum(map(bool, map(set.intersection, shown, meanings[one], strict=True)))
-                for one in _NUMBERINGS
+                for one in NUMBERINGS
             }
             least = max(MOST * sum(map(any, zip(*meanings.values(), strict=True))), 1)
         elif all(meanings[_IDS]) and keys_of(column.text) & {"id", "key"}:
             return [_IDS]
-        possible = [one for one in _NUMBERINGS if fits[one] >= max(*fits.values(), least)]
+        possible = [one for one in NUMBERINGS if fits[one] >= max(*fits.values(), least)]
         # The ids are no rival if they say what a numbering says.
         return list({str(meanings[one]): one for one in reversed(possible)}.values())
 
@@ -236,7 +238,7 @@ class TableReading(Reading):
     def _segments(self, number: str, source: str, text: str) -> Sequence[int]:
         context = self.context
         if number and self.numberings:
-            if not (segments := self._numbered(number, self.numberings[0])):
+            if not (segments := numbered(number, self.numberings[0], self.context)):
                 raise UnreadableError(
                     f"there is no segment {number} among the run's {len(context.outputs):,} ({self.numberings[0]})"
                 )

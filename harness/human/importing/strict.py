@@ -13,13 +13,11 @@ from harness.human.importing.columns import SheetColumn, names
 from harness.human.importing.context import Context
 from harness.human.importing.labels import is_summary
 from harness.human.importing.reading import Reading, RowFault
-from harness.human.importing.rows import EDITED
+from harness.human.importing.rows import EDITED, NUMBERINGS, numbered
 from harness.human.importing.scores import UnreadableError, segment_number
 from harness.human.importing.tables import without_other_rows
 from harness.store.criteria import name_key
 from harness.text import listed
-
-_NUMBERINGS = "numbered from 0", "numbered from 1", "the corpus's ids"
 
 
 class _Place(NamedTuple):
@@ -45,6 +43,8 @@ class StrictReading(Reading):
         self._place = self.take("document"), number, self.take("source")
         self._judge = self.take("judge")
         self._names = self._system_names()
+        self.unreached: set[tuple[str, int]] = set()
+        """The judge and the likely segments of each bad row that `each_row` could not hand to its reader."""
         self._segment, self.systems = cache(self._find_segment), cache(self._find_systems)
 
     def find_sides(self) -> list[Side]:
@@ -79,20 +79,25 @@ class StrictReading(Reading):
         usual = self.context.request.judge.strip() or ("" if self._judge is not None else self._owner(others))
         self.understood.setdefault("judge", usual)
         for (row, cells), place in zip(self.table.rows, places, strict=True):
+            judge, is_reached = cell(cells, self._judge) or usual, False
             try:
                 if any(cells[width:]):
                     raise UnreadableError(
                         "the row has more cells than the header; quote a cell that holds the separator"
                     )
                 segment = self._segment(place)
-                if not (judge := cell(cells, self._judge) or usual):
+                if not judge:
                     raise UnreadableError("the row names no judge; fill it in, or add --judge NAME")
+                is_reached = True
                 read(row, cells, judge, segment)
             except UnreadableError as error:
                 if is_summary(cells[:1]) and not self.context.has_text(cells[0]):
                     self.left_out["rows of totals"] += 1
                 else:
                     self.faults.append(RowFault(row, str(error)))
+                    if not is_reached:
+                        likely = self._numbered.get(place[:2]) or self._shown_at(place) or ()
+                        self.unreached.update((judge, at) for at in likely)
 
     def _owner(self, others: Sequence[Reading]) -> str:
         """The judge that the title names, or else the file's name, unless another file has that name."""
@@ -120,7 +125,7 @@ class StrictReading(Reading):
     def numbering_to_assume(self) -> str | None:
         """Where the rows do not show it, but their format does."""
         is_wmt = self._place[1] is not None and self.table.headings[self._place[1]] == "srcIndex"
-        return _NUMBERINGS[1] if is_wmt else None
+        return NUMBERINGS[1] if is_wmt else None
 
     def _settle_numbering(self) -> dict[tuple[str, str], Sequence[int]]:
         """The segments that each document and number stand for; none if the texts do not bear the numbers out."""
@@ -134,14 +139,14 @@ class StrictReading(Reading):
             raise self.refusal(
                 "no column says which segment a row is of; name one with --column segment=HEADER"
             )
-        meanings = {one: {key: self._meaning(*key, one) for key in numbers} for one in _NUMBERINGS}
+        meanings = {one: {key: self._meaning(*key, one) for key in numbers} for one in NUMBERINGS}
         fits = {
             one: sum(
                 bool(shown.get(key, set()).intersection(at) if shown else at) for key, at in meaning.items()
             )
             for one, meaning in meanings.items()
         }
-        best = [one for one in _NUMBERINGS if fits[one] == max(fits.values())]
+        best = [one for one in NUMBERINGS if fits[one] == max(fits.values())]
         if column is None or (shown and 2 * fits[best[0]] <= len(numbers)):
             self.understood["segment"] = "found by its text"
             return {}
@@ -152,18 +157,18 @@ class StrictReading(Reading):
                     f"{name} may number the rows; if it is of segments, add --column segment={name}"
                 )
             if self.columns.flagged.get(column) == "id":
-                best = [_NUMBERINGS[2]]
+                best = [NUMBERINGS[2]]
             elif first is not None:
-                best = [_NUMBERINGS[first]]
+                best = [NUMBERINGS[first]]
             elif (usual := self.numbering_to_assume()) in best:
                 best = [usual]
             if any(meanings[one] != meanings[best[0]] for one in best):
-                ids = f", or --column id={name} for the corpus's ids" * (_NUMBERINGS[2] in best)
+                ids = f", or --column id={name} for the corpus's ids" * (NUMBERINGS[2] in best)
                 raise self.refusal(
                     f"nothing shows whether the segments in {name} are numbered from 0 or from 1; "
                     f"say which with --first-segment 0 or --first-segment 1{ids}"
                 )
-            if best[-1] != _NUMBERINGS[2] and len({number for _, number in numbers}) < len(numbers):
+            if best[-1] != NUMBERINGS[2] and len({number for _, number in numbers}) < len(numbers):
                 raise self.refusal(
                     f"the numbers in {name} start again in each document, so they do not say which segment is "
                     "meant; add a column with the source or the line number"
@@ -172,10 +177,7 @@ class StrictReading(Reading):
         return meanings[best[-1]]
 
     def _meaning(self, document: str, number: str, numbering: str) -> Sequence[int]:
-        if numbering == _NUMBERINGS[2]:
-            return self._within(document, self.context.with_id(number))
-        index = -1 if (found := segment_number(number)) is None else found - _NUMBERINGS.index(numbering)
-        return [index] if 0 <= index < len(self.context.outputs) else []
+        return self._within(document, numbered(number, numbering, self.context))
 
     def _within(self, document: str, segments: Sequence[int]) -> Sequence[int]:
         return [at for at in segments if self.context.run.segments[at].document == document] or segments

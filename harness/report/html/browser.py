@@ -103,6 +103,7 @@ def ratings_script(results: Results) -> str:
     for (system, index), own in human.ratings.by_output.items() if human else ():
         for key, rating in own if index in places else ():
             row: list[object] = [names[key.judge], order[key.criterion], rating.score, names[key.against]]
+            row.append(names[rating.comment])
             for severity, category, start, end, side, omission, comment in rating.spans:
                 category = category or "omission" * omission
                 kinds.add((severity, category))

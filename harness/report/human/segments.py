@@ -10,6 +10,7 @@ from harness.store.criteria import Span, weight_name
 from harness.store.judged_texts import JudgedTexts
 from harness.store.judgements import JudgementStore, Rating, RatingKey
 from harness.store.run import Run
+from harness.text import one_line
 
 _OUTCOMES = {1: "better than", 0: "tied with", -1: "worse than"}
 
@@ -76,6 +77,7 @@ class SegmentRatings:
                 "spans": [span._asdict() | {"text": self._marked(key, span)} for span in rating.spans],
                 "seconds": rating.seconds,
                 "export": rating.export or None,
+                "comment": rating.comment,
             }
             for key, rating in self.of(system, segment)
         ]
@@ -87,7 +89,8 @@ class SegmentRatings:
                 f"{_OUTCOMES[round(rating.score)]} {key.against}" if key.against else f"{rating.score:g}"
             )
             errors = "; ".join(self._described(key, span) for span in rating.spans)
-            yield f"{key.judge}: {key.criterion} {verdict}" + f" ({errors})" * bool(errors)
+            line = f"{key.judge}: {key.criterion} {verdict}" + f" ({errors})" * bool(errors)
+            yield line + f", comment: {one_line(rating.comment)}" * bool(rating.comment)
 
     def _described(self, key: RatingKey, span: Span) -> str:
         text = self._marked(key, span)

@@ -2,14 +2,15 @@
 const judged = JSON.parse(byId("ratings").textContent);
 const OUTCOMES = { 1: "better than", 0: "tied with", "-1": "worse than" };
 
-// Each has judge, criterion, score, against and spans. The page holds each name once, and numbers stand for it.
+// Each has judge, criterion, score, against, comment and spans. The page holds each name once, and numbers stand for it.
 function ratingsOf(name, place) {
   const named = (number) => judged.names[number];
-  return (judged.ratings[judged.systems.indexOf(name)]?.[place] ?? []).map(([judge, criterion, score, against, ...spans]) => ({
+  return (judged.ratings[judged.systems.indexOf(name)]?.[place] ?? []).map(([judge, criterion, score, against, comment, ...spans]) => ({
     judge: named(judge),
     criterion: judged.criteria[criterion],
     score,
     against: named(against),
+    comment: named(comment),
     spans: spans.map(([severity, category, start, end, inSource, comment]) => (
       { severity: named(severity), category: named(category), start, end, inSource, comment: named(comment) }
     )),
@@ -62,7 +63,7 @@ function errorTag(span, output, source) {
 }
 
 function ratingLines(name, place, output) {
-  return ratingsOf(name, place).map(({ judge, criterion, score, against, spans }) =>
+  return ratingsOf(name, place).map(({ judge, criterion, score, against, comment, spans }) =>
     element(
       "p",
       { className: spans.length ? "rating with-errors" : "rating" },
@@ -70,6 +71,7 @@ function ratingLines(name, place, output) {
       `: ${criterion.name} `,
       element("b", {}, against ? `${OUTCOMES[score]} ${against}` : String(score)),
       spans.map((span) => errorTag(span, output, data.segments[place].source)),
+      comment && [" ", element("q", {}, element("bdi", {}, comment))],
     ),
   );
 }
