@@ -97,6 +97,8 @@ def _means(result: CriterionResult, outputs: JudgedTexts) -> Table:
     scale, heading = scale_text(criterion.scale), "Mean"
     note = "In the mean, an exact match that nobody judged has the best score. " * has_exact
     note += "z is the mean after standardising each judge's scores."
+    if any(test.count < max(systems[test.a].count, systems[test.b].count) for test in result.comparisons):
+        note += " The means are of different segments, so compare systems by their ranks and paired tests."
     if criterion.protocol == "mqm":
         weights = ", ".join(
             f"{name} {weight:g}" for name, weight in dict(MQM_WEIGHTS + criterion.weights).items()
