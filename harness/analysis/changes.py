@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from harness.analysis.resampling import ALPHA, Floats, Indices, MetricScore, Scored, bootstrap, estimates
 from harness.analysis.sampling import DocumentWins, Sampling, Subset, gather, slice_scores
@@ -17,6 +18,7 @@ from harness.errors import HarnessError, unknown_name
 from harness.languages import base_language
 from harness.plugins.interfaces import Metric
 from harness.store.run import Run, read_translations
+from harness.text import counted
 
 Verdict = Literal["better", "worse", "not significant"]
 
@@ -77,8 +79,15 @@ def match_runs(old: Run, new: Run, renamed: Mapping[str, str]) -> RunPairing:
     notes += [f"{name} is only in the new run." for name in after if name not in named.values()]
     notes += [f"{name} has no scores in the old run." for name in named if name not in worked]
     metrics, unlike = _shared_metrics(old, new)
+    pairs = tuple(pair for pair in worked.items() if after[pair[1]].status == "ok")
+    for metric in metrics if pairs else ():
+        sides = zip((old, new), pairs[0], shared, strict=True)
+        if count := np.any([_unscored(run, name, metric)[places] for run, name, places in sides], 0).sum():
+            notes.append(
+                f"{metric} leaves out {counted(int(count), 'segment')} that either run did not score."
+            )
     return RunPairing(
-        tuple(pair for pair in worked.items() if after[pair[1]].status == "ok"),
+        pairs,
         tuple(name for name in worked.values() if after[name].status != "ok"),
         metrics,
         (*notes, *unlike),
@@ -151,7 +160,8 @@ def typography_in(
     def folded(pair: tuple[str, str]) -> tuple[tuple[str, str], Floats]:
         statistics = _statistics(old, new, shared, pair, name)
         outputs = shared_outputs(old, new, shared, pair)
-        if found := unlike_in_typography((new.segments[index].references for index in shared[1]), outputs):
+        unlike = unlike_in_typography((new.segments[index].references for index in shared[1]), outputs)
+        if found := [place for place in unlike if statistics[:, place].any()]:
             by_index = [dict(zip(shared[1].tolist(), texts, strict=True)) for texts in outputs]
             statistics[:, found] = [
                 measure_folded(metric, new, own, shared[1, found].tolist()) for own in by_index
@@ -218,15 +228,32 @@ def measure_trend(
             wanted = names[1:] if run is newest else names
             own = systems if is_lone else [name for name in wanted if name in systems]
             if own and entry and entry.status == "ok" and entry.signature == signature:
-                found[number] = run.measures(metric.name, own[0]).statistics[shared[number]]
-        (numbers,) = slice_scores(gather(found.values(), metric.score, [part]), part, sampling.seed)
+                found[number] = run, own[0], shared[number]
+        statistics = _on_equal_terms([*found.values()], metric.name)
+        (numbers,) = slice_scores(gather(statistics, metric.score, [part]), part, sampling.seed)
         scores[names[1]] = list(map(dict(zip(found, numbers, strict=True)).get, range(len(runs))))
     return Trend(metric.name, len(common), scores)
 
 
 def _statistics(old: Run, new: Run, shared: Indices, pair: tuple[str, str], metric: str) -> Floats:
     sides = zip((old, new), pair, shared, strict=True)
-    return np.stack([run.measures(metric, system).statistics[places] for run, system, places in sides])
+    return _on_equal_terms([*sides], metric)
+
+
+def _on_equal_terms(sides: Sequence[tuple[Run, str, Indices]], metric: str) -> Floats:
+    """A segment that one run left out of its scores counts in none, or its absence would pass for a change."""
+    statistics = np.stack([run.measures(metric, system).statistics[places] for run, system, places in sides])
+    for run, system, places in sides:
+        statistics[:, _unscored(run, system, metric)[places]] = 0
+    return statistics
+
+
+def _unscored(run: Run, system: str, metric: str) -> NDArray[np.bool_]:
+    """The segments that some system was not given, or on which the metric failed."""
+    unscored = np.array([bool(segment.partial) for segment in run.segments])
+    if run.manifest.metrics[metric].failed_segments:
+        unscored |= np.isnan(run.measures(metric, system).scores)
+    return unscored
 
 
 def _tested(

@@ -1,6 +1,7 @@
 """llm, comet, spbleu and imported JSON. This stands beside the adapters' tests to use their servers."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -53,7 +54,7 @@ def test_a_model_marks_errors_only_when_named_and_is_paid_once(cli, judge):
     foreseen = cli(*flags, "--dry-run", "--format", "json").json["characters"]
     assert (cli(*flags, "--budget", foreseen - 1).code, judge.requests) == (2, [])
     result = cli(*flags, "--out", "one")
-    assert f"llm: sending {foreseen} characters" in result.err
+    assert f"llm: sending {foreseen:,} characters" in result.err
     assert values("one", "llm") == pytest.approx({"a": 6.1 / 3, "b": 35 / 3})
     assert "2.03" in result.out
     assert "a model's, not people's" in " ".join(result.out.split())
@@ -73,8 +74,12 @@ def test_a_reply_that_is_not_the_models_own_list_fails_its_segment_for_all(cli, 
     assert (result.code, result.json["metrics"]["llm"]["failed_segments"]) == (1, 1)
     assert values("run", "llm") == pytest.approx({"a": 1.1 / 2, "b": 25 / 2})
     judge.replies.clear()
+    shutil.copytree("run", "before")
     assert (cli("run", "--resume", "run", "--no-html").code, len(judge.requests)) == (0, 5)
     assert values("run", "llm")["a"] == pytest.approx(6.1 / 3)
+    compared = api.compare("before", "run").as_dict()
+    assert [row["delta"] for row in compared["comparisons"] if row["metric"] == "llm"] == [0, 0]
+    assert "llm leaves out 1 segment" in str(compared["notes"])
 
 
 def test_comet_runs_with_a_reference_or_without_and_keeps_its_scale(cli, comet_score):
