@@ -90,6 +90,7 @@ def _carry_out(plan: SweepPlan, choose_folder: Callable[[], Path], progress: Pro
     for name in set(first.systems) - {ALL}:
         first.setup.spec("system", name)
     spending = Spending(plan.request)
+    spending.notes |= {f"{label} is left out: {why}": None for label, why in left_out.items()}
     if spending.looks_ahead:
         with open_pool(1) as pool:
             for point in grid:
@@ -199,13 +200,15 @@ def points(plan: SweepPlan, setup: Setup) -> tuple[list[GridPoint], dict[str, st
 
     for name in dict.fromkeys(sweep.corpus) or [None]:
         selection = replace(plan.selection, corpus=name)
-        for langs, is_named in directions(sweep.langs, selection, setup).items():
+        wanted, missed = directions(sweep.langs, selection, setup)
+        for langs, is_named in wanted.items():
             try:
                 add(replace(selection, langs=langs))
             except HarnessError as error:
                 if is_named:
                     raise
-                left_out[f"{name or ''} {langs}".strip()] = str(error)
+                missed[str(langs)] = str(error)
+        left_out |= {f"{name or ''} {langs}".strip(): why for langs, why in missed.items()}
     if not found:
         raise HarnessError(next(iter(left_out.values())))
     return found, left_out

@@ -1,5 +1,6 @@
 """Sweeps over languages, and comparing runs and sweeps whose test sets differ."""
 
+import json
 import random
 import shutil
 from pathlib import Path
@@ -139,3 +140,18 @@ def test_a_run_keeps_an_earlier_test_set_and_resumes(cli, project):
     report = api.run("fr.po", systems="copy", test_from=project[0] / "january", out="run", **QUICK)
     assert [segment.source for segment in report.run.segments] == SOURCES[270:299]
     assert cli("run", "--resume=run", "--systems=fuzzy", "--jobs=1").code == 0
+
+
+@pytest.mark.parametrize("pattern", ["{}.json", "{}/app.json", "values-{}/strings.xml"])
+def test_no_language_of_a_tree_is_left_out_unsaid(cli, pattern):
+    is_android = pattern.endswith(".xml")
+    for tag in ("en", "fr", "fil", "tzl", *["de-formal"] * (not is_android)):
+        texts = {f"key{n}": text.replace("w", tag) for n, text in enumerate(SOURCES[:20])}
+        strings = "".join(f'<string name="{key}">{text}</string>' for key, text in texts.items())
+        (path := Path("tree", pattern.format(tag).replace("-en", ""))).parent.mkdir(
+            parents=True, exist_ok=True
+        )
+        path.write_text(f"<resources>{strings}</resources>" if is_android else json.dumps(texts))
+    summary = api.sweep("tree", langs="en-all", systems="copy", no_html=True, **QUICK)
+    assert [own.target_lang for own in summary.decisions] == ["fil", "fr", *["tzl"] * is_android]
+    assert sorted(summary.left_out) == ["tree en-de_formal", "tree en-tzl"] * (not is_android)
