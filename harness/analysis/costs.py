@@ -76,8 +76,11 @@ def estimate_costs(
     router = Router(floors, lambda sums: sums[:, 0], -1, sampling)
 
     costs, drafts = [memory], []
-    for name in dict.fromkeys([*run.ranked_systems, *post_edits]):
-        effort = _effort(run, name, post_edits.get(name, {}))
+    efforts = {
+        name: _effort(run, name, post_edits.get(name, {})) for name in [*run.ranked_systems, *post_edits]
+    }
+    # At a flat rate, plans may cost the same. That which needs the least editing then comes first.
+    for name, effort in sorted(efforts.items(), key=lambda own: np.fmin(own[1], 100).sum()):
         if (unmeasured := int(np.isnan(effort).sum())) == len(effort):
             continue
         price = _engine_price(run, name, rates)
@@ -130,11 +133,16 @@ def _effort(run: Run, system: str, post_edits: Mapping[int, PostEdit]) -> Floats
     if system in run.ranked_systems:
         outputs = map(tidy, read_translations(run, system).texts)
         for index, (segment, output) in enumerate(zip(run.segments, outputs, strict=True)):
-            distances = (Levenshtein.normalized_distance(output, text) for text in segment.references if text)
+            distances = (_edited(output, text) for text in segment.references if text)
             effort[index] = min(distances, default=np.nan)
     for index, row in post_edits.items():
-        effort[index] = Levenshtein.normalized_distance(row.output, row.text)
+        effort[index] = _edited(row.output, row.text)
     return np.asarray(np.round(100 * effort, 9))
+
+
+def _edited(output: str, text: str) -> float:
+    """Where there is no output there is nothing to post-edit, even at a flat rate."""
+    return Levenshtein.normalized_distance(output, text) if output.strip() else np.inf
 
 
 def _shares(effort: Floats, rates: Rates) -> Floats:

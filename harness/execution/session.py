@@ -230,6 +230,13 @@ class HostedSystem:
     def is_lost(self) -> bool:
         return self._lease.is_lost
 
+    @property
+    def _is_held_back(self) -> bool:
+        """In a dry run. An outside program may call a server without saying so."""
+        spending, profile = self._session.spending, self.profile
+        may_send = profile.destination or (profile.is_external and not profile.uses)
+        return bool(spending and spending.is_dry_run and may_send)
+
     @contextmanager
     def turn(self) -> Iterator[None]:
         """One asker is served at a time."""
@@ -241,7 +248,7 @@ class HostedSystem:
             self._cores.unlock(self)
 
     def train(self, method: str = "train") -> None:
-        if self._account and self._account.spending.is_dry_run:
+        if self._is_held_back and not self.profile.counts_characters:
             self.is_ready = True  # It may send something even while it trains.
             return
         self.is_ready, self._account = False, self._open_account()
@@ -263,7 +270,7 @@ class HostedSystem:
         self._teach(self._lease)
 
     def _teach(self, lease: Lease) -> None:
-        if self._corrections:
+        if self._corrections and not self._is_held_back:
             self._call(lease, tasks.invoke, "learn", self._corrections)
 
     def invoke(self, method: str) -> Any:
@@ -273,20 +280,28 @@ class HostedSystem:
         """Say what is about to be sent away, and where."""
         if self._account:
             extras = [self.profile.also_sends, self._glossary and f"terms of {self._glossary}"]
-            self._account.announce(segments, "".join(f", and {each}" for each in extras if each))
+            self._account.announce(segments, self._count, "".join(f", and {each}" for each in extras if each))
 
     def foresee(self, segments: Sequence[Segment]) -> None:
         """Add them to the estimate of what the command will pay."""
         if self._account:
-            self._account.foresee(segments)
+            self._account.foresee(segments, self._count)
+
+    def _count(self, segments: Sequence[Segment]) -> Sequence[int]:
+        if not (segments and self.profile.counts_characters):
+            return [len(segment.source) for segment in segments]
+        if not self.is_ready:
+            self.train()
+        counts: list[int] = self._call(self._lease, tasks.invoke, "characters_sent", segments)
+        return counts
 
     def translate(self, segments: Sequence[Segment], store: Store | None = None) -> list[Translation]:
         """Raises TaskError if it stops before the end. A server is asked only what it has never answered."""
-        if not (account := self._account):
-            return self._translate(segments, store)
-        if account.spending.is_dry_run:
+        if self._is_held_back:
             self.foresee(segments)
             return [Translation(segment.source) for segment in segments]
+        if not (account := self._account):
+            return self._translate(segments, store)
         alike: dict[str, list[Segment]] = {}
         for segment in segments:
             alike.setdefault(account.key(segment), []).append(segment)
@@ -315,7 +330,7 @@ class HostedSystem:
             )
             take({key: translation_of(answer.row) for key, answer in stored.items()}, self._noted(earlier))
             if unpaid:
-                account.pay(unpaid.values())
+                account.pay(unpaid.values(), self._count)
                 self._translate(list(unpaid.values()), keep)
         return [answers[segment] for segment in segments]
 
@@ -338,14 +353,7 @@ class HostedSystem:
             # Text with no mask goes the same way in a run as in `translate`.
             return segment.source, segment.is_protected and "{" in segment.source
 
-        return Account(
-            session.spending,
-            self.spec,
-            profile.destination,
-            conditions,
-            identify,
-            lambda each: len(each.source),
-        )
+        return Account(session.spending, self.spec, profile.destination, conditions, identify)
 
     def _translate(self, segments: Sequence[Segment], store: Store | None) -> list[Translation]:
         """If its machine goes, it trains again and carries on."""

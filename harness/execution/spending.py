@@ -21,6 +21,9 @@ lazy from harness.formats.rates import read_rates
 
 _DAY = 86400
 
+type Count[Question] = Callable[[Sequence[Question]], Sequence[int]]
+"""The characters that are sent for each."""
+
 
 @dataclass(frozen=True)
 class Charge:
@@ -61,7 +64,12 @@ class Estimate:
     def sections(self) -> list[Section]:
         title = "Dry run: nothing was sent"
         if not self.charges:
-            return [Section(title, ("Nothing here sends text to a server.",))]
+            return [
+                Section(
+                    title,
+                    ("Nothing here sends text to a server. A program counts only with its option sends_to.",),
+                )
+            ]
         each, total = self.charges, len(self.charges) > 1
         prices = [*(own.price for own in each), self.price]
         price = Column(f"Price {self.currency or ''}".strip(), max(_decimals(own or 0) for own in prices))
@@ -177,10 +185,8 @@ class Spending:
             self._spent += cost * pay
 
     def _price(self, spec: Spec, characters: int) -> float | None:
-        # A sweep's variant is named after its system.
-        names = (spec.name, spec.name.partition(" ")[0])
-        prices = [self._rates.engine_price(name) for name in (*names, spec.kind)] if self._rates else []
-        return next((price * characters / 1e6 for price in prices if price is not None), None)
+        price = self._rates.engine_price(spec.name, spec.kind) if self._rates else None
+        return None if price is None else price * characters / 1e6
 
     def _cost(self, spec: Spec, characters: int) -> float:
         """In the unit of the budget."""
@@ -206,12 +212,11 @@ class Account[Question]:
         destination: str,
         conditions: object,
         identify: Callable[[Question], object],
-        size: Callable[[Question], int],
     ) -> None:
         """An answer serves again under equal options and `conditions`, for a question that is identified alike."""
         self.spending, self._spec, self._destination = spending, spec, destination
         self._service = digest([spec.fingerprint, destination, conditions])
-        self._identify, self.size = identify, size
+        self._identify = identify
         self._reused: dict[str, float] = {}
 
     def key(self, question: Question) -> str:
@@ -231,17 +236,17 @@ class Account[Question]:
         }
         return found, {key: question for key, question in asked.items() if key not in found}
 
-    def foresee(self, questions: Iterable[Question]) -> None:
+    def foresee(self, questions: Iterable[Question], count: Count[Question]) -> None:
         found, unpaid = self.look_up(questions)
-        sizes = {key: self.size(question) for key, question in unpaid.items()}
+        sizes = dict(zip(unpaid, count([*unpaid.values()]), strict=True))
         self.spending.foresee(self._spec, self._destination, sizes, found)
 
-    def announce(self, questions: Iterable[Question], extra: str = "") -> None:
+    def announce(self, questions: Iterable[Question], count: Count[Question], extra: str) -> None:
         """Say what is about to be sent away, and where. Refuses what the budget does not allow."""
         if self.spending.is_dry_run:
             return
         found, unpaid = self.look_up(questions)
-        name, characters = self._spec.name, sum(map(self.size, unpaid.values()))
+        name, characters = self._spec.name, sum(count([*unpaid.values()]))
         self.spending.afford([(self._spec, characters)])
         if earlier := [self._reused[key] for key in found if key in self._reused]:
             log.log(NOTICE, f"{name}: reusing {_stored(earlier)}; --fresh asks again")
@@ -249,8 +254,9 @@ class Account[Question]:
             amount = f"{counted(characters, 'character')} in {counted(len(unpaid), 'segment')}"
             log.log(NOTICE, f"{name}: sending {amount} to {self._destination}{extra}")
 
-    def pay(self, questions: Iterable[Question]) -> None:
-        self.spending.afford([(self._spec, sum(map(self.size, questions)))], pay=True)
+    def pay(self, questions: Iterable[Question], count: Count[Question]) -> None:
+        if self.spending.budget is not None:
+            self.spending.afford([(self._spec, sum(count([*questions])))], pay=True)
 
     def keep(self, rows: Mapping[str, Row]) -> None:
         if rows:

@@ -59,6 +59,7 @@ class Profile:
     uses: tuple[str, ...]
     destination: str | None
     also_sends: str | None
+    counts_characters: bool
     depends_on: frozenset[str]
     leaves_machine: bool
     downloads: bool
@@ -83,8 +84,9 @@ class Profile:
             batch_size=system.batch_size,
             concurrency=max(1, system.concurrency),
             uses=tuple(dict.fromkeys(system.uses())),
-            destination=system.destination(),
+            destination=system.destination() or ("another machine" if system.leaves_machine() else None),
             also_sends=system.also_sends(),
+            counts_characters=type(system).characters_sent is not System.characters_sent,
             depends_on=frozenset(system.depends_on()),
             leaves_machine=system.leaves_machine(),
             downloads=system.downloads(),
@@ -106,7 +108,7 @@ class Profile:
     def only_when_named(self) -> str | None:
         """Why the system must be named on the command line, if it must."""
         if self.leaves_machine:
-            return f"sends text to {self.destination or 'another machine'}"
+            return f"sends text to {self.destination}"
         return "may download a model" if self.downloads else None
 
 

@@ -157,7 +157,9 @@ class Translator:
         """The same, yielding each batch as soon as it is done; or `at_once`, so that idle cores can share them."""
         profile = self.system.profile
         protection = Protection(profile, self._training.languages.target) if self._hosting.protects else None
-        self._systems[self.name].announce(protection.first_sent(segments) if protection else segments)
+        if profile.destination:
+            with self._ready():
+                self._systems[self.name].announce(protection.first_sent(segments) if protection else segments)
 
         def translate(asked: Sequence[Segment]) -> list[Translation]:
             with self._ready():

@@ -10,6 +10,7 @@ lazy import tomllib
 
 from harness.errors import HarnessError, unknown_name
 from harness.formats.files import one_file
+from harness.formats.language_tags import matching_tags
 from harness.languages import base_language, standard_tag
 
 REPETITIONS = "repetitions"
@@ -53,11 +54,19 @@ class Rates:
             )
         if not has_source:
             raise HarnessError("--rates prices source words, and this run has none; score with --source FILE")
+        is_listed = {target, base_language(target)} & self.languages.keys()
+        if not is_listed and (alike := matching_tags(target, self.languages)):
+            raise HarnessError(
+                f"--rates has a price for {alike[0]}, which may or may not be meant for {target}; "
+                f"add {target} to [languages]"
+            )
         self.word_price(target)
 
     def engine_price(self, name: str, kind: str = "") -> float | None:
         """Per million characters. None if neither the system's name nor its kind is listed."""
-        return self.engines.get(name.casefold(), self.engines.get(kind.casefold()))
+        # A sweep's variant is named after its system.
+        keys = map(str.casefold, (name, name.partition(" ")[0], kind))
+        return next((self.engines[key] for key in keys if key in self.engines), None)
 
     def money(self, amount: float) -> str:
         return f"{amount:,.2f} {self.currency}".strip()

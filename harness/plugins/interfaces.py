@@ -131,6 +131,13 @@ class System(Plugin):
         """What goes to the server besides the segments, for the announcement."""
         return None
 
+    def characters_sent(self, segments: Sequence[Segment]) -> list[int]:
+        """For each segment, with any prompt or markup, for `--budget`.
+
+        A system that overrides it is trained even in a dry run, so its training must send nothing.
+        """
+        return [len(segment.source) for segment in segments]
+
     def depends_on(self) -> Collection[str]:
         """What sways its server's answer besides the source, options, languages and glossary.
 
@@ -244,6 +251,10 @@ class Metric(Plugin):
             "output": hypothesis.text,
             "references": hypothesis.references,
         }
+
+    def characters_sent(self, hypothesis: Hypothesis) -> int:
+        """With any prompt, for `--budget`."""
+        return sum(len("".join(texts)) for texts in self.sends(hypothesis).values())
 
     def learn(self, training: Training) -> None:
         """Called before the first measure, even with no training pairs, if `uses_training` is set."""

@@ -1,7 +1,7 @@
 """Scoring with a metric that asks a server: one question for each output, paid for once."""
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -28,12 +28,10 @@ class Asking:
         self.failed_segments = 0
         self._failures: list[str] = []
         conditions = [str(session.conditions.languages), metric.signature(None)]
-        self.account = Account(
-            session.spending, spec, str(metric.destination()), conditions, metric.sends, self._characters
-        )
+        self.account = Account(session.spending, spec, str(metric.destination()), conditions, metric.sends)
 
-    def _characters(self, hypothesis: Hypothesis) -> int:
-        return sum(len("".join(texts)) for texts in self._metric.sends(hypothesis).values())
+    def count(self, hypotheses: Sequence[Hypothesis]) -> list[int]:
+        return list(map(self._metric.characters_sent, hypotheses))
 
     @property
     def notes(self) -> list[str]:
@@ -51,8 +49,8 @@ class Asking:
         with account.turn():
             stored, unpaid = account.look_up(hypotheses)
             parts = dict.fromkeys(part for each in unpaid.values() for part in self._metric.sends(each))
-            account.announce(hypotheses, f", each with its {' and '.join(parts)}")
-            account.pay(unpaid.values())
+            account.announce(hypotheses, self.count, f", each with its {' and '.join(parts)}")
+            account.pay(unpaid.values(), self.count)
             answers = {key: answer.row for key, answer in stored.items()} | self._ask(unpaid, progress)
         found = [answers.get(account.key(hypothesis)) for hypothesis in hypotheses]
         # Scores of different segments could not be compared, so one that fails for any system counts for none.

@@ -275,7 +275,7 @@ def foresee_measures(
     for name, scorer in scorers.items():
         if not scorer.metric.destination():
             continue
-        account = Asking(session, scorer.spec, scorer.metric).account
+        asking = Asking(session, scorer.spec, scorer.metric)
         for number, (system, texts) in enumerate(outputs.items()):
             if texts is None and session.spending.is_dry_run:
                 session.spending.notes[
@@ -283,7 +283,6 @@ def foresee_measures(
                 ] = None
                 # Each system's stand-ins differ from the others', as its outputs may.
                 texts = [chr(0xE000 + number) + pair.source[1:] for pair in test]
-            account.foresee(
-                Hypothesis(nfc(text), pair.references, pair.source)
-                for text, pair in zip(texts or (), test, strict=False)
-            )
+            pairs = zip(texts or (), test, strict=False)
+            hypotheses = (Hypothesis(nfc(text), pair.references, pair.source) for text, pair in pairs)
+            asking.account.foresee(hypotheses, asking.count)

@@ -248,7 +248,12 @@ def foresee_translations(
         engine = HostedSystem(session, planned.spec, planned.profile, used, lambda *_: [], no_progress)
         earlier = previous.translations(name) if previous else ()
         done = {index for index, translation in enumerate(earlier) if translation.error is None}
-        engine.foresee([Segment.of(pair, index) for index, pair in enumerate(test) if index not in done])
+        try:
+            engine.foresee([Segment.of(pair, index) for index, pair in enumerate(test) if index not in done])
+        except TaskError as error:
+            notes[f"{name} cannot run as things are, and is not counted: {error.reason}."] = None
+        finally:
+            engine.close(reusable=True)
         for user in selection.listed:
             if name in selection.systems[user].uses:
                 notes[f"{user} may ask {name} for more than the test set; --budget caps that too."] = None

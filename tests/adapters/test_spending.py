@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import stat
+import sys
 from contextlib import closing
 from pathlib import Path
 from random import Random
@@ -123,3 +124,22 @@ def test_a_file_that_was_stopped_is_finished_without_paying_again(cli, service):
     service.fault = lambda request: None
     assert (cli(*command).code, service.translated) == (0, words)
     assert api.read_outputs("a.po", api.Languages("en", "fr")) == [word.upper() for word in words]
+
+
+@pytest.mark.parametrize("kind", ["openai", "azure"])
+def test_the_budget_counts_prompts_tags_and_terms(cli, service, kind):
+    Path("in.txt").write_text("Open <b>%s</b>\n")
+    options = [f"--set={kind}.{name}={value}" for name, value in service.options(kind).items()]
+    command = ["translate", "in.txt", "--system", kind, *options, *DATA, "--glossary=terms.tsv"]
+    characters = cli(*command, "--dry-run", "--format=json").json["characters"]
+    assert (cli(*command, "--budget", characters - 1).code, service.requests) == (2, [])
+    cli(*command, "--budget", characters)
+    [body] = [request.body for request in service.requests]
+    sent = [turn["content"] for turn in body["messages"]] if kind == "openai" else [body[0]["Text"]]
+    assert characters == len("".join(sent)) > 60
+
+
+def test_a_dry_run_starts_no_program(cli):
+    Path("engine.py").write_text("open('started', 'w')")
+    result = cli("translate", "in.txt", f"--command=mine='{sys.executable}' engine.py", *DATA, "--dry-run")
+    assert (result.code, "sends_to" in result.out, Path("started").exists()) == (0, True, False)

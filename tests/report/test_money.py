@@ -193,3 +193,17 @@ def test_post_edits_of_other_text_are_left_out(cli, score, editing):
     flags = ["--post-edit=mt=job.xlf", "--format=json"]
     data = score(edited, {"mt": ["zzz"] * 4 + outputs[4:]}, *flags, source=sources, metrics="ser").json
     assert data["post_edits"]["mt"]["segments"] == 26 and "Left out 4 post-edits" in str(data["warnings"])
+
+
+def test_at_a_flat_rate_an_empty_output_saves_nothing_and_quality_decides_a_tie(cli):
+    corpus = job(0, 0, 20)
+    perfect = [pair.target for pair in corpus.test]
+    outputs = {"poor": ["zzz"] * 20, "half": perfect[:10] + [""] * 10, "perfect": perfect}
+    report = run(corpus, outputs, rates=write("r.toml", 'per_word = 1\n[effort]\n100 = "60%"'))
+    costs = [(plan.system, round(plan.cost.value)) for plan in report.costs.plans]
+    assert costs == [("perfect", 120), ("poor", 120), ("half", 160)]
+
+
+def test_a_price_for_another_spelling_of_the_language_is_not_passed_over(cli):
+    with pytest.raises(api.HarnessError, match="price for fr-FR"):
+        run(job(0, 0, 1), {"mt": ["a"]}, rates=write("r.toml", f"{RATES}[languages]\nfr_FR = 9"))

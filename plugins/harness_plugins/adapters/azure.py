@@ -35,7 +35,7 @@ class Azure(HostedService):
             "ckb": "ku",
             "kok": "gom",
         }
-        | {"lg": "lug", "ny": "nya", "rn": "run", "hmn": "mww"}
+        | {"lg": "lug", "ny": "nya", "rn": "run", "hmn": "mww", "iu": "iu", "iu-Latn": "iu-Latn"}
         | {
             code: code
             for code in ("fr", "fa", "fil", "zh-Hans", "zh-Hant", "sr-Cyrl", "sr-Latn", "mn-Cyrl", "mn-Mong")
@@ -97,9 +97,12 @@ class Azure(HostedService):
     def body(self, texts: Sequence[str]) -> bytes:
         return encoded([{"Text": self._with_terms(text)} for text in texts])
 
+    def length(self, text: str) -> int:
+        return len(self._with_terms(text))
+
     def exceeded_limit(self, texts: Sequence[str]) -> str | None:
         most = _MOST_TOGETHER if texts[1:] else _MOST_CHARACTERS
-        return f"{most} characters" if sum(len(self._with_terms(text)) for text in texts) > most else None
+        return f"{most} characters" if sum(map(self.length, texts)) > most else None
 
     def translations(self, reply: Any) -> list[str]:
         return [item["translations"][0]["text"] for item in reply]

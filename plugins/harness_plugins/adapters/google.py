@@ -22,10 +22,7 @@ class Google(HostedService):
     language_keys = ("source", "target")
     own_codes = frozendict(
         {"zh-Hans": "zh-CN", "zh-Hant": "zh-TW", "nb": "no", "pt": "pt-PT", "pt-BR": "pt", "kok": "gom"}
-        | {
-            code: code
-            for code in ("fr", "fr-CA", "fa", "fa-AF", "mni-Mtei", "ms", "ms-Arab", "pa", "pa-Arab")
-        }
+        | {code: code for code in ("fr", "fr-CA", "mni-Mtei", "ms", "ms-Arab", "pa", "pa-Arab")}
     )
     recorded = ("source", "target", "model")
 

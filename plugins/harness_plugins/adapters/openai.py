@@ -122,17 +122,23 @@ class OpenAI(Service):
             for segment, answer in zip(segments, super().translate_batch(segments), strict=True)
         ]
 
-    def request(self, texts: Sequence[str]) -> Mapping[str, object]:
-        [text] = texts
+    def length(self, text: str) -> int:
+        return sum(len(content) for _, content in self._turns(text))
+
+    def _turns(self, text: str) -> list[tuple[str, str]]:
         instruction = "\n\n".join(filter(None, [self._instruction, self._terminology(text)]))
         turns = [("system", instruction)] if instruction else []
         # As past turns, so that the model sees the form of an answer too. The best match comes last.
         for example in reversed(self._examples(text)):
             turns += [("user", example.source), ("assistant", example.target)]
+        return [*turns, ("user", text)]
+
+    def request(self, texts: Sequence[str]) -> Mapping[str, object]:
+        [text] = texts
         usual_cap = "max_completion_tokens" if self._is_openai else "max_tokens"
         return {
             "model": self.options.model,
-            "messages": [{"role": role, "content": content} for role, content in [*turns, ("user", text)]],
+            "messages": [{"role": role, "content": content} for role, content in self._turns(text)],
             "temperature": self.options.temperature,
             "seed": self._seed,
             self.options.max_tokens_field or usual_cap: self.options.max_tokens,

@@ -170,11 +170,21 @@ class Service(System):
             sent = [f"{name} {value}" for name, value in self.fields([]).items() if name in self.recorded]
             self.host.note(f"Sent {', '.join(sent)}.")
 
-    def translate_batch(self, segments: Sequence[Segment]) -> list[str | Translation]:
-        texts = [
+    def length(self, text: str) -> int:
+        """The characters that are billed for a text, with whatever a request adds to it."""
+        return len(text)
+
+    def characters_sent(self, segments: Sequence[Segment]) -> list[int]:
+        return [self.length(text) if text.strip() else 0 for text in self._texts(segments)]
+
+    def _texts(self, segments: Sequence[Segment]) -> list[str]:
+        return [
             self.marked_up(each.source) if self.handles_tags and has_masks(each) else each.source
             for each in segments
         ]
+
+    def translate_batch(self, segments: Sequence[Segment]) -> list[str | Translation]:
+        texts = self._texts(segments)
         plain, marked_up = (
             [
                 place

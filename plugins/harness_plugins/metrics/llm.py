@@ -97,6 +97,9 @@ class Llm(Metric):
         texts = {"source": hypothesis.source or "", "translation": hypothesis.text}
         return texts | ({"references": references} if references else {})
 
+    def characters_sent(self, hypothesis: Hypothesis) -> int:
+        return self._connected().length(self._message(hypothesis)) if hypothesis.text.strip() else 0
+
     def signature(self, references: int | None) -> str:
         options = self.options
         shown = references if options.use_reference else 0
@@ -129,15 +132,21 @@ class Llm(Metric):
             )
         return faults
 
-    def _ask(self, hypothesis: Hypothesis) -> list[MarkedError]:
+    def _connected(self) -> OpenAI:
+        """This sends nothing."""
         with self._connecting:
             if not self._is_connected:
                 self._chat.train(Training(self.languages))
             self._is_connected = True
-        # As JSON strings, no text can end its own field or the message.
+        return self._chat
+
+    def _message(self, hypothesis: Hypothesis) -> str:
+        """As JSON strings, no text can end its own field or the message."""
         message = json.dumps(self.sends(hypothesis), ensure_ascii=False)
-        message = _CONTROL_TOKEN.sub(lambda start: f"\\u{ord(start[0]):04x}", message)
-        [answer] = self._chat.translate_batch([Segment(message)])
+        return _CONTROL_TOKEN.sub(lambda start: f"\\u{ord(start[0]):04x}", message)
+
+    def _ask(self, hypothesis: Hypothesis) -> list[MarkedError]:
+        [answer] = self._connected().translate_batch([Segment(self._message(hypothesis))])
         assert not isinstance(answer, str)
         if answer.error is not None:
             raise NotApplicableError(answer.error)
