@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, stdev
@@ -13,7 +13,7 @@ from harness import defaults
 from harness.blocks import Column, Columns, Number, Section, Table, section_of, table_of
 from harness.formats.rates import Rates
 from harness.report.cells import directed, figure
-from harness.report.decisions import Decision, decide, decision_findings, decisions_table
+from harness.report.decisions import Decision, decide, decision_findings, decisions_table, labels
 from harness.report.document import Document
 from harness.report.html.markup import blocks_html, findings_html, table_html
 from harness.report.html.page import plain_page
@@ -124,7 +124,15 @@ class SweepSummary(Document):
         absent = (
             [f"There is no run of {listed([*self.left_out])}; the notes say why."] if self.left_out else []
         )
-        return [*(decision_findings(self.decisions) if self.decisions else ()), *absent]
+        return [*(decision_findings(self.decisions) if self.decisions else ()), *self._unscored(), *absent]
+
+    def _unscored(self) -> Iterator[str]:
+        """A winner whose rival ran out of quota, or had no file, has not beaten it."""
+        scored = {(own.corpus, own.system) for own in self.results if own.status == "ok"}
+        rows = list(zip(labels(self.decisions), self.decisions, strict=True))
+        for system in dict.fromkeys(own.system for own in self.results if own.status != "skipped"):
+            if lacking := [label for label, own in rows if (own.corpus, system) not in scored]:
+                yield f"{system} has no score in {listed(lacking, 12)}, and is not compared there."
 
     def as_dict(self) -> dict[str, Any]:
         return {

@@ -179,7 +179,7 @@ def points(plan: SweepPlan, setup: Setup) -> tuple[list[GridPoint], dict[str, st
     sweep, earlier = plan.grid, plan.request.test_from
     if earlier and sweep.folds:
         raise HarnessError("--folds and --test-from each choose the test set; leave out one")
-    sizes, left_out = _sizes(sweep.train_sizes), {}
+    sizes, left_out = _sizes(sweep.train_sizes), dict[str, str]()
     found: list[GridPoint] = []
 
     def add(selection: CorpusRequest) -> None:

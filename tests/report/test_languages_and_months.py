@@ -57,6 +57,7 @@ def test_every_language_of_a_tree_gets_a_decision(cli, project):
     assert decisions["fr"].saving.value == pytest.approx(60, abs=3)
     assert list(decisions["pt-BR"].critical_faults) == ["good", "copy"]
     assert [name[-5:] for name in summary.left_out] == ["en-de"] and not summary.has_failures
+    assert "bad has no score in pt-BR, and is not compared there." in summary.findings()
     page = html.parse(root / "january/summary.html")
     links = {link.text_content(): root / "january" / unquote(link.get("href")) for link in page.iter("a")}
     assert all(
