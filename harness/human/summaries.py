@@ -121,13 +121,25 @@ def _as_given(key: RatingKey, rating: Rating) -> RatingKey:
     return key._replace(system="", against="") if rating.shared else key
 
 
+def _by_text(key: RatingKey, rating: Rating) -> tuple[RatingKey, Rating]:
+    """A shared preference with its texts in order, since the names of their systems may sort either way."""
+    first, second = rating.text[: len(rating.text) // 2], rating.text[len(rating.text) // 2 :]
+    if not (key.against and rating.shared and second < first):
+        return key, rating
+    turned = key._replace(system=key.against, against=key.system)
+    return turned, rating._replace(score=0.0 - rating.score, text=second + first)
+
+
 def _changed_ratings(change: JudgementChange) -> list[_Changed]:
     before, revision = change.before.ratings, change.revision
     groups = defaultdict(list)
     for key in [*revision.given, *revision.removed]:
         old, new = before.get(key), revision.given.get(key)
-        groups[_as_given(key, new or before[key]), old, new].append(
-            f"{key.system} against {key.against}" if key.against else key.system
+        shown, latest = _by_text(key, new or before[key])
+        if shown != key and old:
+            old = old._replace(score=0.0 - old.score, text=latest.text)
+        groups[_as_given(key, latest), old, new and latest].append(
+            f"{shown.system} against {shown.against}" if key.against else key.system
         )
     return [
         _Changed(judge, criterion, segment + 1, systems, control, old and old.score, new and new.score)
@@ -207,7 +219,7 @@ def status_summary(run: Run) -> StudySummary:
     store = JudgementStore(run)
     judgements = store.read()
     progress = sheet_progress(run)
-    given = {(_as_given(key, rating), rating.text) for key, rating in judgements.ratings.items()}
+    given = {(_as_given(key, one), _by_text(key, one)[1].text) for key, one in judgements.ratings.items()}
     counts = sorted(Counter((key.judge, key.criterion) for key, _ in given).items())
     history = tuple((revision.number, revision.time, revision.description) for revision in store.revisions())
     tables = [

@@ -152,7 +152,8 @@ def test_preferences_reach_every_system_that_made_the_text(cli, tmp_path):
     for row in rows:
         row["Better"] = "a" if row["Translation A"] in REFERENCES else "B"
     assert {row["Better"] for row in rows} == {"a", "B"}
-    imported(cli, run, back(rows))
+    assert imported(cli, run, back(rows))["added"] == len(rows)
+    assert [one["count"] for one in api.study_status(run)["ratings"]] == [len(rows)]
     found = Counter(
         (key.system, key.against, one.score) for key, one in stored(run).items() if not key.control
     )

@@ -262,16 +262,17 @@ def test_the_judges_errors_are_marked_filtered_and_sorted(browser, score, cli, t
     outputs = {"a": [" 🙂 un deux trois", "quatre <b>cinq</b>", "six"], "b": ["un", "deux", "trois"]}
     score(["un deux", "trois quatre", "cinq six"], outputs)
     rows = [
-        "segment,system,rater,target,category,severity",
+        "segment,system,rater,target,category,severity,comment",
         "1,a,ana,🙂 un <v>deux</v> trois,Fluency/Grammar,Minor",
         "2,a,<img src=x>,quatre <v><b>cinq</b></v>,Accuracy/Addition,Major",
         "1,reference,ana,<v>un</v> deux,Other,Minor",
-        "1,b,ana,un,No-error,No-error",
+        "1,b,ana,un,No-error,No-error,<i>terse</i>",
     ]
     (tmp_path / "mqm.csv").write_text("\n".join(rows), encoding="utf-8")
     assert cli("human", "import", "run", "mqm.csv").code == 0
     browser.open(tmp_path / "run")
     assert browser.read(".card mark") == ["un", "deux", "<b>cinq</b>"]
+    assert browser.read(".card .rating q") == ["<i>terse</i>"]
     browser.press("#first", "a")
     browser.press("#sort", "A's worst rated")
     assert browser.read(".card h3") == ["Segment 2", "Segment 1", "Segment 3"]
