@@ -157,7 +157,7 @@ class _SentReading(Reading):
                 continue
             if row in rated:
                 self.comments[row] = text
-            else:
+            elif not (self.scores and is_number(text)):  # `melt` has pointed that out.
                 systems = " against ".join(side.systems[0] for side in sent.item.sides)
                 remark(
                     f"{self.table.sheet}, row {row}: segment {sent.item.segment + 1} of {systems} has no "
