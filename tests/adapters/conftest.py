@@ -1,5 +1,6 @@
 import json
 import shutil
+import string
 import subprocess
 import sys
 import threading
@@ -318,6 +319,40 @@ def untrained(tmp_path_factory):
     model.save_pretrained(root / "brief")
     tokenizers["nllb"].save_pretrained(root / "brief")
 
+    # Each family's own architecture, with weights large enough to make its choices clear.
+    sizes_and_spread = {**sizes, "init_std": 0.2, "encoder_attention_heads": 2, "decoder_attention_heads": 2}
+    for name, family, kind in [
+        ("marian", hub.MarianConfig, hub.MarianMTModel),
+        ("m2m100", hub.M2M100Config, hub.M2M100ForConditionalGeneration),
+        ("nllb", hub.M2M100Config, hub.M2M100ForConditionalGeneration),
+    ]:
+        tokenizer, ids = tokenizers[name], {}
+        if name == "marian":
+            # As in the real ones, padding comes last, and starts an output as a vector of zeros.
+            pad = len(tokens) - 1
+            real = {
+                token: n for n, token in enumerate([*(each for each in tokens if each != "<pad>"), "<pad>"])
+            }
+            (root / "e.json").write_text(json.dumps(real), "utf-8")
+            tokenizer = hub.MarianTokenizer(
+                pieces, pieces, str(root / "e.json"), source_lang="en", target_lang="fr"
+            )
+            ids = {
+                "pad_token_id": pad,
+                "decoder_start_token_id": pad,
+                "eos_token_id": 1,
+                "forced_eos_token_id": 1,
+            }
+        if name == "nllb":
+            letters = dict.fromkeys([*tokens, *string.ascii_letters, *string.digits, *".,'-éèêàçôîûù"])
+            tokenizer = hub.NllbTokenizer(vocab={token: n for n, token in enumerate(letters)}, merges=[])
+        size = 1 + max([*tokenizer.get_vocab().values(), *getattr(tokenizer, "lang_code_to_id", {}).values()])
+        size += getattr(tokenizer, "num_madeup_words", 0)
+        model = kind(family(vocab_size=size, **sizes_and_spread, **ids))
+        model.get_input_embeddings().weight.data[model.config.pad_token_id] = 0
+        model.save_pretrained(root / f"true-{name}")
+        tokenizer.save_pretrained(root / f"true-{name}")
+
     # A SentencePiece file alone, as older checkpoints have.
     config = hub.T5Config(
         vocab_size=130, d_model=16, d_kv=4, d_ff=8, num_layers=1, num_heads=2, decoder_start_token_id=0
@@ -326,9 +361,9 @@ def untrained(tmp_path_factory):
     shutil.copy(pieces, root / "madlad" / "spiece.model")
 
     (root / "merges.txt").write_text("", "utf-8")
-    words = vocabulary("d.json", "n</w>", "e</w>")
+    words = vocabulary("d.json", *(f"{letter}</w>" for letter in "openthfil"))
     hub.FSMTTokenizer(["en", "de"], words, words, str(root / "merges.txt")).save_pretrained(root / "fsmt")
-    config = hub.FSMTConfig(langs=["en", "de"], src_vocab_size=16, tgt_vocab_size=16, **sizes)
+    config = hub.FSMTConfig(langs=["en", "de"], src_vocab_size=23, tgt_vocab_size=23, **sizes)
     hub.FSMTForConditionalGeneration(config).save_pretrained(root / "fsmt")
 
     codes = ["eng", "fra", "deu", "cmn", "cmn_Hant"]

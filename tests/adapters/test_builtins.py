@@ -56,6 +56,11 @@ def test_it_keeps_the_contract(name, service, download, folder, monkeypatch, req
         options = {**options, "model": download(options["model"])}
     if name == "huggingface":
         options = {"model": request.getfixturevalue("untrained") / "brief"}
+    if name == "neural":
+        options = {"model": request.getfixturevalue("untrained") / "true-nllb", "minutes": 0}
+        # In this process, as each worker would import PyTorch again.
+        check_plugin(name, options)
+        return
     if name == "llm":
         options, service.fault = service.options("openai"), lambda request: said('{"errors": []}')
     if name == "comet":

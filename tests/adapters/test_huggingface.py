@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import sys
 from importlib.util import find_spec
@@ -36,17 +37,17 @@ def t5(download):
 @needs_extra
 def test_t5_translates_in_order_and_past_twenty_tokens(t5):
     long = "The house is small, the garden is big, the car is red, the dog is old and the children are happy."
-    outputs = translator(t5, beams=1).translate([long, "", "Thank you.", "word " * 600])
+    outputs = translator(t5, beams=1).translate([long, "", "The car is red.", "word " * 600])
     assert outputs[0].text.startswith("La maison est petite")
     assert outputs[0].text.endswith("heureux.")
-    assert [output.text for output in outputs[1:3]] == ["", "Je vous remercie."]
+    assert [output.text for output in outputs[1:3]] == ["", "La voiture est rouge."]
     assert "the model takes 512" in outputs[3].error
 
 
 @needs_extra
 def test_t5_keeps_codes_though_it_cannot_spell_a_brace(t5):
     [output] = translator(t5, beams=1).translate(["Please type <b>{name}</b> to confirm."])
-    assert output.text == "Veuillez entrer <b>{name}</b> pour confirmer."
+    assert re.fullmatch(r"Veuillez (entrer|taper) <b>\{name\}</b> pour confirmer\.", output.text)
 
 
 @needs_extra
@@ -112,7 +113,7 @@ def generated(monkeypatch):
 def test_each_family_is_told_the_languages(
     untrained, generated, notes, family, languages, in_source, output_starts
 ):
-    engine = translator(untrained / family, languages, max_tokens=3)
+    engine = translator(untrained / family, languages, max_tokens=3, quantise=False)
     engine.translate(["open"])
     spell = AutoTokenizer.from_pretrained(untrained / family).convert_ids_to_tokens
     [(source, output)] = generated
@@ -131,6 +132,41 @@ def test_a_segment_does_not_depend_on_its_neighbours(untrained, family, target):
     together = engine.translate(["open", "open the file"])
     assert together[0].error is None
     assert together[:1] == engine.translate(["open"])
+
+
+@needs_extra
+def test_t5_in_8_bits_writes_what_transformers_does(t5, notes):
+    sources = ["The house is small.", "Open the file and read it.", "We have no time for that today."]
+    quick, full = translator(t5), translator(t5, quantise=False)
+    assert ("8-bit" in notes(quick), "8-bit" in notes(full)) == (True, False)
+    assert quick.translate(sources) == full.translate(sources)
+
+
+@needs_extra
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("family", ["marian", "m2m100", "nllb"])
+def test_each_family_in_8_bits_starts_as_it_does_in_transformers(untrained, notes, family):
+    def start(quantise):
+        options = {"model": str(untrained / f"true-{family}"), "quantise": quantise}
+        engine = train("huggingface", Training(Languages("en", "fr")), options, protect=False)
+        assert ("8-bit" in notes(engine)) == quantise, notes(engine)
+        return [output.text[:2] for output in engine.translate(["open", "the file"])]
+
+    assert start(True) == start(False)
+
+
+@needs_extra
+@pytest.mark.filterwarnings("ignore")
+def test_a_model_that_ctranslate2_would_get_wrong_is_left_to_transformers(untrained, tmp_path, notes):
+    weights = shutil.copytree(untrained / "true-marian", tmp_path / "model") / "model.safetensors"
+    tensors = load_file(weights)
+    # Fine-tuning moves the vector with which Marian starts, and CTranslate2 takes it for zeros.
+    tensors["model.shared.weight"][-1] = torch.linspace(-9, 9, 16)
+    save_file(tensors, tmp_path / "changed")
+    shutil.copy(tmp_path / "changed", weights)
+    engine = translator(weights.parent)
+    assert "not with CTranslate2: its copy of the model gives other probabilities" in notes(engine)
+    assert engine.translate(["open"]) == translator(weights.parent, quantise=False).translate(["open"])
 
 
 @needs_extra

@@ -9,12 +9,12 @@ from itertools import batched
 from pathlib import Path
 
 lazy import torch
-lazy from transformers import AutoModelForSeq2SeqLM
 
 from harness.api import Segment, System, Training, Translation, option
-from harness_plugins.adapters.pretrained import load_model, load_tokenizer, loading, require_extra
+from harness_plugins.adapters.pretrained import ModelOptions, require_extra
 from harness_plugins.adapters.tags import as_words, from_words, has_masks
-lazy from harness_plugins.adapters.language_control import LanguageChooser
+lazy from harness_plugins.adapters.language_control import load_translator
+lazy from harness_plugins.adapters.quantised import QuantisedModel, UnsupportedModelError
 
 LENGTH_STEP = 8
 """Sources are padded to a multiple of this, and batched only with others of that length. A segment's padding
@@ -45,27 +45,19 @@ class HuggingFace(System):
     batch_size = 256
 
     @dataclass(frozen=True)
-    class Options:
-        model: str = option(help="A name on the hub, such as Helsinki-NLP/opus-mt-en-fr, or a folder.")
-        revision: str | None = option(None, help="A branch, tag or commit on the hub.")
-        prefix: str | None = option(
-            None,
-            help="Text to put before each source; empty puts none. Default: the model's own.",
-            may_be_empty=True,
-        )
-        source_code: str | None = option(None, help="The model's code for the source, such as eng_Latn.")
-        target_code: str | None = option(None, help="The model's code for the target, such as fra_Latn.")
+    class Options(ModelOptions):
         beams: int | None = option(None, help="The beam width. Default: the model's own.", low=1)
         max_tokens: int | None = option(
             None, help="The cap on an output. Default: by the source.", low=1, resumable=True
         )
-        batch_size: int = option(16, help="Most segments given to the model at once.", low=1, resumable=True)
+        batch_size: int = option(64, help="Most segments given to the model at once.", low=1, resumable=True)
         device: str = option("cpu", help="A PyTorch device, such as cuda or mps.")
+        quantise: bool = option(True, help="On a CPU, run the model in 8-bit integers with CTranslate2.")
 
     options: Options
 
     def check(self) -> None:
-        require_extra(self.name, "sentencepiece")
+        require_extra(self.name, "ctranslate2")
 
     def downloads(self) -> bool:
         return not Path(self.options.model).expanduser().is_dir()
@@ -73,27 +65,22 @@ class HuggingFace(System):
     def train(self, training: Training) -> None:
         options, host = self.options, self.host
         torch.set_num_threads(min(host.threads, torch.get_num_threads()))
-        with loading(options.model, options.revision, "a sequence-to-sequence model") as source:
-            # A checkpoint in half precision would take three times as long on most CPUs.
-            dtype = torch.float32 if options.device == "cpu" else "auto"
-            self._model = load_model(AutoModelForSeq2SeqLM, source, dtype=dtype).to(options.device)
-            self._tokenizer = load_tokenizer(source)
-        self._control = LanguageChooser(self._tokenizer, self._model, options, host.languages).control()
-        if self._control.source_code:
-            self._tokenizer.src_lang = self._control.source_code
+        self._model, self._tokenizer, self._control = load_translator(options, host, options.device)
         beams = self._control.generation.get("num_beams") or self._model.generation_config.num_beams or 1
         self._generation = self._control.generation | _ONE_BEST | {"num_beams": options.beams or beams}
-        # A prefix needs its closing space, which is easily lost on a command line.
-        prefix = self._control.prefix.rstrip()
-        self._prefix = f"{prefix} " if prefix else ""
         self._positions: int = getattr(self._model.config, "max_position_embeddings", sys.maxsize)
         self._lacks_braces = self._tokenizer.unk_token_id in self._tokenizer("{}")["input_ids"]
+        self._quantised: QuantisedModel | None = None
+        if options.quantise and options.device == "cpu":
+            try:
+                self._quantised = QuantisedModel(
+                    self._model, self._tokenizer, options.revision, self._generation, self._control.start
+                )
+                del self._model
+            except UnsupportedModelError as reason:
+                self._model, _, _ = load_translator(options, host, options.device)
+                host.note(f"The model runs in full precision, and not with CTranslate2: {reason}.")
         host.note(self._describe())
-        if self._control.is_unguided:
-            host.note(
-                f"The model names no languages, so nothing told it to translate {host.languages}. "
-                "If it was not trained for that alone, give its instruction in the prefix option."
-            )
 
     def translate_batch(self, segments: Sequence[Segment]) -> list[str | Translation]:
         results: list[str | Translation] = [""] * len(segments)
@@ -101,7 +88,7 @@ class HuggingFace(System):
             as_words(each.source) if self._lacks_braces and has_masks(each) else each.source
             for each in segments
         ]
-        sources = self._tokenizer([self._prefix + text for text in texts])["input_ids"]
+        sources = self._tokenizer([self._control.prefix + text for text in texts])["input_ids"]
         longest = min(self._tokenizer.model_max_length, self._positions)
         by_length = defaultdict(list)
         for place, (segment, tokens) in enumerate(zip(segments, sources, strict=True)):
@@ -115,7 +102,11 @@ class HuggingFace(System):
         for length, places in by_length.items():
             natural_cap = GROWTH_LIMIT * length + GROWTH_ALLOWANCE
             cap = min(self.options.max_tokens or natural_cap, self._positions - 1)
-            outputs = self._generate([sources[place] for place in places], length, cap)
+            outputs = (
+                output
+                for chunk in batched(places, self.options.batch_size, strict=False)
+                for output in self._generate([sources[place] for place in chunk], length, cap)
+            )
             for place, (text, has_ended) in zip(places, outputs, strict=True):
                 results[place] = text if texts[place] == segments[place].source else from_words(text)
                 if not has_ended and cap < natural_cap:
@@ -135,26 +126,24 @@ class HuggingFace(System):
 
     def _generate(self, sources: Sequence[list[int]], length: int, cap: int) -> list[tuple[str, bool]]:
         """Each text, and whether the model ended it."""
-        end_tokens = torch.tensor(self._model.generation_config.eos_token_id)
-        outputs: list[tuple[str, bool]] = []
-        for chunk in batched(sources, self.options.batch_size, strict=False):
-            batch = self._tokenizer.pad(
-                {"input_ids": list(chunk)}, padding="max_length", max_length=length, return_tensors="pt"
-            ).to(self.options.device)
-            tokens = self._model.generate(**batch, **self._generation, max_new_tokens=cap).cpu()
-            # Some models also start with the end token, and some force it into the last place.
-            has_ended = torch.isin(tokens[:, 1:cap], end_tokens).any(dim=1).tolist()
-            tokens = tokens[:, self._control.leading_tokens :]
-            texts = self._tokenizer.decode(tokens, skip_special_tokens=True)
-            outputs += zip(map(str.strip, texts), has_ended, strict=True)
-        return outputs
+        if self._quantised:
+            return self._quantised.generate(sources, cap)
+        batch = self._tokenizer.pad(
+            {"input_ids": sources}, padding="max_length", max_length=length, return_tensors="pt"
+        ).to(self.options.device)
+        tokens = self._model.generate(**batch, **self._generation, max_new_tokens=cap).cpu()
+        # Some models also start with the end token, and some force it into the last place.
+        has_ended = torch.isin(tokens[:, 1:cap], torch.tensor(self._model.generation_config.eos_token_id))
+        texts = self._tokenizer.decode(tokens[:, len(self._control.start) :], skip_special_tokens=True)
+        return list(zip(map(str.strip, texts), has_ended.any(dim=1).tolist(), strict=True))
 
     def _describe(self) -> str:
         settings = {
-            "prefix": self._prefix and repr(self._prefix),
+            "prefix": self._control.prefix and repr(self._control.prefix),
             "source": self._control.source_code,
             "target": self._control.target_code,
             "beams": self._generation["num_beams"],
+            "in": self._quantised and "8-bit integers",
         }
         listing = ", ".join(f"{name} {value}" for name, value in settings.items() if value)
         return f"{self.options.model}: {listing}."

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from harness.api import HarnessError, Languages, NotApplicableError, base_language, unknown_name
+import torch
+from transformers import AutoModelForSeq2SeqLM
+
+from harness.api import HarnessError, Host, Languages, NotApplicableError, base_language, unknown_name
 from harness_plugins.adapters.language_codes import Side, nearest_code
-lazy from harness_plugins.adapters.huggingface import HuggingFace
+from harness_plugins.adapters.pretrained import ModelOptions, load_model, load_tokenizer, loading
 
 _CODE = r"[a-z]{2,3}(?:_[A-Za-z0-9]+)*"
 _LANGUAGE_TOKEN = re.compile(rf"([a-z]{{2,3}}_[A-Za-z]{{2,4}})|__({_CODE})__")
@@ -25,17 +28,47 @@ class LanguageControl:
     target_code: str | None = None
     generation: dict[str, Any] = field(default_factory=dict)
     """Arguments of `generate`."""
-    leading_tokens: int = 1
-    """How many tokens at the start of an output were given to the decoder, and are not text."""
+    start: tuple[int, ...] = ()
+    """The tokens that the decoder is given before an output, which are not text."""
     is_unguided: bool = False
     """The model names no languages, and the user gave no prefix."""
+
+
+def load_translator(
+    options: ModelOptions, host: Host, device: str, dtype: Any = "auto"
+) -> tuple[Any, Any, LanguageControl]:
+    """The model, its tokenizer, and how to tell them the host's languages."""
+    with loading(options.model, options.revision, "a sequence-to-sequence model") as source:
+        # A checkpoint in half precision would take three times as long on most CPUs.
+        dtype = torch.float32 if device == "cpu" else dtype
+        model = load_model(AutoModelForSeq2SeqLM, source, dtype=dtype).to(device)
+        tokenizer = load_tokenizer(source)
+    control = LanguageChooser(tokenizer, model, options, host.languages).control()
+    if control.source_code:
+        tokenizer.src_lang = control.source_code
+    if control.is_unguided:
+        host.note(
+            f"The model names no languages, so nothing told it to translate {host.languages}. "
+            "If it was not trained for that alone, give its instruction in the prefix option."
+        )
+    first, forced = (
+        control.generation.get(name, getattr(model.generation_config, name))
+        for name in ("decoder_start_token_id", "forced_bos_token_id")
+    )
+    start = (
+        model.generation_config.bos_token_id if first is None else first,
+        *(control.start or ([] if forced is None else [forced])),
+    )
+    # A prefix needs its closing space, which is easily lost on a command line.
+    prefix = control.prefix.rstrip()
+    return model, tokenizer, replace(control, prefix=prefix and f"{prefix} ", start=start)
 
 
 @dataclass(frozen=True)
 class LanguageChooser:
     tokenizer: Any
     model: Any
-    options: HuggingFace.Options
+    options: ModelOptions
     languages: Languages
 
     def control(self) -> LanguageControl:
@@ -60,14 +93,14 @@ class LanguageChooser:
         source, prefix = self._code("source", ids), self.options.prefix or ""
         if targets := getattr(settings, "text_decoder_lang_to_code_id", None):
             target = self._code("target", targets)
-            return LanguageControl(prefix, source, target, {"tgt_lang": target}, leading_tokens=2)
+            return LanguageControl(prefix, source, target, {"tgt_lang": target}, (targets[target],))
         # The first mBART starts with the target's token, which a checkpoint tuned for one target stores.
         tuned_for = [code for code, number in ids.items() if number == settings.decoder_start_token_id]
         if tuned_for or type(self.tokenizer).__name__ == "MBartTokenizer":
             target = self._code("target", ids if self.options.target_code else tuned_for or ids)
             return LanguageControl(prefix, source, target, {"decoder_start_token_id": ids[target]})
         target = self._code("target", ids)
-        return LanguageControl(prefix, source, target, {"forced_bos_token_id": ids[target]}, leading_tokens=2)
+        return LanguageControl(prefix, source, target, {"forced_bos_token_id": ids[target]})
 
     def _fixed_direction(self, source: str | None, target: str | None) -> LanguageControl:
         """FSMT, and Marian with one target."""

@@ -1,8 +1,9 @@
-"""Loading a model with transformers, for the `huggingface` adapter and the `bertscore` metric."""
+"""Loading a model with transformers, for `huggingface`, `neural` and `bertscore`."""
 
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -12,11 +13,24 @@ lazy from safetensors import SafetensorError
 lazy from transformers import AutoTokenizer
 lazy from transformers.utils import logging
 
-from harness.api import HarnessError
+from harness.api import HarnessError, option
 
 _INSTALL = "in your clone of harness, run: pip install '.[huggingface]'"
 _NOT_NEEDED = re.compile("embed_positions|pooler")
 """Sinusoidal position embeddings are computed, and no token's vector passes through an encoder's pooler."""
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    model: str = option(help="A name on the hub, such as Helsinki-NLP/opus-mt-en-fr, or a folder.")
+    revision: str | None = option(None, help="A branch, tag or commit on the hub.")
+    prefix: str | None = option(
+        None,
+        help="Text to put before each source; empty puts none. Default: the model's own.",
+        may_be_empty=True,
+    )
+    source_code: str | None = option(None, help="The model's code for the source, such as eng_Latn.")
+    target_code: str | None = option(None, help="The model's code for the target, such as fra_Latn.")
 
 
 def require_extra(plugin: str, *modules: str) -> None:

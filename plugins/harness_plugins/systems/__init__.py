@@ -8,6 +8,7 @@ from harness_plugins.systems.hybrid import Hybrid
 from harness_plugins.systems.linked import Linked
 from harness_plugins.systems.marker import Marker, Marker2004
 from harness_plugins.systems.memories import FuzzyMemory, LexemeMemory, StringMemory
+from harness_plugins.systems.neural import Neural
 
 
 @hookimpl
@@ -24,4 +25,5 @@ def harness_systems() -> list[type[System]]:
         Linked,
         Hybrid,
         Fused,
+        Neural,
     ]
