@@ -21,8 +21,6 @@ type KeyTest = Callable[[str, str], bool]
 """Whether a mark is an access key, given the letters before and after it."""
 
 _CATEGORIES = ("zero", "one", "two", "few", "many", "other")
-_COUNT = "{count}"
-"""Stands for ICU's `#`, which a system would take for punctuation."""
 _ONE = re.compile(r"(?i)(?<!\S)(?:one|1)(?= \w)|^an?(?= \w+$)")
 """The count in a singular branch, written out."""
 _ACCESS_KEY = re.compile(r"(?<![\w&_~])(\w*?)([&_~])([^\W_]+)(?![\w&_~])")
@@ -51,6 +49,9 @@ class _Argument:
 class Message:
     """`join` takes a translation for each of `pieces`. Most messages are one piece: their own text."""
 
+    COUNT = "{count}"
+    """Stands for ICU's `#`, which a system would take for punctuation."""
+
     def __init__(
         self,
         source: str,
@@ -63,7 +64,7 @@ class Message:
         self._before, text, self._after = split_edges(source)
         self._choices: list[_Argument] = []
         names = (name for number in count(1) if (name := f"{{choice{number}}}") not in source)
-        self._count = next(names) if _COUNT in text else _COUNT
+        self._count = next(names) if self.COUNT in text else self.COUNT
         for code in reversed(find_codes(text, in_plural=self._in_plural)):
             if code.branches:
                 self._choices.insert(0, self._choice(code, next(names), is_key, plural_category))

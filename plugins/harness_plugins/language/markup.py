@@ -10,10 +10,19 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from zlib import crc32
 
-from harness.api import Code, Host, Pair, Tables, Training, find_codes, without_access_key, without_codes
+from harness.api import (
+    Code,
+    Host,
+    Message,
+    Pair,
+    Tables,
+    Training,
+    find_codes,
+    without_access_key,
+    without_codes,
+)
 
-COUNT = "{count}"
-"""What `Message` puts for ICU's `#`."""
+COUNT = Message.COUNT
 
 _BLOCK = re.compile(r"<(?:[bh]r|p|div|li|[dou]l|d[dt]|t[dhr]|table|h[1-6]|title|option|para)\b|\\[nrt]", re.I)
 _WORDLIKE_TAG = re.compile(r"<(?:img|input)\b.*|.*/>", re.I | re.S)
