@@ -122,7 +122,8 @@ class NeuralDecoder(HybridDecoder):
 
     def _lost(self, source: str, text: str) -> list[str]:
         """What the model cannot spell, and the text lacks. Codes and line breaks have their own check."""
-        bare = without_codes(source)
+        # A backtick outside a code is an opening quote, for which each language has its own.
+        bare = without_codes(source).replace("`", " ")
         pieces = filter(str.strip, self.writer.spelling.masks(bare))
         return [piece for piece in pieces if text.count(piece) < bare.count(piece)]
 
