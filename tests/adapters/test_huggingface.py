@@ -35,18 +35,25 @@ def t5(download):
 
 
 @needs_extra
-def test_t5_translates_in_order_and_past_twenty_tokens(t5):
+@pytest.mark.parametrize(
+    ("quantise", "short", "expected"),
+    [(False, "Thank you.", "Je vous remercie."), (True, "The car is red.", "La voiture est rouge.")],
+)
+def test_t5_translates_in_order_and_past_twenty_tokens(t5, quantise, short, expected):
     long = "The house is small, the garden is big, the car is red, the dog is old and the children are happy."
-    outputs = translator(t5, beams=1).translate([long, "", "The car is red.", "word " * 600])
+    outputs = translator(t5, beams=1, quantise=quantise).translate([long, "", short, "word " * 600])
     assert outputs[0].text.startswith("La maison est petite")
     assert outputs[0].text.endswith("heureux.")
-    assert [output.text for output in outputs[1:3]] == ["", "La voiture est rouge."]
+    assert [output.text for output in outputs[1:3]] == ["", expected]
     assert "the model takes 512" in outputs[3].error
 
 
 @needs_extra
 def test_t5_keeps_codes_though_it_cannot_spell_a_brace(t5):
     [output] = translator(t5, beams=1).translate(["Please type <b>{name}</b> to confirm."])
+    [exact] = translator(t5, beams=1, quantise=False).translate(["Please type <b>{name}</b> to confirm."])
+    assert exact.text == "Veuillez entrer <b>{name}</b> pour confirmer."
+    # The two verbs are nearly tied, and 8-bit arithmetic differs between processors.
     assert re.fullmatch(r"Veuillez (entrer|taper) <b>\{name\}</b> pour confirmer\.", output.text)
 
 
