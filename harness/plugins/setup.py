@@ -11,7 +11,7 @@ from typing import Any, Self, cast, get_type_hints
 from harness.digests import KnownFile
 from harness.errors import HarnessError, unknown_name
 from harness.plugins.discovery import IMPORT_SECONDS, BrokenPluginError, Catalog, discover
-from harness.plugins.interfaces import CorpusSource, Outputs, Plugin, System
+from harness.plugins.interfaces import CorpusSource, Metric, Outputs, Plugin, System
 from harness.plugins.loading import HOOKS, Category, Offer, Spec, plural
 from harness.plugins.options import build_options, is_required, plain_options
 from harness.plugins.secrets import COMMAND, is_withheld, outline
@@ -79,11 +79,16 @@ class Consent:
     """What the user has asked for, as against what a stray `harness.toml` or another's run folder asks for."""
 
     names: tuple[str, ...] = ()
-    """The systems and metrics that the user named."""
+    """The plugins that the user named, other than in `--metrics`."""
     config: bool = False
     """Whether the user named the configuration file."""
     foreign: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """By name, the keys of the settings that only a folder from elsewhere gave."""
+    metrics: tuple[str, ...] = ()
+    """Apart, since to name the metric `llm` is not to ask for a system of that name."""
+
+    def has(self, category: Category, name: str) -> bool:
+        return name in self.names or (category == "metric" and name in self.metrics)
 
 
 def not_given(
@@ -178,7 +183,7 @@ class Setup:
             for category in HOOKS
             for name in dict.fromkeys(names.get(category, ()))
             if not self.consent.config and name in self._section(category) and name in self.names(category)
-            if not (name in self.consent.names and self._is_users_own(category, name))
+            if not (self.consent.has(category, name) and self._is_users_own(category, name))
             for filed, typed in [self._tables(category, name)]
             for key in filed
             if key not in typed
@@ -206,6 +211,9 @@ class Setup:
     def allow(self, *names: str) -> None:
         """The user has named these systems or metrics."""
         self.consent = replace(self.consent, names=tuple(dict.fromkeys([*self.consent.names, *names])))
+
+    def allow_metrics(self, names: Sequence[str]) -> None:
+        self.consent = replace(self.consent, metrics=tuple(names))
 
     def is_engine(self, name: str) -> bool:
         """Whether the name is that of a system that an outside engine translates for."""
@@ -241,9 +249,11 @@ class Setup:
             )
         foreign = {key for key in given if key in self.consent.foreign.get(name if key in typed else ALL, ())}
         guarded = {field.name for field in declared if field.metadata.get("guarded") or field.name == COMMAND}
-        needs_asking = _is_engine(plugin) or not getattr(plugin, "by_default", True)
-        if name != plugin.name and name in self.catalog.names(category) and needs_asking:
-            guarded.add(KIND)
+        if name != plugin.name and name in self.catalog.names(category):
+            # Scores from files may stand in for `comet`, which is only measured on request, but not for `bleu`.
+            is_default = getattr(self.catalog.find(category, name).plugin, "by_default", True)
+            if _is_engine(plugin) or (is_default and not getattr(plugin, "by_default", True)):
+                guarded.add(KIND)
         stray = set() if self.consent.config else guarded & (filed.keys() - given.keys())
         overridden = {key for key in filed if _is_engine(plugin) and filed[key] != given.get(key)}
         foreign &= guarded | overridden
@@ -251,7 +261,7 @@ class Setup:
             return None
         # Who names a system that a file defines does not ask for what a folder lays over that.
         can_be_named = self._needs_defining(category, name) and not (foreign and filed)
-        if can_be_named and (name in self.consent.names or name in self._set_to_be_used()):
+        if can_be_named and (self.consent.has(category, name) or name in self._set_to_be_used()):
             return None
         naming = f"name it in --{plural(category)}, or " if can_be_named else ""
         if stray:
@@ -273,6 +283,8 @@ class Setup:
             return False
         plugin = self.offer(category, name).plugin
         owners = [offer.plugin for offer in self.catalog.offers if offer.plugin.name == name]
+        if category == "system":
+            owners = [owner for owner in owners if not issubclass(owner, Metric)]
         return not owners or (owners == [plugin] and any(map(is_required, fields(plugin.Options))))
 
     def _set_to_be_used(self) -> list[str]:
@@ -376,7 +388,9 @@ class Setup:
         """What the file and what the command line say of a name."""
         filed, typed = _spelled(self._section(category).get(name, {})), _spelled(self.settings.get(name, {}))
         if KIND not in typed:
-            return filed, typed
+            # Where the user has a system called `llm`, `--set` means that one, unless the metric is named.
+            is_systems = category == "metric" and KIND in self.config.systems.get(name, {})
+            return filed, {} if is_systems and not self.consent.has(category, name) else typed
         # A system may be called `f` without the metric `f` taking its options.
         if typed[KIND] not in self.catalog.names(category):
             return filed, {}

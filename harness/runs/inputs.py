@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from harness.corpus.request import CorpusRequest
 from harness.corpus.scoring_set import read_scoring_set
 from harness.errors import HarnessError
 from harness.formats.remarks import gathering_remarks
-from harness.plugins.options import plain_options, split_list
+from harness.plugins.options import is_required, plain_options, split_list
 from harness.plugins.request import PluginRequest, build_request, given_flags
 from harness.plugins.secrets import without_command
 from harness.plugins.setup import (
@@ -135,7 +135,7 @@ def read_inputs(
     def set_up() -> tuple[Setup, Recipe, TrustRecord]:
         given = _merged(added, parse_settings(plugins.set), supplied.settings)
         found = _set_up(earlier, stored_record, given, plugins, [*chosen, *added])
-        found[0].allow(*split_names(request.metrics, "--metrics"))
+        found[0].allow_metrics(split_names(request.metrics, "--metrics"))
         _refuse_shadowing(found[0], [*added, *supplied.outputs], chosen)
         return found
 
@@ -368,7 +368,9 @@ def _refuse_shadowing(setup: Setup, added: Sequence[str], chosen: Sequence[str])
     """`--file apertium=...` may stand in for that engine, but `--file stm=...` must not hide a trained system."""
     for offer in setup.catalog.offers:
         name = offer.plugin.name
-        if name in added and {name, ALL} & {*chosen} and not getattr(offer.plugin, "is_external", True):
+        if name not in added or any(map(is_required, fields(offer.plugin.Options))):
+            continue
+        if {name, ALL} & {*chosen} and not getattr(offer.plugin, "is_external", True):
             raise HarnessError(f"'{name}' is already a system in this run; give yours another name")
 
 

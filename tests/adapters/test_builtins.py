@@ -21,6 +21,7 @@ COUNT_WORDS = "import sys; [print(len(line.split()) % 9) for line in open(sys.ar
 OPTIONS = {
     "file": {"path": "outputs.txt"},
     "command": {"command": f"{PYTHON} -S -c 'import sys; sys.stdout.write(sys.stdin.read())'"},
+    "fused": {"engine": "copy"},
     "apertium": {"mode": "eng-spa"},
     "terms": {"glossary": "glossary.tsv"},
     "conformance": {"rules": "rules.toml"},

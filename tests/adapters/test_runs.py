@@ -1,6 +1,7 @@
 """Adapters in a whole run: what is announced, stored and resumed."""
 
 import json
+import re
 
 import pytest
 
@@ -42,7 +43,10 @@ def test_a_spent_quota_loses_nothing_and_resume_sends_the_rest(
     first = run("--systems", "copy,paid", "--metrics", "chrf")
     assert (first.code, first.json["systems"]["paid"]["status"]) == (1, "partial")
     assert not first.json["comparisons"]
-    assert f"{sum(map(len, sources)):,} characters" in first.err
+    announced = int(re.search(r"sending ([\d,]+) characters in 80", first.err)[1].replace(",", ""))
+    # A chat model is also sent a prompt with each segment.
+    prompts = 80 * 189 if kind == "openai" else 0
+    assert announced == sum(map(len, sources)) + prompts
     assert service.url.removeprefix("http://") in first.err
     stored = b"".join(path.read_bytes() for path in (tmp_path / "run").rglob("*") if path.is_file())
     assert b"quota is spent" in stored
@@ -61,6 +65,29 @@ def test_training_pairs_in_prompts_are_announced(run, service, tmp_path):
     result = run("--systems", "llm", "--metrics", "chrf", "--no-html")
     assert result.code == 0
     assert "up to 2 training pairs" in result.err
+
+
+def test_a_system_may_have_the_name_of_the_metric_llm(run, service, tmp_path):
+    configure(tmp_path, llm={"kind": "openai", **service.options("openai")})
+    flags = ["--metrics", "chrf", "--no-html"]
+    assert "up to 3 training pairs" in run("--systems", "llm", "--set", "llm.examples=3", *flags).err
+
+
+def test_naming_the_metric_llm_starts_no_system_of_that_name(run, service, tmp_path):
+    configure(tmp_path, llm={"kind": "command", "command": "touch started"})
+    table = "".join(f"{key} = {json.dumps(value)}\n" for key, value in service.options("openai").items())
+    with (tmp_path / "harness.toml").open("a", encoding="utf-8") as config:
+        config.write(f"[metrics.llm]\n{table}")
+    result = run("--systems", "all", "--metrics", "llm", "--dry-run")
+    assert "llm is held back, as harness.toml sets its command" in result.err
+    assert not (tmp_path / "started").exists()
+
+
+@pytest.mark.parametrize("name", ["google", "neural"])
+def test_a_file_may_have_the_name_of_a_system_that_is_not_set_up(run, sources, tmp_path, name):
+    (tmp_path / "vendor.txt").write_text("\n".join(sources), encoding="utf-8")
+    result = run("--systems", f"copy,{name}", "--file", f"{name}=vendor.txt", "--metrics", "ser", "--no-html")
+    assert result.json["systems"][name]["status"] == "ok"
 
 
 def test_a_file_of_the_wrong_length_is_refused(run, tmp_path):

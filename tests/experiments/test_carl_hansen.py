@@ -51,4 +51,6 @@ def test_each_size_gets_the_papers_tables_figures_and_tested_findings(cli, small
     curve = [score for _, score in charts["Figure 2: TS1 on the test text"]["stm"]]
     assert curve == pytest.approx(sorted(report.run.measures("ts1", "stm").scores, reverse=True))
     page = (tmp_path / "runs/summary.html").read_text(encoding="utf-8")
-    assert page.count("<svg") == sum(len(section["charts"]) for section in result.json["sections"]) >= 16
+    assert (
+        page.count('role="img"') == sum(len(section["charts"]) for section in result.json["sections"]) >= 16
+    )

@@ -47,11 +47,12 @@ def finish(cli, odd, folder, work_log):
 
 @posix
 @pytest.mark.parametrize("victim", ["run", "worker"])
-def test_kill_9_at_any_moment_loses_nothing(cli, odd, launch, work_log, tmp_path, victim):
+def test_kill_9_at_any_moment_loses_nothing(cli, odd, launch, work_log, tmp_path, monkeypatch, victim):
     start = time.monotonic()
     assert launch(*odd, *SYSTEMS, "--out", "clean").wait() == 0
     seconds, draw = time.monotonic() - start, random.Random(victim)
     for trial in range(TRIALS):
+        monkeypatch.setenv("HARNESS_PAID_FOLDER", f"paid-{trial}")
         process = launch(*odd, *SYSTEMS, "--out", trial)
         time.sleep(seconds * (trial + draw.random()) / TRIALS)
         workers = psutil.Process(process.pid).children(recursive=True)
@@ -80,6 +81,7 @@ def test_a_full_disk_at_any_write_loses_nothing(cli, odd, work_log, tmp_path, mo
     cli(*odd, *SYSTEMS, "--out", "clean")
     total, draw = len(writes), random.Random(0)
     for trial in range(TRIALS):
+        monkeypatch.setenv("HARNESS_PAID_FOLDER", f"paid-{trial}")
         writes.clear()
         room[0] = int(total * (trial + draw.random()) / TRIALS)
         full = cli(*odd, *SYSTEMS, "--out", trial)

@@ -24,6 +24,7 @@ def test_only_missing_segments_are_translated_again(
 ):
     cli(*odd, "--systems", f"{system},upper", "--out", "clean")
     monkeypatch.setenv("FAULT", fault)
+    monkeypatch.setenv("HARNESS_PAID_FOLDER", "nothing paid yet")
     first = cli(*odd, "--systems", f"{system},upper", "--out", "run")
     assert (first.code, statuses(first.json)) == (1, {"upper": "ok", system: "partial"})
     assert f"{len(missing)} of 80" in first.json["systems"][system]["reason"]

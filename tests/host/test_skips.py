@@ -20,7 +20,8 @@ def test_extra(): ...
 def test_only_absent_data_may_skip_a_test(tmp_path):
     folder = tmp_path / "repository/tests"
     folder.mkdir(parents=True)
-    shutil.copy(Path(__file__).parents[1] / "conftest.py", folder)
+    for name in ("conftest.py", "browser.py"):
+        shutil.copy(Path(__file__).parents[1] / name, folder)
     (folder / "test_some.py").write_text(TESTS)
     (folder / "test_whole.py").write_text("import pytest\npytest.importorskip('no_such_package')\n")
 

@@ -24,7 +24,7 @@ def test_a_sweep_covers_its_grid_and_agrees_with_single_runs(cli, sweep, small_c
         small_corpus, systems="fuzzy", metrics="chrf", reverse=True, train_size=100, no_html=True
     )
     assert found["small-en-fr fr-en", 100, "fuzzy"] == single.scores["fuzzy"]["chrf"].value
-    assert (tmp_path / "sweep/summary.html").read_text(encoding="utf-8").count("<svg") == 2
+    assert (tmp_path / "sweep/summary.html").read_text(encoding="utf-8").count('role="img"') == 2
 
 
 def test_folds_test_every_pair_once_and_never_train_on_it(cli, sweep, small_corpus, tmp_path):
