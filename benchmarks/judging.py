@@ -46,6 +46,9 @@ def judgements(clock: Clock) -> Iterator[Row]:
         )
 
 
+_START = "(_, own) => { own.disconnect(); byId('start').click(); document.title = performance.now(); }"
+
+
 def judges_page(clock: Clock) -> Iterator[Row]:
     """By the page's own clock, which leaves out the start of the browser."""
     if not (chromium := shutil.which("chromium")):
@@ -55,8 +58,11 @@ def judges_page(clock: Clock) -> Iterator[Row]:
     api.export_sheets(folder, judges="ana", protocol="mqm", kind="html", size=280, out=sheets)
     page = sheets / "ana.html"
     with page.open("a", encoding="utf-8") as stream:
-        stream.write("<script>byId('start').click(); document.title = performance.now()</script>")
+        stream.write(
+            f"<script>new MutationObserver({_START}).observe(byId('intro'), {{attributes: true}})</script>"
+        )
     command = [chromium, "--headless", "--no-sandbox", "--disable-background-networking", "--dump-dom"]
+    command.append("--timeout=3000")  # The page waits for the browser's storage.
     shown = subprocess.run(
         [*command, page.as_uri()], check=True, capture_output=True, encoding="utf-8"
     ).stdout

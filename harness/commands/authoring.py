@@ -67,14 +67,14 @@ def check(
     tables = {**parse_settings(plugins.set), **(settings or {})}
     load_setup = partial(Setup.load, tables, files, plugins.config, timeout)
     setup = load_setup()
-    setup.allow(name)
+    _allow(setup, name)
     sample = CorpusRequest(corpus=None if corpus is None else str(corpus), langs=langs)
     try:
         subjects, outcomes = _subjects(name, setup), []
     except BrokenPluginError as error:
         subjects, outcomes = [], [CheckOutcome("loads", str(error))]
     for category, subject in subjects:
-        setup.allow(subject)
+        _allow(setup, subject)
         try:
             found = _Trial(category, subject, setup, load_setup, files, sample, timeout).outcomes()
         except HarnessError as error:
@@ -101,6 +101,13 @@ def check_plugin(
     if not result["passed"]:
         failures = [f"- {each['check']}: {each['failure']}" for each in result["checks"] if each["failure"]]
         raise AssertionError("\n".join([f"{name} breaks the plugin contract:", *failures]))
+
+
+def _allow(setup: Setup, name: str) -> None:
+    if name in setup.catalog.names("metric"):
+        setup.allow_metrics([name])
+    else:
+        setup.allow(name)
 
 
 def _subjects(name: str, setup: Setup) -> list[tuple[Category, str]]:

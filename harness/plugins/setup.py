@@ -284,8 +284,8 @@ class Setup:
         plugin = self.offer(category, name).plugin
         owners = [offer.plugin for offer in self.catalog.offers if offer.plugin.name == name]
         if category == "system":
-            owners = [owner for owner in owners if not issubclass(owner, Metric)]
-        return not owners or (owners == [plugin] and any(map(is_required, fields(plugin.Options))))
+            owners = [owner for owner in owners if not (issubclass(owner, Metric) and _needs_options(owner))]
+        return not owners or (owners == [plugin] and _needs_options(plugin))
 
     def _set_to_be_used(self) -> list[str]:
         """The systems that the user named in the options of another, as in `--set linked.fallback=mine`."""
@@ -431,6 +431,10 @@ class Setup:
                 declared = {field.name for field in fields(self.offer(category, name).plugin.Options)}
                 for key in self._tables(category, name)[1].keys() - declared - {KIND}:
                     raise unknown_name(f"{name} option", key, declared)
+
+
+def _needs_options(plugin: type[Plugin]) -> bool:
+    return any(map(is_required, fields(plugin.Options)))
 
 
 def _is_engine(plugin: type[Plugin]) -> bool:

@@ -73,13 +73,14 @@ def test_a_system_may_have_the_name_of_the_metric_llm(run, service, tmp_path):
     assert "up to 3 training pairs" in run("--systems", "llm", "--set", "llm.examples=3", *flags).err
 
 
-def test_naming_the_metric_llm_starts_no_system_of_that_name(run, service, tmp_path):
+def test_naming_the_metric_llm_starts_no_system_of_that_name(cli, run, service, tmp_path):
     configure(tmp_path, llm={"kind": "command", "command": "touch started"})
     table = "".join(f"{key} = {json.dumps(value)}\n" for key, value in service.options("openai").items())
     with (tmp_path / "harness.toml").open("a", encoding="utf-8") as config:
         config.write(f"[metrics.llm]\n{table}")
     result = run("--systems", "all", "--metrics", "llm", "--dry-run")
     assert "llm is held back, as harness.toml sets its command" in result.err
+    assert "held back" in cli("check", "llm").err
     assert not (tmp_path / "started").exists()
 
 

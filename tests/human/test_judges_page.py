@@ -29,6 +29,10 @@ class Page:
 
     def open(self):
         self.browser.post("url", url=self.path.resolve().as_uri())
+        ready = (
+            "const wait = () => (byId('count').textContent ? arguments[0]() : setTimeout(wait, 5)); wait()"
+        )
+        self.browser.post("execute/async", script=ready, args=[])
 
     def shown(self, selector):
         script = "return [...document.querySelectorAll(arguments[0])].filter((one) => one.checkVisibility())"

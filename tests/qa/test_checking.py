@@ -245,7 +245,7 @@ def test_judges_rate_a_run_with_no_reference(cli, score):
     for sheet in sheets:
         with sheet.open(encoding="utf-8-sig", newline="") as stream:
             head, *rows = csv.reader(stream)
-        rated = [[*row[:-2], "1" if "50" in row[2] else "4", ""] for row in rows]
+        rated = [[*row[:-2], "1" if "50" in row[-3] else "4", ""] for row in rows]
         with sheet.open("w", encoding="utf-8", newline="") as stream:
             csv.writer(stream).writerows([head, *rated])
     assert cli("human", "import", "run", *sheets).code == 0

@@ -59,8 +59,14 @@ async function openFile(file) {
   return `Opened ${file.name}.`;
 }
 
-withStorage((storage) => Object.keys(storage).forEach((key) => recall(storage, key)));
-reach(0); // A trial write, so that the judge is warned before starting.
+async function recallAll() {
+  // If a local file asks for storage before Chromium has noted its loading, it may get one that is silently never kept.
+  // So first wait for the browser's answer to a question that shows the judge nothing.
+  await navigator.permissions?.query({ name: "notifications" }).catch(() => {});
+  withStorage((storage) => Object.keys(storage).forEach((key) => recall(storage, key)));
+  reach(0); // A trial write, so that the judge is warned before starting.
+}
+
 addEventListener("beforeunload", (event) => {
   if (isUnsaved && !isKept) event.preventDefault();
 });

@@ -237,4 +237,4 @@ byId("comment").oninput = ({ target }) => record({ comment: target.value });
 byId("score").oninput = ({ target }) => setScore(target.value);
 // A click on the thumb where it starts moves nothing, and is a score all the same.
 byId("slider").oninput = byId("slider").onpointerup = ({ target }) => setScore((byId("score").value = target.value));
-beginStep();
+recallAll().then(beginStep);
