@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -166,7 +167,10 @@ class Job:
                 remark(f"Translated again, as their source has changed: {listed(outdated)}.")
             redone = ("untranslated", "fuzzy", "unconfirmed")[: 3 if redo else 1]
             slots = [slot for slot in files if slot.is_outdated or slot.state in redone]
-            failed = fill(slots, memory, translator, least, progress)
+            # The match bands are found while the workers start up and translate.
+            with ThreadPoolExecutor(1) as thread:
+                matches = thread.submit(memory.matches, slots)
+                failed = fill(slots, memory, translator, least, progress)
             translator.end_dry_run()
             contents = {
                 task.out: (document.written(), document.marks()) for task, document in documents.items()
@@ -175,7 +179,7 @@ class Job:
                 _write(task, *contents[task.out], document.dropped)
         words = WordCounts.of(
             list(map(source_of, slots)),
-            memory.matches(slots),
+            matches.result(),
             languages.source,
             [s.pair.plural_form for s in slots],
         )
