@@ -247,3 +247,4 @@ def test_the_inline_codes_of_tmx_are_placed_under_keep_tags(cli, toy_pairs):
 def test_a_count_is_not_taken_for_a_name(on_default_corpus):
     [text] = texts(on_default_corpus("hybrid"), "{n, plural, one {# file} other {# files}}")
     assert text == "{n, plural, one {# fichier} many {# fichiers} other {# fichiers}}"
+    assert texts(on_default_corpus("hybrid"), Segment("%d file", plural_form=0)) == ["%d fichier"]

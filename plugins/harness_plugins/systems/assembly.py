@@ -50,6 +50,7 @@ _SURE_LINK = 0.2
 _IN_TAGS = "\0tags"
 """The context of what a pair encloses, when it is translated apart."""
 _UNSPACED_RUN = f"{UNSPACED}{{2,}}"
+_COUNT_BEFORE_WORD = re.compile(rf"({re.escape(COUNT)}|%(?:\(\w+\))?l*[diu]|%\(count\)s) ")
 _MAY_BE_MESSAGE = re.compile(r"[&_~]|\{[^{}]*,|^\s|\s$")
 
 
@@ -143,9 +144,10 @@ class Assembler:
 
     def _count_odds(self, source: str, text: str) -> float:
         """To a decoder the count is like any placeholder, so it writes `fichier #` and `# des fichiers`."""
-        if f"{COUNT} " not in source or COUNT not in text:
+        count = _COUNT_BEFORE_WORD.search(source)
+        if not count or count[1] not in text:
             return 1.0
-        following, keys = normalise(text.partition(COUNT)[2]), normalise(source)
+        following, keys = normalise(text.partition(count[1])[2]), normalise(source)
         if not following:
             return _NAME_ODDS
         strengths = self._surface.placer.partners.get(following[0], {})
