@@ -60,6 +60,11 @@ def is_required(declared: Field[Any]) -> bool:
     return declared.default is MISSING and declared.default_factory is MISSING
 
 
+def needs_options(declaration: type[Any]) -> bool:
+    """Whether a plugin with these `Options` cannot be made until the user sets one."""
+    return any(map(is_required, fields(declaration)))
+
+
 def split_list(text: str) -> list[str]:
     """`a, b,` gives a and b."""
     return list(filter(None, map(str.strip, text.split(","))))

@@ -13,7 +13,7 @@ from harness.errors import HarnessError, unknown_name
 from harness.plugins.discovery import IMPORT_SECONDS, BrokenPluginError, Catalog, discover
 from harness.plugins.interfaces import CorpusSource, Metric, Outputs, Plugin, System
 from harness.plugins.loading import HOOKS, Category, Offer, Spec, plural
-from harness.plugins.options import build_options, is_required, plain_options
+from harness.plugins.options import build_options, needs_options, plain_options
 from harness.plugins.secrets import COMMAND, is_withheld, outline
 from harness.text import shell_word
 
@@ -284,8 +284,10 @@ class Setup:
         plugin = self.offer(category, name).plugin
         owners = [offer.plugin for offer in self.catalog.offers if offer.plugin.name == name]
         if category == "system":
-            owners = [owner for owner in owners if not (issubclass(owner, Metric) and _needs_options(owner))]
-        return not owners or (owners == [plugin] and _needs_options(plugin))
+            owners = [
+                owner for owner in owners if not (issubclass(owner, Metric) and needs_options(owner.Options))
+            ]
+        return not owners or (owners == [plugin] and needs_options(plugin.Options))
 
     def _set_to_be_used(self) -> list[str]:
         """The systems that the user named in the options of another, as in `--set linked.fallback=mine`."""
@@ -431,10 +433,6 @@ class Setup:
                 declared = {field.name for field in fields(self.offer(category, name).plugin.Options)}
                 for key in self._tables(category, name)[1].keys() - declared - {KIND}:
                     raise unknown_name(f"{name} option", key, declared)
-
-
-def _needs_options(plugin: type[Plugin]) -> bool:
-    return any(map(is_required, fields(plugin.Options)))
 
 
 def _is_engine(plugin: type[Plugin]) -> bool:

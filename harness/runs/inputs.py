@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from harness.corpus.request import CorpusRequest
 from harness.corpus.scoring_set import read_scoring_set
 from harness.errors import HarnessError
 from harness.formats.remarks import gathering_remarks
-from harness.plugins.options import is_required, plain_options, split_list
+from harness.plugins.options import needs_options, plain_options, split_list
 from harness.plugins.request import PluginRequest, build_request, given_flags
 from harness.plugins.secrets import without_command
 from harness.plugins.setup import (
@@ -368,7 +368,7 @@ def _refuse_shadowing(setup: Setup, added: Sequence[str], chosen: Sequence[str])
     """`--file apertium=...` may stand in for that engine, but `--file stm=...` must not hide a trained system."""
     for offer in setup.catalog.offers:
         name = offer.plugin.name
-        if name not in added or any(map(is_required, fields(offer.plugin.Options))):
+        if name not in added or needs_options(offer.plugin.Options):
             continue
         if {name, ALL} & {*chosen} and not getattr(offer.plugin, "is_external", True):
             raise HarnessError(f"'{name}' is already a system in this run; give yours another name")

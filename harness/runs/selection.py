@@ -1,7 +1,7 @@
 """Selecting a run's systems and metrics, and finding what stands in their way, before any of them starts."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import cast
 
 from harness import defaults
@@ -16,7 +16,7 @@ from harness.execution.tasks import Profile, describe
 from harness.plugins.discovery import BrokenPluginError, is_refusal
 from harness.plugins.interfaces import Metric, Outputs
 from harness.plugins.loading import Spec, prints_to_stderr
-from harness.plugins.options import is_required
+from harness.plugins.options import needs_options
 from harness.plugins.setup import ALL, HeldBackError
 from harness.progress import log
 from harness.records import Texts, Written
@@ -112,7 +112,7 @@ class SystemSelection:
 
     def _needs_options(self, name: str) -> bool:
         offers = [offer for offer in self._setup.catalog.offers if offer.plugin.name == name]
-        return all(any(map(is_required, fields(offer.plugin.Options))) for offer in offers)
+        return all(needs_options(offer.plugin.Options) for offer in offers)
 
     def _held_back(self, name: str) -> str | None:
         for member in self.family(name):
