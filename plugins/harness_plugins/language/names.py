@@ -109,10 +109,14 @@ def learn_names(training: Training, host: Host) -> Tables:
 
 def training_pairs(training: Training, host: Host) -> list[Pair]:
     """What systems learn from: each of train's pairs without its markup and its names, and then the names."""
-    pairs, learnt = plain_pairs(training, host), host.shared(learn_names)
-    for place, source, target in learnt["frames"]:
+    pairs = plain_pairs(training, host)
+    for place, source, target in host.shared(learn_names)["frames"]:
         pairs[place] = replace(pairs[place], source=source, target=target)
-    return pairs + [Pair(*sides) for sides in learnt["names"]]
+    return pairs + name_pairs(host)
+
+
+def name_pairs(host: Host) -> list[Pair]:
+    return [Pair(*sides) for sides in host.shared(learn_names)["names"]]
 
 
 class _Group(NamedTuple):

@@ -9,7 +9,7 @@ from harness_plugins.language.alignment import Alignment, learn_alignment
 from harness_plugins.language.arrays import in_threads
 from harness_plugins.language.bitext import Bitext, learn_bitext
 from harness_plugins.language.markup import learn_plain
-from harness_plugins.language.names import learn_names, training_pairs
+from harness_plugins.language.names import learn_names, name_pairs, training_pairs
 from harness_plugins.language.surface.batch import AlignedBatch, learn_partners
 from harness_plugins.language.surface.casing import Casing, learn_casing
 from harness_plugins.language.surface.placement import Placer, learn_placement
@@ -65,7 +65,7 @@ def learn_surface(training: Training, host: Host) -> Tables:
         "surface_partners": partners,
         "surface_from_unspaced": bool(unspaced > _LEAST_UNSPACED * len(bitext.source.tokens)),
         "surface_name_tags": host.shared(learn_names)["sorts"],
-        "surface_names": ranked_translations(plain[len(training.train) :]),
+        "surface_names": ranked_translations(name_pairs(host)),
         **{name: dict(zip(side.words, side.counts.tolist(), strict=True)) for name, side in sides.items()},
         **{**part for part in learnt},
     }

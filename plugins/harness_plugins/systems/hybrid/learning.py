@@ -8,7 +8,7 @@ from harness.api import Host, Tables, Training
 from harness_plugins.language.alignment import Alignment, learn_subword_alignment
 from harness_plugins.language.arrays import Ints, in_threads, starts_of
 from harness_plugins.language.bitext import END, Bitext
-from harness_plugins.language.names import training_pairs
+from harness_plugins.language.names import name_pairs
 from harness_plugins.language.ngrams import ORDER, estimate
 from harness_plugins.language.subwords import learn_subword_bitext
 from harness_plugins.language.surface import learn_surface
@@ -30,7 +30,7 @@ def learn(training: Training, host: Host) -> Tables:
     bitext, alignment = Bitext(text), Alignment(links)
     pairs = bitext.distinct(alignment.pairs[::-1])  # Of pairs with the same keys, the latest.
     memory = learn_memory(bitext, alignment.links, pairs, host.threads)
-    examples = [*training.train, *training_pairs(training, host)[len(training.train) :]]
+    examples = [*training.train, *name_pairs(host)]
     weights = blend(built_in_weights(), len(pairs))
     return {
         **surface,
